@@ -1,0 +1,1 @@
+"""Answers from records of people and AI agents doing tasks."""

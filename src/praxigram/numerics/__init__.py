@@ -1,0 +1,1 @@
+"""Computation on plain arrays, shared by the analyses."""

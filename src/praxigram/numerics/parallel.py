@@ -1,0 +1,44 @@
+"""The one parallel map."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import joblib
+
+from praxigram.errors import InputError
+from praxigram.numerics.progress import stage
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+def worker_count(jobs: int | None) -> int:
+    """The number of workers that `jobs` asks for. None and -1 mean one per core."""
+    if jobs is None or jobs == -1:
+        return int(joblib.cpu_count())
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
+    return jobs
+
+
+def parallel_map(
+    function: Callable[[Item], Value],
+    items: Sequence[Item],
+    *,
+    jobs: int | None = None,
+    label: str | None = None,
+) -> list[Value]:
+    """Apply `function` to every item on threads, and return the values in the items' order.
+
+    The work gains from threads only where it releases the GIL. For results that do not depend
+    on `jobs`, neither may the split into items, and each item must bring its own seed.
+    """
+    run = joblib.Parallel(
+        n_jobs=max(1, min(worker_count(jobs), len(items))), prefer="threads", return_as="generator"
+    )
+    values = []
+    with stage(label, len(items)) as advance:
+        for value in run(joblib.delayed(function)(item) for item in items):
+            values.append(value)
+            advance()
+    return values

@@ -1,0 +1,55 @@
+"""What a file format must provide."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import polars as pl
+
+from praxigram.study.omission import Omission
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about the input.
+
+    Attributes
+    ----------
+    columns
+        Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
+    prefer
+        The table that the command wants, for a file whose name does not say which it is.
+    """
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    prefer: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Native tables taken from files, before the Study checks them.
+
+    Attributes
+    ----------
+    tables
+        Table name to rows.
+    omissions
+        Files and rows that the reader left out.
+    notes
+        Sentences on how the files were understood, for the report.
+    """
+
+    tables: Mapping[str, pl.DataFrame]
+    omissions: tuple[Omission, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Format(Protocol):
+    """A file format. Each is a module with these two functions, listed in `readers.formats`."""
+
+    def claim(self, files: Sequence[Path]) -> list[Path]:
+        """Pick out the files of this format, cheaply and by content. Never raises."""
+
+    def read(self, files: Sequence[Path], options: ReadOptions) -> Reading:
+        """Turn the claimed files into native tables, or raise `InputError`."""

@@ -1,0 +1,33 @@
+"""The record of something left out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from praxigram.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Things of one kind that were left out for one reason.
+
+    Attributes
+    ----------
+    kind
+        What they are.
+    reason
+        Why, as a phrase that reads after a colon: "shorter than 20 s".
+    items
+        Every one of them, named so that the user can find it: "steps.csv, line 12".
+    """
+
+    kind: Literal["file", "row", "column", "run", "task", "operator", "metric", "analysis"]
+    reason: str
+    items: tuple[str, ...]
+
+    @property
+    def amount(self) -> str:
+        """How many there are, in words: "3 runs"."""
+        return counted(len(self.items), self.kind, "analyses" if self.kind == "analysis" else None)
+
+    def __str__(self) -> str:
+        return f"{self.amount} left out: {self.reason} ({listed(self.items, most=3)})"
