@@ -1,0 +1,5 @@
+"""Simulated worlds, each of which makes a Study with a planted truth."""
+
+from praxigram.simulation.uav.scripted.classroom import simulate_class
+
+__all__ = ["simulate_class"]

@@ -1,0 +1,1 @@
+"""A headless multi-UAV mission simulator, and scripted operators to fly it."""

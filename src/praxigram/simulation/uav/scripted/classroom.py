@@ -1,0 +1,82 @@
+"""A simulated class: scripted operators of known styles, and the Study of their runs."""
+
+import math
+from collections.abc import Iterator
+from random import Random
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.simulation.uav.engine import Engine
+from praxigram.simulation.uav.mission import shipped_missions
+from praxigram.simulation.uav.scripted import styles
+from praxigram.simulation.uav.scripted.operator import fly
+from praxigram.study import Study
+from praxigram.wording import quoted
+
+RUNS_PER_FALSE_START = 60
+_STUDY_KINDS = ("interaction", "waypoint", "alert")
+_EVENT_COLUMNS = ("run", "time", "kind", "speed", "mode", "label")
+
+
+def simulate_class(*, operators: int = 24, trials: int = 5, seed: int = 0) -> Study:
+    """Have a class of scripted operators fly the shipped missions.
+
+    Parameters
+    ----------
+    operators
+        Size of the class. The four styles are dealt out as evenly as it allows.
+    trials
+        Runs for each operator. They fly the missions easiest first, then start over.
+    seed
+        The same seed gives the same Study.
+
+    Returns
+    -------
+    A Study with ``runs`` and ``events``. In ``runs``, ``style`` is the planted truth and
+    ``simulated`` is true. One run in 60 is a false start, aborted within 15 s.
+    """
+    for name, value in (("operators", operators), ("trials", trials)):
+        if not isinstance(value, int) or value < 1:
+            raise InputError(f"{name} cannot be {quoted(value)}. Give a whole number from 1.")
+    runs, events = [], []
+    for operator, style, trial, engine in _flights(operators, trials, seed):
+        run = f"{operator}-{trial}"
+        names = {"run": run, "operator": operator, "task": engine.mission.name, "trial": trial}
+        runs.append({**names, **_totals(engine), "style": style, "simulated": True})
+        events += [
+            (run, event.time, event.kind, float(event.speed), event.mode, event.label)
+            for event in engine.events
+            if event.kind in _STUDY_KINDS
+        ]
+    return Study(runs=pl.DataFrame(runs), events=pl.DataFrame(events, _EVENT_COLUMNS, orient="row"))
+
+
+def _flights(operators: int, trials: int, seed: int) -> Iterator[tuple[str, str, int, Engine]]:
+    random = Random(f"class {seed}")
+    missions, names = shipped_missions(), list(styles.STYLES)
+    dealt = [names[index % len(names)] for index in range(operators)]
+    random.shuffle(dealt)
+    size = operators * trials
+    false_starts = set(random.sample(range(size), size // RUNS_PER_FALSE_START))
+    for index, style in enumerate(dealt):
+        person = styles.varied(styles.STYLES[style], styles.PERSONAL_SPREAD, random)
+        for trial in range(1, trials + 1):
+            habits = styles.varied(styles.practised(person, trial), styles.RUN_SPREAD, random)
+            false_start = index * trials + trial - 1 in false_starts
+            limit = random.uniform(5, 14) if false_start else math.inf
+            engine = fly(missions[(trial - 1) % len(missions)], habits, random, give_up_after=limit)
+            yield f"trainee-{index + 1:02}", style, trial, engine
+
+
+def _totals(engine: Engine) -> dict[str, float]:
+    mission, end = engine.mission, engine.view()
+    return {
+        "duration": end.play_time,
+        "targets": len(mission.targets),
+        "targets_detected": sum(area.target is not None for area in end.areas),
+        "vehicles": len(mission.uavs),
+        "vehicles_lost": len(mission.uavs) - len(end.uavs),
+        "fuel_start": mission.fuel,
+        "fuel_end": sum(uav.fuel for uav in end.uavs) + sum(each.fuel for each in end.stations),
+    }
