@@ -1,0 +1,83 @@
+"""From a file to its bytes and its text."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+
+from praxigram.errors import InputError
+from praxigram.readers.tabular import limits
+
+_GZIP = b"\x1f\x8b"
+_BOM = "\ufeff"
+_CHUNK = 2**24
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    """Read a whole file, unpacked if it is gzipped. `name` is what messages call it."""
+    try:
+        size = path.stat().st_size
+        limits.check_size(name, size, limits.MAX_BYTES)
+        if not _is_gzipped(path):
+            return path.read_bytes()
+        chunks, unpacked = [], 0
+        with gzip.open(path) as stream:
+            while chunk := stream.read(_CHUNK):
+                unpacked += len(chunk)
+                limits.check_size(name, unpacked, limits.unpacked_limit(size))
+                chunks.append(chunk)
+        return b"".join(chunks)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is a damaged gzip file. Copy or pack it again.") from error
+    except OSError as error:
+        raise InputError(
+            f"{name} cannot be opened: {error.strerror}. Check its path and permissions."
+        ) from error
+
+
+def first_bytes(path: Path, size: int) -> bytes:
+    """The start of a file, unpacked; nothing if it cannot be read."""
+    try:
+        with gzip.open(path) if _is_gzipped(path) else path.open("rb") as stream:
+            return stream.read(size)
+    except (OSError, EOFError, zlib.error):
+        return b""
+
+
+def read_text(path: Path) -> str:
+    """Read a text file in UTF-8, UTF-16 or Windows-1252, gzipped or not."""
+    return str(_decode(read_bytes(path, path.name), path.name)).removeprefix(_BOM)
+
+
+def as_utf8(data: bytes, name: str) -> bytes:
+    """Text as UTF-8 with no byte-order mark, which is what Polars parses."""
+    match = _decode(data, name)
+    return (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(_BOM.encode())
+
+
+def peek(path: Path, size: int = 65536) -> str:
+    """About the first `size` bytes of a file as text; empty if it is not text. Never raises."""
+    data = first_bytes(path, size)
+    if len(data) == size:
+        # End on a plain character and an even length, so that no character is cut in two.
+        ends = range(size - size % 2, 0, -2)
+        data = data[: next((end for end in ends if data[end - 2 : end].isascii()), size)]
+    try:
+        return str(_decode(data, path.name)).removeprefix(_BOM)
+    except InputError:
+        return ""
+
+
+def _is_gzipped(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(2) == _GZIP
+
+
+def _decode(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
+        )
+    return match

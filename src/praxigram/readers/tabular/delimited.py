@@ -1,0 +1,216 @@
+"""Delimited text: CSV, TSV and their kin."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.readers.tabular import layout, limits
+from praxigram.readers.tabular.table import Table
+from praxigram.wording import counted, listed
+
+_SEPARATORS = "\t;,|"
+_NO_SEPARATOR = "\x1f"
+_DECLARED = re.compile(r'"?sep=([\t -~])"?[ \t;,]*\n', re.IGNORECASE)
+_HEAD_BYTES = 2**20
+_BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a text is laid out: its separator, its header, and the lines up to the header's end."""
+
+    separator: str
+    header: list[str]
+    skipped: int
+
+
+def sniff(head: str) -> Dialect | None:
+    """Work out the layout from the start of a text; None if it has no header."""
+    head = head.replace("\r\n", "\n").replace("\r", "\n")
+    if declared := _DECLARED.match(head):
+        return _try_separator("\n" + head[declared.end() :], declared[1].replace('"', ","))[1]
+    merit, dialect = max(
+        (_try_separator(head, separator) for separator in _SEPARATORS if separator in head),
+        key=lambda trial: trial[0],
+        default=((), None),
+    )
+    if merit and merit[1] > 0:
+        return dialect
+    single = _try_separator(head, _NO_SEPARATOR)[1]
+    if single and not any(separator in single.header[0] for separator in _SEPARATORS):
+        return single
+    return dialect
+
+
+def read_delimited(path: Path, name: str, data: bytes) -> Table:
+    """Read UTF-8 text with a header."""
+    if b"\0" in data:
+        raise InputError(f"{name} holds binary data, not a table. Save it as CSV in UTF-8.")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.removesuffix(b"\x1a")
+    head = data[:_HEAD_BYTES].decode(errors="ignore")
+    dialect = sniff(head)
+    if dialect is None:
+        raise layout.no_header(name)
+    width = len(dialect.header)
+    limits.check_shape(name, 0, width)
+    if len(data) * width > limits.MAX_CELLS and width > 32:
+        limits.check_shape(name, data.count(b"\n"), width)
+    frame, lines, sizes = _parse_regular(data, dialect) or _parse_any(name, data, dialect)
+    if any(mark in data for mark in (b" ", b"'", b'"', b"\xc2")) or (
+        dialect.separator != "\t" and b"\t" in data
+    ):
+        frame = layout.clean_cells(frame)
+    body = Table(path, name, frame, lines, separator=dialect.separator)
+    if sizes is not None:
+        body = _settle_ragged(body, dialect.header, sizes)
+    return layout.tidy(body, dialect.header)
+
+
+def _records(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record's first line, last line and cells."""
+    # Padding after a closing quote is the one slip that strict parsing should forgive.
+    text = re.sub(f'" +(?={re.escape(separator)}|\n)', '"', text) if strict else text
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    line = 0
+    try:
+        for cells in reader:
+            yield line + 1, reader.line_num, cells
+            line = reader.line_num
+    except csv.Error as error:
+        if strict:
+            raise csv.Error(line + 1) from error
+
+
+def _try_separator(head: str, separator: str) -> tuple[tuple[float, ...], Dialect | None]:
+    """How well a separator explains the text, and the layout that it gives."""
+    records = list(islice(_records(head, separator, strict=False), layout.HEAD_ROWS))
+    rows = [[cell.strip() for cell in cells[: 2 * limits.MAX_COLUMNS]] for _, _, cells in records]
+    index = layout.find_header(rows)
+    if index is None:
+        return (False, 0, 0), None
+    header, below = rows[index], [row for row in rows[index + 1 :] if any(row)]
+    alike = [len(row) > 1 and abs(len(row) - len(header)) <= 1 for row in below] or [True]
+    fit = round(sum(alike) / len(alike), 1) if len(header) > 1 else 0
+    # With the wrong separator, the right one is left inside the names.
+    clean = len(header) > 1 and not any(re.search(r"[\t;|]|,\S", cell) for cell in header)
+    merit = (clean and fit > 0, fit, len(header))
+    return merit, Dialect(separator, header, records[index][1])
+
+
+_Parsed = tuple[pl.DataFrame, pl.Series, pl.Series | None]
+
+
+def _schema(width: int) -> dict[str, type[pl.String]]:
+    return {f"column_{index}": pl.String for index in range(width)}
+
+
+def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
+    """Parse at full speed if each line is one row; else None.
+
+    Gives the cells, their lines and, if some row may be short, each row's number of cells.
+    """
+    separator, width = dialect.separator, len(dialect.header)
+    quotes = b'"' in data
+    try:
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            separator=separator,
+            skip_lines=dialect.skipped,
+            schema=_schema(width),
+            truncate_ragged_lines=False,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    first = dialect.skipped + 1
+    lines = pl.int_range(first, first + frame.height, dtype=pl.UInt32, eager=True)
+    if not quotes and not frame.to_series(width - 1).has_nulls():
+        return frame, lines, None
+    text = pl.col("line")
+    if quotes:
+        mark = f"\\x{ord(separator):02x}"
+        cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
+        sound = text.str.contains(f"^{cell}(?:{mark}{cell})*$")
+        text = pl.when(sound).then(text.str.replace_all('"[^"]*"', ""))
+    count = text.str.count_matches(separator, literal=True) + 1
+    sizes = pl.scan_lines(data).select(count).collect(engine="streaming").to_series()
+    sizes = sizes.slice(dialect.skipped)
+    if len(sizes) != frame.height or sizes.has_nulls() or (sizes > width).any():
+        return None
+    return frame, lines, sizes
+
+
+def _parse_any(name: str, data: bytes, dialect: Dialect) -> _Parsed:
+    """Parse what Polars will not: long rows, padded quotes and cells of several lines."""
+    width = len(dialect.header)
+    text = data.split(b"\n", dialect.skipped)[dialect.skipped :]
+    records = _records(b"".join(text).decode(errors="replace"), dialect.separator, strict=True)
+    frames = [pl.DataFrame(schema=_schema(width))]
+    lines: list[int] = []
+    sizes: list[int] = []
+    try:
+        while batch := list(islice(records, _BATCH)):
+            rows = []
+            for line, _, cells in batch:
+                if any(cell.strip() for cell in cells[width:]):
+                    if not cells[0].startswith("# "):
+                        place = f"{name}, line {line + dialect.skipped}"
+                        raise _ragged(place, len(cells), width)
+                    cells = cells[:1]
+                rows.append(
+                    [cell or None for cell in cells[:width]] + [None] * (width - len(cells))
+                )
+                lines.append(line + dialect.skipped)
+                sizes.append(len(cells))
+            frames.append(pl.DataFrame(rows, schema=_schema(width), orient="row"))
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {error.args[0] + dialect.skipped}: a quotation mark is not closed where "
+            "its cell ends, or the cell is too long. Close it, and double any quotation mark "
+            "inside a quoted cell."
+        ) from error
+    return pl.concat(frames), pl.Series(lines, dtype=pl.UInt32), pl.Series(sizes, dtype=pl.UInt32)
+
+
+def _ragged(place: str, size: int, width: int) -> InputError:
+    return InputError(
+        f"{place} has {counted(size, 'cell')}, but the header has {width}. Give the row one cell "
+        "for each column, and put quotation marks around a cell that holds the separator."
+    )
+
+
+def _settle_ragged(body: Table, header: list[str], sizes: pl.Series) -> Table:
+    """Accept short rows only where their cells cannot have shifted.
+
+    That is so of remarks and totals, and of a file whose writer always leaves off the empty
+    cells at the end of a row.
+    """
+    width = max(index for index, cell in enumerate(header) if cell) + 1
+    short = sizes < width
+    if not short.any():
+        return body
+    comment = short & body.frame.to_series().str.contains(r"^(#|//)(\s|#|\pL)").fill_null(False)
+    data = layout.tidy(layout.leave_out(body, comment, "a comment"), header)
+    kept = body.lines.is_in(data.lines.implode())
+    rows = (short & kept).arg_true()
+    if not rows.is_empty():
+        ends_empty = body.frame.to_series(width - 1).is_null() & ~short & kept
+        if len(rows) == 1 or ends_empty.any() or len(rows) == kept.sum():
+            raise _ragged(body.place(rows[0]), sizes[rows[0]], width)
+        note = (
+            f"In {body.name}, lines {listed(body.lines.gather(rows), most=3)} end early. "
+            "Their last cells were taken to be empty."
+        )
+        body = replace(body, notes=(note,))
+    return layout.leave_out(body, comment, "a comment")

@@ -1,0 +1,195 @@
+"""Finding the table in a grid of cells: its header, and the rows that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_low
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.readers.tabular.table import Table
+from praxigram.study.omission import Omission
+from praxigram.wording import listed, quoted
+
+HEAD_ROWS = 200
+
+_NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,\s]*([eE][+-]?\d+)?%?")
+_SUMMARY = re.compile(
+    r"((grand |sub-?)?totals?|sum|mean|average|avg|median|count|std|sd|stdev|overall"
+    r"|summe|gesamt|mittelwert|moyenne|totaal|totale|promedio)\s*(\(.*\))?\s*:?",
+    re.IGNORECASE,
+)
+_TOTALS = ["Total", "TOTAL", "Subtotal", "SUBTOTAL"]
+_FOOTER_ROWS = 20
+_GUARD = r"^'([=+\-@\t\r])"
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number in any spelling."""
+    return len(cell) < 64 and _NUMBER.fullmatch(cell) is not None
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """Which of the first rows names the columns; None if the data begins without one.
+
+    It is the row, above the first full row with a number, that names most of the columns in use.
+
+    >>> find_header([["Class A", ""], [], ["run", "grade"], ["r1", "7"]])
+    2
+    """
+    filled = {index: {i for i, cell in enumerate(row) if cell} for index, row in enumerate(rows)}
+    filled = {index: cells for index, cells in filled.items() if cells}
+    if not filled:
+        return None
+    lower = list(filled.values())[len(filled) // 2 :]
+    usual = median_low(len(cells) for cells in lower)
+    in_use = set().union(*lower)
+    above = []
+    for index, cells in filled.items():
+        numbers = sum(is_number(cell) for cell in rows[index])
+        if numbers and len(cells) >= usual and not _is_remark(rows[index]):
+            if not above and 2 * numbers < len(cells):
+                return index
+            if not above or 2 * max(len(filled[i]) for i in above) >= usual:
+                break
+            return index if 2 * numbers < len(cells) else None
+        above.append(index)
+
+    def merit(index: int) -> tuple[int, bool, bool]:
+        # An index column, as pandas and R write it, is the first and has no name.
+        named = (filled[index] & in_use) - {min(in_use)}
+        apart = index + 1 not in filled and index + 3 in filled and index + 2 in above
+        return len(named), not _is_remark(rows[index]), not apart
+
+    return max(above, key=merit, default=None)
+
+
+def clean_name(cell: str) -> str:
+    """A column's name without padding, line breaks, a comment sign or a formula guard."""
+    return re.sub(_GUARD, r"\1", " ".join(cell.split()).removeprefix("# "))
+
+
+def clean_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """Strip padding and formula guards from text columns, and make empty cells null."""
+    cells = pl.col(pl.String).str.strip_chars()
+    frame = frame.lazy().with_columns(pl.when(cells != "").then(cells)).collect()
+    guarded = [
+        column.name
+        for column in frame.select(pl.col(pl.String))
+        if column.str.starts_with("'").any()
+    ]
+    return frame.with_columns(pl.col(guarded).str.replace(_GUARD, "$1"))
+
+
+def no_header(name: str) -> InputError:
+    """The error for a table that starts with its data."""
+    return InputError(f"{name} has no header. Put a row of column names above the data.")
+
+
+def tidy(body: Table, header: Sequence[str]) -> Table:
+    """Name the columns of the clean cells below a header, and keep only the rows of data."""
+    table = _without_empty_rows(body)
+    table = _without_repeated_headers(table, header)
+    table = _without_footer(table)
+    return _named(table, [clean_name(cell) for cell in header])
+
+
+def leave_out(table: Table, mask: pl.Series, reason: str) -> Table:
+    """Drop the masked rows, and record them."""
+    if not mask.any():
+        return table
+    omission = Omission("row", reason, tuple(table.place(row) for row in mask.arg_true()))
+    return replace(_keep(table, ~mask), omissions=(*table.omissions, omission))
+
+
+def _is_remark(row: Sequence[str]) -> bool:
+    first = next(cell for cell in row if cell)
+    return first.startswith(("# ", "##", "//")) or first.endswith(":")
+
+
+def _keep(table: Table, mask: pl.Series) -> Table:
+    return replace(table, frame=table.frame.filter(mask), lines=table.lines.filter(mask))
+
+
+def _without_empty_rows(table: Table) -> Table:
+    if any(not column.has_nulls() for column in table.frame):
+        return table
+    return _keep(table, table.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
+
+
+def _without_repeated_headers(table: Table, header: Sequence[str]) -> Table:
+    """Files that were joined end to end repeat their header, which holds no data to report."""
+    named = [(column, cell) for column, cell in zip(table.frame, header, strict=False) if cell]
+    repeated = named[-1][0].eq_missing(named[-1][1])
+    if not repeated.any():
+        return table
+    for column, cell in named[:-1]:
+        repeated &= column.str.strip_prefix("\ufeff").eq_missing(cell)
+    return _keep(table, ~repeated)
+
+
+def _without_footer(table: Table) -> Table:
+    frame = table.frame
+    first = next((column for column in frame if column.null_count() < frame.height), None)
+    if first is None:
+        return table
+    end = frame.height
+    while end > max(1, frame.height - _FOOTER_ROWS) and _is_footer(table, end - 1):
+        end -= 1
+    mask = pl.int_range(frame.height, eager=True) >= end
+    if end < frame.height and first[end] in _TOTALS:
+        mask |= first.is_in(_TOTALS).fill_null(False)
+    return leave_out(table, mask, "a total or a remark, not data")
+
+
+def _is_footer(table: Table, row: int) -> bool:
+    frame = table.frame
+    cells = {name: cell for name, cell in frame.row(row, named=True).items() if cell is not None}
+    name, label = next(iter(cells.items()))
+    if _SUMMARY.fullmatch(label):
+        # A label such as "mean" that the column holds throughout is a value like any other.
+        return label in _TOTALS or (frame[name] == label).sum() == 1
+    if is_number(label):
+        return _is_unlabelled_total(frame.head(row + 1))
+    usual = sum(cell is not None for cell in frame.row(0))
+    apart = table.lines[row] - table.lines[row - 1] > 1
+    wordy = len(label.split()) > 2 or label.startswith("#") or ":" in label
+    return len(cells) == 1 and usual > 1 and (wordy or (apart and " " in label))
+
+
+def _is_unlabelled_total(frame: pl.DataFrame) -> bool:
+    """Whether the last row has lost its id and holds the sums of the rows above it."""
+    cells = frame.row(-1)
+    if frame.height < 4 or not any(
+        cell is None and column.null_count() == 1 for cell, column in zip(cells, frame, strict=True)
+    ):
+        return False
+    filled = [name for name, cell in zip(frame.columns, cells, strict=True) if cell is not None]
+    values = frame.select(pl.col(filled).str.replace(",", ".").cast(pl.Float64, strict=False))
+    last, total = pl.all().last(), pl.all().head(frame.height - 1).sum()
+    return all(values.select((last - total).abs() < 1e-4 * total.abs()).row(0))
+
+
+def _named(table: Table, header: Sequence[str]) -> Table:
+    names: dict[str, str] = {}
+    unnamed = []
+    for index, column in enumerate(table.frame):
+        if index < len(header) and header[index]:
+            names[column.name] = header[index]
+        elif column.null_count() == len(column):
+            continue
+        elif index == 0 and not column.str.contains(r"^(0|[1-9][0-9]*)$").all():
+            names[column.name] = "id" if "id" not in header else "row id"
+        else:
+            unnamed.append(f"{table.name}, column {index + 1}")
+    repeats = [name for name, count in Counter(names.values()).items() if count > 1]
+    if repeats:
+        raise InputError(
+            f"{table.name} has more than one column named {listed(map(quoted, repeats))}. "
+            "Give each column a name of its own."
+        )
+    omissions = (Omission("column", "no name in the header", tuple(unnamed)),) if unnamed else ()
+    frame = pl.DataFrame([table.frame[old].alias(new) for old, new in names.items()])
+    return replace(table, frame=frame, omissions=table.omissions + omissions)

@@ -1,0 +1,112 @@
+"""Recognising a table's format from its content."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.readers.tabular import content, delimited, documents, layout, limits, workbook
+from praxigram.readers.tabular.table import Table
+from praxigram.study.omission import Omission
+from praxigram.wording import listed, quoted
+
+_PARQUET = b"PAR1"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def read_table(path: Path) -> Table:
+    """Read the one table in a file.
+
+    The file may be delimited text or JSON Lines, gzipped or not, Parquet or xlsx.
+
+    Raises
+    ------
+    InputError
+        If it holds no table, or is a workbook with a table on more than one sheet.
+    """
+    tables = read_tables(path)
+    full = [table for table in tables if table.frame.width > 1 and table.frame.height] or tables
+    if len(full) > 1:
+        sheets = listed(quoted(table.sheet) for table in full)
+        raise InputError(f"{path.name} has tables on sheets {sheets}. Save the one you mean alone.")
+    rest = tuple(table.name for table in tables if table is not full[0])
+    omissions = (Omission("file", "a sheet with no table", rest),) if rest else ()
+    return replace(full[0], omissions=full[0].omissions + omissions)
+
+
+def read_tables(path: Path, *, name: str | None = None) -> list[Table]:
+    """Read every table in a file: one, or one for each sheet of a workbook.
+
+    `name` is what messages call the file; by default, the last part of its path.
+    """
+    name = name or path.name
+    data = content.read_bytes(path, name)
+    if data.startswith(_PARQUET):
+        return [_read_parquet(path, name, data)]
+    if data.startswith(_ZIP):
+        return _read_sheets(path, name, data)
+    if data.startswith(_OLD_EXCEL):
+        raise InputError(f"{name} is an old or password-protected workbook. Save it as plain xlsx.")
+    data = content.as_utf8(data, name)
+    if not data or data.isspace():
+        raise _empty(name)
+    if documents.is_json(data[:4096].decode(errors="ignore")):
+        return [documents.read_json_table(path, name, data.decode(errors="replace"))]
+    return [delimited.read_delimited(path, name, data)]
+
+
+def header_names(path: Path) -> list[str]:
+    """A table's column names; none if the file holds no table. Never raises.
+
+    Only the start of a text file is read.
+    """
+    magic = content.first_bytes(path, 4)
+    try:
+        if magic == _PARQUET:
+            return _unnest(pl.scan_parquet(path, glob=False).head(0).collect()).columns
+        if magic == _ZIP:
+            return read_table(path).frame.columns
+    except (InputError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return []
+    head = content.peek(path)
+    if documents.is_json(head):
+        return documents.first_keys(head)
+    dialect = delimited.sniff(head)
+    return [layout.clean_name(cell) for cell in dialect.header if cell] if dialect else []
+
+
+def _empty(name: str) -> InputError:
+    return InputError(f"{name} is empty. Check that it was saved or exported in full.")
+
+
+def _read_sheets(path: Path, name: str, data: bytes) -> list[Table]:
+    grids = workbook.read_grids(name, data)
+    if not grids:
+        raise _empty(name)
+    return [
+        workbook.sheet_table(
+            path, workbook.sheet_name(name, sheet) if len(grids) > 1 else name, sheet, grid
+        )
+        for sheet, grid in grids.items()
+    ]
+
+
+def _read_parquet(path: Path, name: str, data: bytes) -> Table:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        frame = _unnest(scan.collect())
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
+    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+    lines = pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True)
+    return Table(path, name, layout.clean_cells(frame), lines, unit="row")
+
+
+def _unnest(frame: pl.DataFrame) -> pl.DataFrame:
+    while nested := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
+        frame = frame.unnest(nested, separator=".")
+    return frame

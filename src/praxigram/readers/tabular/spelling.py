@@ -1,0 +1,55 @@
+"""Numbers as people and spreadsheets spell them."""
+
+from typing import Literal
+
+import polars as pl
+
+Mark = Literal[".", ","]
+
+_MISSING = [
+    *("", "na", "n/a", "n.a.", "nan", "null", "none", "<na>", "\\n", "?", "."),
+    *("-", "--", "–", "—", "−", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#null!"),
+]
+_GAP = "[ \u00a0\u202f\u2009'’]"
+_EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+
+
+def _grammar(decimal: str, thousands: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{3}})+|(?:{_GAP}[0-9]{{3}})+)"
+    lakhs = f"[1-9][0-9]?(?:{thousands}[0-9]{{2}})+,[0-9]{{3}}"
+    whole = f"(?:[0-9]+|{grouped}|{lakhs})" if thousands == "," else f"(?:[0-9]+|{grouped})"
+    return f"^[+-]?(?:{whole}(?:{decimal}[0-9]*)?|{decimal}[0-9]+){_EXPONENT}$"
+
+
+GRAMMAR: dict[Mark, str] = {".": _grammar(r"\.", ","), ",": _grammar(",", r"\.")}
+
+
+def is_missing(cells: pl.Series) -> pl.Series:
+    """Which cells are empty, or hold a usual spelling of a missing number."""
+    return cells.str.to_lowercase().is_in(_MISSING).fill_null(True)
+
+
+def bare(cells: pl.Series) -> pl.Series:
+    """Cells with a plain minus and no percent sign, and null where a number is missing."""
+    plain = cells.str.replace("^[−–]", "-").str.strip_suffix("%").str.strip_chars()
+    return plain.set(is_missing(cells), None)
+
+
+def parse(cells: pl.Series, mark: Mark) -> pl.Series:
+    """Read bare cells with this decimal mark. What is no number in that spelling is null."""
+    digits = cells.str.replace_all(f"{_GAP}|[{',' if mark == '.' else '.'}]", "")
+    values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return values.set(~cells.str.contains(GRAMMAR[mark]).fill_null(False), None)
+
+
+def shown_mark(cells: pl.Series) -> Mark | None:
+    """The decimal mark that most of the bare cells that leave no doubt have.
+
+    >>> shown_mark(pl.Series(["1,234", "0,5"])), shown_mark(pl.Series(["1,234", "7"]))
+    (',', None)
+    """
+    dot, comma = cells.str.contains(GRAMMAR["."]), cells.str.contains(GRAMMAR[","])
+    dots, commas = (dot & ~comma).sum(), (comma & ~dot).sum()
+    if not dots and not commas:
+        return None
+    return "," if commas > dots else "."

@@ -1,0 +1,85 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.readers.tabular import layout, limits
+from praxigram.readers.tabular.table import Table
+from praxigram.wording import quoted
+
+_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]{1,12})["'][^<>/]*>""")
+_DAMAGE = (
+    *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error),
+    *(EOFError, OSError, RuntimeError, ValueError, pl.exceptions.PanicException),
+)
+
+
+def read_grids(name: str, data: bytes) -> dict[str, pl.DataFrame]:
+    """Every sheet that holds anything, as clean text cells from row 1 down."""
+    try:
+        _check_size(name, data)
+        book = fastexcel.read_excel(data)
+        grids = {sheet: _cells(book, sheet) for sheet in book.sheet_names}
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name} is not a workbook, or is damaged. Save it again as xlsx or CSV."
+        ) from error
+    return {
+        sheet: grid
+        for sheet, grid in grids.items()
+        if any(column.null_count() < grid.height for column in grid)
+    }
+
+
+def sheet_table(path: Path, name: str, sheet: str, grid: pl.DataFrame) -> Table:
+    """Find the table in a sheet's cells."""
+    rows = grid.head(layout.HEAD_ROWS).fill_null("").rows()
+    index = layout.find_header(rows)
+    if index is None:
+        raise layout.no_header(name)
+    lines = pl.int_range(index + 2, grid.height + 1, dtype=pl.UInt32, eager=True)
+    body = Table(path, name, grid.slice(index + 1), lines, unit="row", sheet=sheet)
+    return layout.tidy(body, rows[index])
+
+
+def sheet_name(name: str, sheet: str) -> str:
+    """What messages call one sheet of several."""
+    return f"{name}, sheet {quoted(sheet)}"
+
+
+def _check_size(name: str, data: bytes) -> None:
+    """Refuse before parsing, which sets memory aside for every cell up to the farthest one."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_size(name, size, limits.unpacked_limit(len(data)))
+        for member in archive.infolist():
+            rows, letters = 0, {b""}
+            for cell in _CELL.finditer(archive.read(member)):
+                rows = max(rows, int(cell[2]))
+                letters.add(cell[1][:8])
+            columns = max(map(_column_number, letters))
+            limits.check_shape(name, rows, columns, cells=limits.MAX_SHEET_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**power for power, code in enumerate(reversed(letters.upper())))
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = []
+    for text, number in zip(texts, numbers, strict=True):
+        # The text of a number is rounded, so take the number itself wherever they differ.
+        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+        columns.append(number.cast(pl.String).zip_with(rounded, text))
+    return layout.clean_cells(pl.DataFrame(columns))
