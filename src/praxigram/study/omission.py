@@ -20,7 +20,7 @@ class Omission:
         Every one of them, named so that the user can find it: "steps.csv, line 12".
     """
 
-    kind: Literal["file", "row", "column", "run", "task", "operator", "metric", "analysis"]
+    kind: Literal["file", "row", "column", "value", "run", "task", "operator", "metric", "analysis"]
     reason: str
     items: tuple[str, ...]
 

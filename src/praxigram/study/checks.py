@@ -1,0 +1,139 @@
+"""Check one table: its columns, their types, and rows that cannot be true."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.study.columns import match_columns
+from praxigram.study.omission import Omission
+from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
+from praxigram.study.schema import RUN_KEYS, Column, Schema
+from praxigram.study.values import as_numbers, as_ordinal, as_text
+from praxigram.wording import counted, listed, quoted
+
+# Past this share of rows an unknown word is no slip: leaving its rows out would falsify the runs.
+_MOST_UNKNOWN_WORDS = 0.01
+
+_IMPOSSIBLE = {
+    "events": [("the speed is negative", pl.col("speed") < 0)],
+    "steps": [("the step ends before it starts", pl.col("end") < pl.col("start"))],
+}
+
+_UNIQUE_BY = {"runs": RUN_KEYS, "references": ("task",), "landmarks": ("specimen", "landmark")}
+
+
+@dataclass(frozen=True)
+class CheckedTable:
+    """A table with native names and types, still with its origin columns."""
+
+    frame: pl.DataFrame
+    omissions: tuple[Omission, ...]
+    notes: tuple[str, ...]
+
+
+def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
+    """Name and type the native columns, and leave out the rows that cannot be used."""
+    source = source_name(frame, schema.name)
+    match = match_columns(frame.columns, schema, source=source)
+    frame = frame.rename(dict(match.renames))
+    _require_columns(frame, schema, source)
+    frame = with_origin(frame)
+    present = [column for column in schema.columns if column.name in frame.columns]
+    frame = frame.with_columns(_typed(frame, column, schema.name) for column in present)
+
+    omissions = []
+    for reason, fault in _faults(frame, schema, present):
+        rows = frame.select(fault.fill_null(False)).to_series()
+        if not rows.any():
+            continue
+        if rows.all():
+            raise InputError(f"{source}: no row can be used, because in each {reason}.")
+        omissions.append(Omission("row", reason, places(frame.filter(rows), schema.name)))
+        frame = frame.filter(~rows)
+    frame, repeats = _without_repeats(frame, schema.name)
+    return CheckedTable(frame, (*omissions, *repeats), match.notes)
+
+
+def _require_columns(frame: pl.DataFrame, schema: Schema, source: str) -> None:
+    if missing := schema.missing(set(frame.columns)):
+        found = [quoted(name) for name in frame.columns if name not in (FILE, LINE)]
+        raise InputError(
+            f"{source} lacks the {'column' if len(missing) == 1 else 'columns'} "
+            f"{listed(map(quoted, missing))}, which every {schema.name} table needs. "
+            f"It has {listed(found, most=12) or 'no columns'}. Add or rename a column, "
+            f"or say which it is with --column {missing[0]}=NAME."
+        )
+
+
+def _typed(frame: pl.DataFrame, column: Column, table: str) -> pl.Series:
+    if column.kind == "number":
+        return as_numbers(frame, column.name, table)
+    if column.kind == "ordinal":
+        return as_ordinal(frame[column.name])
+    text = as_text(frame[column.name])
+    return _chosen_words(text, frame, column, table) if column.choices else text
+
+
+def _chosen_words(text: pl.Series, frame: pl.DataFrame, column: Column, table: str) -> pl.Series:
+    """Respell a column of fixed words. A few unknown ones stay, to be left out with their rows."""
+    words = _words(column)
+    if text.is_in(words).all():
+        return text
+    spelled = {word: word.strip().casefold() for word in text.drop_nulls().unique()}
+    text = text.replace({word: column.choices.get(plain, word) for word, plain in spelled.items()})
+    unknown = ~text.is_in(words)
+    if unknown.sum() > max(1, _MOST_UNKNOWN_WORDS * len(text)):
+        raise InputError(
+            f"{places(frame.filter(unknown).head(1), table)[0]}: the {column.name} must be "
+            f"{listed(words, last='or')}, but in {counted(int(unknown.sum()), 'row')} it is "
+            f"{listed(map(quoted, text.filter(unknown).unique(maintain_order=True)), last='or')}. "
+            "Correct those rows, or remove them."
+        )
+    return text
+
+
+def _words(column: Column) -> list[str]:
+    return list(dict.fromkeys(column.choices.values()))
+
+
+def _faults(
+    frame: pl.DataFrame, schema: Schema, present: list[Column]
+) -> Iterator[tuple[str, pl.Expr]]:
+    """Each reason to leave a row out, with the rows it applies to."""
+    for column in present:
+        cell = pl.col(column.name)
+        if column.required and not column.gaps:
+            stand_ins = schema.stand_ins.get(column.name, ())
+            empty = cell.is_null()
+            if stand_ins and set(stand_ins) <= set(frame.columns):
+                empty &= pl.any_horizontal(pl.col(stand_ins).is_null())
+            yield f"the {column.name} is empty", empty
+        if column.kind == "number":
+            yield f"the {column.name} is infinite", cell.is_infinite()
+        if column.choices:
+            words = _words(column)
+            yield f"the {column.name} is not {listed(words, last='or')}", ~cell.is_in(words)
+    for reason, fault in _IMPOSSIBLE.get(schema.name, []):
+        if set(fault.meta.root_names()) <= set(frame.columns):
+            yield reason, fault
+
+
+def _without_repeats(frame: pl.DataFrame, table: str) -> tuple[pl.DataFrame, list[Omission]]:
+    """In a table of one row per thing, drop exact copies and refuse rows that disagree."""
+    keys = [name for name in _UNIQUE_BY.get(table, ()) if name in frame.columns]
+    if not keys or frame.select(keys).n_unique() == frame.height:
+        return frame, []
+    first = frame.select(pl.struct(pl.exclude(FILE, LINE)).is_first_distinct()).to_series()
+    kept = frame.filter(first)
+    rivals = kept.filter(pl.struct(keys).is_duplicated())
+    if rivals.height:
+        rivals = rivals.join(rivals.head(1), on=keys, how="semi", nulls_equal=True)
+        named = ", ".join(f"{key} {quoted(rivals[key][0])}" for key in keys if rivals[key][0])
+        raise InputError(
+            f"{' and '.join(places(rivals.head(2), table))} give different values for {named}. "
+            f"Remove one of the rows, or give each its own {keys[0]}."
+        )
+    copies = places(frame.filter(~first), table)
+    return kept, [Omission("row", "an exact duplicate of an earlier row", copies)]

@@ -1,0 +1,58 @@
+"""What every analysis returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any, ClassVar
+
+import polars as pl
+
+from praxigram.study.omission import Omission
+from praxigram.study.schema import RUN_KEYS
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result(ABC):
+    """The frozen outcome of one analysis.
+
+    Attributes
+    ----------
+    settings
+        The options that it ran with, as plain JSON values.
+    findings
+        What it found, in plain sentences, the most important first.
+    omissions
+        What it left out, and why.
+    """
+
+    name: ClassVar[str]
+
+    settings: Mapping[str, Any]
+    findings: tuple[str, ...]
+    omissions: tuple[Omission, ...]
+
+    @abstractmethod
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending. The main one comes first."""
+
+    def documents(self) -> dict[str, str]:
+        """Other texts to save, such as a model, by file name."""
+        return {}
+
+    def __repr__(self) -> str:
+        lines = [*self.findings, *map(str, self.omissions)]
+        return "\n".join([type(self).__name__, *(f"- {line}" for line in lines)])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<li>{escape(str(line))}</li>" for line in self.findings + self.omissions)
+        main = next(iter(self.tables().values()))
+        return f"<ul>{lines}</ul>{main._repr_html_()}"
+
+
+def run_names(runs: pl.DataFrame) -> tuple[str, ...]:
+    """Name runs for a message or an omission: "3 (op-01, rescue)"."""
+    run, *owners = RUN_KEYS
+    whose = pl.concat_str(owners, separator=", ", ignore_nulls=True)
+    name = pl.when(whose == "").then(run).otherwise(pl.format("{} ({})", run, whose))
+    return tuple(runs.select(name).to_series())

@@ -1,0 +1,185 @@
+"""The native tables and their columns, as data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+RUN_KEYS = ("run", "operator", "task")
+"""The columns that together identify a run."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One native column.
+
+    Attributes
+    ----------
+    kind
+        An "ordinal" holds numbers if all its values are numbers, and text otherwise, like a
+        column of the user's own.
+    required
+        The table must have it.
+    gaps
+        Its cells may be empty although it is required.
+    choices
+        For a column of fixed words: each accepted spelling, with the word it stands for.
+    """
+
+    name: str
+    kind: Literal["text", "number", "ordinal"]
+    required: bool = False
+    gaps: bool = False
+    synonyms: tuple[str, ...] = ()
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """One native table.
+
+    Attributes
+    ----------
+    stand_ins
+        For a required column, the columns that together may take its place.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    stand_ins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def required(self) -> list[str]:
+        """The names of the required columns."""
+        return [column.name for column in self.columns if column.required]
+
+    def names(self, kind: str) -> list[str]:
+        """The names of the columns of one kind."""
+        return [column.name for column in self.columns if column.kind == kind]
+
+    def missing(self, names: set[str]) -> list[str]:
+        """The required columns that a table with these native names lacks."""
+        return [
+            name
+            for name in self.required
+            if name not in names and not set(self.stand_ins.get(name, (name,))) <= names
+        ]
+
+
+def _operator(*, required: bool = False) -> Column:
+    synonyms = ("algorithm", "agent", "participant", "subject", "trainee")
+    ids = tuple(f"{name}_id" for name in ("operator", *synonyms))
+    return Column("operator", "text", required, synonyms=synonyms + ids)
+
+
+def _task(*, required: bool = False) -> Column:
+    return Column("task", "text", required, synonyms=("level", "mission", "task_id", "mission_id"))
+
+
+def _run(*, required: bool = True) -> Column:
+    return Column("run", "text", required, synonyms=("run_id",))
+
+
+def _numbers(*names: str) -> tuple[Column, ...]:
+    return tuple(Column(name, "number") for name in names)
+
+
+def _spellings(**words: tuple[str, ...]) -> dict[str, str]:
+    return {spelling: word for word, others in words.items() for spelling in (word, *others)}
+
+
+_TRIAL = Column("trial", "ordinal")
+_WHO = (_operator(), _task(), _TRIAL)
+_TIME = Column("time", "number", required=True)
+_PLACE = tuple(Column(axis, "number", required=True, gaps=True) for axis in "xy")
+_KINDS = _spellings(interaction=(), waypoint=(), alert=())
+_MODES = _spellings(
+    monitor=("monitoring",), add=("adding", "add waypoints", "adding waypoints"), manual=()
+)
+
+SCHEMAS = {
+    schema.name: schema
+    for schema in (
+        Schema(
+            "runs",
+            (
+                _run(),
+                *_WHO,
+                Column("grade", "ordinal"),
+                *_numbers("duration", "targets", "targets_detected", "vehicles", "vehicles_lost"),
+                *_numbers("fuel_start", "fuel_end"),
+            ),
+        ),
+        Schema(
+            "events",
+            (
+                _run(),
+                *_WHO,
+                _TIME,
+                Column("kind", "text", required=True, choices=_KINDS),
+                Column("speed", "number"),
+                Column("mode", "text", choices=_MODES),
+                Column("label", "text"),
+            ),
+        ),
+        Schema(
+            "scores",
+            (
+                Column("run", "text", synonyms=("seed", "run_id")),
+                _operator(required=True),
+                _task(required=True),
+                _TRIAL,
+                Column("timestep", "number", synonyms=("iteration",)),
+                Column("score", "number", required=True),
+            ),
+        ),
+        Schema(
+            "references",
+            (
+                _task(required=True),
+                Column("baseline", "number", required=True),
+                Column("target", "number", required=True),
+            ),
+        ),
+        Schema(
+            "steps",
+            (
+                _run(),
+                *_WHO,
+                Column("step", "text", required=True),
+                *_numbers("start", "end", "x", "y", "difficulty"),
+            ),
+            stand_ins={"step": ("x", "y")},
+        ),
+        Schema(
+            "signals",
+            (
+                _run(),
+                *_WHO,
+                _TIME,
+                *_numbers("gaze_x", "gaze_y", "hand_x", "hand_y", "head_vx", "head_vy"),
+            ),
+        ),
+        Schema(
+            "tracks",
+            (
+                _run(required=False),
+                *_WHO,
+                Column("id", "text", required=True),
+                Column("role", "text"),
+                _TIME,
+                Column("frame", "number"),
+                *_PLACE,
+            ),
+            stand_ins={"time": ("frame",)},
+        ),
+        Schema(
+            "landmarks",
+            (
+                Column("specimen", "text", required=True),
+                Column("landmark", "text", required=True),
+                *_PLACE,
+                Column("z", "number"),
+            ),
+        ),
+    )
+}

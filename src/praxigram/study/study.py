@@ -1,0 +1,177 @@
+"""The Study."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Ints
+from praxigram.study.checks import check_table
+from praxigram.study.linking import link_runs
+from praxigram.study.omission import Omission
+from praxigram.study.origin import FILE, LINE
+from praxigram.study.schema import RUN_KEYS, SCHEMAS
+from praxigram.study.values import as_numbers, as_polars
+from praxigram.wording import counted, listed
+
+_OF_RUNS = ("events", "scores", "steps", "signals", "tracks")
+
+
+class Study:
+    """An immutable set of tidy tables, checked once, when it is made.
+
+    Native columns are recognised in any letter case and by their synonyms. Ids become text.
+    A row that cannot be true is left out and recorded in `omissions`. Every table about runs
+    gets the columns run, operator and task, and `runs` gets a row for every run mentioned.
+
+    Parameters
+    ----------
+    omissions, notes, files
+        For readers: what they left out, how they understood the input, and the files they read.
+    **tables
+        Polars or pandas frames named runs, events, scores, references, steps, signals, tracks
+        or landmarks. None stands for an absent table.
+
+    Examples
+    --------
+    >>> events = pl.DataFrame({"Run": ["007"], "Agent": ["A"], "time": [2], "kind": ["Alert"]})
+    >>> Study(events=events).runs.rows()
+    [('007', 'A', None)]
+    """
+
+    __slots__ = ("_files", "_notes", "_omissions", "_run_origins", "_run_rows", "_tables")
+
+    def __init__(
+        self,
+        *,
+        omissions: Iterable[Omission] = (),
+        notes: Iterable[str] = (),
+        files: Iterable[Path] = (),
+        **tables: Any,
+    ) -> None:
+        checked = {
+            name: check_table(as_polars(frame, name), SCHEMAS[name])
+            for name, frame in _given(tables).items()
+        }
+        frames = {name: _with_run_ids(table.frame, name) for name, table in checked.items()}
+        links = link_runs(
+            frames.get("runs"), {name: frames[name] for name in _OF_RUNS if name in frames}
+        )
+        for name, rows in links.rows.items():
+            rows.flags.writeable = False
+            frames[name] = _with_run_keys(frames[name], links.runs, rows)
+        frames["runs"] = links.runs
+
+        self._tables = {name: frames[name].drop(FILE, LINE) for name in SCHEMAS if name in frames}
+        self._run_rows = links.rows
+        self._run_origins = links.runs.select(FILE, LINE)
+        self._files = tuple(files)
+        self._omissions = (*omissions, *(o for table in checked.values() for o in table.omissions))
+        self._notes = tuple(
+            dict.fromkeys([*notes, *(note for table in checked.values() for note in table.notes)])
+        )
+
+    @property
+    def tables(self) -> Mapping[str, pl.DataFrame]:
+        """The tables that the study has, by name."""
+        return MappingProxyType({name: frame.clone() for name, frame in self._tables.items()})
+
+    @property
+    def runs(self) -> pl.DataFrame:
+        """One row for each run that any table mentions."""
+        return self.table("runs")
+
+    @property
+    def events(self) -> pl.DataFrame:
+        """One row per event."""
+        return self.table("events")
+
+    @property
+    def omissions(self) -> tuple[Omission, ...]:
+        """The files and rows that were left out, and why."""
+        return self._omissions
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on how the input was understood."""
+        return self._notes
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that the study was read from."""
+        return self._files
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any run is marked as simulated, in the `simulated` column of `runs`."""
+        marks = self._tables["runs"].get_column("simulated", default=None)
+        if marks is None or marks.dtype.is_nested():
+            return False
+        spelled = marks.cast(pl.String).str.to_lowercase()
+        return bool(spelled.is_in(["true", "yes", "1", "1.0"]).any())
+
+    def has(self, table: str) -> bool:
+        """Whether the study has rows in this table."""
+        return table in self._tables and not self._tables[table].is_empty()
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One table, or an `InputError` that says what it would have to hold."""
+        if name not in SCHEMAS:
+            raise InputError(f"There is no {name} table. The tables are {listed(SCHEMAS)}.")
+        if name not in self._tables:
+            raise InputError(
+                f"The input has no {name} table; it holds {self._contents()}. "
+                f"Add one with the columns {listed(SCHEMAS[name].required)}."
+            )
+        return self._tables[name].clone()
+
+    def run_rows(self, table: str) -> Ints:
+        """For each row of a table about runs, the position of its run in `runs`."""
+        return self._run_rows[table]
+
+    def run_numbers(self, column: str) -> pl.Series:
+        """A column of `runs` as floats, or an `InputError` naming the first cell with text."""
+        return as_numbers(self._run_origins.with_columns(self.runs[column]), column, "runs")
+
+    def _contents(self) -> str:
+        sizes = [
+            f"{name} ({counted(frame.height, 'row')})"
+            for name, frame in self._tables.items()
+            if frame.height
+        ]
+        return listed(sizes) or "no rows"
+
+    def __repr__(self) -> str:
+        return f"<Study: {self._contents()}>"
+
+
+def _given(tables: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(set(tables) - set(SCHEMAS)):
+        raise InputError(f"There is no {unknown[0]} table. The tables are {listed(SCHEMAS)}.")
+    given = {name: tables[name] for name in SCHEMAS if tables.get(name) is not None}
+    if not given:
+        raise InputError(f"A study needs at least one table: {listed(SCHEMAS, last='or')}.")
+    return given
+
+
+def _with_run_ids(frame: pl.DataFrame, table: str) -> pl.DataFrame:
+    """Number the runs of the two tables that need not name them."""
+    if table not in ("scores", "tracks"):
+        return frame
+    if table == "scores" and "timestep" not in frame.columns:
+        number = pl.int_range(1, pl.len() + 1).over("operator", "task").cast(pl.String)
+    else:
+        number = pl.lit("1")
+    if "run" not in frame.columns:
+        return frame.with_columns(run=number)
+    return frame.with_columns(pl.col("run").fill_null(pl.lit("unnamed-") + number))
+
+
+def _with_run_keys(frame: pl.DataFrame, runs: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """Put the three keys first, filling in from `runs` those that the table leaves open."""
+    open_keys = [key for key in RUN_KEYS if key not in frame.columns or frame[key].null_count()]
+    frame = frame.with_columns(runs[key].gather(rows) for key in open_keys)
+    return frame.select(*RUN_KEYS, pl.exclude(RUN_KEYS))
