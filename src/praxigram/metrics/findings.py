@@ -1,0 +1,56 @@
+"""What the metrics say of a class, in plain words."""
+
+import numpy as np
+import polars as pl
+
+from praxigram.metrics.settings import MetricSettings
+from praxigram.study.traits import SEVEN_METRICS
+from praxigram.wording import counted, listed
+
+
+def metric_findings(
+    table: pl.DataFrame, excluded: pl.DataFrame, settings: MetricSettings
+) -> list[str]:
+    """Sentences on the runs that count, how they went, and what could not be measured."""
+    return [_coverage(table, excluded), *_outcome(table), *_alerts(table, settings), *_gaps(table)]
+
+
+def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> str:
+    operators = table["operator"].drop_nulls().n_unique()
+    whose = f" by {counted(operators, 'operator')}" if operators else ""
+    sentence = f"{counted(table.height, 'run')}{whose} could be measured."
+    if excluded.is_empty():
+        return sentence
+    reasons = excluded.group_by("reason").len().sort("len", "reason", descending=[True, False])
+    why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.iter_rows())
+    were = "was" if excluded.height == 1 else "were"
+    return f"{sentence} Another {excluded.height:,} {were} excluded ({why})."
+
+
+def _outcome(table: pl.DataFrame) -> list[str]:
+    scores = table["score"].drop_nulls()
+    if scores.is_empty():
+        return []
+    return [
+        f"The median Score is {np.median(scores):.2f} out of 1. Every target was found with no "
+        f"vehicle lost in {int((scores == 1).sum()):,} of {counted(len(scores), 'run')}."
+    ]
+
+
+def _alerts(table: pl.DataFrame, settings: MetricSettings) -> list[str]:
+    alerts = int(table["alerts"].sum())
+    if not alerts:
+        return []
+    answered = float((table["alerts"] * table["alerts_answered"]).sum())
+    return [
+        f"Of {counted(alerts, 'alert')}, {answered / alerts:.0%} were followed by an input "
+        f"within {settings.response_window:g} s."
+    ]
+
+
+def _gaps(table: pl.DataFrame) -> list[str]:
+    absent = [trait.title for trait in SEVEN_METRICS if not table[trait.name].count()]
+    if not absent:
+        return []
+    they = "it is" if len(absent) == 1 else "they are"
+    return [f"These records cannot supply {listed(absent, last='or')}, so {they} left empty."]

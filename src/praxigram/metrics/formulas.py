@@ -1,0 +1,89 @@
+"""The seven formulas, each with the cases in which a run cannot supply it."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from polars import col
+
+from praxigram.metrics.settings import MetricSettings
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A metric over the tallies and the outcome columns of a run.
+
+    Attributes
+    ----------
+    gaps
+        Reasons for the metric to be missing, with the runs that each applies to. The first
+        that applies is the one reported.
+    """
+
+    value: pl.Expr
+    gaps: tuple[tuple[str, pl.Expr], ...] = ()
+
+    @property
+    def gap(self) -> pl.Expr:
+        """Why the run lacks the metric, or null if it has it."""
+        reasons = [pl.when(applies).then(pl.lit(reason)) for reason, applies in self.gaps]
+        return pl.coalesce(*reasons, pl.lit(None, pl.String))
+
+
+OUTCOME_COLUMNS = (
+    "targets",
+    "targets_detected",
+    "vehicles",
+    "vehicles_lost",
+    "fuel_start",
+    "fuel_end",
+)
+
+
+def _logged(tally: str) -> pl.Expr:
+    """Whether a run's source records something at all: only then does its absence mean 0."""
+    return (col(tally).sum() > 0).over("log_format")
+
+
+def _mean_or_zero(total: str, count: str) -> pl.Expr:
+    return pl.when(col(count) > 0).then(col(total) / col(count)).otherwise(0.0)
+
+
+def _no_share(part: str, whole: str) -> tuple[tuple[str, pl.Expr], ...]:
+    return (
+        (f"{part} or {whole} is not known", col(part).is_null() | col(whole).is_null()),
+        (f"{whole} is not above 0", col(whole) <= 0),
+        (f"{part} is not between 0 and {whole}", ~col(part).is_between(0, col(whole) * (1 + 1e-9))),
+    )
+
+
+def seven_formulas(settings: MetricSettings) -> dict[str, Formula]:
+    """Equations 1 to 6 of the paper, and its unnumbered one for Aggressiveness."""
+    no_alert = ("the run has no alert", col("alerts") == 0)
+    no_edits = ("the logs record no path edits", ~(_logged("edits") | _logged("modes_logged")))
+    untimed = (col("interactions") > 0) & (col("timed_interactions") == 0)
+    unmoded = (col("edits") > 0) & (col("moded_edits") == 0)
+    found = col("targets_detected") / col("targets")
+    kept = 1 - col("vehicles_lost") / col("vehicles")
+    return {
+        "agility": Formula(
+            _mean_or_zero("speed_sum", "timed_interactions") / settings.max_speed,
+            (("the logs record no simulation speed", untimed | ~_logged("speeds_logged")),),
+        ),
+        "consumption": Formula(
+            col("fuel_end") / col("fuel_start"), _no_share("fuel_end", "fuel_start")
+        ),
+        "score": Formula(
+            (found + kept) / 2,
+            _no_share("targets_detected", "targets") + _no_share("vehicles_lost", "vehicles"),
+        ),
+        "attention": Formula(1 - 1 / (1 + col("interactions").sqrt())),
+        "aggressiveness": Formula(
+            _mean_or_zero("weight_sum", "moded_edits"),
+            (no_edits, ("the logs record no control mode", unmoded | ~_logged("modes_logged"))),
+        ),
+        "precision": Formula(
+            (col("alert_precision_sum") / col("alerts") + 1 / (1 + col("unprompted_edits"))) / 2,
+            (no_edits, no_alert),
+        ),
+        "reflexes": Formula(col("reflex_sum") / col("alerts"), (no_alert,)),
+    }

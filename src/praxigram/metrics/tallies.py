@@ -1,0 +1,196 @@
+"""One pass over the events, which counts and sums all that the metrics need of each run."""
+
+import numba
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from praxigram.metrics.settings import MetricSettings
+from praxigram.numerics.arrays import Floats, Ints
+from praxigram.study import Study
+
+Codes = NDArray[np.uint8]
+
+_KINDS = pl.Enum(["interaction", "waypoint", "alert"])
+_WAYPOINT, _ALERT = 1, 2
+_MODES = pl.Enum(["monitor", "add", "manual"])
+_NO_MODE = 3
+
+# Both ends of a window count, and 0.1 + 15 need not equal 15.1 in binary.
+TIME_SLACK = 1e-6
+
+_SUMS = (
+    "first_time",
+    "last_time",
+    "interactions",
+    "alerts",
+    "edits",
+    "speeds_logged",
+    "timed_interactions",
+    "speed_sum",
+    "modes_logged",
+    "moded_edits",
+    "weight_sum",
+    "alert_precision_sum",
+    "unprompted_edits",
+    "reflex_sum",
+    "answered_alerts",
+)
+
+
+def tally_runs(study: Study, settings: MetricSettings) -> pl.DataFrame:
+    """The sums named in `_SUMS`, one row for each row of `study.runs`."""
+    events = study.events
+    absent = {name: pl.lit(None) for name in ("speed", "mode") if name not in events.columns}
+    coded = events.with_columns(**absent).select(
+        pl.Series("run", study.run_rows("events")),
+        "time",
+        pl.col("kind").cast(_KINDS).to_physical().cast(pl.UInt8),
+        pl.col("speed").cast(pl.Float64),
+        pl.col("mode").cast(_MODES).to_physical().cast(pl.UInt8).fill_null(_NO_MODE),
+    )
+    run, time, kind, speed, mode = (column.to_numpy() for column in coded)
+    order, starts = order_by_run(run, time, study.runs.height)
+    weights = np.array([settings.monitor_weight, settings.add_weight, settings.manual_weight])
+    sums = np.zeros((study.runs.height, len(_SUMS)))
+    windows = float(settings.alert_window), float(settings.response_window)
+    _tally(starts, time[order], kind[order], speed[order], mode[order], weights, *windows, sums)
+    return pl.DataFrame(sums, _SUMS, orient="row")
+
+
+def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
+    """Order events by run and then by time, keeping ties as they are.
+
+    Returns
+    -------
+    order
+        Positions of the events.
+    starts
+        Where each run begins in that order, and lastly the number of events.
+    """
+    starts = np.concatenate([[0], np.cumsum(np.bincount(run, minlength=runs))])
+    order = _group(run, starts)
+    ordered = time[order]
+    backwards = np.flatnonzero(ordered[1:] < ordered[:-1]) + 1
+    for index in np.unique(run[order[backwards[~np.isin(backwards, starts)]]]):
+        rows = slice(starts[index], starts[index + 1])
+        order[rows] = order[rows][np.argsort(ordered[rows], kind="stable")]
+    return order, starts
+
+
+@numba.njit(cache=True, nogil=True)
+def _group(run: Ints, starts: Ints) -> Ints:
+    free = starts.copy()
+    order = np.empty(len(run), np.int64)
+    for row in range(len(run)):
+        order[free[run[row]]] = row
+        free[run[row]] += 1
+    return order
+
+
+@numba.njit(cache=True, nogil=True)
+def _tally(
+    starts: Ints,
+    time: Floats,
+    kind: Codes,
+    speed: Floats,
+    mode: Codes,
+    weights: Floats,
+    alert_window: float,
+    response_window: float,
+    sums: Floats,
+) -> None:
+    for run in range(len(starts) - 1):
+        rows = slice(starts[run], starts[run + 1])
+        times, kinds, out = time[rows], kind[rows], sums[run]
+        if len(times) == 0:
+            continue
+        out[0], out[1] = times[0], times[-1]
+        out[2], out[3], out[4] = _count_kinds(kinds)
+        out[5], out[6], out[7] = _sum_speeds(kinds, speed[rows])
+        out[8], out[9], out[10] = _sum_modes(kinds, mode[rows], weights)
+        out[11], out[12] = _sum_precision(times, kinds, alert_window)
+        out[13], out[14] = _sum_reflexes(times, kinds, response_window)
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_kinds(kinds: Codes) -> tuple[int, int, int]:
+    alerts = edits = 0
+    for kind in kinds:
+        alerts += kind == _ALERT
+        edits += kind == _WAYPOINT
+    return len(kinds) - alerts, alerts, edits
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_speeds(kinds: Codes, speeds: Floats) -> tuple[int, int, float]:
+    logged = timed = 0
+    total = 0.0
+    for row in range(len(kinds)):
+        if not np.isnan(speeds[row]):
+            logged += 1
+            if kinds[row] != _ALERT:
+                timed += 1
+                total += speeds[row]
+    return logged, timed, total
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_modes(kinds: Codes, modes: Codes, weights: Floats) -> tuple[int, int, float]:
+    logged = moded = 0
+    total = 0.0
+    for row in range(len(kinds)):
+        if modes[row] != _NO_MODE:
+            logged += 1
+            if kinds[row] == _WAYPOINT:
+                moded += 1
+                total += weights[modes[row]]
+    return logged, moded, total
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_precision(times: Floats, kinds: Codes, window: float) -> tuple[float, int]:
+    """The sum over alerts of their precision, and the number of edits outside every window."""
+    total = 0.0
+    low = high = inside = unprompted = 0
+    for alert in range(len(times)):
+        if kinds[alert] != _ALERT:
+            continue
+        passed = high
+        while high < len(times) and times[high] <= times[alert] + window + TIME_SLACK:
+            inside += kinds[high] == _WAYPOINT
+            high += 1
+        while times[low] < times[alert] - TIME_SLACK:
+            if kinds[low] == _WAYPOINT:
+                inside -= 1
+                unprompted += low >= passed
+            low += 1
+        total += 1 - 1 / (1 + inside)
+    for row in range(high, len(times)):
+        unprompted += kinds[row] == _WAYPOINT
+    return total, unprompted
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_reflexes(times: Floats, kinds: Codes, window: float) -> tuple[float, int]:
+    """The sum over alerts of their mean rating, and the number of alerts with any input."""
+    total = elapsed = 0.0  # `elapsed` sums the window's input times, from the start of the run
+    low = high = inside = answered = 0
+    for alert in range(len(times)):
+        if kinds[alert] != _ALERT:
+            continue
+        while high < len(times) and times[high] <= times[alert] + window + TIME_SLACK:
+            if kinds[high] != _ALERT:
+                inside += 1
+                elapsed += times[high] - times[0]
+            high += 1
+        while times[low] < times[alert] - TIME_SLACK:
+            if kinds[low] != _ALERT:
+                inside -= 1
+                elapsed -= times[low] - times[0]
+            low += 1
+        if inside:
+            answered += 1
+            delay = elapsed / inside - (times[alert] - times[0])
+            total += min(1.0, max(0.0, 1 - delay / window))
+    return total, answered
