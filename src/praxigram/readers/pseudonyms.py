@@ -1,0 +1,22 @@
+"""Short, stable stand-ins for operators whom a log does not name."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+
+_DIGITS = 6
+
+
+def pseudonyms(runs: Iterable[str]) -> dict[str, str]:
+    """Give each run id its own pseudonym. Should two collide, the later one is made longer.
+
+    >>> pseudonyms(["abc"])
+    {'abc': 'op-ba7816'}
+    """
+    owners: dict[str, str] = {}
+    for run in dict.fromkeys(runs):
+        full = "op-" + sha256(run.encode(errors="replace")).hexdigest()
+        length = len("op-") + _DIGITS
+        while full[:length] in owners and length < len(full):
+            length += 1
+        owners[full[:length]] = run
+    return {run: pseudonym for pseudonym, run in owners.items()}
