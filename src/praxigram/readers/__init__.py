@@ -1,1 +1,5 @@
 """Making a Study from files."""
+
+from praxigram.readers.entry import read
+
+__all__ = ["read"]

@@ -46,7 +46,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     lower = list(filled.values())[len(filled) // 2 :]
     usual = median_low(len(cells) for cells in lower)
     in_use = set().union(*lower)
-    above = []
+    above: list[int] = []
     for index, cells in filled.items():
         numbers = sum(is_number(cell) for cell in rows[index])
         if numbers and len(cells) >= usual and not _is_remark(rows[index]):

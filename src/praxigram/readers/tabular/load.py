@@ -86,12 +86,15 @@ def _read_sheets(path: Path, name: str, data: bytes) -> list[Table]:
     grids = workbook.read_grids(name, data)
     if not grids:
         raise _empty(name)
-    return [
+    tables = [
         workbook.sheet_table(
-            path, workbook.sheet_name(name, sheet) if len(grids) > 1 else name, sheet, grid
+            path, f"{name}, sheet {quoted(sheet)}" if len(grids) > 1 else name, sheet, grid
         )
         for sheet, grid in grids.items()
     ]
+    if not any(table.frame.width for table in tables):
+        raise layout.no_header(name)
+    return tables
 
 
 def _read_parquet(path: Path, name: str, data: bytes) -> Table:

@@ -12,7 +12,6 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.tabular import layout, limits
 from praxigram.readers.tabular.table import Table
-from praxigram.wording import quoted
 
 _CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]{1,12})["'][^<>/]*>""")
 _DAMAGE = (
@@ -41,19 +40,14 @@ def read_grids(name: str, data: bytes) -> dict[str, pl.DataFrame]:
 
 
 def sheet_table(path: Path, name: str, sheet: str, grid: pl.DataFrame) -> Table:
-    """Find the table in a sheet's cells."""
+    """Find the table in a sheet's cells. With no header there, it has no columns."""
     rows = grid.head(layout.HEAD_ROWS).fill_null("").rows()
     index = layout.find_header(rows)
     if index is None:
-        raise layout.no_header(name)
+        return Table(path, name, pl.DataFrame(), pl.Series(dtype=pl.UInt32), sheet=sheet)
     lines = pl.int_range(index + 2, grid.height + 1, dtype=pl.UInt32, eager=True)
     body = Table(path, name, grid.slice(index + 1), lines, unit="row", sheet=sheet)
     return layout.tidy(body, rows[index])
-
-
-def sheet_name(name: str, sheet: str) -> str:
-    """What messages call one sheet of several."""
-    return f"{name}, sheet {quoted(sheet)}"
 
 
 def _check_size(name: str, data: bytes) -> None:

@@ -1,0 +1,134 @@
+"""The entry point: from paths to a Study."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from praxigram.errors import InputError
+from praxigram.readers import native
+from praxigram.readers.formats import FORMATS, LOG_FORMATS, NATIVE
+from praxigram.readers.merge import merge, overlay
+from praxigram.readers.names import apply_names
+from praxigram.readers.protocol import Reading, ReadOptions
+from praxigram.readers.walk import Source, find_sources
+from praxigram.study import Omission, Study
+from praxigram.study.columns import plain_name
+from praxigram.study.schema import SCHEMAS
+from praxigram.wording import listed, quoted
+
+
+def read(
+    *paths: str | Path | Sequence[str | Path],
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    names: str | Path | None = None,
+    prefer: str | None = None,
+) -> Study:
+    """Read files and folders into a Study.
+
+    Parameters
+    ----------
+    paths
+        Files and folders, or one list of them. Folders are searched to any depth.
+    format
+        "dwr", "openmatb" or "native". By default each file is recognised from its content.
+    columns
+        Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
+    names
+        A table that puts operators' names in place of pseudonyms.
+    prefer
+        The table to take a file for when its name does not say which it is.
+
+    Returns
+    -------
+    Study
+        Its `omissions` list every file, sheet and row that was passed over.
+
+    Raises
+    ------
+    InputError
+        If the input holds nothing usable, or a file that is needed cannot be read.
+    """
+    given = [
+        Path(path) for item in paths for path in ([item] if isinstance(item, str | Path) else item)
+    ]
+    options = ReadOptions(dict(columns or {}), prefer)
+    _check_options(given, format, options)
+    sources, passed_over = find_sources(given)
+    if names is not None:
+        sources = [source for source in sources if source.path.resolve() != Path(names).resolve()]
+
+    logs, rest = _read_logs(sources, format, options)
+    if format in LOG_FORMATS:
+        own, used = _refuse_others(rest, format), set[Source]()
+    else:
+        own, used = native.read(rest, options, logs=logs)
+    unread = set(rest) - used
+    files = [source.path for source in sources if source not in unread]
+    reading = overlay(logs, own)
+    if not reading.tables:
+        raise _nothing_usable(given, format, [*passed_over, *reading.omissions])
+    if names is not None:
+        reading = apply_names(reading, Path(names))
+        files.append(Path(names))
+    omissions = _grouped([*passed_over, *reading.omissions])
+    return Study(**reading.tables, omissions=omissions, notes=reading.notes, files=files)
+
+
+def _check_options(given: Sequence[Path], format: str | None, options: ReadOptions) -> None:
+    if not given:
+        raise InputError("There is nothing to read. Give at least one file or folder.")
+    if format is not None and format not in FORMATS:
+        raise InputError(f"There is no format {quoted(format)}. Use {listed(FORMATS, last='or')}.")
+    if options.prefer is not None and options.prefer not in SCHEMAS:
+        raise InputError(
+            f"There is no table {quoted(options.prefer)}. Use {listed(SCHEMAS, last='or')}."
+        )
+    known = dict.fromkeys(column.name for schema in SCHEMAS.values() for column in schema.columns)
+    for target, name in options.columns.items():
+        if plain_name(target) not in known:
+            raise InputError(
+                f"--column {target}={name}: no table has a column {quoted(target)}. Put the "
+                f"native name first, such as {listed(list(known)[:3], last='or')}, then yours."
+            )
+
+
+def _read_logs(
+    sources: Sequence[Source], format: str | None, options: ReadOptions
+) -> tuple[Reading, list[Source]]:
+    """Read what the log formats claim, and give back the files that are left."""
+    readings, rest = [], list(sources)
+    for name, reader in LOG_FORMATS.items():
+        if format in (None, name) and (claimed := reader.claim([source.path for source in rest])):
+            readings.append(reader.read(claimed, options))
+            taken = set(claimed)
+            rest = [source for source in rest if source.path not in taken]
+    return merge(readings), rest
+
+
+def _refuse_others(rest: Sequence[Source], format: str) -> Reading:
+    for source in rest:
+        if source.direct:
+            raise InputError(
+                f"{source.name} is not in the {format} format. Leave out --format, and each "
+                "file is recognised from its content."
+            )
+    names = tuple(source.name for source in rest)
+    return Reading({}, (Omission("file", f"not in the {format} format", names),) if names else ())
+
+
+def _nothing_usable(
+    given: Sequence[Path], format: str | None, omissions: Sequence[Omission]
+) -> InputError:
+    wanted = "DWR's export, OpenMATB logs, or tables named runs, events and so on"
+    if format not in (None, NATIVE):
+        wanted = f"files in the {format} format"
+    found = " ".join(f"{omission}." for omission in _grouped(omissions)[:4]) or "It has no files."
+    return InputError(f"Nothing in {listed(given)} can be read. {found} Give {wanted}.")
+
+
+def _grouped(omissions: Sequence[Omission]) -> list[Omission]:
+    """Make one record of all that was left out for one reason."""
+    groups: dict[Omission, list[str]] = {}
+    for omission in omissions:
+        groups.setdefault(Omission(omission.kind, omission.reason, ()), []).extend(omission.items)
+    return [Omission(key.kind, key.reason, tuple(items)) for key, items in groups.items()]

@@ -1,0 +1,67 @@
+"""Putting the tables of several files and formats together."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from praxigram.readers.dwr.operators import number_trials
+from praxigram.readers.protocol import Reading
+from praxigram.study.checks import check_table
+from praxigram.study.schema import RUN_KEYS, SCHEMAS
+
+
+def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Put frames one below the other, whichever columns each has."""
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def merge(readings: Sequence[Reading]) -> Reading:
+    """Stack the tables of the same name."""
+    tables = {
+        name: stack(frames)
+        for name in SCHEMAS
+        if (frames := [reading.tables[name] for reading in readings if name in reading.tables])
+    }
+    omissions = tuple(omission for reading in readings for omission in reading.omissions)
+    return Reading(tables, omissions, tuple(note for reading in readings for note in reading.notes))
+
+
+def overlay(logs: Reading, own: Reading) -> Reading:
+    """Add the user's tables to those from logs. Of one run, the user's values win."""
+    if "runs" not in logs.tables or "runs" not in own.tables:
+        return merge([logs, own])
+    checked = check_table(own.tables["runs"], SCHEMAS["runs"])
+    logged, given = logs.tables["runs"], checked.frame
+    keys = ["run"]
+    if given.join(logged, on="run", how="semi")["run"].is_duplicated().any():
+        keys = [key for key in RUN_KEYS if key in given.columns and key in logged.columns]
+    runs = join_runs(logged, given, keys)
+    if "operator" in given.columns and "trial" in set(logged.columns) - set(given.columns):
+        # DWR's trials count each operator's runs, so they change with the operators.
+        trial = number_trials("log_format").cast(runs.schema["trial"])
+        from_dwr = pl.col("log_format") == "dwr"
+        runs = runs.with_columns(trial=pl.when(from_dwr).then(trial).otherwise("trial"))
+    others = {name: frame for name, frame in own.tables.items() if name != "runs"}
+    return merge(
+        [
+            Reading({**logs.tables, "runs": runs}, logs.omissions, logs.notes),
+            Reading(others, own.omissions + checked.omissions, own.notes + checked.notes),
+        ]
+    )
+
+
+def join_runs(first: pl.DataFrame, second: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """All runs of both tables. Where both fill a cell, the second wins."""
+    both = stack([first, second])
+    first, second = both.head(first.height), both.slice(first.height)
+    new = second.join(first, on=keys, how="anti", nulls_equal=True, maintain_order="left")
+    joined = first.join(
+        second, on=keys, how="left", nulls_equal=True, maintain_order="left", suffix="\0"
+    )
+    merged = joined.select(
+        name
+        if name in keys
+        else pl.coalesce(pl.nth(joined.get_column_index(f"{name}\0")), name).alias(name)
+        for name in first.columns
+    )
+    return pl.concat([merged, new])

@@ -1,0 +1,86 @@
+"""The native format: tidy tables, named or recognised as runs, events and so on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from praxigram.errors import InputError
+from praxigram.readers.merge import merge
+from praxigram.readers.native.combine import combine
+from praxigram.readers.native.recognition import Candidate, table_named
+from praxigram.readers.native.selection import select
+from praxigram.readers.protocol import Reading, ReadOptions
+from praxigram.readers.tabular import read_tables
+from praxigram.readers.walk import Source
+from praxigram.study.columns import plain_name
+from praxigram.study.omission import Omission
+from praxigram.study.schema import SCHEMAS
+from praxigram.wording import listed, quoted
+
+__all__ = ["read"]
+
+_TABLE_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".parquet",
+    ".jsonl",
+    ".ndjson",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+}
+_LOOSE_SUFFIXES = {"", ".txt", ".dat", ".json"}
+_NO_TABLE = "not a table or a log that Praxigram reads"
+
+
+def read(
+    sources: Sequence[Source], options: ReadOptions, *, logs: Reading
+) -> tuple[Reading, set[Source]]:
+    """Read the native tables among the files, and list the other files. Gives the files used too.
+
+    `logs` is what other formats made of the rest of the input.
+    """
+    candidates: list[Candidate] = []
+    omissions = []
+    for source in sources:
+        found = _load(source, options)
+        if isinstance(found, Omission):
+            omissions.append(found)
+        else:
+            candidates += found
+    _check_chosen_columns(candidates, options)
+    chosen, passed_over = select(candidates, options.prefer, logs)
+    omissions += [Omission("file", why or _NO_TABLE, (name,)) for name, why in passed_over.items()]
+    reading = merge([combine(chosen[name], SCHEMAS[name]) for name in SCHEMAS if name in chosen])
+    used = {item.source for items in chosen.values() for item in items}
+    return replace(reading, omissions=(*omissions, *reading.omissions)), used
+
+
+def _load(source: Source, options: ReadOptions) -> list[Candidate] | Omission:
+    """The tables in a file, or why a file that nothing depends on was passed over."""
+    path = source.path.with_suffix("") if source.path.suffix.lower() == ".gz" else source.path
+    suffix = path.suffix.lower()
+    if not source.direct and suffix not in _TABLE_SUFFIXES | _LOOSE_SUFFIXES:
+        return Omission("file", _NO_TABLE, (source.name,))
+    try:
+        tables = read_tables(source.path, name=source.name)
+    except InputError as error:
+        if source.direct or table_named(path.stem):
+            raise
+        reason = str(error).rstrip(".") if suffix in _TABLE_SUFFIXES else _NO_TABLE
+        return Omission("file", reason, (source.name,))
+    return [
+        Candidate(table, source, path.stem, options.columns, alone=len(tables) == 1)
+        for table in tables
+    ]
+
+
+def _check_chosen_columns(candidates: Sequence[Candidate], options: ReadOptions) -> None:
+    names = dict.fromkeys(name for item in candidates for name in item.table.frame.columns)
+    for target, name in options.columns.items():
+        if plain_name(name) not in map(plain_name, names):
+            found = f"They have {listed(map(quoted, names), most=12)}." if names else ""
+            raise InputError(
+                f"--column {target}={name}: none of the input's tables has a column "
+                f"{quoted(name)}. {found or 'The option does not apply to logs.'}"
+            )

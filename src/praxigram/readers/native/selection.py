@@ -1,0 +1,130 @@
+"""Which of the input's tables to use, and as what."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.readers.native.recognition import Candidate, by_columns, by_name, nearly
+from praxigram.readers.native.typed import holds_numbers
+from praxigram.readers.protocol import Reading
+from praxigram.study.columns import plain_name
+from praxigram.wording import listed
+
+Chosen = dict[str, list[Candidate]]
+
+
+def select(
+    candidates: Sequence[Candidate], prefer: str | None, logs: Reading
+) -> tuple[Chosen, dict[str, str | None]]:
+    """Sort candidates into native tables. Gives those, and the others' names with any reason.
+
+    A file that the user named is always used. One that merely lies in a folder is used if its
+    name says so, or if it supplies a table that no file is named for.
+    """
+    chosen: Chosen = defaultdict(list)
+    passed_over: dict[str, str | None] = {}
+    names = {item: by_name(item, prefer) for item in candidates}
+    named = {(name, item.source.path.parent): item for item, name in names.items() if name}
+    rest = []
+    for item, given in names.items():
+        name = given or by_columns(item, prefer)
+        rival = named.get((name or "", item.source.path.parent))
+        if name is None:
+            rest.append(item)
+        elif given or item.source.direct or rival is None:
+            chosen[name].append(item)
+        else:
+            passed_over[item.table.name] = f"{rival.table.name} is the {name} table"
+
+    if chosen or logs.tables:
+        unused = _add_beside(rest, chosen, prefer, logs)
+    else:
+        unused = _add_alone(rest, chosen, prefer)
+    passed_over |= {item.table.name: _reason(item, prefer) for item in unused}
+    _require_named_files(unused, chosen)
+    return chosen, passed_over
+
+
+def _add_beside(
+    rest: Sequence[Candidate], chosen: Chosen, prefer: str | None, logs: Reading
+) -> list[Candidate]:
+    """Beside other usable input, take the tables that were asked for or describe its runs."""
+    unused, has_runs = [], "runs" in chosen
+    for item in rest:
+        if item.source.direct and item.alone:
+            name = nearly(item, prefer) or "runs"
+            if name == "runs" and prefer != "runs" and item.lacks("runs"):
+                raise InputError(
+                    f"{item.table.name} has no run column, so its rows cannot be tied to the rest "
+                    "of the input. Add one, or say which it is with --column run=NAME."
+                )
+            chosen[name].append(item)
+        elif not has_runs and _describes_runs(item, chosen, logs):
+            chosen["runs"].append(item)
+        else:
+            unused.append(item)
+    return unused
+
+
+def _describes_runs(item: Candidate, chosen: Chosen, logs: Reading) -> bool:
+    """Whether it gives native facts, such as grades, about runs of the rest of the input."""
+    natives = item.natives("runs")
+    if "run" not in natives or len(natives) < 2 or item.holds_metrics or nearly(item, None):
+        return False
+    known: list[pl.Series] = [frame["run"] for frame in logs.tables.values() if "run" in frame]
+    for name, others in chosen.items():
+        columns = ((other.table, other.natives(name).get("run")) for other in others)
+        known += [table.texts(column) for table, column in columns if column]
+    own = item.table.texts(natives["run"]).implode()
+    return any(runs.is_in(own).any() for runs in known)
+
+
+def _add_alone(rest: Sequence[Candidate], chosen: Chosen, prefer: str | None) -> list[Candidate]:
+    """With nothing else to use, a table of numbers is a table of runs."""
+    asked = [item for item in rest if item.source.direct and item.alone]
+    tables = asked or [
+        item
+        for item in rest
+        if min(item.table.frame.shape) > 1 and (holds_numbers(item.table) or nearly(item, prefer))
+    ]
+    shapes = {frozenset(map(plain_name, item.table.frame.columns)) for item in tables}
+    if not asked and len(shapes) > 1:
+        raise InputError(
+            f"{listed((item.table.name for item in tables), last='or')} could each be the table "
+            "of runs. Give the one that you mean alone, or name it runs."
+        )
+    for item in tables:
+        name = nearly(item, prefer) or "runs"
+        if name == "runs" and item.lacks("runs") and not holds_numbers(item.table):
+            raise _not_native(item)
+        chosen[name].append(item)
+    return [item for item in rest if item not in tables]
+
+
+def _reason(item: Candidate, prefer: str | None) -> str | None:
+    if name := nearly(item, prefer):
+        return f"like a table of {name}, but with no {item.lacks(name)[0]} column"
+    if item.table.frame.width > 1 and (not item.lacks("runs") or holds_numbers(item.table)):
+        return "not named as one of the input's tables; give the file itself to have it read"
+    return None if item.alone else "a sheet with none of the native tables"
+
+
+def _require_named_files(unused: Sequence[Candidate], chosen: Chosen) -> None:
+    used = {item.source for items in chosen.values() for item in items}
+    for item in unused:
+        if item.source.direct and item.source not in used:
+            raise _not_native(item)
+
+
+def _not_native(item: Candidate) -> InputError:
+    if item.table.frame.is_empty():
+        return InputError(
+            f"{item.table.name} has no rows of data. Check that it was saved in full."
+        )
+    return InputError(
+        f"{item.table.name} has no run column and no column of numbers, so it is none of the "
+        "tables that Praxigram reads. Give a log, a native table such as runs or events, or a "
+        "table of numbers with a header and one row for each run."
+    )
