@@ -50,22 +50,22 @@ def test_all_seven_against_a_run_worked_by_hand():
 
 
 def test_both_ends_of_a_window_count_despite_binary_fractions():
-    assert 1.13 + 15 < 16.13 or 1.06 + 15 < 16.06 or 1.01 + 15 < 16.01
-    for start, end in [(1.13, 16.13), (1.06, 16.06), (1.01, 16.01)]:
-        edits = [(time, "waypoint", 1, "add") for time in (start, end)]
-        found = metrics_of(*edits, (start, "alert", 1, None))
-        assert found["precision"] == pytest.approx((2 / 3 + 1) / 2)
-        assert found["reflexes"] == pytest.approx(0.5)
+    start = next(n / 100 for n in range(2000) if n / 100 + 15 < (n + 1500) / 100)
+    edits = [(time, "waypoint", 1, "add") for time in (start, round(start + 15, 2))]
+    found = metrics_of(*edits, (start, "alert", 1, None))
+    assert found["precision"] == pytest.approx((2 / 3 + 1) / 2)
+    assert found["reflexes"] == pytest.approx(0.5)
 
 
 def test_doing_nothing_gives_zeros_and_half_precision():
-    found = metrics_of((5, "alert", 1, "monitor"))
+    found = metrics_of((5, "alert", None, None))
     names = ["agility", "attention", "aggressiveness", "precision", "reflexes"]
     assert [found[name] for name in names] == [0, 0, 0, 0.5, 0]
 
 
 def test_what_the_source_cannot_supply_is_missing_and_reported():
-    result = compute_metrics(study_of((5, "alert", None, None), (6, "interaction", None, None)))
+    events = pl.DataFrame({"run": "r", "time": [25, 26], "kind": ["alert", "interaction"]})
+    result = compute_metrics(Study(events=events))
     absent = ["agility", "consumption", "score", "aggressiveness", "precision"]
     assert result.table.select(absent).row(0) == (None,) * 5
     assert [omission.items[0].lower() for omission in result.omissions] == absent

@@ -61,7 +61,7 @@ def compute_metrics(
     )
     _require_speeds_in_range(study, settings)
 
-    formulas = seven_formulas(settings)
+    formulas = seven_formulas(settings, study.events.columns)
     runs = _run_facts(study, outcomes, settings).with_columns(
         *(formula.gap.alias(f"{name}_gap") for name, formula in formulas.items()),
         *(
@@ -115,7 +115,11 @@ def _run_facts(study: Study, outcomes: list[Trait], settings: MetricSettings) ->
         study.run_numbers(name) if name in runs.columns else pl.lit(None, pl.Float64).alias(name)
         for name in ("duration", *OUTCOME_COLUMNS, *(trait.name for trait in outcomes))
     ]
-    source = col("log_format") if "log_format" in runs.columns else pl.lit("").alias("log_format")
+    source = (
+        col("log_format")
+        if "log_format" in runs.columns
+        else pl.lit(None, pl.String).alias("log_format")
+    )
     facts = runs.select(
         *RUN_KEYS, *(["trial"] if "trial" in runs.columns else []), source, *numbers
     )

@@ -1,5 +1,6 @@
 """The seven formulas, each with the cases in which a run cannot supply it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -39,9 +40,17 @@ OUTCOME_COLUMNS = (
 )
 
 
-def _logged(tally: str) -> pl.Expr:
-    """Whether a run's source records something at all: only then does its absence mean 0."""
+def _seen(tally: str) -> pl.Expr:
+    """Whether any run of the same source has one of these."""
     return (col(tally).sum() > 0).over("log_format")
+
+
+def _logged(column: str, events: Sequence[str]) -> pl.Expr:
+    """Whether a run's source records this column: only then can its absence mean 0.
+
+    A user's own table says so by having the column. Logs may have it from another format.
+    """
+    return _seen(f"{column}s_logged") | (col("log_format").is_null() & (column in events))
 
 
 def _mean_or_zero(total: str, count: str) -> pl.Expr:
@@ -56,10 +65,13 @@ def _no_share(part: str, whole: str) -> tuple[tuple[str, pl.Expr], ...]:
     )
 
 
-def seven_formulas(settings: MetricSettings) -> dict[str, Formula]:
-    """Equations 1 to 6 of the paper, and its unnumbered one for Aggressiveness."""
+def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str, Formula]:
+    """Equations 1 to 6 of the paper, and its unnumbered one for Aggressiveness.
+
+    `events` names the columns of the events table.
+    """
     no_alert = ("the run has no alert", col("alerts") == 0)
-    no_edits = ("the logs record no path edits", ~(_logged("edits") | _logged("modes_logged")))
+    no_edits = ("the logs record no path edits", ~(_seen("edits") | _logged("mode", events)))
     untimed = (col("interactions") > 0) & (col("timed_interactions") == 0)
     unmoded = (col("edits") > 0) & (col("moded_edits") == 0)
     found = col("targets_detected") / col("targets")
@@ -67,7 +79,7 @@ def seven_formulas(settings: MetricSettings) -> dict[str, Formula]:
     return {
         "agility": Formula(
             _mean_or_zero("speed_sum", "timed_interactions") / settings.max_speed,
-            (("the logs record no simulation speed", untimed | ~_logged("speeds_logged")),),
+            (("the logs record no simulation speed", untimed | ~_logged("speed", events)),),
         ),
         "consumption": Formula(
             col("fuel_end") / col("fuel_start"), _no_share("fuel_end", "fuel_start")
@@ -79,7 +91,7 @@ def seven_formulas(settings: MetricSettings) -> dict[str, Formula]:
         "attention": Formula(1 - 1 / (1 + col("interactions").sqrt())),
         "aggressiveness": Formula(
             _mean_or_zero("weight_sum", "moded_edits"),
-            (no_edits, ("the logs record no control mode", unmoded | ~_logged("modes_logged"))),
+            (no_edits, ("the logs record no control mode", unmoded | ~_logged("mode", events))),
         ),
         "precision": Formula(
             (col("alert_precision_sum") / col("alerts") + 1 / (1 + col("unprompted_edits"))) / 2,

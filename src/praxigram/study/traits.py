@@ -1,5 +1,6 @@
 """What the known measures of a run mean, so that results can speak of them in plain words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -137,6 +138,10 @@ def unknown_trait(name: str) -> Trait:
     return Trait(name, "", f"high {name}", f"low {name}")
 
 
-def is_one_of_seven(name: str) -> bool:
-    """Whether a column is named as one of the seven metrics, in any letter case."""
-    return any(plain_name(name) == trait.name for trait in SEVEN_METRICS)
+def is_metrics_table(columns: Iterable[str]) -> bool:
+    """Whether these are the columns of a table of the seven metrics.
+
+    One or two of the names prove nothing, since any table may have a score or a precision.
+    """
+    plain = {plain_name(name) for name in columns}
+    return sum(trait.name in plain for trait in SEVEN_METRICS) >= 4
