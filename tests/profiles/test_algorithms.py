@@ -42,15 +42,17 @@ def classic_pam(points, k):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("seed", range(3))
-def test_planted_groups_are_recovered(algorithm, seed):
-    truth = np.repeat(np.arange(4), 40)
+def test_planted_groups_are_recovered(algorithm):
     centres = np.array([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])
-    rng = np.random.default_rng(seed)
-    rng.shuffle(truth)
-    points = centres[truth] + rng.normal(0, 0.08, (160, 3))
-    (labels,) = cluster(points, algorithm=algorithm, ks=4, seed=seed)
-    assert adjusted_rand_score(truth, labels) == 1
+    exact = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        truth = rng.permutation(np.repeat(np.arange(4), 40))
+        points = centres[truth] + rng.normal(0, 0.08, (160, 3))
+        (labels,) = cluster(points, algorithm=algorithm, ks=4, seed=seed)
+        exact.append(adjusted_rand_score(truth, labels) == 1)
+    # SOM has one random start, and now and then ends with a unit that wins nothing.
+    assert np.mean(exact) >= (0.85 if algorithm == "som" else 1)
 
 
 def test_som_can_strand_a_unit_between_distant_groups():

@@ -20,6 +20,18 @@ def references(data):
     return [json.loads(file.read_text(encoding="utf-8")) for file in files]
 
 
+def stored_partitions(references, algorithm):
+    """Each full and reduced table, with a k and the labels that R found."""
+    for reference in references:
+        points = np.array(reference["data"])
+        tables = [points, *(np.delete(points, j, axis=1) for j in range(points.shape[1]))]
+        for solution in reference["solutions"]:
+            if solution["algorithm"] == algorithm:
+                found = [solution["labels"], *solution["labels_without_column"]]
+                for table, labels in zip(tables, found, strict=True):
+                    yield table, solution["k"], renumbered(labels)
+
+
 def test_measures_match_given_the_labels(references):
     errors = []
     for reference in references:
@@ -37,20 +49,25 @@ def test_measures_match_given_the_labels(references):
     ("algorithm", "share"), [("agnes", 1), ("pam", 1), ("sota", 1), ("kmeans", 0.95)]
 )
 def test_partitions_match(references, algorithm, share):
-    same = []
-    for reference in references:
-        points = np.array(reference["data"])
-        tables = [points, *(np.delete(points, j, axis=1) for j in range(points.shape[1]))]
-        for solution in reference["solutions"]:
-            if solution["algorithm"] != algorithm:
-                continue
-            expected = [solution["labels"], *solution["labels_without_column"]]
-            for table, labels in zip(tables, expected, strict=True):
-                found = cluster(table, algorithm=algorithm, ks=solution["k"])[0]
-                same.append(np.array_equal(found, renumbered(labels)))
+    same = [
+        np.array_equal(cluster(table, algorithm=algorithm, ks=k)[0], labels)
+        for table, k, labels in stored_partitions(references, algorithm)
+    ]
     print(f"{algorithm}: {sum(same)} of {len(same)} partitions")  # noqa: T201
     assert len(same) == 120
     assert np.mean(same) >= share
+
+
+def test_som_fits_as_tightly_as_kohonen(references):
+    def within(table, labels):
+        return sum(table[labels == c].var(axis=0).sum() * (labels == c).sum() for c in {*labels})
+
+    ratios = [
+        within(table, cluster(table, algorithm="som", ks=k, seed=seed)[0]) / within(table, labels)
+        for seed, (table, k, labels) in enumerate(stored_partitions(references, "som"))
+    ]
+    print(f"som: within sum of squares {np.mean(ratios):.3f} times R's")  # noqa: T201
+    assert np.mean(ratios) == pytest.approx(1, abs=0.03)
 
 
 def test_the_whole_loop_matches(references):

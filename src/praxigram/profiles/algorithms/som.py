@@ -26,10 +26,10 @@ def fit(space: Space, ks: Sequence[int], rng: np.random.Generator) -> list[Ints]
     units = points[np.concatenate([shuffled[:k] for k in ks])].T.copy()
     bounds = np.cumsum([0, *ks], dtype=np.int64)
     radii = np.array([_first_radius(k) for k in ks])
-    squares, rates = np.zeros((2, bounds[-1]))
     steps = _STEPS_PER_ROW * len(points)
     for done in range(0, steps, _STEPS_PER_DRAW):
         rows = rng.integers(len(points), size=min(_STEPS_PER_DRAW, steps - done))
+        squares, rates = np.zeros((2, bounds[-1]))
         _train(points, rows, done, steps, units, bounds, radii, squares, rates)
     maps = np.split(units.T, bounds[1:-1])
     return [pairwise_distances(points, one).argmin(axis=1) for one in maps]
@@ -57,23 +57,25 @@ def _train(
     squares: Floats,
     rates: Floats,
 ) -> None:
-    for step in range(len(rows)):
-        row = rows[step]
+    """Take a step for each of `rows`. `squares` and `rates` are work space, and start as zeros."""
+    # One sweep moves the units towards the last row and measures them against the next. So there
+    # is one more sweep than rows: the first moves nothing, and the last only moves.
+    last = rows[0]
+    for step in range(len(rows) + 1):
+        row = rows[step] if step < len(rows) else last
+        for axis in range(len(units)):
+            target, value = points[last, axis], points[row, axis]
+            for unit in range(len(squares)):
+                moved = units[axis, unit] + rates[unit] * (target - units[axis, unit])
+                units[axis, unit] = moved
+                squares[unit] += (value - moved) * (value - moved)
         left = 1.0 - (done + step) / steps
         rate = _LAST_RATE + (_FIRST_RATE - _LAST_RATE) * left
-        for unit in range(len(squares)):
-            squares[unit] = 0.0
-        for axis in range(len(units)):
-            value = points[row, axis]
-            for unit in range(len(squares)):
-                gap = value - units[axis, unit]
-                squares[unit] += gap * gap
         for line in range(len(radii)):
             _set_rates(squares, bounds[line], bounds[line + 1], radii[line] * left, rate, rates)
-        for axis in range(len(units)):
-            value = points[row, axis]
-            for unit in range(len(squares)):
-                units[axis, unit] += rates[unit] * (value - units[axis, unit])
+        for unit in range(len(squares)):
+            squares[unit] = 0.0
+        last = row
 
 
 @kernel
