@@ -1,1 +1,55 @@
-"""Answers from records of people and AI agents doing tasks."""
+"""Answers from records of people and AI agents doing tasks.
+
+Start with `read`, pass its `Study` to `analyze_study` or to one analysis, and `save` the outcome.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from praxigram._version import __version__
+from praxigram.errors import InputError
+
+if TYPE_CHECKING:
+    from praxigram.analyze import Analysis, analyze_study, find_profiles
+    from praxigram.metrics import Metric, compute_metrics
+    from praxigram.output import save
+    from praxigram.readers import read
+    from praxigram.study import Study
+
+__all__ = [
+    "Analysis",
+    "InputError",
+    "Metric",
+    "Study",
+    "__version__",
+    "analyze_study",
+    "compute_metrics",
+    "find_profiles",
+    "read",
+    "save",
+]
+
+# Imported on first use, so that `praxigram --help` loads no numerical library.
+_PACKAGES = {
+    "analyze": ("Analysis", "analyze_study", "find_profiles"),
+    "metrics": ("Metric", "compute_metrics"),
+    "numerics": (),
+    "output": ("save",),
+    "profiles": (),
+    "readers": ("read",),
+    "simulation": (),
+    "study": ("Study",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"praxigram.{name}")
+    for package, names in _PACKAGES.items():
+        if name in names:
+            return getattr(import_module(f"praxigram.{package}"), name)
+    raise AttributeError(f"module 'praxigram' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_PACKAGES])

@@ -89,7 +89,7 @@ def test_an_impossible_outcome_costs_only_its_metric():
 
 def test_the_filter_gives_each_excluded_run_its_reason():
     events = pl.DataFrame(
-        {"run": list("abcd"), "time": [20, 19.9, 50, 3], "kind": ["alert"] * 2 + ["waypoint"] * 2}
+        {"run": list("abcd"), "time": [20.0, 19.9, 50, 3], "kind": ["alert"] * 2 + ["waypoint"] * 2}
     )
     result = compute_metrics(Study(events=events))
     assert result.table["run"].to_list() == ["a"]
@@ -117,7 +117,7 @@ def test_constants_can_be_changed_and_are_checked():
     assert (found["agility"], found["reflexes"], found["aggressiveness"]) == (0.5, 0.75, 0.9)
     with pytest.raises(InputError, match="alert_window"):
         metrics_of(*rows, constants={"alert_window": 0})
-    with pytest.raises(InputError, match="--max-speed"):
+    with pytest.raises(InputError, match="--set max_speed"):
         metrics_of(*rows, constants={"max_speed": 2})
 
 

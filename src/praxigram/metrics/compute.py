@@ -104,7 +104,7 @@ def _require_speeds_in_range(study: Study, settings: MetricSettings) -> None:
     if fastest is not None and fastest > settings.max_speed:
         raise InputError(
             f"The events reach a simulation speed of {fastest:g}, but the highest is taken to be "
-            f"{settings.max_speed:g}. Give your simulator's highest with --max-speed."
+            f"{settings.max_speed:g}. Give your simulator's highest with --set max_speed=NUMBER."
         )
 
 

@@ -1,0 +1,56 @@
+"""Profiles from logs or from a table of numbers."""
+
+from typing import Unpack
+
+from praxigram.metrics import MetricsResult, compute_metrics
+from praxigram.profiles import ProfileOptions, ProfilesResult, profile_runs
+from praxigram.study import RUN_KEYS, Study
+from praxigram.study.columns import plain_name
+
+
+def find_profiles(
+    study: Study, *, metrics: MetricsResult | None = None, **options: Unpack[ProfileOptions]
+) -> ProfilesResult:
+    """Find the kinds of run that a study holds.
+
+    A study with events is profiled by the metrics of its valid runs, and any other by the
+    numbers in its runs table.
+
+    Parameters
+    ----------
+    metrics
+        The study's metrics, if you computed them with other constants or added your own.
+    columns
+        The measures to cluster. By default all, but never an id, the trial or the grade.
+    scale
+        "auto" leaves the seven metrics alone and scales other measures by their range. The
+        others are "none", "minmax" and "zscore".
+    selection
+        "paper": the rule of Rodríguez-Fernández, Menéndez and Camacho.
+    algorithms
+        Any of "kmeans", "pam", "som", "sota" and "agnes". By default all.
+    k
+        The numbers of profiles to try. By default 3 to 8.
+    seed
+        The same seed gives the same result.
+    jobs
+        The number of threads, by default one per core. It never changes the result.
+    """
+    if metrics is None and study.has("events"):
+        metrics = compute_metrics(study)
+    if metrics is None:
+        return profile_runs(study, **options)
+    measured = _with_metrics(study, metrics, wanted=list(options.get("columns") or ()))
+    return profile_runs(measured, described=metrics.traits, **options)
+
+
+def _with_metrics(study: Study, metrics: MetricsResult, *, wanted: list[str]) -> Study:
+    """The valid runs with their metrics, and the wanted columns of the runs table."""
+    lacking = set(map(plain_name, wanted)) - set(map(plain_name, metrics.table.columns))
+    runs = study.runs
+    others = runs[[*RUN_KEYS, *(name for name in runs.columns if plain_name(name) in lacking)]]
+    return Study(
+        runs=metrics.table.join(
+            others, on=RUN_KEYS, how="left", nulls_equal=True, maintain_order="left"
+        )
+    )

@@ -1,0 +1,42 @@
+"""The `praxigram` command."""
+
+from typing import Annotated
+
+import typer
+
+from praxigram._version import __version__
+from praxigram.cli import general, operators
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (general.demo, general.analyze, operators.metrics, operators.profile):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"praxigram {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _praxigram(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn records of people and AI agents doing tasks into answers.
+
+    New here? Try `praxigram demo`, then `praxigram analyze` on your own logs.
+    """
+
+
+def main() -> None:
+    """Run the command line."""
+    app(prog_name="praxigram")

@@ -1,0 +1,43 @@
+"""The commands that run every analysis."""
+
+from pathlib import Path
+
+import praxigram
+from praxigram.cli import options
+from praxigram.cli.run import Source, run_analysis, whereabouts
+from praxigram.cli.terminal import say, working
+
+
+def demo(
+    output: options.Output = Path("praxigram-demo"),
+    no_report: options.NoReport = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+) -> None:
+    """Simulate some studies and analyse them, to show what Praxigram does."""
+    with working():
+        from praxigram.demo import run_demo
+
+        entries = run_demo(output, seed=seed, jobs=jobs, report=not no_report)
+    for entry in entries:
+        say([f"{entry.title} (simulated)", *(f"- {line}" for line in entry.findings[:3]), ""])
+    say([whereabouts(output, no_report=no_report)])
+
+
+def analyze(
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    no_report: options.NoReport = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+) -> None:
+    """Run every analysis that the data allows, and write one report."""
+    run_analysis(
+        Source(inputs, format, column, names),
+        lambda study: praxigram.analyze_study(study, seed=seed, jobs=jobs),
+        output,
+        no_report=no_report,
+    )

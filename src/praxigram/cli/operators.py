@@ -1,0 +1,97 @@
+"""The commands for metrics and profiles."""
+
+from typing import Annotated, Any
+
+import typer
+
+import praxigram
+from praxigram.cli import options
+from praxigram.cli.run import Source, run_analysis
+
+Constants = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Change a constant of the metrics. Repeatable. The constants are max_speed (1000), "
+        "alert_window (15 s), response_window (15 s), manual_weight (1), add_weight (0.5), "
+        "monitor_weight (0.15), min_duration (20 s), min_alerts (1) and redundant_above (0.75).",
+    ),
+]
+
+
+def _constants(given: list[str] | None) -> dict[str, Any]:
+    named = options.pairs(given or [], "--set", "min_duration=30")
+    return {name.replace("-", "_"): value for name, value in named.items()}
+
+
+def metrics(
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    constants: Constants = None,
+    no_report: options.NoReport = False,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+) -> None:
+    """Compute the seven performance metrics of each run from its logs."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        result = praxigram.compute_metrics(study, **_constants(constants))
+        return praxigram.Analysis(study, (result,))
+
+    source = Source(inputs, format, column, names, prefer="events")
+    run_analysis(source, analyse, output, no_report=no_report)
+
+
+def profile(
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    columns: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", show_default="all measures", help="The measures to cluster."),
+    ] = None,
+    scale: Annotated[
+        str,
+        typer.Option(
+            metavar="auto|none|minmax|zscore",
+            help="auto leaves the seven metrics alone and puts other measures on one scale.",
+        ),
+    ] = "auto",
+    selection: Annotated[
+        str, typer.Option(metavar="paper", help="How to choose among the candidates.")
+    ] = "paper",
+    algorithms: Annotated[
+        str, typer.Option(metavar="A,B", help="The clustering algorithms to try.")
+    ] = "kmeans,pam,som,sota,agnes",
+    k: Annotated[
+        str, typer.Option("--k", metavar="RANGE", help="The numbers of profiles to try.")
+    ] = "3-8",
+    constants: Constants = None,
+    no_report: options.NoReport = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+) -> None:
+    """Find the kinds of operator in logs, or in any table of numbers with one row per run."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        logged = study.has("events") or constants
+        measured = praxigram.compute_metrics(study, **_constants(constants)) if logged else None
+        profiles = praxigram.find_profiles(
+            study,
+            metrics=measured,
+            columns=options.comma_list(columns) if columns else None,
+            scale=scale.lower(),
+            selection=selection.lower(),
+            algorithms=options.comma_list(algorithms.lower()),
+            k=options.whole_numbers(k, "--k"),
+            seed=seed,
+            jobs=jobs,
+        )
+        return praxigram.Analysis(study, (measured, profiles) if measured else (profiles,))
+
+    source = Source(inputs, format, column, names, prefer="runs")
+    run_analysis(source, analyse, output, no_report=no_report)

@@ -1,0 +1,82 @@
+"""Options that several commands share, and the parsing of their text."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from praxigram.errors import InputError
+from praxigram.wording import quoted
+
+DEFAULT_OUTPUT = Path("praxigram-results")
+
+_READING = "Reading"
+
+Inputs = Annotated[
+    list[Path], typer.Argument(metavar="INPUT...", help="Files or folders of logs or tables.")
+]
+Output = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write the results.")
+]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Leave out the page and pictures.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")]
+Jobs = Annotated[
+    int | None, typer.Option(show_default="one per core", help="How many workers to use.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="The input's format, if its content does not show it.",
+        rich_help_panel=_READING,
+    ),
+]
+ColumnChoices = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NATIVE=YOURS",
+        help="Say which of your columns is a native one: operator=Pilot. Repeatable.",
+        rich_help_panel=_READING,
+    ),
+]
+Names = Annotated[
+    Path | None,
+    typer.Option(
+        "--names",
+        metavar="FILE",
+        help="A table that gives operators' names, by run or by pseudonym.",
+        rich_help_panel=_READING,
+    ),
+]
+
+
+def comma_list(text: str) -> list[str]:
+    """Split "a, b" into its items."""
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def pairs(items: list[str], option: str, example: str) -> dict[str, str]:
+    """Split each "name=value"."""
+    parts = [item.partition("=") for item in items]
+    for item, (name, _, value) in zip(items, parts, strict=True):
+        if not name.strip() or not value.strip():
+            raise InputError(f"{option} {quoted(item)} is not of the form {example}.")
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def whole_numbers(text: str, option: str) -> list[int]:
+    """Expand numbers and ranges.
+
+    >>> whole_numbers("2,4-6", "--k")
+    [2, 4, 5, 6]
+    """
+    numbers: list[int] = []
+    for item in comma_list(text) or [text]:
+        match = re.fullmatch(r"(\d{1,3})(?:\s*(?:-|–|\.\.)\s*(\d{1,3}))?", item)
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise InputError(f"{option} {quoted(text)} is not a number or a range such as 3-8.")
+        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return sorted(set(numbers))

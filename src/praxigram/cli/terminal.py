@@ -1,0 +1,54 @@
+"""Progress, findings and errors, as the terminal shows them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from praxigram.errors import InputError
+
+# Findings quote users' names, which must not be able to steer the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(lines: Iterable[str], *, error: bool = False) -> None:
+    """Print lines as plain text."""
+    for line in lines:
+        typer.echo(_CONTROLS.sub("?", line), err=error)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show the progress of the block's work, and end with status 2 if its input is bad."""
+    from praxigram.numerics.progress import listening
+
+    console = Console(stderr=True)
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+    )
+
+    @contextmanager
+    def show(label: str, steps: int | None) -> Iterator[partial[None]]:
+        task = bars.add_task(label, total=steps)
+        try:
+            yield partial(bars.advance, task)
+        finally:
+            bars.remove_task(task)
+
+    try:
+        with bars, listening(show):
+            yield
+    except InputError as error:
+        say([f"Error: {error}"], error=True)
+        raise typer.Exit(2) from None

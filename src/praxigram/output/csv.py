@@ -1,0 +1,35 @@
+"""CSV files that a spreadsheet opens safely."""
+
+import io
+
+import polars as pl
+
+_FORMULA = r"^[=+\-@\t\r]"
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_HARMLESS = rf"^{_NUMBER}(±({_NUMBER}|nan))?$"
+
+
+def csv_bytes(table: pl.DataFrame) -> bytes:
+    """A table as UTF-8 CSV, with an apostrophe before text that would run as a formula.
+
+    >>> print(csv_bytes(pl.DataFrame({"@who": ["=1+1", "-2.50±0.10"]})).decode().strip())
+    '@who
+    '=1+1
+    -2.50±0.10
+    """
+    names = _guarded(pl.Series(table.columns, dtype=pl.String))
+    columns = [
+        (_guarded(column) if column.dtype == pl.String else column).alias(name)
+        for column, name in zip(table, names, strict=True)
+    ]
+    text = io.BytesIO()
+    pl.DataFrame(columns).write_csv(text)
+    return text.getvalue()
+
+
+def _guarded(text: pl.Series) -> pl.Series:
+    risky = text.str.contains(_FORMULA)
+    if not risky.any():
+        return text
+    risky = (risky & ~text.str.contains(_HARMLESS)).fill_null(False)
+    return ("'" + text).zip_with(risky, text)

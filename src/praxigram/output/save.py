@@ -1,0 +1,76 @@
+"""The files of an analysis."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from praxigram._version import __version__
+from praxigram.analyze import Analysis
+from praxigram.numerics.progress import stage
+from praxigram.output.csv import csv_bytes
+from praxigram.output.folder import publish
+from praxigram.study import Omission
+
+
+def save(analysis: Analysis, folder: str | Path, *, report: bool = True) -> list[Path]:
+    """Write an analysis's tables, `results.json` and `report.html` into a folder.
+
+    No input is overwritten. A file of yours that is in the way, or an earlier result that would
+    pass for a new one, is moved to the subfolder `earlier`.
+
+    Returns
+    -------
+    The new places of any files that were moved.
+    """
+    return publish(
+        Path(folder),
+        analysis_files(analysis, report=report),
+        made_by=[result.name for result in analysis.results],
+        inputs=analysis.study.files,
+    )
+
+
+def analysis_files(analysis: Analysis, *, report: bool) -> dict[str, bytes]:
+    """Every file of an analysis, by name."""
+    files = {}
+    for result in analysis.results:
+        files |= {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
+        files |= {name: text.encode() for name, text in result.documents().items()}
+    if report:
+        # The chart libraries take a second to import, which --no-report should not pay.
+        from praxigram.report import render_report
+
+        with stage("Drawing the report"):
+            files["report.html"] = render_report(analysis).encode()
+    return files | {"results.json": results_json(_summary(analysis), files)}
+
+
+def results_json(summary: Mapping[str, Any], files: Iterable[str]) -> bytes:
+    """The text of `results.json`. Readers know an output folder by its first two keys."""
+    document = {"praxigram": __version__, "files": sorted(files), **summary}
+    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+def _summary(analysis: Analysis) -> dict[str, Any]:
+    left_out = [_left_out("input", omission) for omission in analysis.omissions]
+    for result in analysis.results:
+        left_out += [_left_out(result.name, omission) for omission in result.omissions]
+    return {
+        "inputs": analysis.inputs,
+        "simulated": analysis.simulated,
+        "findings": analysis.findings,
+        "notes": analysis.notes,
+        "settings": {result.name: result.settings for result in analysis.results},
+        "left_out": left_out,
+    }
+
+
+def _left_out(by: str, omission: Omission) -> dict[str, Any]:
+    return {
+        "by": by,
+        "kind": omission.kind,
+        "reason": omission.reason,
+        "count": len(omission.items),
+        "items": omission.items,
+    }

@@ -1,0 +1,70 @@
+"""Name and describe profiles from how their centres differ from all runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from praxigram.numerics.arrays import Floats
+from praxigram.study.traits import Trait
+from praxigram.wording import listed
+
+# How many standard deviations from the overall mean a centre must lie to be remarked on.
+_NOTABLE = 0.4
+_PHRASES_IN_A_NAME = 2
+_MOST_IN_A_DESCRIPTION = 4
+_AVERAGE = "near the average"
+
+
+def name_profiles(gaps: Floats, traits: Sequence[Trait]) -> list[str]:
+    """Name each profile by its most marked traits, with more of them where names would clash.
+
+    Parameters
+    ----------
+    gaps
+        (profiles, traits): each centre less the overall mean, in standard deviations.
+    """
+    phrases = [
+        [traits[column].high if row[column] > 0 else traits[column].low for column in _marked(row)]
+        for row in gaps
+    ]
+    names = [", ".join(row[:_PHRASES_IN_A_NAME]) or _AVERAGE for row in phrases]
+    for length in range(_PHRASES_IN_A_NAME + 1, _MOST_IN_A_DESCRIPTION + 1):
+        uses = Counter(names)
+        names = [
+            name if uses[name] == 1 else ", ".join(row[:length]) or _AVERAGE
+            for name, row in zip(names, phrases, strict=True)
+        ]
+    uses = Counter(names)
+    return [
+        name[0].upper()
+        + name[1:]
+        + ("" if uses[name] == 1 else f" ({names[:row].count(name) + 1})")
+        for row, name in enumerate(names)
+    ]
+
+
+def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence[Trait]) -> str:
+    """Say in which measures one centre stands out, with the figures."""
+    marked = _marked(gap)[:_MOST_IN_A_DESCRIPTION]
+    sentences = []
+    for word, side in (("Higher", 1), ("Lower", -1)):
+        parts = [
+            f"{traits[column].title} ({_figure(centre[column])} against {_figure(mean[column])})"
+            for column in marked
+            if gap[column] * side > 0
+        ]
+        if parts:
+            sentences.append(f"{word} than the average run in {listed(parts)}.")
+    return " ".join(sentences) or "Close to the average run in every measure."
+
+
+def _marked(gap: Floats) -> list[int]:
+    order = np.argsort(-np.abs(gap), kind="stable")
+    return [int(column) for column in order if abs(gap[column]) >= _NOTABLE]
+
+
+def _figure(value: float) -> str:
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.2f}" if abs(value) >= 0.1 or value == 0 else f"{value:.2g}"
