@@ -42,8 +42,10 @@ class _Operator:
         self._events_read = 0
 
     def start(self) -> None:
-        """Read the briefing, then set the pace."""
+        """Read the briefing, perhaps adjust the flight plans, then set the pace."""
         self._wait(2.0)
+        for _ in range(self._habits.tinkering):
+            self._fidget()
         self._set_speed(self._habits.speed)
         if self._habits.throttle != 1:
             for uav in self.engine.view().uavs:

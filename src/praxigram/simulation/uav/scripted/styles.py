@@ -25,6 +25,8 @@ class Habits:
         Between looks at the map when there is no alert.
     fidget
         Chance that such a look ends in reworking a route that was sound.
+    tinkering
+        Sound routes reworked before setting the pace.
     mode, loyalty
         The favourite control mode, and the chance of using it for a change of route.
     throttle
@@ -39,6 +41,7 @@ class Habits:
     click: float
     patience: float
     fidget: float
+    tinkering: int
     mode: Mode
     loyalty: float
     throttle: float
@@ -49,46 +52,50 @@ STYLES = {
     "calm and precise": Habits(
         speed=130,
         working_speed=40,
-        reaction=0.9,
-        click=0.45,
+        reaction=0.7,
+        click=0.35,
         patience=25,
         fidget=0.0,
+        tinkering=0,
         mode="add",
         loyalty=0.95,
         throttle=1.0,
         aim=1.0,
     ),
     "restless replanner": Habits(
-        speed=260,
-        working_speed=260,
-        reaction=2.0,
+        speed=320,
+        working_speed=320,
+        reaction=5.0,
         click=0.7,
         patience=2.0,
         fidget=0.8,
+        tinkering=2,
         mode="manual",
         loyalty=0.98,
         throttle=1.1,
         aim=2.5,
     ),
     "hasty speeder": Habits(
-        speed=800,
-        working_speed=720,
-        reaction=1.0,
-        click=0.35,
-        patience=4,
-        fidget=0.1,
+        speed=820,
+        working_speed=760,
+        reaction=0.6,
+        click=0.25,
+        patience=2,
+        fidget=0.05,
+        tinkering=4,
         mode="monitor",
-        loyalty=0.75,
-        throttle=1.25,
-        aim=3.0,
+        loyalty=0.85,
+        throttle=1.15,
+        aim=2.0,
     ),
     "passive and slow": Habits(
-        speed=70,
-        working_speed=70,
-        reaction=16,
-        click=1.8,
-        patience=70,
+        speed=90,
+        working_speed=90,
+        reaction=18,
+        click=2.4,
+        patience=90,
         fidget=0.0,
+        tinkering=0,
         mode="monitor",
         loyalty=0.95,
         throttle=1.0,
