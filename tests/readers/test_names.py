@@ -44,6 +44,11 @@ def test_names_by_run_can_split_an_operator(rename):
     assert who(reading) == [("op-a", 1), ("op-b", 1), ("x", 1), ("y", None)]
 
 
+def test_one_name_typed_two_ways_is_one_operator(rename):
+    reading = rename("pseudonym,name\nop-a,élève 1\nop-b,e\u0301lève\u00a01\n")
+    assert who(reading)[:3] == [("élève 1", 1), ("élève 1", 2), ("élève 1", 3)]
+
+
 def test_every_table_with_operators_follows(rename):
     events = pl.DataFrame({"run": ["b1"], "time": [1.0]})
     steps = pl.DataFrame({"run": ["b1", "a1"], "operator": ["op-b", "op-a"]})

@@ -10,10 +10,11 @@ from praxigram.errors import InputError
 from praxigram.readers.dwr.operators import number_trials
 from praxigram.readers.protocol import Reading
 from praxigram.readers.tabular import Table, read_table
+from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import counted, quoted
 
-_RUN_HEADERS = ("run", "simulation", "file", "_id")
+_RUN_HEADERS = ("run", "simulation", "file")
 _NAME = "__name"
 
 
@@ -72,7 +73,7 @@ def apply_names(reading: Reading, path: Path) -> Reading:
 
 
 def _find_layout(table: Table, path: Path) -> _Layout:
-    headers = {header.strip().lower(): header for header in table.frame.columns}
+    headers = {plain_name(header): header for header in table.frame.columns}
     run = next((headers[header] for header in _RUN_HEADERS if header in headers), None)
     # Of two such columns, the first holds the operator as read and the second the new name.
     people = [headers[header] for header in ("pseudonym", "operator", "name") if header in headers]
@@ -111,8 +112,9 @@ def _load_names(table: Table, layout: _Layout, known: pl.DataFrame) -> pl.DataFr
         runs = set(known["run"])
         matched = [cell and _match_run(cell, runs) for cell in columns["run"]]
         columns["run"] = pl.Series(matched, dtype=pl.String)
-    names = pl.DataFrame({**columns, _NAME: table.texts(layout.name)}).with_row_index("row")
-    return names.filter(pl.col(_NAME) != "")
+    # One name typed twice may differ in its spaces, or in how an accent is encoded.
+    columns[_NAME] = table.texts(layout.name).str.normalize().str.replace_all(r"\s+", " ")
+    return pl.DataFrame(columns).with_row_index("row").filter(pl.col(_NAME) != "")
 
 
 def _match_run(cell: str, runs: set[str]) -> str:

@@ -10,6 +10,7 @@ from praxigram.errors import InputError
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.pseudonyms import pseudonyms
 from praxigram.readers.tabular import header_names, read_table
+from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import listed
 
@@ -90,7 +91,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
 
 
 def _is_log(path: Path) -> bool:
-    names = {name.strip().lower() for name in header_names(path)}
+    names = set(map(plain_name, header_names(path)))
     return {"logtime", "scenario_time"} <= names or names.issuperset(_COLUMNS)
 
 
@@ -110,7 +111,7 @@ def _name_runs(files: Sequence[Path]) -> dict[str, Path]:
 def _load_log(path: Path) -> tuple[pl.DataFrame, list[Omission]]:
     """Read a log in time order, marking the rows at which a subtask was `automatic`."""
     table = read_table(path)
-    headers = {header.strip().lower(): header for header in table.frame.columns}
+    headers = {plain_name(header): header for header in table.frame.columns}
     if absent := [column for column in _COLUMNS if column not in headers]:
         raise InputError(
             f"{path.name} is an OpenMATB log without {listed(absent)}. "

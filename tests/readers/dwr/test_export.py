@@ -1,6 +1,7 @@
 """Exports that are partial, overlapping, damaged or of the later layout."""
 
 import json
+import re
 import traceback
 
 import pytest
@@ -135,6 +136,15 @@ def test_later_layout_with_old_collections_and_upper_case_headers(tmp_path):
     assert (run["operator"], run["task"], run["fuel_end"]) == ("Zoë", "testMission03", 1080)
 
 
+def test_headers_rewritten_as_words_are_still_understood(tmp_path):
+    clean = read(flown().write(tmp_path))
+    for path in tmp_path.glob("*.csv"):
+        header, body = path.read_text().split("\n", 1)
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[._]", " ", header).title()
+        path.write_text(f"{words}\n{body}")
+    assert_same(read(tmp_path), clean)
+
+
 def test_strays_and_damaged_rows_are_reported(tmp_path):
     export = flown()
     stray = export.run()
@@ -150,6 +160,12 @@ def test_a_run_without_snapshots_is_kept_with_nothing_known(tmp_path):
     export.add("simulations", {"importedEnvironment.id": 7})
     run = read(export.write(tmp_path)).tables["runs"].row(1, named=True)
     assert {"duration", "targets_detected", "vehicles_lost", "fuel_end"} <= unknown(run)
+
+
+def test_a_bare_list_of_addresses_is_not_left_to_be_read_as_a_table(tmp_path):
+    path = tmp_path / "people.csv"
+    path.write_text("name,clientIP\ntrainee-01,203.0.113.7\n")
+    assert dwr.claim([path]) == [path]
 
 
 def test_other_files_are_not_claimed(tmp_path):

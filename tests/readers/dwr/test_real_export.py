@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from praxigram import readers
 from praxigram.metrics import compute_metrics
 from praxigram.study import Study
 from tests.readers.dwr.exports import read
@@ -31,6 +32,12 @@ def assert_expected_metrics(reading, data):
 
 def test_metrics_match(reading, data):
     assert_expected_metrics(reading, data)
+
+
+def test_the_folder_reads_whole_through_the_entry_point(data):
+    study = readers.read(data / "dwr" / "export", names=data / "dwr" / "cohorts.csv")
+    assert study.omissions == ()
+    assert study.runs.filter(operator="op-16")["trial"].sort().to_list() == list(range(1, 14))
 
 
 def test_every_run_and_file_is_read(reading):

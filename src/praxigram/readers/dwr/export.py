@@ -92,6 +92,11 @@ def load_export(files: Mapping[Kind, Sequence[Path]]) -> Export:
     _check_complete(files)
     remarks = _Remarks()
     snapshots = pl.concat(_load_snapshots(path, remarks) for path in files["snapshots"])
+    if snapshots.is_empty():
+        raise InputError(
+            f"{listed(path.name for path in files['snapshots'])}: no snapshot has a readable id, "
+            "run, time and cause. Export simulationSnapshots again."
+        )
     snapshots = _merge(snapshots, ["snapshot"], ["run", "time", "cause"], "snapshot", remarks)
     drones = pl.concat([_NO_DRONES, *(_load_drones(path, remarks) for path in files["drones"])])
     drones = _merge(drones, ["snapshot", "uav"], ["status"], "UAV record", remarks)
@@ -153,7 +158,7 @@ def _gather_simulations(
         )
     if frame.is_empty():
         raise InputError(
-            f"{listed(path.name for path in paths) or 'The DWR export'}: no run has a readable "
+            f"{listed(path.name for path in paths)}: no run has a readable "
             "_id. Export the collections again."
         )
     task = pl.coalesce("plan", "old_plan", "old_environment", "goals", "old_goals", "^.*incidents$")
@@ -162,7 +167,7 @@ def _gather_simulations(
         "address",
         "folder",
         started=_start_time(),
-        name=unless_address(pl.col("name")),
+        name=unless_address(pl.col("name")).str.normalize().str.replace_all(r"\s+", " "),
         task=_short_id(task),
         environment=_short_id(pl.coalesce("old_environment", task)),
         goals=_short_id(pl.coalesce("goals", "old_goals", task)),

@@ -26,6 +26,15 @@ _MISSION_FIELDS = {
 }
 
 
+def field_key(name: str) -> str:
+    """Spell a field's name so that letter case, spaces and punctuation do not matter.
+
+    >>> field_key("Client IP"), field_key("cause.params.inputId"), field_key("_ID")
+    ('clientip', 'causeparamsinputid', '_id')
+    """
+    return re.sub(r"\W|(?<=.)_", "", name.strip().lower())
+
+
 def sort_files(files: Sequence[Path]) -> dict[Kind, list[Path]]:
     """Group files by the part of an export that each is, passing over all others."""
     kinds: dict[Kind, list[Path]] = {
@@ -49,22 +58,21 @@ def sort_files(files: Sequence[Path]) -> dict[Kind, list[Path]]:
 
 
 def _field_names(path: Path, head: str) -> set[str]:
-    """Lower-case field names, with each part of a dotted name on its own."""
+    """Field names as `field_key` spells them, with each part of a dotted name on its own."""
     names = _JSON_KEY.findall(head) if is_json(head) else header_names(path)
-    return {part for name in names for part in name.strip().lower().split(".")}
+    return {field_key(part) for name in names for part in name.split(".")}
 
 
 def _collection(fields: set[str]) -> Kind | None:
+    if "run" in fields:  # a table of the user's own, which may carry some of DWR's fields
+        return None
     if "simulationsnapshot" in fields or {"_id", "droneid", "remainingfuel"} <= fields:
         return "drones"
     if fields & {"elapsedrealtime", "elapsedsimulationtime"}:
         return "snapshots"
     if {"_id", "simulation", "cause"} <= fields:
         return "snapshots"
-    if "clientip" in fields and fields & {"_id", "createdat", *_MISSION_FIELDS}:
-        return "simulations"
-    if "_id" in fields and fields & _MISSION_FIELDS:
-        return "simulations"
-    if any(field.startswith("objectid(") for field in fields):
-        return "headless"
-    return None
+    names_mission = any(field.removesuffix("id") in _MISSION_FIELDS for field in fields)
+    signs = [names_mission, "clientip" in fields, bool(fields & {"_id", "createdat"})]
+    only_addresses = fields - {"id", "name"} == {"clientip"}
+    return "simulations" if sum(signs) > 1 or only_addresses else None

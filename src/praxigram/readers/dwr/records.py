@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.dwr.recognition import field_key
 from praxigram.readers.tabular import peek, read_json_documents, read_table
 from praxigram.readers.tabular.documents import is_json
 from praxigram.study.omission import Omission
@@ -76,11 +77,11 @@ def flatten(document: Mapping[str, object]) -> dict[str, object]:
 
 def _from_table(path: Path, texts: Mapping[str, str], numbers: Mapping[str, str]) -> Records:
     table = read_table(path)
-    headers = {header.strip().lower(): header for header in table.frame.columns}
+    headers = {field_key(header): header for header in table.frame.columns}
     columns, exported = {}, set()
     for name, field in {**texts, **numbers}.items():
         dtype = pl.Float64 if name in numbers else pl.String
-        if header := headers.get(field.lower()):
+        if header := headers.get(field_key(field)) or headers.get(field.lstrip("_")):
             exported.add(name)
             values = table.numbers(header) if name in numbers else table.texts(header)
         else:
