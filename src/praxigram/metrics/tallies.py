@@ -1,12 +1,12 @@
 """One pass over the events, which counts and sums all that the metrics need of each run."""
 
-import numba
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from praxigram.metrics.settings import MetricSettings
 from praxigram.numerics.arrays import Floats, Ints
+from praxigram.numerics.kernels import kernel
 from praxigram.study import Study
 
 Codes = NDArray[np.uint8]
@@ -78,7 +78,7 @@ def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
     return order, starts
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _group(run: Ints, starts: Ints) -> Ints:
     free = starts.copy()
     order = np.empty(len(run), np.int64)
@@ -88,7 +88,7 @@ def _group(run: Ints, starts: Ints) -> Ints:
     return order
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _tally(
     starts: Ints,
     time: Floats,
@@ -113,7 +113,7 @@ def _tally(
         out[13], out[14] = _sum_reflexes(times, kinds, response_window)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _count_kinds(kinds: Codes) -> tuple[int, int, int]:
     alerts = edits = 0
     for kind in kinds:
@@ -122,7 +122,7 @@ def _count_kinds(kinds: Codes) -> tuple[int, int, int]:
     return len(kinds) - alerts, alerts, edits
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _sum_speeds(kinds: Codes, speeds: Floats) -> tuple[int, int, float]:
     logged = timed = 0
     total = 0.0
@@ -135,7 +135,7 @@ def _sum_speeds(kinds: Codes, speeds: Floats) -> tuple[int, int, float]:
     return logged, timed, total
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _sum_modes(kinds: Codes, modes: Codes, weights: Floats) -> tuple[int, int, float]:
     logged = moded = 0
     total = 0.0
@@ -148,7 +148,7 @@ def _sum_modes(kinds: Codes, modes: Codes, weights: Floats) -> tuple[int, int, f
     return logged, moded, total
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _sum_precision(times: Floats, kinds: Codes, window: float) -> tuple[float, int]:
     """The sum over alerts of their precision, and the number of edits outside every window."""
     total = 0.0
@@ -171,7 +171,7 @@ def _sum_precision(times: Floats, kinds: Codes, window: float) -> tuple[float, i
     return total, unprompted
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _sum_reflexes(times: Floats, kinds: Codes, window: float) -> tuple[float, int]:
     """The sum over alerts of their mean rating, and the number of alerts with any input."""
     total = elapsed = 0.0  # `elapsed` sums the window's input times, from the start of the run

@@ -33,7 +33,7 @@ def save(analysis: Analysis, folder: str | Path, *, report: bool = True) -> list
 
 def analysis_files(analysis: Analysis, *, report: bool) -> dict[str, bytes]:
     """Every file of an analysis, by name."""
-    files = {}
+    files: dict[str, bytes] = {}
     for result in analysis.results:
         files |= {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
         files |= {name: text.encode() for name, text in result.documents().items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.study.columns import match_columns
+from praxigram.study.columns import literal_name, match_columns
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
 from praxigram.study.schema import RUN_KEYS, Column, Schema
@@ -37,7 +37,7 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
     """Name and type the native columns, and leave out the rows that cannot be used."""
     source = source_name(frame, schema.name)
     match = match_columns(frame.columns, schema, source=source)
-    frame = frame.rename(dict(match.renames))
+    frame = frame.rename(lambda name: match.renames.get(name) or literal_name(name))
     _require_columns(frame, schema, source)
     frame = with_origin(frame)
     present = [column for column in schema.columns if column.name in frame.columns]

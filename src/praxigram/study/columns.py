@@ -24,6 +24,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_.:-]+", "_", words).strip("_")
 
 
+def literal_name(name: str) -> str:
+    """Pad a name that Polars would take for a pattern of names, so that it means itself."""
+    return f"{name} " if name == "*" or (name.startswith("^") and name.endswith("$")) else name
+
+
 def is_id_name(name: str) -> bool:
     """Whether a column's name says that it identifies its rows.
 

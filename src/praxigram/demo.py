@@ -1,0 +1,65 @@
+"""Simulated studies, analysed as a user's would be."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from praxigram.analyze import analyze_study
+from praxigram.numerics.progress import stage
+from praxigram.output.csv import csv_bytes
+from praxigram.output.folder import publish
+from praxigram.output.save import analysis_files, results_json
+from praxigram.readers import read
+from praxigram.report import IndexEntry, render_index
+from praxigram.simulation import simulate_class
+from praxigram.study import Study
+
+
+@dataclass(frozen=True)
+class _Demo:
+    folder: str
+    title: str
+    summary: str
+    make_input: Callable[[int], dict[str, bytes]]
+
+
+def _table_files(study: Study) -> dict[str, bytes]:
+    return {f"{name}.csv": csv_bytes(table) for name, table in study.tables.items() if table.height}
+
+
+_DEMOS = (
+    _Demo(
+        "uav-class",
+        "A class of UAV trainees",
+        "Scripted operators of four styles fly search missions in Praxigram's simulator. "
+        "The analysis sees only their logs.",
+        lambda seed: _table_files(simulate_class(seed=seed)),
+    ),
+)
+
+
+def run_demo(
+    folder: Path, *, seed: int = 0, jobs: int | None = None, report: bool = True
+) -> list[IndexEntry]:
+    """Write each simulated study, with its input and its results, and a page that leads to all."""
+    entries = []
+    for demo in _DEMOS:
+        with stage(f"Simulating: {demo.title}"):
+            inputs = {f"input/{name}": data for name, data in demo.make_input(seed).items()}
+        with tempfile.TemporaryDirectory() as scratch:
+            publish(Path(scratch), inputs, made_by=["demo"])
+            analysis = analyze_study(read(Path(scratch) / "input"), seed=seed, jobs=jobs)
+        files = inputs | analysis_files(analysis, report=report)
+        publish(folder / demo.folder, files, made_by=["demo"])
+        page = f"{demo.folder}/report.html"
+        entries.append(IndexEntry(demo.title, demo.summary, page, analysis.findings))
+
+    files = {"report.html": render_index(entries).encode()} if report else {}
+    summary = {
+        "simulated": True,
+        "settings": {"seed": seed},
+        "findings": {demo.folder: e.findings for demo, e in zip(_DEMOS, entries, strict=True)},
+    }
+    publish(folder, files | {"results.json": results_json(summary, files)}, made_by=["demo"])
+    return entries

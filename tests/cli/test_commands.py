@@ -1,0 +1,101 @@
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from tests.cohorts import SEVEN, three_groups
+
+
+def table(path):
+    return pl.read_csv(path, schema_overrides={"run": pl.String}, infer_schema_length=None)
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "praxigram", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "polars", "scipy", "numba", "altair", "pydantic", "vl_convert"}
+    assert "profile" in done.stdout
+
+
+def test_real_dwr_logs_give_the_expected_metrics_profiles_and_a_report(praxigram, data, tmp_path):
+    praxigram("analyze", data / "dwr/export", "-o", tmp_path)
+    expected = table(data / "dwr/expected_metrics.csv")
+    metrics = table(tmp_path / "metrics.csv")
+    found = expected.select("run").join(metrics, on="run", maintain_order="left")
+    assert found[SEVEN].to_numpy() == pytest.approx(expected[SEVEN].to_numpy(), abs=1e-9)
+    assert metrics.height + table(tmp_path / "excluded.csv").height == 253
+    assert table(tmp_path / "candidates.csv").height == 30
+    for path in tmp_path.iterdir():
+        assert "host-0" not in path.read_text(), f"an address reached {path.name}"
+
+
+def test_the_demos_styles_are_recovered_from_its_logs(praxigram, tmp_path):
+    assert "simulated" in praxigram("demo", "-o", tmp_path)
+    assert 'href="uav-class/report.html"' in (tmp_path / "report.html").read_text()
+    runs = table(tmp_path / "uav-class/input/runs.csv")
+    both = table(tmp_path / "uav-class/assignments.csv").join(runs, on="run")
+    assert adjusted_rand_score(both["style"], both["profile"].fill_null(0)) >= 0.8
+    assert json.loads((tmp_path / "uav-class/results.json").read_text())["simulated"]
+
+
+def test_two_openmatb_logs_give_metrics_and_say_why_not_profiles(praxigram, data, tmp_path):
+    assert "Too few runs" in praxigram("analyze", data / "openmatb", "-o", tmp_path)
+    metrics = table(tmp_path / "metrics.csv")
+    assert (metrics["reflexes"].count(), metrics["agility"].count()) == (2, 0)
+
+
+def test_skillcraft_is_profiled_without_its_id(praxigram, data, tmp_path):
+    players = data / "skillcraft/players.csv"
+    praxigram("profile", players, "-o", tmp_path, "--algorithms", "sota", "--k", 3, "--no-report")
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert "GameID" not in results["settings"]["profiles"]["columns"]
+    assert sum(o["count"] for o in results["left_out"] if o["kind"] == "run") == 57
+    assert table(tmp_path / "assignments.csv").height == 3395 - 57
+    assert not (tmp_path / "report.html").exists()
+
+
+def test_tables_do_not_depend_on_the_number_of_workers(praxigram, tmp_path):
+    three_groups()[0].write_csv(tmp_path / "class.csv")
+    for jobs in "12":
+        praxigram("profile", tmp_path / "class.csv", "-o", tmp_path / jobs, "--jobs", jobs)
+    for path in (tmp_path / "1").iterdir():
+        assert path.read_bytes() == (tmp_path / "2" / path.name).read_bytes(), path.name
+
+
+def test_names_stay_text_in_the_page_and_in_csv_files(praxigram, tmp_path):
+    names = pl.Series("Pilot", ["=1+1", "<script>x</script>", "007"] * 25)
+    three_groups()[0].with_columns(names).write_csv(tmp_path / "class.csv")
+    praxigram("profile", tmp_path / "class.csv", "--column", "operator=Pilot", "-o", tmp_path / "o")
+    operators = table(tmp_path / "o/assignments.csv")["operator"]
+    assert operators[:3].to_list() == ["'=1+1", "<script>x</script>", "007"]
+    assert "<script>x" not in (tmp_path / "o/report.html").read_text()
+
+
+def test_results_inside_the_input_folder_are_not_read_back(praxigram, tmp_path):
+    three_groups()[0].write_csv(tmp_path / "class.csv")
+    (tmp_path / "profiles.csv").write_text("my notes")
+    for _ in range(2):
+        assert "75 runs" in praxigram("profile", tmp_path, "-o", tmp_path, "--no-report")
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "cause"),
+    [
+        ("", ["profile"], "empty"),
+        ("run,time\na,1\n", ["metrics"], "kind"),
+        ("run,time,kind\na,1,alert\na,soon,alert\n", ["metrics"], "line 3"),
+        ("run,time,kind\na,1,alert\n", ["metrics", "--set", "window=3"], "window"),
+        ("a,b\n1,2\n3,4\n", ["profile"], "Too few runs"),
+        ("a,b\n1,2\n3,4\n", ["profile", "--k", "8-3"], "range such as 3-8"),
+        ("a,b\n1,2\n3,4\n", ["profile", "--column", "Pilot"], "operator=Pilot"),
+    ],
+)
+def test_bad_input_exits_with_2_and_its_cause(praxigram, tmp_path, text, arguments, cause):
+    (tmp_path / "log.csv").write_text(text)
+    assert cause in praxigram(*arguments, tmp_path / "log.csv", "-o", tmp_path / "out", status=2)
+    assert not (tmp_path / "out").exists()

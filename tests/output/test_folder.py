@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from praxigram import InputError
+from praxigram.output.csv import csv_bytes
+from praxigram.output.folder import publish
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+@pytest.fixture
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("input") / "runs.csv"
+    path.write_text("run\n1\n")
+    return path
+
+
+def test_a_rerun_replaces_its_files_and_retires_stale_ones(tmp_path, source):
+    publish(tmp_path, {"a.csv": b"1", "report.html": b"1"}, made_by=["x"], inputs=[source])
+    publish(tmp_path, {"a.csv": b"2"}, made_by=["x"], inputs=[source])
+    assert contents(tmp_path) == {"a.csv": "2", "earlier/report.html": "1"}
+
+
+def test_another_analysis_stays_only_while_the_input_is_the_same(tmp_path, source):
+    publish(tmp_path, {"a.csv": b"1"}, made_by=["x"], inputs=[source])
+    publish(tmp_path, {"b.csv": b"1"}, made_by=["y"], inputs=[source])
+    assert contents(tmp_path) == {"a.csv": "1", "b.csv": "1"}
+    source.write_text("run\n1\n2\n")
+    publish(tmp_path, {"b.csv": b"2"}, made_by=["y"], inputs=[source])
+    assert contents(tmp_path) == {"earlier/a.csv": "1", "b.csv": "2"}
+
+
+def test_a_users_files_and_edits_survive(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "a.csv").write_text("mine too")
+    publish(tmp_path, {"a.csv": b"1"}, made_by=["x"])
+    (tmp_path / "a.csv").write_text("edited")
+    publish(tmp_path, {"a.csv": b"2"}, made_by=["x"])
+    assert contents(tmp_path) == {
+        "notes.txt": "mine",
+        "a.csv": "2",
+        "earlier/a.csv": "mine too",
+        "earlier/a-2.csv": "edited",
+    }
+
+
+def test_an_input_is_neither_overwritten_nor_moved(tmp_path):
+    publish(tmp_path, {"a.csv": b"1"}, made_by=["x"])
+    with pytest.raises(InputError, match="is an input"):
+        publish(tmp_path, {"a.csv": b"2"}, made_by=["x"], inputs=[tmp_path / "a.csv"])
+    publish(tmp_path, {"b.csv": b"1"}, made_by=["y"], inputs=[tmp_path / "a.csv"])
+    assert contents(tmp_path) == {"a.csv": "1", "b.csv": "1"}
+
+
+def test_a_full_disk_leaves_earlier_results_whole(tmp_path, monkeypatch):
+    publish(tmp_path, {"a.csv": b"1", "b.csv": b"1"}, made_by=["x"])
+    write = Path.write_bytes
+
+    def fill_up(path, data):
+        if data == b"too much":
+            raise OSError(28, "No space left on device")
+        return write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    with pytest.raises(InputError, match="No space left"):
+        publish(tmp_path, {"a.csv": b"2", "b.csv": b"too much"}, made_by=["x"])
+    assert contents(tmp_path) == {"a.csv": "1", "b.csv": "1"}
+
+
+def test_only_text_that_would_run_is_guarded():
+    cells = ["=1+1", "+A1", "-2+3", "@x", "-1178.00±228.42", "-5", "a=b", None]
+    lines = csv_bytes(pl.DataFrame({"text": cells, "n": -1})).decode().splitlines()[1:]
+    assert lines == [f"'{c},-1" for c in cells[:4]] + [f"{c or ''},-1" for c in cells[4:]]
