@@ -66,7 +66,7 @@ def _native_frame(
     if schema.name == "runs" and "run" not in frame.columns:
         number = pl.int_range(1, pl.len() + 1).cast(pl.String)
         frame = frame.with_columns(run=pl.lit(f"{table.name} ") + number if several else number)
-    origin = pl.lit(table.name).alias(FILE), table.lines.cast(pl.Int64).alias(LINE)
+    origin = pl.lit(table.name, pl.Categorical).alias(FILE), table.lines.alias(LINE)
     return frame.with_columns(origin), notes
 
 

@@ -8,7 +8,7 @@ from praxigram.readers.tabular import Table
 from praxigram.readers.walk import Source
 from praxigram.study.columns import ColumnMatch, match_columns, plain_name
 from praxigram.study.schema import RUN_KEYS, SCHEMAS, Column, Schema
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.traits import is_metrics_table
 
 # The most particular first: a table of tracks has all that one of steps or signals needs.
 _BY_COLUMNS = ("events", "tracks", "landmarks", "references", "signals", "steps", "scores")
@@ -61,9 +61,8 @@ class Candidate:
 
     @property
     def holds_metrics(self) -> bool:
-        """Whether it has several of the seven metrics, and so is about runs."""
-        names = set(map(plain_name, self.table.frame.columns))
-        return sum(trait.name in names for trait in SEVEN_METRICS) >= 3
+        """Whether it holds the seven metrics, and so is about runs."""
+        return is_metrics_table(self.table.frame.columns)
 
 
 def table_named(name: str) -> str | None:

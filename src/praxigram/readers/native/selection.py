@@ -106,7 +106,7 @@ def _add_alone(rest: Sequence[Candidate], chosen: Chosen, prefer: str | None) ->
 def _reason(item: Candidate, prefer: str | None) -> str | None:
     if name := nearly(item, prefer):
         return f"like a table of {name}, but with no {item.lacks(name)[0]} column"
-    if item.table.frame.width > 1 and (not item.lacks("runs") or holds_numbers(item.table)):
+    if min(item.table.frame.shape) > 1 and (not item.lacks("runs") or holds_numbers(item.table)):
         return "not named as one of the input's tables; give the file itself to have it read"
     return None if item.alone else "a sheet with none of the native tables"
 

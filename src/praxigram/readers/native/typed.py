@@ -20,7 +20,9 @@ def typed(table: Table, name: str, column: Column | None) -> pl.Series:
     texts = table.texts(name)
     if column.choices and not column.required:
         # R writes NA in empty text cells too, and among fixed words it can mean nothing else.
-        words = texts.unique().drop_nulls()
+        words = (
+            texts.to_frame().lazy().unique().collect(engine="streaming").to_series().drop_nulls()
+        )
         if not (gaps := words.filter(spelling.is_missing(words))).is_empty():
             return texts.set(texts.is_in(gaps.implode()).fill_null(False), None)
     return texts

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
@@ -20,6 +21,7 @@ _NO_SEPARATOR = "\x1f"
 _DECLARED = re.compile(r'"?sep=([\t -~])"?[ \t;,]*\n', re.IGNORECASE)
 _HEAD_BYTES = 2**20
 _BATCH = 50_000
+_BLOCK = 2**17
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,14 @@ def sniff(head: str) -> Dialect | None:
 def read_delimited(path: Path, name: str, data: bytes) -> Table:
     """Read UTF-8 text with a header."""
     if b"\0" in data:
-        raise InputError(f"{name} holds binary data, not a table. Save it as CSV in UTF-8.")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise InputError(f"{name}, line {line} holds binary data (a NUL). Save it as CSV in UTF-8.")
+    if b"\r" in data and _has_bare_returns(data):
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     data = data.removesuffix(b"\x1a")
+    if data[-1:] in _SEPARATORS.encode():
+        # At the very end of the data, Polars would let a long row pass.
+        data += b"\n"
     head = data[:_HEAD_BYTES].decode(errors="ignore")
     dialect = sniff(head)
     if dialect is None:
@@ -65,14 +71,20 @@ def read_delimited(path: Path, name: str, data: bytes) -> Table:
     if len(data) * width > limits.MAX_CELLS and width > 32:
         limits.check_shape(name, data.count(b"\n"), width)
     frame, lines, sizes = _parse_regular(data, dialect) or _parse_any(name, data, dialect)
-    if any(mark in data for mark in (b" ", b"'", b'"', b"\xc2")) or (
-        dialect.separator != "\t" and b"\t" in data
-    ):
+    marks = {b" ", b"\t", b"'", b'"'} - {dialect.separator.encode()}
+    if any(mark in data for mark in marks) or not data.isascii():
         frame = layout.clean_cells(frame)
     body = Table(path, name, frame, lines, separator=dialect.separator)
     if sizes is not None:
         body = _settle_ragged(body, dialect.header, sizes)
     return layout.tidy(body, dialect.header)
+
+
+def _has_bare_returns(data: bytes) -> bool:
+    """Whether some line ends in CR alone. Polars reads LF and CRLF as they are."""
+    codes = np.frombuffer(data, np.uint8)
+    blocks = (codes[at : at + _BLOCK + 1] for at in range(0, len(codes), _BLOCK))
+    return data.endswith(b"\r") or any(((b[:-1] == 13) & (b[1:] != 10)).any() for b in blocks)
 
 
 def _records(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, int, list[str]]]:
@@ -135,7 +147,8 @@ def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
         return None
     first = dialect.skipped + 1
     lines = pl.int_range(first, first + frame.height, dtype=pl.UInt32, eager=True)
-    if not quotes and not frame.to_series(width - 1).has_nulls():
+    # Polars refuses long rows, so the right total of separators rules out short ones.
+    if not quotes and _count(data, separator, dialect.skipped) == (width - 1) * frame.height:
         return frame, lines, None
     text = pl.col("line")
     if quotes:
@@ -151,11 +164,22 @@ def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
     return frame, lines, sizes
 
 
+def _count(data: bytes, separator: str, skipped: int) -> int:
+    """The separators below the first lines. NumPy counts several times as fast as `bytes`."""
+    start = 0
+    for _ in range(skipped):
+        start = data.find(b"\n", start) + 1 or len(data)
+    codes, code = np.frombuffer(data, np.uint8), ord(separator)
+    blocks = (codes[at : at + _BLOCK] for at in range(start, len(codes), _BLOCK))
+    return sum(int(np.count_nonzero(block == code)) for block in blocks)
+
+
 def _parse_any(name: str, data: bytes, dialect: Dialect) -> _Parsed:
     """Parse what Polars will not: long rows, padded quotes and cells of several lines."""
     width = len(dialect.header)
     text = data.split(b"\n", dialect.skipped)[dialect.skipped :]
-    records = _records(b"".join(text).decode(errors="replace"), dialect.separator, strict=True)
+    body = b"".join(text).decode(errors="replace").replace("\r\n", "\n")
+    records = _records(body, dialect.separator, strict=True)
     frames = [pl.DataFrame(schema=_schema(width))]
     lines: list[int] = []
     sizes: list[int] = []

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low
+from unicodedata import normalize
 
 import polars as pl
 
@@ -19,6 +20,11 @@ _NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,\s]*([eE][+-]?\d+)?%?")
 _SUMMARY = re.compile(
     r"((grand |sub-?)?totals?|sum|mean|average|avg|median|count|std|sd|stdev|overall"
     r"|summe|gesamt|mittelwert|moyenne|totaal|totale|promedio)\s*(\(.*\))?\s*:?",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(
+    r"\(\D*\)|\[\D*\]|[-%°#]|(units?|count|[mkcµ]?[msgl]|secs?|seconds|min|h|px|deg|hz|pts|points)"
+    r"(/\w+)?",
     re.IGNORECASE,
 )
 _TOTALS = ["Total", "TOTAL", "Subtotal", "SUBTOTAL"]
@@ -68,19 +74,23 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
 
 def clean_name(cell: str) -> str:
     """A column's name without padding, line breaks, a comment sign or a formula guard."""
-    return re.sub(_GUARD, r"\1", " ".join(cell.split()).removeprefix("# "))
+    return re.sub(_GUARD, r"\1", normalize("NFC", " ".join(cell.split())).removeprefix("# "))
 
 
 def clean_cells(frame: pl.DataFrame) -> pl.DataFrame:
     """Strip padding and formula guards from text columns, and make empty cells null."""
     cells = pl.col(pl.String).str.strip_chars()
     frame = frame.lazy().with_columns(pl.when(cells != "").then(cells)).collect()
-    guarded = [
-        column.name
-        for column in frame.select(pl.col(pl.String))
-        if column.str.starts_with("'").any()
-    ]
-    return frame.with_columns(pl.col(guarded).str.replace(_GUARD, "$1"))
+    return frame.with_columns(_plain_text(column) for column in frame if column.dtype == pl.String)
+
+
+def _plain_text(cells: pl.Series) -> pl.Series:
+    if cells.str.starts_with("'").any():
+        cells = cells.str.replace(_GUARD, "$1")
+    # A name must be one name, whether its accents and spaces were typed or pasted.
+    if (cells.str.len_bytes() != cells.str.len_chars()).any():
+        cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    return cells
 
 
 def no_header(name: str) -> InputError:
@@ -92,7 +102,7 @@ def tidy(body: Table, header: Sequence[str]) -> Table:
     """Name the columns of the clean cells below a header, and keep only the rows of data."""
     table = _without_empty_rows(body)
     table = _without_repeated_headers(table, header)
-    table = _without_footer(table)
+    table = _without_footer(_without_units(table))
     return _named(table, [clean_name(cell) for cell in header])
 
 
@@ -130,6 +140,16 @@ def _without_repeated_headers(table: Table, header: Sequence[str]) -> Table:
     return _keep(table, ~repeated)
 
 
+def _without_units(table: Table) -> Table:
+    if table.frame.height < 2:
+        return table
+    pairs = [(cell, below) for cell, below in zip(*table.frame.head(2).rows(), strict=True) if cell]
+    above_numbers = any(is_number(below or "") for _, below in pairs)
+    if not above_numbers or not all(_UNIT.fullmatch(cell) for cell, _ in pairs):
+        return table
+    return leave_out(table, pl.int_range(table.frame.height, eager=True) == 0, "units, not data")
+
+
 def _without_footer(table: Table) -> Table:
     frame = table.frame
     first = next((column for column in frame if column.null_count() < frame.height), None)
@@ -138,8 +158,13 @@ def _without_footer(table: Table) -> Table:
     end = frame.height
     while end > max(1, frame.height - _FOOTER_ROWS) and _is_footer(table, end - 1):
         end -= 1
+    if end < frame.height and (first[end] or "").casefold() == "sd":
+        # With no mean above it, this is somebody's initials.
+        end += 1
+    if end == frame.height:
+        return table
     mask = pl.int_range(frame.height, eager=True) >= end
-    if end < frame.height and first[end] in _TOTALS:
+    if first[end] in _TOTALS:
         mask |= first.is_in(_TOTALS).fill_null(False)
     return leave_out(table, mask, "a total or a remark, not data")
 
@@ -150,12 +175,13 @@ def _is_footer(table: Table, row: int) -> bool:
     name, label = next(iter(cells.items()))
     if _SUMMARY.fullmatch(label):
         # A label such as "mean" that the column holds throughout is a value like any other.
-        return label in _TOTALS or (frame[name] == label).sum() == 1
+        words = sum(cell[0].isalpha() and cell not in ("NA", "NaN") for cell in cells.values())
+        return label in _TOTALS or (words == 1 and (frame[name] == label).sum() == 1)
     if is_number(label):
         return _is_unlabelled_total(frame.head(row + 1))
     usual = sum(cell is not None for cell in frame.row(0))
     apart = table.lines[row] - table.lines[row - 1] > 1
-    wordy = len(label.split()) > 2 or label.startswith("#") or ":" in label
+    wordy = len(label.split()) > 2 or label.startswith(("#", "```", "---")) or ":" in label
     return len(cells) == 1 and usual > 1 and (wordy or (apart and " " in label))
 
 

@@ -30,8 +30,10 @@ def is_missing(cells: pl.Series) -> pl.Series:
 
 
 def bare(cells: pl.Series) -> pl.Series:
-    """Cells with a plain minus and no percent sign, and null where a number is missing."""
+    """Cells with no percent sign, -1 for −1, (1) and 1-, and null where a number is missing."""
     plain = cells.str.replace("^[−–]", "-").str.strip_suffix("%").str.strip_chars()
+    if (plain.str.ends_with(")") | plain.str.ends_with("-")).any():
+        plain = plain.str.replace(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", "-${1}${2}")
     return plain.set(is_missing(cells), None)
 
 
