@@ -1,0 +1,9 @@
+"""The offline HTML report.
+
+It is made in two steps. `contents` turns an analysis into sections of plain blocks, and `page`
+sets those in autoescaped templates, with the styles and scripts inlined.
+"""
+
+from praxigram.report.page import IndexEntry, render_index, render_report
+
+__all__ = ["IndexEntry", "render_index", "render_report"]

@@ -1,0 +1,33 @@
+"use strict";
+
+const theme = JSON.parse(document.getElementById("chart-theme").textContent);
+
+// Below this share of its size a chart's labels are too small, so it scrolls instead.
+const SMALLEST_SCALE = 0.8;
+
+const nearView = new IntersectionObserver(
+  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => drawChart(entry.target)),
+  { rootMargin: "800px" },
+);
+
+async function drawChart(chart) {
+  const source = chart.querySelector("script");
+  if (!source) return;
+  source.remove();
+  nearView.unobserve(chart);
+  const holder = chart.appendChild(document.createElement("div"));
+  // With ast, Vega interprets its expressions, since the page's policy forbids eval.
+  const options = { mode: "vega-lite", config: theme, renderer: "svg", actions: false, ast: true };
+  await vegaEmbed(holder, JSON.parse(source.textContent), options);
+  const svg = chart.querySelector("svg");
+  svg.style.minWidth = `${SMALLEST_SCALE * svg.getAttribute("width")}px`;
+  chart.style.minHeight = "";
+  chart.classList.add("drawn");
+}
+
+function watchCharts(root) {
+  root.querySelectorAll(".chart").forEach((chart) => nearView.observe(chart));
+}
+
+// Drawing waits for nothing but promises, so it ends before the browser lays out the pages.
+addEventListener("beforeprint", () => document.querySelectorAll(".chart").forEach(drawChart));

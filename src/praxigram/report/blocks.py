@@ -1,0 +1,164 @@
+"""What a report is made of. Every string here is plain text, never markup.
+
+Each block is drawn by the macro of its name in `templates/blocks.html`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import Any, TypeAlias
+
+Spec: TypeAlias = dict[str, Any]
+"""A Vega-Lite specification, with its data and without the theme."""
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A number on a coloured disc, so that colour never stands alone, and the words beside it."""
+
+    mark: str
+    colour: str
+    ink: str
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Text that opens one panel of a picker."""
+
+    text: str
+    picker: str
+    panel: int
+
+
+@dataclass(frozen=True)
+class Strong:
+    """Text that stands out, such as a winner."""
+
+    text: str
+
+
+Cell: TypeAlias = str | Strong | Choice | Badge | tuple[Badge, ...]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small print."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Banner:
+    """What no reader may miss."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Terms, each with its meaning or value."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart, and a `description` for those who cannot see it."""
+
+    spec: Spec
+    description: str
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str | Badge
+    cells: Sequence[Cell]
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length. If `sortable`, a long one can also be filtered and folded."""
+
+    title: str
+    columns: Sequence[Column]
+    note: str = ""
+    sortable: bool = False
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str | Badge
+    subtitle: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Cards:
+    """Cards side by side, as many as fit."""
+
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Details:
+    """Blocks that are folded away on a screen, and open in print."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Picker:
+    """Panels, of which the reader sees one at a time."""
+
+    id: str
+    label: str
+    panels: Sequence[tuple[str, Sequence["Block"]]]
+
+
+Block: TypeAlias = (
+    Paragraph | Note | Banner | Heading | Bullets | Terms | Chart | Table | Cards | Details | Picker
+)
+
+
+class Place(IntEnum):
+    """Where a section stands in the report, whichever analysis it comes from."""
+
+    FINDINGS = auto()
+    RESULTS = auto()
+    OPERATORS = auto()
+    MEASURES = auto()
+    RUNS = auto()
+    METHOD = auto()
+    APPENDIX = auto()
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    place: Place
+    blocks: Sequence[Block]

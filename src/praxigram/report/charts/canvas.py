@@ -1,0 +1,31 @@
+"""Layers placed in pixels, for the charts that Vega-Lite has no mark for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from praxigram.report.blocks import Spec
+
+_UNSCALED = {"x": "quantitative", "y": "quantitative", "color": "nominal"}
+_PLAIN = {"text": "nominal", "tooltip": "nominal", "detail": "nominal", "order": "quantitative"}
+
+
+def layer(mark: str, rows: Sequence[dict[str, Any]], **style: Any) -> Spec:
+    """Draw a mark for each row. A row's keys are encoding channels, and its values are final."""
+    encoding: Spec = {}
+    for channel in rows[0] if rows else ():
+        encoding[channel] = {"field": channel}
+        if channel in _UNSCALED:
+            encoding[channel] |= {"type": _UNSCALED[channel], "scale": None}
+        elif channel in _PLAIN:
+            encoding[channel] |= {"type": _PLAIN[channel]}
+    values = [
+        {key: round(value, 2) if isinstance(value, float) else value for key, value in row.items()}
+        for row in rows
+    ]
+    return {"data": {"values": values}, "mark": {"type": mark, **style}, "encoding": encoding}
+
+
+def canvas(width: float, height: float, layers: Sequence[Spec]) -> Spec:
+    """Stack layers, the first lowest. The picture grows to hold any label that sticks out."""
+    drawn = [one for one in layers if one["data"]["values"]]
+    return {"width": width, "height": height, "layer": drawn}

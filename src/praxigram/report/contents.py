@@ -1,0 +1,28 @@
+"""Which sections a report has, and in what order."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from praxigram.analyze import Analysis
+from praxigram.metrics import MetricsResult
+from praxigram.profiles import ProfilesResult
+from praxigram.report.blocks import Section
+from praxigram.report.roster import roster_of
+from praxigram.report.sections import appendix, findings, metrics, operators, profiles, runs
+from praxigram.study import Result
+
+_REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
+    MetricsResult: metrics.sections,
+    ProfilesResult: profiles.sections,
+}
+"""For each kind of result, what turns one into sections. It may look at the other results."""
+
+
+def report_sections(analysis: Analysis) -> list[Section]:
+    """Each result's own sections, and those that join the results, in the reader's order."""
+    sections = [*findings.sections(analysis), *appendix.sections(analysis)]
+    for result in analysis.results:
+        sections += _REGISTRY[type(result)](result, analysis)
+    if roster := roster_of(analysis):
+        sections += [*operators.sections(roster), *runs.sections(roster)]
+    return sorted(sections, key=lambda section: section.place)

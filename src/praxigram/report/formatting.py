@@ -1,0 +1,109 @@
+"""Numbers and names as a reader wants them."""
+
+import math
+from collections.abc import Iterable
+
+import polars as pl
+
+from praxigram.report.blocks import Column
+from praxigram.wording import counted
+
+MISSING = "–"
+
+_MOST_DECIMALS = 8
+_LONGEST_CELL = 200
+
+
+def decimals_for(values: Iterable[float | None]) -> int:
+    """How many decimals show these values to two or three digits, and tell them apart.
+
+    >>> [decimals_for(v) for v in ([0, 0.31, 1], [3, 40], [0.0042], [117.2], [500.01, 500.04])]
+    [2, 0, 4, 0, 3]
+    """
+    known = sorted(value for value in values if value is not None and math.isfinite(value))
+    if all(value == round(value) for value in known):
+        return 0
+    sizes = sorted(abs(value) for value in known if value)
+    power = math.floor(math.log10(sizes[len(sizes) // 2]))
+    decimals = 1 - power if power < 0 else 2 - power
+    if 0 < (span := known[-1] - known[0]) < math.inf:
+        decimals = max(decimals, 1 - math.floor(math.log10(span)))
+    return max(decimals, 0)
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    """Write a number, or a dash for a missing one.
+
+    >>> number(-1234.5, 1), number(-0.001, 2), number(None), number(3e-20, 21)
+    ('−1,234.5', '0.00', '–', '3e−20')
+    """
+    if value is None or not math.isfinite(value):
+        return MISSING
+    extreme = decimals > _MOST_DECIMALS or abs(value) >= 1e12
+    return (f"{value:.3g}" if extreme else f"{value:z,.{decimals}f}").replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Write a share, never rounding a few to none or most to all.
+
+    >>> percent(0.184), percent(0.001), percent(0.999)
+    ('18%', 'under 1%', 'over 99%')
+    """
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def shortened(text: str, most: int = _LONGEST_CELL) -> str:
+    """Cut the middle out of a long name, since names often differ only at one end.
+
+    >>> shortened("reaction_time_left", 11)
+    'react…_left'
+    """
+    half = (most - 1) // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+
+
+def label_lines(text: str, width: int) -> list[str]:
+    """Fit a name into at most two lines of a chart, breaking between its words if it can.
+
+    >>> label_lines("NumberOfPACs", 14), label_lines("SelectByHotkeys", 14)
+    (['NumberOfPACs'], ['SelectBy', 'Hotkeys'])
+    """
+    text = shortened(" ".join(text.split()), 2 * width)
+    if len(text) <= width:
+        return [text]
+    breaks = [
+        place
+        for place in range(len(text) - width, width + 1)
+        if text[place - 1] in " _." or (text[place - 1].islower() and text[place].isupper())
+    ]
+    place = min(breaks, key=lambda place: abs(2 * place - len(text)), default=width)
+    return [text[:place].strip(), text[place:]]
+
+
+def number_column(title: str, values: pl.Series, decimals: int | None = None) -> Column:
+    """A column of numbers, all with the same decimals."""
+    places = decimals_for(values) if decimals is None else decimals
+    return Column(title, [number(value, places) for value in values], numeric=True)
+
+
+def text_column(title: str, values: pl.Series) -> Column:
+    """A column of names."""
+    return Column(title, [MISSING if text is None else shortened(str(text)) for text in values])
+
+
+def cap_note(shown: int, total: int, noun: str, file: str) -> str:
+    """Say that a table is cut short and where the rest is, or nothing if it is whole.
+
+    >>> cap_note(10, 2000, "run", "metrics.csv")
+    'This shows 10 of the 2,000 runs; metrics.csv has them all.'
+    """
+    if shown >= total:
+        return ""
+    return f"This shows {shown:,} of the {counted(total, noun)}; {file} has them all."
+
+
+def sentences(*parts: str) -> str:
+    """Join the sentences that are not empty."""
+    return " ".join(part for part in parts if part)

@@ -1,0 +1,1 @@
+"""The sections of the report: a module for each analysis, and for each view that joins them."""

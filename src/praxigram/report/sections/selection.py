@@ -1,0 +1,163 @@
+"""How the profiles were chosen, stage by stage."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from praxigram.profiles import ProfilesResult
+from praxigram.profiles.paper_rule import PaperChoice
+from praxigram.report.blocks import (
+    Block,
+    Card,
+    Cards,
+    Cell,
+    Column,
+    Details,
+    Heading,
+    Paragraph,
+    Place,
+    Section,
+    Strong,
+    Table,
+    Terms,
+)
+from praxigram.report.formatting import decimals_for, number, number_column, sentences
+from praxigram.wording import counted, listed
+
+_METHODS = {
+    "kmeans": ("K-means", "Gathers runs around their averages."),
+    "pam": ("PAM", "Partitioning around medoids: gathers runs around the most typical ones."),
+    "som": ("SOM", "Self-organising map: pulls a chain of centres towards the runs."),
+    "sota": ("SOTA", "Self-organising tree: keeps splitting the most varied group."),
+    "agnes": ("AGNES", "Agglomerative nesting: keeps merging the two closest groups."),
+}
+_CHECKS = {
+    "dunn": ("Dunn", "The smallest gap between groups over the widest group. Higher is better."),
+    "silhouette": (
+        "Silhouette",
+        "How much nearer runs are to their own group than to the next, up to 1. Higher is better.",
+    ),
+    "ch": (
+        "CH",
+        "Calinski-Harabasz: the spread between groups over that within them. Higher is better.",
+    ),
+    "connectivity": ("Connectivity", "How often close neighbours are parted. Lower is better."),
+    "apn": (
+        "APN",
+        "The share of a run’s group that it parts from when a measure is removed. Lower is better.",
+    ),
+    "ad": (
+        "AD",
+        "The distance between a run’s companions with and without a measure. Lower is better.",
+    ),
+    "adm": (
+        "ADM",
+        "How far a run’s group centre moves when a measure is removed. Lower is better.",
+    ),
+    "fom": ("FOM", "How much a removed measure varies within the groups. Lower is better."),
+}
+
+
+def sections(result: ProfilesResult) -> Iterator[Section]:
+    """The stages of the paper's rule, and every candidate."""
+    candidates, paper = result.candidates, result.paper
+    introduction = sentences(
+        f"The runs were grouped in {counted(candidates.height, 'way')}. Each such candidate is a "
+        "method and a number of groups. The winner was picked by the rule of Rodríguez-Fernández, "
+        "Menéndez and Camacho, in four steps.",
+        *result.method,
+    )
+    methods = [_METHODS[name] for name in candidates["algorithm"].unique(maintain_order=True)]
+    blocks = [
+        Paragraph(introduction),
+        *_rankings(paper),
+        *_intersection(paper),
+        *_variances(paper),
+        *_winner(paper, candidates),
+        Details("All the candidates", [_candidates(candidates), Terms(list(_CHECKS.values()))]),
+        Details("What the methods do", [Terms(methods)]),
+    ]
+    yield Section("selection", "How the profiles were chosen", Place.METHOD, blocks)
+
+
+def _name(algorithm: str, k: int) -> str:
+    return f"{_METHODS[algorithm][0]} with {k} groups"
+
+
+def _rankings(paper: PaperChoice) -> Iterator[Block]:
+    yield Heading("Step 1. Rank the candidates")
+    yield Paragraph(
+        "Checks of quality ask whether the groups are tight and well apart. Checks of stability "
+        f"ask whether they survive the removal of a measure. Here are the top {paper.top} on each "
+        "check. Those in bold pass the next step."
+    )
+    finalists = set(paper.intersection.iter_rows())
+    cards = []
+    for ranking in paper.rankings.partition_by("measure", maintain_order=True):
+        title, meaning = _CHECKS[ranking["measure"][0]]
+        names: list[Cell] = [
+            Strong(_name(*candidate)) if candidate in finalists else _name(*candidate)
+            for candidate in ranking.select("algorithm", "k").iter_rows()
+        ]
+        columns = [
+            Column("Candidate", names),
+            number_column(title, ranking["value"], _fine(ranking)),
+        ]
+        table = Table("", columns, meaning)
+        cards.append(Card(title, f"A check of {ranking['family'][0]}", [table]))
+    yield Cards(cards)
+
+
+def _fine(ranking: pl.DataFrame) -> int:
+    """Enough decimals to tell near rivals apart, without showing rounding noise."""
+    return min(decimals_for(ranking["value"]), decimals_for(ranking["value"].head(1)) + 2)
+
+
+def _intersection(paper: PaperChoice) -> Iterator[Block]:
+    names = listed((_name(*row) for row in paper.intersection.iter_rows()), most=30)
+    yield Heading("Step 2. Keep those that are both good and stable")
+    if paper.rankings["family"].n_unique() > 1:
+        yield Paragraph(f"In a list of quality and also in a list of stability: {names}.")
+    else:
+        yield Paragraph(f"Stability could not be checked, so quality alone counts: {names}.")
+
+
+def _variances(paper: PaperChoice) -> Iterator[Block]:
+    yield Heading("Step 3. Find the check that tells the candidates apart")
+    yield Paragraph(
+        "Each check is put on a scale from 0 to 1. The one whose values vary most over the "
+        f"candidates, with the largest variance, decides. Here that is {_CHECKS[paper.measure][0]}."
+    )
+    checks: list[Cell] = [
+        Strong(_CHECKS[name][0]) if name == paper.measure else _CHECKS[name][0]
+        for name in paper.variances["measure"]
+    ]
+    variances = number_column("Variance", paper.variances["variance"], 4)
+    yield Table("", [Column("Check", checks), variances])
+
+
+def _winner(paper: PaperChoice, candidates: pl.DataFrame) -> Iterator[Block]:
+    winner = candidates.row(paper.index, named=True)
+    value = winner[paper.measure]
+    score = "" if value is None else f" ({number(value, decimals_for([value]) + 1)})"
+    yield Heading("Step 4. Take the best on that check")
+    yield Paragraph(
+        f"Of the candidates kept in step 2, {_name(winner['algorithm'], winner['k'])} does best on "
+        f"{_CHECKS[paper.measure][0]}{score}. The rule always names a winner, even where the runs "
+        "form no real groups."
+    )
+
+
+def _candidates(candidates: pl.DataFrame) -> Table:
+    methods: list[Cell] = [
+        Strong(f"{_METHODS[name][0]} (chosen)") if chosen else _METHODS[name][0]
+        for name, chosen in candidates.select("algorithm", "selected").iter_rows()
+    ]
+    columns = [
+        Column("Method", methods),
+        number_column("Groups", candidates["k"]),
+        *(number_column(title, candidates[name]) for name, (title, _) in _CHECKS.items()),
+    ]
+    note = "A dash means that the check could not be made for that candidate."
+    gaps = any(candidates[name].has_nulls() for name in _CHECKS)
+    return Table("Candidates", columns, note if gaps else "", sortable=True)
