@@ -228,3 +228,10 @@ def test_tables_survive_a_round_trip(
         (*ids, "" if x is None else repr(x).replace(".", mark)) for *ids, x in expected
     )
     assert rows(read_table(save(text.getvalue().encode(encoding)))) == expected
+
+
+@pytest.mark.parametrize("first", ["", "# checked", "a,1", "a,1,"])
+def test_a_short_first_row_does_not_narrow_the_table(save, first):
+    rest = "b,2,late\nc,3\nd,4\n" if first != "a,1," else "b,2,late\n"
+    table = read_table(save(f"run,x,label\n{first}\n{rest}"))
+    assert table.frame["label"].drop_nulls().to_list() == ["late"]

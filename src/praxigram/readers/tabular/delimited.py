@@ -142,6 +142,7 @@ def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
             skip_lines=dialect.skipped,
             schema=_schema(width),
             truncate_ragged_lines=False,
+            missing_columns="insert",
         )
     except pl.exceptions.PolarsError:
         return None

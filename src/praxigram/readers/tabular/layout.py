@@ -95,7 +95,9 @@ def _plain_text(cells: pl.Series) -> pl.Series:
 
 def no_header(name: str) -> InputError:
     """The error for a table that starts with its data."""
-    return InputError(f"{name} has no header. Put a row of column names above the data.")
+    return InputError(
+        f"{name} has no header. Put a row of column names, mostly not numbers, above the data."
+    )
 
 
 def tidy(body: Table, header: Sequence[str]) -> Table:
