@@ -79,6 +79,13 @@ class Terms:
 
 
 @dataclass(frozen=True)
+class Key:
+    """What each badge stands for."""
+
+    badges: Sequence[Badge]
+
+
+@dataclass(frozen=True)
 class Chart:
     """A chart, and a `description` for those who cannot see it."""
 
@@ -140,7 +147,18 @@ class Picker:
 
 
 Block: TypeAlias = (
-    Paragraph | Note | Banner | Heading | Bullets | Terms | Chart | Table | Cards | Details | Picker
+    Paragraph
+    | Note
+    | Banner
+    | Heading
+    | Bullets
+    | Terms
+    | Key
+    | Chart
+    | Table
+    | Cards
+    | Details
+    | Picker
 )
 
 

@@ -22,6 +22,7 @@ def vega_bundle() -> str:
 
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
         draft = kept.with_suffix(f".{os.getpid()}")
         draft.write_text(bundle, encoding="utf-8")
         draft.replace(kept)

@@ -26,13 +26,17 @@ MOST_COLUMNS = 20
 
 @dataclass(frozen=True)
 class Measure:
-    """A measure, with its place among the runs' columns and its spread over all runs."""
+    """A measure, with its place among the runs' columns and its spread over all runs.
+
+    `decimals` suits its means. Its box has none if every run has a whole number.
+    """
 
     trait: Trait
     column: str
     runs: int
     mean: float
     sd: float
+    decimals: int
     box: Box
 
     @property
@@ -84,6 +88,13 @@ class Roster:
             for measure in self.measures[:MOST_COLUMNS]
         ]
 
+    def mean_columns(self, means: pl.DataFrame) -> list[Column]:
+        """The same, for means over runs."""
+        return [
+            number_column(shortened(measure.title, 40), means[measure.column], measure.decimals)
+            for measure in self.measures[:MOST_COLUMNS]
+        ]
+
     @property
     def columns_note(self) -> str:
         """What `measure_columns` leaves out."""
@@ -122,21 +133,24 @@ def roster_of(analysis: Analysis) -> Roster | None:
 
 def measures_of(result: MetricsResult | ProfilesResult) -> list[Measure]:
     """The measures of a result that at least one run has."""
+    values = result.table if isinstance(result, MetricsResult) else result.values
     spreads = {row["metric"]: row for row in result.distributions.iter_rows(named=True)}
     return [
-        _measure(trait, f"measure_{place}", spreads[trait.name])
+        _measure(trait, f"measure_{place}", spreads[trait.name], values[trait.name])
         for place, trait in enumerate(result.traits)
         if spreads[trait.name]["runs"]
     ]
 
 
-def _measure(trait: Trait, column: str, spread: dict[str, Any]) -> Measure:
+def _measure(trait: Trait, column: str, spread: dict[str, Any], values: pl.Series) -> Measure:
     low, q1, median, q3, high = (spread[name] for name in ("min", "q1", "median", "q3", "max"))
     decimals = decimals_for([low, q1, median, spread["mean"], q3, high])
     if low >= 0 and 0.1 <= high <= 1:
         decimals = 2 if high - low >= 0.1 or high == low else decimals
-    box = Box(shortened(trait.title), low, q1, median, q3, high, decimals)
-    return Measure(trait, column, spread["runs"], spread["mean"], spread["sd"] or 0.0, box)
+    whole = high - low > 1 and median % 1 == 0 and bool((values % 1 == 0).all())
+    box = Box(shortened(trait.title), low, q1, median, q3, high, 0 if whole else decimals)
+    sd = spread["sd"] or 0.0
+    return Measure(trait, column, spread["runs"], spread["mean"], sd, decimals, box)
 
 
 def _keys(table: pl.DataFrame) -> pl.DataFrame:

@@ -45,15 +45,15 @@ def radar(axes: Sequence[str], series: Sequence[Series], *, notes: Sequence[str]
         layer("rule", [end | {"x2": _WIDTH / 2, "y2": _HEIGHT / 2} for end in rim], color=RULE),
         _ring([1] * count, stroke=RULE, strokeWidth=1),
     ]
-    for one in series:
-        if one.reference:
-            layers.append(_ring(one.values, stroke=one.colour, strokeWidth=1, strokeDash=[3, 3]))
     outlines = [one for one in series if not one.reference]
     for place, one in enumerate(outlines):
         dash = _DASHES[place % len(_DASHES)]
         layers += _outline(one, dash, opacity=0.22 / len(outlines))
         if len(outlines) > 1:
             layers += _legend_entry(one, dash, _HEIGHT + 10 + 18 * place)
+    for one in series:
+        if one.reference:
+            layers.append(_ring(one.values, stroke=one.colour, strokeWidth=1.2, strokeDash=[3, 3]))
     for axis, name in enumerate(axes):
         layers += _label(axis, count, label_lines(name, 14), notes[axis] if notes else "")
     return canvas(_WIDTH, _HEIGHT, layers)

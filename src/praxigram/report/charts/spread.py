@@ -34,11 +34,13 @@ class Box:
 def box_plot(box: Box) -> Spec:
     """One measure, with its ends labelled below and its median above."""
     middle = box.x(box.median)
-    label = {"x": middle, "y": 6, "text": f"median {number(box.median, box.decimals)}"}
+    word = "median" if box.low < box.high else "always"
+    label = {"x": middle, "y": 6, "text": f"{word} {number(box.median, box.decimals)}"}
     align = "left" if middle < 50 else "right" if middle > _WIDTH - 50 else "center"
     ends = [
         layer("text", [_end(box, value, 44)], align=side, color=MUTED)
         for value, side in ((box.low, "left"), (box.high, "right"))
+        if box.low < box.high
     ]
     return canvas(_WIDTH, 50, [*_boxes([box], [25]), *ends, layer("text", [label], align=align)])
 
@@ -50,7 +52,7 @@ def runs_on_boxes(
     ys = [_ROW * row + 29 for row in range(len(boxes))]
     titles, ranges, discs, marks = [], [], [], []
     for row, (box, y) in enumerate(zip(boxes, ys, strict=True)):
-        ends = " to ".join(number(value, box.decimals) for value in (box.low, box.high))
+        ends = " to ".join(number(end, box.decimals) for end in sorted({box.low, box.high}))
         titles.append({"x": 0, "y": y - 21, "text": shortened(box.title, 30)})
         ranges.append({"x": _WIDTH, "y": y - 21, "text": ends})
         placed = [(box.x(x), badge) for badge, values in runs if (x := values[row]) is not None]
@@ -98,7 +100,7 @@ def _boxes(boxes: Sequence[Box], ys: Sequence[float]) -> list[Spec]:
     lines, bodies, medians = [], [], []
     for box, y in zip(boxes, ys, strict=True):
         tall = {"y": y - 9, "y2": y + 9}
-        lines.append({"x": box.x(box.low), "x2": box.x(box.high), "y": y})
+        lines.append({"x": 0, "x2": _WIDTH, "y": y})
         bodies.append({"x": box.x(box.q1), "x2": box.x(box.q3), **tall})
         medians.append({"x": box.x(box.median), **tall})
     return [

@@ -59,8 +59,11 @@ def _left_out(analysis: Analysis) -> Iterator[Block]:
             yield Note(note)
 
 
-def _omission(omission: Omission) -> Details:
-    return Details(f"{omission.amount}: {shortened(omission.reason, 600)}", _some(omission.items))
+def _omission(omission: Omission) -> Block:
+    reason = shortened(omission.reason, 600)
+    if len(omission.items) == 1:
+        return Terms([(f"{omission.kind.capitalize()} {shortened(omission.items[0])}", reason)])
+    return Details(f"{omission.amount}: {reason}", _some(omission.items))
 
 
 def _some(items: Sequence[str], most: int = _MOST_ITEMS) -> list[Block]:

@@ -67,7 +67,7 @@ def _figures(measures: list[Measure]) -> Table:
     titles = ("Lowest", "Lower quarter", "Median", "Upper quarter", "Highest", "Mean")
     rows = [
         [
-            number(value, m.box.decimals)
+            number(value, m.decimals)
             for value in (m.box.low, m.box.q1, m.box.median, m.box.q3, m.box.high, m.mean)
         ]
         for m in shown

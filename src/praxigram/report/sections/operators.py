@@ -13,6 +13,7 @@ from praxigram.report.blocks import (
     Choice,
     Column,
     Heading,
+    Key,
     Paragraph,
     Picker,
     Place,
@@ -52,8 +53,9 @@ def sections(roster: Roster) -> Iterator[Section]:
     operators = _gather(roster, names.head(MOST_OPERATORS).to_list())
     most = min(_RUNS_IN_ALL_PANELS // len(operators), _MOST_RUNS_IN_A_PANEL)
     panels = [(one.name, list(_panel(roster, one, most))) for one in operators]
-    blocks = (
+    blocks: tuple[Block, ...] = (
         Paragraph(_introduction(roster)),
+        *_key(roster),
         _overview(roster, operators, len(names)),
         Heading("One operator"),
         Picker(_PICKER, "Operator", panels),
@@ -87,6 +89,12 @@ def _introduction(roster: Roster) -> str:
     )
 
 
+def _key(roster: Roster) -> Iterator[Key]:
+    if roster.profiles:
+        unplaced = [None] if roster.runs["profile"].has_nulls() else []
+        yield Key([roster.badge(profile) for profile in (*roster.profiles, *unplaced)])
+
+
 def _overview(roster: Roster, operators: list[_Operator], total: int) -> Table:
     columns = [
         Column("Operator", [Choice(one.name, _PICKER, at) for at, one in enumerate(operators)]),
@@ -99,7 +107,7 @@ def _overview(roster: Roster, operators: list[_Operator], total: int) -> Table:
         columns.append(Column("Profiles", [_path(one.runs["profile"]) for one in operators]))
     if shown := [measure.column for measure in roster.measures[:MOST_COLUMNS]]:
         means = {name: [one.runs[name].mean() for one in operators] for name in shown}
-        columns += roster.measure_columns(pl.DataFrame(means, dict.fromkeys(shown, pl.Float64)))
+        columns += roster.mean_columns(pl.DataFrame(means, dict.fromkeys(shown, pl.Float64)))
     note = cap_note(len(operators), total, "operator", roster.operators_file)
     return Table("Operators", columns, sentences(note, roster.columns_note), sortable=True)
 
@@ -142,7 +150,7 @@ def _summary(roster: Roster, operator: _Operator) -> str:
         return summary
     commonest = profiles.mode()
     if len(commonest) > 1:
-        return f"{summary} No one profile is the commonest among them."
+        return f"{summary} They fall in different profiles, and none is the commonest."
     count = int((profiles == commonest[0]).sum())
     share = "It is" if runs == 1 else "All are" if count == runs else f"{count:,} of {runs:,} are"
     if count == 1 < runs:

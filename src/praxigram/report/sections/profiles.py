@@ -47,7 +47,7 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     centres = np.column_stack([result.centres[measure.trait.name] for measure in measures])
     gaps = (centres - [m.mean for m in measures]) / [m.sd or 1.0 for m in measures]
     axes = _telling(gaps, result.profiles["share"].to_numpy())
-    yield Paragraph(_introduction(len(axes), len(measures)))
+    yield Paragraph(_introduction(gaps[:, axes], len(measures)))
     shown = [measures[axis] for axis in axes]
     yield Cards(
         [
@@ -64,7 +64,8 @@ def _telling(gaps: Floats, shares: Floats) -> list[int]:
     return sorted(np.argsort(-(shares @ gaps**2), kind="stable")[:_MOST_AXES].tolist())
 
 
-def _introduction(axes: int, measures: int) -> str:
+def _introduction(gaps: Floats, measures: int) -> str:
+    axes = gaps.shape[1]
     profile = (
         "A profile is a group of runs that resemble each other. It describes runs, not people."
     )
@@ -74,6 +75,9 @@ def _introduction(axes: int, measures: int) -> str:
         profile,
         "In each chart the dashed ring is the average run: a corner outside it is higher than "
         "average, and a corner inside it lower. The numbers are the profile’s own means.",
+        "A corner that would pass the rim or the centre stops there."
+        if np.abs(gaps).max() > _REACH
+        else "",
         f"The charts show the {axes} of the {measures:,} measures that set the profiles most apart."
         if axes < measures
         else "",
@@ -91,7 +95,7 @@ def _card(profile: dict[str, Any], measures: list[Measure], centre: Floats, gaps
             Series("Average run", [0.5] * len(measures), reference=True),
             Series(badge.text, (0.5 + gaps / (2 * _REACH)).tolist(), badge.colour),
         ]
-        means = [number(mean, m.box.decimals) for mean, m in zip(centre, measures, strict=True)]
+        means = [number(mean, m.decimals) for mean, m in zip(centre, measures, strict=True)]
         spec = radar([measure.title for measure in measures], series, notes=means)
         blocks.insert(0, Chart(spec, f"Profile {badge.mark} against the average run."))
     return Card(badge, size, blocks)
@@ -101,7 +105,7 @@ def _side_by_side(result: ProfilesResult, measures: list[Measure], centres: Floa
     shown = measures[:_MOST_ROWS]
 
     def written(means: list[float]) -> list[str]:
-        return [number(mean, m.box.decimals) for mean, m in zip(means, shown, strict=False)]
+        return [number(mean, m.decimals) for mean, m in zip(means, shown, strict=False)]
 
     columns = [
         Column("Measure", [measure.title for measure in shown]),

@@ -1,0 +1,89 @@
+import pytest
+from playwright.sync_api import expect
+
+from praxigram.report import render_report
+from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis
+
+CLIPPED_LABELS = """() => [...document.querySelectorAll(".chart text")].filter((text) => {
+  const inner = text.getBoundingClientRect(), outer = text.closest("svg").getBoundingClientRect();
+  return inner.left < outer.left - 1 || inner.right > outer.right + 1
+    || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
+}).map((text) => text.textContent)"""
+
+
+def scroll_through(page):
+    for chart in page.locator(".chart").all():
+        chart.evaluate("chart => chart.scrollIntoView()")
+        chart.locator("svg text").first.wait_for(state="attached")
+
+
+def column(page, section, title):
+    titles = page.locator(f"{section} th").all_text_contents()
+    return page.locator(f"{section} td:nth-child({titles.index(title) + 1}):visible")
+
+
+@pytest.fixture
+def visit(open_html, classroom):
+    seen = open_html(render_report(classroom), width=390)
+    yield seen
+    assert seen.requests == []
+    assert seen.errors == []
+
+
+def test_every_chart_is_drawn_whole_on_a_phone(visit, classroom):
+    page = visit.page
+    assert page.locator(".chart:not(.drawn)").count() > 0
+    scroll_through(page)
+    radars, boxes = classroom["profiles"].profiles.height, len(classroom["metrics"].traits)
+    expect(page.locator(".chart.drawn")).to_have_count(radars + boxes + 2)
+    assert page.evaluate(CLIPPED_LABELS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_printing_draws_the_charts_that_were_never_seen(visit):
+    visit.page.evaluate("""() => addEventListener("afterprint", () => {
+      window.undrawn = document.querySelectorAll(".chart:not(.drawn)").length;
+    })""")
+    visit.page.pdf(page_ranges="1")
+    assert visit.page.evaluate("window.undrawn") == 0
+
+
+def test_runs_sort_from_the_keyboard_and_filter(visit, classroom):
+    page, metrics = visit.page, classroom["metrics"].table
+    header = page.locator("#runs").get_by_role("button", name="Agility")
+    for descending in (False, True):
+        header.press("Enter")
+        expected = metrics["agility"].sort(descending=descending).head(15)
+        expect(column(page, "#runs", "Agility")).to_have_text([f"{x:.2f}" for x in expected])
+    page.locator("#runs").get_by_role("button", name="Show all").click()
+    expect(column(page, "#runs", "Run")).to_have_count(metrics.height)
+    page.locator("#runs input").fill("TRAINEE-02")
+    own = metrics.filter(operator="trainee-02").height
+    expect(column(page, "#runs", "Operator")).to_have_text(["trainee-02"] * own)
+
+
+def test_the_picker_and_the_names_show_one_operator(visit, classroom):
+    page, metrics = visit.page, classroom["metrics"].table
+    page.get_by_role("link", name="trainee-03").click()
+    expect(page.locator(".panel > p")).to_contain_text("trainee-03 has")
+    page.locator("#operator select").select_option("trainee-05")
+    runs = metrics.filter(operator="trainee-05").sort("trial")["run"].to_list()
+    expect(column(page, ".panel > .table:first-of-type", "Run")).to_have_text(runs)
+    expect(page.locator(".panel .mark-symbol path")).to_have_count(7 * len(runs))
+
+
+def test_awkward_names_stay_text(open_html):
+    analysis = table_analysis(AWKWARD_MEASURES, operators=AWKWARD_OPERATORS)
+    visit = open_html(render_report(analysis), width=390)
+    page = visit.page
+    scroll_through(page)
+    assert page.locator("#operator option").all_text_contents() == sorted(AWKWARD_OPERATORS)
+    for place, name in enumerate(sorted(AWKWARD_OPERATORS)):
+        page.locator("#operator select").select_option(index=place)
+        expect(page.locator(".panel > p")).to_contain_text(name)
+    labels = page.locator("#profiles .chart").first.locator("text").all_text_contents()
+    assert set(AWKWARD_MEASURES[:-1]) <= set(labels)
+    assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+    assert page.evaluate(CLIPPED_LABELS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert (visit.requests, visit.errors) == ([], [])

@@ -1,0 +1,130 @@
+import re
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from praxigram.report import IndexEntry, render_index, render_report
+from praxigram.report.blocks import Cards, Picker, Table
+from praxigram.report.contents import report_sections
+from praxigram.report.formatting import decimals_for, label_lines, number
+from tests.report.studies import log_analysis, table_analysis
+
+
+def block(analysis, section, kind):
+    (found,) = (one for one in report_sections(analysis) if one.id == section)
+    return next(one for one in found.blocks if isinstance(one, kind))
+
+
+def cells(table, title):
+    return next(column.cells for column in table.columns if column.title == title)
+
+
+def ids(analysis):
+    return " ".join(section.id for section in report_sections(analysis))
+
+
+def with_result(analysis, name, **changes):
+    results = [replace(r, **changes) if r.name == name else r for r in analysis.results]
+    return replace(analysis, results=tuple(results))
+
+
+def test_sections_come_in_the_readers_order(classroom):
+    assert ids(classroom) == "findings profiles operators measures runs selection left-out settings"
+
+
+def test_a_table_without_operators_has_no_section_on_them():
+    analysis = table_analysis(["a", "b", "c"])
+    assert ids(analysis) == "findings profiles measures runs selection left-out settings"
+    assert "Simulated data" not in render_report(analysis)
+
+
+def test_metrics_alone_say_why_there_are_no_profiles():
+    analysis = log_analysis([30, 40])
+    assert ids(analysis) == "findings operators measures runs left-out settings"
+    assert "There are no profiles. Too few runs" in render_report(analysis)
+
+
+def test_with_no_valid_run_each_operator_still_sees_why():
+    analysis = log_analysis([5, 6])
+    _, (_, excluded) = block(analysis, "operators", Picker).panels[0]
+    assert cells(excluded, "Reason") == ["shorter than 20 s"]
+    assert 'id="runs"' not in render_report(analysis)
+
+
+@pytest.mark.parametrize(("measures", "blocks"), [(1, 1), (2, 1), (3, 2)])
+def test_a_radar_needs_three_measures(measures, blocks):
+    analysis = table_analysis(list("abc")[:measures])
+    assert {len(card.blocks) for card in block(analysis, "profiles", Cards).cards} == {blocks}
+    assert "Step 4" in render_report(analysis)
+
+
+def test_each_run_shows_its_own_metrics_and_profile(classroom):
+    table = block(classroom, "runs", Table)
+    metrics = classroom["metrics"].table
+    profiles = dict(classroom["profiles"].assignments.select("run", "profile").iter_rows())
+    assert cells(table, "Run") == metrics["run"].to_list()
+    assert cells(table, "Agility") == [f"{value:.2f}" for value in metrics["agility"]]
+    assert [int(one.mark) for one in cells(table, "Profile")] == [
+        profiles[run] for run in metrics["run"]
+    ]
+
+
+def test_operators_means_agree_with_the_saved_table(classroom):
+    saved = classroom["metrics"].operators
+    shown = cells(block(classroom, "operators", Table), "Reflexes")
+    assert [float(text) for text in shown] == pytest.approx(saved["reflexes"].to_list(), abs=0.0051)
+
+
+def test_a_run_may_have_no_profile(classroom):
+    stray = pl.when(pl.int_range(pl.len()) > 0).then("profile")
+    assignments = classroom["profiles"].assignments.with_columns(stray)
+    analysis = with_result(classroom, "profiles", assignments=assignments)
+    assert cells(block(analysis, "runs", Table), "Profile")[0].text == "No profile"
+
+
+def test_the_same_analysis_gives_the_same_page(classroom):
+    page = render_report(classroom)
+    assert page == render_report(classroom)
+    assert "Simulated data" in page
+
+
+def test_a_large_study_gives_a_small_page_that_says_what_it_omits():
+    analysis = table_analysis([f"m{at}" for at in range(30)], operators=["one"])
+    result, runs = analysis["profiles"], 100_000
+    rows = pl.int_range(runs, eager=True) % result.values.height
+    number_of = pl.int_range(runs)
+    assignments = result.assignments[rows].with_columns(
+        run=number_of.cast(pl.String), operator=(number_of // 20).cast(pl.String)
+    )
+    page = render_report(
+        with_result(analysis, "profiles", assignments=assignments, values=result.values[rows])
+    )
+    assert len(page.encode()) < 7_000_000
+    assert "1,000 of the 100,000 runs; assignments.csv has them all" in page
+    assert "200 of the 5,000 operators; operator_profiles.csv has them all" in page
+    assert "first 20 of the 30 measures" in page
+
+
+def test_the_front_page_leads_to_each_report_and_says_that_it_is_simulated():
+    page = render_index([IndexEntry("A <b>", "Summary", "a b/report.html", ("Found <i>.",))])
+    assert re.findall(r'<a [^>]*href="([^"]*)"', page) == ["a%20b/report.html"]
+    assert "Simulated data" in page
+    assert "Found &lt;i&gt;." in page
+
+
+@given(st.lists(st.floats(-1e11, 1e11), min_size=1, max_size=5))
+def test_a_written_number_reads_back_within_its_rounding(values):
+    decimals = decimals_for(values)
+    for value in values:
+        read = float(number(value, decimals).replace("−", "-").replace(",", ""))
+        assert read == pytest.approx(value, rel=0.0051, abs=0.51 * 10.0**-decimals)
+
+
+@given(st.text(max_size=60))
+def test_a_label_takes_two_short_lines_at_most(text):
+    lines = label_lines(text, 14)
+    assert len(lines) <= 2
+    assert max(map(len, lines)) <= 14
