@@ -94,11 +94,57 @@ def test_any_table_of_numbers_is_runs(tmp_path):
     assert lone(tmp_path, "a,b\n1,2\n1,2\n").runs["run"].to_list() == ["1", "2"]
 
 
+def test_a_table_one_column_short_of_the_commands_names_it(tmp_path):
+    with pytest.raises(InputError, match=r"data\.csv lacks the column 'kind'"):
+        lone(tmp_path, "run,time\na,1\nb,2\n", prefer="events")
+
+
+@pytest.mark.parametrize("name", ["PLAYERID", "playerid", "valid", "GRID", "rapid", "fluid"])
+def test_an_id_in_one_word_names_the_runs(tmp_path, name):
+    runs = lone(tmp_path, f"{name},a\n52,1\n55,2\n").runs["run"].to_list()
+    assert runs == (["52", "55"] if name.lower() == "playerid" else ["1", "2"])
+
+
+def test_names_are_the_operators_of_a_lone_table_only(tmp_path):
+    text = "Name,run,a\nA,007,1\nB,007,2\n"
+    assert lone(tmp_path, text).runs["operator"].to_list() == ["A", "B"]
+    folder(tmp_path, {"in/events.csv": EVENTS, "in/runs.csv": "run,name\n007,A\n008,B\n"})
+    assert read(tmp_path / "in").runs["name"].to_list() == ["A", "B"]
+
+
+def test_a_level_is_a_task_or_a_measure(tmp_path):
+    assert lone(tmp_path, "run,level\na,0.5\nb,0.7\n").runs["level_value"].to_list() == [0.5, 0.7]
+    study = lone(tmp_path, "run,level\na,1\nb,2\n")
+    assert study.runs["task"].to_list() == ["1", "2"]
+    assert "'level' is the task" in study.notes[0]
+
+
+def test_a_run_pasted_twice_is_read_once_but_coinciding_events_stay(tmp_path):
+    run = "a,1,alert\na,2,interaction\na,2,interaction\n"
+    study = lone(tmp_path, "run,time,kind\n" + 2 * run + "b,1,alert\nb,1,alert\nb,2,alert\n")
+    assert study.events["time"].to_list() == [1, 2, 2, 1, 1, 2]
+    assert len(left_out(study)) == 3
+    assert "2 rows, from data.csv, line 4" in study.notes[0]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "ndjson", "excel"])
+def test_names_like_patterns_are_plain_columns(tmp_path, kind):
+    path, text = tmp_path / "data", "run,*,^a$,a\nx,1,2,3\ny,4,5,6\n"
+    frame = pl.read_csv(text.encode())
+    if kind == "excel":
+        path.write_bytes(workbook(data=text))
+    else:
+        getattr(frame, f"write_{kind}")(path)
+    assert read(path).runs.drop("operator", "task").rows() == frame.rows()
+
+
 def test_chosen_columns(tmp_path):
     text = RUNS.replace("operator", "Pilot")
     assert lone(tmp_path, text, columns={"operator": "pilot"}).runs["operator"][1] == "B"
     with pytest.raises(InputError, match="has a column 'Flyer'"):
         lone(tmp_path, text, columns={"operator": "Flyer"})
+    with pytest.raises(InputError, match="both the operator and the task"):
+        lone(tmp_path, text, columns={"operator": "Pilot", "task": "Pilot"})
 
 
 def test_parts_are_stacked_and_grades_joined(tmp_path):
@@ -134,9 +180,9 @@ def test_folders_that_cannot_be_used(tmp_path, files, message):
 def test_own_results_are_not_input(tmp_path):
     record = json.dumps({"praxigram": "1", "files": ["runs.csv"]})
     files = {"events.csv": EVENTS, "out/results.json": record, "out/runs.csv": RUNS}
-    study = read(folder(tmp_path, files))
+    study = read(folder(tmp_path, files | {"out/earlier/runs.csv": RUNS}))
     assert "grade" not in study.runs.columns
-    assert left_out(study) == ["out/results.json", "out/runs.csv"]
+    assert left_out(study) == ["out/earlier/runs.csv", "out/results.json", "out/runs.csv"]
 
 
 def test_sheets_are_tables(tmp_path):

@@ -48,6 +48,7 @@ def read(
     InputError
         If the input holds nothing usable, or a file that is needed cannot be read.
     """
+    format = format.lower() if format else None
     given = [
         Path(path) for item in paths for path in ([item] if isinstance(item, str | Path) else item)
     ]
@@ -84,7 +85,13 @@ def _check_options(given: Sequence[Path], format: str | None, options: ReadOptio
             f"There is no table {quoted(options.prefer)}. Use {listed(SCHEMAS, last='or')}."
         )
     known = dict.fromkeys(column.name for schema in SCHEMAS.values() for column in schema.columns)
+    targets: dict[str, str] = {}
     for target, name in options.columns.items():
+        if (other := targets.setdefault(name, target)) != target:
+            raise InputError(
+                f"--column makes {quoted(name)} both the {other} and the {target}. "
+                "Choose one, or copy the column under another name."
+            )
         if plain_name(target) not in known:
             raise InputError(
                 f"--column {target}={name}: no table has a column {quoted(target)}. Put the "

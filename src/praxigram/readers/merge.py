@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from praxigram.readers.dwr.operators import number_trials
+from praxigram.readers.dwr.operators import renumber_trials
 from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
@@ -36,11 +36,8 @@ def overlay(logs: Reading, own: Reading) -> Reading:
     if given.join(logged, on="run", how="semi")["run"].is_duplicated().any():
         keys = [key for key in RUN_KEYS if key in given.columns and key in logged.columns]
     runs = join_runs(logged, given, keys)
-    if "operator" in given.columns and "trial" in set(logged.columns) - set(given.columns):
-        # DWR's trials count each operator's runs, so they change with the operators.
-        trial = number_trials("log_format").cast(runs.schema["trial"])
-        from_dwr = pl.col("log_format") == "dwr"
-        runs = runs.with_columns(trial=pl.when(from_dwr).then(trial).otherwise("trial"))
+    if "operator" in given.columns and "trial" not in given.columns:
+        runs = renumber_trials(runs)
     others = {name: frame for name, frame in own.tables.items() if name != "runs"}
     return merge(
         [

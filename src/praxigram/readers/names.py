@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.dwr.operators import number_trials
+from praxigram.readers.dwr.operators import renumber_trials
 from praxigram.readers.protocol import Reading
 from praxigram.readers.tabular import Table, read_table
 from praxigram.study.columns import plain_name
@@ -65,7 +65,7 @@ def apply_names(reading: Reading, path: Path) -> Reading:
         for title, frame in reading.tables.items()
     }
     if "runs" in tables:
-        tables["runs"] = _renumber_trials(tables["runs"])
+        tables["runs"] = renumber_trials(tables["runs"])
     given = counted(named[_NAME].drop_nulls().n_unique(), "operator")
     kept = named.filter(pl.col(_NAME).is_null())["operator"].drop_nulls().n_unique()
     note = f"{path.name} names {given}" + (f", and leaves {kept:,} as logged." if kept else ".")
@@ -168,11 +168,3 @@ def _rename(frame: pl.DataFrame, named: pl.DataFrame, *, holds_operators: bool) 
     if joined[_NAME].is_null().all():
         return frame
     return joined.with_columns(operator=pl.coalesce(_NAME, *({"operator"} & {*keys}))).drop(_NAME)
-
-
-def _renumber_trials(runs: pl.DataFrame) -> pl.DataFrame:
-    if not {"log_format", "operator", "trial"} <= set(runs.columns):
-        return runs
-    from_dwr = pl.col("log_format") == "dwr"
-    trial = number_trials("log_format").cast(runs.schema["trial"])
-    return runs.with_columns(trial=pl.when(from_dwr).then(trial).otherwise("trial"))

@@ -12,6 +12,7 @@ from praxigram.study.omission import Omission
 # Hidden files, the lock files of open workbooks, and what macOS adds to a zip archive.
 _HIDDEN = (".", "~$", "__MACOSX")
 _RESULTS = "results.json"
+_EARLIER = "earlier"
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _printable(path: Path) -> str:
 
 
 def _own_results(path: Path) -> set[Path]:
-    """If this is the record of one of Praxigram's commands, it and the files that it lists."""
+    """If this is the record of one of Praxigram's commands, it and the files of its results."""
     try:
         documents = read_json_documents(path)
     except InputError:
@@ -99,7 +100,10 @@ def _own_results(path: Path) -> set[Path]:
     match documents:
         case [{"praxigram": _, "files": list(files)}]:
             names = [name for name in files if isinstance(name, str) and name.isprintable()]
-            return {path.resolve(), *((path.parent / name).resolve() for name in names)}
         case [{"praxigram": _}]:
-            return {path.resolve()}
-    return set()
+            names = []
+        case _:
+            return set()
+    earlier = path.parent / _EARLIER
+    set_aside = _files(earlier) if earlier.is_dir() else ()
+    return {file.resolve() for file in (path, *(path.parent / name for name in names), *set_aside)}

@@ -11,7 +11,13 @@ from praxigram.wording import listed, quoted
 _SECONDS = re.compile(r"\s*[(\[](s|sec|secs|seconds)[)\]]$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
-_ID_NAMES = {"index", "row", "no", "nr", "number", "seed", "unnamed_0", "userid", "gameid"}
+_ID_NAMES = {"index", "row", "no", "nr", "number", "seed", "unnamed_0"}
+# Listed, because an ending alone would catch valid, grid and RAPID.
+_JOINED_ID = re.compile(
+    "(agent|case|class|device|episode|flight|game|group|match|mission|operator|participant|person"
+    "|pilot|player|record|respondent|row|run|sample|session|simulation|student|subj|subject|task"
+    "|team|trainee|trial|user)id"
+)
 
 
 def plain_name(name: str) -> str:
@@ -37,7 +43,9 @@ def is_id_name(name: str) -> bool:
     """
     plain = plain_name(name)
     words = plain.split("_")
-    return plain in _ID_NAMES or words[0] in _ID_WORDS or words[-1] in _ID_WORDS
+    if plain in _ID_NAMES or _JOINED_ID.fullmatch(words[-1]):
+        return True
+    return words[0] in _ID_WORDS or words[-1] in _ID_WORDS
 
 
 @dataclass(frozen=True)

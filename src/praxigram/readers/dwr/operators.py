@@ -47,3 +47,12 @@ def identify_operators(simulations: pl.DataFrame) -> tuple[pl.DataFrame, list[st
 def number_trials(*within: str) -> pl.Expr:
     """Number each operator's runs from 1, given runs in time order."""
     return pl.int_range(1, pl.len() + 1).over("operator", *within)
+
+
+def renumber_trials(runs: pl.DataFrame) -> pl.DataFrame:
+    """Number DWR's trials afresh, as they count each operator's runs. Other runs keep theirs."""
+    if not {"log_format", "operator", "trial"} <= set(runs.columns):
+        return runs
+    from_dwr = pl.col("log_format") == "dwr"
+    trial = number_trials("log_format").cast(runs.schema["trial"])
+    return runs.with_columns(trial=pl.when(from_dwr).then(trial).otherwise("trial"))

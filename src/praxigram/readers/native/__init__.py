@@ -51,7 +51,10 @@ def read(
     _check_chosen_columns(candidates, options)
     chosen, passed_over = select(candidates, options.prefer, logs)
     omissions += [Omission("file", why or _NO_TABLE, (name,)) for name, why in passed_over.items()]
-    reading = merge([combine(chosen[name], SCHEMAS[name]) for name in SCHEMAS if name in chosen])
+    alone = len(chosen) == 1 and not logs.tables
+    reading = merge(
+        [combine(chosen[name], SCHEMAS[name], alone=alone) for name in SCHEMAS if name in chosen]
+    )
     used = {item.source for items in chosen.values() for item in items}
     return replace(reading, omissions=(*omissions, *reading.omissions)), used
 

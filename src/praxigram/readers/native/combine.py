@@ -6,19 +6,26 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.merge import join_runs, stack
+from praxigram.readers.native.copies import count_copies_once
 from praxigram.readers.native.recognition import Candidate
-from praxigram.readers.native.typed import typed
+from praxigram.readers.native.typed import mostly_numbers, typed
 from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
-from praxigram.study.columns import is_id_name
+from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE
 from praxigram.study.schema import RUN_KEYS, Schema
 from praxigram.wording import quoted
 
+# Too loose to be synonyms: in events or scores, a name is as often that of a thing.
+_PEOPLE = ("pilot", "student", "player", "name")
 
-def combine(candidates: Sequence[Candidate], schema: Schema) -> Reading:
-    """Type each part and stack them. Runs tables that add columns to each other are joined."""
+
+def combine(candidates: Sequence[Candidate], schema: Schema, *, alone: bool) -> Reading:
+    """Type each part and stack them. Runs tables that add columns to each other are joined.
+
+    `alone` says that the input has no other table.
+    """
     parts: dict[Candidate, pl.DataFrame] = {}
     omissions: list[Omission] = []
     notes: list[str] = []
@@ -27,7 +34,7 @@ def combine(candidates: Sequence[Candidate], schema: Schema) -> Reading:
         if twin is not None:
             omissions.append(Omission("file", f"a copy of {twin.table.name}", (item.table.name,)))
             continue
-        parts[item], remarks = _native_frame(item, schema, several=len(candidates) > 1)
+        parts[item], remarks = _native_frame(item, schema, several=len(candidates) > 1, alone=alone)
         omissions += item.table.omissions
         notes += remarks
     if not any(frame.height for frame in parts.values()):
@@ -38,6 +45,11 @@ def combine(candidates: Sequence[Candidate], schema: Schema) -> Reading:
     else:
         _refuse_shared_runs(parts)
         frame = stack(list(parts.values()))
+    if schema.name == "events":
+        once = count_copies_once(frame)
+        frame = once.tables["events"]
+        omissions += once.omissions
+        notes += once.notes
     return Reading({schema.name: frame}, tuple(omissions), tuple(notes))
 
 
@@ -47,13 +59,16 @@ def _is_copy(item: Candidate, other: Candidate) -> bool:
 
 
 def _native_frame(
-    item: Candidate, schema: Schema, *, several: bool
+    item: Candidate, schema: Schema, *, several: bool, alone: bool
 ) -> tuple[pl.DataFrame, list[str]]:
     table, match = item.table, item.match(schema)
     names = {name: match.renames.get(name, name) for name in table.frame.columns}
     notes = [*table.notes, *match.notes]
     if len({*names.values(), FILE, LINE}) < len(names) + 2:
         raise InputError(f"{table.name} has two columns that would take one name. Rename one.")
+    # Beside other input, a guess would overrule the operators and tasks that it gives.
+    if schema.name == "runs" and alone:
+        notes += [*_settle_level(item, names), *_choose_operator_column(item, names)]
     if schema.name == "runs" and "run" not in names.values():
         notes.append(_choose_run_column(item, names))
     elif schema.missing(set(names.values())):
@@ -68,6 +83,34 @@ def _native_frame(
         frame = frame.with_columns(run=pl.lit(f"{table.name} ") + number if several else number)
     origin = pl.lit(table.name, pl.Categorical).alias(FILE), table.lines.alias(LINE)
     return frame.with_columns(origin), notes
+
+
+def _settle_level(item: Candidate, names: dict[str, str]) -> list[str]:
+    """A column called level is the task, unless fractions show it to be a measure."""
+    table = item.table
+    old = next((old for old, new in names.items() if new == "task"), "")
+    chosen = map(plain_name, item.chosen.values())
+    if plain_name(old) != "level" or "level" in chosen or not mostly_numbers(table.texts(old)):
+        return []
+    numbers, _ = table.split_numbers(old)
+    # Levels such as 1.1 and 1.2 recur, as readings seldom do.
+    if (numbers % 1 != 0).any() and 2 * numbers.n_unique() > len(numbers):
+        names[old] = f"{old}_value"
+        return [f"In {table.name}, {quoted(old)} holds readings, and is read as {names[old]}."]
+    return [f"In {table.name}, {quoted(old)} is the task. If it is a measure, rename it."]
+
+
+def _choose_operator_column(item: Candidate, names: dict[str, str]) -> list[str]:
+    """Let a column of people's names be the operator, if no other is. Gives any note on it."""
+    table = item.table
+    free = {plain_name(old): old for old, new in names.items() if new == old}
+    if "operator" not in names.values():
+        for old in (free[word] for word in _PEOPLE if word in free):
+            texts = table.texts(old)
+            if texts.count() and not mostly_numbers(texts):
+                names[old] = "operator"
+                return [f"{table.name} has no operator column, so {quoted(old)} names them."]
+    return []
 
 
 def _choose_run_column(item: Candidate, names: dict[str, str]) -> str:

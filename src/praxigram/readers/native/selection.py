@@ -96,11 +96,16 @@ def _add_alone(rest: Sequence[Candidate], chosen: Chosen, prefer: str | None) ->
             "of runs. Give the one that you mean alone, or name it runs."
         )
     for item in tables:
-        name = nearly(item, prefer) or "runs"
+        name = nearly(item, prefer) or _wanted(item, prefer) or "runs"
         if name == "runs" and item.lacks("runs") and not holds_numbers(item.table):
             raise _not_native(item)
         chosen[name].append(item)
     return [item for item in rest if item not in tables]
+
+
+def _wanted(item: Candidate, prefer: str | None) -> str | None:
+    """The command's table, if this lacks just one of its columns: the error can then name it."""
+    return prefer if prefer and len(item.lacks(prefer)) == 1 and not item.holds_metrics else None
 
 
 def _reason(item: Candidate, prefer: str | None) -> str | None:

@@ -30,10 +30,11 @@ def typed(table: Table, name: str, column: Column | None) -> pl.Series:
 
 def holds_numbers(table: Table) -> bool:
     """Whether any column is mostly numbers."""
-    return any(_mostly_numbers(table.texts(name)) for name in table.frame.columns)
+    return any(mostly_numbers(table.texts(name)) for name in table.frame.columns)
 
 
-def _mostly_numbers(texts: pl.Series) -> bool:
+def mostly_numbers(texts: pl.Series) -> bool:
+    """Whether at least half of the filled cells are numbers."""
     sample = texts.drop_nulls()
     sample = spelling.bare(sample.gather_every(len(sample) // _SAMPLE + 1)).drop_nulls()
     return len(sample) > 0 and 2 * sum(map(is_number, sample)) >= len(sample)
@@ -45,7 +46,7 @@ def _inferred(table: Table, name: str) -> pl.Series:
         return cells
     if not cells.dtype.is_numeric() and cells.dtype != pl.Duration:
         texts = table.texts(name)
-        if not _mostly_numbers(texts) or texts.str.contains(_CODE).any():
+        if not mostly_numbers(texts) or texts.str.contains(_CODE).any():
             return texts
     numbers, is_text = table.split_numbers(name)
     if is_text.any():

@@ -9,6 +9,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.tabular import content, delimited, documents, layout, limits, workbook
 from praxigram.readers.tabular.table import Table
+from praxigram.study.columns import literal_name
 from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
@@ -42,7 +43,11 @@ def read_tables(path: Path, *, name: str | None = None) -> list[Table]:
 
     `name` is what messages call the file; by default, the last part of its path.
     """
-    name = name or path.name
+    tables = _read_by_content(path, name or path.name)
+    return [replace(table, frame=table.frame.rename(literal_name)) for table in tables]
+
+
+def _read_by_content(path: Path, name: str) -> list[Table]:
     data = content.read_bytes(path, name)
     if data.startswith(_PARQUET):
         return [_read_parquet(path, name, data)]
@@ -104,6 +109,7 @@ def _read_parquet(path: Path, name: str, data: bytes) -> Table:
         frame = _unnest(scan.collect())
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
+    frame = frame.rename(literal_name)
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
     lines = pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True)
     return Table(path, name, layout.clean_cells(frame), lines, unit="row")
