@@ -67,7 +67,7 @@ SPELLINGS = {
     "total": CLEAN + "Total,,-1248.75\n",
     "mean and remark": CLEAN + "Mean,,3\nSD,,1\n\nExported by the simulator\n",
     "units": CLEAN.replace("007", ",,(s)\n007"),
-    "unicode minus with a BOM": CLEAN.replace("-", "−").encode("utf-8-sig"),
+    "unicode minus": CLEAN.replace("-", "−"),
     "brackets": CLEAN.replace("-1250.25", '"(1,250.25)"'),
     "percent": CLEAN.replace("1.5", "1.5 %"),
     "missing": CLEAN.replace("ë,", "ë,#N/A"),

@@ -75,7 +75,15 @@ def _is_gzipped(path: Path) -> bool:
 
 
 def _decode(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # With no chunks to judge, the first encoding that decodes everything wins. Judged as prose,
+    # tables full of symbols would sometimes pass from valid UTF-8 to Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=0,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
