@@ -26,6 +26,28 @@ def listed(items: Iterable[object], *, most: int = 8, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
+def percent(share: float) -> str:
+    """A share in whole percent, which never rounds to all or to none.
+
+    >>> percent(0.254), percent(0.999), percent(0.001), percent(1)
+    ('25%', 'over 99%', 'under 1%', '100%')
+    """
+    if 0.99 < share < 1:
+        return "over 99%"
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def figure(value: float, *, like: float | None = None) -> str:
+    """A number for a sentence, with the digits that suit the size of `like`, or its own.
+
+    >>> figure(0.021, like=0.38), figure(-0.00042), figure(1234.5)
+    ('0.02', '−0.00042', '1,234')
+    """
+    size = max(abs(value), abs(like or 0))
+    text = f"{value:,.0f}" if size >= 100 else f"{value:.2f}" if size >= 0.1 else f"{value:.2g}"
+    return text.replace("-", "−")
+
+
 def quoted(value: object, *, most: int = 60) -> str:
     """Quote a user's value for a message: short, and with control characters made visible.
 

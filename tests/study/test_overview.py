@@ -27,5 +27,5 @@ def test_an_opposed_pair_is_redundant_and_a_constant_has_no_correlation():
         (None, False),
         (None, False),
     ]
-    assert "a with b (-1.00)" in seen.findings[0]
+    assert "a with b (−1.00)" in seen.findings[0]
     assert seen.distributions.select("q1", "median", "max").row(0) == (2.75, 5.5, 11)

@@ -99,6 +99,11 @@ def test_a_run_id_shared_by_operators_needs_the_operator_in_every_table(named):
         Study(**tables)
 
 
+def test_a_name_in_two_letter_cases_does_not_split_its_run():
+    with pytest.raises(InputError, match="has the operator 'Op' and 'op'"):
+        Study(events=events(operator=["Op", "op", "Op"]))
+
+
 def test_one_run_cannot_be_two_trials():
     with pytest.raises(InputError, match="trial '2' here and trial '1' elsewhere"):
         Study(events=events(trial=[1, 2]))

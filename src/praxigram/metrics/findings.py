@@ -12,6 +12,8 @@ def metric_findings(
     table: pl.DataFrame, excluded: pl.DataFrame, settings: MetricSettings
 ) -> list[str]:
     """Sentences on the runs that count, how they went, and what could not be measured."""
+    if table.is_empty():
+        return [_coverage(table, excluded)]
     return [_coverage(table, excluded), *_outcome(table), *_alerts(table, settings), *_gaps(table)]
 
 
@@ -23,6 +25,8 @@ def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> str:
         return sentence
     reasons = excluded.group_by("reason").len().sort("len", "reason", descending=[True, False])
     why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.iter_rows())
+    if table.is_empty():
+        return f"No run could be measured, because every run was excluded ({why})."
     were = "was" if excluded.height == 1 else "were"
     return f"{sentence} Another {excluded.height:,} {were} excluded ({why})."
 

@@ -10,6 +10,7 @@ from praxigram.analyze import Analysis
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
+from praxigram.report import render_report
 from praxigram.study import Omission
 
 
@@ -38,9 +39,6 @@ def analysis_files(analysis: Analysis, *, report: bool) -> dict[str, bytes]:
         files |= {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
         files |= {name: text.encode() for name, text in result.documents().items()}
     if report:
-        # The chart libraries take a second to import, which --no-report should not pay.
-        from praxigram.report import render_report
-
         with stage("Drawing the report"):
             files["report.html"] = render_report(analysis).encode()
     return files | {"results.json": results_json(_summary(analysis), files)}

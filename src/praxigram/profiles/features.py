@@ -72,9 +72,10 @@ def choose_features(
     numbers = [column for column in numbers if column.name not in passed_over]
     omissions = _grouped(passed_over)
     if not numbers:
+        causes = "".join(f"{omission}. " for omission in omissions)
         raise InputError(
-            f"No column of numbers is left to cluster. {'; '.join(map(str, omissions))}".strip()
-            + " Give a table with one row per run and measures that differ between runs."
+            f"No column of numbers is left to cluster. {causes}"
+            "Give a table with one row per run and measures that differ between runs."
         )
     return Features(
         runs.filter(complete),

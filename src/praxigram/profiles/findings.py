@@ -3,7 +3,7 @@
 import polars as pl
 
 from praxigram.profiles.portraits import Portraits
-from praxigram.wording import counted
+from praxigram.wording import counted, percent
 
 # Kaufman and Rousseeuw's readings of the mean silhouette.
 _SILHOUETTES = (
@@ -20,7 +20,7 @@ def profile_findings(portraits: Portraits, silhouette: float) -> list[str]:
     reading = next(words for least, words in _SILHOUETTES if round(silhouette, 2) > least)
     return [
         f"The {counted(portraits.assignments.height, 'run')} fall into {profiles.height} profiles. "
-        f"The largest, “{largest['name']}”, holds {largest['share']:.0%} of them.",
+        f"The largest, “{largest['name']}”, holds {percent(largest['share'])} of them.",
         f"{reading} (silhouette {silhouette:.2f}, where 0 is no separation and 1 is complete).",
         *_loyalty(portraits.operators),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats
 from praxigram.study.traits import Trait
-from praxigram.wording import listed
+from praxigram.wording import figure, listed
 
 # How many standard deviations from the overall mean a centre must lie to be remarked on.
 _NOTABLE = 0.4
@@ -50,7 +50,7 @@ def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence
     sentences = []
     for word, side in (("Higher", 1), ("Lower", -1)):
         parts = [
-            f"{traits[column].title} ({_figure(centre[column])} against {_figure(mean[column])})"
+            f"{traits[column].title} ({_against(centre[column], mean[column])})"
             for column in marked
             if gap[column] * side > 0
         ]
@@ -64,7 +64,5 @@ def _marked(gap: Floats) -> list[int]:
     return [int(column) for column in order if abs(gap[column]) >= _NOTABLE]
 
 
-def _figure(value: float) -> str:
-    if abs(value) >= 100:
-        return f"{value:,.0f}"
-    return f"{value:.2f}" if abs(value) >= 0.1 or value == 0 else f"{value:.2g}"
+def _against(value: float, mean: float) -> str:
+    return f"{figure(value, like=mean)} against {figure(mean, like=value)}"

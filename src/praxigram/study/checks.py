@@ -134,6 +134,7 @@ def _without_repeats(frame: pl.DataFrame, table: str) -> tuple[pl.DataFrame, lis
         raise InputError(
             f"{' and '.join(places(rivals.head(2), table))} give different values for {named}. "
             f"Remove one of the rows, or give each its own {keys[0]}."
+            + (" If a column says whose run it is, add --column operator=NAME." * (table == "runs"))
         )
     copies = places(frame.filter(~first), table)
     return kept, [Omission("row", "an exact duplicate of an earlier row", copies)]

@@ -54,6 +54,7 @@ def link_runs(runs: pl.DataFrame | None, tables: Mapping[str, pl.DataFrame]) -> 
                 known, found = _link_group(known, group, given, name)
                 run_of_mention[found[_MENTION].to_numpy()] = found[_ROW].to_numpy()
         rows[name] = run_of_mention[mention_of_row]
+    _require_one_spelling(known)
     if not tables:
         return Links(runs.select(*RUN_KEYS, pl.exclude(RUN_KEYS)), rows)
     return Links(_completed(runs, known), rows)
@@ -148,6 +149,25 @@ def _require_one_trial(known: pl.DataFrame, found: pl.DataFrame, table: str) -> 
             f"{quoted(clash['trial'])} here and trial {quoted(clash['earlier'])} elsewhere. "
             "Give each trial its own run id."
         )
+
+
+def _require_one_spelling(known: pl.DataFrame) -> None:
+    """Refuse a run that is split in two because a name was typed in two ways."""
+    for owner in _OWNERS:
+        names = known[owner].drop_nulls()
+        if names.str.to_lowercase().n_unique() == names.n_unique():
+            continue
+        plain = [pl.col(name).str.to_lowercase() for name in _OWNERS]
+        spellings = known.group_by("run", *plain, maintain_order=True).agg(
+            spellings=pl.col(owner).unique(maintain_order=True)
+        )
+        split = spellings.filter(pl.col("spellings").list.len() > 1)
+        if split.height:
+            raise InputError(
+                f"Run {quoted(split['run'][0])} has the {owner} "
+                f"{' and '.join(map(quoted, split['spellings'][0]))}. Spell the name one way, "
+                "or, if they are two, let their names differ by more than letter case."
+            )
 
 
 def _completed(runs: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:

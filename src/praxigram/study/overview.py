@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.study.traits import Trait
-from praxigram.wording import listed
+from praxigram.wording import figure, listed
 
 REDUNDANT_ABOVE = 0.75
 """The absolute correlation above which two measures say much the same."""
@@ -108,7 +108,7 @@ def _redundancy(
         return ()
     ranked = known.sort(pl.col("correlation").abs(), descending=True, maintain_order=True)
     pairs = [
-        f"{titles[metric]} with {titles[versus]} ({correlation:.2f})"
+        f"{titles[metric]} with {titles[versus]} ({figure(correlation, like=1)})"
         for metric, versus, correlation in ranked.select(
             "metric", "versus", "correlation"
         ).iter_rows()
