@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 from praxigram.errors import InputError
 from praxigram.profiles.algorithms import ALGORITHMS, cluster
 from praxigram.profiles.measures import MEASURES
-from praxigram.profiles.validation import fit_candidates, validate
+from praxigram.profiles.validation import SAMPLE_ROWS, fit_candidates, validate
 
 POINTS = np.random.default_rng(0).uniform(size=(140, 3))
 
@@ -32,6 +32,22 @@ def test_results_do_not_depend_on_jobs_or_on_the_other_candidates():
         assert alone.table.row(0) == whole.table.row(row)
         assert np.array_equal(alone.labels[0], whole.labels[row])
         assert np.array_equal(alone.labels, cluster(POINTS, algorithm=algorithm, ks=k, seed=4))
+
+
+def test_a_small_table_is_used_whole():
+    assert fit_candidates(POINTS, algorithms=["sota"]).rows.tolist() == list(range(len(POINTS)))
+
+
+def test_a_large_table_is_fitted_on_a_seeded_sample_in_row_order():
+    points = np.random.default_rng(3).uniform(size=(200_000, 1))
+    options = {"algorithms": ["sota"], "ks": [3]}
+    found, again, other = (fit_candidates(points, seed=seed, **options) for seed in (1, 1, 2))
+    assert found.labels.shape == (1, SAMPLE_ROWS)
+    assert (np.diff(found.rows) > 0).all()
+    assert found.rows.mean() == pytest.approx(100_000, rel=0.05)
+    assert np.array_equal(found.rows, again.rows)
+    assert not np.array_equal(found.rows, other.rows)
+    assert found.table.equals(fit_candidates(points[found.rows], seed=1, **options).table)
 
 
 def test_the_seed_changes_only_som():

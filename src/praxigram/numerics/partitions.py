@@ -13,7 +13,7 @@ def checked_points(array: ArrayLike) -> Floats:
         given = np.asarray(array)
         if given.dtype.kind == "c":
             raise TypeError("complex numbers have no place in it")
-        points = given.astype(np.float64)
+        points = given.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"The array is not a table of real numbers ({error}). "

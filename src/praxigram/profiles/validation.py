@@ -24,9 +24,17 @@ from praxigram.profiles.measures import MEASURES, measure_partition, measure_par
 from praxigram.profiles.paper_rule import choose_by_paper
 from praxigram.wording import counted
 
-__all__ = ["ALGORITHMS", "Candidates", "fit_candidates", "measure_partition", "validate"]
+__all__ = [
+    "ALGORITHMS",
+    "SAMPLE_ROWS",
+    "Candidates",
+    "fit_candidates",
+    "measure_partition",
+    "validate",
+]
 
-_MATRIX_BYTES = 2 << 30
+SAMPLE_ROWS = 4000
+_MATRIX_BYTES = 600_000_000
 
 
 @dataclass(frozen=True)
@@ -40,11 +48,15 @@ class Candidates:
         adm and fom. An undefined measure is null. All are null where the algorithm found fewer
         than k clusters, or where k is not below the number of rows.
     labels
-        Each candidate's clusters, (candidates, n), numbered from 0 by first appearance.
+        Each candidate's clusters, (candidates, len(rows)), numbered from 0 by first appearance.
+    rows
+        The rows that were clustered and measured, ascending: all of them up to `SAMPLE_ROWS`, and
+        a seeded sample of that many beyond.
     """
 
     table: pl.DataFrame
     labels: Ints
+    rows: Ints
 
 
 def fit_candidates(
@@ -58,6 +70,7 @@ def fit_candidates(
     """Cluster `points` with each algorithm at each k, and measure every result.
 
     Stability needs the table clustered again without each column, so time grows as n² d² at worst.
+    Past `SAMPLE_ROWS` rows, all the work is done on a sample of that many.
     A candidate does not depend on `jobs`, nor on which other candidates are asked for.
 
     Parameters
@@ -70,7 +83,7 @@ def fit_candidates(
     ks
         Numbers of clusters, 2 or more. The default is that of the operator-profiles paper.
     seed
-        Only SOM is random.
+        Only SOM and the sample are random.
     jobs
         The number of threads; by default, one per core.
     """
@@ -81,13 +94,15 @@ def fit_candidates(
             f"The table has {counted(len(table), 'row')}, too few for {min(counts)} clusters. "
             f"Give at least {min(counts) + 1} rows."
         )
+    rows = _sample_rows(len(table), seed)
+    table = table[rows]
     fits = _fit_tables(table, names, counts, seed, jobs)
     labels = fits[0]
     reduced = np.stack(fits[1:], axis=1) if len(fits) > 1 else None
     keys = pl.DataFrame(list(product(names, counts)), schema=["algorithm", "k"], orient="row")
     complete = pl.col("k") == pl.Series(labels.max(axis=1) + 1)
     measured = keys.hstack(measure_partitions(table, labels, reduced, jobs=jobs))
-    return Candidates(measured.with_columns(pl.when(complete).then(pl.col(MEASURES))), labels)
+    return Candidates(measured.with_columns(pl.when(complete).then(pl.col(MEASURES))), labels, rows)
 
 
 def validate(
@@ -113,6 +128,14 @@ def validate(
     """
     table = fit_candidates(array, algorithms=algorithms, ks=ks, seed=seed, jobs=jobs).table
     return table.with_columns(selected=pl.int_range(pl.len()) == choose_by_paper(table).index)
+
+
+def _sample_rows(n: int, seed: int) -> Ints:
+    if n <= SAMPLE_ROWS:
+        return np.arange(n)
+    # A child generator shares no numbers with those of the algorithms.
+    (rng,) = np.random.default_rng(seed).spawn(1)
+    return np.sort(rng.choice(n, SAMPLE_ROWS, replace=False))
 
 
 def _fit_tables(
