@@ -10,7 +10,7 @@ from praxigram._version import __version__
 from praxigram.errors import InputError
 
 if TYPE_CHECKING:
-    from praxigram.analyze import Analysis, analyze_study, find_profiles
+    from praxigram.analyze import Analysis, analyze_study, assign_profiles, find_profiles
     from praxigram.metrics import Metric, compute_metrics
     from praxigram.output import save
     from praxigram.readers import read
@@ -23,6 +23,7 @@ __all__ = [
     "Study",
     "__version__",
     "analyze_study",
+    "assign_profiles",
     "compute_metrics",
     "find_profiles",
     "read",
@@ -31,7 +32,7 @@ __all__ = [
 
 # Imported on first use, so that `praxigram --help` loads no numerical library.
 _PACKAGES = {
-    "analyze": ("Analysis", "analyze_study", "find_profiles"),
+    "analyze": ("Analysis", "analyze_study", "assign_profiles", "find_profiles"),
     "metrics": ("Metric", "compute_metrics"),
     "numerics": (),
     "output": ("save",),

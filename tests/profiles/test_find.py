@@ -118,7 +118,10 @@ def test_each_operator_gets_the_profiles_of_their_runs():
     runs, _ = three_groups()
     owners = {"r0": "a", "r1": "a", "r74": "a", "r2": "b", "r73": "b"}
     runs = runs.with_columns(operator=pl.col("run").replace_strict(owners, default=None))
-    assert profiles_of(runs).operators.rows() == [("a", 3, 1, 2, 0, 1), ("b", 2, None, 1, 0, 1)]
+    assert profiles_of(runs).operators.rows() == [
+        ("a", 3, 1, 2, 0, 1, 0),
+        ("b", 2, None, 1, 0, 1, 0),
+    ]
 
 
 def test_names_that_would_clash_say_more():

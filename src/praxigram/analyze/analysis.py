@@ -1,6 +1,7 @@
 """A study with its results."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from praxigram.study import Omission, Result, Study
 
@@ -15,11 +16,14 @@ class Analysis:
     ----------
     skipped
         The analyses that could not run, and why.
+    other_files
+        Inputs that are not part of the study, such as a model. Saving never disturbs them.
     """
 
     study: Study
     results: tuple[Result, ...]
     skipped: tuple[Omission, ...] = ()
+    other_files: tuple[Path, ...] = ()
 
     @property
     def omissions(self) -> tuple[Omission, ...]:

@@ -1,11 +1,22 @@
 """Profiles from logs or from a table of numbers."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Unpack
 
-from praxigram.metrics import MetricsResult, compute_metrics
-from praxigram.profiles import ProfileOptions, ProfilesResult, profile_runs
+from praxigram.metrics import MetricSettings, MetricsResult, compute_metrics
+from praxigram.profiles import (
+    AssignResult,
+    ProfileModel,
+    ProfileOptions,
+    ProfilesResult,
+    assign_runs,
+    load_profiles,
+    profile_runs,
+)
 from praxigram.study import RUN_KEYS, Study
 from praxigram.study.columns import plain_name
+from praxigram.study.options import checked
 
 
 def find_profiles(
@@ -26,7 +37,8 @@ def find_profiles(
         "auto" leaves the seven metrics alone and scales other measures by their range. The
         others are "none", "minmax" and "zscore".
     selection
-        "paper": the rule of Rodríguez-Fernández, Menéndez and Camacho.
+        "robust" refines the candidates as mixtures and sets stray runs apart. "paper" is the
+        rule of Rodríguez-Fernández, Menéndez and Camacho.
     algorithms
         Any of "kmeans", "pam", "som", "sota" and "agnes". By default all.
     k
@@ -41,7 +53,37 @@ def find_profiles(
     if metrics is None:
         return profile_runs(study, **options)
     measured = _with_metrics(study, metrics, wanted=list(options.get("columns") or ()))
-    return profile_runs(measured, described=metrics.traits, **options)
+    result = profile_runs(measured, described=metrics.traits, **options)
+    made_with = {"metrics": dict(metrics.settings), "simulated": study.simulated}
+    return replace(result, model=result.model.model_copy(update=made_with))
+
+
+def assign_profiles(
+    study: Study, model: ProfileModel | str | Path, *, metrics: MetricsResult | None = None
+) -> AssignResult:
+    """Place new runs in saved profiles, and say which fit none.
+
+    Parameters
+    ----------
+    model
+        The `model` of a result of `find_profiles`, or the path of a `profiles.json`.
+    metrics
+        The study's metrics, if the profiles rest on some of your own. Otherwise logs are
+        measured with the constants that the model was made with.
+    """
+    if not isinstance(model, ProfileModel):
+        model = load_profiles(model)
+    if metrics is None and study.has("events"):
+        metrics = metrics_for(model, study)
+    if metrics is not None:
+        study = _with_metrics(study, metrics, wanted=[column.name for column in model.columns])
+    return assign_runs(study, model)
+
+
+def metrics_for(model: ProfileModel, study: Study) -> MetricsResult:
+    """Measure logs as those behind `model` were measured."""
+    constants = checked(MetricSettings, model.metrics or {}, source="The model's metrics")
+    return compute_metrics(study, **constants.model_dump())
 
 
 def _with_metrics(study: Study, metrics: MetricsResult, *, wanted: list[str]) -> Study:

@@ -14,7 +14,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (general.demo, general.analyze, operators.metrics, operators.profile):
+for command in (
+    general.demo,
+    general.analyze,
+    operators.metrics,
+    operators.profile,
+    operators.assign,
+):
     app.command()(command)
 
 

@@ -1,5 +1,6 @@
 """The commands for metrics and profiles."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -59,8 +60,12 @@ def profile(
         ),
     ] = "auto",
     selection: Annotated[
-        str, typer.Option(metavar="paper", help="How to choose among the candidates.")
-    ] = "paper",
+        str,
+        typer.Option(
+            metavar="robust|paper",
+            help="robust sets stray runs apart; paper is the published rule.",
+        ),
+    ] = "robust",
     algorithms: Annotated[
         str, typer.Option(metavar="A,B", help="The clustering algorithms to try.")
     ] = "kmeans,pam,som,sota,agnes",
@@ -92,6 +97,33 @@ def profile(
             jobs=jobs,
         )
         return praxigram.Analysis(study, (measured, profiles) if measured else (profiles,))
+
+    source = Source(inputs, format, column, names, prefer="runs")
+    run_analysis(source, analyse, output, no_report=no_report)
+
+
+def assign(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="The profiles.json that `profile` wrote.")
+    ],
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    no_report: options.NoReport = False,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+) -> None:
+    """Place new runs in saved profiles, and say which fit none."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        from praxigram.analyze.profiles import metrics_for
+
+        file = model / "profiles.json" if model.is_dir() else model
+        saved = praxigram.profiles.load_profiles(file)
+        measured = metrics_for(saved, study) if study.has("events") else None
+        placed = praxigram.assign_profiles(study, saved, metrics=measured)
+        results = (measured, placed) if measured else (placed,)
+        return praxigram.Analysis(study, results, other_files=(file,))
 
     source = Source(inputs, format, column, names, prefer="runs")
     run_analysis(source, analyse, output, no_report=no_report)

@@ -28,7 +28,7 @@ def save(analysis: Analysis, folder: str | Path, *, report: bool = True) -> list
         Path(folder),
         analysis_files(analysis, report=report),
         made_by=[result.name for result in analysis.results],
-        inputs=analysis.study.files,
+        inputs=(*analysis.study.files, *analysis.other_files),
     )
 
 
@@ -58,6 +58,7 @@ def _summary(analysis: Analysis) -> dict[str, Any]:
         "inputs": analysis.inputs,
         "simulated": analysis.simulated,
         "findings": analysis.findings,
+        "figures": {result.name: result.figures() for result in analysis.results},
         "notes": analysis.notes,
         "settings": {result.name: result.settings for result in analysis.results},
         "left_out": left_out,

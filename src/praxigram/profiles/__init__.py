@@ -1,8 +1,19 @@
 """Operator profiles: cluster the runs in many ways, validate each, and describe the best."""
 
+from praxigram.profiles.assign import AssignResult, assign_runs
 from praxigram.profiles.find import profile_runs
+from praxigram.profiles.model import ProfileModel, load_profiles
 from praxigram.profiles.result import ProfilesResult
 from praxigram.profiles.settings import ProfileOptions
 from praxigram.profiles.validation import validate
 
-__all__ = ["ProfileOptions", "ProfilesResult", "profile_runs", "validate"]
+__all__ = [
+    "AssignResult",
+    "ProfileModel",
+    "ProfileOptions",
+    "ProfilesResult",
+    "assign_runs",
+    "load_profiles",
+    "profile_runs",
+    "validate",
+]

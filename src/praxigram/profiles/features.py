@@ -62,10 +62,7 @@ def choose_features(
     passed_over |= _too_empty(numbers, chosen=columns is not None)
     numbers = [column for column in numbers if column.name not in passed_over]
 
-    complete = pl.repeat(True, runs.height, eager=True)
-    for column in numbers:
-        complete &= column.is_not_null()
-    gaps = _runs_with_gaps(runs, numbers)
+    complete, gaps = _complete(runs, numbers)
     numbers = [column.filter(complete) for column in numbers]
     if complete.sum() > 1:
         passed_over |= {c.name: "the same in every run" for c in numbers if c.min() == c.max()}
@@ -82,6 +79,22 @@ def choose_features(
         tuple(_trait(column.name, runs.columns, described) for column in numbers),
         np.column_stack([column.to_numpy() for column in numbers]),
         (*omissions, *gaps),
+    )
+
+
+def complete_runs(study: Study, columns: Sequence[str]) -> Features:
+    """Take exactly these columns, from the runs that have them all."""
+    runs = study.runs
+    numbers = [_finite(study.run_numbers(find_column(runs, name))) for name in columns]
+    complete, gaps = _complete(runs, numbers)
+    if not complete.any():
+        causes = "".join(f" {omission}." for omission in gaps)
+        raise InputError(f"No run has all of the model's measures.{causes} Give complete runs.")
+    return Features(
+        runs.filter(complete),
+        tuple(_trait(column.name, runs.columns, ()) for column in numbers),
+        np.column_stack([column.filter(complete).to_numpy() for column in numbers]),
+        tuple(gaps),
     )
 
 
@@ -150,17 +163,17 @@ def _too_empty(numbers: list[pl.Series], *, chosen: bool) -> dict[str, str]:
     return reasons
 
 
-def _runs_with_gaps(runs: pl.DataFrame, numbers: list[pl.Series]) -> list[Omission]:
-    """Each incomplete run once, under the first column that it lacks."""
+def _complete(runs: pl.DataFrame, numbers: list[pl.Series]) -> tuple[pl.Series, list[Omission]]:
+    """Which runs have every column, and the others, each under the first that it lacks."""
     omissions = []
-    unreported = pl.repeat(True, runs.height, eager=True)
+    complete = pl.repeat(True, runs.height, eager=True)
     for column in numbers:
-        lacking = unreported & column.is_null()
+        lacking = complete & column.is_null()
         if lacking.any():
             reason = f"not profiled, because {column.name} is missing"
             omissions.append(Omission("run", reason, run_names(runs.filter(lacking))))
-            unreported &= ~lacking
-    return omissions
+            complete &= ~lacking
+    return complete, omissions
 
 
 def _grouped(reasons: dict[str, str]) -> list[Omission]:

@@ -7,16 +7,17 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Ints
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles.features import Features, choose_features
 from praxigram.profiles.findings import profile_findings
+from praxigram.profiles.grouping import Grouping, group_points
 from praxigram.profiles.model import ModelColumn, ModelProfile, ProfileModel
-from praxigram.profiles.paper_rule import choose_by_paper
-from praxigram.profiles.portraits import Portraits, largest_first, portray
+from praxigram.profiles.portraits import Portraits, portray
 from praxigram.profiles.result import ProfilesResult
+from praxigram.profiles.run_map import map_runs
 from praxigram.profiles.scale import choose_scaling
 from praxigram.profiles.settings import ProfileOptions, ProfileSettings
-from praxigram.profiles.validation import fit_candidates
 from praxigram.study import Study
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
@@ -41,39 +42,50 @@ def profile_runs(
     features = choose_features(study, settings.columns, described)
     _require_variety(features, min(settings.k))
     scaling, how_scaled = choose_scaling(features, settings.scale)
-    candidates = fit_candidates(
-        scaling.apply(features.values),
-        algorithms=settings.algorithms,
-        ks=settings.k,
-        seed=settings.seed,
-        jobs=settings.jobs,
-    )
-    paper = choose_by_paper(candidates.table)
-    portraits = portray(features, largest_first(candidates.labels[paper.index]))
+    points = scaling.apply(features.values)
+    grouping = group_points(points, _owners(features.runs), settings)
+    portraits = portray(features, grouping)
 
     names = [trait.name for trait in features.traits]
     values = pl.DataFrame(features.values, names, orient="row")
     seen = overview(values, features.traits)
+    sampling = _sampling(len(grouping.rows), len(points))
     return ProfilesResult(
         profiles=portraits.profiles,
         centres=pl.DataFrame(portraits.centres, names, orient="row"),
         assignments=portraits.assignments,
         values=values,
         operators=portraits.operators,
-        candidates=candidates.table.with_columns(selected=pl.int_range(pl.len()) == paper.index),
-        paper=paper,
+        candidates=grouping.candidates,
+        evidence=grouping.evidence,
+        map=map_runs(points, grouping.rows, grouping.placement.labels, names),
+        paper=grouping.paper,
+        paper_sizes=grouping.paper_sizes,
+        robust=grouping.robust,
         distributions=seen.distributions,
         correlations=seen.correlations,
         traits=features.traits,
-        method=(how_scaled,),
-        model=_model(names, scaling, portraits),
+        method=(how_scaled, *sampling),
+        model=_model(names, scaling, portraits, grouping, simulated=study.simulated),
         settings=settings.model_dump(mode="json") | {"columns": names},
-        findings=(
-            *profile_findings(portraits, candidates.table["silhouette"][paper.index]),
-            *seen.findings,
-        ),
+        findings=(*profile_findings(portraits, grouping), *sampling, *seen.findings),
         omissions=features.omissions,
     )
+
+
+def _owners(runs: pl.DataFrame) -> Ints:
+    """Number the operators. A run without one gets a number of its own."""
+    number = pl.col("operator").rank("dense").cast(pl.Int64)
+    return runs.select(number.fill_null(-1 - pl.int_range(pl.len()))).to_series().to_numpy()
+
+
+def _sampling(fitted: int, runs: int) -> list[str]:
+    if fitted == runs:
+        return []
+    return [
+        f"The profiles were fitted to, and tested on, a random sample of {fitted:,} runs. "
+        f"All {runs:,} were then placed in them."
+    ]
 
 
 def _require_runs(runs: int, fewest_profiles: int, which: str) -> None:
@@ -94,15 +106,28 @@ def _require_variety(features: Features, fewest_profiles: int) -> None:
         )
 
 
-def _model(names: list[str], scaling: Scaling, portraits: Portraits) -> ProfileModel:
+def _model(
+    names: list[str], scaling: Scaling, portraits: Portraits, grouping: Grouping, *, simulated: bool
+) -> ProfileModel:
+    mixture = grouping.mixture
     described = portraits.profiles.select("profile", "name", "description", "size").to_dicts()
     return ProfileModel(
+        verdict=grouping.evidence.verdict,
+        simulated=simulated,
         columns=tuple(
             ModelColumn(name=name, offset=offset, span=span)
             for name, offset, span in zip(names, scaling.offset, scaling.span, strict=True)
         ),
         profiles=tuple(
-            ModelProfile(**profile, centre=tuple(centre))
-            for profile, centre in zip(described, portraits.centres, strict=True)
+            ModelProfile(
+                **profile,
+                centre=portraits.centres[row].tolist(),
+                weight=mixture.weights[row],
+                location=mixture.centres[row].tolist(),
+                covariance=mixture.covariances[row].tolist(),
+            )
+            for row, profile in enumerate(described)
         ),
+        tails=mixture.tails,
+        background=mixture.background,
     )

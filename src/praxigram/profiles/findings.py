@@ -2,27 +2,80 @@
 
 import polars as pl
 
+from praxigram.profiles.evidence import CLEAR_GAP, STABLE, Evidence
+from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.portraits import Portraits
-from praxigram.wording import counted, percent
+from praxigram.profiles.robust_rule import FEWEST_RUNS
+from praxigram.wording import counted, listed, percent
 
-# Kaufman and Rousseeuw's readings of the mean silhouette.
-_SILHOUETTES = (
-    (0.5, "The profiles are well separated"),
-    (0.25, "The profiles overlap, so the structure is weak"),
-    (-1.0, "The profiles overlap so much that they may be arbitrary"),
-)
+VERDICTS = {"clear": "Clear profiles.", "weak": "Weak profiles.", "none": "No distinct profiles."}
+"""The words with which the first finding opens."""
 
 
-def profile_findings(portraits: Portraits, silhouette: float) -> list[str]:
-    """Sentences on how many profiles there are, how distinct, and how operators keep to them."""
-    profiles = portraits.profiles
-    largest = profiles.row(0, named=True)
-    reading = next(words for least, words in _SILHOUETTES if round(silhouette, 2) > least)
+def profile_findings(portraits: Portraits, grouping: Grouping) -> list[str]:
+    """The verdict, and then sentences on the profiles, the strays and the operators."""
     return [
-        f"The {counted(portraits.assignments.height, 'run')} fall into {profiles.height} profiles. "
-        f"The largest, “{largest['name']}”, holds {percent(largest['share'])} of them.",
-        f"{reading} (silhouette {silhouette:.2f}, where 0 is no separation and 1 is complete).",
+        _verdict(portraits.profiles, grouping.evidence),
+        *_fewer(grouping),
+        _sizes(portraits),
+        *_tiny(portraits.profiles),
         *_loyalty(portraits.operators),
+    ]
+
+
+def _verdict(profiles: pl.DataFrame, evidence: Evidence) -> str:
+    apart = (
+        f"Neighbouring groups lie {evidence.separation.mean:.1f} standard deviations apart, where "
+        f"random data with no groups gives about {evidence.chance:.1f}."
+    )
+    match evidence.verdict:
+        case "clear":
+            meaning = f"All {profiles.height} recur when the {evidence.resampled} are resampled."
+        case "weak":
+            meaning = f"The structure is real, but {_doubts(profiles)}. Use them with care."
+        case "none":
+            meaning = (
+                "Any structure is too weak to tell from chance. The groups here only divide the "
+                "runs for description: do not select or judge anyone by them."
+            )
+    return f"{VERDICTS[evidence.verdict]} {apart} {meaning}"
+
+
+def _doubts(profiles: pl.DataFrame) -> str:
+    doubts = []
+    if close := profiles.filter(pl.col("separation") < CLEAR_GAP)["profile"].to_list():
+        doubts.append(f"profiles {listed(close)} shade into their neighbours")
+    if shaky := profiles.filter(pl.col("stability") < STABLE)["profile"].to_list():
+        which = f"profile {shaky[0]} does" if len(shaky) == 1 else f"profiles {listed(shaky)} do"
+        doubts.append(f"{which} not hold up in resampling")
+    return ", and ".join(doubts)
+
+
+def _fewer(grouping: Grouping) -> list[str]:
+    if grouping.robust is None or grouping.robust.fewer is None:
+        return []
+    k = grouping.robust.fewer
+    return [f"The runs fit {k} profiles better than any number that was asked for. Try --k {k}."]
+
+
+def _sizes(portraits: Portraits) -> str:
+    profiles, runs = portraits.profiles, portraits.assignments
+    largest = profiles.row(0, named=True)
+    strays = runs["profile"].null_count()
+    apart = "fits none and is" if strays == 1 else "fit none and are"
+    return (
+        f"The {counted(runs.height, 'run')} with every measure make {profiles.height} profiles. "
+        f"The largest, “{largest['name']}”, holds {percent(largest['share'])} of them."
+        + (f" {counted(strays, 'stray run')} {apart} set apart." if strays else "")
+    )
+
+
+def _tiny(profiles: pl.DataFrame) -> list[str]:
+    if not (tiny := int((profiles["size"] < FEWEST_RUNS).sum())):
+        return []
+    return [
+        f"The paper's rule made {counted(tiny, 'profile')} of only one or two runs, which are "
+        "more likely strays. The default selection sets such runs apart."
     ]
 
 

@@ -1,32 +1,126 @@
 """Saved profiles."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from praxigram.study.options import Checked
+import numpy as np
+from pydantic import Field, model_validator
+
+from praxigram.errors import InputError
+from praxigram.numerics.mixture.density import Mixture
+from praxigram.numerics.scaling import Scaling
+from praxigram.profiles.evidence import Verdict
+from praxigram.readers.tabular import read_json_documents
+from praxigram.study.options import Checked, checked
+
+_FORMAT = "praxigram-profiles"
+_VERSION = 1
+
+Number = Annotated[float, Field(ge=-1e250, le=1e250)]
+Positive = Annotated[float, Field(ge=1e-250, le=1e250)]
 
 
 class ModelColumn(Checked):
     """A measure, and its scaling: (value - offset) / span."""
 
     name: str
-    offset: float
-    span: float
+    offset: Number
+    span: Positive
 
 
 class ModelProfile(Checked):
-    """A profile, with its centre in the measures' own units."""
+    """A profile.
 
-    profile: int
+    Attributes
+    ----------
+    centre
+        The mean of its runs, in the measures' own units.
+    weight, location, covariance
+        Its component of the mixture, in scaled units. The covariance is a matrix or a diagonal.
+    """
+
+    profile: int = Field(ge=1, le=1000)
     name: str
     description: str
-    size: int
-    centre: tuple[float, ...]
+    size: int = Field(ge=0, lt=2**63)
+    centre: tuple[Number, ...]
+    weight: Positive
+    location: tuple[Number, ...]
+    covariance: tuple[Positive, ...] | tuple[tuple[Number, ...], ...]
 
 
 class ProfileModel(Checked):
-    """What `profiles.json` holds."""
+    """What `profiles.json` holds: all that is needed to place new runs.
+
+    Attributes
+    ----------
+    verdict
+        How far the profiles could be trusted when they were found.
+    metrics
+        The constants of the metrics, if the profiles came from logs.
+    tails, background
+        As in `praxigram.numerics.mixture.density.Mixture`.
+    """
 
     format: Literal["praxigram-profiles"] = "praxigram-profiles"
     version: Literal[1] = 1
-    columns: tuple[ModelColumn, ...]
-    profiles: tuple[ModelProfile, ...]
+    verdict: Verdict
+    simulated: bool = False
+    metrics: dict[str, int | float] | None = None
+    columns: tuple[ModelColumn, ...] = Field(min_length=1)
+    profiles: tuple[ModelProfile, ...] = Field(min_length=1)
+    tails: Annotated[float, Field(ge=1, le=1e6)] | None
+    background: Number
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        d = len(self.columns)
+        for kind, ids in [
+            ("column", [column.name for column in self.columns]),
+            ("profile", [str(profile.profile) for profile in self.profiles]),
+        ]:
+            if len(set(ids)) < len(ids):
+                raise ValueError(f"a {kind} is listed twice")
+        if any(len(profile.centre) != d or len(profile.location) != d for profile in self.profiles):
+            raise ValueError(f"each centre and location must have {d} numbers, one for each column")
+        spreads = self.mixture.covariances
+        if spreads.shape[1:] not in ((d,), (d, d)):
+            raise ValueError(f"each covariance must have {d} numbers, or {d} rows of {d}")
+        if spreads.ndim == 3:
+            np.linalg.cholesky(spreads)  # its LinAlgError is a ValueError
+        return self
+
+    @property
+    def scaling(self) -> Scaling:
+        """From the measures' own units to those of the mixture."""
+        offset, span = np.array([(column.offset, column.span) for column in self.columns]).T
+        return Scaling(offset, span)
+
+    @property
+    def mixture(self) -> Mixture:
+        """The profiles as a density, in their order."""
+        return Mixture(
+            np.array([profile.weight for profile in self.profiles]),
+            np.array([profile.location for profile in self.profiles]),
+            np.array([profile.covariance for profile in self.profiles]),
+            self.tails,
+            self.background,
+        )
+
+
+def load_profiles(path: str | Path) -> ProfileModel:
+    """Open a `profiles.json`."""
+    file = Path(path)
+    remedy = "Give the profiles.json that `praxigram profile` wrote."
+    try:
+        documents = read_json_documents(file)
+    except InputError as error:
+        raise InputError(f"The model cannot be read. {error} {remedy}") from error
+    match documents:
+        case [{"format": kind, "version": int(version)} as document] if kind == _FORMAT:
+            if version > _VERSION:
+                raise InputError(
+                    f"{file.name} has format version {version}, from a later Praxigram. Upgrade."
+                )
+            return checked(ProfileModel, document, source=f"{file.name} is damaged")
+    raise InputError(f"{file.name} is not a model of profiles. {remedy}")

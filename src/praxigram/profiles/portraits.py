@@ -8,6 +8,7 @@ from polars import col
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.profiles.features import Features
+from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.naming import describe_profile, name_profiles
 from praxigram.study import RUN_KEYS
 
@@ -22,32 +23,26 @@ class Portraits:
     operators: pl.DataFrame
 
 
-def largest_first(labels: Ints) -> Ints:
-    """Renumber clusters by falling size.
-
-    >>> largest_first(np.array([0, 1, 1]))
-    array([1, 0, 0])
-    """
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-
-
-def portray(features: Features, labels: Ints) -> Portraits:
-    """Turn labels from 0 into profiles from 1, each with its size, centre and name."""
-    values, traits = features.values, features.traits
-    sizes = np.bincount(labels)
+def portray(features: Features, grouping: Grouping) -> Portraits:
+    """Turn groups from 0 into profiles from 1, each with its size, centre and name."""
+    values, traits, labels = features.values, features.traits, grouping.placement.labels
+    sizes = np.bincount(labels[labels >= 0])
     centres = np.array([values[labels == label].mean(axis=0) for label in range(len(sizes))])
-    mean = values.mean(axis=0)
-    gaps = (centres - mean) / values.std(axis=0)
+    # One stray's wild value would otherwise make every profile look low on that measure.
+    members = (labels >= 0)[:, None]
+    mean, spread = values.mean(axis=0, where=members), values.std(axis=0, where=members)
+    gaps = (centres - mean) / np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
+    numbers = pl.Series("profile", np.arange(len(sizes)) + 1)
     names = pl.Series("name", name_profiles(gaps, traits))
 
-    keys = [name for name in (*RUN_KEYS, "trial") if name in features.runs.columns]
-    assignments = features.runs.select(
-        *keys, pl.Series("profile", labels + 1), names.gather(labels)
+    assignments = assignment_table(features.runs, numbers, names, labels).with_columns(
+        firmness=grouping.firmness, nearest=grouping.placement.nearest + 1
     )
     people = assignments.group_by("profile").agg(col("operator").drop_nulls().n_unique())
+    separation = grouping.evidence.separation
     profiles = pl.DataFrame(
         {
-            "profile": np.arange(len(sizes)) + 1,
+            "profile": numbers,
             "name": names,
             "description": [
                 describe_profile(centre, mean, gap, traits)
@@ -55,27 +50,42 @@ def portray(features: Features, labels: Ints) -> Portraits:
             ],
             "size": sizes,
             "share": sizes / len(labels),
-            "operators": people.sort("profile")["operator"].cast(pl.Int64),
+            "operators": people.drop_nulls().sort("profile")["operator"].cast(pl.Int64),
+            "stability": grouping.evidence.stability,
+            "separation": separation.gaps,
+            "neighbour": separation.neighbours + 1,
         }
     )
-    return Portraits(profiles, centres, assignments, by_operator(assignments, len(sizes)))
+    return Portraits(profiles, centres, assignments, by_operator(assignments, numbers.to_list()))
 
 
-def by_operator(assignments: pl.DataFrame, profiles: int) -> pl.DataFrame:
+def assignment_table(
+    runs: pl.DataFrame, numbers: pl.Series, names: pl.Series, labels: Ints
+) -> pl.DataFrame:
+    """Each run's keys and trial, with the number and name of its profile; empty for a stray."""
+    index = pl.Series(labels).replace(-1, None)
+    keys = [name for name in (*RUN_KEYS, "trial") if name in runs.columns]
+    return runs.select(*keys, profile=numbers.gather(index), name=names.gather(index))
+
+
+def by_operator(assignments: pl.DataFrame, profiles: list[int]) -> pl.DataFrame:
     """Count each operator's runs in each profile. With a tie they have no main profile."""
-    counts = {f"profile_{p}": (col("profile") == p).sum() for p in range(1, profiles + 1)}
-    tally = pl.concat_list(*counts)
+    counts = {f"profile_{number}": (col("profile") == number).sum() for number in profiles}
     most = pl.max_horizontal(*counts)
     alone = pl.sum_horizontal(col(name) == most for name in counts) == 1
+    main = pl.coalesce(
+        pl.when(col(f"profile_{number}") == most).then(number) for number in profiles
+    )
     return (
         assignments.drop_nulls("operator")
         .group_by("operator")
-        .agg(runs=pl.len(), **counts)
+        .agg(runs=pl.len(), **counts, strays=col("profile").null_count())
         .select(
             "operator",
             "runs",
-            pl.when(alone & (most > 0)).then(tally.list.arg_max() + 1).alias("main_profile"),
+            pl.when(alone & (most > 0)).then(main).alias("main_profile"),
             *counts,
+            "strays",
         )
         .sort("operator")
     )

@@ -1,11 +1,15 @@
 """The result of finding profiles."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
+from praxigram.profiles.evidence import Evidence
+from praxigram.profiles.grouping import RobustStages
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.paper_rule import PaperChoice
+from praxigram.profiles.run_map import RunMap
 from praxigram.study import Result
 from praxigram.study.traits import Trait
 
@@ -17,20 +21,29 @@ class ProfilesResult(Result):
     Attributes
     ----------
     profiles
-        profile (from 1, the largest first), name, description, size, share, operators.
+        profile (from 1, the largest first), name, description, size, share, operators, stability
+        (mean Jaccard similarity in resamples), separation (standard deviations from its nearest
+        neighbour) and neighbour.
     centres
         The mean of each measure in each profile, row for row with `profiles`.
     assignments
-        run, operator, task, trial (if known), profile, name.
+        run, operator, task, trial (if known), profile and name (empty for a stray), firmness (the
+        share of resamples that agree) and nearest (the likeliest profile, also for a stray).
     values
         The measures of each run, in their own units, row for row with `assignments`.
     operators
-        operator, runs, main_profile, and the number of their runs in each profile, as
-        profile_1 and so on. Empty if no run has an operator.
+        operator, runs, main_profile, the number of their runs in each profile, as profile_1
+        and so on, and strays. Empty if no run has an operator.
     candidates
         algorithm, k, the eight validation measures, and selected.
-    paper
-        The stages of the paper's selection.
+    evidence
+        The verdict, and the tests behind it.
+    map
+        The runs on their first two principal components.
+    paper, paper_sizes
+        The stages of the paper's selection, and the sizes of the profiles that it makes.
+    robust
+        The stages of the robust selection, or None if the paper's was asked for.
     distributions, correlations
         As in `praxigram.study.overview.Overview`.
     traits
@@ -47,7 +60,11 @@ class ProfilesResult(Result):
     values: pl.DataFrame
     operators: pl.DataFrame
     candidates: pl.DataFrame
+    evidence: Evidence
+    map: RunMap
     paper: PaperChoice
+    paper_sizes: tuple[int, ...]
+    robust: RobustStages | None
     distributions: pl.DataFrame
     correlations: pl.DataFrame
     traits: tuple[Trait, ...]
@@ -64,6 +81,22 @@ class ProfilesResult(Result):
             "operator_profiles": self.operators,
             "candidates": self.candidates,
             "rankings": self.paper.rankings,
+        }
+
+    def figures(self) -> dict[str, Any]:
+        """The verdict and its figures."""
+        paper = self.candidates.row(self.paper.index, named=True)
+        return {
+            "verdict": self.evidence.verdict,
+            "profiles": self.profiles.height,
+            "strays": self.assignments["profile"].null_count(),
+            "separation": self.evidence.separation.mean,
+            "separation_by_chance": self.evidence.chance,
+            "p_value": self.evidence.p_value,
+            "stability": self.profiles["stability"].to_list(),
+            "resampled": self.evidence.resampled,
+            "fitted_runs": self.map.points.height,
+            "paper_choice": {"algorithm": paper["algorithm"], "sizes": self.paper_sizes},
         }
 
     def documents(self) -> dict[str, str]:

@@ -28,7 +28,7 @@ class ProfileSettings(Checked):
 
     columns: tuple[str, ...] | None = None
     scale: str = "auto"
-    selection: Literal["paper"] = "paper"
+    selection: Literal["robust", "paper"] = "robust"
     algorithms: tuple[str, ...] = tuple(ALGORITHMS)
     k: tuple[Annotated[int, Field(ge=2, le=MOST_PROFILES)], ...] = Field(
         tuple(range(3, 9)), min_length=1

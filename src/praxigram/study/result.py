@@ -36,6 +36,10 @@ class Result(ABC):
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending. The main one comes first."""
 
+    def figures(self) -> dict[str, Any]:
+        """Its headline figures as plain JSON values, for scripts that read `results.json`."""
+        return {}
+
     def documents(self) -> dict[str, str]:
         """Other texts to save, such as a model, by file name."""
         return {}

@@ -1,0 +1,1 @@
+"""Mixtures of groups with strays: their shapes, densities, fitting and separation."""

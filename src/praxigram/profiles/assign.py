@@ -1,0 +1,124 @@
+"""Place new runs in saved profiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats, Ints
+from praxigram.numerics.mixture.density import Mixture
+from praxigram.profiles.features import complete_runs
+from praxigram.profiles.model import ProfileModel
+from praxigram.profiles.portraits import assignment_table, by_operator
+from praxigram.study import Result, Study
+from praxigram.study.columns import plain_name
+from praxigram.study.result import run_names
+from praxigram.study.traits import Trait
+from praxigram.wording import counted, listed, quoted
+
+_WARNINGS = {
+    "weak": "These profiles were weak when they were found, so use the placements with care.",
+    "none": "There were no distinct profiles in the runs that this model came from. "
+    "Do not select or judge anyone by these placements.",
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class AssignResult(Result):
+    """New runs in saved profiles.
+
+    Attributes
+    ----------
+    assignments
+        run, operator, task, trial (if known), profile and name (empty if the run fits none),
+        probability (that it comes from the nearest profile), nearest, and the reason for a misfit.
+    values
+        The measures of each run, row for row with `assignments`.
+    operators
+        As in `ProfilesResult`.
+    """
+
+    name = "assignments"
+
+    assignments: pl.DataFrame
+    values: pl.DataFrame
+    operators: pl.DataFrame
+    traits: tuple[Trait, ...]
+    model: ProfileModel
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        return {"assignments": self.assignments, "operator_profiles": self.operators}
+
+
+def assign_runs(study: Study, model: ProfileModel) -> AssignResult:
+    """Place each row of a study's runs table, by the model's columns."""
+    names = [column.name for column in model.columns]
+    present = set(map(plain_name, study.runs.columns))
+    if lacking := [quoted(name) for name in names if plain_name(name) not in present]:
+        raise InputError(
+            f"The profiles rest on {listed(lacking)}, which the input lacks. "
+            "Give runs with the same measures as those that the model was made from."
+        )
+    features = complete_runs(study, names)
+    points = model.scaling.apply(features.values)
+    placement = model.mixture.place(points)
+    numbers = pl.Series([profile.profile for profile in model.profiles])
+    titles = pl.Series([profile.name for profile in model.profiles])
+    reasons = _misfits(model.mixture, points, placement.nearest, features.traits)
+    assignments = assignment_table(features.runs, numbers, titles, placement.labels).with_columns(
+        probability=placement.chances.round(6),
+        nearest=numbers.gather(placement.nearest),
+        reason=pl.when(pl.col("profile").is_null()).then(reasons),
+    )
+    return AssignResult(
+        assignments=assignments,
+        values=pl.DataFrame(features.values, [t.name for t in features.traits], orient="row"),
+        operators=by_operator(assignments, numbers.to_list()),
+        traits=features.traits,
+        model=model,
+        settings={"columns": names, "verdict": model.verdict},
+        findings=tuple(_findings(assignments, model)),
+        omissions=features.omissions,
+    )
+
+
+def _misfits(
+    mixture: Mixture, points: Floats, nearest: Ints, traits: tuple[Trait, ...]
+) -> pl.Series:
+    """For each point, the measure in which it is least like its nearest profile."""
+    gaps = (points - mixture.centres[nearest]) / np.sqrt(mixture.variances[nearest])
+    worst = np.abs(gaps).argmax(axis=1)
+    high = gaps[np.arange(len(gaps)), worst] > 0
+    words = [
+        f"fits no profile: {trait.title} is too {side} for the nearest"
+        for trait in traits
+        for side in ("low", "high")
+    ]
+    return pl.Series(words).gather(2 * worst + high)
+
+
+def _findings(assignments: pl.DataFrame, model: ProfileModel) -> list[str]:
+    findings = [_WARNINGS[model.verdict]] if model.verdict in _WARNINGS else []
+    if model.simulated:
+        findings.append("These profiles were found in simulated data.")
+    placed = assignments.drop_nulls("profile")
+    counts = placed.group_by("name").len().sort("len", "name", descending=[True, False])
+    where = listed((f"{count:,} in “{name}”" for name, count in counts.iter_rows()), most=4)
+    findings.append(
+        f"{placed.height:,} of {counted(assignments.height, 'run')} fit a saved profile"
+        + (f": {where}." if where else ".")
+    )
+    strays = assignments.filter(pl.col("profile").is_null())
+    if strays.height:
+        fit = "fits" if strays.height == 1 else "fit"
+        findings.append(
+            f"{counted(strays.height, 'run')} {fit} none: {listed(run_names(strays), most=3)}."
+        )
+    if strays.height > max(2, assignments.height / 2):
+        findings.append(
+            "Most runs fit no profile. Check that their measures are in the same units, and "
+            "their tasks alike, or find profiles afresh."
+        )
+    return findings
