@@ -77,7 +77,8 @@ def custom_values(study: Study, rows: Sequence[int], metrics: Sequence[Metric]) 
     if not metrics:
         return []
     events, runs = study.events, study.runs
-    order, starts = order_by_run(study.run_rows("events"), events["time"].to_numpy(), runs.height)
+    time = events["time"].to_numpy(writable=True)
+    order, starts = order_by_run(study.run_rows("events"), time, runs.height)
     events = events[order]
     values = []
     with stage("Computing your metrics", len(rows)) as advance:

@@ -1,5 +1,7 @@
 """One pass over the events, which counts and sums all that the metrics need of each run."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -11,10 +13,10 @@ from praxigram.study import Study
 
 Codes = NDArray[np.uint8]
 
-_KINDS = pl.Enum(["interaction", "waypoint", "alert"])
+_KINDS = ("interaction", "waypoint", "alert")
 _WAYPOINT, _ALERT = 1, 2
-_MODES = pl.Enum(["monitor", "add", "manual"])
-_NO_MODE = 3
+_MODES = ("monitor", "add", "manual")
+_NO_MODE = len(_MODES)
 
 # Both ends of a window count, and 0.1 + 15 need not equal 15.1 in binary.
 TIME_SLACK = 1e-6
@@ -41,21 +43,33 @@ _SUMS = (
 def tally_runs(study: Study, settings: MetricSettings) -> pl.DataFrame:
     """The sums named in `_SUMS`, one row for each row of `study.runs`."""
     events = study.events
-    absent = {name: pl.lit(None) for name in ("speed", "mode") if name not in events.columns}
-    coded = events.with_columns(**absent).select(
-        pl.Series("run", study.run_rows("events")),
-        "time",
-        pl.col("kind").cast(_KINDS).to_physical().cast(pl.UInt8),
-        pl.col("speed").cast(pl.Float64),
-        pl.col("mode").cast(_MODES).to_physical().cast(pl.UInt8).fill_null(_NO_MODE),
-    )
-    run, time, kind, speed, mode = (column.to_numpy() for column in coded)
-    order, starts = order_by_run(run, time, study.runs.height)
+    time = events["time"].to_numpy(writable=True)
+    # The first kernel takes most of a second to load, on one core. The other codes the events.
+    with ThreadPoolExecutor(1) as pool:
+        coded = pool.submit(_coded, events)
+        order, starts = order_by_run(study.run_rows("events"), time, study.runs.height)
+    kind, speed, mode = coded.result()
     weights = np.array([settings.monitor_weight, settings.add_weight, settings.manual_weight])
     sums = np.zeros((study.runs.height, len(_SUMS)))
     windows = float(settings.alert_window), float(settings.response_window)
-    _tally(starts, time[order], kind[order], speed[order], mode[order], weights, *windows, sums)
+    _tally(order, starts, time, kind, speed, mode, weights, *windows, sums)
     return pl.DataFrame(sums, _SUMS, orient="row")
+
+
+def _coded(events: pl.DataFrame) -> tuple[Codes, Floats, Codes]:
+    """The kind, speed and mode of each event."""
+    absent = {name: pl.lit(None) for name in ("speed", "mode") if name not in events.columns}
+    columns = _code("kind", _KINDS), pl.col("speed").cast(pl.Float64), _code("mode", _MODES)
+    coded = events.lazy().with_columns(**absent).select(columns).collect(engine="streaming")
+    kind, speed, mode = (column.to_numpy(writable=True) for column in coded)
+    return kind, speed, mode
+
+
+def _code(column: str, words: tuple[str, ...]) -> pl.Expr:
+    """The position of each cell among the words; that past the last for an empty cell."""
+    cells = pl.col(column).cast(pl.String)
+    codes = ((cells == word).cast(pl.UInt8) * code for code, word in enumerate(words) if code)
+    return pl.sum_horizontal(codes, ignore_nulls=False).fill_null(len(words)).cast(pl.UInt8)
 
 
 def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
@@ -68,28 +82,36 @@ def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
     starts
         Where each run begins in that order, and lastly the number of events.
     """
-    starts = np.concatenate([[0], np.cumsum(np.bincount(run, minlength=runs))])
-    order = _group(run, starts)
-    ordered = time[order]
-    backwards = np.flatnonzero(ordered[1:] < ordered[:-1]) + 1
-    for index in np.unique(run[order[backwards[~np.isin(backwards, starts)]]]):
-        rows = slice(starts[index], starts[index + 1])
-        order[rows] = order[rows][np.argsort(ordered[rows], kind="stable")]
+    starts, order = np.zeros(runs + 1, np.int64), np.empty(len(run), np.int64)
+    backwards = np.zeros(runs, np.bool_)
+    _group(run, time, starts, order, backwards)
+    for index in np.flatnonzero(backwards):
+        rows = order[starts[index] : starts[index + 1]]
+        rows[:] = rows[time[rows].argsort(kind="stable")]
     return order, starts
 
 
 @kernel
-def _group(run: Ints, starts: Ints) -> Ints:
+def _group(
+    run: Ints, time: Floats, starts: Ints, order: Ints, backwards: NDArray[np.bool_]
+) -> None:
+    """Sort by run, and mark the runs in which time ever steps back."""
+    for index in run:
+        starts[index + 1] += 1
+    for index in range(len(backwards)):
+        starts[index + 1] += starts[index]
     free = starts.copy()
-    order = np.empty(len(run), np.int64)
     for row in range(len(run)):
-        order[free[run[row]]] = row
-        free[run[row]] += 1
-    return order
+        index = run[row]
+        if free[index] > starts[index] and time[row] < time[order[free[index] - 1]]:
+            backwards[index] = True
+        order[free[index]] = row
+        free[index] += 1
 
 
 @kernel
 def _tally(
+    order: Ints,
     starts: Ints,
     time: Floats,
     kind: Codes,
@@ -101,7 +123,7 @@ def _tally(
     sums: Floats,
 ) -> None:
     for run in range(len(starts) - 1):
-        rows = slice(starts[run], starts[run + 1])
+        rows = order[starts[run] : starts[run + 1]]
         times, kinds, out = time[rows], kind[rows], sums[run]
         if len(times) == 0:
             continue

@@ -79,7 +79,7 @@ def _typed(frame: pl.DataFrame, column: Column, table: str) -> pl.Series:
 def _chosen_words(text: pl.Series, frame: pl.DataFrame, column: Column, table: str) -> pl.Series:
     """Respell a column of fixed words. A few unknown ones stay, to be left out with their rows."""
     words = _words(column)
-    if text.is_in(words).all():
+    if not text.to_frame().select(_is_other_word(column).any()).item():
         return text
     spelled = {word: word.strip().casefold() for word in text.drop_nulls().unique()}
     text = text.replace({word: column.choices.get(plain, word) for word, plain in spelled.items()})
@@ -98,6 +98,11 @@ def _words(column: Column) -> list[str]:
     return list(dict.fromkeys(column.choices.values()))
 
 
+def _is_other_word(column: Column) -> pl.Expr:
+    """For so few words, comparing is faster than looking up. Null where the cell is empty."""
+    return pl.all_horizontal(pl.col(column.name) != word for word in _words(column))
+
+
 def _faults(
     frame: pl.DataFrame, schema: Schema, present: list[Column]
 ) -> Iterator[tuple[str, pl.Expr]]:
@@ -113,8 +118,8 @@ def _faults(
         if column.kind == "number":
             yield f"the {column.name} is infinite", cell.is_infinite()
         if column.choices:
-            words = _words(column)
-            yield f"the {column.name} is not {listed(words, last='or')}", ~cell.is_in(words)
+            words = listed(_words(column), last="or")
+            yield f"the {column.name} is not {words}", _is_other_word(column)
     for reason, fault in _IMPOSSIBLE.get(schema.name, []):
         if set(fault.meta.root_names()) <= set(frame.columns):
             yield reason, fault

@@ -46,14 +46,14 @@ def link_runs(runs: pl.DataFrame | None, tables: Mapping[str, pl.DataFrame]) -> 
     known = _said(runs).with_row_index(_ROW)
     rows = {}
     for name in sorted(tables, key=lambda name: -len(set(_OWNERS) & set(tables[name].columns))):
-        mentions, mention_of_row = _mentions(tables[name])
+        mentions, stretches, lengths = _mentions(tables[name])
         run_of_mention = np.zeros(mentions.height, np.int64)
         for given in _PATTERNS:
             group = _giving(mentions, given)
             if group.height:
                 known, found = _link_group(known, group, given, name)
                 run_of_mention[found[_MENTION].to_numpy()] = found[_ROW].to_numpy()
-        rows[name] = run_of_mention[mention_of_row]
+        rows[name] = np.repeat(run_of_mention[stretches], lengths)
     _require_one_spelling(known)
     if not tables:
         return Links(runs.select(*RUN_KEYS, pl.exclude(RUN_KEYS)), rows)
@@ -76,21 +76,22 @@ def _giving(frame: pl.DataFrame, given: list[str]) -> pl.DataFrame:
     return frame.filter(pl.col(name).is_not_null() == (name in given) for name in _OWNERS)
 
 
-def _mentions(frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
-    """The distinct things that rows say of their runs, and which of them each row says.
+def _mentions(frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Ints]:
+    """The distinct things that rows say of their runs, and each stretch's mention and length.
 
     A run's rows mostly lie together, so only the first of each stretch is hashed.
     """
     present = [name for name in _SAID if name in frame.columns]
     changed = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in present)
-    starts = np.flatnonzero(frame.select(changed).to_series().to_numpy())
-    heads = frame.select(*present, FILE, LINE)[starts]
-    heads = _said(heads).hstack(heads.select(FILE, LINE))
-    mentions = heads.unique(_SAID, keep="first", maintain_order=True).with_row_index(_MENTION)
-    numbers = mentions.select(*_SAID, _MENTION)
-    heads = heads.join(numbers, on=_SAID, how="left", nulls_equal=True, maintain_order="left")
-    lengths = np.diff(starts, append=frame.height)
-    return mentions, np.repeat(heads[_MENTION].to_numpy().astype(np.int64), lengths)
+    starts = frame.lazy().select(changed).collect(engine="streaming").to_series()
+    heads = frame.select(*present, FILE, LINE).filter(starts).lazy()
+    mentions = heads.unique(present, keep="first", maintain_order=True).collect(engine="streaming")
+    numbers = mentions.lazy().select(present).with_row_index(_MENTION)
+    found = heads.join(numbers, on=present, how="left", nulls_equal=True, maintain_order="left")
+    of_heads = found.select(_MENTION).collect(engine="streaming").to_series().to_numpy()
+    lengths = np.diff(np.flatnonzero(starts.to_numpy()), append=frame.height)
+    mentions = _said(mentions).hstack(mentions.select(FILE, LINE)).with_row_index(_MENTION)
+    return mentions, of_heads.astype(np.int64), lengths
 
 
 def _link_group(

@@ -10,6 +10,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
 from praxigram.study.checks import check_table
+from praxigram.study.chunks import cut_like
 from praxigram.study.linking import link_runs
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE
@@ -173,5 +174,10 @@ def _with_run_ids(frame: pl.DataFrame, table: str) -> pl.DataFrame:
 def _with_run_keys(frame: pl.DataFrame, runs: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     """Put the three keys first, filling in from `runs` those that the table leaves open."""
     open_keys = [key for key in RUN_KEYS if key not in frame.columns or frame[key].null_count()]
-    frame = frame.with_columns(runs[key].gather(rows) for key in open_keys)
+    frame = frame.with_columns(
+        cut_like(runs[key].gather(rows), frame["run"])
+        if runs[key].count()
+        else pl.lit(None, pl.String).alias(key)
+        for key in open_keys
+    )
     return frame.select(*RUN_KEYS, pl.exclude(RUN_KEYS))

@@ -45,13 +45,18 @@ def as_text(values: pl.Series) -> pl.Series:
     return text.replace("", None) if (text == "").any() else text
 
 
+def without_nan(numbers: pl.Series) -> pl.Series:
+    """Floats with NaN made missing, copied only if there is one."""
+    return numbers.fill_nan(None) if numbers.is_nan().any() else numbers
+
+
 def as_numbers(frame: pl.DataFrame, column: str, table: str) -> pl.Series:
     """A column as floats, NaN being missing. Text in it is an error that names the first cell."""
     values = frame[column]
     if values.dtype == pl.Duration:
         return values.dt.total_microseconds() / 1e6
     if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
-        return values.cast(pl.Float64).fill_nan(None)
+        return without_nan(values.cast(pl.Float64))
     text = as_text(values).str.strip_chars()
     numbers = text.cast(pl.Float64, strict=False)
     bad = numbers.is_null() & (text != "")

@@ -11,6 +11,7 @@ from praxigram.readers.native.recognition import Candidate
 from praxigram.readers.native.typed import mostly_numbers, typed
 from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
+from praxigram.study.chunks import cut_like
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE
@@ -75,13 +76,20 @@ def _native_frame(
         # Checked file by file, because stacking would fill the missing column with empty cells.
         check_table(pl.DataFrame({**dict.fromkeys(names.values()), FILE: table.name}), schema)
     native = {column.name: column for column in schema.columns}
+    model = table.frame.to_series()
     frame = pl.DataFrame(
-        [typed(table, old, native.get(new)).alias(new) for old, new in names.items()]
+        [
+            cut_like(typed(table, old, native.get(new)), model).alias(new)
+            for old, new in names.items()
+        ]
     )
     if schema.name == "runs" and "run" not in frame.columns:
         number = pl.int_range(1, pl.len() + 1).cast(pl.String)
         frame = frame.with_columns(run=pl.lit(f"{table.name} ") + number if several else number)
-    origin = pl.lit(table.name, pl.Categorical).alias(FILE), table.lines.alias(LINE)
+    origin = (
+        pl.lit(table.name, pl.Categorical).alias(FILE),
+        cut_like(table.lines, model).alias(LINE),
+    )
     return frame.with_columns(origin), notes
 
 

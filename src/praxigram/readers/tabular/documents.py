@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def read_json_documents(path: Path) -> list[object]:
 def read_json_table(path: Path, name: str, text: str) -> Table:
     """Read JSON objects as rows. Nested objects give dotted column names."""
     lines: list[int] = []
-    columns: dict[str, dict[int, Any]] = {}
+    columns: dict[str, dict[int, Any]] = defaultdict(dict)
     for row, (line, document) in enumerate(_documents(text, name)):
         if not isinstance(document, dict):
             raise InputError(
@@ -42,14 +43,13 @@ def read_json_table(path: Path, name: str, text: str) -> Table:
             )
         lines.append(line)
         for key, value in _flatten(document):
-            columns.setdefault(key, {})[row] = value
+            columns[key][row] = value
         limits.check_shape(name, row, len(columns))
     if not columns:
         raise InputError(f"{name} is empty. Check that the export finished.")
     try:
         series = [
-            _series(key, [cells.get(row) for row in range(len(lines))])
-            for key, cells in columns.items()
+            _series(key, list(map(cells.get, range(len(lines))))) for key, cells in columns.items()
         ]
     except UnicodeError as error:
         raise InputError(f"{name} holds half of a Unicode character. Export it again.") from error
@@ -140,5 +140,7 @@ def _series(name: str, values: list[Any]) -> pl.Series:
     fits = int not in kinds or all(abs(value) < 2**63 for value in values if type(value) is int)
     if kinds and kinds <= {int, float} and fits:
         return pl.Series(name, values, dtype=pl.Int64 if kinds == {int} else pl.Float64)
+    if kinds <= {str}:
+        return pl.Series(name, values, dtype=pl.String)
     texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
     return pl.Series(name, texts, dtype=pl.String)

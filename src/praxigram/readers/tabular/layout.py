@@ -11,6 +11,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular.table import Table
+from praxigram.study.chunks import cut_like
 from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
@@ -79,18 +80,24 @@ def clean_name(cell: str) -> str:
 
 def clean_cells(frame: pl.DataFrame) -> pl.DataFrame:
     """Strip padding and formula guards from text columns, and make empty cells null."""
-    cells = pl.col(pl.String).str.strip_chars()
-    frame = frame.lazy().with_columns(pl.when(cells != "").then(cells)).collect()
-    return frame.with_columns(_plain_text(column) for column in frame if column.dtype == pl.String)
+    cells = pl.col(pl.String)
+    padded_or_accented = cells.str.strip_chars().str.len_chars() != cells.str.len_bytes()
+    unclean = padded_or_accented | (cells == "") | cells.str.starts_with("'")
+    found = frame.lazy().select(unclean.any()).collect(engine="streaming")
+    columns = [frame[flag.name] for flag in found if flag.any()]
+    return frame.with_columns(cut_like(_plain_text(column), column) for column in columns)
 
 
 def _plain_text(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars()
+    if (cells == "").any():
+        cells = cells.replace("", None)
     if cells.str.starts_with("'").any():
         cells = cells.str.replace(_GUARD, "$1")
     # A name must be one name, whether its accents and spaces were typed or pasted.
-    if (cells.str.len_bytes() != cells.str.len_chars()).any():
-        cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-    return cells
+    accented = cells.filter(cells.str.len_bytes() != cells.str.len_chars()).unique()
+    plain = accented.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    return cells if plain.equals(accented) else cells.replace(accented, plain)
 
 
 def no_header(name: str) -> InputError:

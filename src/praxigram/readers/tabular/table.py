@@ -9,6 +9,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.tabular import spelling
 from praxigram.study.omission import Omission
+from praxigram.study.values import without_nan
 from praxigram.wording import counted, quoted
 
 _SAMPLE = 2_000
@@ -91,11 +92,11 @@ class Table:
         if isinstance(cells.dtype, pl.Duration):
             return cells.dt.total_seconds(fractional=True), no_text
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-            return cells.cast(pl.Float64).fill_nan(None), no_text
+            return without_nan(cells.cast(pl.Float64)), no_text
         cells = self.texts(column)
         plain = _cast(cells)
         if plain.null_count() == cells.null_count() and not self._dots_may_group(cells):
-            return plain.fill_nan(None), no_text
+            return without_nan(plain), no_text
         cells = spelling.bare(cells)
         values = spelling.parse(cells, self._decimal_mark(cells))
         # What has no mark, or is not 1.234-like, means the same in any spelling.
