@@ -43,6 +43,17 @@ def find_profiles(
         Any of "kmeans", "pam", "som", "sota" and "agnes". By default all.
     k
         The numbers of profiles to try. By default 3 to 8.
+    criteria
+        The shortlist's weights on standardised measures, negative where lower is better:
+        ``{"score": 2, "response_time": -1}``. By default, the measures with a known better end.
+    ideal
+        In place of `criteria`, rank by nearness to these values, in the measures' own units.
+    require
+        Limits on an operator's means: ``["score>=0.5"]``.
+    shortlist
+        The number of places. By default a quarter of the operators, and at most 10.
+    label
+        A column of the runs to hold out and compare with the profiles. By default, the grade.
     seed
         The same seed gives the same result.
     jobs
@@ -52,8 +63,9 @@ def find_profiles(
         metrics = compute_metrics(study)
     if metrics is None:
         return profile_runs(study, **options)
-    measured = _with_metrics(study, metrics, wanted=list(options.get("columns") or ()))
-    result = profile_runs(measured, described=metrics.traits, **options)
+    measured = _with_metrics(study, metrics, wanted=study.runs.columns)
+    unmeasured = [name for name in measured.runs.columns if name not in metrics.table.columns]
+    result = profile_runs(measured, described=metrics.traits, held_out=unmeasured, **options)
     made_with = {"metrics": dict(metrics.settings), "simulated": study.simulated}
     return replace(result, model=result.model.model_copy(update=made_with))
 

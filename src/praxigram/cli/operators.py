@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import praxigram
-from praxigram.cli import options
+from praxigram.cli import options, shortlisting
 from praxigram.cli.run import Source, run_analysis
 
 Constants = Annotated[
@@ -72,6 +72,18 @@ def profile(
     k: Annotated[
         str, typer.Option("--k", metavar="RANGE", help="The numbers of profiles to try.")
     ] = "3-8",
+    label: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            show_default="grade",
+            help="An outside label: held out of the clustering, then compared with the profiles.",
+        ),
+    ] = None,
+    criteria: shortlisting.Criteria = None,
+    ideal: shortlisting.Ideal = None,
+    require: shortlisting.Require = None,
+    shortlist: shortlisting.Places = None,
     constants: Constants = None,
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
@@ -93,6 +105,11 @@ def profile(
             selection=selection.lower(),
             algorithms=options.comma_list(algorithms.lower()),
             k=options.whole_numbers(k, "--k"),
+            label=label,
+            criteria=shortlisting.named_numbers(criteria, "--criteria"),
+            ideal=shortlisting.named_numbers(ideal, "--ideal"),
+            require=require or (),
+            shortlist=shortlist,
             seed=seed,
             jobs=jobs,
         )

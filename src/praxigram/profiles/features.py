@@ -45,12 +45,15 @@ class Features:
 
 
 def choose_features(
-    study: Study, columns: Sequence[str] | None, described: Sequence[Trait] = ()
+    study: Study,
+    columns: Sequence[str] | None,
+    described: Sequence[Trait] = (),
+    held_out: Sequence[str] = (),
 ) -> Features:
     """Take the named columns, or else every column of numbers that measures the run."""
     runs = study.runs
     if columns is None:
-        names, passed_over = _measures(runs)
+        names, passed_over = _measures(runs.drop(set(held_out)))
     else:
         names, passed_over = list(dict.fromkeys(_named(runs, name) for name in columns)), {}
     if len(names) > MOST_COLUMNS:
@@ -58,7 +61,7 @@ def choose_features(
             f"The table has {len(names):,} columns of numbers, and at most {MOST_COLUMNS} can be "
             "clustered. Choose some with --columns."
         )
-    numbers = [_finite(study.run_numbers(name)) for name in names]
+    numbers = [finite_numbers(study, name) for name in names]
     passed_over |= _too_empty(numbers, chosen=columns is not None)
     numbers = [column for column in numbers if column.name not in passed_over]
 
@@ -76,7 +79,7 @@ def choose_features(
         )
     return Features(
         runs.filter(complete),
-        tuple(_trait(column.name, runs.columns, described) for column in numbers),
+        tuple(trait_of(column.name, runs.columns, described) for column in numbers),
         np.column_stack([column.to_numpy() for column in numbers]),
         (*omissions, *gaps),
     )
@@ -85,14 +88,14 @@ def choose_features(
 def complete_runs(study: Study, columns: Sequence[str]) -> Features:
     """Take exactly these columns, from the runs that have them all."""
     runs = study.runs
-    numbers = [_finite(study.run_numbers(find_column(runs, name))) for name in columns]
+    numbers = [finite_numbers(study, find_column(runs, name)) for name in columns]
     complete, gaps = _complete(runs, numbers)
     if not complete.any():
         causes = "".join(f" {omission}." for omission in gaps)
         raise InputError(f"No run has all of the model's measures.{causes} Give complete runs.")
     return Features(
         runs.filter(complete),
-        tuple(_trait(column.name, runs.columns, ()) for column in numbers),
+        tuple(trait_of(column.name, runs.columns, ()) for column in numbers),
         np.column_stack([column.filter(complete).to_numpy() for column in numbers]),
         tuple(gaps),
     )
@@ -151,7 +154,9 @@ def _counts_the_rows(column: pl.Series) -> bool:
     return long_enough and bool((column.drop_nulls().cast(pl.Float64).sort().diff() == 1).all())
 
 
-def _finite(column: pl.Series) -> pl.Series:
+def finite_numbers(study: Study, name: str) -> pl.Series:
+    """A column of the runs as floats, with infinite values missing."""
+    column = study.run_numbers(name)
     return column.set((column.abs() > _LARGEST_VALUE).fill_null(False), None)
 
 
@@ -183,7 +188,8 @@ def _grouped(reasons: dict[str, str]) -> list[Omission]:
     ]
 
 
-def _trait(name: str, columns: Sequence[str], described: Sequence[Trait]) -> Trait:
+def trait_of(name: str, columns: Sequence[str], described: Sequence[Trait]) -> Trait:
+    """What a column means, in a table that has these `columns`."""
     known = KNOWN if is_metrics_table(columns) else {trait.name: trait for trait in OUTCOMES}
     trait = {**known, **{plain_name(trait.name): trait for trait in described}}.get(
         plain_name(name)

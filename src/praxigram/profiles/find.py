@@ -13,11 +13,14 @@ from praxigram.profiles.features import Features, choose_features
 from praxigram.profiles.findings import profile_findings
 from praxigram.profiles.grouping import Grouping, group_points
 from praxigram.profiles.model import ModelColumn, ModelProfile, ProfileModel
+from praxigram.profiles.outside_label import label_column, relate_label
+from praxigram.profiles.paths import trace_paths
 from praxigram.profiles.portraits import Portraits, portray
 from praxigram.profiles.result import ProfilesResult
 from praxigram.profiles.run_map import map_runs
 from praxigram.profiles.scale import choose_scaling
 from praxigram.profiles.settings import ProfileOptions, ProfileSettings
+from praxigram.profiles.shortlist import draw_shortlist
 from praxigram.study import Study
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
@@ -26,7 +29,11 @@ from praxigram.wording import counted
 
 
 def profile_runs(
-    study: Study, *, described: Sequence[Trait] = (), **options: Unpack[ProfileOptions]
+    study: Study,
+    *,
+    described: Sequence[Trait] = (),
+    held_out: Sequence[str] = (),
+    **options: Unpack[ProfileOptions],
 ) -> ProfilesResult:
     """Find profiles in the columns of a study's runs table.
 
@@ -36,17 +43,34 @@ def profile_runs(
     ----------
     described
         The meaning of any columns beyond the known ones, for the profiles' names.
+    held_out
+        Columns that are clustered only if `columns` names them.
     """
     settings = checked(ProfileSettings, options, source="The profile options")
     _require_runs(study.runs.height, min(settings.k), "")
-    features = choose_features(study, settings.columns, described)
+    labelled = label_column(study.runs, settings.label, settings.columns)
+    held_out = [*held_out, labelled] if labelled else held_out
+    features = choose_features(study, settings.columns, described, held_out)
     _require_variety(features, min(settings.k))
     scaling, how_scaled = choose_scaling(features, settings.scale)
+    names = [trait.name for trait in features.traits]
+    shortlist = draw_shortlist(
+        study,
+        criteria=settings.criteria,
+        ideal=settings.ideal,
+        require=settings.require,
+        places=settings.shortlist,
+        described=described,
+        spans=dict(zip(names, scaling.span, strict=True)),
+        seed=settings.seed,
+    )
     points = scaling.apply(features.values)
     grouping = group_points(points, _owners(features.runs), settings)
     portraits = portray(features, grouping)
+    paths = trace_paths(portraits.assignments)
+    label = relate_label(portraits.assignments, features.runs[labelled]) if labelled else None
+    uses = [use for use in (label, paths, shortlist) if use]
 
-    names = [trait.name for trait in features.traits]
     values = pl.DataFrame(features.values, names, orient="row")
     seen = overview(values, features.traits)
     sampling = _sampling(len(grouping.rows), len(points))
@@ -62,14 +86,22 @@ def profile_runs(
         paper=grouping.paper,
         paper_sizes=grouping.paper_sizes,
         robust=grouping.robust,
+        shortlist=shortlist,
+        paths=paths,
+        label=label,
         distributions=seen.distributions,
         correlations=seen.correlations,
         traits=features.traits,
         method=(how_scaled, *sampling),
         model=_model(names, scaling, portraits, grouping, simulated=study.simulated),
-        settings=settings.model_dump(mode="json") | {"columns": names},
-        findings=(*profile_findings(portraits, grouping), *sampling, *seen.findings),
-        omissions=features.omissions,
+        settings=settings.model_dump(mode="json") | {"columns": names, "label": labelled},
+        findings=(
+            *profile_findings(portraits, grouping),
+            *sampling,
+            *(finding for use in uses for finding in use.findings),
+            *seen.findings,
+        ),
+        omissions=(*features.omissions, *(one for use in uses for one in use.omissions)),
     )
 
 

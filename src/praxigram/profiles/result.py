@@ -8,8 +8,11 @@ import polars as pl
 from praxigram.profiles.evidence import Evidence
 from praxigram.profiles.grouping import RobustStages
 from praxigram.profiles.model import ProfileModel
+from praxigram.profiles.outside_label import OutsideLabel
 from praxigram.profiles.paper_rule import PaperChoice
+from praxigram.profiles.paths import Paths
 from praxigram.profiles.run_map import RunMap
+from praxigram.profiles.shortlist import Shortlist
 from praxigram.study import Result
 from praxigram.study.traits import Trait
 
@@ -44,6 +47,9 @@ class ProfilesResult(Result):
         The stages of the paper's selection, and the sizes of the profiles that it makes.
     robust
         The stages of the robust selection, or None if the paper's was asked for.
+    shortlist, paths, label
+        The operators in order of merit, their profiles trial by trial, and how the profiles relate
+        to the label. None with nothing to rank by, nobody with two runs, or no label.
     distributions, correlations
         As in `praxigram.study.overview.Overview`.
     traits
@@ -65,6 +71,9 @@ class ProfilesResult(Result):
     paper: PaperChoice
     paper_sizes: tuple[int, ...]
     robust: RobustStages | None
+    shortlist: Shortlist | None
+    paths: Paths | None
+    label: OutsideLabel | None
     distributions: pl.DataFrame
     correlations: pl.DataFrame
     traits: tuple[Trait, ...]
@@ -75,12 +84,14 @@ class ProfilesResult(Result):
         """The tables to save, by file name without its ending."""
         taken = set(self.profiles.columns)
         centres = self.centres.rename(lambda name: f"mean_{name}" if name in taken else name)
+        uses = [use for use in (self.shortlist, self.paths, self.label) if use]
         return {
             "profiles": self.profiles.hstack(centres),
             "assignments": self.assignments,
             "operator_profiles": self.operators,
             "candidates": self.candidates,
             "rankings": self.paper.rankings,
+            **{name: table for use in uses for name, table in use.tables().items()},
         }
 
     def figures(self) -> dict[str, Any]:

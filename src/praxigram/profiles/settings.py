@@ -1,9 +1,9 @@
 """The options of a search for profiles."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from praxigram.profiles.algorithms import ALGORITHMS
 from praxigram.study.options import Checked
@@ -19,6 +19,11 @@ class ProfileOptions(TypedDict, total=False):
     selection: str
     algorithms: Sequence[str]
     k: Iterable[int]
+    criteria: Mapping[str, float] | None
+    ideal: Mapping[str, float] | None
+    require: str | Sequence[str]
+    shortlist: int | None
+    label: str | None
     seed: int
     jobs: int | None
 
@@ -33,5 +38,15 @@ class ProfileSettings(Checked):
     k: tuple[Annotated[int, Field(ge=2, le=MOST_PROFILES)], ...] = Field(
         tuple(range(3, 9)), min_length=1
     )
+    criteria: dict[str, float] | None = None
+    ideal: dict[str, Annotated[float, Field(gt=-1e100, lt=1e100)]] | None = None
+    require: tuple[str, ...] = ()
+    shortlist: int | None = Field(None, ge=1)
+    label: str | None = None
     seed: int = Field(0, ge=0)
     jobs: int | None = Field(None, exclude=True)
+
+    @field_validator("require", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value

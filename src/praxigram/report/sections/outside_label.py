@@ -1,0 +1,82 @@
+"""How the profiles relate to a label that was held out."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from polars import col
+
+from praxigram.profiles import ProfilesResult
+from praxigram.profiles.outside_label import OutsideLabel
+from praxigram.report.blocks import (
+    Badge,
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Key,
+    Note,
+    Paragraph,
+    Place,
+    Section,
+)
+from praxigram.report.charts.grids import share_grid
+from praxigram.report.charts.intervals import Estimate, interval_plot
+from praxigram.report.formatting import cap_note, decimals_for, number, sentences, shortened
+from praxigram.report.sections.paths import badges_of
+
+_MOST_VALUES = 20
+
+
+def sections(result: ProfilesResult) -> Iterator[Section]:
+    """The label, if there is one."""
+    if result.label:
+        blocks = list(_blocks(result.label, badges_of(result)))
+        yield Section("label", "Outside label", Place.RESULTS, blocks)
+
+
+def _blocks(label: OutsideLabel, badges: dict[int | None, Badge]) -> Iterator[Block]:
+    yield from (Paragraph(shortened(finding, 1000)) for finding in label.findings)
+    if label.counts.is_empty():
+        return
+    name = shortened(label.column, 40)
+    means = [] if label.means is None else [_means(label.means, name, badges)]
+    yield Key(list(badges.values()))
+    yield Cards([*means, _counts(label, name, badges)])
+    yield Note(
+        "The label took no part in finding the profiles. The strength of the link is what remains "
+        "beyond chance, allowing for operators with several runs, and leaves out stray runs."
+    )
+
+
+def _means(means: pl.DataFrame, name: str, badges: dict[int | None, Badge]) -> Card:
+    decimals = decimals_for(means["mean"])
+    rows = [
+        Estimate(f"Profile {p}", mean, low, high, badges[p].colour, number(mean, decimals))
+        for p, mean, low, high in means.select("profile", "mean", "low", "high").iter_rows()
+    ]
+    caption = sentences(
+        "Bars are 95% intervals.",
+        "A profile with one operator, or one value, has none." if means["low"].has_nulls() else "",
+    )
+    spec = interval_plot(rows, axis=name, notes="mean")
+    return Card("Means", f"{name} in each profile", [Chart(spec, f"Mean {name}.", caption)])
+
+
+def _counts(label: OutsideLabel, name: str, badges: dict[int | None, Badge]) -> Card:
+    counts = label.counts.with_columns(col("value").cast(pl.String))
+    totals = counts.group_by("value").agg(col("runs").sum())
+    commonest = set(
+        totals.top_k(_MOST_VALUES, by=["runs", "value"], reverse=[False, True])["value"]
+    )
+    values = [value for value in label.values.cast(pl.String) if value in commonest]
+    profiles = counts["profile"].unique(maintain_order=True).to_list()
+    rows = {value: [0] * len(profiles) for value in values}
+    drawn = counts.filter(col("value").is_in(values))
+    for profile, value, runs in drawn.select("profile", "value", "runs").iter_rows():
+        rows[value][profiles.index(profile)] = runs
+    caption = sentences(
+        "The darker a cell, the larger its share of the profile’s runs.",
+        cap_note(len(values), len(label.values), "value", "label.csv"),
+    )
+    spec = share_grid(rows, [badges[profile] for profile in profiles])
+    return Card("Runs", f"By {name} and profile", [Chart(spec, f"Runs by {name}.", caption)])

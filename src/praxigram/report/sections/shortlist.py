@@ -1,0 +1,175 @@
+"""The shortlist: who leads, by what, and how surely."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from praxigram.profiles import ProfilesResult
+from praxigram.profiles.shortlist import Shortlist
+from praxigram.report.blocks import (
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Column,
+    Details,
+    Note,
+    Paragraph,
+    Place,
+    Section,
+    Table,
+)
+from praxigram.report.charts.intervals import Estimate, interval_plot
+from praxigram.report.charts.theme import INK, MUTED, PALETTE
+from praxigram.report.formatting import (
+    MISSING,
+    cap_note,
+    decimals_for,
+    number,
+    number_column,
+    sentences,
+    shortened,
+    text_column,
+)
+from praxigram.study.columns import plain_name
+from praxigram.study.traits import SEVEN_METRICS
+from praxigram.wording import counted, listed, percent
+
+_MOST_DRAWN = 25
+_MOST_ROWS = 200
+_MOST_MEASURES = 8
+_MOST_CRITERIA = 30
+
+_HOW_TO_ASK = (
+    "weigh measures with --criteria NAME=2,OTHER=-1 (negative where lower is better), or describe "
+    'the ideal with --ideal NAME=VALUE. Add limits with --require "NAME>=VALUE", and set the '
+    "number of places with --shortlist N."
+)
+
+
+def sections(result: ProfilesResult) -> Iterator[Section]:
+    """The shortlist, or how to ask for one."""
+    if result.shortlist is None:
+        why = "Nobody is ranked, because it is not known which end of each measure is better."
+        blocks: list[Block] = [Paragraph(f"{why} For a shortlist, {_HOW_TO_ASK}")]
+    else:
+        blocks = list(_blocks(result.shortlist))
+    yield Section("shortlist", "Shortlist", Place.RESULTS, blocks)
+
+
+def _blocks(shortlist: Shortlist) -> Iterator[Block]:
+    yield from (Paragraph(shortened(finding, 1500)) for finding in shortlist.findings)
+    cards = [_ranking(shortlist)] if shortlist.places else []
+    yield Cards([*cards, _criteria(shortlist)])
+    yield Details(f"The {shortlist.unit}s in order, with their means", [_table(shortlist)])
+    yield Note(
+        sentences(
+            *shortlist.method,
+            "The ranking does not rest on the profiles, and stray runs count.",
+            f"To rank in another way, {_HOW_TO_ASK}",
+        )
+    )
+
+
+def _ranking(shortlist: Shortlist) -> Card:
+    ranked = shortlist.table.drop_nulls("rank")
+    shown = ranked.head(_MOST_DRAWN)
+    uncertain = bool(shown["chance"].count())
+    decimals = decimals_for(shown[shortlist.measure])
+    colours = {"safely in": PALETTE[0][0], "undecided": PALETTE[1][0], "out": MUTED}
+    rows = [
+        Estimate(
+            row[shortlist.unit],
+            row[shortlist.measure],
+            row["low"],
+            row["high"],
+            colours.get(row["verdict"], INK if row["shortlisted"] else MUTED),
+            _chance(row["chance"]) if uncertain else number(row[shortlist.measure], decimals),
+        )
+        for row in shown.iter_rows(named=True)
+    ]
+    above = int(shown["shortlisted"].sum())
+    by_merit = shortlist.measure == "merit"
+    spec = interval_plot(
+        rows,
+        axis="merit (0 is the average run)" if by_merit else "distance from the ideal",
+        notes="chance" if uncertain else shortlist.measure,
+        line_after=above if above < len(rows) else None,
+    )
+    caption = sentences(
+        "The shortlist ends at the dashed line." if above < len(rows) else "",
+        f"Bars are 95% intervals, and the chance is that of truly being among the best "
+        f"{shortlist.places:,}. Blue is safely in, orange undecided and grey out."
+        if uncertain
+        else "",
+        cap_note(len(rows), ranked.height, shortlist.unit, "shortlist.csv"),
+    )
+    chart = Chart(spec, f"The leading {shortlist.unit}s, best first.", caption)
+    size = f"{counted(shortlist.places, 'place')} for {counted(ranked.height, shortlist.unit)}"
+    return Card("Ranking", size, [chart])
+
+
+def _chance(chance: float | None) -> str:
+    """A chance is counted in a limited number of draws, so it is never written as certain."""
+    return MISSING if chance is None else percent(min(max(chance, 0.001), 0.999))
+
+
+def _criteria(shortlist: Shortlist) -> Card:
+    criteria = shortlist.criteria[:_MOST_CRITERIA]
+    columns = [Column("Measure", [shortened(one.trait.title, 40) for one in criteria])]
+    if shortlist.measure == "distance":
+        columns.append(Column("Ideal", [f"{one.value:g}" for one in criteria], numeric=True))
+        how = (
+            "The distance is that of a run from the ideal, on the scale that the profiles use, "
+            "averaged over an operator’s runs. Overshooting counts as much as falling short."
+        )
+    else:
+        columns += [
+            Column("Better", ["higher" if one.value > 0 else "lower" for one in criteria]),
+            Column("Weight", [f"{abs(one.value):g}" for one in criteria], numeric=True),
+        ]
+        how = "Merit is the weighted mean of these, each in standard deviations from the average."
+    note = cap_note(len(criteria), len(shortlist.criteria), "measure", "shortlist.csv")
+    blocks: list[Block] = [Table("", columns, note)]
+    if shortlist.requirements:
+        needs = listed(shortened(str(need), 60) for need in shortlist.requirements)
+        blocks.append(Paragraph(f"Required of the plain mean: {needs}."))
+    blocks.append(Note(sentences(how, _why_these(shortlist))))
+    whose = "The defaults: change them to suit the job" if shortlist.by_default else "As given"
+    return Card("Criteria", whose, blocks)
+
+
+def _why_these(shortlist: Shortlist) -> str:
+    names = {plain_name(one.trait.name) for one in shortlist.criteria}
+    if not shortlist.by_default or not names & {trait.name for trait in SEVEN_METRICS}:
+        return ""
+    return sentences(
+        "Score weighs most, as the outcome of the mission." if "score" in names else "",
+        "Precision never ranks anyone alone, since doing nothing earns 0.5.",
+        "Aggressiveness is a style, and is left out.",
+    )
+
+
+def _table(shortlist: Shortlist) -> Table:
+    shown = shortlist.table.head(_MOST_ROWS)
+    decimals = decimals_for(shown[shortlist.measure])
+    columns = [
+        number_column("Rank", shown["rank"]),
+        text_column(shortlist.unit.capitalize(), shown[shortlist.unit]),
+        *([number_column("Runs", shown["runs"])] if shortlist.unit == "operator" else []),
+        number_column(shortlist.measure.capitalize(), shown[shortlist.measure], decimals),
+    ]
+    if shown["low"].count():
+        columns += [
+            number_column("Low", shown["low"], decimals),
+            number_column("High", shown["high"], decimals),
+            Column("Chance", [_chance(chance) for chance in shown["chance"]], numeric=True),
+        ]
+    if shown["verdict"].count():
+        verdicts = shown.select(pl.coalesce("fails " + pl.col("unmet"), "verdict"))
+        columns.append(text_column("Verdict", verdicts.to_series()))
+    traits = [need.trait for need in shortlist.requirements] + [c.trait for c in shortlist.criteria]
+    for trait in list(dict.fromkeys(traits))[:_MOST_MEASURES]:
+        columns.append(number_column(shortened(trait.title, 30), shown[f"mean_{trait.name}"]))
+    note = cap_note(shown.height, shortlist.table.height, shortlist.unit, "shortlist.csv")
+    return Table("", columns, note, sortable=True)
