@@ -76,6 +76,14 @@ def test_pam_equals_the_classic_search_ties_included(seed):
         assert labels.tolist() == classic_pam(points, k).tolist()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_pam_tells_apart_moves_that_single_precision_cannot(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(0, 12, (45, 1)) * 2**30 + rng.integers(0, 9, (45, 1))
+    for k, labels in enumerate(cluster(points, algorithm="pam", ks=range(2, 7)), start=2):
+        assert labels.tolist() == classic_pam(points, k).tolist()
+
+
 def test_no_single_move_improves_kmeans():
     points = np.random.default_rng(1).normal(size=(60, 3))
     (labels,) = cluster(points, algorithm="kmeans", ks=5)

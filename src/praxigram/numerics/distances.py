@@ -6,6 +6,7 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.kernels import kernel
+from praxigram.numerics.lanes import LANES, load, root, spread, store
 
 _NARROW = 2.0**-10
 
@@ -31,7 +32,7 @@ def conditioned(points: Floats) -> tuple[Floats, int]:
 def pairwise_distances(rows: Floats, columns: Floats) -> Floats:
     """The distance from each of `rows` (n, d) to each of `columns` (m, d), with shape (n, m)."""
     distances = np.empty((len(rows), len(columns)))
-    _fill_distances(np.ascontiguousarray(rows), columns.T.copy(), distances)
+    fill_distances(np.ascontiguousarray(rows), columns.T.copy(), distances)
     return distances
 
 
@@ -63,18 +64,26 @@ def group_sums(values: Floats, labels: Ints, k: int) -> Floats:
 
 
 @kernel
-def _fill_distances(rows: Floats, across: Floats, distances: Floats) -> None:
-    # With the other points transposed, the innermost loops are contiguous and vectorise.
+def fill_distances(rows: Floats, across: Floats, distances: Floats) -> None:
+    """Do the work of `pairwise_distances` in place, given its columns transposed, (d, m)."""
+    d, m = across.shape
+    whole = m - m % (2 * LANES)
     for i in range(len(rows)):
-        for j in range(across.shape[1]):
-            distances[i, j] = 0.0
-        for axis in range(len(across)):
-            value = rows[i, axis]
-            for j in range(across.shape[1]):
-                gap = value - across[axis, j]
-                distances[i, j] += gap * gap
-        for j in range(across.shape[1]):
-            distances[i, j] = math.sqrt(distances[i, j])
+        for j in range(0, whole, 2 * LANES):
+            left = right = spread(0.0)
+            for axis in range(d):
+                value = spread(rows[i, axis])
+                a = value - load(across, axis * m + j)
+                b = value - load(across, axis * m + j + LANES)
+                left, right = left + a * a, right + b * b
+            store(distances, i * m + j, root(left))
+            store(distances, i * m + j + LANES, root(right))
+        for j in range(whole, m):
+            square = 0.0
+            for axis in range(d):
+                gap = rows[i, axis] - across[axis, j]
+                square += gap * gap
+            distances[i, j] = math.sqrt(square)
 
 
 @kernel

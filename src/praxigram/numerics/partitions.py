@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
+from praxigram.numerics.kernels import kernel
 
 
 def checked_points(array: ArrayLike) -> Floats:
@@ -44,3 +45,25 @@ def renumbered(labels: ArrayLike) -> Ints:
     """
     _, first, inverse = np.unique(np.asarray(labels), return_index=True, return_inverse=True)
     return first.argsort().argsort()[inverse].astype(np.int64)
+
+
+def renumbered_rows(labels: ArrayLike) -> Ints:
+    """A quick `renumbered` for each row of `labels` (partitions, n), which lie in 0..n - 1.
+
+    >>> renumbered_rows([[2, 2, 0], [1, 0, 1]]).tolist()
+    [[0, 0, 1], [0, 1, 0]]
+    """
+    rows = np.array(labels, dtype=np.int64, order="C")
+    _renumber(rows, np.full((len(rows), rows.max() + 1), -1, dtype=np.int64))
+    return rows
+
+
+@kernel
+def _renumber(rows: Ints, numbers: Ints) -> None:
+    for row in range(len(rows)):
+        count = 0
+        for i in range(rows.shape[1]):
+            if numbers[row, rows[row, i]] < 0:
+                numbers[row, rows[row, i]] = count
+                count += 1
+            rows[row, i] = numbers[row, rows[row, i]]

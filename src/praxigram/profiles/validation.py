@@ -148,6 +148,6 @@ def _fit_tables(
         space = Space(np.delete(points, number - 1, axis=1) if number else points)
         return np.vstack([partition(space, a, ks, seed=seed, stream=number) for a in algorithms])
 
-    # A worker holds two n × n matrices, so many cores must not mean many gigabytes.
-    workers = min(worker_count(jobs), max(1, _MATRIX_BYTES // (16 * n * n)))
+    # A worker holds up to one n × n matrix, so many cores must not mean many gigabytes.
+    workers = min(worker_count(jobs), max(1, _MATRIX_BYTES // (8 * n * n)))
     return parallel_map(fit_table, range(d + 1 if d > 1 else 1), jobs=workers, label="Clustering")

@@ -6,91 +6,127 @@ from collections.abc import Sequence
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.kernels import kernel
-from praxigram.numerics.partitions import renumbered
-from praxigram.profiles.algorithms.protocol import Space, distance_matrix
+from praxigram.numerics.distances import fill_distances
+from praxigram.numerics.kernels import kernel, subkernel
+from praxigram.numerics.lanes import LANES, any_less, if_less, load, spread
+from praxigram.numerics.partitions import renumbered_rows
+from praxigram.profiles.algorithms.protocol import Space, check_matrix_fits
+
+_STRIDE = 2 * LANES
 
 
 def fit(space: Space, ks: Sequence[int], rng: np.random.Generator) -> list[Ints]:
     """Cut one dendrogram at each k. Takes O(n²) time and memory, and no randomness."""
     merges = space.shared(_dendrogram)
-    return [_cut(merges, k) for k in ks]
+    n = len(space.points)
+    # A cluster ends once, in one with a higher number, so the merges form trees of pointers.
+    roots = np.tile(np.arange(n), (len(ks), 1))
+    for cut, k in zip(roots, ks, strict=True):
+        cut[merges[: n - k, 0]] = merges[: n - k, 1]
+    _follow_pointers(roots)
+    return list(renumbered_rows(roots))
 
 
 def _dendrogram(space: Space) -> Ints:
     """The merges (n - 1, 2), lowest first: the cluster that ends, and the one that takes it in."""
-    n = len(space.points)
-    distances = space.shared(distance_matrix).copy()
-    np.fill_diagonal(distances, np.inf)
+    check_matrix_fits(space)
+    n, d = space.points.shape
+    # Points at infinity pad each row to a whole number of strides.
+    across = np.full((d, n + -n % _STRIDE), np.inf)
+    across[:, :n] = space.points.T
+    pool = np.empty((n, across.shape[1]))
     merges = np.empty((n - 1, 2), dtype=np.int64)
-    heights = np.empty(n - 1)
-    chain, seen = np.zeros((2, n), dtype=np.int64)
-    _link(distances, merges, heights, np.empty((n - 1, 2)), np.ones(n), chain, seen)
+    heights, weights = np.empty(n - 1), np.empty((n - 1, 2))
+    chain, seen, slots = np.full((3, n), -1, dtype=np.int64)
+    free = np.arange(n, dtype=np.int64)
+    _link(
+        space.points, across, pool, merges, heights, weights, np.ones(n), chain, seen, slots, free
+    )
     return merges[np.argsort(heights, kind="stable")]
 
 
-def _cut(merges: Ints, k: int) -> Ints:
-    # A cluster ends once, in one with a higher number, so the merges form trees of pointers.
-    roots = np.arange(len(merges) + 1)
-    ended, grown = merges[: len(roots) - k].T
-    roots[ended] = grown
-    while not np.array_equal(above := roots[roots], roots):
-        roots = above
-    return renumbered(roots)
+@kernel
+def _follow_pointers(roots: Ints) -> None:
+    for cut in range(len(roots)):
+        for i in range(roots.shape[1] - 1, -1, -1):
+            roots[cut, i] = roots[cut, roots[cut, i]]
 
 
 @kernel
 def _link(
-    distances: Floats,
+    points: Floats,
+    across: Floats,
+    pool: Floats,
     merges: Ints,
     heights: Floats,
     weights: Floats,
     sizes: Floats,
     chain: Ints,
     seen: Ints,
+    slots: Ints,
+    free: Ints,
 ) -> None:
     """Follow a chain of nearest neighbours, and merge each pair that is mutually nearest.
 
-    Writing a merge down a column of the matrix would miss the cache on every row. So a row
-    catches up on the merges that it has not `seen` only when it is next read.
+    A point's row of distances is computed when the chain first reaches it, into a `free` slot of
+    the `pool`, and the slot is given back when its cluster ends: most of the pool is never touched.
+    Writing a merge down a column would miss the cache on every row. So a row catches up on the
+    merges that it has not `seen` only when it is next read.
     """
-    n = len(distances)
-    length = 0
-    for step in range(n - 1):
+    length = used = start = 0
+    for step in range(len(merges)):
         if length == 0:
-            chain[0] = 0
-            while sizes[chain[0]] == 0:
-                chain[0] += 1
+            while sizes[start] == 0:
+                start += 1
+            chain[0] = start
             length = 1
         while True:
             tip = chain[length - 1]
-            _catch_up(distances[tip], merges, weights, seen[tip], step)
+            if slots[tip] < 0:
+                slot = slots[tip] = free[used]
+                used += 1
+                fill_distances(points[tip : tip + 1], across, pool[slot : slot + 1])
+                pool[slot, tip] = math.inf
+                seen[tip] = 0
+            row = pool[slots[tip]]
+            _catch_up(row, merges, weights, seen[tip], step)
             seen[tip] = step
             # The previous link wins a tie, so the chain cannot run in a circle.
-            nearest = chain[length - 2] if length > 1 else tip
-            least = distances[tip, nearest]
-            for j in range(n):
-                if distances[tip, j] < least:
-                    least = distances[tip, j]
-                    nearest = j
+            nearest = _nearest(row, chain[length - 2] if length > 1 else tip)
             if length > 1 and nearest == chain[length - 2]:
                 break
             chain[length] = nearest
             length += 1
         length -= 2
-        _catch_up(distances[nearest], merges, weights, seen[nearest], step)
+        heights[step] = row[nearest]
+        _catch_up(pool[slots[nearest]], merges, weights, seen[nearest], step)
         ended, grown = (tip, nearest) if tip < nearest else (nearest, tip)
         a, b = sizes[ended], sizes[grown]
-        for j in range(n):
-            distances[grown, j] = (a * distances[ended, j] + b * distances[grown, j]) / (a + b)
+        lost, kept = pool[slots[ended]], pool[slots[grown]]
+        for j in range(len(kept)):
+            kept[j] = (a * lost[j] + b * kept[j]) / (a + b)
+        used -= 1
+        free[used] = slots[ended]
         merges[step, 0], merges[step, 1] = ended, grown
         weights[step, 0], weights[step, 1] = a, b
-        heights[step] = least
         sizes[ended], sizes[grown] = 0.0, a + b
         seen[grown] = step + 1
 
 
-@kernel
+@subkernel
+def _nearest(row: Floats, nearest: int) -> int:
+    """The first place of the least distance in `row`, unless `nearest` is as near."""
+    least = row[nearest]
+    for start in range(0, len(row), _STRIDE):
+        a, b = load(row, start), load(row, start + LANES)
+        if any_less(if_less(a, b, a, b), spread(least)):
+            for j in range(start, start + _STRIDE):
+                if row[j] < least:
+                    least, nearest = row[j], j
+    return nearest
+
+
+@subkernel
 def _catch_up(row: Floats, merges: Ints, weights: Floats, start: int, stop: int) -> None:
     for step in range(start, stop):
         ended, grown = merges[step, 0], merges[step, 1]

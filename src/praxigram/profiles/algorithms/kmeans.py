@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.distances import group_sums, pairwise_distances
-from praxigram.numerics.kernels import kernel
+from praxigram.numerics.distances import group_sums, nearest_rows, pairwise_distances
+from praxigram.numerics.kernels import kernel, subkernel
 from praxigram.profiles.algorithms import agnes
 from praxigram.profiles.algorithms.protocol import Space
 
@@ -25,8 +25,7 @@ def _refine(points: Floats, start: Ints, k: int) -> Ints:
     if k == 1:
         return start
     centres, _ = _means(points, start, k)
-    order = pairwise_distances(points, centres).argsort(axis=1, kind="stable")
-    labels, runners_up = order[:, :2].T.astype(np.int64, order="C")
+    labels, runners_up = nearest_rows(pairwise_distances(centres, points), 2).T
     centres, sizes = _means(points, labels, k)
     for _ in range(_ROUNDS):
         if not _full_pass(points, centres, sizes, labels, runners_up):
@@ -74,15 +73,22 @@ def _quick_passes(
             own, other = labels[i], runners_up[i]
             quiet += 1
             if sizes[own] > 1:
-                cost = _square(points, i, centres, other) * sizes[other] / (sizes[other] + 1)
-                if cost < _square(points, i, centres, own) * sizes[own] / (sizes[own] - 1):
+                here = there = 0.0
+                for axis in range(points.shape[1]):
+                    a, b = (
+                        points[i, axis] - centres[own, axis],
+                        points[i, axis] - centres[other, axis],
+                    )
+                    here += a * a
+                    there += b * b
+                if there * sizes[other] / (sizes[other] + 1) < here * sizes[own] / (sizes[own] - 1):
                     _transfer(points, i, centres, sizes, labels, runners_up)
                     quiet = 0
             if quiet == len(points):
                 return
 
 
-@kernel
+@subkernel
 def _square(points: Floats, i: int, centres: Floats, cluster: int) -> float:
     total = 0.0
     for axis in range(points.shape[1]):
@@ -91,7 +97,7 @@ def _square(points: Floats, i: int, centres: Floats, cluster: int) -> float:
     return total
 
 
-@kernel
+@subkernel
 def _transfer(
     points: Floats, i: int, centres: Floats, sizes: Floats, labels: Ints, runners_up: Ints
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.distances import conditioned, pairwise_distances
+from praxigram.numerics.distances import conditioned
 
 MAX_MATRIX_ROWS = 10_000
 
@@ -19,7 +19,9 @@ class Space:
 
     def __init__(self, points: Floats) -> None:
         self.points, _ = conditioned(points)
-        self.distinct_rows = len(np.unique(self.points, axis=0))
+        # Adding zero turns -0.0 into 0.0, so that equal rows have equal bytes.
+        as_bytes = (self.points + 0.0).view(f"V{self.points[0].nbytes}")
+        self.distinct_rows = len(set(as_bytes.ravel().tolist()))
         self._done: dict[object, Any] = {}
 
     def shared(self, work: Callable[["Space"], Value]) -> Value:
@@ -36,15 +38,14 @@ class Algorithm(Protocol):
         """Give labels (n,) for each k, which must not depend on the other ks.
 
         The ks ascend, from 1 or more to the number of distinct rows at most. A partition may have
-        fewer than k clusters, and its labels may be any integers.
+        fewer than k clusters, and its labels may be any integers from 0 to n - 1.
         """
 
 
-def distance_matrix(space: Space) -> Floats:
-    """All distances between the points: 8 n² bytes."""
+def check_matrix_fits(space: Space) -> None:
+    """Refuse a table too long for an algorithm that may hold 8 n² bytes."""
     if len(space.points) > MAX_MATRIX_ROWS:
         raise InputError(
             f"The table has {len(space.points):,} rows, but kmeans, pam and agnes compare every "
             f"pair of rows and take at most {MAX_MATRIX_ROWS:,}. Cluster a sample of the rows."
         )
-    return pairwise_distances(space.points, space.points)

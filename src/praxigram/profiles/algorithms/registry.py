@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
-from praxigram.numerics.partitions import checked_points, renumbered
+from praxigram.numerics.partitions import checked_points, renumbered_rows
 from praxigram.profiles.algorithms import agnes, kmeans, pam, som, sota
 from praxigram.profiles.algorithms.protocol import Algorithm, Space
 from praxigram.wording import listed, quoted
@@ -60,7 +60,7 @@ def partition(
     reachable = [min(k, space.distinct_rows) for k in ks]
     fitted = sorted(set(reachable))
     found = _REGISTRY[algorithm](space, fitted, np.random.default_rng([seed, stream]))
-    return np.stack([renumbered(found[fitted.index(k)]) for k in reachable])
+    return renumbered_rows([found[fitted.index(k)] for k in reachable])
 
 
 def checked_algorithms(algorithms: str | Iterable[str]) -> list[str]:

@@ -1,12 +1,15 @@
 """SOM: a self-organising map of k units on a line, with the settings of R's kohonen 3."""
 
+import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.distances import pairwise_distances
 from praxigram.numerics.kernels import kernel
+from praxigram.numerics.lanes import LANES, if_less, load, spread, store
 from praxigram.profiles.algorithms.protocol import Space
 
 _STEPS_PER_ROW = 100
@@ -18,23 +21,31 @@ _STEPS_PER_DRAW = 1 << 16
 def fit(space: Space, ks: Sequence[int], rng: np.random.Generator) -> list[Ints]:
     """Train a map for each k, and label each point by its nearest unit. Units may stay empty.
 
-    The maps lie side by side in one array and see the same random rows, so that a step is one
-    vectorised sweep over all their units. No map affects another.
+    The maps see the same random rows, so they are trained in bundles of four, one in each lane.
+    No map affects another.
     """
     points = space.points
-    shuffled = rng.permutation(len(points))
-    units = points[np.concatenate([shuffled[:k] for k in ks])].T.copy()
-    bounds = np.cumsum([0, *ks], dtype=np.int64)
-    radii = np.array([_first_radius(k) for k in ks])
-    steps = _STEPS_PER_ROW * len(points)
+    n, d = points.shape
+    starts = points[rng.permutation(n)[: max(ks)]]
+    # Maps of like size share a bundle. Its units come in pairs, padded with NaN, which never wins.
+    sizes = sorted(ks, reverse=True)
+    bounds = np.cumsum([0, *(k + k % 2 for k in sizes[::LANES])], dtype=np.int64)
+    units = np.full((bounds[-1], d, LANES), np.nan)
+    radii, winners = np.zeros((2, len(bounds) - 1, LANES))
+    maps = {}
+    for number, k in enumerate(sizes):
+        bundle, lane = divmod(number, LANES)
+        maps[k] = units[bounds[bundle] : bounds[bundle] + k, :, lane]
+        maps[k][:] = starts[:k]
+        radii[bundle, lane] = _first_radius(k)
+    steps = _STEPS_PER_ROW * n
     for done in range(0, steps, _STEPS_PER_DRAW):
-        rows = rng.integers(len(points), size=min(_STEPS_PER_DRAW, steps - done))
-        squares, rates = np.zeros((2, bounds[-1]))
-        _train(points, rows, done, steps, units, bounds, radii, squares, rates)
-    maps = np.split(units.T, bounds[1:-1])
-    return [pairwise_distances(points, one).argmin(axis=1) for one in maps]
+        rows = rng.integers(n, size=min(_STEPS_PER_DRAW, steps - done))
+        _train(points, rows, done, steps, units, bounds, radii, winners)
+    return [pairwise_distances(maps[k], points).argmin(axis=0) for k in ks]
 
 
+@cache
 def _first_radius(k: int) -> float:
     """The 2/3 quantile of the distances between units.
 
@@ -54,40 +65,41 @@ def _train(
     units: Floats,
     bounds: Ints,
     radii: Floats,
-    squares: Floats,
-    rates: Floats,
+    winners: Floats,
 ) -> None:
-    """Take a step for each of `rows`. `squares` and `rates` are work space, and start as zeros."""
+    """Take a step for each of `rows`. `winners` is work space."""
     # One sweep moves the units towards the last row and measures them against the next. So there
     # is one more sweep than rows: the first moves nothing, and the last only moves.
-    last = rows[0]
+    d = points.shape[1]
+    zero, one = spread(0.0), spread(1.0)
+    last, left, rate = rows[0], 0.0, zero
     for step in range(len(rows) + 1):
         row = rows[step] if step < len(rows) else last
-        for axis in range(len(units)):
-            target, value = points[last, axis], points[row, axis]
-            for unit in range(len(squares)):
-                moved = units[axis, unit] + rates[unit] * (target - units[axis, unit])
-                units[axis, unit] = moved
-                squares[unit] += (value - moved) * (value - moved)
-        left = 1.0 - (done + step) / steps
-        rate = _LAST_RATE + (_FIRST_RATE - _LAST_RATE) * left
-        for line in range(len(radii)):
-            _set_rates(squares, bounds[line], bounds[line + 1], radii[line] * left, rate, rates)
-        for unit in range(len(squares)):
-            squares[unit] = 0.0
-        last = row
-
-
-@kernel
-def _set_rates(
-    squares: Floats, start: int, stop: int, radius: float, rate: float, rates: Floats
-) -> None:
-    """Give `rate` to the units of one map within `radius` of its winner, and 0 to the others."""
-    winner, least = start, squares[start]
-    for unit in range(start + 1, stop):
-        nearer = squares[unit] < least
-        winner = unit if nearer else winner
-        least = squares[unit] if nearer else least
-    reach = int(radius)
-    for unit in range(start, stop):
-        rates[unit] = rate * (abs(unit - winner) <= reach)
+        for bundle in range(len(radii)):
+            radius = load(radii, bundle * LANES) * spread(left)
+            reach = radius * radius
+            away = zero - load(winners, bundle * LANES)
+            place, winner, least = zero, zero, spread(math.inf)
+            for unit in range(bounds[bundle], bounds[bundle + 1], 2):
+                rate_a = if_less(reach, away * away, zero, rate)
+                away = away + one
+                rate_b = if_less(reach, away * away, zero, rate)
+                away = away + one
+                square_a = square_b = zero
+                for axis in range(d):
+                    target, value = spread(points[last, axis]), spread(points[row, axis])
+                    at = (unit * d + axis) * LANES
+                    a, b = load(units, at), load(units, at + d * LANES)
+                    a, b = a + rate_a * (target - a), b + rate_b * (target - b)
+                    store(units, at, a)
+                    store(units, at + d * LANES, b)
+                    square_a = square_a + (value - a) * (value - a)
+                    square_b = square_b + (value - b) * (value - b)
+                nearer = if_less(square_b, square_a, place + one, place)
+                square = if_less(square_b, square_a, square_b, square_a)
+                winner = if_less(square, least, nearer, winner)
+                least = if_less(square, least, square, least)
+                place = place + spread(2.0)
+            store(winners, bundle * LANES, winner)
+        last, left = row, 1.0 - (done + step) / steps
+        rate = spread(_LAST_RATE + (_FIRST_RATE - _LAST_RATE) * left)

@@ -8,7 +8,7 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.distances import pairwise_distances
-from praxigram.numerics.kernels import kernel
+from praxigram.numerics.kernels import kernel, subkernel
 from praxigram.profiles.algorithms.protocol import Space
 
 _WINNER_RATE = 0.01
@@ -76,7 +76,7 @@ def _train(points: Floats, vectors: Floats) -> None:
         previous = error
 
 
-@kernel
+@subkernel
 def _distances(points: Floats, i: int, vectors: Floats) -> tuple[float, float]:
     first = second = 0.0
     for axis in range(points.shape[1]):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.distances import group_sums
+from praxigram.numerics.distances import group_sums, pairwise_distances
 
 
 def stability(points: Floats, sums: Floats, labels: Ints, reduced: Ints) -> dict[str, float]:
@@ -27,10 +27,10 @@ def stability(points: Floats, sums: Floats, labels: Ints, reduced: Ints) -> dict
     # These have the axes: column left out, its cluster B, then a full cluster A or a coordinate.
     values = np.hstack([np.eye(k)[labels], sums, points])
     totals = group_sums(values, reduced, int(reduced.max()) + 1)
-    overlaps, pair_sums, coordinates = np.split(totals, [k, 2 * k], axis=2)
+    overlaps, pair_sums, coordinates = totals[..., :k], totals[..., k : 2 * k], totals[..., 2 * k :]
     reduced_sizes = np.maximum(overlaps.sum(axis=2, keepdims=True), 1)
     reduced_centres = coordinates / reduced_sizes
-    shifts = np.stack([np.linalg.norm(reduced_centres - one, axis=2) for one in centres], axis=2)
+    shifts = pairwise_distances(reduced_centres.reshape(-1, d), centres).reshape(overlaps.shape)
 
     def mean_over_points(per_pair: Floats) -> float:
         return float((overlaps * per_pair).sum() / (n * d))

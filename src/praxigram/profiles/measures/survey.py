@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.distances import nearest_rows, pairwise_distances, spanning_tree
+from praxigram.numerics.distances import fill_distances, nearest_rows, spanning_tree
 from praxigram.numerics.kernels import kernel
+from praxigram.numerics.lanes import LANES, if_less, load, spread, store
 from praxigram.numerics.parallel import parallel_map
 
 _NEIGHBOURS = 10
-_BLOCK = 128
+_TILE = 4 * LANES
+_BLOCK = 32 * _TILE
+_PLACES = np.arange(_TILE)
 
 
 @dataclass(frozen=True)
@@ -39,35 +42,50 @@ def survey_distances(points: Floats, labels: Ints, *, jobs: int | None) -> Surve
     """Survey `points` (n, d) for the partitions `labels` (partitions, n), with no n × n matrix."""
     n = len(points)
     bounds = np.concatenate([[0], np.cumsum(labels.max(axis=1) + 1)])
-    slots = np.ascontiguousarray(labels.T + bounds[:-1])
-    sums = np.empty((bounds[-1], n))
-    reaches = np.empty(slots.shape)
+    slots = labels + bounds[:-1, None]
+    # Each cluster's rows, in order, lie in `members` from its start to the next.
+    members = np.argsort(labels, axis=1, kind="stable").ravel().astype(np.int64)
+    starts = np.concatenate([[0], np.cumsum(np.bincount(slots.ravel()))])
+    sums, reaches = np.empty((bounds[-1], n)), np.empty(labels.shape)
     neighbours = np.empty((n, min(n - 1, _NEIGHBOURS)), dtype=np.int64)
 
-    def survey_block(start: int) -> None:
-        block = slice(start, start + _BLOCK)
-        distances = pairwise_distances(points, points[block])
-        totals, farthest = np.zeros((2, bounds[-1], distances.shape[1]))
-        _add_distances(distances, slots, totals, farthest)
-        sums[:, block] = totals
-        reaches[block] = np.take_along_axis(farthest.T, slots[block], axis=1)
-        # As in clValid, the first of the sorted points is dropped, be it the point or its twin.
-        neighbours[block] = nearest_rows(distances, neighbours.shape[1] + 1)[:, 1:]
+    def survey_block(first: int) -> None:
+        distances = np.empty((n, _TILE))
+        totals, farthest = np.empty((2, bounds[-1], _TILE))
+        for start in range(first, min(first + _BLOCK, n), _TILE):
+            # The last tile is filled up with the first rows, whose results are not kept.
+            tile, width = slice(start, start + _TILE), min(_TILE, n - start)
+            across = points.take(start + _PLACES, axis=0, mode="wrap").T.copy()
+            fill_distances(points, across, distances)
+            _add_distances(distances, members, starts, totals, farthest)
+            sums[:, tile] = totals[:, :width]
+            reaches[:, tile] = farthest[slots[:, tile], _PLACES[:width]]
+            # As in clValid, the first of the sorted points is dropped, be it the point or its twin.
+            neighbours[tile] = nearest_rows(distances, neighbours.shape[1] + 1)[:width, 1:]
 
     parallel_map(survey_block, range(0, n, _BLOCK), jobs=jobs, label="Measuring the candidates")
     # The shortest link between two clusters is always an edge of the minimum spanning tree.
     parents, lengths = spanning_tree(points)
     gaps = np.where(labels != labels[:, parents], lengths, np.inf).min(axis=1)
     by_partition = [part.T for part in np.split(sums, bounds[1:-1])]
-    return Survey(by_partition, reaches.max(axis=0), gaps, neighbours)
+    return Survey(by_partition, reaches.max(axis=1), gaps, neighbours)
 
 
 @kernel
-def _add_distances(distances: Floats, slots: Ints, totals: Floats, farthest: Floats) -> None:
-    for i in range(len(distances)):
-        for partition in range(slots.shape[1]):
-            slot = slots[i, partition]
-            for j in range(distances.shape[1]):
-                distance, known = distances[i, j], farthest[slot, j]
-                totals[slot, j] += distance
-                farthest[slot, j] = distance if distance > known else known
+def _add_distances(
+    distances: Floats, members: Ints, starts: Ints, totals: Floats, farthest: Floats
+) -> None:
+    """The sum and the largest of each cluster's rows of `distances` (n, 16), kept in registers."""
+    for slot in range(len(totals)):
+        sum_a = sum_b = sum_c = sum_d = far_a = far_b = far_c = far_d = spread(0.0)
+        for member in members[starts[slot] : starts[slot + 1]]:
+            at = member * _TILE
+            a, b = load(distances, at), load(distances, at + LANES)
+            c, d = load(distances, at + 2 * LANES), load(distances, at + 3 * LANES)
+            sum_a, sum_b, sum_c, sum_d = sum_a + a, sum_b + b, sum_c + c, sum_d + d
+            far_a, far_b = if_less(a, far_a, far_a, a), if_less(b, far_b, far_b, b)
+            far_c, far_d = if_less(c, far_c, far_c, c), if_less(d, far_d, far_d, d)
+        for part in range(4):
+            at = slot * _TILE + part * LANES
+            store(totals, at, (sum_a, sum_b, sum_c, sum_d)[part])
+            store(farthest, at, (far_a, far_b, far_c, far_d)[part])
