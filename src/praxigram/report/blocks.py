@@ -6,7 +6,7 @@ Each block is drawn by the macro of its name in `templates/blocks.html`.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 Spec: TypeAlias = dict[str, Any]
 """A Vega-Lite specification, with its data and without the theme."""
@@ -62,6 +62,15 @@ class Banner:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """The conclusion that leads a report. Its `level` sets its sign and its colour."""
+
+    level: Literal["clear", "weak", "none"]
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Heading:
     text: str
 
@@ -87,11 +96,12 @@ class Key:
 
 @dataclass(frozen=True)
 class Chart:
-    """A chart, and a `description` for those who cannot see it."""
+    """A chart, and a `description` for those who cannot see it. A `large` one grows to fit."""
 
     spec: Spec
     description: str
     caption: str = ""
+    large: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,6 +160,7 @@ Block: TypeAlias = (
     Paragraph
     | Note
     | Banner
+    | Verdict
     | Heading
     | Bullets
     | Terms

@@ -32,6 +32,7 @@ def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[S
 
 _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     MetricsResult: metrics.sections,
+    AssignResult: assignments.sections,
     ProfilesResult: _profiles_and_uses,
 }
 """For each kind of result, what turns one into sections. It may look at the other results."""

@@ -43,15 +43,13 @@ def number(value: float | None, decimals: int = 0) -> str:
     return (f"{value:.3g}" if extreme else f"{value:z,.{decimals}f}").replace("-", "−")
 
 
-def percent(share: float) -> str:
-    """Write a share, never rounding a few to none or most to all.
+def floored(value: float, decimals: int) -> float:
+    """Round down, so that a figure short of a threshold is never written as reaching it.
 
-    >>> percent(0.184), percent(0.001), percent(0.999)
-    ('18%', 'under 1%', 'over 99%')
+    >>> floored(0.7499, 2), floored(0.29, 2)
+    (0.74, 0.29)
     """
-    if 0 < share < 0.01:
-        return "under 1%"
-    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return math.floor(round(value * 10.0**decimals, 9)) / 10.0**decimals
 
 
 def shortened(text: str, most: int = _LONGEST_CELL) -> str:

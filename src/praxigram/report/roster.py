@@ -1,16 +1,16 @@
 """One table of the runs, with what every result says of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
-from praxigram.profiles import ProfilesResult
-from praxigram.report.blocks import Badge, Column
+from praxigram.profiles import AssignResult, ProfilesResult
+from praxigram.report.blocks import Badge, Column, Key
 from praxigram.report.charts.spread import Box
-from praxigram.report.charts.theme import profile_badge
+from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
     cap_note,
     decimals_for,
@@ -19,9 +19,15 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.study import RUN_KEYS
+from praxigram.study.overview import overview
 from praxigram.study.traits import Trait
 
 MOST_COLUMNS = 20
+
+_SURENESS = {
+    "firmness": "Firmness is the share of resamples that place the run in the same way, up to 1.",
+    "probability": "Probability is the chance that the run comes from its nearest profile.",
+}
 
 
 @dataclass(frozen=True)
@@ -51,12 +57,15 @@ class Roster:
     Attributes
     ----------
     runs
-        run, operator, task, trial, profile, and each measure under its `Measure.column`,
-        so that no name of the user's can clash with another.
+        run, operator, task, trial, profile, stray, nearest, reason (for a stray), firmness or
+        probability if known, and each measure under its `Measure.column`, so that no name of the
+        user's can clash with another. A run with no profile that is no stray lacked a measure.
     excluded
         run, operator, task, reason.
     profiles
         The name of each profile, if there are any.
+    distinct
+        False if the verdict is that there are no distinct profiles.
     file, operators_file
         Where the reader finds the whole of a table of runs, or of operators.
     """
@@ -65,21 +74,47 @@ class Roster:
     excluded: pl.DataFrame
     measures: list[Measure]
     profiles: dict[int, str]
+    distinct: bool
     file: str
     operators_file: str
 
-    def badge(self, profile: int | None) -> Badge:
-        """A profile with its name."""
-        return profile_badge(profile, shortened(self.profiles.get(profile or 0, "No profile"), 80))
+    def badge(self, profile: int | None, *, stray: bool = False) -> Badge:
+        """A profile with its name, or why a run has none."""
+        if profile is None:
+            return stray_badge("Stray") if stray else profile_badge(None, "Lacks a measure")
+        return profile_badge(profile, shortened(self.profiles[profile], 80))
+
+    def badges(self, runs: pl.DataFrame) -> list[Badge]:
+        """The badge of each of these runs, without the words that `key` gives."""
+        placed = zip(runs["profile"], runs["stray"], strict=True)
+        return [replace(self.badge(profile, stray=stray), text="") for profile, stray in placed]
+
+    def key(self) -> list[Key]:
+        """What the runs' badges stand for, if there are profiles."""
+        if not self.profiles:
+            return []
+        strays = self.runs.filter(pl.col("profile").is_null())["stray"].unique().sort()
+        unplaced = (self.badge(None, stray=stray) for stray in strays)
+        return [Key([*map(self.badge, self.profiles), *unplaced])]
 
     def name_columns(self, runs: pl.DataFrame, *names: str) -> list[Column]:
         """Those of the named columns that say anything."""
         return [text_column(name.capitalize(), runs[name]) for name in names if runs[name].count()]
 
     def profile_columns(self, runs: pl.DataFrame) -> list[Column]:
-        """The profile of each of these runs, if there are profiles."""
-        badges = [self.badge(profile) for profile in runs["profile"]]
-        return [Column("Profile", badges)] if self.profiles else []
+        """The profile of each of these runs and how sure it is, if there are profiles."""
+        if not self.profiles:
+            return []
+        return [Column("Profile", self.badges(runs)), *self.sureness_columns(runs)]
+
+    def sureness_columns(self, runs: pl.DataFrame) -> list[Column]:
+        """The firmness of these runs, or their probability in a saved profile."""
+        return [number_column(n.capitalize(), runs[n], 2) for n in _SURENESS if n in runs.columns]
+
+    @property
+    def sureness_note(self) -> str:
+        """What `sureness_columns` means."""
+        return next((note for name, note in _SURENESS.items() if name in self.runs.columns), "")
 
     def measure_columns(self, rows: pl.DataFrame) -> list[Column]:
         """As many measures as a table can hold."""
@@ -106,35 +141,40 @@ class Roster:
 
 
 def roster_of(analysis: Analysis) -> Roster | None:
-    """Join the metrics and the profiles, of which either may be absent."""
+    """Join the metrics and the profiles, found or saved, of which either may be absent."""
     metrics = next((r for r in analysis.results if isinstance(r, MetricsResult)), None)
-    profiles = next((r for r in analysis.results if isinstance(r, ProfilesResult)), None)
-    names = dict(profiles.profiles.select("profile", "name").iter_rows()) if profiles else {}
+    placed = next(
+        (r for r in analysis.results if isinstance(r, ProfilesResult | AssignResult)), None
+    )
+    names = {one.profile: one.name for one in placed.model.profiles} if placed else {}
+    distinct = not placed or placed.model.verdict != "none"
     if metrics:
-        runs = _keys(metrics.table).with_columns(profile=pl.lit(None, pl.Int64))
-        if profiles:
-            placed = profiles.assignments.select(*RUN_KEYS, "profile")
-            runs = runs.drop("profile").join(
-                placed, on=RUN_KEYS, how="left", nulls_equal=True, maintain_order="left"
-            )
+        runs = _keys(metrics.table)
+        if placed:
+            places = _places(placed.assignments).drop("trial")
+            runs = runs.join(
+                places, on=RUN_KEYS, how="left", nulls_equal=True, maintain_order="left"
+            ).with_columns(pl.col("stray").fill_null(False))
+        else:
+            runs = runs.with_columns(profile=pl.lit(None, pl.Int64), stray=False)
         measures = measures_of(metrics)
         runs = _with_measures(runs, metrics.table, measures)
-        return Roster(
-            runs, metrics.excluded, measures, names, "metrics.csv", "operator_metrics.csv"
-        )
-    if profiles:
-        measures = measures_of(profiles)
-        runs = _keys(profiles.assignments).with_columns(profiles.assignments["profile"])
-        runs = _with_measures(runs, profiles.values, measures)
+        files = "metrics.csv", "operator_metrics.csv"
+        return Roster(runs, metrics.excluded, measures, names, distinct, *files)
+    if placed:
+        measures = measures_of(placed)
+        runs = _with_measures(_places(placed.assignments), placed.values, measures)
         excluded = runs.clear().select(*RUN_KEYS, reason="run")
-        return Roster(runs, excluded, measures, names, "assignments.csv", "operator_profiles.csv")
+        files = "assignments.csv", "operator_profiles.csv"
+        return Roster(runs, excluded, measures, names, distinct, *files)
     return None
 
 
-def measures_of(result: MetricsResult | ProfilesResult) -> list[Measure]:
+def measures_of(result: MetricsResult | ProfilesResult | AssignResult) -> list[Measure]:
     """The measures of a result that at least one run has."""
     values = result.table if isinstance(result, MetricsResult) else result.values
-    spreads = {row["metric"]: row for row in result.distributions.iter_rows(named=True)}
+    seen = overview(values, result.traits) if isinstance(result, AssignResult) else result
+    spreads = {row["metric"]: row for row in seen.distributions.iter_rows(named=True)}
     return [
         _measure(trait, f"measure_{place}", spreads[trait.name], values[trait.name])
         for place, trait in enumerate(result.traits)
@@ -155,6 +195,17 @@ def _measure(trait: Trait, column: str, spread: dict[str, Any], values: pl.Serie
 
 def _keys(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(*RUN_KEYS, trial="trial" if "trial" in table.columns else None)
+
+
+def _places(assignments: pl.DataFrame) -> pl.DataFrame:
+    places = assignments.select(
+        "profile",
+        "nearest",
+        *(name for name in _SURENESS if name in assignments.columns),
+        stray=pl.col("profile").is_null(),
+        reason="reason" if "reason" in assignments.columns else None,
+    )
+    return _keys(assignments).hstack(places)
 
 
 def _with_measures(

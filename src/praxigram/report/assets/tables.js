@@ -41,7 +41,7 @@ function addSorting(table, afterwards) {
 // Give a long table a filter and a fold. Returns the function that brings both up to date.
 function addFilter(holder, table) {
   const filter = element("input", { type: "search", placeholder: "Filter" });
-  filter.setAttribute("aria-label", `Filter: ${table.getAttribute("aria-label")}`);
+  filter.setAttribute("aria-label", `Filter: ${table.getAttribute("aria-label") ?? "table"}`);
   const status = element("span", { role: "status" });
   const toggle = element("button", { type: "button", className: "button" });
   const foot = element("p", { className: "table-foot note" });

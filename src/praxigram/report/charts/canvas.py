@@ -5,7 +5,12 @@ from typing import Any
 
 from praxigram.report.blocks import Spec
 
-_UNSCALED = {"x": "quantitative", "y": "quantitative", "color": "nominal"}
+_UNSCALED = {
+    "x": "quantitative",
+    "y": "quantitative",
+    "opacity": "quantitative",
+    "color": "nominal",
+}
 _PLAIN = {"text": "nominal", "tooltip": "nominal", "detail": "nominal", "order": "quantitative"}
 
 

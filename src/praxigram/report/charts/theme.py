@@ -48,6 +48,11 @@ def themed(spec: Spec) -> Spec:
     return spec | {"config": THEME}
 
 
+def stray_badge(text: str = "") -> Badge:
+    """The mark of a run that has every measure and yet fits no profile."""
+    return Badge("×", INK, WHITE, text)
+
+
 def profile_badge(profile: int | None, text: str = "") -> Badge:
     """The number and colour that a profile has everywhere. None is a run without a profile."""
     if profile is None:

@@ -36,6 +36,7 @@ _SETTINGS = {
     "selection": "Rule that picks the winner",
     "algorithms": "Grouping methods tried",
     "k": "Numbers of groups tried",
+    "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }
 

@@ -3,13 +3,25 @@
 from collections.abc import Iterator
 
 from praxigram.analyze import Analysis
-from praxigram.report.blocks import Banner, Block, Bullets, Note, Place, Section
+from praxigram.profiles import AssignResult, ProfilesResult
+from praxigram.profiles.findings import VERDICTS
+from praxigram.report.blocks import Banner, Block, Bullets, Note, Place, Section, Verdict
 from praxigram.report.formatting import shortened
 
 
 def sections(analysis: Analysis) -> Iterator[Section]:
     """The opening of the report."""
     blocks: list[Block] = []
+    findings = list(analysis.findings)
+    for result in analysis.results:
+        if isinstance(result, ProfilesResult | AssignResult):
+            level = result.model.verdict
+            text = "These profiles passed every test when they were found."
+            # Placing runs in clear profiles is the one case that opens with no word on the verdict.
+            if isinstance(result, ProfilesResult) or level != "clear":
+                findings.remove(result.findings[0])
+                text = result.findings[0].removeprefix(VERDICTS[level]).lstrip()
+            blocks.append(Verdict(level, VERDICTS[level], text))
     if analysis.simulated:
         blocks.append(
             Banner("Simulated data.", "A program made these runs. They describe no real person.")
@@ -20,7 +32,7 @@ def sections(analysis: Analysis) -> Iterator[Section]:
         for name in omission.items
     ]
     blocks += [
-        Bullets([*analysis.findings, *missing]),
+        Bullets([*findings, *missing]),
         Note(
             "An operator is a person or an agent. A run is one attempt by one operator at a task."
         ),

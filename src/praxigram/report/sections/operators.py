@@ -1,7 +1,7 @@
 """All operators in one table, and each one's runs against those of everyone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -13,7 +13,6 @@ from praxigram.report.blocks import (
     Choice,
     Column,
     Heading,
-    Key,
     Paragraph,
     Picker,
     Place,
@@ -21,7 +20,7 @@ from praxigram.report.blocks import (
     Table,
 )
 from praxigram.report.charts.spread import runs_on_boxes
-from praxigram.report.charts.theme import PALETTE, profile_badge
+from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
 from praxigram.report.roster import MOST_COLUMNS, Roster
 from praxigram.wording import counted
@@ -55,7 +54,7 @@ def sections(roster: Roster) -> Iterator[Section]:
     panels = [(one.name, list(_panel(roster, one, most))) for one in operators]
     blocks: tuple[Block, ...] = (
         Paragraph(_introduction(roster)),
-        *_key(roster),
+        *roster.key(),
         _overview(roster, operators, len(names)),
         Heading("One operator"),
         Picker(_PICKER, "Operator", panels),
@@ -82,17 +81,12 @@ def _introduction(roster: Roster) -> str:
     return sentences(
         "The figures are means over each operator’s measured runs." if roster.measures else "",
         "Each disc is one run, with the number of its profile." if roster.profiles else "",
+        "" if roster.distinct else "These profiles are not distinct, so judge nobody by them.",
         "Operators who did different tasks may differ because of the tasks."
         if roster.runs["task"].drop_nulls().n_unique() > 1
         else "",
         "Choose a name to see that operator’s runs below.",
     )
-
-
-def _key(roster: Roster) -> Iterator[Key]:
-    if roster.profiles:
-        unplaced = [None] if roster.runs["profile"].has_nulls() else []
-        yield Key([roster.badge(profile) for profile in (*roster.profiles, *unplaced)])
 
 
 def _overview(roster: Roster, operators: list[_Operator], total: int) -> Table:
@@ -104,7 +98,7 @@ def _overview(roster: Roster, operators: list[_Operator], total: int) -> Table:
         lost = [number(one.excluded.height) for one in operators]
         columns.append(Column("Excluded", lost, numeric=True))
     if roster.profiles:
-        columns.append(Column("Profiles", [_path(one.runs["profile"]) for one in operators]))
+        columns.append(Column("Profiles", [_path(roster, one.runs) for one in operators]))
     if shown := [measure.column for measure in roster.measures[:MOST_COLUMNS]]:
         means = {name: [one.runs[name].mean() for one in operators] for name in shown}
         columns += roster.mean_columns(pl.DataFrame(means, dict.fromkeys(shown, pl.Float64)))
@@ -112,13 +106,13 @@ def _overview(roster: Roster, operators: list[_Operator], total: int) -> Table:
     return Table("Operators", columns, sentences(note, roster.columns_note), sortable=True)
 
 
-def _path(profiles: pl.Series) -> Cell:
+def _path(roster: Roster, runs: pl.DataFrame) -> Cell:
     """The profile of each run, and a count of those that there is no room for."""
-    shown = profiles.head(_MOST_BADGES).to_list()
+    shown = roster.badges(runs.head(_MOST_BADGES))
     if not shown:
         return MISSING
-    rest = f"+{len(profiles) - len(shown):,}" if len(profiles) > len(shown) else ""
-    return (*map(profile_badge, shown[:-1]), profile_badge(shown[-1], rest))
+    rest = f"+{runs.height - len(shown):,}" if runs.height > len(shown) else ""
+    return (*shown[:-1], replace(shown[-1], text=rest))
 
 
 def _panel(roster: Roster, operator: _Operator, most: int) -> Iterator[Block]:
@@ -145,12 +139,14 @@ def _summary(roster: Roster, operator: _Operator) -> str:
     runs, lost = operator.runs.height, operator.excluded.height
     summary = f"{operator.name} has {counted(runs, 'measured run') if runs else 'no measured run'}"
     summary += f", and {lost:,} excluded." if lost else "."
+    if strays := int(operator.runs["stray"].sum()):
+        summary += f" {counted(strays, 'run fits', 'runs fit')} no profile."
     profiles = operator.runs["profile"].drop_nulls()
     if profiles.is_empty():
         return summary
     commonest = profiles.mode()
     if len(commonest) > 1:
-        return f"{summary} They fall in different profiles, and none is the commonest."
+        return f"{summary} No one profile is the commonest."
     count = int((profiles == commonest[0]).sum())
     share = "It is" if runs == 1 else "All are" if count == runs else f"{count:,} of {runs:,} are"
     if count == 1 < runs:
@@ -161,7 +157,7 @@ def _summary(roster: Roster, operator: _Operator) -> str:
 def _against_everyone(roster: Roster, name: str, runs: pl.DataFrame) -> Chart:
     measures = roster.measures[:_MOST_STRIPS]
     plain = Badge("", *PALETTE[0])
-    badges = [profile_badge(profile) if roster.profiles else plain for profile in runs["profile"]]
+    badges = roster.badges(runs) if roster.profiles else [plain] * runs.height
     values = runs.select(measure.column for measure in measures).rows()
     caption = sentences(
         "Each disc is one run" + (", with the number of its profile." if roster.profiles else "."),

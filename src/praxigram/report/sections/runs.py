@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from praxigram.report.blocks import Paragraph, Place, Section, Table
+from praxigram.report.blocks import Block, Paragraph, Place, Section, Table
 from praxigram.report.formatting import cap_note, sentences
 from praxigram.report.roster import Roster
 
@@ -23,8 +23,14 @@ def sections(roster: Roster) -> Iterator[Section]:
     place = len(columns) if shown["operator"].count() else 0
     columns[place:place] = roster.name_columns(shown, "run")
     note = sentences(
-        cap_note(shown.height, roster.runs.height, "run", roster.file), roster.columns_note
+        cap_note(shown.height, roster.runs.height, "run", roster.file),
+        roster.columns_note,
+        roster.sureness_note,
     )
     introduction = "One row for each run that was measured. A dash marks what is not known."
-    blocks = (Paragraph(introduction), Table("Runs", columns, note, sortable=True))
+    blocks: tuple[Block, ...] = (
+        Paragraph(introduction),
+        *roster.key(),
+        Table("Runs", columns, note, sortable=True),
+    )
     yield Section("runs", "The runs", Place.RUNS, blocks)

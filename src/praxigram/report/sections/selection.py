@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from praxigram.profiles import ProfilesResult
+from praxigram.profiles.grouping import RobustStages
 from praxigram.profiles.paper_rule import PaperChoice
+from praxigram.profiles.robust_rule import FEWEST_RUNS
 from praxigram.report.blocks import (
     Block,
     Card,
@@ -24,6 +26,7 @@ from praxigram.report.blocks import (
 from praxigram.report.formatting import decimals_for, number, number_column, sentences
 from praxigram.wording import counted, listed
 
+_PAPER = "the rule of Rodríguez-Fernández, Menéndez and Camacho"
 _METHODS = {
     "kmeans": ("K-means", "Gathers runs around their averages."),
     "pam": ("PAM", "Partitioning around medoids: gathers runs around the most typical ones."),
@@ -59,25 +62,83 @@ _CHECKS = {
 
 
 def sections(result: ProfilesResult) -> Iterator[Section]:
-    """The stages of the paper's rule, and every candidate."""
+    """The stages of the selection, those of the paper's rule, and every candidate."""
     candidates, paper = result.candidates, result.paper
-    introduction = sentences(
+    grouped = (
         f"The runs were grouped in {counted(candidates.height, 'way')}. Each such candidate is a "
-        "method and a number of groups. The winner was picked by the rule of Rodríguez-Fernández, "
-        "Menéndez and Camacho, in four steps.",
-        *result.method,
+        "method and a number of groups."
     )
-    methods = [_METHODS[name] for name in candidates["algorithm"].unique(maintain_order=True)]
-    blocks = [
-        Paragraph(introduction),
+    steps = [
         *_rankings(paper),
         *_intersection(paper),
         *_variances(paper),
         *_winner(paper, candidates),
-        Details("All the candidates", [_candidates(candidates), Terms(list(_CHECKS.values()))]),
+    ]
+    blocks: list[Block]
+    if result.robust is None:
+        picked = f"The winner was picked by {_PAPER}, in four steps."
+        blocks = [Paragraph(sentences(grouped, picked, *result.method)), *steps]
+    else:
+        blocks = [
+            Paragraph(sentences(grouped, *result.method)),
+            *_mixtures(result.robust, result.settings["k"]),
+            Heading("What the paper’s rule would have chosen"),
+            Paragraph(_papers_choice(result)),
+            Details("The paper’s rule, in four steps", steps),
+        ]
+    methods = [_METHODS[name] for name in candidates["algorithm"].unique(maintain_order=True)]
+    table = _candidates(candidates, robust=result.robust is not None)
+    blocks += [
+        Details("All the candidates", [table, Terms(list(_CHECKS.values()))]),
         Details("What the methods do", [Terms(methods)]),
     ]
     yield Section("selection", "How the profiles were chosen", Place.METHOD, blocks)
+
+
+def _mixtures(robust: RobustStages, asked: list[int]) -> Iterator[Block]:
+    fits = robust.fits
+    yield Paragraph(
+        "The candidates, with a few random groupings, were starting points for mixtures. A mixture "
+        "describes each group by a centre and a shape, and has a thin background that takes the "
+        "stray runs. Several shapes were tried. Each mixture was scored on how well it describes "
+        "the runs, less a penalty for being complicated, and the best score won."
+    )
+    groups: list[Cell] = [
+        Strong(f"{k} (chosen)") if chosen else str(k) if k in asked else f"{k} (not asked for)"
+        for k, chosen in fits.select("k", "selected").iter_rows()
+    ]
+    shapes = [
+        shape + (", with heavy tails" if heavy else "")
+        for shape, heavy in fits.select("shape", "heavy_tails").iter_rows()
+    ]
+    columns = [
+        Column("Groups", groups),
+        number_column("Score", fits["score"] - fits.filter("selected")["score"][0], 1),
+        number_column("Strays", fits["strays"]),
+        number_column("Smallest group", fits["smallest"]),
+        Column("The groups are", shapes),
+    ]
+    note = sentences(
+        "Scores are counted from the chosen one, and higher is better.",
+        f"A group needs {FEWEST_RUNS} runs, and a mixture that sets many runs apart wins only if "
+        "all do.",
+        "Heavy tails allow a group some far-flung runs." if fits["heavy_tails"].any() else "",
+    )
+    yield Table("The best mixture for each number of groups", columns, note)
+
+
+def _papers_choice(result: ProfilesResult) -> str:
+    winner = _name(*result.candidates.select("algorithm", "k").row(result.paper.index))
+    sizes = result.paper_sizes
+    tiny = sum(size < FEWEST_RUNS for size in sizes)
+    return sentences(
+        f"With --selection paper, {_PAPER} would have picked {winner}, of "
+        f"{listed((f'{size:,}' for size in sizes), most=20)} runs.",
+        f"That makes {counted(tiny, 'profile')} of only one or two runs, which are more likely "
+        "strays than a kind of run."
+        if tiny
+        else "",
+    )
 
 
 def _name(algorithm: str, k: int) -> str:
@@ -148,9 +209,10 @@ def _winner(paper: PaperChoice, candidates: pl.DataFrame) -> Iterator[Block]:
     )
 
 
-def _candidates(candidates: pl.DataFrame) -> Table:
+def _candidates(candidates: pl.DataFrame, *, robust: bool) -> Table:
+    mark = "closest" if robust else "chosen"
     methods: list[Cell] = [
-        Strong(f"{_METHODS[name][0]} (chosen)") if chosen else _METHODS[name][0]
+        Strong(f"{_METHODS[name][0]} ({mark})") if chosen else _METHODS[name][0]
         for name, chosen in candidates.select("algorithm", "selected").iter_rows()
     ]
     columns = [
@@ -158,6 +220,9 @@ def _candidates(candidates: pl.DataFrame) -> Table:
         number_column("Groups", candidates["k"]),
         *(number_column(title, candidates[name]) for name, (title, _) in _CHECKS.items()),
     ]
-    note = "A dash means that the check could not be made for that candidate."
     gaps = any(candidates[name].has_nulls() for name in _CHECKS)
-    return Table("Candidates", columns, note if gaps else "", sortable=True)
+    note = sentences(
+        "The closest candidate is the one most like the final profiles." if robust else "",
+        "A dash means that the check could not be made for that candidate." if gaps else "",
+    )
+    return Table("Candidates", columns, note, sortable=True)

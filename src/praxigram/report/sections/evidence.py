@@ -1,0 +1,107 @@
+"""How far the profiles can be trusted."""
+
+from collections.abc import Iterator
+
+from praxigram.profiles import ProfilesResult
+from praxigram.profiles.evidence import CLEAR_GAP, RESAMPLES, STABLE, Evidence
+from praxigram.report.blocks import (
+    Badge,
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Note,
+    Paragraph,
+    Place,
+    Section,
+)
+from praxigram.report.charts.evidence import against_chance, bars_to_mark
+from praxigram.report.charts.theme import profile_badge
+from praxigram.report.formatting import floored
+from praxigram.report.sections import run_map
+from praxigram.wording import listed
+
+_REFERENCES = {"single peak": "Random: one peak", "even box": "Random: even spread"}
+_LONGEST_BAR = 5 * CLEAR_GAP
+
+
+def sections(result: ProfilesResult) -> Iterator[Section]:
+    """The three tests behind the verdict, and the map of the runs."""
+    evidence = result.evidence
+    badges = [profile_badge(profile) for profile in result.profiles["profile"]]
+    blocks: list[Block] = [
+        Paragraph(
+            "Any set of runs can be cut into groups, so the groups are put to three tests. If they "
+            "fail the first, there are no distinct profiles. If they pass all three they are "
+            "clear, and otherwise weak."
+        ),
+        Cards([_chance(evidence), _stability(evidence, badges), _separation(evidence, badges)]),
+        *run_map.blocks(result),
+    ]
+    yield Section("evidence", "How far to trust them", Place.RESULTS, blocks)
+
+
+def _chance(evidence: Evidence) -> Card:
+    observed = evidence.separation.mean
+    draws = {_REFERENCES[kind]: found.tolist() for kind, found in evidence.references.items()}
+    every = [value for found in draws.values() for value in found]
+    reached = sum(value >= observed for value in every)
+    outcome = (
+        f"Of the {len(every)} sets, {reached or 'none'} separated as well as these runs "
+        f"(p = {evidence.p_value:.2f})."
+    )
+    if evidence.verdict == "none" and observed > evidence.chance:
+        outcome += f" The lead over the typical {evidence.chance:.1f} is too slight to count."
+    blocks: list[Block] = [
+        Chart(against_chance(observed, draws), outcome),
+        Paragraph(outcome),
+        Note(
+            "Each dot is a set of random data with no groups in it, spread like these runs and "
+            "cut up in the same way. The scale is the mean distance between neighbouring groups, "
+            "in standard deviations."
+        ),
+    ]
+    return Card("1. Better than chance?", "No" if evidence.verdict == "none" else "Yes", blocks)
+
+
+def _stability(evidence: Evidence, badges: list[Badge]) -> Card:
+    bars = [(b, floored(value, 2)) for b, value in zip(badges, evidence.stability, strict=True)]
+    spec = bars_to_mark(bars, mark=STABLE, label=f"Stable from {STABLE}", most=1, decimals=2)
+    blocks: list[Block] = [
+        Chart(spec, f"The stability of each profile, against {STABLE}."),
+        Paragraph(
+            f"The {evidence.resampled} were resampled {RESAMPLES} times"
+            + (", each with all their runs," if evidence.resampled == "operators" else ",")
+            + " and the groups found afresh."
+        ),
+        Note(
+            "A bar is the mean overlap between a profile and its closest match (the Jaccard "
+            "similarity). At 1 the same runs come together every time."
+        ),
+    ]
+    return Card("2. Do they recur?", _answer(bars, STABLE), blocks)
+
+
+def _separation(evidence: Evidence, badges: list[Badge]) -> Card:
+    gaps = evidence.separation.gaps
+    bars = [(badge, floored(gap, 1)) for badge, gap in zip(badges, gaps, strict=True)]
+    most = min(max(float(gaps.max()), 1.25 * CLEAR_GAP), _LONGEST_BAR)
+    label = f"Apart from {CLEAR_GAP:g}"
+    spec = bars_to_mark(bars, mark=CLEAR_GAP, label=label, most=most, decimals=1)
+    blocks: list[Block] = [
+        Chart(spec, f"The separation of each profile, against {CLEAR_GAP:g}."),
+        Paragraph("A bar is the distance to the nearest other profile, in standard deviations."),
+        Note(
+            f"At {CLEAR_GAP:g}, about 2% of runs fall on the wrong side. One bell-shaped group cut "
+            "in half already gives 2.7."
+            + (f" The bars stop at {most:g}." if gaps.max() > most else "")
+        ),
+    ]
+    return Card("3. Do they lie apart?", _answer(bars, CLEAR_GAP), blocks)
+
+
+def _answer(bars: list[tuple[Badge, float]], mark: float) -> str:
+    short = [badge.mark for badge, value in bars if value < mark]
+    if not short:
+        return "Yes, all of them"
+    return "No, none of them" if len(short) == len(bars) else f"All but {listed(short)}"

@@ -1,0 +1,42 @@
+"""The runs that fit no profile."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from praxigram.report.blocks import Column, Paragraph, Place, Section, Table
+from praxigram.report.formatting import cap_note, sentences, text_column
+from praxigram.report.roster import Roster
+from praxigram.wording import counted
+
+_MOST_STRAYS = 200
+
+
+def sections(roster: Roster) -> Iterator[Section]:
+    """Each stray with its nearest profile, if there are any."""
+    strays = roster.runs.filter("stray")
+    if strays.is_empty():
+        return
+    shown = strays.head(_MOST_STRAYS)
+    columns = [
+        *roster.name_columns(shown, "operator", "task", "trial", "run"),
+        Column("Nearest profile", [roster.badge(profile) for profile in shown["nearest"]]),
+    ]
+    if shown["reason"].count():
+        reasons = shown.select(pl.col("reason").str.strip_prefix("fits no profile: "))
+        columns.append(text_column("Why it does not fit", reasons.to_series()))
+    else:
+        columns += [*roster.sureness_columns(shown), *roster.measure_columns(shown)]
+    introduction = sentences(
+        f"{counted(strays.height, 'run')} had every measure, but lay far from every profile.",
+        "A stray may be a slip in the recording, an interrupted run, or an unusual way of working. "
+        "It is worth a look, and is no mark against the operator.",
+    )
+    note = sentences(
+        "Firmness is the share of resamples that also set the run apart."
+        if "firmness" in shown.columns
+        else "",
+        cap_note(shown.height, strays.height, "stray run", "assignments.csv"),
+    )
+    blocks = (Paragraph(introduction), Table("Stray runs", columns, note, sortable=True))
+    yield Section("strays", "Runs that fit no profile", Place.RESULTS, blocks)
