@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from sklearn.metrics import adjusted_rand_score
 
 from praxigram.study import Study
 from praxigram.study.traits import SEVEN_METRICS
@@ -16,6 +17,37 @@ def three_groups(size=20, seed=0):
     truth = np.repeat([0, 1, 2], [size + 10, size + 5, size])
     values = centres[truth] + np.random.default_rng(seed).normal(0, 0.03, (len(truth), 7))
     return as_runs(values), truth
+
+
+def planted(rng, *, spread=0.06, strays=0, scatter=None, runs=150):
+    """Runs around 3 to 7 random centres, then strays spread evenly, whose true group is -1.
+
+    `scatter` gives the runs' offsets from their centres, in place of normal ones of `spread`.
+    """
+    k = rng.integers(3, 8)
+    centres = rng.uniform(0.15, 0.85, (k, 7))
+    truth = rng.choice(k, runs - strays, p=rng.dirichlet([6] * k))
+    offsets = scatter(rng, truth) if scatter else rng.normal(0, spread, (len(truth), 7))
+    values = np.vstack([np.clip(centres[truth] + offsets, 0, 1), rng.random((strays, 7))])
+    return values, np.concatenate([truth, np.full(strays, -1)])
+
+
+def elongated(rng, truth):
+    """Each group five times as long, in a direction of its own, as it is wide."""
+    axes = rng.normal(size=(truth.max() + 1, 7))
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    return rng.normal(0, 0.04, (len(truth), 7)) + axes[truth] * rng.normal(0, 0.2, (len(truth), 1))
+
+
+def heavy_tailed(rng, truth):
+    """Student's t with 3 degrees of freedom in each measure."""
+    return 0.06 * rng.standard_t(3, (len(truth), 7))
+
+
+def recovery(truth, profiles):
+    """The adjusted Rand index over the planted runs. One set apart is a group of its own."""
+    found = profiles.fill_null(-pl.Series(np.arange(len(profiles)))).to_numpy()
+    return adjusted_rand_score(truth[truth >= 0], found[truth >= 0])
 
 
 def as_runs(values, names=SEVEN):

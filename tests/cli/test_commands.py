@@ -99,3 +99,13 @@ def test_bad_input_exits_with_2_and_its_cause(praxigram, tmp_path, text, argumen
     (tmp_path / "log.csv").write_text(text)
     assert cause in praxigram(*arguments, tmp_path / "log.csv", "-o", tmp_path / "out", status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_assign_keeps_its_model_when_writing_beside_it(praxigram, tmp_path):
+    for name, seed in ("class", 0), ("new", 1):
+        three_groups(seed=seed)[0].write_csv(tmp_path / f"{name}.csv")
+    out = tmp_path / "out"
+    praxigram("profile", tmp_path / "class.csv", "-o", out, "--no-report")
+    praxigram("assign", out / "profiles.json", tmp_path / "new.csv", "-o", out)
+    assert table(out / "assignments.csv")["nearest"].to_list() == [1] * 30 + [2] * 25 + [3] * 20
+    assert (out / "profiles.json").exists()

@@ -8,7 +8,6 @@ import polars as pl
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.mixture.density import STRAY, Mixture, Placement
 from praxigram.numerics.mixture.fitting import Cloud, nearest_centre
-from praxigram.numerics.mixture.separation import separation
 from praxigram.numerics.mixture.shapes import SHAPES
 from praxigram.profiles.algorithms.protocol import Space
 from praxigram.profiles.algorithms.registry import partition
@@ -37,7 +36,7 @@ class RobustStages:
     ----------
     fits
         The best mixture for each k: k, shape (in words), heavy_tails, strays, smallest, score,
-        selected.
+        plausible (its gaps justify its shape and its strays), selected.
     fewer
         A number of profiles below those asked for, if it fits better and its groups lie apart.
     """
@@ -135,7 +134,7 @@ def _by_mixture(cloud: Cloud, candidates: Candidates, settings: ProfileSettings)
     choice = choose_robustly(
         cloud, candidates.labels, settings.k, seed=settings.seed, jobs=settings.jobs
     )
-    best = choice.best
+    best = choice.best.fit
 
     def method(other: Cloud, rng: np.random.Generator, *, resampled: bool) -> tuple[Ints, Mixture]:
         fit = refit(other, best, rng, starts=2 if resampled else 1, warm=resampled)
@@ -144,18 +143,19 @@ def _by_mixture(cloud: Cloud, candidates: Candidates, settings: ProfileSettings)
     fits = pl.DataFrame(
         {
             "k": k,
-            "shape": SHAPES[fit.shape].words,
-            "heavy_tails": fit.mixture.tails is not None,
-            "strays": int((fit.labels == STRAY).sum()),
-            "smallest": int(fit.sizes.min()),
-            "score": fit.score,
-            "selected": fit is best,
+            "shape": SHAPES[rival.fit.shape].words,
+            "heavy_tails": rival.fit.mixture.tails is not None,
+            "strays": int((rival.fit.labels == STRAY).sum()),
+            "smallest": int(rival.fit.sizes.min()),
+            "score": rival.score,
+            "plausible": rival.plausible,
+            "selected": rival is choice.best,
         }
-        for k, fit in choice.by_k.items()
+        for k, rival in choice.by_k.items()
     )
     k, fewest = next(iter(choice.by_k.items()))
-    better = k < min(settings.k) and fewest.score > best.score
-    fewer = k if better and separation(cloud, fewest.labels).mean >= CLEAR_GAP else None
+    better = k < min(settings.k) and fewest.merit > choice.best.merit
+    fewer = k if better and fewest.gap >= CLEAR_GAP else None
     closest = _closest_candidate(candidates, best.labels)
     return _Choice(best.labels, best.mixture, method, closest, RobustStages(fits, fewer))
 

@@ -1,14 +1,17 @@
 """The robust selection: refine the candidates as mixtures with strays, and keep the best."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
+from operator import attrgetter
 
 import numpy as np
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
 from praxigram.numerics.mixture.density import STRAY
-from praxigram.numerics.mixture.fitting import Cloud, Fit, fit_mixture, spread_start
+from praxigram.numerics.mixture.fitting import ROUNDS, Cloud, Fit, fit_mixture, spread_start
 from praxigram.numerics.mixture.separation import MOST_TILTED_COLUMNS, separation
 from praxigram.numerics.mixture.shapes import SHAPES
 from praxigram.numerics.parallel import parallel_map
@@ -18,20 +21,55 @@ FEWEST_RUNS = 3
 
 _HEAVY_TAILS = 4.0
 _RANDOM_STARTS = 3
+_WIDE_GAP = 4.5
+_VERY_WIDE_GAP = 9.0
 _MOST_STRAYS = 0.15
-# Shapes other than round must earn their freedom with gaps this wide. On data without gaps they
-# would only bend to its skew, and give profiles that hardly differ in their centres.
-_GAP_FOR_SHAPES = 4.5
+_MOST_STRAYS_WITHOUT_GAPS = 0.05
 
 Form = tuple[str, float | None]
 
 
 @dataclass(frozen=True)
-class RobustChoice:
-    """The winning mixture, and the best one for each number of groups that was tried."""
+class Contender:
+    """A fitted mixture, and the mean separation of its groups."""
 
-    best: Fit
-    by_k: dict[int, Fit]
+    fit: Fit
+    gap: float
+
+    @property
+    def score(self) -> float:
+        """The fit's score, with a reward for groups that lie very far apart.
+
+        Likelihood alone would split such groups over small differences inside them, like those
+        between missions. Each split narrows the mean gap, and so must gain more to win.
+        """
+        reward = math.log(max(self.gap / _VERY_WIDE_GAP, 1) ** 2)
+        return self.fit.score + len(self.fit.labels) * reward
+
+    @property
+    def plausible(self) -> bool:
+        """Whether its gaps justify its freedom.
+
+        Where there are none, a shape other than round only bends to the skew of the data, and
+        a run between groups is no stray.
+        """
+        strays = float((self.fit.labels == STRAY).mean())
+        if self.gap >= _WIDE_GAP:
+            return strays <= _MOST_STRAYS
+        return self.fit.shape == "round" and strays <= _MOST_STRAYS_WITHOUT_GAPS
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        """What contenders are ranked by."""
+        return self.plausible, self.score
+
+
+@dataclass(frozen=True)
+class RobustChoice:
+    """The winner, and the best contender for each number of groups that was tried."""
+
+    best: Contender
+    by_k: dict[int, Contender]
 
 
 def choose_robustly(
@@ -48,24 +86,21 @@ def choose_robustly(
     starts = np.unique([_without_crumbs(labels) for labels in (*partitions, *random)], axis=0)
     starts = starts[(starts != STRAY).any(axis=1)]
 
-    first = [(start, ("round", tails)) for start in starts for tails in (None, _HEAVY_TAILS)]
-    fits = _fit_all(cloud, first, jobs)
-    seeds = [fit.labels for k, fit in _best_by_k(cloud, fits).items() if k in tried]
-    fits += _fit_all(cloud, [(start, form) for start in seeds for form in _forms(cloud)], jobs)
-
-    if not any(len(fit.sizes) in ks for fit in fits):
+    field = _contenders(cloud, list(product(starts, [("round", None)])), jobs)
+    seeds = [best.fit.labels for best in _best_by_k(field, tried, "score").values()]
+    field += _contenders(cloud, list(product(seeds, _forms(cloud))), jobs)
+    if not any(len(contender.fit.sizes) in ks for contender in field):
         # Where there are no groups, refinement can starve all but one. The starts still stand.
-        rough = (fit_mixture(cloud, s, shape="round", tails=_HEAVY_TAILS, rounds=1) for s in starts)
-        fits += [fit for fit in rough if fit.sizes.min() >= FEWEST_RUNS]
+        field += _contenders(cloud, list(product(starts, [("round", _HEAVY_TAILS)])), jobs, 1)
 
-    by_k = {k: fit for k, fit in _best_by_k(cloud, fits).items() if k in tried}
-    allowed = [fit for k, fit in by_k.items() if k in ks] or list(by_k.values())
+    by_k = _best_by_k(field, tried, "merit")
+    allowed = [best for k, best in by_k.items() if k in ks] or list(by_k.values())
     if not allowed:
         raise InputError(
             f"The runs do not divide into {min(ks)} profiles of at least {FEWEST_RUNS} runs each. "
             "Add runs, or ask for fewer profiles with --k."
         )
-    return RobustChoice(max(allowed, key=_merit), by_k)
+    return RobustChoice(max(allowed, key=attrgetter("merit")), by_k)
 
 
 def refit(cloud: Cloud, like: Fit, rng: np.random.Generator, *, starts: int, warm: bool) -> Fit:
@@ -91,13 +126,16 @@ def _forms(cloud: Cloud) -> list[Form]:
     return [(shape, tails) for shape in shapes for tails in (None, _HEAVY_TAILS)]
 
 
-def _fit_all(cloud: Cloud, tasks: list[tuple[Ints, Form]], jobs: int | None) -> list[Fit]:
-    def fit(task: tuple[Ints, Form]) -> Fit:
+def _contenders(
+    cloud: Cloud, tasks: list[tuple[Ints, Form]], jobs: int | None, rounds: int = ROUNDS
+) -> list[Contender]:
+    def contend(task: tuple[Ints, Form]) -> Contender:
         start, (shape, tails) = task
-        return fit_mixture(cloud, start, shape=shape, tails=tails)
+        fit = fit_mixture(cloud, start, shape=shape, tails=tails, rounds=rounds)
+        return Contender(fit, separation(cloud, fit.labels).mean)
 
-    fits = parallel_map(fit, tasks, jobs=cloud_jobs(cloud, jobs), label="Setting strays apart")
-    return [fit for fit in fits if fit.sizes.min() >= FEWEST_RUNS]
+    field = parallel_map(contend, tasks, jobs=cloud_jobs(cloud, jobs), label="Setting strays apart")
+    return [contender for contender in field if contender.fit.sizes.min() >= FEWEST_RUNS]
 
 
 def cloud_jobs(cloud: Cloud, jobs: int | None) -> int | None:
@@ -105,16 +143,6 @@ def cloud_jobs(cloud: Cloud, jobs: int | None) -> int | None:
     return 1 if len(cloud.points) < 1000 else jobs
 
 
-def _merit(fit: Fit) -> tuple[bool, float]:
-    """Strays are the exception: a fit that sets many apart wins only if all fits do."""
-    return bool((fit.labels == STRAY).mean() <= _MOST_STRAYS), fit.score
-
-
-def _best_by_k(cloud: Cloud, fits: list[Fit]) -> dict[int, Fit]:
-    best: dict[int, Fit] = {}
-    for fit in sorted(fits, key=_merit, reverse=True):
-        if len(fit.sizes) not in best and (
-            fit.shape == "round" or separation(cloud, fit.labels).mean >= _GAP_FOR_SHAPES
-        ):
-            best[len(fit.sizes)] = fit
-    return dict(sorted(best.items()))
+def _best_by_k(field: list[Contender], ks: list[int], by: str) -> dict[int, Contender]:
+    rivals = {k: [contender for contender in field if len(contender.fit.sizes) == k] for k in ks}
+    return {k: max(group, key=attrgetter(by)) for k, group in rivals.items() if group}

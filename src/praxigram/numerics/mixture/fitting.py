@@ -11,6 +11,8 @@ from praxigram.numerics.kernels import kernel
 from praxigram.numerics.mixture.density import STRAY, Mixture, weighted_squares
 from praxigram.numerics.mixture.shapes import SHAPES
 
+ROUNDS = 40
+
 _SETTLED = 1e-3  # nats a point
 _STRAY_SHARES = (0.005, 0.03, 0.1)  # least, first and greatest
 _TAIL = 0.025
@@ -73,7 +75,7 @@ class Fit:
 
 
 def fit_mixture(
-    cloud: Cloud, start: Ints, *, shape: str, tails: float | None, rounds: int = 40
+    cloud: Cloud, start: Ints, *, shape: str, tails: float | None, rounds: int = ROUNDS
 ) -> Fit:
     """Refine the groups of `start`, whose strays take no part in the first round.
 

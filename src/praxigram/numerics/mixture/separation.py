@@ -1,7 +1,6 @@
 """How far apart groups lie, in their own standard deviations."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -40,21 +39,26 @@ def separation(cloud: Cloud, labels: Ints) -> Separation:
     if len(groups) < 2:
         return Separation(np.zeros(len(groups)), np.zeros(len(groups), np.int64), 0.0)
     d = cloud.points.shape[1]
-    means = [group.mean(axis=0) for group in groups]
-    rests = [group - mean for group, mean in zip(groups, means, strict=True)]
     sizes = np.array([len(group) for group in groups])
+    means = np.array([group.mean(axis=0) for group in groups])
+    rests = [group - mean for group, mean in zip(groups, means, strict=True)]
+    a, b = np.triu_indices(len(groups), 1)
+    steps = means[a] - means[b]
     # With few points a direction of no spread is always found, so d typical points are added.
+    counts = np.maximum(sizes[a] + sizes[b] - 2 + d, 1)
     prior = sum(float(np.square(rest).sum()) for rest in rests) / sizes.sum()
+    floors = (prior / counts)[:, None] + cloud.grain
+    directions = steps
+    if d <= MOST_TILTED_COLUMNS:
+        scatters = np.array([rest.T @ rest for rest in rests])
+        pooled = (scatters[a] + scatters[b]) / counts[:, None, None] + floors[:, None] * np.eye(d)
+        directions = np.linalg.solve(pooled, steps[..., None])[..., 0]
+    along = np.array([np.square(rest @ directions.T).sum(axis=0) for rest in rests])
+    pairs = np.arange(len(a))
+    variances = (along[a, pairs] + along[b, pairs]) / counts + (floors * directions**2).sum(axis=1)
     gaps = np.full((len(groups), len(groups)), np.inf)
-    for a, b in combinations(range(len(groups)), 2):
-        rest, step = np.vstack([rests[a], rests[b]]), means[a] - means[b]
-        count = len(rest) - 2 + d
-        floor = prior / max(count, 1) + cloud.grain
-        rest /= np.sqrt(max(count, 1))
-        direction = step
-        if d <= MOST_TILTED_COLUMNS:
-            direction = np.linalg.solve(rest.T @ rest + np.diag(floor), step)
-        spread = np.sqrt(np.square(rest @ direction).sum() + floor @ direction**2)
-        gaps[a, b] = gaps[b, a] = step @ direction / spread if spread else 0.0
+    gaps[a, b] = gaps[b, a] = (steps * directions).sum(axis=1) / np.sqrt(
+        np.where(variances > 0, variances, 1)
+    )
     nearest = gaps.min(axis=1)
     return Separation(nearest, gaps.argmin(axis=1), float(np.average(nearest, weights=sizes)))

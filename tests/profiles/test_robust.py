@@ -1,0 +1,97 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from praxigram import Study, find_profiles
+from praxigram.profiles import validate, validation
+from tests.cohorts import as_runs, as_study, elongated, planted, recovery, three_groups
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+@pytest.fixture(scope="module")
+def with_strays():
+    values, truth = planted(rng(3), spread=0.06, strays=8)
+    return values, truth, find_profiles(as_study(values))
+
+
+def test_strays_are_set_apart_and_the_groups_found(with_strays):
+    _, truth, result = with_strays
+    profiles = result.assignments["profile"]
+    assert recovery(truth, profiles) > 0.97
+    assert profiles.filter(truth < 0).null_count() >= 7
+    assert result.findings[0].startswith("Clear profiles.")
+    assert result.candidates.filter("selected")["k"].item() == result.profiles.height
+
+
+def test_the_papers_selection_stays_exact_and_is_shown_beside_the_default(with_strays):
+    values, _, robust = with_strays
+    paper = find_profiles(as_study(values), selection="paper")
+    assert paper.candidates.equals(validate(values))
+    assert not paper.assignments["profile"].has_nulls()
+    assert robust.paper_sizes == tuple(paper.profiles["size"])
+
+
+def test_elongated_groups_are_not_cut_in_pieces():
+    values, truth = planted(rng(1), scatter=elongated)
+    assert recovery(truth, find_profiles(as_study(values)).assignments["profile"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    "values",
+    [rng().normal(0.5, 0.1, (120, 7)), rng().random((120, 3)), rng().integers(1, 4, (120, 4)) / 3],
+    ids=["normal", "uniform", "ratings"],
+)
+def test_data_without_groups_has_no_distinct_profiles(values):
+    result = find_profiles(as_study(values))
+    assert result.findings[0].startswith("No distinct profiles.")
+    assert result.profiles["size"].min() >= 3
+
+
+def test_two_groups_are_pointed_out_when_three_are_asked_for():
+    values = rng().normal(0.3, 0.04, (80, 7)) + np.repeat([0, 0.4], 40)[:, None]
+    result = find_profiles(as_study(values))
+    assert result.evidence.verdict != "clear"
+    assert "--k 2" in result.findings[1]
+
+
+def test_a_profile_that_rests_on_one_operator_is_not_stable():
+    runs, truth = three_groups()
+    operators = [f"op{row % 11}" if group < 2 else "loner" for row, group in enumerate(truth)]
+    result = find_profiles(Study(runs=runs.with_columns(operator=pl.Series(operators))))
+    assert result.evidence.resampled == "operators"
+    assert result.evidence.verdict == "weak"
+    assert result.profiles["stability"][2] == pytest.approx(1 - (11 / 12) ** 12, abs=0.12)
+
+
+def test_a_run_between_two_profiles_belongs_less_firmly():
+    centres = np.repeat([[0.2, 0.2], [0.6, 0.2], [0.4, 0.9]], 40, axis=0)
+    values = centres + rng().normal(0, 0.07, centres.shape)
+    between = (values[:40].mean(axis=0) + values[40:80].mean(axis=0)) / 2
+    firmness = find_profiles(as_study(np.vstack([values, between]))).assignments["firmness"]
+    assert firmness[-1] < 0.85 < firmness.quantile(0.1)
+
+
+def test_a_large_table_is_fitted_on_a_sample_and_every_run_is_placed(monkeypatch):
+    monkeypatch.setattr(validation, "SAMPLE_ROWS", 200)
+    values, truth = planted(rng(2), runs=25_000)
+    result = find_profiles(as_study(values))
+    assert recovery(truth, result.assignments["profile"]) > 0.97
+    assert any("sample of 200 runs" in finding for finding in result.findings)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.repeat([[0.1], [0.5], [0.9]], 12, axis=0) + rng().normal(0, 0.01, (36, 1)),
+        np.repeat(np.eye(3), 12, axis=0),
+        np.repeat(rng().random((3, 40)), 12, axis=0) + rng().normal(0, 0.02, (36, 40)),
+    ],
+    ids=["one column", "only duplicates", "more columns than runs"],
+)
+def test_degenerate_tables_give_their_groups(values):
+    runs = as_runs(values, [f"m{column}" for column in range(40)])
+    profiles = find_profiles(Study(runs=runs)).assignments["profile"]
+    assert recovery(np.repeat([0, 1, 2], 12), profiles) == 1
