@@ -21,13 +21,7 @@ def single_peak(points: Floats, owners: Ints) -> Draw:
     ordered = np.sort(points, axis=0)
     levels = (np.arange(n) + 0.5) / n
     quantiles = [_without_valleys(column) for column in ordered.T]
-    ranks = [
-        (np.searchsorted(known, column) + np.searchsorted(known, column, "right")) / (2 * n)
-        for known, column in zip(ordered.T, points.T, strict=True)
-    ]
-    components = principal_components(special.ndtri(np.column_stack(ranks)))
-    axes = components.axes * np.sqrt(components.variances)[:, None]
-    axes /= np.maximum(np.sqrt(np.square(axes).sum(axis=0)), 1e-12)
+    axes = _mixing(points, ordered)
     likeness = _likeness(points, owners)
 
     def draw(rng: np.random.Generator) -> Floats:
@@ -43,6 +37,21 @@ def even_box(points: Floats, owners: Ints) -> Draw:
     lengths = np.sqrt(12 * principal_components(points).variances)
     likeness = _likeness(points, owners)
     return lambda rng: special.ndtr(_normal(rng, owners, len(lengths), likeness)) * lengths
+
+
+def _mixing(points: Floats, ordered: Floats) -> Floats:
+    """The matrix that gives independent normal columns the rank correlations of `points`."""
+    ranks = np.array(
+        [
+            np.searchsorted(known, column) + np.searchsorted(known, column, "right")
+            for known, column in zip(ordered.T, points.T, strict=True)
+        ]
+    )
+    ranks = ranks - ranks.mean(axis=1, keepdims=True)
+    ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-12)
+    variances, axes = np.linalg.eigh(2 * np.sin(np.pi / 6 * (ranks @ ranks.T)))
+    mixing = (axes * np.sqrt(variances.clip(0))).T
+    return np.asarray(mixing / np.maximum(np.linalg.norm(mixing, axis=0), 1e-12))
 
 
 def _without_valleys(ordered: Floats) -> Floats:
