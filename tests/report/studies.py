@@ -1,9 +1,12 @@
 """Small simulated studies for the report's tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from praxigram.analyze import analyze_study
+from praxigram.report.contents import report_sections
 from praxigram.study import Study
 
 AWKWARD_OPERATORS = [
@@ -27,6 +30,35 @@ def table_analysis(measures, *, operators=None, runs=36):
     if operators:
         table = table.with_columns(operator=pl.Series(np.resize(operators, runs)))
     return analyze_study(Study(runs=table))
+
+
+def planted_study(*, seed=0, runs=90):
+    """Three tight groups by twelve operators, and then three strays, the last one wild."""
+    centres = np.array([[0.2, 0.2, 0.7, 0.5], [0.8, 0.3, 0.3, 0.5], [0.4, 0.8, 0.3, 0.2]])
+    members = centres[np.arange(runs) % 3] + np.random.default_rng(seed).normal(0, 0.03, (runs, 4))
+    strays = [[1, 1, 1, 1], [0, 0, 0, 0], [40, 0.2, 0.7, 0.5]]
+    table = pl.DataFrame(np.vstack([members, strays]), list("abcd"), orient="row")
+    row = pl.int_range(pl.len())
+    names = {"run": pl.format("r{}", row), "operator": pl.format("trainee-{}", row % 12)}
+    return Study(runs=table.with_columns(**names))
+
+
+def section(analysis, name):
+    (found,) = (one for one in report_sections(analysis) if one.id == name)
+    return found
+
+
+def block(analysis, name, kind):
+    return next(one for one in section(analysis, name).blocks if isinstance(one, kind))
+
+
+def cells(table, title):
+    return next(column.cells for column in table.columns if column.title == title)
+
+
+def with_result(analysis, name, **changes):
+    results = [replace(r, **changes) if r.name == name else r for r in analysis.results]
+    return replace(analysis, results=tuple(results))
 
 
 def log_analysis(durations):

@@ -1,8 +1,9 @@
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
 from praxigram.report import render_report
-from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis
+from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, with_result
 
 CLIPPED_LABELS = """() => [...document.querySelectorAll(".chart text")].filter((text) => {
   const inner = text.getBoundingClientRect(), outer = text.closest("svg").getBoundingClientRect();
@@ -30,12 +31,12 @@ def visit(open_html, classroom):
     assert seen.errors == []
 
 
-def test_every_chart_is_drawn_whole_on_a_phone(visit, classroom):
+def test_every_chart_is_drawn_whole_on_a_phone(visit):
     page = visit.page
     assert page.locator(".chart:not(.drawn)").count() > 0
     scroll_through(page)
-    radars, boxes = classroom["profiles"].profiles.height, len(classroom["metrics"].traits)
-    expect(page.locator(".chart.drawn")).to_have_count(radars + boxes + 2)
+    expect(page.locator(".chart:not(.drawn)")).to_have_count(0)
+    expect(page.locator("#evidence .chart.drawn")).to_have_count(4)
     assert page.evaluate(CLIPPED_LABELS) == []
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -64,12 +65,23 @@ def test_runs_sort_from_the_keyboard_and_filter(visit, classroom):
 
 def test_the_picker_and_the_names_show_one_operator(visit, classroom):
     page, metrics = visit.page, classroom["metrics"].table
-    page.get_by_role("link", name="trainee-03").click()
+    page.locator("#operators").get_by_role("link", name="trainee-03").click()
     expect(page.locator(".panel > p")).to_contain_text("trainee-03 has")
     page.locator("#operator select").select_option("trainee-05")
     runs = metrics.filter(operator="trainee-05").sort("trial")["run"].to_list()
     expect(column(page, ".panel > .table:first-of-type", "Run")).to_have_text(runs)
     expect(page.locator(".panel .mark-symbol path")).to_have_count(7 * len(runs))
+
+
+def test_long_run_ids_leave_the_table_whole_on_a_laptop(open_html, classroom):
+    long = pl.col("run").str.pad_start(32, "a")
+    analysis = with_result(
+        classroom, "metrics", table=classroom["metrics"].table.with_columns(long)
+    )
+    assignments = classroom["profiles"].assignments.with_columns(long)
+    analysis = with_result(analysis, "profiles", assignments=assignments)
+    page = open_html(render_report(analysis), width=1100).page
+    assert page.locator("#runs .scroll").evaluate("box => box.scrollWidth - box.clientWidth") <= 1
 
 
 def test_awkward_names_stay_text(open_html):

@@ -1,16 +1,26 @@
 import altair
 import jsonschema
+import numpy as np
 import pytest
 import vl_convert
 
+from praxigram.report.charts.evidence import against_chance, bars_to_mark
 from praxigram.report.charts.matrix import Pair, correlation_matrix
 from praxigram.report.charts.radar import Series, radar
+from praxigram.report.charts.run_map import Dots, frame_of, run_map
 from praxigram.report.charts.spread import Box, box_plot, runs_on_boxes
-from praxigram.report.charts.theme import profile_badge, themed
+from praxigram.report.charts.theme import profile_badge, stray_badge, themed
 
 BOX = Box("a.b[0]", low=10, q1=20, median=30, q3=40, high=50, decimals=0)
 SERIES = [Series("one", [1, 0.5, 0, 7], "#0072b2"), Series("two", [0.2, None, 0.2, 0.2], "#e69f00")]
+DOTS = [
+    Dots(profile_badge(1, "a"), np.array([[0.0, 0], [1, 0], [0, 1]]), np.array([1, 0.5, 0]), "abc"),
+    Dots(stray_badge("Stray"), np.array([[1e6, 0.5]]), np.ones(1), "d", strays=True),
+]
 CHARTS = {
+    "chance": against_chance(8, {"one": [2, 4], "two": [1]}),
+    "bars": bars_to_mark([(profile_badge(1), 0.75)], mark=0.75, label="x", most=1, decimals=2),
+    "map": run_map(DOTS, frame_of(DOTS), across="x", up="y"),
     "radar": radar(["a.b[0]", "b", "c", "d"], SERIES, notes=list("1234")),
     "box": box_plot(BOX),
     "runs": runs_on_boxes([BOX], [(profile_badge(1), [20]), (profile_badge(None), [None])]),
@@ -44,6 +54,36 @@ def test_a_box_spans_the_quartiles():
     (body,) = rows(CHARTS["box"], "rect")
     width = CHARTS["box"]["width"]
     assert (body["x"], body["x2"]) == (width / 4, 3 * width / 4)
+
+
+def test_a_wild_stray_is_drawn_at_the_edge_and_does_not_squash_the_map():
+    origin, right, above = rows(CHARTS["map"], "point")
+    assert right["x"] - origin["x"] == pytest.approx(origin["y"] - above["y"], abs=0.02)
+    assert right["x"] - origin["x"] > CHARTS["map"]["width"] / 2
+    assert origin["opacity"] > right["opacity"] > above["opacity"] > 0
+    (stray,) = (
+        one for one in CHARTS["map"]["layer"] if one["data"]["values"][0].get("tooltip") == "d"
+    )
+    assert right["x"] < stray["data"]["values"][0]["x"] <= CHARTS["map"]["width"]
+
+
+def test_a_bar_at_the_threshold_ends_on_its_line():
+    assert rows(CHARTS["bars"], "rect")[0]["x2"] == rows(CHARTS["bars"], "rule")[0]["x"]
+
+
+def test_the_draws_and_the_observed_value_share_one_scale():
+    observed = next(one for one in CHARTS["chance"]["layer"] if one["mark"].get("strokeWidth"))
+    eighth = observed["data"]["values"][0]["x"] / 8
+    assert [dot["x"] / eighth for dot in rows(CHARTS["chance"], "circle")] == pytest.approx(
+        [2, 4, 1], abs=0.01
+    )
+
+
+def test_a_freak_draw_does_not_squash_the_others():
+    spec = against_chance(8, {"one": [3, 4, 2000]})
+    _, usual, freak = (dot["x"] for dot in rows(spec, "circle"))
+    assert usual > spec["width"] / 4
+    assert freak == spec["width"]
 
 
 def test_a_missing_value_gets_no_disc():

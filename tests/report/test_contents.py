@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -10,34 +9,25 @@ from praxigram.report import IndexEntry, render_index, render_report
 from praxigram.report.blocks import Cards, Picker, Table
 from praxigram.report.contents import report_sections
 from praxigram.report.formatting import decimals_for, label_lines, number
-from tests.report.studies import log_analysis, table_analysis
-
-
-def block(analysis, section, kind):
-    (found,) = (one for one in report_sections(analysis) if one.id == section)
-    return next(one for one in found.blocks if isinstance(one, kind))
-
-
-def cells(table, title):
-    return next(column.cells for column in table.columns if column.title == title)
+from praxigram.report.roster import roster_of
+from tests.report.studies import block, cells, log_analysis, table_analysis, with_result
 
 
 def ids(analysis):
-    return " ".join(section.id for section in report_sections(analysis))
-
-
-def with_result(analysis, name, **changes):
-    results = [replace(r, **changes) if r.name == name else r for r in analysis.results]
-    return replace(analysis, results=tuple(results))
+    uses = {"paths", "shortlist", "strays"}
+    return " ".join(one.id for one in report_sections(analysis) if one.id not in uses)
 
 
 def test_sections_come_in_the_readers_order(classroom):
-    assert ids(classroom) == "findings profiles operators measures runs selection left-out settings"
+    assert (
+        ids(classroom)
+        == "findings profiles evidence operators measures runs selection left-out settings"
+    )
 
 
 def test_a_table_without_operators_has_no_section_on_them():
     analysis = table_analysis(["a", "b", "c"])
-    assert ids(analysis) == "findings profiles measures runs selection left-out settings"
+    assert ids(analysis) == "findings profiles evidence measures runs selection left-out settings"
     assert "Simulated data" not in render_report(analysis)
 
 
@@ -54,7 +44,7 @@ def test_with_no_valid_run_each_operator_still_sees_why():
     assert 'id="runs"' not in render_report(analysis)
 
 
-@pytest.mark.parametrize(("measures", "blocks"), [(1, 1), (2, 1), (3, 2)])
+@pytest.mark.parametrize(("measures", "blocks"), [(1, 2), (2, 2), (3, 3)])
 def test_a_radar_needs_three_measures(measures, blocks):
     analysis = table_analysis(list("abc")[:measures])
     assert {len(card.blocks) for card in block(analysis, "profiles", Cards).cards} == {blocks}
@@ -67,9 +57,10 @@ def test_each_run_shows_its_own_metrics_and_profile(classroom):
     profiles = dict(classroom["profiles"].assignments.select("run", "profile").iter_rows())
     assert cells(table, "Run") == metrics["run"].to_list()
     assert cells(table, "Agility") == [f"{value:.2f}" for value in metrics["agility"]]
-    assert [int(one.mark) for one in cells(table, "Profile")] == [
-        profiles[run] for run in metrics["run"]
-    ]
+    marks = [one.mark for one in cells(table, "Profile")]
+    assert marks == [str(profiles[run] or "×") for run in metrics["run"]]
+    firmness = classroom["profiles"].assignments["firmness"]
+    assert cells(table, "Firmness") == [f"{value:.2f}" for value in firmness]
 
 
 def test_operators_means_agree_with_the_saved_table(classroom):
@@ -78,11 +69,14 @@ def test_operators_means_agree_with_the_saved_table(classroom):
     assert [float(text) for text in shown] == pytest.approx(saved["reflexes"].to_list(), abs=0.0051)
 
 
-def test_a_run_may_have_no_profile(classroom):
+def test_a_stray_is_told_from_a_run_that_lacks_a_measure(classroom):
     stray = pl.when(pl.int_range(pl.len()) > 0).then("profile")
-    assignments = classroom["profiles"].assignments.with_columns(stray)
-    analysis = with_result(classroom, "profiles", assignments=assignments)
-    assert cells(block(analysis, "runs", Table), "Profile")[0].text == "No profile"
+    assignments = classroom["profiles"].assignments[1:].with_columns(stray)
+    roster = roster_of(with_result(classroom, "profiles", assignments=assignments))
+    (key,) = roster.key()
+    meanings = {badge.mark: badge.text for badge in key.badges}
+    marks = [badge.mark for badge in roster.badges(roster.runs.head(2))]
+    assert [meanings[mark] for mark in marks] == ["Lacks a measure", "Stray"]
 
 
 def test_the_same_analysis_gives_the_same_page(classroom):

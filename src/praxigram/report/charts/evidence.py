@@ -1,6 +1,7 @@
 """Charts that set a figure against what it has to beat."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from praxigram.report.blocks import Badge, Spec
 from praxigram.report.charts.canvas import canvas, layer
@@ -13,12 +14,16 @@ _BARS_FROM, _BARS_TO = 24, 268
 
 
 def against_chance(observed: float, references: Mapping[str, Sequence[float]]) -> Spec:
-    """A strip of dots for each kind of random data, and a line at the observed value."""
-    highest = max(observed, *map(max, references.values())) * 1.04 or 1.0
+    """A strip of dots for each kind of random data, and a line at the observed value.
+
+    A freak draw, far beyond both that value and the typical draws, is drawn at the end.
+    """
+    usual = max(observed, *map(median, references.values()))
+    highest = min(max(observed, *map(max, references.values())) * 1.04, 1.5 * usual) or 1.0
     foot = 20 + _STRIP * len(references)
 
     def x(value: float) -> float:
-        return _WIDTH * value / highest
+        return _WIDTH * min(value / highest, 1)
 
     titles, dots = [], []
     for row, (title, draws) in enumerate(references.items()):

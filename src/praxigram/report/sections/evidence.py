@@ -44,14 +44,14 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
 def _chance(evidence: Evidence) -> Card:
     observed = evidence.separation.mean
     draws = {_REFERENCES[kind]: found.tolist() for kind, found in evidence.references.items()}
-    every = [value for found in draws.values() for value in found]
-    reached = sum(value >= observed for value in every)
+    hardest = max(evidence.references.values(), key=lambda found: (found >= observed).sum())
+    reached = int((hardest >= observed).sum())
     outcome = (
-        f"Of the {len(every)} sets, {reached or 'none'} separated as well as these runs "
-        f"(p = {evidence.p_value:.2f})."
+        f"Of {len(hardest)} random sets of {'the harder' if reached else 'each'} kind, "
+        f"{reached or 'none'} separated as well as these runs (p = {evidence.p_value:.2f})."
     )
-    if evidence.verdict == "none" and observed > evidence.chance:
-        outcome += f" The lead over the typical {evidence.chance:.1f} is too slight to count."
+    if evidence.verdict == "none" and not reached:
+        outcome += f" But the lead over the typical {evidence.chance:.1f} is too slight to count."
     blocks: list[Block] = [
         Chart(against_chance(observed, draws), outcome),
         Paragraph(outcome),
@@ -102,6 +102,7 @@ def _separation(evidence: Evidence, badges: list[Badge]) -> Card:
 
 def _answer(bars: list[tuple[Badge, float]], mark: float) -> str:
     short = [badge.mark for badge, value in bars if value < mark]
-    if not short:
-        return "Yes, all of them"
-    return "No, none of them" if len(short) == len(bars) else f"All but {listed(short)}"
+    passed = [badge.mark for badge, value in bars if value >= mark]
+    if not short or not passed:
+        return "Yes, all of them" if passed else "No, none of them"
+    return f"Only {listed(passed)}" if len(passed) < len(short) else f"All but {listed(short)}"
