@@ -97,7 +97,8 @@ def share_grid(rows: Mapping[str, Sequence[int]], badges: Sequence[Badge]) -> Sp
         layer("circle", [at | {"color": b.colour} for at, b in heads], size=380, opacity=1),
         layer("text", [at | {"color": b.ink, "text": b.mark} for at, b in heads], dy=1),
     ]
-    return canvas(left + side * len(badges), top + tall * len(rows), layers)
+    apart = {"resolve": {"scale": {"color": "independent"}}}
+    return canvas(left + side * len(badges), top + tall * len(rows), layers) | apart
 
 
 def _axis(columns: Sequence[str], title: str, left: float, side: float, y: float) -> list[Spec]:

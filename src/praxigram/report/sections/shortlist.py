@@ -18,6 +18,7 @@ from praxigram.report.blocks import (
     Place,
     Section,
     Table,
+    Terms,
 )
 from praxigram.report.charts.intervals import Estimate, interval_plot
 from praxigram.report.charts.theme import INK, MUTED, PALETTE
@@ -40,10 +41,13 @@ _MOST_ROWS = 200
 _MOST_MEASURES = 8
 _MOST_CRITERIA = 30
 
-_HOW_TO_ASK = (
-    "weigh measures with --criteria NAME=2,OTHER=-1 (negative where lower is better), or describe "
-    'the ideal with --ideal NAME=VALUE. Add limits with --require "NAME>=VALUE", and set the '
-    "number of places with --shortlist N."
+_HOW_TO_ASK = Terms(
+    [
+        ("--criteria A=2,B=-1", "Weigh measures. A weight is negative where lower is better."),
+        ("--ideal A=1,B=0.8", "Rank by nearness to these values, in the measures’ own units."),
+        ('--require "A>=0.5"', "Set a limit that an operator’s mean must meet."),
+        ("--shortlist 5", "Set the number of places."),
+    ]
 )
 
 
@@ -51,7 +55,10 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
     """The shortlist, or how to ask for one."""
     if result.shortlist is None:
         why = "Nobody is ranked, because it is not known which end of each measure is better."
-        blocks: list[Block] = [Paragraph(f"{why} For a shortlist, {_HOW_TO_ASK}")]
+        blocks: list[Block] = [
+            Paragraph(f"{why} Ask for a shortlist with these options."),
+            _HOW_TO_ASK,
+        ]
     else:
         blocks = list(_blocks(result.shortlist))
     yield Section("shortlist", "Shortlist", Place.RESULTS, blocks)
@@ -62,11 +69,11 @@ def _blocks(shortlist: Shortlist) -> Iterator[Block]:
     cards = [_ranking(shortlist)] if shortlist.places else []
     yield Cards([*cards, _criteria(shortlist)])
     yield Details(f"The {shortlist.unit}s in order, with their means", [_table(shortlist)])
+    yield Details("How to rank in another way", [_HOW_TO_ASK])
     yield Note(
         sentences(
             *shortlist.method,
             "The ranking does not rest on the profiles, and stray runs count.",
-            f"To rank in another way, {_HOW_TO_ASK}",
         )
     )
 
@@ -172,4 +179,4 @@ def _table(shortlist: Shortlist) -> Table:
     for trait in list(dict.fromkeys(traits))[:_MOST_MEASURES]:
         columns.append(number_column(shortened(trait.title, 30), shown[f"mean_{trait.name}"]))
     note = cap_note(shown.height, shortlist.table.height, shortlist.unit, "shortlist.csv")
-    return Table("", columns, note, sortable=True)
+    return Table("Best first", columns, note, sortable=True)
