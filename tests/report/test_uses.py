@@ -46,4 +46,4 @@ def test_a_large_class_is_cut_short_and_says_so():
 
 def test_without_criteria_the_report_says_how_to_ask():
     [section] = shortlist.sections(profiled(8, 4, pl.lit("pass")))
-    assert "--criteria" in section.blocks[0].text
+    assert "--criteria" in section.blocks[1].items[0][0]

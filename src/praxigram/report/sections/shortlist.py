@@ -68,14 +68,14 @@ def _blocks(shortlist: Shortlist) -> Iterator[Block]:
     yield from (Paragraph(shortened(finding, 1500)) for finding in shortlist.findings)
     cards = [_ranking(shortlist)] if shortlist.places else []
     yield Cards([*cards, _criteria(shortlist)])
-    yield Details(f"The {shortlist.unit}s in order, with their means", [_table(shortlist)])
-    yield Details("How to rank in another way", [_HOW_TO_ASK])
     yield Note(
         sentences(
             *shortlist.method,
             "The ranking does not rest on the profiles, and stray runs count.",
         )
     )
+    yield Details(f"The {shortlist.unit}s in order, with their means", [_table(shortlist)])
+    yield Details("How to rank in another way", [_HOW_TO_ASK])
 
 
 def _ranking(shortlist: Shortlist) -> Card:
