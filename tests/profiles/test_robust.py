@@ -34,6 +34,14 @@ def test_the_papers_selection_stays_exact_and_is_shown_beside_the_default(with_s
     assert robust.paper_sizes == tuple(paper.profiles["size"])
 
 
+def test_a_wild_value_costs_only_its_own_run():
+    runs, truth = three_groups()
+    runs = runs.with_columns(runs["score"].scatter(0, 1e6))
+    result = find_profiles(Study(runs=runs), scale="none")
+    assert result.evidence.verdict == "clear"
+    assert result.assignments["profile"].to_list() == [None, *(truth[1:] + 1)]
+
+
 def test_elongated_groups_are_not_cut_in_pieces():
     values, truth = planted(rng(1), scatter=elongated)
     assert recovery(truth, find_profiles(as_study(values)).assignments["profile"]) > 0.9

@@ -92,8 +92,8 @@ def weigh_evidence(
     units = owners if by_operator else np.arange(len(owners))
     jobs = cloud_jobs(cloud, jobs)
 
-    found = separation(cloud, labels)
-    references = _reference_separations(cloud, units, method, seed, jobs)
+    found, members = separation(cloud, labels), labels != STRAY
+    references = _reference_separations(cloud.points[members], units[members], method, seed, jobs)
     p_value = max((1 + (draws >= found.mean).sum()) / (1 + _DRAWS) for draws in references.values())
     chance = max(float(np.median(draws)) for draws in references.values())
     replicates = parallel_map(
@@ -139,7 +139,7 @@ def _stream(seed: int, *keys: int) -> np.random.Generator:
 
 
 def _reference_separations(
-    cloud: Cloud, units: Ints, method: Method, seed: int, jobs: int | None
+    points: Floats, units: Ints, method: Method, seed: int, jobs: int | None
 ) -> dict[str, Floats]:
     # Fewer rows separate better by chance, so thinning a large table errs on the safe side.
     rows = np.argsort(_stream(seed, 3).random(units.max() + 1)[units], kind="stable")[:_NULL_ROWS]
@@ -156,7 +156,7 @@ def _reference_separations(
         )
 
     return {
-        name: separate(reference(cloud.points[rows], owners), kind)
+        name: separate(reference(points[rows], owners), kind)
         for kind, (name, reference) in enumerate(_REFERENCES.items())
     }
 

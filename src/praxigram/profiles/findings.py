@@ -17,7 +17,7 @@ def profile_findings(portraits: Portraits, grouping: Grouping) -> list[str]:
     return [
         _verdict(portraits.profiles, grouping.evidence),
         *_fewer(grouping),
-        _sizes(portraits),
+        _sizes(portraits, real=grouping.evidence.verdict != "none"),
         *_tiny(portraits.profiles),
         *_loyalty(portraits.operators),
     ]
@@ -58,15 +58,19 @@ def _fewer(grouping: Grouping) -> list[str]:
     return [f"The runs fit {k} profiles better than any number that was asked for. Try --k {k}."]
 
 
-def _sizes(portraits: Portraits) -> str:
+def _sizes(portraits: Portraits, *, real: bool) -> str:
     profiles, runs = portraits.profiles, portraits.assignments
     largest = profiles.row(0, named=True)
     strays = runs["profile"].null_count()
     apart = "fits none and is" if strays == 1 else "fit none and are"
-    return (
-        f"The {counted(runs.height, 'run')} with every measure make {profiles.height} profiles. "
+    groups = (
+        f"make {profiles.height} profiles. "
         f"The largest, “{largest['name']}”, holds {percent(largest['share'])} of them."
-        + (f" {counted(strays, 'stray run')} {apart} set apart." if strays else "")
+        if real
+        else f"were cut into {profiles.height} groups."
+    )
+    return f"The {counted(runs.height, 'run')} with every measure {groups}" + (
+        f" {counted(strays, 'stray run')} {apart} set apart." if strays else ""
     )
 
 
@@ -80,11 +84,12 @@ def _tiny(profiles: pl.DataFrame) -> list[str]:
 
 
 def _loyalty(operators: pl.DataFrame) -> list[str]:
-    repeated = operators.filter(pl.col("runs") > 1)
+    placed = pl.col("runs") - pl.col("strays")
+    repeated = operators.filter(placed > 1)
     if repeated.is_empty():
         return []
-    loyal = repeated.filter(pl.max_horizontal(pl.col("^profile_.*$")) == pl.col("runs")).height
+    loyal = repeated.filter(pl.max_horizontal(pl.col("^profile_.*$")) == placed).height
     return [
-        f"Of {counted(repeated.height, 'operator')} with several runs, "
-        f"{loyal:,} kept to one profile in all of them."
+        f"Of {counted(repeated.height, 'operator')} with several runs in profiles, "
+        f"{loyal:,} kept to the same one."
     ]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from operator import attrgetter
 
@@ -111,9 +112,11 @@ def refit(cloud: Cloud, like: Fit, rng: np.random.Generator, *, starts: int, war
     k = len(like.sizes)
     origins = [spread_start(cloud, k, rng) for _ in range(starts)]
     if warm:
-        origins.append(like.mixture.place(cloud.points).nearest)
-    fits = [fit_mixture(cloud, o, shape=like.shape, tails=like.mixture.tails) for o in origins]
-    return max(fits, key=lambda fit: fit.score)
+        known = like.mixture.place(cloud.points).labels
+        origins += [known] if (known != STRAY).any() else []
+    fit = partial(fit_mixture, cloud, shape=like.shape, tails=like.mixture.tails)
+    best = max(map(fit, origins), key=attrgetter("score"))
+    return best if np.count_nonzero(best.sizes) > 1 else fit(origins[0], rounds=1)
 
 
 def _without_crumbs(labels: Ints) -> Ints:

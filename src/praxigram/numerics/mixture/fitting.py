@@ -18,6 +18,7 @@ _STRAY_SHARES = (0.005, 0.03, 0.1)  # least, first and greatest
 _TAIL = 0.025
 _BOX_MARGIN = 1.4
 _TRIES = 4
+_FAR = 3
 _EMPTY = 1e-9
 
 
@@ -119,7 +120,7 @@ def spread_start(cloud: Cloud, k: int, rng: np.random.Generator) -> Ints:
     """A random partition around k points that lie well apart, by greedy k-means++.
 
     Distances are capped, so that the farthest tenth of the points, where any strays are, does
-    not draw the seeds to itself.
+    not draw the seeds to itself. Points far beyond that cap start as strays.
     """
     n, d = cloud.points.shape
     nearest, labels = np.full(n, np.inf), np.zeros(n, np.int64)
@@ -132,7 +133,7 @@ def spread_start(cloud: Cloud, k: int, rng: np.random.Generator) -> Ints:
         labels[chosen < nearest] = group
         nearest = np.minimum(nearest, chosen)
         odds = np.minimum(nearest, np.partition(nearest, n * 9 // 10)[n * 9 // 10] or np.inf)
-    return labels
+    return np.where(nearest > _FAR**2 * odds.max(), STRAY, labels)
 
 
 def _memberships(labels: Ints) -> Floats:
