@@ -57,7 +57,9 @@ def test_every_shape_sets_a_wild_point_apart_and_finds_the_groups(rng, shape):
 def test_random_starts_are_not_drawn_to_a_wild_point(seed):
     rng = np.random.default_rng(seed)
     points = np.vstack([rng.normal(0, 1, (200, 2)), [[1e6, 0]]])
-    assert np.bincount(spread_start(Cloud(points), 3, rng)).min() > 1
+    start = spread_start(Cloud(points), 3, rng)
+    assert start[-1] == STRAY
+    assert set(start) == {STRAY, 0, 1, 2}
 
 
 def test_separation_has_its_textbook_values(rng):

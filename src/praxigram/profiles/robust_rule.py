@@ -120,7 +120,7 @@ def refit(cloud: Cloud, like: Fit, rng: np.random.Generator, *, starts: int, war
 
 
 def _without_crumbs(labels: Ints) -> Ints:
-    return np.where(np.bincount(labels)[labels] < FEWEST_RUNS, STRAY, labels)
+    return np.where(np.bincount(labels - STRAY)[labels - STRAY] < FEWEST_RUNS, STRAY, labels)
 
 
 def _forms(cloud: Cloud) -> list[Form]:
