@@ -1,7 +1,9 @@
 """What every command that analyses input does: read, analyse, save, and tell."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,10 +35,11 @@ def run_analysis(
     """Read the source, analyse it, write the results and print the findings."""
     with working():
         from praxigram.numerics.progress import stage
-        from praxigram.output import save
         from praxigram.readers import read
 
-        with stage("Reading"):
+        # Reading a large file leaves a core idle, which can load the rest of the program.
+        with stage("Reading"), ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(import_module, "praxigram.output")
             study = read(
                 *source.paths,
                 format=source.format,
@@ -46,7 +49,7 @@ def run_analysis(
             )
         with stage("Analysing"):
             analysis = analyse(study)
-        moved = save(analysis, output, report=not no_report)
+        moved = loading.result().save(analysis, output, report=not no_report)
     if analysis.simulated:
         say(["This data is simulated."])
     say(f"- {finding}" for finding in analysis.findings)

@@ -14,6 +14,7 @@ from praxigram.metrics.settings import MetricSettings
 from praxigram.metrics.tallies import TIME_SLACK, tally_runs
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.options import checked
+from praxigram.study.ordering import by_name
 from praxigram.study.overview import overview, steady_mean
 from praxigram.study.result import run_names
 from praxigram.study.traits import COUNTS, OUTCOMES, SEVEN_METRICS, Trait
@@ -166,7 +167,7 @@ def _by_operator(
             col("runs", "excluded").fill_null(0),
             pl.exclude("operator", "runs", "excluded"),
         )
-        .sort("operator")
+        .pipe(by_name, "operator")
     )
 
 

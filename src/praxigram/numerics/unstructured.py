@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.pca import principal_components
@@ -25,7 +25,7 @@ def single_peak(points: Floats, owners: Ints) -> Draw:
     likeness = _likeness(points, owners)
 
     def draw(rng: np.random.Generator) -> Floats:
-        shares = special.ndtr(_normal(rng, owners, len(axes), likeness) @ axes)
+        shares = scipy.special.ndtr(_normal(rng, owners, len(axes), likeness) @ axes)
         columns = zip(shares.T, quantiles, strict=True)
         return np.column_stack([np.interp(share, levels, known) for share, known in columns])
 
@@ -36,7 +36,7 @@ def even_box(points: Floats, owners: Ints) -> Draw:
     """Fill a box evenly, with the covariance of `points`, as the gap statistic does."""
     lengths = np.sqrt(12 * principal_components(points).variances)
     likeness = _likeness(points, owners)
-    return lambda rng: special.ndtr(_normal(rng, owners, len(lengths), likeness)) * lengths
+    return lambda rng: scipy.special.ndtr(_normal(rng, owners, len(lengths), likeness)) * lengths
 
 
 def _mixing(points: Floats, ordered: Floats) -> Floats:
@@ -59,8 +59,10 @@ def _without_valleys(ordered: Floats) -> Floats:
     width = max(1, len(ordered) // 4)
     peak = int((ordered[width:] - ordered[:-width]).argmin()) + width // 2
     steps = np.diff(ordered)
-    rising = optimize.isotonic_regression(steps[peak:]).x
-    falling = optimize.isotonic_regression(steps[:peak], increasing=False).x if peak else steps[:0]
+    rising = scipy.optimize.isotonic_regression(steps[peak:]).x
+    falling = (
+        scipy.optimize.isotonic_regression(steps[:peak], increasing=False).x if peak else steps[:0]
+    )
     return np.cumsum(np.concatenate([ordered[:1], falling, rising]))
 
 

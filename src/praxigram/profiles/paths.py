@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import polars as pl
+import scipy
 from polars import col
-from scipy import stats
 
 from praxigram.study import Omission
+from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
 from praxigram.wording import counted, percent
 
@@ -42,20 +43,6 @@ class Paths:
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save."""
         return {"paths": self.table, "transitions": self.transitions}
-
-
-def natural_order(values: pl.Series) -> pl.Series:
-    """Rank values from 1, reading the digits in text as numbers.
-
-    >>> natural_order(pl.Series(["T10", "t2", "T1"])).to_list()
-    [3, 2, 1]
-    """
-    if values.dtype != pl.String:
-        return values.rank("dense")
-    distinct = values.drop_nulls().unique()
-    padded = distinct.str.to_lowercase().str.replace_all(r"[0-9]+", "0" * 20 + "${0}")
-    ranks = padded.str.replace_all(r"0*([0-9]{20})", "${1}").rank("dense")
-    return values.replace_strict(distinct, ranks, default=None)
 
 
 def trace_paths(assignments: pl.DataFrame) -> Paths | None:
@@ -138,9 +125,9 @@ def _staying(
     same = transitions.filter(col("from_profile") == col("to_profile"))
     stays = int(same["count"].sum())
     chance = min(float(same["expected"].sum()) / pairs, 1.0)
-    if min(stats.binom.cdf(stays, pairs, chance), stats.binom.sf(stays - 1, pairs, chance)) > (
-        _LEVEL / 2
-    ):
+    if min(
+        scipy.stats.binom.cdf(stays, pairs, chance), scipy.stats.binom.sf(stays - 1, pairs, chance)
+    ) > (_LEVEL / 2):
         lead = "The data does not show that operators keep to a profile"
     elif stays > chance * pairs:
         lead = "Operators keep to a profile more often than by chance"

@@ -11,6 +11,7 @@ from praxigram.profiles.features import Features
 from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.naming import describe_profile, name_profiles
 from praxigram.study import RUN_KEYS
+from praxigram.study.ordering import by_name
 
 
 @dataclass(frozen=True)
@@ -87,5 +88,5 @@ def by_operator(assignments: pl.DataFrame, profiles: list[int]) -> pl.DataFrame:
             *counts,
             "strays",
         )
-        .sort("operator")
+        .pipe(by_name, "operator")
     )

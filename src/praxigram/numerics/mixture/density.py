@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.kernels import kernel
@@ -93,8 +93,8 @@ class Mixture:
     def _reach(self) -> float:
         d = self.centres.shape[1]
         if self.tails is None:
-            return float(special.chdtri(d, 1 - _REGION))
-        return float(d * special.fdtri(d, self.tails, _REGION))
+            return float(scipy.special.chdtri(d, 1 - _REGION))
+        return float(d * scipy.special.fdtri(d, self.tails, _REGION))
 
 
 @dataclass(frozen=True)

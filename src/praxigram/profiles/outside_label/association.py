@@ -6,7 +6,7 @@ Profiles, operators and categories are (runs,) arrays, numbered from 0 without g
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+import scipy
 
 from praxigram.numerics.arrays import Floats, Ints
 
@@ -32,7 +32,7 @@ def variance_explained(values: Floats, profiles: Ints, operators: Ints) -> Assoc
     if freedom <= moves:
         return None
     share, chance = min(_between(centred, profiles) / total, 1.0), moves / freedom
-    p_value = stats.beta.sf(share, moves / 2, (freedom - moves) / 2)
+    p_value = scipy.stats.beta.sf(share, moves / 2, (freedom - moves) / 2)
     return Association(max((share - chance) / (1 - chance), 0.0), float(p_value))
 
 
@@ -48,7 +48,9 @@ def cramers_v(categories: Ints, profiles: Ints, operators: Ints) -> Association 
         return None
     phi_squared = _phi_squared(profiles, categories)
     strength = np.sqrt(np.clip((phi_squared - moves.prod() / freedom) / room, 0, 1))
-    return Association(float(strength), float(stats.chi2.sf(phi_squared * freedom, moves.prod())))
+    return Association(
+        float(strength), float(scipy.stats.chi2.sf(phi_squared * freedom, moves.prod()))
+    )
 
 
 def mean_with_interval(values: Floats, operators: Ints) -> tuple[float, float | None, float | None]:
@@ -62,7 +64,7 @@ def mean_with_interval(values: Floats, operators: Ints) -> tuple[float, float | 
         return mean, None, None
     shifts = np.bincount(who, values - mean) / (len(values) - runs)
     error = np.sqrt((len(runs) - 1) * shifts.var())
-    reach = float(stats.t.ppf(0.975, len(runs) - 1) * error)
+    reach = float(scipy.stats.t.ppf(0.975, len(runs) - 1) * error)
     return mean, mean - reach, mean + reach
 
 
@@ -71,7 +73,7 @@ def _between(centred: Floats, groups: Ints) -> float:
 
 
 def _cells(rows: Ints, columns: Ints) -> tuple[Ints, Ints, Floats]:
-    table = sparse.csr_array((np.ones(len(rows)), (rows, columns))).tocoo()
+    table = scipy.sparse.csr_array((np.ones(len(rows)), (rows, columns))).tocoo()
     return table.row.astype(np.int64), table.col.astype(np.int64), table.data
 
 

@@ -16,9 +16,9 @@ from praxigram.profiles.outside_label.association import (
     mean_with_interval,
     variance_explained,
 )
-from praxigram.profiles.paths import natural_order
 from praxigram.study import Omission
 from praxigram.study.columns import plain_name
+from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
 from praxigram.study.values import as_ordinal, as_text
 from praxigram.wording import counted, figure, percent, quoted

@@ -7,8 +7,7 @@ only by comparing an operator with themselves, so a strong group never makes its
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, stats
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
 
@@ -77,10 +76,10 @@ def estimate_standing(values: Floats, operators: Ints, tasks: Ints, *, seed: int
     runs = np.bincount(operators)
     means = np.bincount(operators, values) / runs
     within = values - means[operators]
-    flown = sparse.csr_array((np.ones(len(values)), (operators, tasks)))
-    mix = sparse.diags_array(1 / runs) @ flown
+    flown = scipy.sparse.csr_array((np.ones(len(values)), (operators, tasks)))
+    mix = scipy.sparse.diags_array(1 / runs) @ flown
     overlap = (flown.T @ mix).toarray()
-    groups = int(connected_components(overlap > 0)[0])
+    groups = int(scipy.sparse.csgraph.connected_components(overlap > 0)[0])
 
     fitted = _fit_tasks(overlap, np.bincount(tasks, within).astype(float))
     if len(values) - len(runs) <= len(fitted.effects):
@@ -102,7 +101,7 @@ def estimate_standing(values: Floats, operators: Ints, tasks: Ints, *, seed: int
     expected, effects = _draw_tasks(fitted, residual / freedom, scale, count, rng)
     adjusted = means - mix @ (directions @ expected)
     quantiles = (np.arange(_NOISE_STEPS) + 0.5) / _NOISE_STEPS
-    noises = residual / stats.chi2.ppf(quantiles, freedom)
+    noises = residual / scipy.stats.chi2.ppf(quantiles, freedom)
     noise, spread, centre = _draw_class(adjusted, runs, noises, scale, count, rng)
 
     sizes, size_of = np.unique(runs, return_inverse=True)
@@ -117,7 +116,7 @@ def estimate_standing(values: Floats, operators: Ints, tasks: Ints, *, seed: int
         block = errors[size_of[start : start + 4096]]
         draws[start : start + 4096] += block * rng.standard_normal(block.shape)
     # A normal interval needs far fewer draws than the tails of the draws themselves would.
-    reach = stats.norm.ppf((1 + CONFIDENCE) / 2) * draws.std(axis=1)
+    reach = scipy.stats.norm.ppf((1 + CONFIDENCE) / 2) * draws.std(axis=1)
     return Standing(estimate, estimate - reach, estimate + reach, draws, allowed, groups)
 
 

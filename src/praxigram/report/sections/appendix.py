@@ -36,6 +36,11 @@ _SETTINGS = {
     "selection": "Rule that picks the winner",
     "algorithms": "Grouping methods tried",
     "k": "Numbers of groups tried",
+    "criteria": "Weights of the measures in the shortlist",
+    "ideal": "Ideal profile for the shortlist",
+    "require": "Conditions for the shortlist",
+    "shortlist": "Places on the shortlist",
+    "label": "Outside label, held out of the profiles",
     "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }
@@ -89,6 +94,8 @@ def _settings(analysis: Analysis) -> Iterator[Block]:
 
 
 def _written(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{name} {setting}" for name, setting in value.items()]
     if isinstance(value, list | tuple):
         return listed((shortened(str(item), 60) for item in value), most=30) or "none"
     return "none" if value is None else shortened(str(value))

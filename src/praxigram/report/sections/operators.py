@@ -23,6 +23,7 @@ from praxigram.report.charts.spread import runs_on_boxes
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
 from praxigram.report.roster import MOST_COLUMNS, Roster
+from praxigram.study.ordering import by_name
 from praxigram.wording import counted
 
 MOST_OPERATORS = 200
@@ -44,7 +45,8 @@ class _Operator:
 def sections(roster: Roster) -> Iterator[Section]:
     """The section on the operators, unless no run names one."""
     measured, excluded = (
-        table["operator"].drop_nulls().unique().sort() for table in (roster.runs, roster.excluded)
+        by_name(table.select("operator").drop_nulls().unique(), "operator").to_series()
+        for table in (roster.runs, roster.excluded)
     )
     names = pl.concat([measured, excluded]).unique(maintain_order=True)
     if names.is_empty():

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.profiles import ProfilesResult
-from praxigram.profiles.paths import Paths, natural_order
+from praxigram.profiles.paths import Paths
 from praxigram.report.blocks import (
     Badge,
     Block,
@@ -23,8 +23,9 @@ from praxigram.report.blocks import (
     Table,
 )
 from praxigram.report.charts.grids import badge_grid, stacked_shares
-from praxigram.report.charts.theme import profile_badge
+from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import cap_note, number, sentences, shortened
+from praxigram.study.ordering import natural_order
 
 _MOST_OPERATORS = 40
 _MOST_TRIALS = 20
@@ -39,8 +40,9 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
 def badges_of(result: ProfilesResult) -> dict[int | None, Badge]:
     """Each profile's badge with its name, and last that of the stray runs, if there are any."""
     named = result.profiles.select("profile", "name").rows()
-    named += [(None, "Stray run")] if result.assignments["profile"].has_nulls() else []
-    return {profile: profile_badge(profile, shortened(name)) for profile, name in named}
+    badges = {profile: profile_badge(profile, shortened(name)) for profile, name in named}
+    strays = result.assignments["profile"].has_nulls()
+    return badges | {None: stray_badge("Stray run")} if strays else badges
 
 
 def _blocks(result: ProfilesResult, paths: Paths) -> Iterator[Block]:
