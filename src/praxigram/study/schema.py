@@ -128,8 +128,8 @@ SCHEMAS = {
                 _operator(required=True),
                 _task(required=True),
                 _TRIAL,
-                Column("timestep", "number", synonyms=("iteration",)),
-                Column("score", "number", required=True),
+                Column("timestep", "number", synonyms=("iteration", "time_step", "step_count")),
+                Column("score", "number", required=True, gaps=True),
             ),
         ),
         Schema(

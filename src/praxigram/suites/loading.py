@@ -1,0 +1,68 @@
+"""Find and read suite files."""
+
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from praxigram.errors import InputError
+from praxigram.study.options import checked
+from praxigram.suites.suite import Suite
+from praxigram.wording import listed, quoted
+
+SHIPPED = ("crew-wildfire", "crew-wildfire-script")
+
+_MOST_BYTES = 10**7
+
+
+def load_suite(suite: Suite | str | Path) -> Suite:
+    """A shipped suite by its name, or the one in a TOML file."""
+    if isinstance(suite, Suite):
+        return suite
+    if str(suite).lower() in SHIPPED:
+        values = _shipped(str(suite).lower())
+    else:
+        values = {"name": Path(suite).stem} | _from_file(Path(suite))
+    if (parent := values.pop("extends", None)) is not None:
+        if parent not in SHIPPED:
+            raise InputError(
+                f"{suite}: extends is {quoted(parent)}. Use {listed(SHIPPED, last='or')}."
+            )
+        inherited = load_suite(parent).model_dump()
+        own_tasks = values.get("tasks", {})
+        values = inherited | values
+        if isinstance(own_tasks, dict):
+            values["tasks"] = inherited["tasks"] | own_tasks
+    return checked(Suite, values, source=Path(suite).name)
+
+
+def suite_for(tasks: Iterable[str]) -> Suite | None:
+    """The shipped suite that these task names belong to, if any.
+
+    A name as common as Level_6 is not enough: half of the tasks must be CREW-Wildfire's, or one
+    must bear a name that no other benchmark would.
+    """
+    crew, names = load_suite(SHIPPED[0]), set(tasks)
+    known = [name for name in names if crew.name_of(name)]
+    telling = any(name.count("_") >= 2 for name in known)
+    return crew if known and (telling or 2 * len(known) > len(names)) else None
+
+
+def _shipped(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(
+            f"There is no suite {quoted(path)}. Give a TOML file, or {listed(SHIPPED, last='or')}."
+        )
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError(f"{path.name} is over 10 MB, which no suite is. Check the path.")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} cannot be read as a suite: {error}. Save it as TOML, in UTF-8."
+        ) from error
