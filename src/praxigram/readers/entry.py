@@ -30,7 +30,8 @@ def read(
     paths
         Files and folders, or one list of them. Folders are searched to any depth.
     format
-        "dwr", "openmatb" or "native". By default each file is recognised from its content.
+        "dwr", "openmatb", "crew", "marl-eval", "monitor" or "native". By default each file is
+        recognised from its content.
     columns
         Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
     names
@@ -52,7 +53,7 @@ def read(
     given = [
         Path(path) for item in paths for path in ([item] if isinstance(item, str | Path) else item)
     ]
-    options = ReadOptions(dict(columns or {}), prefer)
+    options = ReadOptions(dict(columns or {}), prefer, given)
     _check_options(given, format, options)
     sources, passed_over = find_sources(given)
     if names is not None:
@@ -63,8 +64,8 @@ def read(
         own, used = _refuse_others(rest, format), set[Source]()
     else:
         own, used = native.read(rest, options, logs=logs)
-    unread = set(rest) - used
-    files = [source.path for source in sources if source not in unread]
+    unread = {source.path for source in rest if source not in used} | logs.unread
+    files = [source.path for source in sources if source.path not in unread]
     reading = overlay(logs, own)
     if not reading.tables:
         raise _nothing_usable(given, format, [*passed_over, *reading.omissions])
@@ -126,7 +127,7 @@ def _refuse_others(rest: Sequence[Source], format: str) -> Reading:
 def _nothing_usable(
     given: Sequence[Path], format: str | None, omissions: Sequence[Omission]
 ) -> InputError:
-    wanted = "DWR's export, OpenMATB logs, or tables named runs, events and so on"
+    wanted = "DWR's export, OpenMATB or agents' logs, or tables named runs, events and so on"
     if format not in (None, NATIVE):
         wanted = f"files in the {format} format"
     found = " ".join(f"{omission}." for omission in _grouped(omissions)[:4]) or "It has no files."

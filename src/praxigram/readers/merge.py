@@ -23,7 +23,8 @@ def merge(readings: Sequence[Reading]) -> Reading:
         if (frames := [reading.tables[name] for reading in readings if name in reading.tables])
     }
     omissions = tuple(omission for reading in readings for omission in reading.omissions)
-    return Reading(tables, omissions, tuple(note for reading in readings for note in reading.notes))
+    notes = tuple(note for reading in readings for note in reading.notes)
+    return Reading(tables, omissions, notes, frozenset().union(*(r.unread for r in readings)))
 
 
 def overlay(logs: Reading, own: Reading) -> Reading:

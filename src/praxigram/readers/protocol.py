@@ -1,5 +1,6 @@
 """What a file format must provide."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Protocol
 
 import polars as pl
 
+from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 
 
@@ -20,10 +22,25 @@ class ReadOptions:
         Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
     prefer
         The table that the command wants, for a file whose name does not say which it is.
+    paths
+        The files and folders that were given.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     prefer: str | None = None
+    paths: Sequence[Path] = ()
+
+    @property
+    def score(self) -> str | None:
+        """The column or metric that the user chose as the score."""
+        return next((v for key, v in self.columns.items() if plain_name(key) == "score"), None)
+
+    def name(self, path: Path) -> str:
+        """What messages call a file: its path within the one folder given, or else as given."""
+        text = path.as_posix()
+        if len(self.paths) == 1:
+            text = text.removeprefix(f"{self.paths[0].as_posix()}/")
+        return os.fsencode(text).decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -38,11 +55,14 @@ class Reading:
         Files and rows that the reader left out.
     notes
         Sentences on how the files were understood, for the report.
+    unread
+        Claimed files that hold no data, and so are not part of the study.
     """
 
     tables: Mapping[str, pl.DataFrame]
     omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
+    unread: frozenset[Path] = frozenset()
 
 
 class Format(Protocol):

@@ -48,7 +48,7 @@ def read(
             omissions.append(found)
         else:
             candidates += found
-    _check_chosen_columns(candidates, options)
+    _check_chosen_columns(candidates, options, logs)
     chosen, passed_over = select(candidates, options.prefer, logs)
     omissions += [Omission("file", why or _NO_TABLE, (name,)) for name, why in passed_over.items()]
     alone = len(chosen) == 1 and not logs.tables
@@ -78,9 +78,13 @@ def _load(source: Source, options: ReadOptions) -> list[Candidate] | Omission:
     ]
 
 
-def _check_chosen_columns(candidates: Sequence[Candidate], options: ReadOptions) -> None:
+def _check_chosen_columns(
+    candidates: Sequence[Candidate], options: ReadOptions, logs: Reading
+) -> None:
     names = dict.fromkeys(name for item in candidates for name in item.table.frame.columns)
     for target, name in options.columns.items():
+        if plain_name(target) == "score" and ("scores" in logs.tables or logs.omissions):
+            continue  # Agents' logs take this option themselves, and say which runs lack it.
         if plain_name(name) not in map(plain_name, names):
             found = f"They have {listed(map(quoted, names), most=12)}." if names else ""
             raise InputError(

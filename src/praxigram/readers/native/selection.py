@@ -33,6 +33,11 @@ def select(
         rival = named.get((name or "", item.source.path.parent))
         if name is None:
             rest.append(item)
+        elif name == "scores" and name in logs.tables and not (given or item.source.direct):
+            # Most likely a summary of those very logs, whose runs would then count twice.
+            passed_over[item.table.name] = (
+                "the logs give the scores; give the file itself to add it"
+            )
         elif given or item.source.direct or rival is None:
             chosen[name].append(item)
         else:

@@ -1,0 +1,129 @@
+"""One CREW-Wildfire log: its score at each step, or why it has none."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
+from praxigram.readers.number_logs import NumberLog, read_number_log
+from praxigram.readers.tabular import header_names
+from praxigram.study.columns import plain_name
+from praxigram.study.omission import Omission
+from praxigram.wording import listed
+
+USAGE = (
+    "cumulative_api_calls",
+    "cumulative_input_tokens",
+    "cumulative_output_tokens",
+    "cumulative_cost",
+)
+
+_SCORE = "cumulative_score"
+_PENALTY = {
+    "trees_fire": -1,
+    "trees_agents": -1,
+    "buildings_destroyed": -10,
+    "civilians_destroyed": -100,
+    "agents_destroyed": -20,
+}
+# How a level's name starts, and the weight of each column of the wide form in its score.
+_FAMILIES: dict[str, Mapping[str, int]] = {
+    "cut_trees": {"correct_trees_cut": 1},
+    "scout_fire": {"fire_scouted": 1},
+    "transport": {"firefighters_transported": 1},
+    "rescue_civilians": {"civilians_rescued": 1},
+    "suppress_fire": _PENALTY,
+    "full_game": _PENALTY,
+}
+_WIDE = {column for weights in _FAMILIES.values() for column in weights}
+_WANTED = {_SCORE, "timestep", *USAGE, *_WIDE}
+
+_FINITE_NOTE = (
+    "Wide CREW logs have no score column. By the level's family, the score is correct_trees_cut, "
+    "fire_scouted, firefighters_transported or civilians_rescued."
+)
+_OPEN_NOTE = (
+    "In wide CREW logs, an open-ended level's score is −(trees lost + 10 × buildings + 100 × "
+    "civilians + 20 × agents destroyed). This assumes that trees lost are trees_fire plus "
+    "trees_agents, and that each destroyed agent is a firefighter or a bulldozer."
+)
+
+
+@dataclass(frozen=True)
+class Log:
+    """A run's timestep, score and usage columns, or the `fault` that makes it unusable."""
+
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+    fault: str | None = None
+    note: str | None = None
+    omissions: tuple[Omission, ...] = ()
+
+
+def has_crew_header(path: Path) -> bool:
+    """Whether a file has CREW's columns, and is no tidy table that names its own operators."""
+    names = set(map(plain_name, header_names(path)))
+    is_tidy = names & {"operator", "algorithm", "agent", "task", "level"}
+    return not is_tidy and (_SCORE in names or len(names & _WIDE) > 2)
+
+
+def is_open_ended(level: str) -> bool:
+    """Whether a level, by its descriptive name, runs to a step limit."""
+    return _weights(level) is _PENALTY
+
+
+def read_log(path: Path, name: str, level: str, chosen: str | None) -> Log:
+    """Read a log of the level with this descriptive name. `chosen` is the user's score column."""
+    score = plain_name(chosen) if chosen else _SCORE
+    try:
+        if path.is_file() and not path.stat().st_size:
+            return Log(fault="its log is empty")
+        log = read_number_log(path, name, {*_WANTED, score})
+    except InputError as error:
+        return Log(fault=f"its log cannot be read: {str(error).rstrip('.')}")
+    if log.cut_short or _lacks_last_digits(log):
+        return Log(fault="the last line of its log is cut short")
+    weights = {score: 1} if chosen or score in log.columns else _weights(level)
+    if weights is None:
+        return Log(fault="no score is known for its level; name one with --column score=NAME")
+    if absent := [column for column in weights if column not in log.columns]:
+        is_wide = chosen or not _WIDE.isdisjoint(log.columns)
+        return Log(fault=f"its log has no column {listed(absent if is_wide else [_SCORE])}")
+    return _scored(log, weights)
+
+
+def _weights(level: str) -> Mapping[str, int] | None:
+    plain = plain_name(level)
+    return next((weights for start, weights in _FAMILIES.items() if plain.startswith(start)), None)
+
+
+def _lacks_last_digits(log: NumberLog) -> bool:
+    """Spreadsheets may drop the last line break too, but then the last total does not fall."""
+    totals = [log.columns[column] for column in USAGE if column in log.columns]
+    if not log.unterminated or not totals or len(totals[-1]) < 2:
+        return False
+    before, last = totals[-1][-2:]
+    return bool(np.isfinite(before) and not last >= before)
+
+
+def _scored(log: NumberLog, weights: Mapping[str, int]) -> Log:
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores = (
+            np.sum([weight * log.columns[key] for key, weight in weights.items()], axis=0) + 0.0
+        )
+    if not len(scores):
+        return Log(fault="its log has a header but no rows")
+    if not np.isfinite(scores[-1]):
+        return Log(fault="its final score is blank")
+    steps = log.columns.get("timestep")
+    if steps is None or np.isnan(steps).any():
+        steps = np.arange(len(scores), dtype=float)
+    usage = {column: log.columns[column] for column in USAGE if column in log.columns}
+    note = None
+    if weights is _PENALTY:
+        note = _OPEN_NOTE
+    elif any(weights is family for family in _FAMILIES.values()):
+        note = _FINITE_NOTE
+    return Log({"timestep": steps, "score": scores, **usage}, note=note, omissions=log.omissions)
