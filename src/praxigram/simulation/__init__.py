@@ -1,5 +1,6 @@
 """Simulated worlds, each of which makes a Study with a planted truth."""
 
+from praxigram.simulation.agents import simulate_agents
 from praxigram.simulation.uav.scripted.classroom import simulate_class
 
-__all__ = ["simulate_class"]
+__all__ = ["simulate_agents", "simulate_class"]
