@@ -25,7 +25,13 @@ class Estimate:
 
 
 def interval_plot(
-    rows: Sequence[Estimate], *, axis: str, notes: str, line_after: int | None = None
+    rows: Sequence[Estimate],
+    *,
+    axis: str,
+    notes: str,
+    line_after: int | None = None,
+    span: tuple[float, float] | None = None,
+    mark: float | None = None,
 ) -> Spec:
     """Draw the rows from the top, on one axis.
 
@@ -35,11 +41,15 @@ def interval_plot(
         The titles of the axis and of the notes.
     line_after
         The number of rows above a dashed line.
+    span
+        The ends of the axis. By default those of the rows.
+    mark
+        A value to mark with a dashed line, such as an even chance.
     """
     names = [shortened(row.name, 17) for row in rows]
     left, right = 14 + 6.2 * max(map(len, names)), _WIDTH - 64
     ends = [end for row in rows for end in (row.low, row.value, row.high) if end is not None]
-    least, most = min(ends), max(ends)
+    least, most = span or (min(ends), max(ends))
 
     def x(value: float) -> float:
         return left + (right - left) * ((value - least) / (most - least) if most > least else 0.5)
@@ -58,8 +68,10 @@ def interval_plot(
     scale = [{"x": x(tick), "y": foot + 10, "text": number(tick, decimals)} for tick in ticks]
     scale.append({"x": (left + right) / 2, "y": foot + 26, "text": shortened(axis, 44)})
     cut = [{"x": 0, "x2": _WIDTH, "y": _TOP + _ROW * line_after}] if line_after else []
+    marked = [] if mark is None else [{"x": x(mark), "y": _TOP, "y2": foot}]
     layers = [
         layer("rule", [{"x": x(tick), "y": _TOP, "y2": foot} for tick in ticks], color=RULE),
+        layer("rule", marked, color=MUTED, strokeDash=[4, 3]),
         layer("rule", cut, color=INK, strokeDash=[4, 3]),
         layer("rule", bars, strokeWidth=2),
         layer("circle", points, size=70, opacity=1),

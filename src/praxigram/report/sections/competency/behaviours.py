@@ -1,0 +1,141 @@
+"""What each operator is good and bad at."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+from polars import col
+
+from praxigram.competency.scoring.result import Standing
+from praxigram.report.blocks import (
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Column,
+    Details,
+    Heading,
+    Note,
+    Paragraph,
+    Spec,
+    Table,
+    Terms,
+)
+from praxigram.report.charts.intervals import interval_plot
+from praxigram.report.charts.radar import FEWEST_AXES
+from praxigram.report.charts.scorecard import Outline, scorecard
+from praxigram.report.charts.theme import INK, MUTED
+from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
+from praxigram.report.sections.competency.shared import (
+    MOST_LINES,
+    MOST_ROWS,
+    estimates,
+    in_order,
+    interval,
+    looks,
+)
+from praxigram.wording import counted, listed
+
+_MOST_BEHAVIOURS = 24
+_MOST_TABLE_ROWS = 400
+
+
+def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
+    """The radar, each behaviour's intervals, the weak spots and the figures."""
+    yield Paragraph(
+        "A competency is the average score on the tasks that test one behaviour, from 0 (no better "
+        "than the baseline) to 1 (the target reached in every run)."
+    )
+    ranked = in_order(standing.competency, operators)
+    if len(standing.behaviours) >= FEWEST_AXES:
+        caption = sentences(
+            "Each spoke is a behaviour and each outline an operator: further out is better.",
+            "A gap is a behaviour without runs." if ranked["score"].has_nulls() else "",
+            cap_note(MOST_LINES, len(operators), "operator", "competency.csv"),
+        )
+        spec = _scorecard(standing, operators[:MOST_LINES])
+        yield Chart(spec, "Each operator’s competency in each behaviour.", caption, large=True)
+    codes = list(standing.behaviours)[:_MOST_BEHAVIOURS]
+    yield Cards([_card(standing, code, operators) for code in codes])
+    yield Note(
+        sentences(
+            "A dot is the score, and a bar its 95% interval." if ranked["low"].count() else "",
+            cap_note(MOST_ROWS, len(operators), "operator", "competency.csv"),
+            cap_note(len(codes), len(standing.behaviours), "behaviour", "competency.csv"),
+        )
+    )
+    if standing.weakest.height:
+        several = len(standing.behaviours) > 1
+        yield Heading("Weakest behaviours" if several else "Weakest tasks")
+        yield Terms(list(_weak_spots(standing, several)))
+    yield Details("Every competency, with its interval and coverage", [_table(standing, ranked)])
+    yield Details("The score on each task", [_tasks(standing, operators[:MOST_LINES])])
+
+
+def picture(standing: Standing, operators: Sequence[str]) -> Spec:
+    """The radar on its own, with a title."""
+    subtitle = ["0 is the baseline and 1 the target."]
+    if standing.competency["score"].has_nulls():
+        subtitle.append("A behaviour without runs is not drawn.")
+    if len(operators) > MOST_ROWS:
+        subtitle.append(f"The best {MOST_ROWS} of {len(operators):,} operators.")
+    title = {"text": "Behavioural competency scores", "subtitle": " ".join(subtitle), "offset": 10}
+    style = {"color": INK, "subtitleColor": MUTED, "fontSize": 15}
+    return _scorecard(standing, operators[:MOST_ROWS]) | {"title": title | style, "padding": 14}
+
+
+def _scorecard(standing: Standing, operators: Sequence[str]) -> Spec:
+    outlines = [
+        Outline(name, standing.competency.filter(operator=name)["score"].to_list(), *look)
+        for name, look in looks(operators).items()
+    ]
+    return scorecard(list(standing.behaviours.values()), outlines)
+
+
+def _card(standing: Standing, code: str, operators: Sequence[str]) -> Card:
+    name = shortened(standing.behaviours[code], 60)
+    rows = in_order(standing.competency.filter(behaviour=code), operators[:MOST_ROWS])
+    scored, total = rows.drop_nulls("score"), rows["tasks"][0]
+    if scored.is_empty():
+        return Card(name, counted(total, "task"), [Paragraph("None of its tasks was scored.")])
+    partial = rows.filter(col("tasks_run") < total).partition_by("tasks_run")
+    caption = " ".join(
+        f"{group['tasks_run'][0] or 'None'} of them scored for {listed(group['operator'], most=4)}."
+        for group in partial[:4]
+    )
+    points = estimates(scored, "operator", "score", looks(operators))
+    spec = interval_plot(points, axis="competency", notes="score", span=(0, 1))
+    chart = Chart(spec, f"Each operator’s competency in {name}.", shortened(caption, 600))
+    return Card(name, counted(total, "task") + ("" if partial else ", all scored"), [chart])
+
+
+def _weak_spots(standing: Standing, several: bool) -> Iterator[tuple[str, str]]:
+    for operator, code, score, tasks in standing.weakest.head(MOST_ROWS).iter_rows():
+        worst = listed(f"{shortened(one['task'], 60)} ({one['clipped']:.2f})" for one in tasks)
+        lead = f"{shortened(standing.behaviours[code], 60)} ({score:.2f}). Lowest tasks: "
+        yield shortened(operator, 60), f"{lead * several}{worst}."
+
+
+def _table(standing: Standing, ranked: pl.DataFrame) -> Table:
+    rows = ranked.head(_MOST_TABLE_ROWS)
+    covered = [f"{ran:,} of {total:,}" for ran, total in rows["tasks_run", "tasks"].iter_rows()]
+    columns = [
+        text_column("Operator", rows["operator"]),
+        text_column("Behaviour", rows["behaviour"].replace(dict(standing.behaviours))),
+        number_column("Score", rows["score"], 2),
+        Column("95% interval", [interval(*ends) for ends in rows["low", "high"].iter_rows()], True),
+        Column("Tasks scored", covered, numeric=True),
+    ]
+    note = cap_note(rows.height, ranked.height, "row", "competency.csv")
+    return Table("Competencies", columns, note, sortable=True)
+
+
+def _tasks(standing: Standing, operators: Sequence[str]) -> Table:
+    every = standing.task_scores["task"].unique().sort()
+    tasks = every.head(_MOST_TABLE_ROWS).to_frame()
+    columns = [text_column("Task", tasks["task"])]
+    for name in operators:
+        own = standing.task_scores.filter(operator=name)
+        scores = tasks.join(own, on="task", how="left", maintain_order="left")["clipped"]
+        columns.append(number_column(shortened(name, 30), scores, 2))
+    note = "Means of runs, each clipped to 0..1. task_scores.csv has every operator and task."
+    return Table("Tasks", columns, note, sortable=True)

@@ -1,0 +1,114 @@
+"""Which differences the data supports, and the probability of improvement."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+from polars import col
+
+from praxigram.competency.scoring import CompetencyResult
+from praxigram.competency.scoring.result import Standing
+from praxigram.report.blocks import (
+    Block,
+    Chart,
+    Column,
+    Details,
+    Heading,
+    Note,
+    Paragraph,
+    Picker,
+    Table,
+    Terms,
+)
+from praxigram.report.charts.intervals import interval_plot
+from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
+from praxigram.report.sections.competency.shared import (
+    MOST_ROWS,
+    estimates,
+    in_order,
+    interval,
+    looks,
+)
+from praxigram.wording import counted, listed
+
+_MOST_DIFFERENCES = 400
+_OVERALL = "Overall (IQM)"
+
+
+def blocks(result: CompetencyResult) -> Iterator[Block]:
+    """The verdicts, if the scores have a scale, and each operator against its rivals."""
+    if result.standing:
+        yield from _verdicts(result.standing)
+        yield Heading("Probability of improvement")
+    yield Paragraph(
+        "This is the chance that a run of one operator beats a run of another, on a task picked at "
+        "random from those that both ran. It says how often, not by how much."
+    )
+    panels = [
+        (shortened(name, 60), [_against(rows, name, result.operators)])
+        for name in result.operators[:MOST_ROWS]
+        if (rows := result.improvement.filter(operator=name)).height
+    ]
+    yield Picker("improvement", "Operator", panels)
+    if note := cap_note(MOST_ROWS, len(result.operators), "operator", "improvement.csv"):
+        yield Note(note)
+
+
+def _verdicts(standing: Standing) -> Iterator[Block]:
+    rows = standing.differences.with_columns(
+        measure=col("behaviour").replace(dict(standing.behaviours)).fill_null(_OVERALL)
+    )
+    tested, supported = rows["p"].count(), rows.filter("supported")
+    if not tested:
+        yield Paragraph("There are too few repeated runs to tell any difference from chance.")
+    else:
+        yield Paragraph(
+            f"The data supports {supported.height or 'none'} of the "
+            f"{counted(tested, 'difference')} tested. One that is not supported may still be "
+            "real: these runs are too few, or vary too much, to show it."
+        )
+        if supported.height:
+            measures = [_OVERALL, *standing.behaviours.values()]
+            groups = in_order(supported, list(dict.fromkeys(measures)), "measure")
+            yield Terms([_wins(group) for group in groups.partition_by("measure")])
+        yield Note(
+            "A difference is supported if its 95% interval excludes 0 and it passes Welch’s test, "
+            "which allows for few runs, at 5% after Holm’s correction for the number of "
+            "comparisons. It holds for these tasks, and need not for others."
+        )
+    yield Details("Every difference", [_table(rows)])
+
+
+def _wins(rows: pl.DataFrame) -> tuple[str, str]:
+    ahead = col("difference") > 0
+    wins = rows.group_by(
+        winner=pl.when(ahead).then("operator").otherwise("versus"), maintain_order=True
+    ).agg(losers=pl.when(ahead).then("versus").otherwise("operator"))
+    text = " ".join(f"{who} beats {listed(losers)}." for who, losers in wins.iter_rows())
+    return shortened(rows["measure"][0], 60), shortened(text, 1500)
+
+
+def _table(every: pl.DataFrame) -> Table:
+    rows = every.sort("supported", descending=True, maintain_order=True).head(_MOST_DIFFERENCES)
+    columns = [
+        text_column("Operator", rows["operator"]),
+        text_column("Minus", rows["versus"]),
+        text_column("In", rows["measure"]),
+        number_column("Difference", rows["difference"], 2),
+        Column("95% interval", [interval(*ends) for ends in rows["low", "high"].iter_rows()], True),
+        number_column("Shared tasks", rows["tasks"]),
+        Column("Supported", ["yes" if one else "no" for one in rows["supported"]]),
+    ]
+    note = cap_note(rows.height, every.height, "difference", "differences.csv")
+    return Table("Differences", columns, note, sortable=True)
+
+
+def _against(rows: pl.DataFrame, name: str, operators: Sequence[str]) -> Chart:
+    rivals = in_order(rows, operators, "versus").head(MOST_ROWS)
+    points = estimates(rivals, "versus", "probability", looks(operators))
+    name = shortened(name, 60)
+    caption = sentences(
+        f"Right of the dashed line, {name} wins more often than it loses.",
+        "Bars are 95% intervals, each on its own." if rivals["low"].count() else "",
+    )
+    spec = interval_plot(points, axis="chance of beating it", notes="chance", span=(0, 1), mark=0.5)
+    return Chart(spec, f"The chance that {name} beats each other operator.", caption)

@@ -1,0 +1,85 @@
+"""The standing of the operators over all tasks."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from praxigram.competency.scoring.result import STATISTICS, Standing
+from praxigram.report.blocks import Banner, Block, Card, Cards, Chart, Heading, Note, Paragraph
+from praxigram.report.charts.bands import Band, band_plot
+from praxigram.report.charts.intervals import interval_plot
+from praxigram.report.formatting import cap_note, sentences
+from praxigram.report.sections.competency.shared import (
+    MOST_LINES,
+    MOST_ROWS,
+    estimates,
+    in_order,
+    looks,
+)
+from praxigram.wording import counted
+
+_MEANINGS = {
+    "iqm": "The mean of the middle half of all runs, which no freak run sways.",
+    "mean": "The mean of the tasks’ means. One huge score can lift it.",
+    "median": "The mean of the middle task.",
+    "optimality_gap": "How far a run falls short of the target, on average. Lower is better.",
+}
+
+
+def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
+    """The aggregates, the performance profiles and the sample-efficiency curves."""
+    tasks = counted(standing.aggregates["tasks"][0], "task")
+    yield Paragraph(
+        f"Four summaries of {tasks if standing.comparable else 'each operator’s tasks'}. Scores "
+        "are not clipped here, so a run can lie below 0 (the baseline) or above 1 (the target)."
+    )
+    if not standing.comparable:
+        yield Banner("Different tasks.", "Do not rank the operators by the charts of this section.")
+    rows = in_order(standing.aggregates, operators[:MOST_ROWS])
+    yield Cards([_card(rows, statistic, operators) for statistic in STATISTICS])
+    if note := cap_note(MOST_ROWS, len(operators), "operator", "aggregates.csv"):
+        yield Note(note)
+
+    yield Heading("Performance profiles")
+    bands = _bands(standing.profiles, operators)
+    caption = sentences(
+        "Each line gives the share of an operator’s runs that score above a threshold. A line that "
+        "is higher all along is better by any standard; where lines cross, the standard decides.",
+        _on_bands(standing.profiles, "performance_profiles.csv"),
+    )
+    spec = band_plot(bands, across="normalised score", up="share of runs above it")
+    yield Chart(spec, "Share of runs above each normalised score.", caption, large=True)
+
+    if bands := _bands(standing.curves, operators):
+        yield Heading("Sample efficiency")
+        open_ended = (standing.task_scores["kind"] == "open").any()
+        caption = sentences(
+            "Each line is the IQM as the runs go on: one that rises sooner needs fewer steps. A "
+            "run that has ended keeps its last score.",
+            "Open-ended tasks are left out, since their scores only fall." if open_ended else "",
+            _on_bands(standing.curves, "sample_efficiency.csv"),
+        )
+        spec = band_plot(bands, across="timestep", up="IQM of normalised scores")
+        yield Chart(spec, "Interquartile mean by timestep.", caption, large=True)
+
+
+def _card(rows: pl.DataFrame, statistic: str, operators: Sequence[str]) -> Card:
+    title = STATISTICS[statistic]
+    points = estimates(rows.filter(statistic=statistic), "operator", "value", looks(operators))
+    spec = interval_plot(points, axis="normalised score", notes="value")
+    return Card(title, _MEANINGS[statistic], [Chart(spec, f"{title} of each operator.")])
+
+
+def _bands(table: pl.DataFrame, operators: Sequence[str]) -> list[Band]:
+    return [
+        Band(name, points, *look)
+        for name, look in looks(operators[:MOST_LINES]).items()
+        if (points := table.filter(operator=name).drop("operator").rows())
+    ]
+
+
+def _on_bands(table: pl.DataFrame, file: str) -> str:
+    return sentences(
+        "Bands are 95% intervals." if table["low"].count() else "",
+        cap_note(MOST_LINES, table["operator"].n_unique(), "operator", file),
+    )
