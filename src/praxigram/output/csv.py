@@ -17,13 +17,14 @@ def csv_bytes(table: pl.DataFrame) -> bytes:
     '=1+1
     -2.50±0.10
     """
-    names = _guarded(pl.Series(table.columns, dtype=pl.String))
-    columns = [
-        (_guarded(column) if column.dtype == pl.String else column).alias(name)
-        for column, name in zip(table, names, strict=True)
-    ]
+    # The header goes as a row of its own, where an empty name is an empty cell and not "".
+    names = _guarded(pl.Series(table.columns, dtype=pl.String)).replace("", None)
+    header = [names.slice(place, 1) for place in range(table.width)]
+    body = [_guarded(column) if column.dtype == pl.String else column for column in table]
     text = io.BytesIO()
-    pl.DataFrame(columns).write_csv(text)
+    for columns in (header, body):
+        numbered = {str(place): column for place, column in enumerate(columns)}
+        pl.DataFrame(numbered).write_csv(text, include_header=False)
     return text.getvalue()
 
 

@@ -1,0 +1,117 @@
+"""What the runs show, in plain words."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from polars import col
+
+from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TOKENS
+from praxigram.suites import Suite
+from praxigram.wording import counted, figure, listed
+
+_FEW_RUNS = 10
+_MOST_NAMED = 4
+
+
+def findings_of(runs: pl.DataFrame, summary: pl.DataFrame, suite: Suite | None) -> Iterator[str]:
+    """Who scored best and how surely, who failed to beat the baseline, and who spent most."""
+    scores = summary.filter(metric="score")
+    if suite and suite.better == "lower":
+        scores = scores.with_columns(mean=-col("mean"), min=-col("max"), max=-col("min"))
+    yield from _leaders(scores)
+    yield _evidence(runs, scores)
+    if suite:
+        yield from _against_baseline(scores, suite)
+    yield from _costs(summary)
+
+
+def _leaders(scores: pl.DataFrame) -> Iterator[str]:
+    contested = scores.filter(pl.len().over("task") > 1)
+    if not (tasks := contested["task"].n_unique()):
+        return
+    best = (col("mean") == col("mean").max()).over("task")
+    marked = contested.with_columns(best=best).filter(col("best").sum().over("task") == 1)
+    leads = marked.with_columns(
+        clear=(col("min") > col("max").filter(~col("best")).max().over("task"))
+        & (col("runs").min().over("task") > 1)
+    ).filter("best")
+    where = counted(tasks, "task")
+    if tasks < scores["task"].n_unique():
+        where += " that several operators ran"
+    if leads.is_empty():
+        yield f"No operator has the best mean final score alone, on the {where}."
+        return
+    wins = leads.group_by("operator").len().sort("len", "operator", descending=[True, False])
+    (first, most), *others = wins.rows()
+    rest = [f"{operator} on {count:,}" for operator, count in others[: _MOST_NAMED - 1]]
+    if remaining := sum(count for _, count in others[_MOST_NAMED - 1 :]):
+        rest.append(f"others on {remaining:,}")
+    share = f"{most:,} of the {where}" if tasks > 1 else leads["task"][0]
+    text = f"{first} has the best mean final score on {share}"
+    text += f"; {listed(rest)}." if rest else "."
+    if tied := tasks - leads.height:
+        text += f" The lead is shared on {tied:,}."
+    if (contested["runs"] > 1).any():
+        clear = int(leads["clear"].sum())
+        text += f" On {counted(clear, 'task') if clear else 'no task'}, the leader's worst"
+        text += " of several runs beats everyone else's best."
+    yield text
+
+
+def _evidence(runs: pl.DataFrame, scores: pl.DataFrame) -> str:
+    operators, tasks = scores["operator"].n_unique(), scores["task"].n_unique()
+    fewest, most = scores.select(fewest=col("runs").min(), most=col("runs").max()).row(0)
+    each = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
+    text = (
+        f"The summary covers {counted(runs.height, 'run')} by {counted(operators, 'operator')} "
+        f"on {counted(tasks, 'task')}. Each mean rests on {each}"
+    )
+    if most == 1:
+        text += ", so nothing shows how much a score varies, and any difference may be chance."
+    elif fewest < _FEW_RUNS:
+        text += ", which is few: more runs could change a mean or a lead."
+    else:
+        text += "."
+    if gaps := operators * tasks - scores.height:
+        text += f" Of the {operators * tasks:,} pairs of operator and task, {gaps:,} had no run."
+    return text
+
+
+def _against_baseline(scores: pl.DataFrame, suite: Suite) -> Iterator[str]:
+    idle = [name for name in scores["operator"].unique().sort() if suite.is_baseline(name)]
+    is_idle = col("operator").is_in(idle)
+    if not idle:
+        return
+    unbeaten = (
+        scores.group_by("task")
+        .agg(unbeaten=col("mean").filter(~is_idle).max() <= col("mean").filter(is_idle).max())
+        .filter("unbeaten")["task"]
+        .sort()
+    )
+    if len(unbeaten):
+        yield f"No operator's mean beats {listed(idle, last='or')} on {listed(unbeaten, most=4)}."
+
+
+def _costs(summary: pl.DataFrame) -> Iterator[str]:
+    """Compare usage only on the tasks that every spender ran, since tasks differ in cost."""
+    for what, metrics in (("tokens", [INPUT_TOKENS, OUTPUT_TOKENS]), ("API calls", [CALLS])):
+        used = (
+            summary.filter(col("metric").is_in(metrics))
+            .filter(pl.len().over("task", "operator") == len(metrics))
+            .group_by("task", "operator")
+            .agg(col("mean").sum())
+            .filter(col("mean").max().over("operator") > 0)
+        )
+        spenders = used["operator"].n_unique()
+        shared = used.filter(pl.len().over("task") == spenders)
+        means = shared.group_by("operator").agg(col("mean").sort().mean()).sort("mean", "operator")
+        if means.height < 2:
+            continue
+        (thrifty, least), (lavish, most) = means.row(0), means.row(-1)
+        if least < most:
+            yield (
+                f"Of the operators that use {what}, {thrifty} uses the fewest, {figure(least)} a "
+                f"run, and {lavish} the most, {figure(most)}, over the "
+                f"{counted(shared['task'].n_unique(), 'task')} that all of them ran."
+            )
+            return

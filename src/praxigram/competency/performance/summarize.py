@@ -1,0 +1,110 @@
+"""Summarise a benchmark's runs."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+from polars import col
+
+from praxigram.competency.outcomes import Outcomes, outcomes_of
+from praxigram.competency.performance.curves import mean_curves
+from praxigram.competency.performance.findings import findings_of
+from praxigram.competency.performance.result import PerformanceResult
+from praxigram.competency.performance.runs import USAGE, rate_of, run_table, usage_columns
+from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study.result import run_names
+from praxigram.suites import Suite, load_suite, suite_for
+from praxigram.wording import listed
+
+
+def summarize_performance(
+    study: Study, *, suite: Suite | str | Path | None = None
+) -> PerformanceResult:
+    """Summarise each operator's final scores, curves, run lengths and usage on each task.
+
+    Parameters
+    ----------
+    study
+        It needs a scores table. Curves and run lengths need its timestep, and rates also one of
+        cumulative_api_calls, cumulative_input_tokens and cumulative_output_tokens. What cannot
+        be given is among the result's omissions.
+    suite
+        A suite, a shipped one's name or a TOML file. It gives the team sizes, the open-ended
+        tasks and which way scores improve. By default, crew-wildfire for CREW's level names.
+
+    Examples
+    --------
+    >>> scores = pl.DataFrame({"operator": "a", "task": "t", "run": ["1", "2"], "score": [1, 3]})
+    >>> summarize_performance(Study(scores=scores)).tables()["final_score_stats"].rows()
+    [('t', '2.00±1.41')]
+    """
+    tasks = study.table("scores")["task"].drop_nulls().unique()
+    chosen = suite_for(tasks) if suite is None else load_suite(suite)
+    outcomes = outcomes_of(study, chosen)
+    usage = usage_columns(outcomes)
+    runs = run_table(outcomes, usage, chosen)
+    metrics = [name for name in runs.columns if name not in (*RUN_KEYS, "agents")]
+    rates = [rate_of(name) for name in usage if rate_of(name) in metrics]
+    summary = _described(runs, ["task", "operator"], metrics)
+    curves, thinned = mean_curves(_steps(outcomes, usage), ["score", *usage])
+    return PerformanceResult(
+        settings={"suite": chosen and chosen.name, "better": chosen.better if chosen else "higher"},
+        findings=(*findings_of(runs, summary, chosen), *outcomes.notes),
+        omissions=(*outcomes.omissions, *_not_given(runs, list(usage))),
+        runs=runs,
+        summary=summary,
+        rates=_described(runs, ["operator"], rates, ddof=0),
+        by_agents=_described(runs.drop_nulls("agents"), ["agents", "operator"], rates),
+        curves=curves,
+        usage=tuple(usage),
+        thinned=tuple(thinned),
+        notes=outcomes.notes,
+    )
+
+
+def _steps(outcomes: Outcomes, usage: dict[str, str]) -> pl.DataFrame:
+    steps = outcomes.curves
+    if steps is None:
+        steps = outcomes.finals.clear().with_columns(timestep=0.0)
+    return steps.select(*RUN_KEYS, "timestep", "score", **usage)
+
+
+def _described(
+    runs: pl.DataFrame, keys: list[str], metrics: Sequence[str], *, ddof: int = 1
+) -> pl.DataFrame:
+    """The count, mean, standard deviation and range of each metric, in each group of runs."""
+    parts = [runs.select(*keys, metric=pl.lit(name), value=col(name)) for name in metrics]
+    nothing = runs.clear().select(*keys, metric="task", value="score")
+    # Sorted values are summed in one order, whatever the order of the input.
+    value = col("value").sort()
+    return (
+        pl.concat([nothing, *parts])
+        .drop_nulls("value")
+        .group_by(*keys, "metric")
+        .agg(runs=pl.len(), mean=value.mean(), sd=value.std(ddof), min=value.min(), max=value.max())
+        .sort(*keys, "metric")
+    )
+
+
+def _not_given(runs: pl.DataFrame, usage: list[str]) -> Iterator[Omission]:
+    timed = "run_length" in runs.columns
+    if not timed:
+        lacking = ("curves", "run lengths", *(["rates"] if usage else []))
+        yield Omission("analysis", "no run has scores at several timesteps", lacking)
+    elif (untimed := runs.filter(col("run_length").is_null())).height:
+        yield Omission("run", "no timestep, so it counts only in final values", run_names(untimed))
+    if not usage:
+        reason = f"the scores have no column {listed(USAGE, last='or')}"
+        yield Omission("analysis", reason, ("rates", "score against cost"))
+        return
+    if absent := tuple(name for name in USAGE if name not in usage):
+        yield Omission("metric", "the scores have no such column", absent)
+    if (blank := runs.filter(pl.any_horizontal(col(usage).is_null()))).height:
+        yield Omission("value", "a run's last usage is blank; its score counts", run_names(blank))
+    teamless = runs.filter(col("agents").is_null())["task"].unique().sort()
+    if timed and not runs["agents"].count():
+        reason = "no suite gives these tasks a fixed number of agents"
+        yield Omission("analysis", reason, ("rates against the number of agents",))
+    elif timed and len(teamless):
+        reason = "no fixed number of agents, which only the rates against that number need"
+        yield Omission("task", reason, tuple(teamless))
