@@ -1,10 +1,16 @@
 """The formats, in the order in which they are offered the files."""
 
-from praxigram.readers import crew, dwr, openmatb
+from praxigram.readers import crew, dwr, marl_eval, monitor, openmatb
 from praxigram.readers.protocol import Format
 
 # CREW is first because it goes by folders, which spares the others opening every chat and video.
-LOG_FORMATS: dict[str, Format] = {"crew": crew, "dwr": dwr, "openmatb": openmatb}
+LOG_FORMATS: dict[str, Format] = {
+    "crew": crew,
+    "monitor": monitor,
+    "marl-eval": marl_eval,
+    "dwr": dwr,
+    "openmatb": openmatb,
+}
 
 NATIVE = "native"
 """The tidy tables, which come last and account for every file that no log format claims."""

@@ -36,10 +36,11 @@ class ReadOptions:
         return next((v for key, v in self.columns.items() if plain_name(key) == "score"), None)
 
     def name(self, path: Path) -> str:
-        """What messages call a file: its path within the one folder given, or else as given."""
+        """A file in messages: its path within the input, or as given if there are several."""
         text = path.as_posix()
         if len(self.paths) == 1:
-            text = text.removeprefix(f"{self.paths[0].as_posix()}/")
+            folder = path.parent if path == self.paths[0] else self.paths[0]
+            text = text.removeprefix(f"{folder.as_posix()}/")
         return os.fsencode(text).decode(errors="replace")
 
 

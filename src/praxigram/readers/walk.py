@@ -37,8 +37,7 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
     sources: dict[Path, Source] = {}
     own: set[Path] = set()
     for path in paths:
-        for source in _sources(path, paths):
-            real = source.path.resolve()
+        for real, source in _sources(path, paths):
             if source.direct or real not in sources:
                 sources[real] = source
             if source.path.name == _RESULTS and not source.direct:
@@ -49,17 +48,19 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
     return [source for real, source in sources.items() if real not in results], omissions
 
 
-def _sources(path: Path, given: Sequence[Path]) -> list[Source]:
+def _sources(path: Path, given: Sequence[Path]) -> list[tuple[Path, Source]]:
     try:
         if path.is_dir():
             prefix = path if len(given) > 1 else Path()
+            depth = len(path.parts)
             return [
-                Source(file, _printable(prefix / file.relative_to(path)), direct=False)
-                for file in _files(path)
+                (real, Source(file, _printable(prefix.joinpath(*file.parts[depth:])), direct=False))
+                for file, real in _files(path)
             ]
         if path.is_file():
             has_namesake = any(other.name == path.name and other != path for other in given)
-            return [Source(path, _printable(path if has_namesake else Path(path.name)), True)]
+            name = _printable(path if has_namesake else Path(path.name))
+            return [(path.resolve(), Source(path, name, direct=True))]
         cause = "is not a file or a folder" if path.exists() else "does not exist"
     except OSError as error:
         raise InputError(
@@ -69,18 +70,30 @@ def _sources(path: Path, given: Sequence[Path]) -> list[Source]:
     raise InputError(f"{path} {cause}. Check the path.")
 
 
-def _files(root: Path) -> Iterator[Path]:
-    folders, seen = [root], set()
+def _files(root: Path) -> Iterator[tuple[Path, Path]]:
+    """Each file below a folder, and its real path. Only links are resolved, since that is slow."""
+    folders, seen = [(root, root.resolve())], set()
     while folders:
-        folder = folders.pop()
-        if folder.resolve() in seen:
+        folder, real = folders.pop()
+        if real in seen:
             continue
-        seen.add(folder.resolve())
-        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith(_HIDDEN))
-        # A link to nothing is kept, so that it is reported like any file that cannot be opened.
-        yield from (entry for entry in entries if entry.is_file() or _dangles(entry))
-        above = folder.resolve().parents
-        folders += (e for e in reversed(entries) if e.is_dir() and e.resolve() not in above)
+        seen.add(real)
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        below = []
+        for entry in (entry for entry in entries if not entry.name.startswith(_HIDDEN)):
+            path = folder / entry.name
+            if not entry.is_symlink():
+                if entry.is_file():
+                    yield path, real / entry.name
+                elif entry.is_dir():
+                    below.append((path, real / entry.name))
+            # A link to nothing is kept, to be reported like any file that cannot be opened.
+            elif path.is_file() or _dangles(path):
+                yield path, path.resolve()
+            elif path.is_dir() and path.resolve() not in real.parents:
+                below.append((path, path.resolve()))
+        folders += reversed(below)
 
 
 def _dangles(entry: Path) -> bool:
@@ -105,5 +118,5 @@ def _own_results(path: Path) -> set[Path]:
         case _:
             return set()
     earlier = path.parent / _EARLIER
-    set_aside = _files(earlier) if earlier.is_dir() else ()
+    set_aside = [real for _, real in _files(earlier)] if earlier.is_dir() else []
     return {file.resolve() for file in (path, *(path.parent / name for name in names), *set_aside)}
