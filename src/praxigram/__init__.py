@@ -11,6 +11,7 @@ from praxigram.errors import InputError
 
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis, analyze_study, assign_profiles, find_profiles
+    from praxigram.competency import score_competency, summarize_performance
     from praxigram.metrics import Metric, compute_metrics
     from praxigram.output import save
     from praxigram.readers import read
@@ -28,11 +29,14 @@ __all__ = [
     "find_profiles",
     "read",
     "save",
+    "score_competency",
+    "summarize_performance",
 ]
 
 # Imported on first use, so that `praxigram --help` loads no numerical library.
 _PACKAGES = {
     "analyze": ("Analysis", "analyze_study", "assign_profiles", "find_profiles"),
+    "competency": ("score_competency", "summarize_performance"),
     "metrics": ("Metric", "compute_metrics"),
     "numerics": (),
     "output": ("save",),
@@ -40,6 +44,7 @@ _PACKAGES = {
     "readers": ("read",),
     "simulation": (),
     "study": ("Study",),
+    "suites": (),
 }
 
 

@@ -12,7 +12,8 @@ from praxigram.output.folder import publish
 from praxigram.output.save import analysis_files, results_json
 from praxigram.readers import read
 from praxigram.report import IndexEntry, render_index
-from praxigram.simulation import simulate_class
+from praxigram.simulation import simulate_agents, simulate_class
+from praxigram.simulation.agents import SUITE_FILE
 from praxigram.study import Study
 
 
@@ -36,6 +37,13 @@ _DEMOS = (
         "The analysis sees only their logs.",
         lambda seed: _table_files(simulate_class(seed=seed)),
     ),
+    _Demo(
+        "agents",
+        "A benchmark of AI agents",
+        "Four made-up agents and an idle baseline play five flood-response tasks, "
+        "which a suite file describes. One run is missing and one crashed.",
+        lambda seed: _table_files(simulate_agents(seed=seed)) | {"suite.toml": SUITE_FILE.encode()},
+    ),
 )
 
 
@@ -50,7 +58,7 @@ def run_demo(
         with tempfile.TemporaryDirectory() as scratch:
             publish(Path(scratch), inputs, made_by=["demo"])
             analysis = analyze_study(read(Path(scratch) / "input"), seed=seed, jobs=jobs)
-        files = inputs | analysis_files(analysis, report=report)
+        files = inputs | analysis_files(analysis, report=report, jobs=jobs)
         publish(folder / demo.folder, files, made_by=["demo"])
         page = f"{demo.folder}/report.html"
         entries.append(IndexEntry(demo.title, demo.summary, page, analysis.findings))

@@ -1,43 +1,68 @@
 """Run every analysis that a study allows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.profiles import find_profiles
+from praxigram.competency import score_competency, summarize_performance
 from praxigram.errors import InputError
 from praxigram.metrics import compute_metrics
 from praxigram.study import Omission, Result, Study
+from praxigram.suites import Suite, suite_of
 
 Outcome = TypeVar("Outcome", bound=Result)
 
 
-def analyze_study(study: Study, *, seed: int = 0, jobs: int | None = None) -> Analysis:
+@dataclass
+class _Attempts:
+    """The analyses tried so far: their results, or why they could not run."""
+
+    results: list[Result] = field(default_factory=list)
+    skipped: list[Omission] = field(default_factory=list)
+
+    def __call__(self, name: str, analysis: Callable[[], Outcome]) -> Outcome | None:
+        try:
+            result = analysis()
+        except InputError as error:
+            self.skipped.append(Omission("analysis", str(error), (name,)))
+            return None
+        self.results.append(result)
+        return result
+
+
+def analyze_study(
+    study: Study, *, suite: Suite | str | Path | None = None, seed: int = 0, jobs: int | None = None
+) -> Analysis:
     """Run every analysis that the data allows, each with its defaults.
 
     One that cannot run is listed in `Analysis.skipped`, and does not cost the others.
+
+    Parameters
+    ----------
+    suite
+        The benchmark that the scores come from, as for `score_competency`.
 
     Raises
     ------
     InputError
         If none can run.
     """
-    results: list[Result] = []
-    skipped: list[Omission] = []
-
-    def attempt(name: str, analysis: Callable[[], Outcome]) -> Outcome | None:
-        try:
-            result = analysis()
-        except InputError as error:
-            skipped.append(Omission("analysis", str(error), (name,)))
-            return None
-        results.append(result)
-        return result
-
-    if not study.has("events"):
+    attempt = _Attempts()
+    if study.has("scores"):
+        chosen = suite_of(study, suite)
+        attempt("performance results", lambda: summarize_performance(study, suite=chosen))
+        attempt(
+            "competency scores",
+            lambda: score_competency(study, suite=chosen, seed=seed, jobs=jobs),
+        )
+    if study.has("events"):
+        if metrics := attempt("metrics", lambda: compute_metrics(study)):
+            attempt("profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs))
+    elif not attempt.results and not attempt.skipped:
         attempt("profiles", lambda: find_profiles(study, seed=seed, jobs=jobs))
-    elif metrics := attempt("metrics", lambda: compute_metrics(study)):
-        attempt("profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs))
-    if not results:
-        raise InputError(" ".join(omission.reason for omission in skipped))
-    return Analysis(study, tuple(results), tuple(skipped))
+    if not attempt.results:
+        raise InputError(" ".join(dict.fromkeys(omission.reason for omission in attempt.skipped)))
+    return Analysis(study, tuple(attempt.results), tuple(attempt.skipped))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from praxigram._version import __version__
-from praxigram.cli import general, operators
+from praxigram.cli import benchmarks, general, operators
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +20,8 @@ for command in (
     operators.metrics,
     operators.profile,
     operators.assign,
+    benchmarks.performance,
+    benchmarks.competency,
 ):
     app.command()(command)
 

@@ -27,6 +27,7 @@ def demo(
 def analyze(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
+    suite: options.SuiteName = None,
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -37,7 +38,8 @@ def analyze(
     """Run every analysis that the data allows, and write one report."""
     run_analysis(
         Source(inputs, format, column, names),
-        lambda study: praxigram.analyze_study(study, seed=seed, jobs=jobs),
+        lambda study: praxigram.analyze_study(study, suite=suite, seed=seed, jobs=jobs),
         output,
         no_report=no_report,
+        jobs=jobs,
     )

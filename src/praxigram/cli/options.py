@@ -51,6 +51,20 @@ Names = Annotated[
         rich_help_panel=_READING,
     ),
 ]
+SuiteName = Annotated[
+    str | None,
+    typer.Option(
+        "--suite",
+        metavar="NAME|FILE",
+        show_default="the input's suite.toml, or crew-wildfire for its levels",
+        help="The benchmark: crew-wildfire, crew-wildfire-script, or a TOML file of your own.",
+    ),
+]
+
+
+def files_among(*values: str | Path | None) -> tuple[Path, ...]:
+    """The option values that name files, which the output must then leave alone."""
+    return tuple(Path(value) for value in values if value and Path(value).is_file())
 
 
 def comma_list(text: str) -> list[str]:

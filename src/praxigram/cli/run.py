@@ -25,12 +25,17 @@ class Source:
     paths: list[Path]
     format: str | None
     columns: list[str] | None
-    names: Path | None
+    names: Path | None = None
     prefer: str | None = None
 
 
 def run_analysis(
-    source: Source, analyse: Callable[["Study"], "Analysis"], output: Path, *, no_report: bool
+    source: Source,
+    analyse: Callable[["Study"], "Analysis"],
+    output: Path,
+    *,
+    no_report: bool,
+    jobs: int | None = None,
 ) -> None:
     """Read the source, analyse it, write the results and print the findings."""
     with working():
@@ -49,7 +54,7 @@ def run_analysis(
             )
         with stage("Analysing"):
             analysis = analyse(study)
-        moved = loading.result().save(analysis, output, report=not no_report)
+        moved = loading.result().save(analysis, output, report=not no_report, jobs=jobs)
     if analysis.simulated:
         say(["This data is simulated."])
     say(f"- {finding}" for finding in analysis.findings)

@@ -11,11 +11,17 @@ from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
 from praxigram.report import render_report
+from praxigram.report.contents import picture_charts
+from praxigram.report.pictures import render_pictures
 from praxigram.study import Omission
 
 
-def save(analysis: Analysis, folder: str | Path, *, report: bool = True) -> list[Path]:
-    """Write an analysis's tables, `results.json` and `report.html` into a folder.
+def save(
+    analysis: Analysis, folder: str | Path, *, report: bool = True, jobs: int | None = None
+) -> list[Path]:
+    """Write an analysis's tables, `results.json`, pictures and `report.html` into a folder.
+
+    With ``report=False`` the page and the pictures are left out.
 
     No input is overwritten. A file of yours that is in the way, or an earlier result that would
     pass for a new one, is moved to the subfolder `earlier`.
@@ -26,19 +32,20 @@ def save(analysis: Analysis, folder: str | Path, *, report: bool = True) -> list
     """
     return publish(
         Path(folder),
-        analysis_files(analysis, report=report),
+        analysis_files(analysis, report=report, jobs=jobs),
         made_by=[result.name for result in analysis.results],
         inputs=(*analysis.study.files, *analysis.other_files),
     )
 
 
-def analysis_files(analysis: Analysis, *, report: bool) -> dict[str, bytes]:
+def analysis_files(analysis: Analysis, *, report: bool, jobs: int | None) -> dict[str, bytes]:
     """Every file of an analysis, by name."""
     files: dict[str, bytes] = {}
     for result in analysis.results:
         files |= {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
         files |= {name: text.encode() for name, text in result.documents().items()}
     if report:
+        files |= render_pictures(picture_charts(analysis), jobs=jobs)
         with stage("Drawing the report"):
             files["report.html"] = render_report(analysis).encode()
     return files | {"results.json": results_json(_summary(analysis), files)}

@@ -13,6 +13,7 @@ from praxigram.readers.walk import Source, find_sources
 from praxigram.study import Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.schema import SCHEMAS
+from praxigram.suites import FILE_NAME
 from praxigram.wording import listed, quoted
 
 
@@ -59,7 +60,9 @@ def read(
     if names is not None:
         sources = [source for source in sources if source.path.resolve() != Path(names).resolve()]
 
-    logs, rest = _read_logs(sources, format, options)
+    # A suite is no table. It stays among the study's files, where the analyses find it.
+    data = [source for source in sources if source.path.name.lower() != FILE_NAME]
+    logs, rest = _read_logs(data, format, options)
     if format in LOG_FORMATS:
         own, used = _refuse_others(rest, format), set[Source]()
     else:

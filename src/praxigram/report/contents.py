@@ -4,18 +4,21 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from praxigram.analyze import Analysis
+from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.report.blocks import Section
+from praxigram.report.blocks import Section, Spec
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
     appendix,
     assignments,
+    competency,
     findings,
     metrics,
     operators,
     outside_label,
     paths,
+    performance,
     profiles,
     runs,
     shortlist,
@@ -34,14 +37,31 @@ _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     MetricsResult: metrics.sections,
     AssignResult: assignments.sections,
     ProfilesResult: _profiles_and_uses,
+    PerformanceResult: performance.sections,
+    CompetencyResult: competency.sections,
 }
 """For each kind of result, what turns one into sections. It may look at the other results."""
+
+_PICTURES: dict[type[Result], Callable[[Any], dict[str, Spec]]] = {
+    PerformanceResult: performance.pictures,
+    CompetencyResult: competency.pictures,
+}
+"""For the results that are also saved as PNG files, what gives their charts by file name."""
+
+
+def picture_charts(analysis: Analysis) -> dict[str, Spec]:
+    """The charts to save as pictures, by file name."""
+    charts: dict[str, Spec] = {}
+    for result in analysis.results:
+        if type(result) in _PICTURES:
+            charts |= _PICTURES[type(result)](result)
+    return charts
 
 
 def report_sections(analysis: Analysis) -> list[Section]:
     """Each result's own sections, and those that join the results, in the reader's order."""
     sections = [*findings.sections(analysis), *appendix.sections(analysis)]
-    for result in analysis.results:
+    for result in reversed(analysis.results):
         sections += _REGISTRY[type(result)](result, analysis)
     if roster := roster_of(analysis):
         sections += [*strays.sections(roster), *operators.sections(roster), *runs.sections(roster)]

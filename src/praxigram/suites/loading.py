@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from praxigram.errors import InputError
+from praxigram.study import Study
 from praxigram.study.options import checked
 from praxigram.suites.suite import Suite
 from praxigram.wording import listed, quoted
 
 SHIPPED = ("crew-wildfire", "crew-wildfire-script")
+FILE_NAME = "suite.toml"
+"""The name under which a suite is found among the files of the input."""
 
 _MOST_BYTES = 10**7
 
@@ -35,6 +38,18 @@ def load_suite(suite: Suite | str | Path) -> Suite:
         if isinstance(own_tasks, dict):
             values["tasks"] = inherited["tasks"] | own_tasks
     return checked(Suite, values, source=Path(suite).name)
+
+
+def suite_of(study: Study, asked: Suite | str | Path | None) -> Suite | None:
+    """The suite asked for, else the one among the study's files, else that of its task names."""
+    if asked is not None:
+        return load_suite(asked)
+    found = [path for path in study.files if path.name.lower() == FILE_NAME]
+    if len(found) > 1:
+        raise InputError(
+            f"The input has {len(found)} files named {FILE_NAME}. Choose with --suite."
+        )
+    return load_suite(found[0]) if found else suite_for(study.runs["task"].drop_nulls().unique())
 
 
 def suite_for(tasks: Iterable[str]) -> Suite | None:

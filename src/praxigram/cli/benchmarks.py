@@ -1,0 +1,62 @@
+"""The commands for benchmarks of agents or people."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import praxigram
+from praxigram.cli import options
+from praxigram.cli.run import Source, run_analysis
+
+
+def performance(
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    suite: options.SuiteName = None,
+    no_report: options.NoReport = False,
+    jobs: options.Jobs = None,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+) -> None:
+    """Plot and tabulate a benchmark's scores, run lengths and costs."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        result = praxigram.summarize_performance(study, suite=suite)
+        return praxigram.Analysis(study, (result,), other_files=options.files_among(suite))
+
+    source = Source(inputs, format, column, prefer="scores")
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs)
+
+
+def competency(
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    suite: options.SuiteName = None,
+    references: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of each task's baseline and target."),
+    ] = None,
+    resamples: Annotated[int, typer.Option(help="How many bootstrap resamples to draw.")] = 10_000,
+    no_report: options.NoReport = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+) -> None:
+    """Score each operator's competencies, with intervals, and compare the operators."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        result = praxigram.score_competency(
+            study,
+            suite=suite,
+            references=praxigram.readers.read_references(references) if references else None,
+            resamples=resamples,
+            seed=seed,
+            jobs=jobs,
+        )
+        others = options.files_among(suite, references)
+        return praxigram.Analysis(study, (result,), other_files=others)
+
+    source = Source(inputs, format, column, prefer="scores")
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs)
