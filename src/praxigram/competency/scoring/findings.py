@@ -85,6 +85,8 @@ def _leader(standing: Standing, operators: Sequence[str]) -> str:
     if len(level) > 1:
         return f"{listed(level)} share the highest {score}"
     leads = standing.differences.filter(operator=operators[0], statistic="iqm")
+    if not leads["p"].count():
+        return f"{operators[0]} has the highest {score}"
     close = leads.filter(~col("supported"))["versus"]
     if close.is_empty():
         verdict = f"The data supports its lead over {listed(leads['versus'], most=4)}."

@@ -21,7 +21,7 @@ from praxigram.competency.scoring.samples import (
 from praxigram.errors import InputError
 from praxigram.numerics.progress import stage
 from praxigram.study import Study
-from praxigram.suites import Suite, load_suite, suite_for
+from praxigram.suites import Suite, suite_of
 from praxigram.wording import counted, listed
 
 _REMEDY = (
@@ -67,7 +67,7 @@ def score_competency(
     [('all', 0.875, 0.75, 1.0)]
     """
     scores = study.table("scores")
-    chosen = suite_for(scores["task"].unique()) if suite is None else load_suite(suite)
+    chosen = suite_of(study, suite)
     given = study if references is None else Study(references=references)
     stated = given.table("references") if given.has("references") else None
     outcomes = outcomes_of(study, chosen)

@@ -32,6 +32,7 @@ def band_plot(bands: Sequence[Band], *, across: str, up: str) -> Spec:
     ]
     names = [band.name for band in bands]
     legend = {"title": None, "columns": 2, "labelLimit": 150, "symbolType": "stroke"}
+    style = {"symbolSize": 400, "symbolOpacity": 1, "symbolStrokeWidth": 2}
     by_name = {"field": "name", "type": "nominal"}
     colours = {"domain": names, "range": [band.colour for band in bands]}
     dashes = {"domain": names, "range": [list(band.dash) or [1, 0] for band in bands]}
@@ -39,14 +40,15 @@ def band_plot(bands: Sequence[Band], *, across: str, up: str) -> Spec:
     x_style = {"scale": {"zero": False, "nice": False}, "axis": {"tickCount": 5}}
     y = {"field": "y", "type": "quantitative", "title": up}
     y_style = {"axis": {"grid": True, "gridColor": RULE, "tickCount": 5}}
+    colour = by_name | {"scale": colours, "legend": legend | style}
     area = {
         "y": y | y_style | {"field": "low"},
         "y2": {"field": "high"},
-        "fill": by_name | {"scale": colours, "legend": None},
+        "color": colour,
     }
     line = {
         "y": y | y_style,
-        "stroke": by_name | {"scale": colours, "legend": legend | {"symbolSize": 400}},
+        "color": colour,
         "strokeDash": by_name | {"scale": dashes, "legend": legend},
         "tooltip": [by_name | {"title": "Operator"}],
     }

@@ -67,6 +67,8 @@ def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
         several = len(standing.behaviours) > 1
         yield Heading("Weakest behaviours" if several else "Weakest tasks")
         yield Terms(list(_weak_spots(standing, several)))
+        if several:
+            yield Note("Where an operator’s lowest scores lie close together, their order is luck.")
     yield Details("Every competency, with its interval and coverage", [_table(standing, ranked)])
     yield Details("The score on each task", [_tasks(standing, operators[:MOST_LINES])])
 
@@ -78,7 +80,7 @@ def picture(standing: Standing, operators: Sequence[str]) -> Spec:
         subtitle.append("A behaviour without runs is not drawn.")
     if len(operators) > MOST_ROWS:
         subtitle.append(f"The best {MOST_ROWS} of {len(operators):,} operators.")
-    title = {"text": "Behavioural competency scores", "subtitle": " ".join(subtitle), "offset": 10}
+    title = {"text": "Behavioural competency scores", "subtitle": subtitle, "offset": 10}
     style = {"color": INK, "subtitleColor": MUTED, "fontSize": 15}
     return _scorecard(standing, operators[:MOST_ROWS]) | {"title": title | style, "padding": 14}
 
@@ -103,7 +105,9 @@ def _card(standing: Standing, code: str, operators: Sequence[str]) -> Card:
         for group in partial[:4]
     )
     points = estimates(scored, "operator", "score", looks(operators))
-    spec = interval_plot(points, axis="competency", notes="score", span=(0, 1))
+    # Charts that stand side by side share one scale.
+    span = (0, 1) if len(standing.behaviours) > 1 else None
+    spec = interval_plot(points, axis="competency", notes="score", span=span)
     chart = Chart(spec, f"Each operator’s competency in {name}.", shortened(caption, 600))
     return Card(name, counted(total, "task") + ("" if partial else ", all scored"), [chart])
 

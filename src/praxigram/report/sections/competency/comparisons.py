@@ -31,7 +31,8 @@ from praxigram.report.sections.competency.shared import (
 from praxigram.wording import counted, listed
 
 _MOST_DIFFERENCES = 400
-_OVERALL = "Overall (IQM)"
+_FEW_WINS = 6
+_OVERALL = "IQM"
 
 
 def blocks(result: CompetencyResult) -> Iterator[Block]:
@@ -54,8 +55,11 @@ def blocks(result: CompetencyResult) -> Iterator[Block]:
 
 
 def _verdicts(standing: Standing) -> Iterator[Block]:
+    names = dict(standing.behaviours)
+    if len(names) == 1:
+        names = dict.fromkeys(names, "Competency")
     rows = standing.differences.with_columns(
-        measure=col("behaviour").replace(dict(standing.behaviours)).fill_null(_OVERALL)
+        measure=col("behaviour").replace(names).fill_null(_OVERALL)
     )
     tested, supported = rows["p"].count(), rows.filter("supported")
     if not tested:
@@ -67,9 +71,11 @@ def _verdicts(standing: Standing) -> Iterator[Block]:
             "real: these runs are too few, or vary too much, to show it."
         )
         if supported.height:
-            measures = [_OVERALL, *standing.behaviours.values()]
-            groups = in_order(supported, list(dict.fromkeys(measures)), "measure")
-            yield Terms([_wins(group) for group in groups.partition_by("measure")])
+            measures = [_OVERALL, *names.values()]
+            groups = in_order(rows, list(dict.fromkeys(measures)), "measure").partition_by(
+                "measure"
+            )
+            yield Terms([(shortened(g["measure"][0]), shortened(_wins(g), 1500)) for g in groups])
         yield Note(
             "A difference is supported if its 95% interval excludes 0 and it passes Welch’s test, "
             "which allows for few runs, at 5% after Holm’s correction for the number of "
@@ -78,13 +84,19 @@ def _verdicts(standing: Standing) -> Iterator[Block]:
     yield Details("Every difference", [_table(rows)])
 
 
-def _wins(rows: pl.DataFrame) -> tuple[str, str]:
+def _wins(rows: pl.DataFrame) -> str:
+    """Who beats whom in one measure or, if that is shorter to say, who does not."""
+    supported, doubtful = rows.filter("supported"), rows.filter(~col("supported"))
+    if supported.height > max(_FEW_WINS, 2 * doubtful.height):
+        pairs = [f"{one} against {other}" for one, other in doubtful["operator", "versus"].rows()]
+        but = f", but for {listed(pairs)}" if pairs else ""
+        return f"The higher score is supported in all {rows.height:,} pairs{but}."
     ahead = col("difference") > 0
-    wins = rows.group_by(
+    wins = supported.group_by(
         winner=pl.when(ahead).then("operator").otherwise("versus"), maintain_order=True
     ).agg(losers=pl.when(ahead).then("versus").otherwise("operator"))
     text = " ".join(f"{who} beats {listed(losers)}." for who, losers in wins.iter_rows())
-    return shortened(rows["measure"][0], 60), shortened(text, 1500)
+    return text or "No difference is supported."
 
 
 def _table(every: pl.DataFrame) -> Table:

@@ -19,9 +19,9 @@ from praxigram.report.sections.competency.shared import (
 from praxigram.wording import counted
 
 _MEANINGS = {
-    "iqm": "The mean of the middle half of all runs, which no freak run sways.",
+    "iqm": "Interquartile mean: that of the middle half of all runs, so no freak run sways it.",
     "mean": "The mean of the tasks’ means. One huge score can lift it.",
-    "median": "The mean of the middle task.",
+    "median": "The middle one of the tasks’ means.",
     "optimality_gap": "How far a run falls short of the target, on average. Lower is better.",
 }
 

@@ -1,0 +1,204 @@
+import json
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import praxigram
+from praxigram.competency.scoring import score_competency
+from praxigram.errors import InputError
+from praxigram.readers import read_references
+from praxigram.study import Study
+from praxigram.suites import Suite
+
+
+def study(cells, *, seeds=True):
+    rows = [
+        (operator, task, str(10 + run), float(value))
+        for (operator, task), values in cells.items()
+        for run, value in enumerate(values)
+    ]
+    scores = pl.DataFrame(rows, ["operator", "task", "run", "score"], orient="row")
+    return Study(scores=scores if seeds else scores.drop("run"))
+
+
+def suite(tasks="x", *, task=None, **more):
+    tasks = {name: task or {"baseline": 0, "target": 10} for name in tasks}
+    return Suite(name="s", baseline_operators=["idle"], tasks=tasks, **more)
+
+
+def score(cells, scale=None, *, seeds=True, **options):
+    return score_competency(study(cells, seeds=seeds), suite=scale, resamples=200, **options)
+
+
+def runs_of(result, column, operator="a"):
+    return result.tables()["run_scores"].filter(operator=operator)[column].to_list()
+
+
+@pytest.mark.parametrize(("name", "which"), [(None, "b"), ("crew-wildfire-script", "a")])
+def test_published_scores_give_the_expected_table(data, name, which):
+    folder = data / "crew" / "published"
+    tables = score_competency(praxigram.read(folder / "scores.csv"), suite=name).tables()
+    expected = pl.read_csv(folder / f"expected_bcs_map_{which}.csv")
+    assert_frame_equal(tables["bcs_stats"].drop("DO-NOTHING"), expected, abs_tol=1e-5, rel_tol=0)
+    assert tables["competency"]["low"].count() == tables["aggregates"]["low"].count() == 0
+    assert "DO-NOTHING" not in tables["aggregates"]["operator"]
+
+
+def test_atari_matches_rliable(data):
+    folder = data / "atari"
+    references = read_references(folder / "references.csv")
+    result = score_competency(praxigram.read(folder / "scores.csv"), references=references)
+    expected, tables = json.loads((folder / "expected_rliable.json").read_text()), result.tables()
+    assert tables["aggregates"].height == 24
+    for operator, statistic, value, low, high, _ in tables["aggregates"].iter_rows():
+        theirs = expected["aggregates"][operator][statistic]
+        assert value == pytest.approx(theirs["point"], abs=1e-9)
+        noise = 0.05 * (theirs["high"] - theirs["low"])
+        assert (low, high) == pytest.approx((theirs["low"], theirs["high"]), abs=noise)
+    chances = {row[:2]: row[2:5] for row in tables["improvement"].iter_rows()}
+    for pair in expected["probability_of_improvement_points"]:
+        assert chances[pair["x"], pair["y"]][0] == pytest.approx(pair["point"], abs=1e-9)
+        assert chances[pair["y"], pair["x"]][0] == pytest.approx(1 - pair["point"], abs=1e-9)
+    ends = expected["probability_of_improvement_ci"]
+    assert chances["IQN", "Rainbow"][1:] == pytest.approx((ends["low"], ends["high"]), abs=0.006)
+    ours = dict(tables["performance_profiles"].filter(operator="C51")["threshold", "share"].rows())
+    profile = expected["profiles"]["values"]["C51"]["point"]
+    assert [ours[0], ours[1], ours[2]] == pytest.approx(profile[0:9:4], abs=1e-9)
+    games = "airraid, carnival, elevatoraction, journeyescape and pooyan"
+    assert any(games in finding for finding in result.findings)
+
+
+def test_runs_are_clipped_then_tasks_weigh_alike_and_aggregates_are_not_clipped():
+    tables = score({("a", "x"): [30, -10, 4, 6], ("a", "y"): [9]}, suite("xy")).tables()
+    assert tables["competency"]["score"][0] == pytest.approx((0.5 + 0.9) / 2)
+    assert tables["aggregates"].filter(statistic="mean")["value"][0] == pytest.approx(0.825)
+
+
+def test_an_open_task_is_logarithmic_and_far_below_the_baseline_is_zero():
+    scale = suite(task={"kind": "open", "baseline": -100, "target": 0})
+    result = score({("a", "x"): [-50, -9000]}, scale)
+    assert runs_of(result, "clipped") == pytest.approx([math.log2(1.5), 0])
+    assert runs_of(result, "normalised") == [0.5, -89]
+
+
+def test_the_baseline_is_the_seeds_unless_it_is_absent_or_reaches_the_target():
+    result = score({("a", "x"): [6, 6, 6], ("idle", "x"): [2, 10]}, suite())
+    assert runs_of(result, "baseline") == [2, 6, 6]
+    assert runs_of(result, "clipped", "idle") == [0, 0]
+    assert sum("mean baseline stands in for 1 run" in line for line in result.findings) == 2
+
+
+def test_runs_numbered_by_their_rows_are_not_paired():
+    result = score({("a", "x"): [6, 8], ("idle", "x"): [0, 4]}, suite(), seeds=False)
+    assert runs_of(result, "baseline") == [2, 2]
+
+
+def test_references_win_over_the_suite_under_any_name_of_the_task():
+    scale = suite(task={"baseline": 0, "target": 10, "aliases": ["old"]})
+    references = pl.DataFrame({"Level": ["OLD"], "baseline": 1, "target": 5})
+    result = score({("a", "x"): [3], ("a", "old"): [4]}, scale, references=references)
+    assert result.tables()["task_scores"]["task", "runs", "clipped"].rows() == [("x", 2, 0.625)]
+    clash = pl.DataFrame({"task": ["x", "old"], "baseline": 1, "target": [5, 6]})
+    with pytest.raises(InputError, match="twice"):
+        score({("a", "x"): [3]}, scale, references=clash)
+
+
+def test_a_task_without_a_sound_target_is_left_out_and_named():
+    references = pl.DataFrame({"task": list("wxy"), "baseline": 5, "target": [7, 5, 1]})
+    result = score({("a", task): [6] for task in "wxyz"}, references=references)
+    assert result.tables()["competency"]["score"].to_list() == [0.5]
+    assert [omission.items for omission in result.omissions] == [("x", "y"), ("z",)]
+
+
+def test_lower_can_be_better():
+    scale = suite(task={"baseline": 60, "target": 20}, better="lower")
+    result = score({("slow", "x"): [50, 55], ("a", "x"): [30, 10]}, scale)
+    assert runs_of(result, "clipped") == [0.75, 1]
+    assert result.improvement.row(0)[:3] == ("a", "slow", 1)
+
+
+def test_operators_are_compared_on_shared_tasks_and_a_behaviour_without_runs_is_missing():
+    behaviours = {"P": {"tasks": ["x", "y"]}, "Q": {"tasks": ["y"]}}
+    cells = {("a", "x"): [8, 9], ("a", "y"): [0, 1], ("b", "x"): [6, 7]}
+    result = score(cells, suite("xy", behaviours=behaviours))
+    tables = result.tables()
+    assert result.operators == ("a", "b")
+    assert tables["bcs_stats"]["b"].to_list() == [pytest.approx(0.65), None]
+    assert tables["competency"]["tasks_run"].to_list() == [2, 1, 1, 0]
+    assert tables["differences"]["difference"].to_list() == pytest.approx([0.2, 0.2])
+    assert result.standing.weakest.row(0)[:2] == ("a", "Q")
+
+
+def test_operators_without_a_shared_task_are_not_ranked():
+    result = score({("a", "x"): [8, 9], ("b", "y"): [1, 2]}, suite("xy"))
+    assert result.improvement.is_empty()
+    assert "too few tasks for one ranking" in result.findings[0]
+
+
+def test_only_a_planted_difference_is_supported():
+    rng = np.random.default_rng(0)
+    means = {"a": 7, "b": 4, "c": 4, "d": 4}
+    cells = {(o, task): rng.normal(mean, 1, 3) for o, mean in means.items() for task in "uvwxyz"}
+    rows = score(cells, suite("uvwxyz")).tables()["differences"]
+    assert rows["supported"].to_list() == (rows["operator"] == "a").to_list()
+
+
+def test_many_operators_are_compared_in_few_pairs():
+    cells = {(f"op-{n}", "x"): [n, n + 1] for n in range(25)}
+    result = score(cells, suite(task={"baseline": 0, "target": 30}))
+    assert result.improvement.height == 2 * (24 + 23)
+    assert any("only 47 pairs" in finding for finding in result.findings)
+
+
+def test_without_a_scale_only_ranks_count():
+    result = score({("a", "x"): [1, 3], ("b", "x"): [1, 2]})
+    assert list(result.tables()) == ["improvement"]
+    assert result.improvement["probability"].to_list() == [0.625, 0.375]
+    with pytest.raises(InputError, match="--references"):
+        score({("a", "x"): [1, 3]})
+
+
+def test_curves_of_different_lengths_hold_their_last_score():
+    steps = {"run": list("11122"), "timestep": [0, 1, 2, 0, 1], "score": [0, 2, 4, 0, 10]}
+    scores = pl.DataFrame({"operator": "a", "task": "x", **steps})
+    curves = score_competency(Study(scores=scores), suite=suite()).tables()["sample_efficiency"]
+    assert curves["iqm"].to_list() == pytest.approx([0, 0.6, 0.7])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        {"episode": [1, 2, 3, 4], "score": [2, 8, 4, 6]},
+        {"timestep": [1, 2, 2, 3], "score": [1, 2, 3, 5]},
+    ],
+    ids=["episodes", "resumed"],
+)
+def test_the_rows_of_one_run_give_no_interval(rows):
+    scores = pl.DataFrame({"operator": "a", "task": "x", "run": "7", **rows})
+    competency = score_competency(Study(scores=scores), suite=suite()).tables()["competency"]
+    assert competency["score", "low", "high"].rows() == [(0.5, None, None)]
+
+
+@settings(max_examples=10)
+@given(
+    st.dictionaries(
+        st.tuples(st.sampled_from(["a", "b", "idle"]), st.sampled_from("xy")),
+        st.lists(st.floats(-50, 9), min_size=1, max_size=4),
+    ),
+    st.booleans(),
+)
+def test_row_order_and_workers_change_nothing(cells, seeds):
+    scores = study(cells | {("a", "x"): [1, 20, 3]}).table("scores")
+    scores = scores if seeds else scores.drop("run")
+    one, other = (
+        score_competency(Study(scores=rows), suite=suite("xy"), resamples=50, jobs=jobs).tables()
+        for rows, jobs in ((scores, 1), (scores.reverse(), 2))
+    )
+    assert one["competency"]["score"].is_between(0, 1).all()
+    for name in one.keys() - {"run_scores"}:
+        assert one[name].write_csv() == other[name].write_csv()
