@@ -19,6 +19,7 @@ def findings_of(runs: pl.DataFrame, summary: pl.DataFrame, suite: Suite | None) 
     if suite and suite.better == "lower":
         scores = scores.with_columns(mean=-col("mean"), min=-col("max"), max=-col("min"))
     yield from _leaders(scores)
+    yield from _least_steady(summary.filter(metric="score"))
     yield _evidence(runs, scores)
     if suite:
         yield from _against_baseline(scores, suite)
@@ -46,16 +47,34 @@ def _leaders(scores: pl.DataFrame) -> Iterator[str]:
     rest = [f"{operator} on {count:,}" for operator, count in others[: _MOST_NAMED - 1]]
     if remaining := sum(count for _, count in others[_MOST_NAMED - 1 :]):
         rest.append(f"others on {remaining:,}")
-    share = f"{most:,} of the {where}" if tasks > 1 else leads["task"][0]
+    share = f"{most:,} of the {where}" if most < tasks else f"each of the {where}"
+    share = share if tasks > 1 else leads["task"][0]
     text = f"{first} has the best mean final score on {share}"
     text += f"; {listed(rest)}." if rest else "."
     if tied := tasks - leads.height:
         text += f" The lead is shared on {tied:,}."
     if (contested["runs"] > 1).any():
         clear = int(leads["clear"].sum())
-        text += f" On {counted(clear, 'task') if clear else 'no task'}, the leader's worst"
-        text += " of several runs beats everyone else's best."
+        text += (
+            f" On {counted(clear, 'task')}, each of the leader's runs beats all the others' runs."
+            if clear
+            else " No lead is clear: the leader's runs overlap a rival's, or are too few to tell."
+        )
     yield text
+
+
+def _least_steady(scores: pl.DataFrame) -> Iterator[str]:
+    """With nobody to compare with, the spread of the runs is what there is to tell."""
+    varied = scores.filter(col("min") < col("max"))
+    if scores["operator"].n_unique() > 1 or varied.is_empty():
+        return
+    share = (col("max") - col("min")) / pl.max_horizontal(col("max").abs(), col("min").abs())
+    row = varied.sort(-share, "task").row(0, named=True)
+    text = (
+        f"On {row['task']}, {row['operator']} ends between {figure(row['min'])} and "
+        f"{figure(row['max'])}, with a mean of {figure(row['mean'])}."
+    )
+    yield text + (" For its size, no task's score varies more." if scores.height > 1 else "")
 
 
 def _evidence(runs: pl.DataFrame, scores: pl.DataFrame) -> str:
@@ -111,7 +130,7 @@ def _costs(summary: pl.DataFrame) -> Iterator[str]:
         if least < most:
             yield (
                 f"Of the operators that use {what}, {thrifty} uses the fewest, {figure(least)} a "
-                f"run, and {lavish} the most, {figure(most)}, over the "
-                f"{counted(shared['task'].n_unique(), 'task')} that all of them ran."
+                f"run, and {lavish} the most, {figure(most)}, on "
+                f"{counted(shared['task'].n_unique(), 'task')} that they all ran."
             )
             return

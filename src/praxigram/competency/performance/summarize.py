@@ -13,7 +13,7 @@ from praxigram.competency.performance.result import PerformanceResult
 from praxigram.competency.performance.runs import USAGE, rate_of, run_table, usage_columns
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
-from praxigram.suites import Suite, load_suite, suite_for
+from praxigram.suites import Suite, suite_of
 from praxigram.wording import listed
 
 
@@ -38,8 +38,7 @@ def summarize_performance(
     >>> summarize_performance(Study(scores=scores)).tables()["final_score_stats"].rows()
     [('t', '2.00±1.41')]
     """
-    tasks = study.table("scores")["task"].drop_nulls().unique()
-    chosen = suite_for(tasks) if suite is None else load_suite(suite)
+    chosen = suite_of(study, suite)
     outcomes = outcomes_of(study, chosen)
     usage = usage_columns(outcomes)
     runs = run_table(outcomes, usage, chosen)
@@ -106,5 +105,5 @@ def _not_given(runs: pl.DataFrame, usage: list[str]) -> Iterator[Omission]:
         reason = "no suite gives these tasks a fixed number of agents"
         yield Omission("analysis", reason, ("rates against the number of agents",))
     elif timed and len(teamless):
-        reason = "no fixed number of agents, which only the rates against that number need"
+        reason = "from the rates against the number of agents only, since theirs is not fixed"
         yield Omission("task", reason, tuple(teamless))

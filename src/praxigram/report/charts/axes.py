@@ -64,7 +64,7 @@ def fitted(text: str, width: float, size: float = 12) -> str:
     >>> fitted("a_very_long_name\\nindeed", 80)
     'a_ver…ndeed'
     """
-    whole = "".join(c if c.isprintable() else " " for c in shortened(text, int(width)))
+    whole = "".join(c if c.isprintable() else " " for c in shortened(text, int(width))).strip()
     text, most = whole, len(whole)
     while most > 3 and text_width(text, size) > width:
         most -= 1

@@ -55,11 +55,11 @@ def bar_chart(spreads: Sequence[Spread], sheet: Sheet, *, axis: str) -> Spec:
     left = round(MARGIN + 12 + max(map(text_width, ["Operator", *names])))
     right = round(sheet.width - MARGIN - 12 - max(map(text_width, ["Mean", *means])))
     ends = [0, *(end for spread in spreads for end in (spread.low, spread.mean, spread.high))]
-    scale = axis_for(ends, ticks=max((right - left) // 48, 3))
+    scale = axis_for(ends, ticks=max((right - left) // 44, 3))
     step = min(max(sheet.plot_height // len(spreads), 20), sheet.width // 13)
     top = sheet.top + 14
     bottom, zero = top + step * len(spreads), scale.at(0, left, right)
-    bars, whiskers, caps = [], [], []
+    bars, whiskers, insides, caps = [], [], [], []
     labels = [{"x": MARGIN, "y": sheet.top + 4.0, "text": "Operator", "color": MUTED}]
     figures = [{"x": sheet.width - MARGIN, "y": sheet.top + 4.0, "text": "Mean", "color": MUTED}]
     for row, spread in enumerate(spreads):
@@ -70,7 +70,13 @@ def bar_chart(spreads: Sequence[Spread], sheet: Sheet, *, axis: str) -> Spec:
         bars.append(box | {"color": spread.look.colour, "tooltip": said})
         if low < high:
             whiskers.append({"x": low, "x2": high, "y": y, "tooltip": said})
-            caps += [{"x": x, "y": y - 4, "y2": y + 4} for x in (low, high)]
+            # On the bar, the whisker takes the ink that can be seen there.
+            ink, near = spread.look.ink, min(max(zero, low), high)
+            insides.append({"x": near, "x2": mean, "y": y, "color": ink, "tooltip": said})
+            caps += [
+                {"x": x, "y": y - 4, "y2": y + 4, "color": ink if x == near != zero else INK}
+                for x in (low, high)
+            ]
         labels.append(labels[0] | {"y": y, "text": names[row], "color": INK})
         figures.append(figures[0] | {"y": y, "text": means[row], "color": INK})
     layers = [
@@ -78,7 +84,8 @@ def bar_chart(spreads: Sequence[Spread], sheet: Sheet, *, axis: str) -> Spec:
         layer("rect", bars),
         layer("rule", [{"x": zero, "y": top, "y2": bottom}], color=MUTED),
         layer("rule", whiskers, color=INK),
-        layer("rule", caps, color=INK),
+        layer("rule", insides, strokeWidth=1.4),
+        layer("rule", caps),
         layer("text", labels, align="left"),
         layer("text", figures, align="right"),
     ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.axes import Axis, fitted, text_width
@@ -38,8 +39,18 @@ class Look:
 
 
 def names_within(looks: Sequence[Look], width: float) -> list[str]:
-    """The operators' names, cut to a width, and numbered where they would then read the same."""
+    """The operators' names, cut to a width so that no two read the same.
+
+    >>> names_within([Look(f"one-long-name-{n}-and-its-long-end", n) for n in (7, 8)], 150)
+    ['…me-7-and-its-long-end', '…me-8-and-its-long-end']
+    """
     names = [fitted(look.name, width) for look in looks]
+    for twins in (name for name, count in Counter(names).items() if count > 1):
+        places = [place for place, name in enumerate(names) if name == twins]
+        shared = commonprefix([looks[place].name for place in places])  # noqa: RUF071 (no paths)
+        start = max(len(shared) - 3, 0)
+        for place in places:
+            names[place] = fitted("…" * (start > 0) + looks[place].name[start:], width)
     counts = Counter(names)
     return [
         name if counts[name] == 1 else f"{fitted(look.name, width - 30)} #{look.place + 1}"

@@ -25,7 +25,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.sheet import Sheet
+from praxigram.report.charts.sheet import Look, Sheet, names_within
 from praxigram.report.formatting import (
     MISSING,
     cap_note,
@@ -110,9 +110,10 @@ def _final_scores(result: PerformanceResult, tasks: list[str], panels: int) -> T
         Choice(shortened(task, 60), _PICKER, row) if row < panels else shortened(task, 60)
         for row, task in enumerate(shown)
     ]
+    titles = names_within([Look(who, place) for place, who in enumerate(operators)], 220)
     columns = [
-        Column(shortened(who, 30), [cells.get((task, who), MISSING) for task in shown], True)
-        for who in operators
+        Column(title, [cells.get((task, who), MISSING) for task in shown], numeric=True)
+        for title, who in zip(titles, operators, strict=True)
     ]
     note = sentences(
         "Mean ± sample standard deviation over the runs.",

@@ -1,0 +1,202 @@
+import csv
+import json
+import statistics
+import unicodedata
+
+import altair
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import praxigram
+from praxigram import Study
+from praxigram.competency.performance import summarize_performance
+from praxigram.report.blocks import Cards, Note, Picker
+from praxigram.report.charts.axes import axis_for
+from praxigram.report.sections.performance import pictures, sections
+from praxigram.report.sections.performance.files import file_stems
+
+TREE = "crew/synthetic/logs_3seeds_legacy_names"
+EXPECTED = "crew/synthetic/expected_for_legacy_names"
+TITLES = {
+    "cumulative_score": "score",
+    "cumulative_api_calls": "api calls",
+    "cumulative_input_tokens": "input tokens",
+    "cumulative_output_tokens": "output tokens",
+}
+
+
+@pytest.fixture(scope="module")
+def crew(data):
+    return pictures(summarize_performance(praxigram.read(data / TREE)))
+
+
+def logs(data, level):
+    """Each algorithm's newest runs, read with no help from the product."""
+    return [
+        [
+            pl.read_csv(max(seed.iterdir()) / "action_reward.csv")
+            for seed in (algorithm / level).iterdir()
+        ]
+        for algorithm in sorted((data / TREE).iterdir())
+    ]
+
+
+def layers(spec, mark):
+    return [one for one in spec["layer"] if one["mark"]["type"] == mark]
+
+
+def rows(spec, mark):
+    return [row for one in layers(spec, mark) for row in one["data"]["values"]]
+
+
+def texts(spec):
+    return [row["text"] for row in rows(spec, "text")]
+
+
+def pixels(spec, channel, values):
+    """Where values lie on an axis, as a reader would tell from its labels."""
+    mark = {"type": "text", "color": "#59636e", "fontSize": 11}
+    mark |= {"align": "right"} if channel == "y" else {}
+    (ticks,) = (one["data"]["values"] for one in spec["layer"] if one["mark"] == mark)
+    spelling = str.maketrans({",": "", "−": "-", "k": "e3", "M": "e6"})
+    figures = [float(tick["text"].translate(spelling)) for tick in ticks]
+    line = np.polyfit(figures, [tick[channel] for tick in ticks], 1)
+    return pytest.approx(np.polyval(line, values).tolist(), abs=0.3)
+
+
+def assert_bars(spec, runs):
+    means = [statistics.mean(values) for values in runs]
+    assert [bar["x2"] for bar in rows(spec, "rect")] == pixels(spec, "x", means)
+    ends = [end(values) for values in runs if len(set(values)) > 1 for end in (min, max)]
+    whiskers = [row for row in rows(spec, "rule") if "tooltip" in row and "color" not in row]
+    assert [row[end] for row in whiskers for end in ("x", "x2")] == pixels(spec, "x", ends)
+
+
+def benchmark(operators, tasks, steps=3):
+    table = [
+        (
+            operator,
+            task,
+            str(run),
+            step,
+            (who + 1) * step + run,
+            10.0 * step,
+            5.0 * step,
+            1.0 * step,
+        )
+        for who, operator in enumerate(operators)
+        for task in tasks
+        for run in range(2)
+        for step in range(steps)
+    ]
+    columns = ["operator", "task", "run", "timestep", "score", *list(TITLES)[1:]]
+    return summarize_performance(Study(scores=pl.DataFrame(table, columns, orient="row")))
+
+
+def test_every_picture_of_the_script_and_the_tutorial_is_there(data, crew):
+    names = (data / EXPECTED / "all_output_names.txt").read_text().split()
+    levels = [path.name for path in (data / TREE / "CAMON").iterdir()]
+    tutorial = {f"{level}_final_{metric}_bar.png" for level in levels for metric in TITLES}
+    assert set(crew) == {name for name in names if name.endswith(".png")} | tutorial
+
+
+@pytest.mark.parametrize("level", ["Level_1_large", "Level_10"])
+@pytest.mark.parametrize("metric", TITLES)
+def test_each_picture_shows_what_its_name_says(data, crew, level, metric):
+    found = [[run[metric].to_list() for run in runs] for runs in logs(data, level)]
+    curve, final = crew[f"{level}_{metric}.png"], crew[f"{level}_final_{metric}_bar.png"]
+    assert_bars(final, [[run[-1] for run in runs] for runs in found])
+    assert_bars(crew[f"{level}_run_length_bar.png"], [list(map(len, runs)) for runs in found])
+    if metric == "cumulative_score":
+        other = crew[f"{level}_final_score_bar.png"]
+        assert other == final
+    else:
+        other = crew[f"{level}_rate_{metric}_bar.png"]
+        assert_bars(other, [[run[-1] / len(run) for run in runs] for runs in found])
+    longest = max(len(run) for runs in found for run in runs)
+    for line, runs in zip(layers(curve, "line"), found, strict=True):
+        means = np.mean([run + run[-1:] * (longest - len(run)) for run in runs], axis=0)
+        assert [point["y"] for point in line["data"]["values"]] == pixels(curve, "y", means)
+    for spec in (curve, final, other):
+        assert texts(spec)[0].startswith(level)
+        assert TITLES[metric] in texts(spec)[0].lower()
+
+
+@pytest.mark.parametrize("metric", list(TITLES)[1:])
+def test_rates_against_agents_are_drawn_as_the_script_tabulates_them(data, crew, metric):
+    _, *table = csv.reader((data / EXPECTED / f"{metric}_vs_agents.csv").read_text().splitlines())
+    agents, *rates = np.array(table, dtype=float).T
+    spec = crew[f"{metric}_vs_agents.png"]
+    for line, values in zip(layers(spec, "line"), rates, strict=True):
+        assert [point["x"] for point in line["data"]["values"]] == pixels(spec, "x", agents)
+        assert [point["y"] for point in line["data"]["values"]] == pixels(spec, "y", values)
+
+
+def test_twenty_operators_with_long_names_are_told_apart():
+    names = [f"{'long-' * 12}{number:02}{'-name' * 12}" for number in range(20)]
+    charts = pictures(benchmark(names, ["t"]))
+    curve, bars = charts["t_cumulative_score.png"], charts["t_final_score_bar.png"]
+    styles = [line["mark"] for line in layers(curve, "line")]
+    assert len(set(map(json.dumps, styles))) == 20
+    assert [bar["color"] for bar in rows(bars, "rect")] == [style["color"] for style in styles]
+    for spec in (curve, bars):
+        assert all(any(f"-{n:02}-" in text for text in texts(spec)) for n in range(20))
+
+
+def test_an_operator_keeps_its_colour_where_another_is_absent():
+    scores = pl.DataFrame({"operator": ["a", "b", "b"], "task": ["x", "x", "y"], "score": 1})
+    charts = pictures(summarize_performance(Study(scores=scores)))
+    both, one = (rows(charts[f"{task}_final_score_bar.png"], "rect") for task in "xy")
+    assert both[0]["color"] != both[1]["color"] == one[0]["color"]
+
+
+def test_the_report_sets_score_against_tokens_and_calls():
+    _, each_task, _ = sections(benchmark("ab", ["t"]), None)
+    (picker,) = (block for block in each_task.blocks if isinstance(block, Picker))
+    cards = picker.panels[0][1][0]
+    assert isinstance(cards, Cards)
+    charts = {card.title: card.blocks[0].spec for card in cards.cards}
+    tip = rows(charts["Score against tokens"], "circle")[2]["tooltip"]
+    assert tip == "b: Final score 4.50 (4.00 to 5.00). Tokens per run 12."
+    assert rows(charts["Score against API calls"], "circle")[0]["tooltip"].endswith("run 20.")
+    for title in ("Final score", "Score over time", "Score against tokens"):
+        altair.LayerChart.validate(charts[title])
+
+
+def test_the_report_of_many_tasks_is_cut_short_and_says_so():
+    scores = pl.DataFrame({"task": [f"t{n}" for n in range(1000)], "operator": "a", "score": 1})
+    table, each_task = sections(summarize_performance(Study(scores=scores)), None)
+    assert "300 of the 1,000 tasks" in table.blocks[0].note
+    assert isinstance(each_task.blocks[-1], Note)
+    assert "100 of the 1,000 tasks" in each_task.blocks[-1].text
+
+
+def test_no_charts_name_ends_in_anothers(crew):
+    endings = [name.removeprefix("Level_6") for name in crew if name.startswith("Level_6")]
+    assert [a for a in endings for b in endings if a != b and a.endswith(b)] == []
+
+
+@given(
+    st.sets(
+        st.text("aAß/\\. -2_é\u0301:\0\u0131I", max_size=4) | st.text(max_size=300), max_size=30
+    )
+)
+def test_file_names_are_safe_and_never_collide(tasks):
+    stems = list(file_stems(tasks).values())
+    for fold in (str.upper, str.casefold):
+        assert len({unicodedata.normalize("NFD", fold(stem)) for stem in stems}) == len(tasks)
+    for stem in stems:
+        assert 0 < len(stem.encode()) < 100
+        assert stem.isprintable()
+        assert not set(stem) & set('/\\.:*?"<>| ')
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=3))
+def test_any_values_get_an_axis(values):
+    axis = axis_for(values, ticks=6, margin=0.05)
+    assert 1 <= len(axis.ticks) <= 7
+    places = [axis.at(value, 0, 100) for value in sorted(values)]
+    assert 0 <= places[0] <= places[-1] <= 100
