@@ -41,6 +41,7 @@ def test_the_demos_styles_are_recovered_from_its_logs(praxigram, tmp_path):
     both = table(tmp_path / "uav-class/assignments.csv").join(runs, on="run")
     assert adjusted_rand_score(both["style"], both["profile"].fill_null(0)) >= 0.8
     assert json.loads((tmp_path / "uav-class/results.json").read_text())["simulated"]
+    assert (tmp_path / "agents/bcs_radar.png").exists()  # from the suite.toml among its input
 
 
 def test_two_openmatb_logs_give_metrics_and_say_why_not_profiles(praxigram, data, tmp_path):
@@ -109,3 +110,24 @@ def test_assign_keeps_its_model_when_writing_beside_it(praxigram, tmp_path):
     praxigram("assign", out / "profiles.json", tmp_path / "new.csv", "-o", out)
     assert table(out / "assignments.csv")["nearest"].to_list() == [1] * 30 + [2] * 25 + [3] * 20
     assert (out / "profiles.json").exists()
+
+
+def test_published_crew_scores_give_the_expected_competencies(praxigram, data, tmp_path):
+    published = data / "crew/published"
+    for name, suite in ("b", []), ("a", ["--suite", "crew-wildfire-script"]):
+        praxigram("competency", published / "scores.csv", *suite, "-o", tmp_path / name)
+        expected = pl.read_csv(published / f"expected_bcs_map_{name}.csv")
+        found = pl.read_csv(tmp_path / name / "bcs_stats.csv")[expected.columns]
+        assert found["Behaviour"].equals(expected["Behaviour"])
+        assert found[:, 1:].to_numpy() == pytest.approx(expected[:, 1:].to_numpy(), abs=1e-5)
+        assert (tmp_path / name / "bcs_radar.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_atari_names_the_games_without_a_reference(praxigram, data, tmp_path):
+    scores, references = data / "atari/scores.csv", data / "atari/references.csv"
+    options = "--references", references, "--resamples", 1000, "--no-report"
+    praxigram("competency", scores, *options, "-o", tmp_path)
+    lacking = set(pl.read_csv(scores)["task"]) - set(pl.read_csv(references)["task"])
+    left_out = json.loads((tmp_path / "results.json").read_text())["left_out"]
+    assert len(lacking) == 5
+    assert {item for o in left_out if o["kind"] == "task" for item in o["items"]} == lacking

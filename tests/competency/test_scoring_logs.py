@@ -110,7 +110,7 @@ def test_further_algorithms_change_nobodys_score(tree):
 
 def test_without_a_baseline_the_message_names_the_remedy(tree):
     shutil.rmtree(tree / "DO-NOTHING")
-    with pytest.raises(InputError, match="DO-NOTHING or NOOP"):
+    with pytest.raises(InputError, match="DO-NOTHING, NOOP"):
         scored(tree)
 
 

@@ -55,7 +55,8 @@ def test_ids_text_grades_and_constants_are_passed_over_and_reported():
     result = profiles_of(more)
     assert result.settings["columns"] == SEVEN
     left_out = {name for names in reasons(result).values() for name in names}
-    assert left_out == {"SessionID", "line", "note", "grade", "wind", "unused"}
+    assert left_out == {"SessionID", "line", "note", "wind", "unused"}
+    assert result.label is not None  # the grade is compared with the profiles instead
     with pytest.raises(InputError, match="never clustered"):
         profiles_of(more, columns=["score", "SessionID"])
 
@@ -69,6 +70,7 @@ def test_a_few_gaps_cost_their_runs_and_many_cost_their_column():
     assert reasons(result) == {
         "missing for over a third of the runs": ("attention",),
         "not profiled, because score is missing": ("r4",),
+        "not counted for the shortlist, because score is missing": ("r4",),
     }
     assert result.assignments.height == 74
 

@@ -1,6 +1,7 @@
 """A study with its results."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from praxigram.study import Omission, Result, Study
@@ -48,8 +49,11 @@ class Analysis:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The names of the files read, without the folders, which a reader need not learn."""
-        return tuple(dict.fromkeys(path.name for path in self.study.files))
+        """The files read, below the folder that they share, which a reader need not learn."""
+        files = [path.absolute() for path in self.study.files]
+        levels = zip(*(path.parent.parts for path in files), strict=False)
+        shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
+        return tuple("/".join(path.parts[shared:]) for path in files)
 
     def __getitem__(self, name: str) -> Result:
         return {result.name: result for result in self.results}[name]

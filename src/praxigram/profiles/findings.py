@@ -13,13 +13,12 @@ VERDICTS = {"clear": "Clear profiles.", "weak": "Weak profiles.", "none": "No di
 
 
 def profile_findings(portraits: Portraits, grouping: Grouping) -> list[str]:
-    """The verdict, and then sentences on the profiles, the strays and the operators."""
+    """The verdict, and then sentences on the profiles and the strays."""
     return [
         _verdict(portraits.profiles, grouping.evidence),
         *_fewer(grouping),
         _sizes(portraits, real=grouping.evidence.verdict != "none"),
         *_tiny(portraits.profiles),
-        *_loyalty(portraits.operators),
     ]
 
 
@@ -80,16 +79,4 @@ def _tiny(profiles: pl.DataFrame) -> list[str]:
     return [
         f"The paper's rule made {counted(tiny, 'profile')} of only one or two runs, which are "
         "more likely strays. The default selection sets such runs apart."
-    ]
-
-
-def _loyalty(operators: pl.DataFrame) -> list[str]:
-    placed = pl.col("runs") - pl.col("strays")
-    repeated = operators.filter(placed > 1)
-    if repeated.is_empty():
-        return []
-    loyal = repeated.filter(pl.max_horizontal(pl.col("^profile_.*$")) == placed).height
-    return [
-        f"Of {counted(repeated.height, 'operator')} with several runs in profiles, "
-        f"{loyal:,} kept to the same one."
     ]

@@ -10,18 +10,10 @@ from praxigram.readers.tabular import read_table
 from praxigram.study.checks import check_table
 from praxigram.study.columns import match_columns
 from praxigram.study.origin import FILE, LINE
-from praxigram.study.schema import Column, Schema
+from praxigram.study.schema import SCHEMAS
 from praxigram.wording import listed, quoted
 
-_TASK = ("level", "mission", "task_id", "game", "env", "env_id", "environment")
-_SCHEMA = Schema(
-    "references",
-    (
-        Column("task", "text", required=True, gaps=True, synonyms=_TASK),
-        Column("baseline", "number", required=True, gaps=True, synonyms=("random", "random_score")),
-        Column("target", "number", required=True, gaps=True, synonyms=("human", "human_score")),
-    ),
-)
+_SCHEMA = SCHEMAS["references"]
 
 
 def read_references(path: str | Path) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
 from praxigram.report.contents import report_sections
 from praxigram.report.formatting import shortened
-from praxigram.wording import listed
+from praxigram.wording import counted, listed
 
 _SCRIPTS = ("charts.js", "tables.js", "page.js")
 
@@ -39,9 +39,15 @@ def render_report(analysis: Analysis) -> str:
         "report.html",
         scripts=[vega_bundle(), "\n".join(map(_asset, _SCRIPTS))],
         sections=report_sections(analysis),
-        inputs=listed((shortened(name, 80) for name in analysis.inputs), most=3),
+        inputs=_inputs(analysis.inputs),
         theme=THEME,
     )
+
+
+def _inputs(names: Sequence[str]) -> str:
+    if len(names) > 3 and any("/" in name for name in names):
+        return counted(len(names), "file")
+    return listed((shortened(name, 80) for name in names), most=3)
 
 
 def render_index(entries: Sequence[IndexEntry]) -> str:

@@ -135,9 +135,22 @@ SCHEMAS = {
         Schema(
             "references",
             (
-                _task(required=True),
-                Column("baseline", "number", required=True),
-                Column("target", "number", required=True),
+                Column(
+                    "task",
+                    "text",
+                    required=True,
+                    synonyms=(*_task().synonyms, "game", "env", "env_id", "environment"),
+                ),
+                Column(
+                    "baseline",
+                    "number",
+                    required=True,
+                    gaps=True,
+                    synonyms=("random", "random_score"),
+                ),
+                Column(
+                    "target", "number", required=True, gaps=True, synonyms=("human", "human_score")
+                ),
             ),
         ),
         Schema(

@@ -43,7 +43,15 @@ class Study:
     [('007', 'A', None)]
     """
 
-    __slots__ = ("_files", "_notes", "_omissions", "_run_origins", "_run_rows", "_tables")
+    __slots__ = (
+        "_files",
+        "_notes",
+        "_numbered",
+        "_omissions",
+        "_run_origins",
+        "_run_rows",
+        "_tables",
+    )
 
     def __init__(
         self,
@@ -68,6 +76,7 @@ class Study:
 
         self._tables = {name: frames[name].drop(FILE, LINE) for name in SCHEMAS if name in frames}
         self._run_rows = links.rows
+        self._numbered = {name for name, table in checked.items() if "run" not in table.frame}
         self._run_origins = links.runs.select(FILE, LINE)
         self._files = tuple(files)
         self._omissions = (*omissions, *(o for table in checked.values() for o in table.omissions))
@@ -128,6 +137,10 @@ class Study:
                 f"Add one with the columns {listed(SCHEMAS[name].required)}."
             )
         return self._tables[name].clone()
+
+    def names_runs(self, table: str) -> bool:
+        """Whether a table came with run ids. If not, its runs were numbered in their order."""
+        return table not in self._numbered
 
     def run_rows(self, table: str) -> Ints:
         """For each row of a table about runs, the position of its run in `runs`."""

@@ -82,15 +82,6 @@ def linear_score() -> pl.Expr:
     return (col("score") - col("baseline")) / (col("target") - col("baseline"))
 
 
-def are_seeds(scores: pl.DataFrame) -> bool:
-    """Whether run ids can be trusted as seeds: a table that had none is numbered 1, 2, 3."""
-    if "timestep" in scores.columns:
-        return True
-    numbered = col("run").cast(pl.Int64, strict=False).sort() == pl.int_range(1, pl.len() + 1)
-    cells = scores.group_by("operator", "task").agg(numbered=numbered.fill_null(False).all())
-    return not cells["numbered"].all()
-
-
 def _named(finals: pl.DataFrame, suite: Suite | None) -> pl.DataFrame:
     names = {name: (suite and suite.name_of(name)) or name for name in finals["task"].unique()}
     idle = [name for name in finals["operator"].unique() if suite and suite.is_baseline(name)]
@@ -162,10 +153,7 @@ def _notes(runs: pl.DataFrame, seeded: bool) -> tuple[str, ...]:
     unpaired = runs.filter(~col("idle"), col("baseline_from") == "task mean")
     if not seeded:
         several = runs.filter("idle")["task"].is_duplicated().any()
-        note = (
-            "Runs that are only numbered 1, 2, 3 are not taken for seeds, so each is measured "
-            "against its task's mean baseline."
-        )
+        note = "The table names no seeds, so each run is measured against its task's mean baseline."
         return (note,) if several else ()
     reached = unpaired["same_seed"].count()
     causes = {

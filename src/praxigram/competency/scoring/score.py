@@ -9,7 +9,7 @@ from polars import col
 
 from praxigram.competency.outcomes import Outcomes, outcomes_of
 from praxigram.competency.scoring import comparisons, estimates, findings
-from praxigram.competency.scoring.normalise import are_seeds, normalise
+from praxigram.competency.scoring.normalise import normalise
 from praxigram.competency.scoring.result import CompetencyResult, Standing
 from praxigram.competency.scoring.samples import (
     Behaviours,
@@ -66,7 +66,6 @@ def score_competency(
     >>> result.tables()["competency"].select("behaviour", "score", "low", "high").rows()
     [('all', 0.875, 0.75, 1.0)]
     """
-    scores = study.table("scores")
     chosen = suite_of(study, suite)
     given = study if references is None else Study(references=references)
     stated = given.table("references") if given.has("references") else None
@@ -76,7 +75,7 @@ def score_competency(
     if chosen is None and stated is None and references is None:
         return _without_scale(outcomes, draws, settings)
 
-    scaled = normalise(outcomes.finals, chosen, stated, seeded=are_seeds(scores))
+    scaled = normalise(outcomes.finals, chosen, stated, seeded=study.names_runs("scores"))
     omissions = (
         *scaled.omissions,
         *outcomes.omissions,

@@ -41,6 +41,8 @@ _SETTINGS = {
     "require": "Conditions for the shortlist",
     "shortlist": "Places on the shortlist",
     "label": "Outside label, held out of the profiles",
+    "suite": "The benchmark’s description",
+    "resamples": "Bootstrap resamples behind each interval",
     "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }
