@@ -10,7 +10,7 @@ function element(tag, properties) {
 function sortKey(cell) {
   const text = cell.textContent.trim();
   if (text.startsWith("–")) return null;
-  return cell.classList.contains("n") ? Number(text.replaceAll(",", "").replaceAll("−", "-")) : text;
+  return cell.classList.contains("n") ? parseFloat(text.replaceAll(",", "").replaceAll("−", "-")) : text;
 }
 
 function sortRows(body, column, sign) {
