@@ -1,0 +1,1 @@
+"""Skill from gaze, hands and head, after Chen, Nakamura and Kondo."""
