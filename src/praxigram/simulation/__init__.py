@@ -1,6 +1,7 @@
 """Simulated worlds, each of which makes a Study with a planted truth."""
 
 from praxigram.simulation.agents import simulate_agents
+from praxigram.simulation.sewing import simulate_sewing
 from praxigram.simulation.uav.scripted.classroom import simulate_class
 
-__all__ = ["simulate_agents", "simulate_class"]
+__all__ = ["simulate_agents", "simulate_class", "simulate_sewing"]
