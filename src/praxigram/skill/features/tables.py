@@ -1,0 +1,125 @@
+"""From a study to its measured units and runs."""
+
+import numpy as np
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.skill.features.alignment import Aligner
+from praxigram.skill.features.catalogue import OF_RUNS, OF_UNITS
+from praxigram.skill.features.signals import measure_signals
+from praxigram.skill.measured import Feature, Measured
+from praxigram.skill.units import FINISH, find_units, run_names
+from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study.ordering import natural_order
+from praxigram.wording import listed
+
+_PLACE = (*RUN_KEYS, "run_row", "unit", "step", "x", "y")
+_TIMES = ("begin", "approach", "start", "end")
+
+
+def measure(study: Study, *, jobs: int | None = None) -> Measured:
+    """Cut every run into operational units, and measure all that its recordings allow.
+
+    Parameters
+    ----------
+    study
+        With timed `steps`, and any of gaze, hand and head in `signals`.
+    jobs
+        Threads; one per core by default. The result does not depend on it.
+
+    References
+    ----------
+    Chen, Nakamura and Kondo, arXiv:2003.03025, section 4.
+
+    Examples
+    --------
+    >>> steps = pl.DataFrame({"run": "r", "step": ["a", "b"], "start": [1, 5], "end": [2, 8]})
+    >>> measure(Study(steps=steps)).units.select("duration", "duration_operating").rows()
+    [(None, 1.0), (6.0, 3.0)]
+    """
+    units, omissions = find_units(study)
+    study_rows = units["run_row"].unique(maintain_order=True)
+    units = units.with_columns(
+        run_row=pl.col("run_row").rank("dense").cast(pl.Int64) - 1,
+        approach=pl.lit(None, pl.Float64),
+    )
+    names = run_names(study.runs)
+    if idle := tuple(names.gather(np.setdiff1d(np.arange(len(names)), study_rows))):
+        omissions.append(Omission("run", "it has no step that counts as a touch", idle))
+    notes: list[str] = []
+    if study.has("signals"):
+        aligner = Aligner(study, units, study_rows)
+        units, refused, notes = measure_signals(aligner, units, names.gather(study_rows), jobs=jobs)
+        omissions += refused
+    units = _with_durations(units)
+    of_units = [f for f in OF_UNITS if f.name in units.columns and units[f.name].count()]
+    columns = list(dict.fromkeys(["duration", *(feature.name for feature in of_units)]))
+    standards, unread = _standards(study)
+    runs = standards[study_rows].hstack(_run_features(units, columns))
+    features = (*of_units, *(feature for feature in OF_RUNS if runs[feature.name].count()))
+    return Measured(
+        units.select(*_PLACE, *_TIMES, "difficulty", *columns),
+        runs,
+        features,
+        (*omissions, *unread),
+        (*_lacking(features), *notes),
+    )
+
+
+def _with_durations(units: pl.DataFrame) -> pl.DataFrame:
+    begin, approach, start, end = map(pl.col, _TIMES)
+    return units.with_columns(
+        duration=FINISH - begin,
+        duration_before=pl.when(end.count().over("run_row") > 0).then(start - begin),
+        duration_gazing=approach - begin,
+        duration_approach=start - approach,
+        duration_operating=end - start,
+    )
+
+
+def _run_features(units: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    whole = pl.max_horizontal("start", "end").max() - pl.min_horizontal("start", "end").min()
+    counts = units.group_by("run_row", maintain_order=True).agg(
+        total_duration=pl.when(whole > 0).then(whole),
+        step_count=pl.len().cast(pl.Float64),
+        repeat_count=(pl.len() - pl.col("step").n_unique()).cast(pl.Float64),
+    )
+    # Summed in row order, so that the last digit does not depend on the number of threads.
+    firsts = np.flatnonzero(units["unit"].to_numpy() == 1)
+    means = {}
+    for name in columns:
+        values = units[name].to_numpy()
+        known = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int64)
+        totals = np.add.reduceat(np.nan_to_num(values), firsts)
+        means[name] = totals / np.where(known, known, np.nan)
+    return pl.DataFrame(means, nan_to_null=True).hstack(counts.drop("run_row"))
+
+
+def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
+    """Every run's keys, with its trial and its grade as numbers."""
+    runs = study.runs
+    trial = grade = pl.Series([None] * runs.height, dtype=pl.Float64)
+    omissions = []
+    if "trial" in runs.columns:
+        trial = runs["trial"]
+        trial = natural_order(trial).cast(pl.Int64) if trial.dtype == pl.String else trial
+    if "grade" in runs.columns:
+        try:
+            grade = study.run_numbers("grade")
+        except InputError:
+            reason = "it holds text, and a grade must be a number, higher for better"
+            omissions.append(Omission("column", reason, ("grade",)))
+    return runs.select(RUN_KEYS).with_columns(trial=trial, grade=grade), omissions
+
+
+def _lacking(features: tuple[Feature, ...]) -> list[str]:
+    present = {channel for feature in features for channel in feature.channels}
+    lacking = [channel for channel in ("gaze", "hand", "head") if channel not in present]
+    if not lacking:
+        return []
+    note = f"There is no usable {listed(lacking, last='or')} track"
+    if len(lacking) == 3:
+        return [f"{note}, so only the steps and their times are measured."]
+    if not any(feature.period == "gazing" for feature in features):
+        return [f"{note}, so gazing and approach count as one period, before the touch."]
+    return [f"{note}."]

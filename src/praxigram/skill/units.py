@@ -1,0 +1,85 @@
+"""Cut runs into operational units: from the end of one touch to the end of the next."""
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.skill.hotspots import name_hotspots
+from praxigram.study import RUN_KEYS, Omission, Study
+
+SHORTEST_TOUCH = 0.3
+"""Seconds. A shorter touch is taken for an error of detection (Chen et al., section 5)."""
+
+_NUMBERS = ("start", "end", "x", "y", "difficulty")
+_START, _END = pl.col("start"), pl.col("end")
+# Where a run gives only starts, or only ends, each step is an instant.
+_INSTANTS = ((_START.count() == 0) | (_END.count() == 0)).over("run_row")
+FINISH = pl.when(_INSTANTS).then(pl.coalesce(_END, _START)).otherwise(_END)
+"""When a unit is over."""
+
+
+def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
+    """The units that the steps alone give, and the touches left out.
+
+    Returns
+    -------
+    units
+        In time order within each run: run, operator, task, run_row (the row of `study.runs`), unit,
+        step, x, y, begin, start, end and difficulty. A run's first unit has no `begin`.
+    omissions
+        The touches that were too short.
+    """
+    steps = study.table("steps")
+    steps = steps.with_columns(
+        *(pl.lit(None, pl.Float64).alias(name) for name in _NUMBERS if name not in steps.columns),
+        run_row=study.run_rows("steps"),
+    )
+    if not steps["start"].count() and not steps["end"].count():
+        raise InputError(
+            "The steps have no times, and skill is measured from them. Add the columns start and "
+            "end, in seconds, to the steps table; start alone will do."
+        )
+    # Rounded, because 1.4 - 1.1 falls short of 0.3 in binary.
+    short = ((_END - _START).round(6) < SHORTEST_TOUCH).fill_null(False)
+    brief, kept = steps.filter(short), steps.filter(~short)
+    if not kept["start"].count() and not kept["end"].count():
+        raise InputError(
+            f"Every timed step lasts under {SHORTEST_TOUCH} s, too short to count as a touch. Give "
+            "start and end in seconds or, if the steps are instants, leave out the column end."
+        )
+    reason = f"the touch lasts under {SHORTEST_TOUCH} s"
+    omissions = [Omission("row", reason, _touch_names(brief))] if brief.height else []
+    return _in_order(name_hotspots(kept)), omissions
+
+
+def run_names(rows: pl.DataFrame) -> pl.Series:
+    """Name each row's run, adding operator and task if the ids alone do not tell runs apart."""
+    if rows["run"].n_unique() == rows.select(RUN_KEYS).n_unique():
+        return rows["run"]
+    return rows.select(pl.concat_str(RUN_KEYS, separator=" / ", ignore_nulls=True)).to_series()
+
+
+def _touch_names(touches: pl.DataFrame) -> tuple[str, ...]:
+    steps = touches.get_column("step", default=pl.Series([None] * touches.height))
+    return tuple(
+        f"run {run}, {step or 'touch'} at {start:.10g} s"
+        for run, step, start in zip(run_names(touches), steps, touches["start"], strict=True)
+    )
+
+
+def _in_order(steps: pl.DataFrame) -> pl.DataFrame:
+    # A step without times stays behind the row above it.
+    moment = pl.coalesce(_START, _END).forward_fill().over("run_row")
+    ordered = steps.sort("run_row", moment, _END.fill_null(float("inf")), maintain_order=True)
+    free = pl.col("finish").cum_max().shift().over("run_row")
+    return ordered.with_columns(finish=FINISH).select(
+        *RUN_KEYS,
+        "run_row",
+        pl.int_range(1, pl.len() + 1).over("run_row").alias("unit"),
+        "step",
+        "x",
+        "y",
+        pl.when(free.is_not_null()).then(pl.min_horizontal(free, _START, _END)).alias("begin"),
+        "start",
+        "end",
+        "difficulty",
+    )
