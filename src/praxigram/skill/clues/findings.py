@@ -1,0 +1,116 @@
+"""The clues in plain words."""
+
+from typing import Any
+
+import polars as pl
+
+from praxigram.skill.clues.correlation import FEWEST_PEOPLE
+from praxigram.skill.clues.result import CHANCE, FEW_PEOPLE, Clues, leading
+from praxigram.skill.measured import Measured
+from praxigram.wording import counted, listed
+
+_MOST_NAMED = 3
+STAND_IN = "The trial number only stands in for skill: a grade column would measure skill itself."
+
+
+def describe(clues: Clues, measured: Measured) -> tuple[str, ...]:
+    """At most three findings: on skill, on how far to trust that, and on difficulty."""
+    if clues.features["skill_correlation"].count():
+        found = [_on_skill(clues), " ".join(filter(None, _cautions(clues, measured)))]
+    else:
+        found = [_on_what_is_lacking(clues), _on_confounding(clues)]
+    return tuple(filter(None, [*found, _on_difficulty(clues)]))
+
+
+def on_few_operators(people: int) -> str:
+    """Say what so few operators allow, or nothing if they are enough."""
+    if people < FEWEST_PEOPLE:
+        return f"Intervals and reliable clues need at least {FEWEST_PEOPLE} named operators."
+    return f"With only {people} operators the intervals are rough." if people < FEW_PEOPLE else ""
+
+
+def _on_what_is_lacking(clues: Clues) -> str:
+    if clues.standard is None:
+        return (
+            "Nothing here tells which runs are more skilled. A trial column (1 for an operator’s "
+            "first attempt, and so on) would show which features change with practice; a grade "
+            "column, which of them mark good work."
+        )
+    peers = "of one task" if clues.standard == "grade" else "of one operator"
+    return (
+        f"No feature can be set against skill: that needs runs {peers} that differ both in "
+        f"{clues.standard} and in the feature."
+    )
+
+
+def _on_skill(clues: Clues) -> str:
+    features = clues.features
+    along = "with practice" if clues.standard == "trial" else "as the grade rises"
+    real = features.filter(pl.col("p_value") <= CHANCE)
+    tested = counted(features["skill_correlation"].count(), "feature")
+    if real.is_empty():
+        return (
+            f"No reliable clue to skill: of {tested}, none changes {along} clearly more than "
+            "chance would allow. More operators or trials may show one."
+        )
+    # Duration needs no sensor, so it is what every other clue has to be weighed against.
+    duration = real.filter(feature="duration")
+    first = (real if duration.is_empty() else duration).row(0, named=True)
+    moves = "falls" if first["skill_correlation"] < 0 else "rises"
+    title = first["title"][:1].upper() + first["title"][1:]
+    opening = f"{title} {moves} {along} (rank correlation {_estimate(first, 'skill')})."
+    reliable = real.filter("reliable")
+    if reliable.is_empty():
+        return (
+            f"{opening} Of {tested}, {real.height:,} changed by more than chance, but none can "
+            "be called a reliable clue to skill."
+        )
+    best = leading(reliable, "rank").head(_MOST_NAMED).iter_rows(named=True)
+    names = listed(f"{_name(row)} ({_signed(row['skill_correlation'])})" for row in best)
+    return f"{opening} Reliable clues to skill: {reliable.height:,} of {tested}, led by {names}."
+
+
+def _cautions(clues: Clues, measured: Measured) -> list[str]:
+    by_trial, unnamed = clues.standard == "trial", measured.runs["operator"].null_count()
+    return [
+        _on_confounding(clues),
+        STAND_IN if by_trial else "",
+        "Runs that name no operator are taken as one operator’s." if unnamed else "",
+        on_few_operators(max(clues.features["skill_operators"])),
+    ]
+
+
+def _on_confounding(clues: Clues) -> str:
+    if not clues.confounded:
+        return ""
+    return (
+        "Trial and task are confounded: the tasks were not repeated and came in much the same "
+        "order, so what looks like practice may be a difference between tasks. Vary the order, or "
+        "repeat a task, to tell them apart."
+    )
+
+
+def _on_difficulty(clues: Clues) -> str:
+    rated = leading(clues.features, "difficulty_correlation")
+    if rated.is_empty():
+        return ""
+    best = rated.row(0, named=True)
+    among = counted(clues.features["difficulty_correlation"].count(), "feature")
+    return (
+        f"Of {among}, {_name(best)} follows rated difficulty most closely (correlation "
+        f"{_estimate(best, 'difficulty')}). Being the best of those tried flatters it."
+    )
+
+
+def _name(row: dict[str, Any]) -> str:
+    return f"‘{row['title']}’"
+
+
+def _estimate(row: dict[str, Any], against: str) -> str:
+    value, low, high = (row[f"{against}_{part}"] for part in ("correlation", "low", "high"))
+    interval = "" if low is None else f", 95% interval {_signed(low)} to {_signed(high)}"
+    return _signed(value) + interval
+
+
+def _signed(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
