@@ -1,13 +1,12 @@
 """Which of a run's signals share the steps' clock and coordinates."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from praxigram.numerics.arrays import Floats
-from praxigram.skill.features.tracks import Recordings, Track
+from praxigram.skill.features.tracks import RESTARTED, Recordings, Track
 from praxigram.study import Study
 
 SURFACE = "surface"
@@ -15,6 +14,9 @@ UNKNOWN = "unknown"
 OTHER_CLOCK = "other clock"
 GAZE_ELSEWHERE = "gaze elsewhere"
 HAND_ELSEWHERE = "hand elsewhere"
+
+# Seconds by which a timestamp must precede the others to be taken for a fault.
+_STRAY = 5
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,6 @@ class Aligner:
         spots = units.select("x", "y").drop_nulls().to_numpy()
         self._area = np.array([spots.min(0), spots.max(0)]) if len(spots) else np.zeros((2, 2))
 
-    def __iter__(self) -> Iterator[Aligned]:
-        return map(self.run, range(len(self._study_rows)))
-
     def run(self, row: int) -> Aligned:
         """The signals of the run in this row of the measured runs."""
         run, span = self._study_rows[row], self._spans[row]
@@ -77,10 +76,15 @@ class Aligner:
             faults.add(GAZE_ELSEWHERE)
         if "hand" in tracks and _elsewhere(tracks["hand"], self._area):
             faults.add(HAND_ELSEWHERE)
-        # The third, so that a stray timestamp or two cannot lengthen the first unit.
-        earliest = np.sort(time)[:3]
-        first = earliest[np.argmax(earliest >= earliest[-1] - 5)]
-        return Aligned(rows, tracks, float(first), space, faults)
+        if RESTARTED in faults:
+            time = np.concatenate([span[:1], *(track.time for track in tracks.values())])
+        return Aligned(rows, tracks, _first_sample(time), space, faults)
+
+
+def _first_sample(time: Floats) -> float:
+    """The earliest time, passing over a stray one or two that would lengthen the first unit."""
+    earliest = np.sort(time)[:3]
+    return float(earliest[np.argmax(earliest >= earliest[-1] - _STRAY)])
 
 
 def _on_another_clock(time: Floats, span: Floats) -> bool:

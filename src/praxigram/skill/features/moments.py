@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.kernels import kernel
+from praxigram.numerics.kernels import kernel, subkernel
 from praxigram.skill.features.tracks import Track
 
 BRIDGE = 0.35
@@ -53,28 +53,42 @@ def _approaches(
             seen -= 1
         if seen > first or time[first] - begin[w] > BRIDGE:
             out[w] = time[seen]
-            continue
+        else:
+            fastest = _closing_speeds(time, points, partner, first, stop, closing)
+            i = _last_at_rest(closing, first, stop, fastest)
+            moving = begin[w] if i < 0 else (time[i] + time[partner[i]]) / 2
+            out[w] = moving if fastest > 0 else start[w]
 
-        # Where the hand arrives stands for the hotspot, which need not be known.
-        x, y = points[0, stop - 1], points[1, stop - 1]
-        fastest = 0.0
-        for i in range(first, stop):
-            j = partner[i]
-            closing[i] = np.nan
-            if 0 <= j < stop:
-                far = math.sqrt((points[0, i] - x) ** 2 + (points[1, i] - y) ** 2)
-                near = math.sqrt((points[0, j] - x) ** 2 + (points[1, j] - y) ** 2)
-                closing[i] = (far - near) / (time[j] - time[i])
-                if closing[i] > fastest:
-                    fastest = closing[i]
-        out[w] = begin[w] if fastest > 0 else start[w]
-        peak = 0.0
-        for i in range(stop - 1, first - 1, -1):
-            if closing[i] > peak and closing[i] >= _REACHING * fastest:
-                peak = closing[i]
-            elif peak > 0 and closing[i] < _SETTING_OUT * peak:
-                out[w] = (time[i] + time[partner[i]]) / 2
-                break
+
+@subkernel
+def _closing_speeds(
+    time: Floats, points: Floats, partner: Ints, first: int, stop: int, closing: Floats
+) -> float:
+    """Fill in how fast the hand nears the place where it arrives, and return the fastest."""
+    x, y = points[0, stop - 1], points[1, stop - 1]
+    fastest = 0.0
+    for i in range(first, stop):
+        j = partner[i]
+        closing[i] = np.nan
+        if 0 <= j < stop:
+            far = math.sqrt((points[0, i] - x) ** 2 + (points[1, i] - y) ** 2)
+            near = math.sqrt((points[0, j] - x) ** 2 + (points[1, j] - y) ** 2)
+            closing[i] = (far - near) / (time[j] - time[i])
+            if closing[i] > fastest:
+                fastest = closing[i]
+    return fastest
+
+
+@subkernel
+def _last_at_rest(closing: Floats, first: int, stop: int, fastest: float) -> int:
+    """The sample just before the last reach, or -1 if the hand was reaching all along."""
+    peak = 0.0
+    for i in range(stop - 1, first - 1, -1):
+        if closing[i] > peak and closing[i] >= _REACHING * fastest:
+            peak = closing[i]
+        elif peak > 0 and closing[i] < _SETTING_OUT * peak:
+            return i
+    return -1
 
 
 def gaze_leads(gaze: Track, hotspots: Floats, start: Floats, end: Floats) -> Floats:
@@ -86,7 +100,7 @@ def gaze_leads(gaze: Track, hotspots: Floats, start: Floats, end: Floats) -> Flo
     leaves = np.full(len(start), np.nan)
     windows = gaze.windows(np.array([start[:-1], start[1:]]))
     _departures(gaze.time, gaze.points, windows, hotspots, leaves)
-    return end - leaves
+    return np.asarray(end - leaves)
 
 
 @kernel

@@ -24,7 +24,7 @@ _REFUSED = {
     alignment.HAND_ELSEWHERE: ("hand", "the hand is not in the hotspots' coordinates"),
     tracks.RESTARTED: (
         "part of the signals",
-        "the clock restarts, and only the stretch that covers most of the steps is used",
+        "the clock restarts, and only the samples on the steps' clock are used",
     ),
 }
 _MENDED = {
@@ -50,6 +50,7 @@ class _Sheet:
         self.approach = np.full(units.height, np.nan)
         self.lead = np.full(units.height, np.nan)
         self.hotspots = units.select("x", "y").to_numpy().T
+        self.repeated = (units["step"] == units["step"].shift(-1)).fill_null(False).to_numpy()
         self.values: formulas.Values = {}
 
     def fill(self, run: Aligned) -> _Outcome:
@@ -66,7 +67,8 @@ class _Sheet:
         closes = np.concatenate([self.finish[rows], touch, approach, touch, end])
         hotspots = np.ascontiguousarray(self.hotspots[:, rows])
         if gaze and run.gaze_space == SURFACE:
-            self.lead[rows] = gaze_leads(gaze, hotspots, start, end)
+            leads = gaze_leads(gaze, hotspots, start, end)
+            self.lead[rows] = np.where(self.repeated[rows], np.nan, leads)
         found = _features(run, np.array([opens, closes]), np.tile(hotspots, len(PERIODS)))
         for quantity, values in found.items():
             if quantity not in self.values:
@@ -115,7 +117,7 @@ def _features(run: Aligned, spans: Floats, hotspots: Floats) -> formulas.Values:
     gaze, hand, head = map(run.tracks.get, ("gaze", "hand", "head"))
     if alignment.HAND_ELSEWHERE in run.faults:
         hand = None
-    values = {}
+    values: formulas.Values = {}
     if gaze:
         values |= formulas.gaze_features(gaze, spans)
     if hand:

@@ -84,7 +84,7 @@ class Recordings:
             if valid.any():
                 track = Track(time[valid], np.array([x[valid], y[valid]]))
                 tracks[channel] = _rising(track, span, mended)
-        return tracks, mended
+        return {name: track for name, track in tracks.items() if len(track.time)}, mended
 
     def _rows(self, run: int) -> slice | Ints:
         rows = slice(self._edges[run], self._edges[run + 1])
@@ -108,7 +108,12 @@ def _rising(track: Track, span: Floats, mended: set[str]) -> Track:
 
 
 def _on_one_clock(time: Floats, span: Floats) -> Ints:
-    """The samples to keep: where stretches claim the same time, that which covers more steps."""
+    """The samples to keep, if the clock restarts.
+
+    Of two stretches that claim the same time, the earlier is on the steps' clock, unless the later
+    alone covers all the steps, as after a false start. Stretches that merely lie in the wrong
+    order are all kept.
+    """
     cuts = [0, *_restarts(time), len(time)]
     if len(cuts) == 2:
         return np.arange(len(time))
@@ -116,11 +121,12 @@ def _on_one_clock(time: Floats, span: Floats) -> Ints:
         (np.median(time[a:b][:_STEADY]), np.median(time[a:b][-_STEADY:]), a, b)
         for a, b in pairwise(cuts)
     ]
-    stretches.sort(key=lambda s: max(s[0], span[0]) - min(s[1], span[1]))
+    stretches.sort(key=lambda s: s[0] > span[0] + _RESTART or s[1] < span[1] - _RESTART)
     taken = np.empty((0, 2))
     kept = np.zeros(len(time), np.bool_)
     for low, high, first, stop in stretches:
-        if (np.minimum(taken[:, 1], high) <= np.maximum(taken[:, 0], low)).all():
+        free = (np.minimum(taken[:, 1], high) <= np.maximum(taken[:, 0], low)).all()
+        if free and low <= span[1] and high >= span[0]:
             taken = np.vstack([taken, (low, high)])
             kept[first:stop] = True
     return np.flatnonzero(kept)
