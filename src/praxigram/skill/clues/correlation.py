@@ -9,7 +9,7 @@ from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.clues.design import Design
 from praxigram.skill.clues.groups import Groups, average, known, ratio
 
-RESAMPLES = 1000
+RESAMPLES = 2000
 FEWEST_PEOPLE = 3
 _ROUNDING = 1e-10
 

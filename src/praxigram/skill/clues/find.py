@@ -16,7 +16,7 @@ from praxigram.skill.clues.correlation import (
 )
 from praxigram.skill.clues.design import Design, is_confounded, numbers, read_design, varies
 from praxigram.skill.clues.findings import describe
-from praxigram.skill.clues.result import CHANCE, LARGE_GAP, MONOTONE, SMALL_SPREAD, Clues
+from praxigram.skill.clues.result import CHANCE, LARGE_GAP, LARGE_SHARE, MONOTONE, Clues
 from praxigram.skill.measured import Measured
 from praxigram.study import Omission
 
@@ -26,7 +26,7 @@ _NUMBERS = (
     *_FIRST[1:],
     *("skill_low", "skill_high", "skill_operators"),
     *("difficulty_low", "difficulty_high", "difficulty_operators"),
-    *("gap", "spread", "p_value"),
+    *("difference", "gap", "spread", "p_value"),
 )
 _LABELS = ("quantity", "period", "axis", "title")
 
@@ -54,7 +54,7 @@ def find_clues(measured: Measured, *, seed: int = 0, jobs: int | None = None) ->
         values = _rounded(numbers(measured.runs, [feature.name for feature in measured.features]))
         columns |= _variation(measured, values, design) | _difficulty(measured, design, seed)
         if compared.any():
-            columns |= _skill(values[compared], design.only(compared), seed, jobs)
+            columns |= _skill(measured, values[compared], design.only(compared), seed, jobs)
     features = _ranked(_table(measured, columns), trusted=design.graded or not confounded)
     omissions = _omissions(measured, compared)
     clues = Clues(features, measured.standard, design.repeated, confounded, (), omissions)
@@ -67,8 +67,13 @@ def _rounded(values: Floats) -> Floats:
     return np.asarray(np.ldexp(np.round(fraction * 2.0**36), exponent - 36))
 
 
+def _unsigned(measured: Measured, values: Floats) -> Floats:
+    """Blank the features for which a share of the mean means nothing."""
+    return np.where([feature.signed for feature in measured.features], np.nan, values)
+
+
 def _variation(measured: Measured, values: Floats, design: Design) -> dict[str, Floats]:
-    values = np.where([feature.signed for feature in measured.features], np.nan, values)
+    values = _unsigned(measured, values)
     columns = {"trend": variation.trend(values, design)}
     if (named := measured.runs["operator"].is_not_null().to_numpy()).any():
         columns["intra"] = variation.intra(values[named], design.only(named))
@@ -76,10 +81,13 @@ def _variation(measured: Measured, values: Floats, design: Design) -> dict[str, 
     return columns
 
 
-def _skill(values: Floats, design: Design, seed: int, jobs: int | None) -> dict[str, Floats]:
+def _skill(
+    measured: Measured, values: Floats, design: Design, seed: int, jobs: int | None
+) -> dict[str, Floats]:
     found = with_skill(values, design, np.random.default_rng(seed))
     gap, spread = variation.gap_and_spread(values, design)
     tests = {
+        "difference": variation.difference(_unsigned(measured, values), design),
         "gap": gap,
         "spread": np.where(found.people >= FEWEST_PEOPLE, spread, np.nan),
         "p_value": p_values(values, design, seed=seed, jobs=jobs),
@@ -128,9 +136,12 @@ def _ranked(table: pl.DataFrame, *, trusted: bool) -> pl.DataFrame:
     """Apply the three tests, and sort by verdict, by tests passed, then by correlation."""
     correlation, gap = pl.col("skill_correlation"), pl.col("gap")
     tests = {
-        "large_difference": gap * correlation.sign() >= LARGE_GAP,
+        "large_difference": pl.coalesce(
+            pl.col("difference") * correlation.sign() >= LARGE_SHARE,
+            gap * correlation.sign() >= LARGE_GAP,
+        ),
         "monotone": correlation.abs() >= MONOTONE,
-        "similar_operators": pl.col("spread") <= SMALL_SPREAD * gap.abs(),
+        "similar_operators": pl.col("spread") < gap.abs(),
     }
     passed, beyond_chance = pl.sum_horizontal(*tests), pl.col("p_value") <= CHANCE
     reliable = ((passed == len(tests)) & beyond_chance & trusted).fill_null(False)

@@ -7,9 +7,9 @@ import polars as pl
 
 from praxigram.study import Omission
 
+LARGE_SHARE = 0.1
 LARGE_GAP = 0.8
 MONOTONE = 0.5
-SMALL_SPREAD = 0.5
 CHANCE = 0.01
 FEW_PEOPLE = 10
 

@@ -5,10 +5,13 @@ shape (runs, features), and gives one number for each feature.
 """
 
 import numpy as np
+import polars as pl
 
 from praxigram.numerics.arrays import Floats
 from praxigram.skill.clues.design import Design
 from praxigram.skill.clues.groups import Groups, average, known, ratio
+
+_FREAKS = 0.05
 
 
 def trend(values: Floats, design: Design) -> Floats:
@@ -42,21 +45,43 @@ def inter(values: Floats, design: Design) -> Floats:
     return average(ratio(tasks.deviation(means), tasks.mean(means)))
 
 
+def difference(values: Floats, design: Design) -> Floats:
+    """The change from the least to the most skilled runs, as a share of the task's mean.
+
+    The extreme values of each task are pulled in, so that one freak run cannot hide a clue.
+    """
+    tasks, column = _tasks(design), pl.all()
+    task = pl.lit(pl.Series(tasks.codes))
+    ends = (column.quantile(share, "nearest").over(task) for share in (_FREAKS, 1 - _FREAKS))
+    frame = pl.DataFrame(values, orient="row", nan_to_null=True)
+    tamed = frame.select(column.clip(*ends)).to_numpy()
+    return _slope(ratio(tamed, tasks.mean(tamed)[tasks.codes]), design)[0]
+
+
 def gap_and_spread(values: Floats, design: Design) -> tuple[Floats, Floats]:
     """How far apart the levels of skill lie, and how far apart operators of equal skill.
 
     Both are in standard deviations of the feature's rank among the task's runs, so signed features
-    have them too and one freak run cannot hide a clue. The gap is the slope on the level's rank,
-    which runs from 0 to 1 among peers. The spread is that of the operators' mean residuals.
+    have them too. The spread is the standard deviation of the operators' mean residuals.
     """
-    tasks, peers = Groups(design.task if design.graded else design.setting), design.peers
-    scores = tasks.ranks(values)
-    scores = ratio(scores, tasks.deviation(scores)[tasks.codes])
-    ranks = peers.ranks(design.level[:, None])
-    ranks = ratio(ranks, peers.count(ranks)[peers.codes] - 1)
-    levels = np.where(np.isnan(scores), np.nan, ranks)
-    offsets = peers.centred(levels)
-    gap = ratio(np.nansum(offsets * scores, axis=0), np.nansum(offsets**2, axis=0))
-    personal = Groups(design.person).mean(scores - gap * levels)
+    tasks = _tasks(design)
+    ranks = tasks.ranks(values)
+    gap, residuals = _slope(ratio(ranks, tasks.deviation(ranks)[tasks.codes]), design)
+    personal = Groups(design.person).mean(residuals)
     spread = np.sqrt(ratio(np.nansum((personal - average(personal)) ** 2, 0), known(personal) - 1))
     return gap, spread
+
+
+def _tasks(design: Design) -> Groups:
+    return Groups(design.task if design.graded else design.setting)
+
+
+def _slope(values: Floats, design: Design) -> tuple[Floats, Floats]:
+    """The slope on the level's rank, which spans 1 among peers, and the residuals."""
+    peers = design.peers
+    ranks = peers.ranks(design.level[:, None])
+    ranks = ratio(ranks, peers.count(ranks)[peers.codes] - 1)
+    levels = np.where(np.isnan(values), np.nan, ranks)
+    offsets = peers.centred(levels)
+    slope = ratio(np.nansum(offsets * values, axis=0), np.nansum(offsets**2, axis=0))
+    return slope, values - slope * levels
