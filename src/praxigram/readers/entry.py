@@ -5,6 +5,7 @@ from pathlib import Path
 
 from praxigram.errors import InputError
 from praxigram.readers import native
+from praxigram.readers.eye_trackers import join_steps
 from praxigram.readers.formats import FORMATS, LOG_FORMATS, NATIVE
 from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
@@ -31,8 +32,8 @@ def read(
     paths
         Files and folders, or one list of them. Folders are searched to any depth.
     format
-        "dwr", "openmatb", "crew", "marl-eval", "monitor" or "native". By default each file is
-        recognised from its content.
+        "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker" or "native". By default
+        each file is recognised from its content.
     columns
         Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
     names
@@ -69,7 +70,7 @@ def read(
         own, used = native.read(rest, options, logs=logs)
     unread = {source.path for source in rest if source not in used} | logs.unread
     files = [source.path for source in sources if source.path not in unread]
-    reading = overlay(logs, own)
+    reading = overlay(*join_steps(logs, own))
     if not reading.tables:
         raise _nothing_usable(given, format, [*passed_over, *reading.omissions])
     if names is not None:
@@ -130,7 +131,10 @@ def _refuse_others(rest: Sequence[Source], format: str) -> Reading:
 def _nothing_usable(
     given: Sequence[Path], format: str | None, omissions: Sequence[Omission]
 ) -> InputError:
-    wanted = "DWR's export, OpenMATB or agents' logs, or tables named runs, events and so on"
+    wanted = (
+        "DWR's export, OpenMATB or agents' logs, an eye tracker's export, or tables named runs, "
+        "events and so on"
+    )
     if format not in (None, NATIVE):
         wanted = f"files in the {format} format"
     found = " ".join(f"{omission}." for omission in _grouped(omissions)[:4]) or "It has no files."

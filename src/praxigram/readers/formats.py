@@ -1,6 +1,6 @@
 """The formats, in the order in which they are offered the files."""
 
-from praxigram.readers import crew, dwr, marl_eval, monitor, openmatb
+from praxigram.readers import crew, dwr, eye_trackers, marl_eval, monitor, openmatb
 from praxigram.readers.protocol import Format
 
 # CREW is first because it goes by folders, which spares the others opening every chat and video.
@@ -10,6 +10,7 @@ LOG_FORMATS: dict[str, Format] = {
     "marl-eval": marl_eval,
     "dwr": dwr,
     "openmatb": openmatb,
+    "eye-tracker": eye_trackers,
 }
 
 NATIVE = "native"

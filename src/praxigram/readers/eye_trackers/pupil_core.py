@@ -1,0 +1,104 @@
+"""Exports of Pupil Player, from Pupil Core."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from praxigram.readers.eye_trackers.companions import fact
+from praxigram.readers.eye_trackers.eyes import fuse_eyes, fuse_unlabelled_eyes
+from praxigram.readers.eye_trackers.recording import SECOND, Recording, View, home, names_from, stem
+from praxigram.readers.eye_trackers.sheet import Sheet, Units
+from praxigram.readers.protocol import ReadOptions
+from praxigram.study.omission import Omission
+
+NAME = "Pupil Core"
+SIDE_FILES = (
+    r"pupil_positions|pupil_gaze_positions_info|fixations(_on_surface_.*)?|fixation_report"
+    r"|blink_detection_report|export_info|world_timestamps|surf_positions_.*|marker_detections"
+    r"|surface_(events|visibility|gaze_distribution)|head_pose_tracker_.*|user_info|info\.player"
+)
+
+_USUAL = "gaze_positions(_on_surface.*)?|blinks|annotations"
+_LEAST_CONFIDENCE = 0.6  # Pupil Labs' advice, and Pupil Player's default
+_LATEST_START = 4 * 10**9  # s
+
+
+def kind(units: Units) -> str | None:
+    """What a file with these columns holds, if it is of this format."""
+    names = set(units)
+    if names >= {"gaze_timestamp", "x_norm"}:
+        return "surface"
+    # Exports before version 1.12 call the stamp otherwise. Fixations and pupils have no base data
+    # or no stamp of that name.
+    if names >= {"gaze_timestamp", "norm_pos_x"} or (
+        names >= {"norm_pos_x", "base_data"} and names & {"timestamp", "world_timestamp"}
+    ):
+        return "gaze"
+    if names >= {"start_timestamp", "end_timestamp", "filter_response"}:
+        return "blinks"
+    return "marks" if names >= {"index", "timestamp", "label", "duration"} else None
+
+
+def read(
+    files: Mapping[Path, str], options: ReadOptions, omissions: list[Omission]
+) -> list[Recording]:
+    """Read each export folder as one recording."""
+    recordings: dict[Path, Recording] = {}
+    for path, holds in files.items():
+        if holds == "side":
+            continue
+        place, sheet = home(path, _USUAL), Sheet(path, options, omissions)
+        recording = recordings.setdefault(place, Recording(names_from(place)))
+        recording.files.add(path)
+        if holds == "gaze":
+            recording.add_gaze(View("scene"), _gaze(sheet, "norm_pos_x", "norm_pos_y"))
+        elif holds == "surface":
+            view = View("surface", stem(path).rpartition("on_surface_")[2])
+            recording.add_gaze(view, _gaze(sheet, "x_norm", "y_norm"))
+        elif holds == "blinks":
+            until = sheet.stamps("end_timestamp", SECOND)
+            recording.blinks.append(
+                sheet.rows(sheet.stamps("start_timestamp", SECOND), until=until)
+            )
+        else:
+            recording.marks += _annotations(sheet)
+    infos = {home(path, ".*"): path for path in files if path.name == "info.player.json"}
+    for place, recording in recordings.items():
+        folder = place.parent.parent if place.parent.name == "exports" else place
+        start = fact(infos[folder], "start_time_synced_s") if folder in infos else None
+        if isinstance(start, int | float) and abs(start) < _LATEST_START:
+            recording.start = round(start * SECOND)
+            recording.files.add(infos[folder])
+    return list(recordings.values())
+
+
+def _gaze(sheet: Sheet, x: str, y: str) -> pl.DataFrame:
+    clock = next((n for n in ("timestamp", "world_timestamp") if n in sheet), "")
+    base = sheet.texts("base_data")
+    rows = sheet.rows(
+        sheet.stamps("gaze_timestamp" if "gaze_timestamp" in sheet else clock, SECOND),
+        x=sheet.numbers(x),
+        y=1 - sheet.numbers(y),  # Pupil Core's origin is at the bottom left.
+        confidence=sheet.numbers("confidence"),
+        # Base data lists the pupil samples used, each as its stamp, a hyphen and its eye.
+        eye=base.str.extract(r"^\S+-([01])$").fill_null("both"),
+    )
+    rows = rows.with_columns(
+        pl.when(pl.col("confidence") >= _LEAST_CONFIDENCE).then(pl.col("x", "y"))
+    )
+    return fuse_eyes(rows) if base.count() else fuse_unlabelled_eyes(rows)
+
+
+def _annotations(sheet: Sheet) -> list[tuple[int, str]]:
+    """Annotations as marks. One that lasts gives a start and an end."""
+    rows = sheet.rows(
+        sheet.stamps("timestamp", SECOND),
+        label=sheet.texts("label"),
+        length=sheet.stamps("duration", SECOND).fill_null(0),
+    )
+    marks: list[tuple[int, str]] = []
+    for stamp, label, length in rows.select("stamp", "label", "length").drop_nulls().iter_rows():
+        lasting = [(stamp, f"{label} start"), (stamp + length, f"{label} end")]
+        marks += lasting if length > 0 else [(stamp, label)]
+    return marks

@@ -1,0 +1,98 @@
+"""The columns of an export, found by name whatever unit follows it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.readers.protocol import ReadOptions
+from praxigram.readers.tabular import read_table, read_tables
+from praxigram.study.columns import plain_name
+from praxigram.study.omission import Omission
+from praxigram.wording import quoted
+
+Units = dict[str, dict[str, str]]
+
+_HEADER = re.compile(r"([^\[(]*)[\[(]?(.*)", re.DOTALL)
+_LARGEST_STAMP = 4 * 10**18  # ns; the difference of two such stamps still fits in 64 bits
+
+
+def by_name(headers: Iterable[str]) -> Units:
+    """Each plain name, with the header that it has under each unit.
+
+    >>> by_name(["Gaze point X [DACS px]", "Sensor"])
+    {'gaze_point_x': {'DACS px': 'Gaze point X [DACS px]'}, 'sensor': {'': 'Sensor'}}
+    """
+    found: Units = {}
+    for header in headers:
+        name, unit = _HEADER.findall(header)[0]
+        found.setdefault(plain_name(name), {})[unit.strip("]) ")] = header
+    return found
+
+
+class Sheet:
+    """One table of an export. What is left out of it is added to `omissions`."""
+
+    def __init__(self, path: Path, options: ReadOptions, omissions: list[Omission]) -> None:
+        tables = read_tables(path, name=options.name(path))
+        self.table = tables[0] if len(tables) == 1 else read_table(path)
+        self.units = by_name(self.table.frame.columns)
+        self._omissions = omissions
+        omissions += self.table.omissions
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.units
+
+    def header(self, name: str) -> str:
+        """The file's own spelling of a column that must be there."""
+        if name not in self:
+            raise InputError(
+                f"{self.table.name} is an eye tracker's export without the column "
+                f"{quoted(name.replace('_', ' '))}. Export it again with that column."
+            )
+        return next(iter(self.units[name].values()))
+
+    def numbers(self, name: str) -> pl.Series:
+        """A column of numbers that must be there."""
+        return self.table.numbers(self.header(name))
+
+    def texts(self, name: str) -> pl.Series:
+        """A column of text, all null if it is not there."""
+        if name in self:
+            return self.table.texts(self.header(name))
+        return pl.repeat(None, self.table.frame.height, dtype=pl.String, eager=True)
+
+    def stamps(self, name: str, tick: int) -> pl.Series:
+        """Times in units of `tick` nanoseconds as whole nanoseconds; null if there is none."""
+        texts = self.texts(name)
+        if tick == 1:
+            # A float holds today's nanoseconds only to the nearest 256.
+            exact = texts.cast(pl.Int64, strict=False)
+            if exact.null_count() > texts.null_count():
+                self._refuse_rounded(name)
+                exact = exact.fill_null(self.numbers(name).cast(pl.Int64, strict=False))
+        else:
+            exact = (self.numbers(name) * tick).round().cast(pl.Int64, strict=False)
+        return exact.set(~exact.is_between(-_LARGEST_STAMP, _LARGEST_STAMP).fill_null(True), None)
+
+    def rows(self, stamp: pl.Series, **columns: pl.Series) -> pl.DataFrame:
+        """The rows that have a stamp, each with its `file` and `line`."""
+        if lost := stamp.is_null().arg_true().to_list():
+            self._omissions.append(
+                Omission("row", "it has no usable timestamp", tuple(map(self.table.place, lost)))
+            )
+        frame = pl.DataFrame({"stamp": stamp, **columns, "line": self.table.lines})
+        file = pl.lit(f"{self.table.name}, {self.table.unit}", pl.Categorical)
+        return frame.with_columns(file=file).drop_nulls("stamp")
+
+    def _refuse_rounded(self, name: str) -> None:
+        texts = self.texts(name)
+        rounded = texts.str.contains(r"^\d[.,]?\d{0,9}[eE]\+?18$").fill_null(False)
+        if 2 * rounded.sum() > texts.count():
+            row = rounded.arg_true()[0]
+            raise InputError(
+                f"{self.table.place(row)}: the timestamp {quoted(texts[row])} was rounded, most "
+                "likely by a spreadsheet. Give the file as it was exported."
+            )

@@ -1,0 +1,104 @@
+"""Real exports, against values taken from the files with the standard library alone."""
+
+import csv
+import gzip
+import json
+import statistics
+
+import numpy as np
+import pytest
+
+import praxigram
+from praxigram.errors import InputError
+
+BEGIN = 1685088812484000000
+
+
+@pytest.fixture(scope="module")
+def folder(data):
+    return data / "eye_trackers"
+
+
+def records(path, delimiter=","):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream, delimiter=delimiter))
+
+
+def test_pro_lab_gives_the_eye_trackers_rows_alone(folder):
+    rows = records(folder / "tobii_pro_lab" / "data_export.tsv", "\t")
+    rows = [row for row in rows if row["Sensor"] == "Eye Tracker"]
+    study = praxigram.read(folder / "tobii_pro_lab")
+    signals = study.table("signals")
+    assert study.runs.select("run", "operator", "gaze_space").rows() == [
+        ("Recording1", "Participant1", "screen")
+    ]
+    times = [int(row["Recording timestamp [ms]"]) / 1000 for row in rows]
+    assert signals["time"].to_list() == pytest.approx(times)
+    for axis in "XY":
+        cells = [row[f"Gaze point {axis} [DACS px]"] for row in rows]
+        assert signals[f"gaze_{axis.lower()}"].to_list() == [float(c) if c else None for c in cells]
+
+
+def test_glasses_2_keeps_faulty_samples_empty_and_reads_the_gyroscope(folder):
+    path = folder / "tobii_glasses2" / "livedata.json.gz"
+    lines = sorted(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()), key=stamp)
+    good = [line for line in lines if "gp" in line and line["s"] == 0]
+    turns = [line for line in lines if "gy" in line]
+    study = praxigram.read(path)
+    seen = study.table("signals").drop_nulls("gaze_x")
+    assert seen.select("gaze_x", "gaze_y").rows() == [tuple(line["gp"]) for line in good]
+    assert seen["time"].to_list() == pytest.approx([(g["ts"] - 84415010) / 1e6 for g in good])
+    middle = stamp(good[500])
+    for name, axis, sign in (("head_vx", 1, -1), ("head_vy", 0, 1)):
+        rate = np.interp(middle, list(map(stamp, turns)), [turn["gy"][axis] for turn in turns])
+        assert seen[name][500] == pytest.approx(sign * rate)
+    assert "video starts at 0.960 s" in study.notes[0]
+
+
+def stamp(line):
+    return line["ts"]
+
+
+def test_core_flips_y_and_empties_blinks_and_doubtful_samples(folder):
+    rows = records(folder / "pupil_core" / "gaze_positions.csv")
+    blinks = [
+        (float(row["start_timestamp"]), float(row["end_timestamp"]))
+        for row in records(folder / "pupil_core" / "blinks.csv")
+    ]
+    signals = praxigram.read(folder / "pupil_core").table("signals")
+    assert signals.height == len(rows) == 2054
+    for row, y in zip(rows, signals["gaze_y"], strict=True):
+        time = float(row["gaze_timestamp"])
+        if float(row["confidence"]) < 0.6 or any(a <= time < b for a, b in blinks):
+            assert y is None
+        elif " " in row["base_data"]:
+            assert y == pytest.approx(1 - float(row["norm_pos_y"]))
+
+
+def test_invisible_counts_exact_time_from_the_recordings_begin(folder):
+    rows = records(folder / "pupil_invisible_cloud" / "gaze.csv")
+    imu = records(folder / "pupil_invisible_cloud" / "imu.csv")
+    study = praxigram.read(folder / "pupil_invisible_cloud")
+    signals = study.table("signals")
+    times = [(int(row["timestamp [ns]"]) - BEGIN) / 1e9 for row in rows]
+    assert signals["time"].to_list() == pytest.approx(times, abs=1e-12, rel=0)
+    usable = [row["worn"] == "1.0" and not row["blink id"] for row in rows]
+    assert signals["gaze_x"].to_list() == [
+        float(row["gaze x [px]"]) if ok else None for row, ok in zip(rows, usable, strict=True)
+    ]
+    assert signals.drop_nulls("head_vx")["time"][0] >= (int(imu[0]["timestamp [ns]"]) - BEGIN) / 1e9
+    spread = statistics.stdev(float(row["gyro y [deg/s]"]) for row in imu)
+    assert signals["head_vx"].std() == pytest.approx(spread, rel=0.1)
+    assert set(study.tables) == {"runs", "signals"}
+
+
+def test_the_whole_folder_gives_four_runs(folder):
+    study = praxigram.read(folder)
+    assert study.runs["gaze_space"].to_list() == ["screen", "scene", "scene", "scene"]
+    assert {omission.kind for omission in study.omissions} == {"file"}
+
+
+@pytest.mark.parametrize("name", ["events.csv", "fixations.csv", "imu.csv"])
+def test_a_side_file_alone_is_not_taken_for_a_native_table(folder, name):
+    with pytest.raises(InputError, match="no gaze samples in it or beside it"):
+        praxigram.read(folder / "pupil_invisible_cloud" / name)
