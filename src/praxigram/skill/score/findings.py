@@ -1,0 +1,117 @@
+"""The score in words."""
+
+import numpy as np
+import polars as pl
+
+from praxigram.skill.measured import Measured
+from praxigram.skill.score.curves import CONFOUNDED
+from praxigram.skill.score.design import Design
+from praxigram.skill.score.model import Fit
+from praxigram.skill.score.result import Agreement, Interval
+from praxigram.skill.score.standard import Standard
+from praxigram.wording import counted, figure, listed, percent
+
+_MOST_REASONS, _LEAST_PART = 3, 0.05
+
+
+def reasons(design: Design, fit: Fit) -> list[str | None]:
+    """For each run, the features that most push its score to its side of the average."""
+    titles = [in_sentence(design.features[column].title) for column in fit.columns]
+    pushes = np.nan_to_num(fit.parts * np.sign(fit.skill)[:, None])
+    strongest = np.argsort(-pushes, axis=1, kind="stable")[:, :_MOST_REASONS]
+    said: list[str | None] = []
+    for run, columns in enumerate(strongest):
+        words = [f"{percent(fit.undone[run])} of the task not done"] if fit.undone[run] else []
+        words += [
+            f"{'high' if fit.parts[run, at] * fit.weights[at] > 0 else 'low'} {titles[at]}"
+            for at in columns
+            if pushes[run, at] >= _LEAST_PART
+        ]
+        said.append(None if np.isnan(fit.skill[run]) else "; ".join(words) or "near the average")
+    return said
+
+
+def in_sentence(title: str) -> str:
+    """A feature's title as it reads inside a sentence."""
+    return title[:1].lower() + title[1:]
+
+
+def basis_of(measured: Measured, standard: Standard | None, fit: Fit) -> str:
+    """Where the weights come from."""
+    if not len(fit.columns):
+        return "No skill score can be given: no task has two runs that differ in a usable feature."
+    if standard is not None and fit.learned:
+        return f"The skill score's weights are learned from the {standard.name}."
+    if standard is not None:
+        why = f"No feature clearly follows the {standard.name}"
+    elif measured.standard is not None:
+        why = f"The {measured.standard} hardly varies within a task"
+    else:
+        why = "No trial or grade tells the runs apart"
+    return (
+        f"{why}, so the skill score is not learned from this study. It assumes that skilled work "
+        "is quicker, with fewer repeats and, where recorded, a steadier gaze and head."
+    )
+
+
+def agreement_finding(standard: str, agreement: Agreement | None) -> str:
+    """How the score does on people left out, beside duration."""
+    if agreement is None:
+        return "It is unchecked: that takes three operators with runs to compare."
+    lead = (
+        f"On people left out of the fit, its rank correlation with the {standard} is "
+        f"{_with_interval(agreement.score)}"
+    )
+    if agreement.score.low <= 0:
+        lead += ", which may be chance"
+    if agreement.duration is None or agreement.gain is None:
+        return f"{lead}."
+    if agreement.gain.low > 0:
+        verdict = "better than"
+    elif agreement.gain.high < 0:
+        verdict = "worse than"
+    else:
+        verdict = "not clearly better than" if agreement.gain.value > 0 else "no better than"
+    return f"{lead}: {verdict} duration alone, at {figure(agreement.duration.value, like=1)}."
+
+
+def _with_interval(interval: Interval) -> str:
+    value, low, high = (figure(end, like=1) for end in interval)
+    return f"{value} (95% interval {low} to {high})"
+
+
+def ranking_finding(operators: pl.DataFrame) -> str:
+    """Who scores highest, and whether the lead is clear."""
+    if len(operators) < 2:
+        return ""
+    best, others = operators.row(0, named=True), operators[1:]
+    lead = f"{best['operator']} has the highest mean skill score of {len(operators):,} operators"
+    if best["low"] is None:
+        return f"{lead}, on too few runs to be sure."
+    close = others.filter(pl.col("high") >= best["low"])["operator"]
+    if close.is_empty():
+        return f"{lead}, clear of the rest."
+    return f"{lead}, but is not clearly ahead of {listed(close, most=3)}."
+
+
+def curve_finding(curves: pl.DataFrame) -> str:
+    """How many learning curves have levelled off."""
+    whole = curves.filter(pl.col("task").is_null() & (pl.col("status") != CONFOUNDED))
+    if whole.is_empty():
+        whole = curves.drop_nulls("task")
+    if whole.is_empty():
+        return (
+            ""
+            if curves.is_empty()
+            else "Trial and task are confounded, so no learning curve is fitted."
+        )
+    counts = whole.group_by("status").len().sort("len", "status", descending=True)
+    reached = whole["plateau_trial"].drop_nulls().to_numpy()
+    words = {"too few trials": "with too few trials", "no clear change": "with no clear change"}
+    words["improved, plateau unclear"] = "improved without a clear plateau"
+    if len(reached):
+        words["plateau"] = (
+            f"levelled off (typically by trial {np.sort(reached)[len(reached) // 2]:g})"
+        )
+    parts = [f"{count:,} {words.get(status, status)}" for status, count in counts.iter_rows()]
+    return f"Of {counted(len(whole), 'learning curve')}: {listed(parts)}."

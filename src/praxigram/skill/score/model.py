@@ -1,0 +1,123 @@
+"""Fit the score to some runs, and give it for all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.skill.score.design import Design, ratio, times_done
+from praxigram.skill.score.standard import Standard, contrast
+from praxigram.skill.score.standardising import Standardised, standardise
+from praxigram.skill.score.weights import (
+    choose,
+    correlations,
+    learn_loadings,
+    prior_loadings,
+    weigh,
+)
+
+_UNDONE_SCORE = -2.0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The score of every run and unit, in standard deviations of the training runs, or NaN.
+
+    Attributes
+    ----------
+    columns, weights
+        The features in use, and the change in score for one standard deviation of each.
+    learned
+        Whether the standard had a part in the weights.
+    parts
+        Shape (runs, columns): what each feature adds to the score. NaN where it was not measured.
+    undone
+        The share of its task's usual length that each run falls short by.
+    """
+
+    columns: Ints
+    weights: Floats
+    learned: bool
+    skill: Floats
+    error: Floats
+    units: Floats
+    parts: Floats
+    undone: Floats
+
+
+def fit_score(design: Design, standard: Standard | None, train: Bools) -> Fit:
+    """Learn scaling and weights from the runs in `train`, and score every run."""
+    scaled = standardise(design, train)
+    columns, loadings, learned = _loadings(design, scaled.runs, standard, train)
+    runs, undone = scaled.runs[:, columns], _undone(design, train)
+    if not len(columns):
+        blank = np.full(len(train), np.nan)
+        return Fit(columns, loadings, False, blank, blank, blank[design.run], runs, undone)
+    correlation = correlations(runs[train])
+    weights = weigh(loadings, correlation)
+    skill, unknown = _expected(runs, weights, correlation)
+    spread = float(np.sqrt(np.nanmean(skill[train] ** 2))) or 1
+    weights, skill, unknown = weights / spread, skill / spread, unknown / spread**2
+    departures = _unit_departures(design, scaled, columns, weights)
+    counts = np.bincount(design.run)
+    noise = (departures**2).sum() / max((counts[~np.isnan(skill)] - 1).sum(), 1)
+    return Fit(
+        columns,
+        weights,
+        learned,
+        skill=skill + undone * np.minimum(_UNDONE_SCORE - skill, 0),
+        error=np.sqrt(unknown + noise / counts),
+        units=skill[design.run] + departures,
+        parts=runs * weights,
+        undone=undone,
+    )
+
+
+def _loadings(
+    design: Design, runs: Floats, standard: Standard | None, train: Bools
+) -> tuple[Ints, Floats, bool]:
+    """The features to use with their loadings: the prior ones if none follows the standard."""
+    usable = ~np.isnan(runs[train]).all(axis=0)
+    prior = prior_loadings(design.features) * usable
+    if standard is not None:
+        target = contrast(standard, design, train)
+        loadings = usable * learn_loadings(
+            runs, target, design.person, prior, within_people=standard.within_people
+        )
+        if len(columns := choose(loadings, design.features)):
+            return columns, loadings[columns], True
+    columns = choose(prior, design.features)
+    return columns, prior[columns], False
+
+
+def _expected(runs: Floats, weights: Floats, correlation: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of the weighted sum, given the features that each run has."""
+    mean, variance = np.full(len(runs), np.nan), np.full(len(runs), np.nan)
+    shared = correlation @ weights
+    alike: dict[bytes, list[int]] = {}
+    for row, pattern in enumerate(~np.isnan(runs)):
+        alike.setdefault(pattern.tobytes(), []).append(row)
+    for key, rows in alike.items():
+        has = np.frombuffer(key, dtype=bool)
+        if has.any():
+            stand_in = np.linalg.solve(correlation[has][:, has], shared[has])
+            mean[rows] = runs[rows][:, has] @ stand_in
+            variance[rows] = max(weights @ shared - stand_in @ shared[has], 0)
+    return mean, variance
+
+
+def _unit_departures(
+    design: Design, scaled: Standardised, columns: Ints, weights: Floats
+) -> Floats:
+    """Each unit's score less its run's. A feature that a unit lacks is taken as its run's mean."""
+    apart = scaled.units[:, columns] - scaled.means[:, columns][design.run]
+    return np.nan_to_num(apart / scaled.scale[:, columns][design.run]) @ weights
+
+
+def _undone(design: Design, train: Bools) -> Floats:
+    """How far each run falls short of the units that two thirds of its task's runs have in common.
+
+    Only their number is compared, so that another way of doing the task costs nothing.
+    """
+    length = np.bincount(design.step_task, times_done(design, train, 2 / 3))[design.task]
+    return ratio(np.maximum(length - np.bincount(design.run), 0), length.astype(np.float64), 0)

@@ -1,0 +1,199 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from scipy.stats import spearmanr
+
+from praxigram.skill.score import score_skill
+from praxigram.skill.score.weights import weigh
+from tests.skill.score.planted import PLANTED, blanked, planted, with_runs
+
+NO_NUMBER = pl.lit(None, pl.Float64)
+
+
+def score(measured):
+    return score_skill(measured, jobs=1)
+
+
+@pytest.fixture(scope="module")
+def study():
+    measured, truth = planted()
+    return measured, truth, score(measured)
+
+
+def test_left_out_scores_follow_planted_skill_better_than_duration(study):
+    measured, truth, scores = study
+    for task in ("task-1", "task-2"):
+        rows = (measured.runs["task"] == task).to_numpy()
+        ours = spearmanr(scores.runs["left_out"].to_numpy()[rows], truth[rows])[0]
+        duration = spearmanr(-measured.runs["total_duration"].to_numpy()[rows], truth[rows])[0]
+        assert ours > max(0.8, duration + 0.1)
+    assert scores.agreement.gain.low > 0
+    assert ": better than duration alone" in scores.findings[0]
+
+
+def test_weights_find_the_planted_features_even_against_the_prior(study):
+    weights = study[2].weights
+    found = dict(weights.select("feature", "weight").iter_rows())
+    assert all(found[name] * effect > 0 for name, (_, effect) in PLANTED.items())
+    assert weights.filter(pl.col("feature").str.starts_with("noise"))["share"].sum() < 0.1
+
+
+def test_near_duplicates_share_one_vote():
+    correlation = np.eye(3)
+    correlation[0, 1] = correlation[1, 0] = 1 - 1e-9
+    # By hand: (1 + 0.5) w + w = 0.5 for the twins, and (1 + 0.5) w = -0.5 for the third.
+    assert weigh(np.array([0.5, 0.5, -0.5]), correlation) == pytest.approx([0.2, 0.2, -1 / 3])
+
+
+def test_scores_are_standardised_and_are_the_mean_of_their_units(study):
+    measured, _, scores = study
+    skill = scores.runs["skill"].to_numpy()
+    assert (skill.mean(), skill.std()) == pytest.approx((0, 1), abs=0.01)
+    assert np.bincount(measured.units["run_row"], scores.units) / 8 == pytest.approx(
+        skill, abs=1e-5
+    )
+
+
+def test_reasons_name_the_features_on_the_run_s_side(study):
+    ranked = study[2].runs.sort("skill")["reasons"]
+    assert "high hand path length" in ranked[0] or "low hand smoothness" in ranked[0]
+    assert "low hand path length" in ranked[-1] or "high hand smoothness" in ranked[-1]
+
+
+def test_a_person_s_own_trials_have_no_part_in_their_left_out_score(study):
+    measured, _, scores = study
+    own = pl.col("operator") == "trainee-03"
+    turned = score(
+        with_runs(measured, trial=pl.when(own).then(7 - pl.col("trial")).otherwise("trial"))
+    )
+    assert turned.runs.filter(own)["left_out"].equals(scores.runs.filter(own)["left_out"])
+
+
+def test_runs_done_alike_score_alike_whatever_their_trial(study):
+    measured, _, scores = study
+    first = measured.units[:8]
+    copy = first.with_columns(run_row=pl.col("run_row") + 5)
+    units = pl.concat([measured.units[:40], copy, measured.units[48:]])
+    skill = score(replace(measured, units=units)).runs["skill"]
+    assert skill[5] == skill[0] < scores.runs["skill"][5] - 1
+
+
+def test_only_repeats_beyond_the_usual_count_against_a_run(study):
+    measured = with_runs(study[0], trial=NO_NUMBER)
+    # Everyone does step 0 twice. Run 1 does it once, and run 2 three times.
+    again = measured.units.filter(step="0")
+    units = pl.concat([measured.units, again.filter(pl.col("run_row") != 1), again[2]])
+    units = units.sort("run_row", maintain_order=True)
+    skill = score(replace(measured, units=units, features=())).runs["skill"]
+    assert skill[2] < skill[1] < skill[0] == skill[3]
+
+
+def test_a_left_out_person_has_no_part_in_the_scaling(study):
+    measured, _, scores = study
+    slowed = pl.when(pl.col("run_row") == 0).then(50).otherwise(1) * pl.col("duration")
+    changed = score(replace(measured, units=measured.units.with_columns(duration=slowed)))
+    assert changed.runs["left_out"][1:12].equals(scores.runs["left_out"][1:12])
+    assert changed.runs["left_out"][0] < scores.runs["left_out"][0]
+
+
+def test_agreement_with_a_grade_is_spearman_s():
+    measured, truth = planted(tasks=1, noise=2)
+    scores = score(with_runs(measured, grade=pl.Series(truth)))
+    assert scores.standard == "grade"
+    assert scores.agreement.score.value == pytest.approx(
+        spearmanr(scores.runs["left_out"], truth)[0]
+    )
+    assert scores.agreement.duration.value == pytest.approx(
+        spearmanr(-measured.runs["total_duration"], truth)[0]
+    )
+
+
+def test_a_random_grade_is_not_agreed_with(study):
+    grade = pl.Series(np.random.default_rng(1).normal(size=96))
+    scores = score(with_runs(study[0], grade=grade))
+    assert "may be chance" in scores.findings[0]
+    assert ": better than" not in scores.findings[0]
+
+
+@pytest.mark.parametrize("channels", [("gaze",), ("hand",), ("gaze", "head")])
+def test_runs_that_lack_a_channel_keep_their_centre_and_scale(study, channels):
+    measured, _, scores = study
+    lacking = pl.col("operator").is_in(scores.operators["operator"][-3:].to_list())
+    before = scores.runs.filter(lacking)
+    after = score(blanked(measured, channels, lacking)).runs.filter(lacking)
+    assert after["skill"].mean() == pytest.approx(before["skill"].mean(), abs=0.25)
+    assert after["skill"].std() == pytest.approx(before["skill"].std(), rel=0.25)
+    assert np.corrcoef(after["skill"], before["skill"])[0, 1] > 0.85
+    assert after["error"].mean() > before["error"].mean()
+
+
+def test_a_run_cut_short_does_not_look_skilled(study):
+    measured, _, scores = study
+    best = scores.runs["skill"].arg_max()
+    kept = measured.units.filter((pl.col("run_row") != best) | (pl.col("step") < "3"))
+    run = score(replace(measured, units=kept)).runs.row(best, named=True)
+    assert run["undone"] == 5 / 8
+    assert run["skill"] < 0
+    assert run["reasons"].startswith("62% of the task not done")
+
+
+@pytest.mark.parametrize(
+    ("trial", "why"),
+    [(NO_NUMBER, "No trial or grade"), (pl.col("task").rank("dense") * 1.0, "hardly varies")],
+)
+def test_with_nothing_to_learn_from_the_prior_is_used_and_named(study, trial, why):
+    scores = score(with_runs(study[0], trial=trial))
+    assert set(scores.weights["feature"]) == {"duration", "head_variance"}
+    assert (scores.weights["weight"] < 0).all()
+    assert why in scores.findings[0]
+    assert scores.agreement is None
+    assert set(scores.curves["status"]) <= {"trial and task confounded"}
+
+
+def test_planted_learning_levels_off(study):
+    curves = study[2].curves
+    assert len(curves) == 8 * 3
+    whole = curves.filter(pl.col("task").is_null())
+    assert (whole["last"] > whole["first"] + 1).all()
+    assert 3 <= whole["plateau_trial"].median() <= 6
+
+
+def test_workers_change_nothing(study):
+    for name, table in score_skill(study[0], jobs=2).tables().items():
+        assert_frame_equal(table, study[2].tables()[name], check_exact=True)
+
+
+def test_units_of_measurement_change_nothing(study):
+    units = study[0].units.with_columns(pl.col(*PLANTED) * 1000)
+    skill = score(replace(study[0], units=units)).runs["skill"].to_numpy()
+    assert skill == pytest.approx(study[2].runs["skill"].to_numpy(), abs=1e-5)
+
+
+def test_one_run_gets_no_score_and_is_listed():
+    scores = score(planted(people=1, tasks=1, trials=1)[0])
+    assert scores.runs["skill"].to_list() == [None]
+    assert scores.omissions[0].items == ("run-0, trainee-01, task-1",)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    sizes=st.tuples(*[st.integers(1, 4)] * 4),
+    absent=st.sets(st.sampled_from(["operator", "task", "trial"])),
+    gaps=st.sets(st.sampled_from(["time", "gaze", "hand", "head"])),
+    every=st.integers(1, 3),
+)
+def test_any_small_study_gives_finite_scores_or_omissions(sizes, absent, gaps, every):
+    measured, _ = planted(
+        **dict(zip(("people", "tasks", "trials", "steps"), sizes, strict=True)), noise=1
+    )
+    nulls = {name: pl.lit(None, measured.runs[name].dtype) for name in absent}
+    scores = score(blanked(with_runs(measured, **nulls), gaps, pl.col("run_row") % every == 0))
+    assert scores.runs["skill"].drop_nulls().is_finite().all()
+    assert scores.runs["skill"].null_count() == sum(len(one.items) for one in scores.omissions)
+    assert len(scores.units) == len(measured.units)
+    assert 1 <= len(scores.findings) <= 3
