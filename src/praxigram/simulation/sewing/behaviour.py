@@ -68,7 +68,7 @@ def strain(step: str, skill: float) -> float:
     lack = 1 - skill
     return {
         "easy": 0.05 + 0.1 * lack,
-        "know-how": min(1, 0.05 + 1.3 * lack**1.5),
+        "know-how": min(1, 0.05 + 1.3 * math.pow(lack, 1.5)),
         "skill-required": 0.7 + 0.2 * lack,
     }[HOTSPOTS[step].kind]
 
