@@ -94,7 +94,7 @@ def summarise(
             out[MEAN, axis, w] = size / (stop - first)
             if pairs >= FEWEST_PAIRS:
                 out[VELOCITY, axis, w] = moved / elapsed
-                out[VARIANCE, axis, w] = squares / (stop - first)
+                out[VARIANCE, axis, w] = squares / (stop - first - 1)
             if triples >= FEWEST_PAIRS:
                 out[FREQUENCY, axis, w] = reversals / triples / LAG
                 out[SMOOTHNESS, axis, w] = 1 - bend / pace if pace > 0 else np.nan
