@@ -225,7 +225,7 @@ def _findings(steps: pl.DataFrame, scale: tuple[float, float] | None) -> tuple[s
         None: "hard, of unknown kind",
     }
     parts = [
-        f"{_named(found)} {'is' if found.height == 1 else 'are'} {words}"
+        f"{found.height:,} {'is' if found.height == 1 else 'are'} {words}{_named(found)}"
         for kind, words in kinds.items()
         if (found := hard.filter(pl.col("class").eq_missing(kind))).height
     ]
@@ -246,10 +246,10 @@ def _findings(steps: pl.DataFrame, scale: tuple[float, float] | None) -> tuple[s
 
 
 def _named(steps: pl.DataFrame) -> str:
-    if steps.height > _MOST_NAMED:
-        return f"{steps.height:,}"
+    if steps["step"].n_unique() > _MOST_NAMED:
+        return ""
     names = (
-        quoted(name, most=30) + f" in {tasks} tasks" * (tasks > 1)
+        quoted(name, most=30) + f" (in {tasks} tasks)" * (tasks > 1)
         for name, tasks in Counter(steps["step"]).items()
     )
-    return f"{steps.height} ({listed(names)})"
+    return f": {listed(names)}"

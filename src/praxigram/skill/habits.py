@@ -170,7 +170,7 @@ def _findings(operators: pl.DataFrame, watched: bool) -> tuple[str, ...]:
     habits = {"searches": f"{verb} before acting", "checks": "Checking while acting"}
     findings = [
         f"{words} is a habit of {found.height:,} of {counted(judged.height, 'operator')}: "
-        f"{listed(map(quoted, found['operator']), most=3)}."
+        f"{listed(map(quoted, found['operator']), most=4)}."
         for habit, words in habits.items()
         if (found := judged.filter(habit)).height
     ] or [f"No operator stands out from the class for {verb.lower()} before acting."]

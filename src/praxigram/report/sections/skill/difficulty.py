@@ -173,4 +173,4 @@ def _table(steps: pl.DataFrame) -> Table:
         "the same side of the threshold.",
         cap_note(shown.height, steps.height, "step", "difficulty.csv"),
     )
-    return Table("Steps, in their usual order", columns, note, sortable=True)
+    return Table("The class of each step", columns, note, sortable=True)
