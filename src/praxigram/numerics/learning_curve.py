@@ -104,7 +104,7 @@ def _beats(error: float, simpler: float, count: int) -> bool:
     """Whether the curve's squared error is clearly below that of a simpler model.
 
     One degree of freedom serves for the constant too: the shapes are so alike that the choice of
-    tau adds little, and the level is shared between rising and falling curves.
+    tau adds little, though it does lift false alarms somewhat above the stated level.
     """
     if error <= 0:
         return simpler > 0

@@ -15,25 +15,29 @@ _MOST_REASONS, _LEAST_PART = 3, 0.05
 
 
 def reasons(design: Design, fit: Fit) -> list[str | None]:
-    """For each run, the features that most push its score to its side of the average."""
-    titles = [in_sentence(design.features[column].title) for column in fit.columns]
-    pushes = np.nan_to_num(fit.parts * np.sign(fit.skill)[:, None])
-    strongest = np.argsort(-pushes, axis=1, kind="stable")[:, :_MOST_REASONS]
+    """For each run, the quantities that most push its score to its side of the average."""
+    # The periods and axes of one quantity make one reason.
+    alike: dict[tuple[str, bool], list[int]] = {}
+    for at in np.flatnonzero(fit.weights):
+        key = (design.features[fit.columns[at]].quantity, bool(fit.weights[at] > 0))
+        alike.setdefault(key, []).append(int(at))
+    plain = {feature.name: feature.title for feature in design.features}
+    pushes, titles = np.zeros((len(fit.skill), len(alike))), []
+    for place, ((quantity, rises), members) in enumerate(alike.items()):
+        pushes[:, place] = np.nansum(fit.parts[:, members], axis=1) * np.sign(fit.skill)
+        title = design.features[fit.columns[members[0]]].title
+        title = plain.get(quantity, title) if len(members) > 1 else title
+        titles.append((title[:1].lower() + title[1:], rises))
     said: list[str | None] = []
-    for run, columns in enumerate(strongest):
-        words = [f"{percent(fit.undone[run])} of the task not done"] if fit.undone[run] else []
+    for skill, undone, push in zip(fit.skill, fit.undone, pushes, strict=True):
+        words = [f"{percent(undone)} of the task not done"] if undone else []
         words += [
-            f"{'high' if fit.parts[run, at] * fit.weights[at] > 0 else 'low'} {titles[at]}"
-            for at in columns
-            if pushes[run, at] >= _LEAST_PART
+            f"{'high' if titles[at][1] == (skill > 0) else 'low'} {titles[at][0]}"
+            for at in np.argsort(-push, kind="stable")[:_MOST_REASONS]
+            if push[at] >= _LEAST_PART
         ]
-        said.append(None if np.isnan(fit.skill[run]) else "; ".join(words) or "near the average")
+        said.append(None if np.isnan(skill) else "; ".join(words) or "near the average")
     return said
-
-
-def in_sentence(title: str) -> str:
-    """A feature's title as it reads inside a sentence."""
-    return title[:1].lower() + title[1:]
 
 
 def basis_of(measured: Measured, standard: Standard | None, fit: Fit) -> str:
@@ -57,9 +61,9 @@ def basis_of(measured: Measured, standard: Standard | None, fit: Fit) -> str:
 def agreement_finding(standard: str, agreement: Agreement | None) -> str:
     """How the score does on people left out, beside duration."""
     if agreement is None:
-        return "It is unchecked: that takes three operators with runs to compare."
+        return "The score is unchecked: that takes three operators with runs to compare."
     lead = (
-        f"On people left out of the fit, its rank correlation with the {standard} is "
+        f"On people left out of the fit, the score's rank correlation with the {standard} is "
         f"{_with_interval(agreement.score)}"
     )
     if agreement.score.low <= 0:

@@ -1,0 +1,225 @@
+"""Who is skilled, what the score rests on, whether it can be trusted, and who is still learning."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from praxigram.report.blocks import (
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Column,
+    Details,
+    Heading,
+    Note,
+    Paragraph,
+    Place,
+    Section,
+    Table,
+)
+from praxigram.report.charts.axes import axis_for
+from praxigram.report.charts.intervals import Estimate, interval_plot
+from praxigram.report.charts.learning import learning_plot
+from praxigram.report.charts.theme import MUTED, PALETTE
+from praxigram.report.formatting import (
+    cap_note,
+    number,
+    number_column,
+    sentences,
+    shortened,
+    text_column,
+)
+from praxigram.skill.measured import Measured
+from praxigram.skill.score import Scores
+from praxigram.skill.score.findings import agreement_finding, curve_finding, ranking_finding
+from praxigram.wording import percent
+
+_MOST_OPERATORS, _MOST_ROWS, _MOST_WEIGHTS, _MOST_CURVES, _MOST_POINTS = 30, 500, 12, 12, 200
+_BLUE = PALETTE[0][0]
+
+
+def sections(measured: Measured, scores: Scores) -> Iterator[Section]:
+    """The sections on the skill score. Those that the data cannot support are left out."""
+    if scores.weights.is_empty():
+        yield Section("skill-scores", "Who is skilled", Place.RESULTS, [Paragraph(scores.basis)])
+        return
+    yield Section(
+        "skill-scores", "Who is skilled", Place.RESULTS, [*_ranking(scores), _runs(scores)]
+    )
+    basis = [*_weights(measured, scores), *_agreement(scores)]
+    yield Section("skill-basis", "What the skill score rests on", Place.RESULTS, basis)
+    if not scores.curves.is_empty():
+        yield Section("skill-curves", "Learning curves", Place.OPERATORS, list(_curves(scores)))
+
+
+def _ranking(scores: Scores) -> Iterator[Block]:
+    operators = scores.operators
+    yield Paragraph(
+        sentences(
+            ranking_finding(operators),
+            "A skill score compares a run with other runs of the same task: 0 is average, higher "
+            "is better, and about two runs in three lie between −1 and 1.",
+        )
+    )
+    if len(operators) < 2:
+        return
+    half, cut = _MOST_OPERATORS // 2, len(operators) > _MOST_OPERATORS
+    shown = pl.concat([operators[:half], operators[-half:]]) if cut else operators
+    rows = [
+        Estimate(name, skill, low, high, _BLUE, number(runs))
+        for name, runs, skill, low, high in shown.iter_rows()
+    ]
+    yield Chart(
+        interval_plot(
+            rows, axis="Mean skill score", notes="Runs", line_after=half if cut else None
+        ),
+        "Operators ranked by their mean skill score, with intervals.",
+        sentences(
+            "Each dot is the mean of all of an operator's runs, early ones included, and each "
+            "line its 95% interval.",
+            f"The {half} highest and the {half} lowest are drawn." if cut else "",
+            cap_note(len(shown), len(operators), "operator", "skill_operators.csv"),
+        ),
+    )
+
+
+def _runs(scores: Scores) -> Table:
+    ranked = scores.runs.sort("skill", descending=True, nulls_last=True, maintain_order=True)
+    half, cut = _MOST_ROWS // 2, len(ranked) > _MOST_ROWS
+    shown = pl.concat([ranked[:half], ranked[-half:]]) if cut else ranked
+    columns = [
+        *_known_columns(shown, "run", "operator", "task", "trial", "grade"),
+        number_column("Skill", shown["skill"], 2),
+        number_column("Error", shown["error"], 2),
+        Column("Main reasons", shown["reasons"].fill_null("nothing to compare with").to_list()),
+    ]
+    note = sentences(
+        "The error is one standard error. It is larger for a run with few steps or a missing "
+        "channel. High and low are against other runs of the same steps.",
+        "The highest and the lowest are listed." if cut else "",
+        cap_note(len(shown), len(ranked), "run", "skill.csv"),
+    )
+    return Table("Runs, best first", columns, note, sortable=True)
+
+
+def _known_columns(table: pl.DataFrame, *names: str) -> list[Column]:
+    return [
+        (number_column if table[name].dtype.is_numeric() else text_column)(
+            name.title(), table[name]
+        )
+        for name in names
+        if table[name].is_not_null().any()
+    ]
+
+
+def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
+    yield Paragraph(scores.basis)
+    shown = scores.weights.head(_MOST_WEIGHTS)
+    columns = [
+        Column("Feature", [title[:1].upper() + title[1:] for title in shown["title"]]),
+        Column("Skilled is", ["higher" if weight > 0 else "lower" for weight in shown["weight"]]),
+        Column("Share", [percent(share) for share in shown["share"]], numeric=True),
+    ]
+    note = sentences(
+        "Features that say much the same split their weight, so a small share does not mean that "
+        "a feature is unrelated to skill.",
+        "Nothing here says how good the work was: a grade for each run would add that."
+        if measured.standard != "grade"
+        else "",
+        cap_note(len(shown), len(scores.weights), "feature", "skill_weights.csv"),
+    )
+    yield Table("Each feature's share of the weight", columns, note)
+
+
+def _agreement(scores: Scores) -> Iterator[Block]:
+    yield Heading("Does it hold for people it has not seen?")
+    if scores.standard is None:
+        yield Paragraph(
+            "That cannot be checked without a grade, or trials that vary within a task."
+        )
+        return
+    yield Paragraph(agreement_finding(scores.standard, agreement := scores.agreement))
+    if agreement is None:
+        return
+    pairs = (("Skill score", agreement.score, _BLUE), ("Duration alone", agreement.duration, MUTED))
+    rows = [
+        Estimate(name, one.value, one.low, one.high, colour, number(one.value, 2))
+        for name, one, colour in pairs
+        if one is not None
+    ]
+    span = (min(0, *(row.low or 0 for row in rows)), 1)
+    gain = agreement.gain
+    yield Chart(
+        interval_plot(rows, axis=f"Correlation with the {scores.standard}", notes="", span=span),
+        f"Agreement with the {scores.standard} of the skill score and of duration alone.",
+        sentences(
+            f"Each of {agreement.people:,} people was scored with weights and scaling learned "
+            "without them. 1 is the same order of runs, and 0 is no relation. Lines are 95% "
+            "intervals.",
+            "Runs are compared only with the same person's." if agreement.within_people else "",
+            f"The score's lead over duration is {number(gain.value, 2)} "
+            f"({number(gain.low, 2)} to {number(gain.high, 2)})."
+            if gain
+            else "",
+        ),
+    )
+
+
+def _curves(scores: Scores) -> Iterator[Block]:
+    yield Paragraph(curve_finding(scores.curves))
+    curves = scores.curves.drop_nulls("last")
+    if curves.is_empty():
+        yield Note("To see learning, have each operator repeat a task at least four times.")
+        return
+    whole = curves.filter(pl.col("task").is_null())
+    drawable = (curves if whole.is_empty() else whole).filter(pl.col("trials") > 1)
+    if not drawable.is_empty():
+        yield _cards(drawable.head(_MOST_CURVES), scores.curve_points)
+        yield Note(
+            sentences(
+                "Dots are an operator's mean score at each trial. The dashed line is the plateau, "
+                "the level that the curve settles at. It counts as reached once nine tenths of the "
+                "gain is made. A curve needs four trials.",
+                cap_note(_MOST_CURVES, len(drawable), "curve", "learning_curves.csv"),
+            )
+        )
+    yield Details("Every curve in figures", [_curve_table(curves)])
+
+
+def _cards(curves: pl.DataFrame, points: pl.DataFrame) -> Cards:
+    points = points.join(curves, on=["operator", "task"], how="semi", nulls_equal=True)
+    across = axis_for(points["trial"], ticks=6, margin=0.04)
+    levels = pl.concat([points["skill"], points["fitted"], curves["plateau"].drop_nulls()])
+    up = axis_for(levels, ticks=5, margin=0.05)
+    cards = []
+    for curve in curves.iter_rows(named=True):
+        own = points.filter(pl.col(key).eq_missing(curve[key]) for key in ("operator", "task"))
+        if curve["status"] in ("too few trials", "no clear change"):
+            own = own.with_columns(fitted=None)
+        drawn = own.sort("trial").gather_every(-(-len(own) // _MOST_POINTS))
+        rows = drawn.select("trial", "skill", "fitted").rows()
+        name = shortened(", ".join(filter(None, (curve["operator"], curve["task"]))), 60)
+        status = curve["status"].capitalize()
+        if curve["plateau"] is not None:
+            status += f" of {number(curve['plateau'], 1)}, by trial {curve['plateau_trial']:g}"
+        plot = learning_plot(rows, across=across, up=up, plateau=curve["plateau"])
+        cards.append(Card(name, status, [Chart(plot, f"Skill of {name} over trials. {status}.")]))
+    return Cards(cards)
+
+
+def _curve_table(curves: pl.DataFrame) -> Table:
+    shown = curves.head(_MOST_ROWS)
+    columns = [
+        text_column("Operator", shown["operator"]),
+        text_column("Task", shown["task"].fill_null("all tasks")),
+        number_column("Trials", shown["trials"]),
+        text_column("Finding", shown["status"]),
+        *(number_column(name.title(), shown[name], 1) for name in ("first", "last", "plateau")),
+        number_column("Reached by trial", shown["plateau_trial"]),
+    ]
+    note = sentences(
+        "First and last are the curve's skill scores at the first and the last trial.",
+        cap_note(len(shown), len(curves), "curve", "learning_curves.csv"),
+    )
+    return Table("Learning curves", columns, note, sortable=True)
