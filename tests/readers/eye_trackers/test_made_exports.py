@@ -199,6 +199,17 @@ def test_marker_mapper_wins_for_the_recordings_that_it_covers(tmp_path):
     assert study.omissions[0].items == ("'sew start' in a",)
 
 
+@pytest.mark.parametrize("spelling", ["{}.0", '"{:,}"'])
+def test_respelled_nanoseconds_stay_exact(tmp_path, spelling):
+    rows = (("a", spelling.format(T0 + n), 1, 1, 1, "") for n in range(2))
+    assert column(read(tmp_path, {"gaze.csv": table(GAZE, *rows)}), "time") == [0, 1e-9]
+
+
+def test_an_unknown_validity_code_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 5: 'Good' in column 'Validity left'"):
+        read(tmp_path, {"export.tsv": pro_lab().replace("200\tValid", "200\tGood")})
+
+
 def test_stamps_that_a_spreadsheet_rounded_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"line 2: .* was rounded"):
         read(tmp_path, {"gaze.csv": table(GAZE, *[("a", "1.68509E+18", 1, 1, 1, "")] * 3)})

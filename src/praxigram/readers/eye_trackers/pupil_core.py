@@ -29,8 +29,7 @@ def kind(units: Units) -> str | None:
     names = set(units)
     if names >= {"gaze_timestamp", "x_norm"}:
         return "surface"
-    # Exports before version 1.12 call the stamp otherwise. Fixations and pupils have no base data
-    # or no stamp of that name.
+    # Older exports name the stamp otherwise. Base data tells their gaze from pupil positions.
     if names >= {"gaze_timestamp", "norm_pos_x"} or (
         names >= {"norm_pos_x", "base_data"} and names & {"timestamp", "world_timestamp"}
     ):

@@ -16,6 +16,8 @@ from praxigram.wording import quoted
 Units = dict[str, dict[str, str]]
 
 _HEADER = re.compile(r"([^\[(]*)[\[(]?(.*)", re.DOTALL)
+_WHOLE = r"^([1-9]\d{0,2}(?:[.,\s]\d{3})+|\d+)(?:[.,]0{1,2})?$"
+_MICROSECOND = 1000
 _LARGEST_STAMP = 4 * 10**18  # ns; the difference of two such stamps still fits in 64 bits
 
 
@@ -66,13 +68,10 @@ class Sheet:
 
     def stamps(self, name: str, tick: int) -> pl.Series:
         """Times in units of `tick` nanoseconds as whole nanoseconds; null if there is none."""
-        texts = self.texts(name)
-        if tick == 1:
-            # A float holds today's nanoseconds only to the nearest 256.
-            exact = texts.cast(pl.Int64, strict=False)
-            if exact.null_count() > texts.null_count():
-                self._refuse_rounded(name)
-                exact = exact.fill_null(self.numbers(name).cast(pl.Int64, strict=False))
+        if tick <= _MICROSECOND:
+            # These are whole, and a float holds today's nanoseconds only to the nearest 256.
+            ticks = self._whole_numbers(name)
+            exact = ticks.clip(-_LARGEST_STAMP // tick - 1, _LARGEST_STAMP // tick + 1) * tick
         else:
             exact = (self.numbers(name) * tick).round().cast(pl.Int64, strict=False)
         return exact.set(~exact.is_between(-_LARGEST_STAMP, _LARGEST_STAMP).fill_null(True), None)
@@ -86,6 +85,18 @@ class Sheet:
         frame = pl.DataFrame({"stamp": stamp, **columns, "line": self.table.lines})
         file = pl.lit(f"{self.table.name}, {self.table.unit}", pl.Categorical)
         return frame.with_columns(file=file).drop_nulls("stamp")
+
+    def _whole_numbers(self, name: str) -> pl.Series:
+        texts = self.texts(name)
+        whole = texts.cast(pl.Int64, strict=False)
+        if whole.null_count() == texts.null_count():
+            return whole
+        self._refuse_rounded(name)
+        digits = texts.str.extract(_WHOLE).str.replace_all(r"\D", "")
+        whole = whole.fill_null(digits.cast(pl.Int64, strict=False))
+        if whole.null_count() == texts.null_count():
+            return whole
+        return whole.fill_null(self.numbers(name).cast(pl.Int64, strict=False))
 
     def _refuse_rounded(self, name: str) -> None:
         texts = self.texts(name)

@@ -10,6 +10,7 @@ from praxigram.readers.eye_trackers.recording import Recording, View, home, name
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
 from praxigram.readers.protocol import ReadOptions
 from praxigram.study.omission import Omission
+from praxigram.wording import quoted
 
 NAME = "Tobii Pro Lab"
 SIDE_FILES = ""
@@ -19,7 +20,9 @@ _MILLISECOND, _MICROSECOND = 10**6, 10**3
 _LONGEST_STEP_IN_MS = 200
 _PREFERRED_UNITS = ("dacspx", "", "px", "mcspx")
 _OTHER_SENSORS = ("event", "gyro_x", "accelerometer_x", "magnetometer_x", "mouse_position_x")
-_VALID = ["valid", "0", "1"]
+_NO_CODE = r"(?i)^(na|nan)$"  # what R and pandas write in an empty cell
+_VALID = r"(?i)^(valid|[01])\b"
+_INVALID = rf"(?i)^(invalid|[2-4])\b|{_NO_CODE}"
 _STAMP = pl.col("stamp")
 
 
@@ -108,10 +111,22 @@ def _is_eye(sheet: Sheet, x: pl.Series) -> pl.Series:
 
 
 def _is_valid(sheet: Sheet) -> pl.Series:
-    left, right = (sheet.texts(f"validity_{eye}").str.to_lowercase() for eye in ("left", "right"))
-    seen = left.is_in(_VALID).fill_null(False) | right.is_in(_VALID).fill_null(False)
+    left, right = (_validity(sheet, f"validity_{eye}") for eye in ("left", "right"))
+    seen = left.fill_null(False) | right.fill_null(False)
     lost = sheet.texts("eye_movement_type").str.contains("(?i)not ?found").fill_null(False)
     return (seen | (left.is_null() & right.is_null())) & ~lost
+
+
+def _validity(sheet: Sheet, name: str) -> pl.Series:
+    """Whether an eye was seen. Older exports grade it, from 0 for certain to 4 for not found."""
+    codes = sheet.texts(name)
+    valid, invalid = codes.str.contains(_VALID), codes.str.contains(_INVALID)
+    if len(rows := (~valid & ~invalid).arg_true()):
+        raise InputError(
+            f"{sheet.table.place(rows[0])}: {quoted(codes[rows[0]])} in column "
+            f"{quoted(sheet.header(name))} is not Valid, Invalid or 0 to 4. Export the file again."
+        )
+    return valid.set(codes.str.contains(_NO_CODE).fill_null(False), None)
 
 
 def _stamps(sheet: Sheet, is_eye: pl.Series) -> pl.Series:
