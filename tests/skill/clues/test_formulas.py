@@ -45,7 +45,8 @@ def test_a_signed_feature_has_no_shares_of_its_mean():
 
 
 def test_an_operator_who_never_changes_counts_as_zero():
-    assert row([3, 2, 1, 0, 0, 0], **grid(2, 1, 3))["skill_correlation"] == -0.5
+    found = row([3, 2, 1, 0, 0, 0], **grid(2, 1, 3))
+    assert found["skill_correlation"] == found["trend"] == -0.5
 
 
 def test_rounding_error_in_a_constant_is_no_clue():

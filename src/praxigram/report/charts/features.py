@@ -60,7 +60,7 @@ def bar_rows(
     grid: list[dict[str, Any]] = []
     y = 0.0
     for row in rows:
-        name = fitted(row.name, _WIDTH - text_width(row.note, 11), 11)
+        name = fitted(row.name, _WIDTH - _INSET - text_width(row.note), 11)
         names.append({"x": 0, "y": y + 8, "text": name, "tooltip": row.name})
         notes.append({"x": _WIDTH, "y": y + 8, "text": row.note})
         y += _LABEL

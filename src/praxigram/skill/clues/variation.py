@@ -29,13 +29,13 @@ def trend(values: Floats, design: Design) -> Floats:
         for end in (np.fmin, np.fmax)
     )
     change = np.where(owners.count(means) > 1, last - first, np.nan)
-    return average(design.by_person(ratio(change, owners.mean(means))))
+    return average(design.by_person(_share(change, owners.mean(means))))
 
 
 def intra(values: Floats, design: Design) -> Floats:
     """Eq. 4, left: the standard deviation of a series over its mean."""
     series = design.series
-    return average(design.by_person(ratio(series.deviation(values), series.mean(values))))
+    return average(design.by_person(_share(series.deviation(values), series.mean(values))))
 
 
 def inter(values: Floats, design: Design) -> Floats:
@@ -70,6 +70,11 @@ def gap_and_spread(values: Floats, design: Design) -> tuple[Floats, Floats]:
     personal = Groups(design.person).mean(residuals)
     spread = np.sqrt(ratio(np.nansum((personal - average(personal)) ** 2, 0), known(personal) - 1))
     return gap, spread
+
+
+def _share(change: Floats, mean: Floats) -> Floats:
+    """A series of zeros has not changed. Leaving it out would let the few others speak for all."""
+    return np.where(change == 0, 0.0, ratio(change, mean))
 
 
 def _tasks(design: Design) -> Groups:

@@ -20,6 +20,13 @@ _PERIODS = {
     "approach": ("approach", PALETTE[1][0]),
     "operating": ("operating", PALETTE[2][0]),
 }
+_MOVEMENTS = {
+    "gaze_velocity": "Gaze velocity",
+    "gaze_variance": "Gaze variance",
+    "head_velocity": "Head velocity",
+    "head_variance": "Head variance",
+    "gaze_head_correlation": "Gaze–head correlation",
+}
 _AXES = {"x": ("across (x)", PALETTE[0][0]), "y": ("up and down (y)", PALETTE[5][0])}
 
 
@@ -31,7 +38,7 @@ def blocks(measured: Measured, clues: Clues) -> Iterator[Block]:
         return
     runs = runs.filter(pl.col("trial") <= trials.head(_MOST_TRIALS)[-1])
     tasks = _tasks(runs) if clues.repeated else [("All tasks", runs)]
-    quantities = leading(clues.features, "rank")["quantity"]
+    quantities = dict.fromkeys(["duration", *leading(clues.features, "rank")["quantity"]])
     panels = [
         panel for name in quantities if (panel := _panel(measured, name, tasks[:_MOST_TASKS]))
     ]
@@ -40,7 +47,7 @@ def blocks(measured: Measured, clues: Clues) -> Iterator[Block]:
         yield Paragraph("The mean of each trial’s runs, for each period of a unit.")
         yield Picker("clue-trials", "Quantity", panels[:_MOST_QUANTITIES])
         yield Note(
-            f"This shows up to {_MOST_QUANTITIES} quantities, the best clue first, for up to "
+            f"This shows up to {_MOST_QUANTITIES} quantities, led by duration, for up to "
             f"{_MOST_TASKS} tasks, those with most runs, and up to {_MOST_TRIALS} trials."
         )
     yield from _gaze_against_head(measured, runs)
@@ -55,6 +62,10 @@ def _panel(
     measured: Measured, quantity: str, tasks: Sequence[tuple[str, pl.DataFrame]]
 ) -> tuple[str, list[Block]] | None:
     features = [feature for feature in measured.features if feature.quantity == quantity]
+    if not features:
+        return None
+    if any(feature.period == "gazing" for feature in features):
+        features = [feature for feature in features if feature.period != "before"]
     axis = None if any(feature.axis is None for feature in features) else features[0].axis
     features = [feature for feature in features if feature.axis == axis]
     title = min(features, key=lambda feature: feature.period != "unit").title
@@ -65,16 +76,13 @@ def _panel(
 
 def _gaze_against_head(measured: Measured, runs: pl.DataFrame) -> Iterator[Block]:
     whole = [feature for feature in measured.features if feature.period == "unit"]
-    shown = [f for f in whole if f.axis and {"gaze", "head"} & {*f.channels}]
-    shown = [f for f in shown if "hand" not in f.channels and _is_movement(f)]
+    shown = [feature for feature in whole if feature.axis and feature.quantity in _MOVEMENTS]
     if not {"gaze", "head"} <= {channel for feature in shown for channel in feature.channels}:
         return
     cards = []
     for quantity in dict.fromkeys(feature.quantity for feature in shown):
         looks = [(f, *_AXES[f.axis]) for f in shown if f.quantity == quantity and f.axis]
-        titles = [f.title for f in whole if f.quantity == quantity and f.axis is None]
-        title = titles[0] if titles else quantity.replace("_", " ")
-        if card := _card(title[:1].upper() + title[1:], title, runs, looks):
+        if card := _card(_MOVEMENTS[quantity], _MOVEMENTS[quantity], runs, looks):
             cards.append(card)
     if cards:
         yield Heading("Gaze against head")
@@ -83,10 +91,6 @@ def _gaze_against_head(measured: Measured, runs: pl.DataFrame) -> Iterator[Block
             "falls means that the eyes come to move without the head."
         )
         yield Cards(cards)
-
-
-def _is_movement(feature: Feature) -> bool:
-    return feature.quantity.endswith(("velocity", "speed", "variance", "correlation"))
 
 
 def _card(
