@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from praxigram.metrics import Metric, compute_metrics
     from praxigram.output import save
     from praxigram.readers import read
+    from praxigram.skill import assess_skill
     from praxigram.study import Study
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Study",
     "__version__",
     "analyze_study",
+    "assess_skill",
     "assign_profiles",
     "compute_metrics",
     "find_profiles",
@@ -43,6 +45,7 @@ _PACKAGES = {
     "profiles": (),
     "readers": ("read",),
     "simulation": (),
+    "skill": ("assess_skill",),
     "study": ("Study",),
     "suites": (),
 }

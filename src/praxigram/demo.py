@@ -14,6 +14,7 @@ from praxigram.readers import read
 from praxigram.report import IndexEntry, render_index
 from praxigram.simulation import simulate_agents, simulate_class
 from praxigram.simulation.agents import SUITE_FILE
+from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
 
 
@@ -43,6 +44,13 @@ _DEMOS = (
         "Four made-up agents and an idle baseline play five flood-response tasks, "
         "which a suite file describes. One run is missing and one crashed.",
         lambda seed: _table_files(simulate_agents(seed=seed)) | {"suite.toml": SUITE_FILE.encode()},
+    ),
+    _Demo(
+        "sewing",
+        "People learning a sewing machine",
+        "Eight simulated people repeat two tasks, with their gaze, hand and head recorded. "
+        "Each has habits of their own, and makes slips.",
+        lambda seed: _table_files(simulate_sewing(seed=seed).study),
     ),
 )
 

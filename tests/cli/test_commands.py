@@ -131,3 +131,22 @@ def test_atari_names_the_games_without_a_reference(praxigram, data, tmp_path):
     left_out = json.loads((tmp_path / "results.json").read_text())["left_out"]
     assert len(lacking) == 5
     assert {item for o in left_out if o["kind"] == "task" for item in o["items"]} == lacking
+
+
+def test_real_assemblies_give_their_units_and_admit_the_confound(praxigram, data, tmp_path):
+    said = praxigram("skill", data / "assembly", "-o", tmp_path)
+    assert "Duration falls with practice" in said
+    assert "Trial and task are confounded" in said
+    assert table(tmp_path / "units.csv").height == 3458
+    left_out = json.loads((tmp_path / "results.json").read_text())["left_out"]
+    assert sum(o["count"] for o in left_out if o["kind"] == "row") == 4
+
+
+def test_times_alone_give_every_run_a_skill(praxigram, data, tmp_path):
+    praxigram("skill", data / "cooking/raw", "-o", tmp_path, "--no-report")
+    assert table(tmp_path / "skill.csv")["skill"].count() == 384
+
+
+def test_an_export_without_steps_is_told_what_to_add(praxigram, data, tmp_path):
+    said = praxigram("skill", data / "eye_trackers/pupil_core", "-o", tmp_path, status=2)
+    assert "run, step, start and end" in said

@@ -184,3 +184,19 @@ def test_thin_data_claims_nothing(thin):
     assert difficulty.steps.height == little.units["step"].n_unique()
     assert not difficulty.steps["hard"].any()
     assert "cannot be told" in habits.findings[0]
+
+
+def test_a_noisier_tracker_does_not_pass_for_a_habit():
+    study = simulate_sewing(operators=8, trials=3, rate=15).study
+    noisy = pl.col("operator").is_in(study.runs["operator"].unique().sort().head(4).implode())
+    signals = study.table("signals")
+    jitter = np.random.default_rng(0).normal(0, signals["gaze_x"].std(), signals.height)
+    signals = signals.with_columns(pl.col("gaze_x") + pl.Series(jitter) * noisy)
+
+    def lead_of_the_noisy(runs):
+        measured = measure(Study(runs=runs, steps=study.table("steps"), signals=signals))
+        operators = find_habits(measured).operators
+        return operators.select(pl.col("checking").log().filter(noisy).mean()).item()
+
+    assert lead_of_the_noisy(study.runs) > 0.3
+    assert abs(lead_of_the_noisy(study.runs.with_columns(Tracker=noisy))) < 0.01

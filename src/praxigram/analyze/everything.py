@@ -10,6 +10,7 @@ from praxigram.analyze.profiles import find_profiles
 from praxigram.competency import score_competency, summarize_performance
 from praxigram.errors import InputError
 from praxigram.metrics import compute_metrics
+from praxigram.skill import assess_skill
 from praxigram.study import Omission, Result, Study
 from praxigram.suites import Suite, suite_of
 
@@ -58,6 +59,8 @@ def analyze_study(
             "competency scores",
             lambda: score_competency(study, suite=chosen, seed=seed, jobs=jobs),
         )
+    if study.has("steps") or study.has("signals"):
+        attempt("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))
     if study.has("events"):
         if metrics := attempt("metrics", lambda: compute_metrics(study)):
             attempt("profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs))

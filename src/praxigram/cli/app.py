@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from praxigram._version import __version__
-from praxigram.cli import benchmarks, general, operators
+from praxigram.cli import benchmarks, general, operators, procedures
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,6 +22,7 @@ for command in (
     operators.assign,
     benchmarks.performance,
     benchmarks.competency,
+    procedures.skill,
 ):
     app.command()(command)
 

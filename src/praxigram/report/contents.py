@@ -22,8 +22,10 @@ from praxigram.report.sections import (
     profiles,
     runs,
     shortlist,
+    skill,
     strays,
 )
+from praxigram.skill import SkillResult
 from praxigram.study import Result
 
 
@@ -39,6 +41,7 @@ _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     ProfilesResult: _profiles_and_uses,
     PerformanceResult: performance.sections,
     CompetencyResult: competency.sections,
+    SkillResult: skill.sections,
 }
 """For each kind of result, what turns one into sections. It may look at the other results."""
 

@@ -52,7 +52,8 @@ def find_habits(measured: Measured) -> Habits:
     A habit needs three operators to compare, three runs of the person, a level at least 1.1 times
     the class's, and a 95% interval over their runs that lies above the class's level.
     """
-    runs = _against_class(staged_units(measured, list(_FEATURES)).drop_nulls("operator"))
+    units = staged_units(measured, list(_FEATURES)).drop_nulls("operator")
+    runs = _against_class(units, measured.runs["tracker"])
     operators = runs.group_by("operator").agg(runs=pl.len()).sort("operator")
     for name, value in _grades().items():
         graded = _graded(runs.select("operator", value=value), name)
@@ -77,7 +78,7 @@ def find_habits(measured: Measured) -> Habits:
     return Habits(operators, _periods(runs), _findings(operators, bool(watched)))
 
 
-def _against_class(units: pl.DataFrame) -> pl.DataFrame:
+def _against_class(units: pl.DataFrame, trackers: pl.Series) -> pl.DataFrame:
     """Each run's mean log ratio to what the class shows on the same step, task and trial."""
     columns = []
     for name, (_, period) in _FEATURES.items():
@@ -93,13 +94,22 @@ def _against_class(units: pl.DataFrame) -> pl.DataFrame:
         .group_by("operator", "run_row", maintain_order=True)
         .agg(pl.col(*_FEATURES).mean())
     )
-    levels = runs.group_by("operator", maintain_order=True).agg(pl.col(*_FEATURES).mean())
-    return runs.with_columns(
-        pl.when(levels[name].count() >= _FEWEST)
-        .then(pl.col(name) - levels[name].mean())
-        .alias(name)
-        for name in _FEATURES
+    runs = runs.with_columns(tracker=trackers.gather(runs["run_row"]))
+    return runs.with_columns(_centred(runs, name) for name in _FEATURES).drop("tracker")
+
+
+def _centred(runs: pl.DataFrame, name: str) -> pl.Series:
+    """A feature less the mean of its operators' means.
+
+    Eye trackers differ in noise more than people do, so gaze is compared within each kind.
+    """
+    runs = runs if name.startswith("gaze") else runs.with_columns(tracker=pl.lit(""))
+    levels = runs.group_by("tracker", "operator", maintain_order=True).agg(pl.col(name).mean())
+    usual = levels.group_by("tracker").agg(
+        usual=pl.when(pl.col(name).count() >= _FEWEST).then(pl.col(name).mean())
     )
+    beside = runs.join(usual, on="tracker", how="left", nulls_equal=True, maintain_order="left")
+    return (beside[name] - beside["usual"]).alias(name)
 
 
 def _grades() -> dict[str, pl.Expr]:

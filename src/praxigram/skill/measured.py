@@ -51,8 +51,9 @@ class Measured:
         (from 1), step, x and y (the hotspot), begin (the end of the previous touch), approach (when
         the hand set out), start and end (of the touch), difficulty (as rated), and the features.
     runs
-        Those with at least one unit: run, operator, task, trial and grade (numbers, or null), and
-        the features. A feature of units is the mean over the run's units; total_duration,
+        Those with at least one unit: run, operator, task, trial and grade (numbers, or null),
+        tracker (the kind of eye tracker, or null) and the features.
+        A feature of units is the mean over the run's units; total_duration,
         step_count and repeat_count belong to the run alone.
     features
         Those that some run has.

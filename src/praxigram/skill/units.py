@@ -5,6 +5,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.skill.hotspots import name_hotspots
 from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.wording import listed
 
 SHORTEST_TOUCH = 0.3
 """Seconds. A shorter touch is taken for an error of detection (Chen et al., section 5)."""
@@ -28,6 +29,12 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     omissions
         The touches that were too short.
     """
+    if study.has("signals") and not study.has("steps"):
+        raise InputError(
+            "The signals were read, but skill is measured step by step and there are no steps. "
+            "Add a table with the columns run, step, start and end (in seconds), for the "
+            f"recordings {listed(study.runs['run'])}."
+        )
     steps = study.table("steps")
     steps = steps.with_columns(
         *(pl.lit(None, pl.Float64).alias(name) for name in _NUMBERS if name not in steps.columns),

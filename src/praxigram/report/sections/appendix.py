@@ -43,6 +43,7 @@ _SETTINGS = {
     "label": "Outside label, held out of the profiles",
     "suite": "The benchmark’s description",
     "resamples": "Bootstrap resamples behind each interval",
+    "standard": "What stands for skill",
     "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }

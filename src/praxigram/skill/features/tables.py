@@ -10,7 +10,9 @@ from praxigram.skill.features.signals import measure_signals
 from praxigram.skill.measured import Feature, Measured
 from praxigram.skill.units import FINISH, find_units, run_names
 from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study.columns import plain_name
 from praxigram.study.ordering import natural_order
+from praxigram.study.values import as_text
 from praxigram.wording import listed
 
 _PLACE = (*RUN_KEYS, "run_row", "unit", "step", "x", "y")
@@ -96,7 +98,7 @@ def _run_features(units: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
 
 
 def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
-    """Every run's keys, with its trial and its grade as numbers."""
+    """Every run's keys, with its trial and its grade as numbers, and its eye tracker."""
     runs = study.runs
     trial = grade = pl.Series([None] * runs.height, dtype=pl.Float64)
     omissions = []
@@ -109,7 +111,9 @@ def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
         except InputError:
             reason = "it holds text, and a grade must be a number, higher for better"
             omissions.append(Omission("column", reason, ("grade",)))
-    return runs.select(RUN_KEYS).with_columns(trial=trial, grade=grade), omissions
+    named = [name for name in runs.columns if plain_name(name) in ("tracker", "eye_tracker")]
+    tracker = as_text(runs[named[0]]) if named else pl.lit(None, pl.String)
+    return runs.select(RUN_KEYS).with_columns(trial=trial, grade=grade, tracker=tracker), omissions
 
 
 def _lacking(features: tuple[Feature, ...]) -> list[str]:

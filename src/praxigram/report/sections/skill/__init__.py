@@ -1,0 +1,18 @@
+"""The sections on skill."""
+
+from collections.abc import Iterator
+
+from praxigram.analyze import Analysis
+from praxigram.report.blocks import Section
+from praxigram.report.sections.skill import clues, difficulty, habits, scores, units
+from praxigram.skill import SkillResult
+
+
+def sections(result: SkillResult, analysis: Analysis) -> Iterator[Section]:
+    """Who is skilled, what shows it, the hard steps, people's habits, and the units behind all."""
+    measured = result.measured
+    yield from scores.sections(measured, result.scores)
+    yield from clues.sections(measured, result.clues)
+    yield from difficulty.sections(measured, result.difficulty)
+    yield from habits.sections(measured, result.habits)
+    yield from units.sections(measured, result.heat)
