@@ -49,7 +49,7 @@ def test_logs_are_measured_as_the_models_were_and_land_where_they_did(tmp_path):
     ("change", "message"),
     [
         ({"version": 2}, "later Praxigram"),
-        ({"format": "other"}, "not a model of profiles"),
+        ({"format": "other"}, "not a model that this command takes"),
         ({"columns": [{"name": "score", "offset": 0, "span": 1}]}, "one for each column"),
     ],
 )

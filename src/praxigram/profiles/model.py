@@ -6,15 +6,11 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from praxigram.errors import InputError
 from praxigram.numerics.mixture.density import Mixture
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles.evidence import Verdict
-from praxigram.readers.tabular import read_json_documents
-from praxigram.study.options import Checked, checked
-
-_FORMAT = "praxigram-profiles"
-_VERSION = 1
+from praxigram.readers.models import read_model
+from praxigram.study.options import Checked
 
 Number = Annotated[float, Field(ge=-1e250, le=1e250)]
 Positive = Annotated[float, Field(ge=1e-250, le=1e250)]
@@ -110,17 +106,4 @@ class ProfileModel(Checked):
 
 def load_profiles(path: str | Path) -> ProfileModel:
     """Open a `profiles.json`."""
-    file = Path(path)
-    remedy = "Give the profiles.json that `praxigram profile` wrote."
-    try:
-        documents = read_json_documents(file)
-    except InputError as error:
-        raise InputError(f"The model cannot be read. {error} {remedy}") from error
-    match documents:
-        case [{"format": kind, "version": int(version)} as document] if kind == _FORMAT:
-            if version > _VERSION:
-                raise InputError(
-                    f"{file.name} has format version {version}, from a later Praxigram. Upgrade."
-                )
-            return checked(ProfileModel, document, source=f"{file.name} is damaged")
-    raise InputError(f"{file.name} is not a model of profiles. {remedy}")
+    return read_model(Path(path), ProfileModel, made_by="profile", file_name="profiles.json")

@@ -1,0 +1,30 @@
+"""Open a saved model."""
+
+from pathlib import Path
+
+from praxigram.errors import InputError
+from praxigram.readers.tabular import read_json_documents
+from praxigram.study.options import Model, checked
+
+
+def read_model(file: Path, kind: type[Model], *, made_by: str, file_name: str) -> Model:
+    """Read JSON into `kind`, whose `format` and `version` fields say what the file must be.
+
+    `made_by` and `file_name` are the command that writes such files, and what it calls them.
+    """
+    remedy = f"Give the {file_name} that `praxigram {made_by}` wrote."
+    try:
+        documents = read_json_documents(file)
+    except InputError as error:
+        raise InputError(f"The model cannot be read. {error} {remedy}") from error
+    fields = kind.model_fields
+    match documents:
+        case [{"format": name, "version": int(version)} as document] if (
+            name == fields["format"].default
+        ):
+            if version > fields["version"].default:
+                raise InputError(
+                    f"{file.name} has format version {version}, from a later Praxigram. Upgrade."
+                )
+            return checked(kind, document, source=f"{file.name} cannot be used")
+    raise InputError(f"{file.name} is not a model that this command takes. {remedy}")

@@ -1,0 +1,140 @@
+"""The runs of each task, as sequences of numbered steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats, Ints
+from praxigram.skill.hotspots import name_hotspots
+from praxigram.skill.units import SHORTEST_TOUCH
+from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study.ordering import natural_order
+from praxigram.study.result import run_names
+from praxigram.wording import quoted
+
+UNNAMED_TASK = "task"
+"""What a task is called if the runs name none."""
+
+MOST_STEP_NAMES = 2_000
+
+_NUMBERS = ("start", "end", "x", "y")
+
+
+@dataclass(frozen=True)
+class TaskRuns:
+    """The runs of one task.
+
+    Attributes
+    ----------
+    steps
+        The names of its steps, in natural order.
+    runs
+        run, operator and task of each, in natural order, so that row order changes nothing.
+    codes
+        The steps performed, as positions in `steps`: run after run, each in time order.
+    bounds
+        (runs + 1,): where each run begins in `codes`, and lastly their number.
+    seconds, waits
+        Beside `codes`: how long the step took, and the pause before it. NaN where unknown.
+    """
+
+    task: str
+    steps: tuple[str, ...]
+    runs: pl.DataFrame
+    codes: Ints
+    bounds: Ints
+    seconds: Floats
+    waits: Floats
+
+    @classmethod
+    def of(cls, sequences: Sequence[Sequence[str]], task: str = UNNAMED_TASK) -> "TaskRuns":
+        """Untimed runs, from the names of their steps.
+
+        >>> [list(map(int, run)) for run in TaskRuns.of(["ba", "abc"])]
+        [[1, 0], [0, 1, 2]]
+        """
+        rows = [(str(run), task, step) for run, steps in enumerate(sequences) for step in steps]
+        steps = pl.DataFrame(rows, ["run", "task", "step"], orient="row")
+        return runs_by_task(Study(steps=steps))[0][0]
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, run: int) -> Ints:
+        return self.codes[self.bounds[run] : self.bounds[run + 1]]
+
+    def __iter__(self) -> Iterator[Ints]:
+        return (self[run] for run in range(len(self)))
+
+
+def ordered_steps(study: Study) -> pl.DataFrame:
+    """The steps table with each run in time order, or in row order where it has no times.
+
+    It gains row (its place in the study's table), run_row (the row of `study.runs`), seconds and
+    wait, and has start, end, x and y even if they are empty.
+    """
+    steps = study.table("steps")
+    steps = steps.select(
+        *RUN_KEYS,
+        col("step") if "step" in steps.columns else pl.lit(None, pl.String).alias("step"),
+        *(col(n) if n in steps.columns else pl.lit(None, pl.Float64).alias(n) for n in _NUMBERS),
+        row=pl.int_range(pl.len()),
+        run_row=study.run_rows("steps"),
+    )
+    if steps["start"].count() or steps["end"].count():
+        # A step without times stays behind the row above it.
+        moment = pl.coalesce("start", "end").forward_fill().over("run_row")
+        steps = steps.sort("run_row", moment, maintain_order=True)
+        free = col("end").cum_max().shift().over("run_row")
+    else:
+        steps, free = steps.sort("run_row", maintain_order=True), col("end")
+    return steps.with_columns(seconds=col("end") - col("start"), wait=(col("start") - free).clip(0))
+
+
+def is_brush(steps: pl.DataFrame) -> pl.Series:
+    """Which steps are touches too brief to be meant. Steps logged as instants are not."""
+    seconds = steps["seconds"].round(6)
+    return ((seconds > 0) & (seconds < SHORTEST_TOUCH)).fill_null(False)
+
+
+def runs_by_task(study: Study) -> tuple[list[TaskRuns], pl.DataFrame, tuple[Omission, ...]]:
+    """Each task's runs, the steps behind them, and the steps that were left out."""
+    steps = ordered_steps(study)
+    brief = is_brush(steps)
+    omissions: tuple[Omission, ...] = ()
+    # Where most steps are that quick, as an agent's are, they are no accidents.
+    if 0 < brief.sum() < len(brief) / 2:
+        brushes = steps.filter(brief)
+        names = zip(run_names(brushes), brushes["start"], strict=True)
+        items = tuple(f"run {run} at {start:.10g} s" for run, start in names)
+        omissions = (Omission("row", f"the touch lasts under {SHORTEST_TOUCH} s", items),)
+        steps = steps.filter(~brief)
+    steps = name_hotspots(steps).with_columns(col("task").fill_null(UNNAMED_TASK))
+    if steps.is_empty():
+        raise InputError("The steps table has no rows. Give at least one run.")
+    tasks = sorted(steps.partition_by("task"), key=lambda task: task["task"][0])
+    return [_task_runs(task) for task in tasks], steps, omissions
+
+
+def _task_runs(steps: pl.DataFrame) -> TaskRuns:
+    task = steps["task"][0]
+    names = steps["step"].unique().sort()
+    names = names.gather(np.argsort(natural_order(names).to_numpy(), kind="stable"))
+    if len(names) > MOST_STEP_NAMES:
+        raise InputError(
+            f"The task {quoted(task)} has {len(names):,} different steps, and at most "
+            f"{MOST_STEP_NAMES:,} can be modelled. Give each kind of step one name in all runs."
+        )
+    runs = steps.group_by("run_row", maintain_order=True).agg(col(RUN_KEYS).first(), pl.len())
+    runs = runs.with_columns(first=col("len").cum_sum() - col("len"))
+    runs = runs.sort(natural_order(runs["operator"]), natural_order(runs["run"]), "operator", "run")
+    sizes = runs["len"].to_numpy().astype(np.int64)
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    rows = np.arange(bounds[-1]) + np.repeat(runs["first"].to_numpy() - bounds[:-1], sizes)
+    codes = steps["step"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+    seconds, waits = (steps[name].to_numpy()[rows] for name in ("seconds", "wait"))
+    return TaskRuns(task, tuple(names), runs.select(RUN_KEYS), codes[rows], bounds, seconds, waits)
