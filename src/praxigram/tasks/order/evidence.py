@@ -1,0 +1,116 @@
+"""What the runs say about each pair of steps, taken by itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, betaln, expit, logit
+
+from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.tasks.order.graphs import closure, direct, without_cycles
+from praxigram.tasks.order.sample import Sample
+
+# Chance must be ruled out: for the task, in standard deviations, or for a pair, as a p-value
+# corrected for the number of pairs.
+_TASK_Z = 4.0
+_PAIR_P = 0.002
+# With fewer runs than this, what they all agree on is drawn even if it could be chance.
+_FEW_RUNS = 8
+_FEWEST_SIGHTINGS = 3
+
+# Beta priors. A free pair leans either way by habit; an ordered pair is broken now and then.
+_HABIT = 2.0
+_BREACH_WEIGHT = 20.0
+_USUAL_BREACH = 0.05
+_BREACH_RANGE = (0.01, 0.1)
+_ORDERED_RANGE = (0.05, 0.95)
+
+# The probabilities of being ordered that a pair needs.
+_POSSIBLE, _LIKELY, _FIRM = 0.1, 0.5, 0.7
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Square matrices over the sample's steps, about the row's step coming before the column's.
+
+    Attributes
+    ----------
+    kept
+        In how many runs it does.
+    possible, likely, firm
+        Whether that may be an edge at all, is more likely one than not, and may be enforced.
+    """
+
+    kept: Ints
+    possible: Bools
+    likely: Bools
+    firm: Bools
+
+
+def weigh_pairs(sample: Sample) -> Evidence:
+    """Judge each pair by its counts, in the light of how ordered and how noisy the task is."""
+    kept, runs = _count_pairs(sample), int(sample.counts.sum())
+    agreement, z = _agreement(sample, kept)
+    real = (kept > kept.T) & (z >= _TASK_Z or _beyond_chance(kept))
+    unanimous = (kept > 0) & (kept.T == 0) & (runs < _FEW_RUNS)
+    drawable = (real | unanimous) & (kept >= min(_FEWEST_SIGHTINGS, (runs + 1) // 2))
+    share = float(np.clip(agreement, *_ORDERED_RANGE))
+    belief = _belief(kept, drawable, share, _USUAL_BREACH)
+    belief = _belief(kept, drawable, share, _breach_rate(kept, belief >= _LIKELY))
+    firm = real & (kept >= _FEWEST_SIGHTINGS) & (belief >= _FIRM)
+    return Evidence(kept, belief >= _POSSIBLE, belief >= _LIKELY, firm)
+
+
+def _count_pairs(sample: Sample) -> Ints:
+    size = len(sample.steps)
+    kept = np.zeros((size, size), np.int64)
+    later = ~np.tri(size, dtype=np.bool_)
+    for order, count in zip(sample.orders, sample.counts, strict=True):
+        kept[np.ix_(order, order)] += count * later[: len(order), : len(order)]
+    return kept
+
+
+def _agreement(sample: Sample, kept: Ints) -> tuple[float, float]:
+    """Kendall's tau, pooled over all pairs of runs, and its z-score if each run were shuffled."""
+    both = kept + kept.T
+    compared = (both * (both - 1)).sum() / 4
+    if not compared:
+        return _ORDERED_RANGE[1], 0.0
+    concordance = ((kept - kept.T) ** 2 - both).sum() / 4
+    has = np.zeros((len(sample.orders), len(kept)), np.float32)
+    for row, order in enumerate(sample.orders):
+        has[row, order] = 1
+    shared = (has @ has.T).astype(np.int64)
+    # Under shuffling, the scores of different pairs of runs are uncorrelated: variances add.
+    variances = shared * (shared - 1) * (2 * shared + 5)
+    variance = (sample.counts @ variances - variances.diagonal()) @ sample.counts / 36
+    return concordance / compared, concordance / np.sqrt(variance)
+
+
+def _beyond_chance(kept: Ints) -> Bools:
+    """A sign test of each pair, with Bonferroni's correction."""
+    leading = kept > kept.T
+    found = np.zeros_like(leading)
+    chance = bdtr(kept.T[leading], (kept + kept.T)[leading], 0.5)
+    found[leading] = chance * np.count_nonzero(kept + kept.T) < _PAIR_P
+    return found
+
+
+def _belief(kept: Ints, where: Bools, share: float, breach: float) -> Floats:
+    """The probability that a pair is ordered, if `share` of all pairs are. 0 outside `where`."""
+    width = int(kept.max()) + 1
+    tallies, which = np.unique(kept[where] * width + kept.T[where], return_inverse=True)
+    ahead, behind = np.divmod(tallies, width)
+    keeps, breaks = _BREACH_WEIGHT * (1 - breach), _BREACH_WEIGHT * breach
+    ordered = betaln(ahead + keeps, behind + breaks) - betaln(keeps, breaks) - np.log(2)
+    free = betaln(ahead + _HABIT, behind + _HABIT) - betaln(_HABIT, _HABIT)
+    belief = np.zeros(kept.shape)
+    belief[where] = expit(logit(share) + ordered - free)[which]
+    return belief
+
+
+def _breach_rate(kept: Ints, likely: Bools) -> float:
+    """How often neighbours in the order are swapped. Distant steps hardly ever are."""
+    edges = direct(closure(without_cycles(likely)))
+    broken, both = kept.T[edges].sum(), (kept + kept.T)[edges].sum()
+    rate = (broken + _BREACH_WEIGHT * _USUAL_BREACH) / (both + _BREACH_WEIGHT)
+    return float(np.clip(rate, *_BREACH_RANGE))
