@@ -1,0 +1,102 @@
+"""The states, the transitions and the variants of a task, as tables."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from praxigram.tasks.sequences import TaskRuns
+from praxigram.tasks.states.model import States
+from praxigram.tasks.steps import Step
+
+MOST_VARIANTS = 20
+
+
+def state_table(states: States) -> pl.DataFrame:
+    """One row per state, in the task's order.
+
+    Returns
+    -------
+    polars.DataFrame
+        state (its number), step, runs, share (of all runs), seconds (typical, or null), main
+        (whether it is on the main path) and position: 0, 1, 2 and so on along the main path, and
+        a fraction for a state between two of those.
+    """
+    size, main = len(states.states), _main_path(states)
+    rows = [(s.step, s.runs, s.seconds.typical if s.seconds else None) for s in states.states]
+    schema = pl.Schema({"step": pl.String, "runs": pl.Int64, "seconds": pl.Float64})
+    position = np.interp(np.arange(size), [-1, *main, size], np.arange(-1, len(main) + 1))
+    return pl.DataFrame(rows, schema, orient="row").select(
+        pl.int_range(size).alias("state"),
+        "step",
+        "runs",
+        (col("runs") / states.runs).alias("share"),
+        "seconds",
+        main=pl.int_range(size).is_in(main),
+        position=pl.Series(position.round(4)),
+    )
+
+
+def _main_path(states: States) -> list[int]:
+    """From the commonest start, take the commonest way forward until most runs end."""
+    ahead = {number: state.starts for number, state in enumerate(states.states)}
+    path, ends = [], 0
+    while ahead and max(ahead.values()) >= ends:
+        path.append(max(sorted(ahead), key=ahead.__getitem__))
+        state = states.states[path[-1]]
+        ahead, ends = {to: n for to, n in state.next.items() if to > path[-1]}, state.ends
+    return path
+
+
+def transition_table(states: States) -> pl.DataFrame:
+    """One row per transition that was seen.
+
+    Returns
+    -------
+    polars.DataFrame
+        from and to (a state's number as text, START or END), count, probability (its share of
+        the visits to `from`) and kind: "forward", or "back" to the same state or an earlier one.
+    """
+    runs = states.runs
+    rows = [
+        ("START", str(n), s.starts, s.starts / runs, "forward") for n, s in enumerate(states.states)
+    ]
+    for number, state in enumerate(states.states):
+        for to, count in state.next.items():
+            kind = "forward" if to > number else "back"
+            rows.append((str(number), str(to), count, count / state.visits, kind))
+        rows.append((str(number), "END", state.ends, state.ends / state.visits, "forward"))
+    table = pl.DataFrame(rows, ["from", "to", "count", "probability", "kind"], orient="row")
+    return table.filter(col("count") > 0)
+
+
+def variant_table(runs: TaskRuns, steps: Mapping[str, Step]) -> pl.DataFrame:
+    """The commonest ways in which the task is done, at most `MOST_VARIANTS` of them.
+
+    A way is a run's essential steps in order, with immediate repeats counted once.
+
+    Returns
+    -------
+    polars.DataFrame
+        variant (from 1), steps (a list of names), runs, and share (of all runs).
+
+    Examples
+    --------
+    >>> steps = {"a": Step(), "b": Step(), "x": Step(essential=False)}
+    >>> variant_table(TaskRuns.of(["axb", "ba", "aab", "ab"]), steps).rows()
+    [(1, ['a', 'b'], 3, 0.75), (2, ['b', 'a'], 1, 0.25)]
+    """
+    essential = np.array([name in steps and steps[name].essential for name in runs.steps])
+    run = np.repeat(np.arange(len(runs)), np.diff(runs.bounds))
+    done = pl.DataFrame({"run": run, "code": runs.codes}).filter(essential[runs.codes])
+    done = done.filter((col("run").diff().ne_missing(0)) | (col("code").diff() != 0))
+    ways = done.group_by("run").agg("code").group_by("code").agg(runs=pl.len().cast(pl.Int64))
+    ways = ways.sort("runs", col("code").list.len(), "code", descending=[True, True, False])
+    names = pl.element().replace_strict(dict(enumerate(runs.steps)), return_dtype=pl.String)
+    return ways.head(MOST_VARIANTS).select(
+        variant=pl.int_range(1, pl.len() + 1),
+        steps=col("code").list.eval(names),
+        runs="runs",
+        share=col("runs") / len(runs),
+    )
