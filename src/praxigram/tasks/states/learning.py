@@ -65,7 +65,7 @@ def _aligned(graph: Graph, runs: TaskRuns, prototypes: Sequence[int]) -> Ints:
     paths = graph.absorb(codes, bounds, np.array([copies[key] for key in queue]), len(leading))
     begins = dict(zip(queue, bounds[:-1].tolist(), strict=True))
     shifts = np.array([begins[key] for key in keys]) - runs.bounds[:-1]
-    return paths[np.arange(len(runs.codes)) + np.repeat(shifts, np.diff(runs.bounds))]
+    return paths.take(np.arange(len(runs.codes)) + np.repeat(shifts, np.diff(runs.bounds)))
 
 
 def _described(
