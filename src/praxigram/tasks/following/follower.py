@@ -1,0 +1,175 @@
+"""One run, followed step by step."""
+
+import numpy as np
+
+from praxigram.numerics.arrays import Floats
+from praxigram.tasks.following import remarks
+from praxigram.tasks.following.forecast import Forecast
+from praxigram.tasks.following.patterns import Cursor
+from praxigram.tasks.following.progress import Progress
+from praxigram.tasks.following.remarks import FINE, Check
+from praxigram.tasks.following.tables import tables_of
+from praxigram.tasks.model import TaskModel
+
+HABIT = 0.7
+"""In a run that has lost its way, an order that this share of the runs keep counts as a rule."""
+
+_SLIPS_TO_BE_LOST = 2
+# The chance that is left for a step against the pattern, and for a repeat that is no mistake.
+_UNLIKELY = 0.05
+_USUAL_STUTTER = 0.2
+
+
+class Follower:
+    """Says what is expected next, and judges each step by that step and earlier ones alone.
+
+    The first follower of a model prepares it, and further ones are cheap.
+    """
+
+    def __init__(self, model: TaskModel) -> None:
+        self._tables = tables = tables_of(model)
+        self._progress = Progress(tables)
+        self.forecast = Forecast(tables, self._progress)
+        self._cursor = Cursor(tables.patterns) if tables.patterns else None
+        self._times: dict[int, int] = {}
+        self._last = len(tables.names)
+        self._leaps: list[int] = []
+        self._pointed_out: set[int] = set()
+        self._slips = 0
+
+    @property
+    def done(self) -> tuple[str, ...]:
+        """The model's steps that were done, in the order of their first occurrence."""
+        return tuple(self._tables.names[step] for step in self._times)
+
+    @property
+    def remaining(self) -> tuple[str, ...]:
+        """The needed steps that are still to come, without those that were passed over."""
+        coming = self._progress.open.copy()
+        if self._cursor:
+            coming[list(set(self._cursor.pattern.steps[self._cursor.done :]))] = True
+        order = self._tables.usual_order
+        return tuple(self._tables.names[step] for step in order[coming[order]])
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The needed steps that were never done, whether passed over or still to come."""
+        order, progress = self._tables.usual_order, self._progress
+        owed = progress.needed.copy()
+        owed[list(self._pointed_out)] = True
+        return tuple(self._tables.names[step] for step in order[(owed & ~progress.done)[order]])
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run has begun and no step remains."""
+        return bool(self._times) and not self.remaining
+
+    def expected(self, count: int = 3) -> list[tuple[str, float]]:
+        """The likeliest next steps with their chances, the likeliest first. There may be fewer."""
+        again = self._tables.again[self._last] * self._progress.done
+        chances = again + (1 - again.sum()) * self.forecast.chances()
+        if self._cursor:
+            chances = self._with_pattern(chances, self._cursor)
+        best = np.argsort(-chances.round(12), kind="stable")[: max(count, 0)].tolist()
+        return [(self._tables.names[s], float(chances[s])) for s in best if chances[s] > 0]
+
+    def observe(self, step: str, *, seconds: float | None = None) -> Check:
+        """Take the next step, which lasted `seconds`. An unknown step changes nothing."""
+        code = self._tables.number.get(step)
+        if code is None:
+            return remarks.unknown(step)
+        self._times[code] = times = self._times.get(code, 0) + 1
+        check = self._first_time(code) if times == 1 else FINE
+        if self._cursor and self._tables.patterned[code]:
+            in_pattern = self._in_pattern(code, self._cursor)
+            check = check if check.skipped or in_pattern is FINE else in_pattern
+        elif times > self._tables.most_times[code]:
+            check = remarks.repeated(step)
+        elif self._cursor and times == 1:
+            beside = self._beside_pattern(code, self._cursor)
+            check = check if check.mistake else beside
+        self._last = code
+        return check if check.mistake else remarks.pace(step, self._tables.steps[step], seconds)
+
+    def _first_time(self, step: int) -> Check:
+        tables, progress = self._tables, self._progress
+        habit = self._against_habit(step) if self._slips >= _SLIPS_TO_BE_LOST else FINE
+        overtaken = progress.overtakers[step] > 0
+        skipped = [s for s in progress.take(step).tolist() if s not in self._pointed_out]
+        self.forecast.take(step)
+        if skipped:
+            self._slips += 1
+            self._leaps.append(step)
+            return self._skipping(step, sorted(skipped, key=lambda s: tables.first_open[s]))
+        if not overtaken:
+            return habit
+        first = next(other for other in self._times if tables.precedes[step, other])
+        # Going back to the start of what one step leapt over shows that step to be the slip.
+        if progress.overtakers[step] == 1 and first in self._leaps:
+            self._leaps.remove(first)
+            progress.withdraw(first)
+            self._pointed_out -= set(np.flatnonzero(progress.open).tolist())
+        # A repeated step that seems late may be its second turn, on time. The pattern will tell.
+        if tables.patterned[step]:
+            return FINE
+        return remarks.late(tables.names[step], tables.names[first])
+
+    def _against_habit(self, step: int) -> Check:
+        tables, progress = self._tables, self._progress
+        early, late = tables.ahead[:, step] * progress.open, tables.ahead[step] * progress.done
+        if early.max() > HABIT:
+            return remarks.against_habit(tables.names[early.argmax()], tables.names[step])
+        if late.max() > HABIT:
+            return remarks.against_habit(tables.names[step], tables.names[late.argmax()])
+        return FINE
+
+    def _skipping(self, step: int, skipped: list[int]) -> Check:
+        self._pointed_out.update(skipped)
+        return remarks.skipping(self._tables.names[step], [self._tables.names[s] for s in skipped])
+
+    def _in_pattern(self, step: int, cursor: Cursor) -> Check:
+        tables, ahead = self._tables, cursor.ahead()
+        name, stutter = tables.names[step], step == self._last
+        if stutter and step not in cursor.due() and tables.again[step, step] >= _USUAL_STUTTER:
+            return FINE
+        if cursor.advance(step):
+            passed = self._open_until(cursor, cursor.done - 1)
+            self._progress.pass_over(passed)
+            return self._skipping(step, passed) if passed else FINE
+        if not ahead:
+            return remarks.repeated(name) if self._times[step] > tables.most_times[step] else FINE
+        if stutter and step not in ahead[:2]:
+            return remarks.repeated(name)
+        if step in ahead[1:]:
+            return self._skipping(step, list(ahead[: ahead.index(step, 1)]))
+        return remarks.out_of_turn(name, tables.names[ahead[0]])
+
+    def _beside_pattern(self, step: int, cursor: Cursor) -> Check:
+        earliest, _ = cursor.pattern.windows.get(step, (0, 0))
+        skipped = list(cursor.pattern.steps[cursor.done : earliest])
+        return FINE if cursor.reach(step) or not skipped else self._skipping(step, skipped)
+
+    def _open_until(self, cursor: Cursor, done: int) -> list[int]:
+        """The open steps that belong before more than `done` steps of the pattern are."""
+        windows = cursor.pattern.windows.items()
+        return [s for s, (_, latest) in windows if latest <= done and self._progress.open[s]]
+
+    def _with_pattern(self, chances: Floats, cursor: Cursor) -> Floats:
+        """Move the chance of the repeated steps to those that are due."""
+        patterned, due = self._tables.patterned, cursor.due()
+        if not due:
+            return np.where(patterned, _UNLIKELY * chances, chances)
+        share, others = chances[patterned].sum(), np.where(patterned, 0, chances)
+        free = self._progress.open & ~patterned
+        for step, (earliest, _) in cursor.pattern.windows.items():
+            if earliest > cursor.done:
+                others[step] *= _UNLIKELY
+                free[step] = False
+        if self._open_until(cursor, cursor.done):
+            share = min(share, _UNLIKELY)
+        elif not free.any():
+            share = max(share, 1 - _UNLIKELY)
+        result: Floats = others * (1 - share) / (others.sum() or 1)
+        result[patterned] = _UNLIKELY * chances[patterned] * share
+        result[list(due)] += (1 - _UNLIKELY) * share * np.array(list(due.values()))
+        return result

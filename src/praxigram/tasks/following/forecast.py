@@ -1,0 +1,78 @@
+"""Which step will be the next to be done for the first time: a conditional logit."""
+
+import numpy as np
+
+from praxigram.numerics.arrays import Floats
+from praxigram.tasks.following.progress import Progress
+from praxigram.tasks.following.tables import Tables
+
+WEIGHTS = {
+    "rules waiting": -1.7,
+    "habits waiting": -0.4,
+    "passed over": 0.0,
+    "just skipped": 0.6,
+    "unlocked": 0.4,
+    "neighbour": 0.2,
+    "votes": 0.5,
+}
+"""The weight of each clue, as benchmarks/task_checks.py fits them."""
+
+_WEIGHTS = np.array(list(WEIGHTS.values()))
+# A recorded way loses half of its vote for each wrong guess, and wrong guesses fade.
+_MEMORY = 0.8
+_RARE = 0.05
+
+
+class Forecast:
+    """Follows the run along every recorded way at once, each a ring of the steps not yet done."""
+
+    def __init__(self, tables: Tables, progress: Progress) -> None:
+        self._tables, self._progress = tables, progress
+        self._after, self._before = tables.after.copy(), tables.before.copy()
+        self._last = len(tables.names)
+        self._guesses = self._after[self._last].copy()
+        self._misses = np.zeros(len(tables.weights))
+
+    def take(self, step: int) -> None:
+        """Note a step's first occurrence."""
+        self._misses = _MEMORY * self._misses + (self._guesses != step)
+        ways = np.flatnonzero(self._after[step] >= 0)
+        after, before = self._after[step, ways], self._before[step, ways]
+        self._after[before, ways], self._before[after, ways] = after, before
+        self._guesses[ways] = after
+        self._last = step
+
+    def clues(self) -> Floats:
+        """Shape (clues, steps), in the order of `WEIGHTS`."""
+        tables, progress, last = self._tables, self._progress, self._last
+        votes = self._votes()[:-1]
+        behind = tables.follows[:-1, last] if last < len(votes) else np.zeros(len(votes))
+        return np.array(
+            [
+                np.log1p(progress.waiting),
+                np.log1p(progress.hindrance),
+                progress.overtakers > 0,
+                progress.just_skipped,
+                tables.leads[last],
+                behind > 0,
+                np.log(votes / (votes.sum() or 1) + _RARE),
+            ]
+        )
+
+    def chances(self) -> Floats:
+        """Each step's chance. They sum to less than 1 where the run may well be over."""
+        progress = self._progress
+        odds: Floats = np.exp(_WEIGHTS @ self.clues())
+        odds *= np.where(
+            progress.needed, 1, np.where(self._tables.needed, _RARE, self._tables.share)
+        )
+        odds[progress.done] = 0
+        odds /= odds.sum() or 1
+        if not progress.open.any():
+            votes = self._votes()
+            odds *= (votes[:-1].sum() + _RARE) / (votes.sum() + _RARE)
+        return odds
+
+    def _votes(self) -> Floats:
+        weights = self._tables.weights * 0.5**self._misses
+        return np.bincount(self._guesses, weights, len(self._after)).astype(np.float64)

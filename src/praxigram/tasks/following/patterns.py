@@ -1,0 +1,184 @@
+"""Steps that a task calls for several times, and the pattern in which they come."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from praxigram.numerics.arrays import Bools, Floats
+
+Codes = tuple[int, ...]
+
+_FEWEST_RUNS = 3
+# A pattern that this share of the runs follow exactly is a method of its own.
+_METHOD_SHARE = 0.15
+# Runs may differ from their pattern by this many edits a step. Random orders differ by 0.29 or more.
+_MOST_EDITS = 0.2
+_TRIED = 20
+_LONGEST_SKIP = 4
+_BEAM = 12
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """One order of the repeated steps.
+
+    Attributes
+    ----------
+    windows
+        For each step that is done once, the fewest and most of `steps` that come before it.
+    """
+
+    steps: Codes
+    windows: dict[int, tuple[int, int]]
+
+
+class Place(NamedTuple):
+    """A guess at where a run is: `done` steps into a pattern, perhaps having just left one out."""
+
+    pattern: int
+    done: int
+    owed: int = -1
+
+
+def find_patterns(
+    ways: Sequence[Codes], weights: Floats, repeated: Bools, tied: Bools
+) -> tuple[Pattern, ...]:
+    """The usual orders of the `repeated` steps, or none if the runs do not agree on any.
+
+    `tied` marks the other steps that have a place among them.
+    """
+    if not repeated.any() or weights.sum() < _FEWEST_RUNS:
+        return ()
+    marked = repeated.tolist()
+    parts = [tuple(step for step in way if marked[step]) for way in ways]
+    tally: dict[Codes, float] = {}
+    for part, weight in zip(parts, weights.tolist(), strict=True):
+        tally[part] = tally.get(part, 0) + weight
+    common = sorted(tally, key=lambda part: -tally[part])[:_TRIED]
+    least = max(_FEWEST_RUNS, _METHOD_SHARE * weights.sum())
+    methods = [part for part in common if part and tally[part] >= least]
+    methods = methods or [_consensus(common, tally)]
+    edits = np.array([[Levenshtein.normalized_distance(p, m) for m in methods] for p in parts])
+    if np.average(edits.min(axis=1), weights=weights) > _MOST_EDITS:
+        return ()
+    groups = [np.flatnonzero(edits.argmin(axis=1) == n) for n in range(len(methods))]
+    return tuple(
+        Pattern(method, _windows(method, [ways[w] for w in group], weights[group], repeated, tied))
+        for method, group in zip(methods, groups, strict=True)
+    )
+
+
+def _consensus(tried: Sequence[Codes], tally: dict[Codes, float]) -> Codes:
+    """The most central sequence, with the edits that most of the others ask for."""
+    centre = min(
+        tried, key=lambda one: sum(Levenshtein.distance(one, o) * n for o, n in tally.items())
+    )
+    votes: dict[tuple[int, bool, int], float] = {}
+    for other, weight in tally.items():
+        edits = {
+            (at, tag != "insert", -1 if tag == "delete" else other[to])
+            for tag, at, to in Levenshtein.editops(centre, other).as_list()
+        }
+        for edit in edits:
+            votes[edit] = votes.get(edit, 0) + weight
+    steps, half = list(centre), sum(tally.values()) / 2
+    for at, removes, step in sorted((edit for edit in votes if votes[edit] > half), reverse=True):
+        steps[at : at + removes] = [step] if step >= 0 else []
+    return tuple(steps)
+
+
+def _windows(
+    method: Codes, ways: Sequence[Codes], weights: Floats, repeated: Bools, tied: Bools
+) -> dict[int, tuple[int, int]]:
+    seen: dict[int, list[tuple[int, float]]] = {}
+    for way, weight in zip(ways, weights, strict=True):
+        codes = np.array(way)
+        part = codes[repeated[codes]].tolist()
+        reached = np.zeros(len(part) + 1, np.int64)
+        for _, low, high, start, end in Levenshtein.opcodes(method, part).as_list():
+            reached[start + 1 : end + 1] = np.minimum(low + 1 + np.arange(end - start), high)
+        places = reached[np.cumsum(repeated[codes])]
+        for step, first in zip(*np.unique(codes, return_index=True), strict=True):
+            if tied[step]:
+                seen.setdefault(int(step), []).append((places[first], weight))
+    windows = {}
+    for code, pairs in seen.items():
+        at, runs = np.array(pairs).T
+        tails = [_METHOD_SHARE, 1 - _METHOD_SHARE]
+        earliest, latest = np.quantile(at, tails, weights=runs, method="inverted_cdf")
+        windows[code] = (int(earliest), int(latest))
+    return windows
+
+
+class Cursor:
+    """Where a run is in its pattern: an edit distance, kept for the few likeliest places.
+
+    Every slip costs about 1. A step is a slip only if no place that costs as little as the best
+    expects it, so a slip that could be read in two ways is still flagged only once.
+    """
+
+    def __init__(self, patterns: Sequence[Pattern]) -> None:
+        self._patterns = patterns
+        self._costs = {Place(number, 0): 0.0 for number in range(len(patterns))}
+        self._last = -1
+
+    @property
+    def done(self) -> int:
+        """How many steps of the likeliest pattern lie behind."""
+        return next(iter(self._costs)).done
+
+    @property
+    def pattern(self) -> Pattern:
+        """The likeliest pattern."""
+        return self._patterns[next(iter(self._costs)).pattern]
+
+    def ahead(self, count: int = _LONGEST_SKIP + 1) -> Codes:
+        """The next steps of the likeliest pattern."""
+        return self.pattern.steps[self.done : self.done + count]
+
+    def due(self) -> dict[int, float]:
+        """The steps of the pattern that may come next, each with its share."""
+        votes = Counter(
+            step
+            for (number, done, _), cost in self._costs.items()
+            if not cost
+            for step in self._patterns[number].steps[done : done + 1]
+        )
+        return {step: count / votes.total() for step, count in votes.items()}
+
+    def advance(self, step: int) -> bool:
+        """Take a repeated step, and say whether it fits."""
+        moves = []
+        for (number, done, owed), cost in self._costs.items():
+            extra = 0.0 if step == owed else 1.0 if step == self._last else 1.2
+            moves.append((Place(number, done), cost + extra))
+            ahead = self._patterns[number].steps[done : done + _LONGEST_SKIP + 1]
+            if step in ahead:
+                gap = ahead.index(step)
+                place = Place(number, done + gap + 1, ahead[0] if gap == 1 else -1)
+                moves.append((place, cost + (0.9 + 0.1 * gap if gap else 0)))
+        self._last = step
+        return self._settle(moves)
+
+    def reach(self, step: int) -> bool:
+        """Take a step that is done once, and say whether the pattern has come far enough for it."""
+        moves = []
+        for place, cost in self._costs.items():
+            earliest, _ = self._patterns[place.pattern].windows.get(step, (0, 0))
+            if place.done < earliest:
+                moves += [(Place(place.pattern, earliest), cost + 1), (place, cost + 1.1)]
+            else:
+                moves.append((place, cost))
+        return self._settle(moves)
+
+    def _settle(self, moves: list[tuple[Place, float]]) -> bool:
+        moves.sort(key=lambda move: move[1])
+        least = moves[0][1]
+        self._costs = {}
+        for place, cost in moves[:_BEAM]:
+            self._costs.setdefault(place, round(cost - least, 3))
+        return least < 0.5

@@ -1,0 +1,133 @@
+"""A task model as arrays, made once and shared by all who follow it."""
+
+import weakref
+from collections.abc import Mapping
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from praxigram.numerics.arrays import Bools, Floats
+from praxigram.tasks.following.patterns import Codes, find_patterns
+from praxigram.tasks.model import TaskModel
+from praxigram.tasks.steps import Step
+
+# A step that this share of the runs do without is a choice, and no slip.
+_OPTIONAL_SHARE = 0.25
+_UNUSUAL_REPEAT = 0.15
+_FEWEST_RUNS = 5
+
+
+class Tables:
+    """What following needs. Steps are numbered as in `names`, and one more number means none.
+
+    Attributes
+    ----------
+    precedes
+        (steps, steps): the first must come before the second, directly or not. `leads`: directly.
+    needed
+        The steps that a run must have. `insisted` marks those that the user made essential.
+    excuses
+        (steps, steps): runs with the first do without the second, as in another method.
+    ahead
+        (steps, steps): the share of the runs with the second in which the first came before it.
+    after, before
+        (steps + 1, ways): each step's neighbours among a way's first occurrences; -1 if absent.
+    follows, again
+        (steps + 1, steps): in how many runs the second came straight after the first, for the
+        first time, and the chance that it comes next as a repeat.
+    """
+
+    def __init__(self, model: TaskModel) -> None:
+        self.steps = model.steps
+        self.names = tuple(model.steps)
+        self.number = {name: code for code, name in enumerate(self.names)}
+        steps = model.steps.values()
+        self.share = np.array([min((step.runs + 0.5) / (model.runs + 1), 1) for step in steps])
+        self.insisted = np.array([s.essential and 2 * s.runs < model.runs for s in steps])
+        self.needed = self.insisted | [_is_needed(step, model.runs) for step in steps]
+        self.most_times = [_most_times(step.runs_by_count) for step in steps]
+        self._read_order(model)
+        ways, self.weights = self._ways(model)
+        self._read_habits(ways)
+        twice = [2 * (s.runs - s.runs_by_count.get(1, 0)) > model.runs for s in steps]
+        repeated = self.needed & twice
+        tied = self.precedes[repeated].any(axis=0) | self.precedes[:, repeated].any(axis=1)
+        self.patterns = find_patterns(ways, self.weights, repeated, tied & ~repeated)
+        self.patterned: Bools = repeated & bool(self.patterns)
+
+    def _read_order(self, model: TaskModel) -> None:
+        size = len(self.names)
+        self.leads = np.zeros((size + 1, size), np.bool_)
+        later: dict[int, list[int]] = {}
+        for edge in model.order.edges:
+            if edge.enforced:
+                later.setdefault(self.number[edge.before], []).append(self.number[edge.after])
+        self.precedes = np.zeros((size, size), np.bool_)
+        for step in TopologicalSorter(later).static_order():
+            self.leads[step, later.get(step, [])] = True
+            self.precedes[step] = self.leads[step] | self.precedes[later.get(step, [])].any(axis=0)
+
+    def _ways(self, model: TaskModel) -> tuple[list[Codes], Floats]:
+        """The recorded ways, without any step that the user has taken out of the model."""
+        codes = [self.number.get(name, -1) for name in model.routine.steps]
+        ways = [tuple(codes[s] for s in way.codes if codes[s] >= 0) for way in model.routine.ways]
+        weights = [way.runs for way, steps in zip(model.routine.ways, ways, strict=True) if steps]
+        return [way for way in ways if way], np.array(weights, np.float64)
+
+    def _read_habits(self, ways: list[Codes]) -> None:
+        size = len(self.names)
+        first = np.zeros((size, size))
+        self.follows, repeats = np.zeros((size + 1, size)), np.zeros((size + 1, size))
+        visits = np.zeros(size + 1)
+        self.after, self.before = np.full((2, size + 1, len(ways)), -1, np.int32)
+        self.after[size] = size
+        for column, (way, weight) in enumerate(zip(ways, self.weights, strict=True)):
+            ring = np.array([size, *dict.fromkeys(way), size])
+            steps = ring[1:-1]
+            self.after[ring[:-1], column], self.before[ring[1:], column] = ring[1:], ring[:-1]
+            self.follows[ring[:-2], steps] += weight
+            first[np.ix_(steps, steps)] += weight * np.tri(len(steps)).T
+            path = np.array([size, *way])
+            old = np.ones(len(way), np.bool_)
+            old[np.unique(way, return_index=True)[1]] = False
+            np.add.at(repeats, (path[:-1][old], path[1:][old]), weight)
+            np.add.at(visits, path, weight)
+        having = first.diagonal().copy()
+        np.fill_diagonal(first, 0)
+        self.again = repeats / (visits[:, None] + 1)
+        self.ahead = first / (having + 1)
+        self.hindrance = -np.log1p(-self.ahead)
+        together = (first + first.T + 0.5) / (having[:, None] + 1)
+        self.excuses = (together < _OPTIONAL_SHARE) & ~self.insisted
+        self.usual_order = np.lexsort((self.ahead.sum(axis=0), self.precedes.sum(axis=0)))
+        self.first_open = self.precedes[self.needed].sum(axis=0)
+        self.first_hindrance = self.hindrance[self.needed].sum(axis=0)
+
+
+def _is_needed(step: Step, runs: int) -> bool:
+    without = runs - step.runs
+    return step.essential and (without < 2 or without < _OPTIONAL_SHARE * runs)
+
+
+def _most_times(runs_by_count: Mapping[int, int]) -> float:
+    """How often a step may be done: up to the count from which few runs go on to another."""
+    reached = total = sum(max(runs, 0) for runs in runs_by_count.values())
+    if total < _FEWEST_RUNS:
+        return np.inf
+    for count in sorted(runs_by_count):
+        further = reached - max(runs_by_count[count], 0)
+        if (further + 1) / (reached + 2) <= _UNUSUAL_REPEAT:
+            return count
+        reached = further
+    return 2 * max(runs_by_count)
+
+
+_made: dict[int, Tables] = {}
+
+
+def tables_of(model: TaskModel) -> Tables:
+    """The model's tables, kept for as long as the model lives. Models cannot be hashed."""
+    if id(model) not in _made:
+        _made[id(model)] = Tables(model)
+        weakref.finalize(model, _made.pop, id(model), None)
+    return _made[id(model)]
