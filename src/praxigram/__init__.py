@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from praxigram.readers import read
     from praxigram.skill import assess_skill
     from praxigram.study import Study
+    from praxigram.tasks import check_runs, learn_task
 
 __all__ = [
     "Analysis",
@@ -27,8 +28,10 @@ __all__ = [
     "analyze_study",
     "assess_skill",
     "assign_profiles",
+    "check_runs",
     "compute_metrics",
     "find_profiles",
+    "learn_task",
     "read",
     "save",
     "score_competency",
@@ -48,6 +51,7 @@ _PACKAGES = {
     "skill": ("assess_skill",),
     "study": ("Study",),
     "suites": (),
+    "tasks": ("check_runs", "learn_task"),
 }
 
 

@@ -13,6 +13,7 @@ from praxigram.metrics import compute_metrics
 from praxigram.skill import assess_skill
 from praxigram.study import Omission, Result, Study
 from praxigram.suites import Suite, suite_of
+from praxigram.tasks import learn_task
 
 Outcome = TypeVar("Outcome", bound=Result)
 
@@ -60,7 +61,9 @@ def analyze_study(
             lambda: score_competency(study, suite=chosen, seed=seed, jobs=jobs),
         )
     if study.has("steps") or study.has("signals"):
-        attempt("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))
+        skill = attempt("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))
+        if study.has("steps"):
+            attempt("task models", lambda: learn_task(study, skill=skill, seed=seed, jobs=jobs))
     if study.has("events"):
         if metrics := attempt("metrics", lambda: compute_metrics(study)):
             attempt("profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs))

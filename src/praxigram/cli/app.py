@@ -23,6 +23,8 @@ for command in (
     benchmarks.performance,
     benchmarks.competency,
     procedures.skill,
+    procedures.task,
+    procedures.check,
 ):
     app.command()(command)
 

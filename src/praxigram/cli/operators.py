@@ -1,7 +1,7 @@
 """The commands for metrics and profiles."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,11 +21,6 @@ Constants = Annotated[
 ]
 
 
-def _constants(given: list[str] | None) -> dict[str, Any]:
-    named = options.pairs(given or [], "--set", "min_duration=30")
-    return {name.replace("-", "_"): value for name, value in named.items()}
-
-
 def metrics(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
@@ -38,7 +33,7 @@ def metrics(
     """Compute the seven performance metrics of each run from its logs."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        result = praxigram.compute_metrics(study, **_constants(constants))
+        result = praxigram.compute_metrics(study, **options.settings(constants))
         return praxigram.Analysis(study, (result,))
 
     source = Source(inputs, format, column, names, prefer="events")
@@ -96,7 +91,9 @@ def profile(
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         logged = study.has("events") or constants
-        measured = praxigram.compute_metrics(study, **_constants(constants)) if logged else None
+        measured = (
+            praxigram.compute_metrics(study, **options.settings(constants)) if logged else None
+        )
         profiles = praxigram.find_profiles(
             study,
             metrics=measured,
@@ -135,7 +132,7 @@ def assign(
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         from praxigram.analyze.profiles import metrics_for
 
-        file = model / "profiles.json" if model.is_dir() else model
+        file = options.model_file(model, "profiles.json")
         saved = praxigram.profiles.load_profiles(file)
         measured = metrics_for(saved, study) if study.has("events") else None
         placed = praxigram.assign_profiles(study, saved, metrics=measured)

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -65,6 +65,17 @@ SuiteName = Annotated[
 def files_among(*values: str | Path | None) -> tuple[Path, ...]:
     """The option values that name files, which the output must then leave alone."""
     return tuple(Path(value) for value in values if value and Path(value).is_file())
+
+
+def model_file(path: Path, name: str) -> Path:
+    """The model that a user means by a file, or by the folder of results that holds it."""
+    return path / name if path.is_dir() else path
+
+
+def settings(given: list[str] | None) -> dict[str, Any]:
+    """The values of `--set`, as keywords."""
+    named = pairs(given or [], "--set", "name=value")
+    return {name.replace("-", "_"): value for name, value in named.items()}
 
 
 def comma_list(text: str) -> list[str]:

@@ -1,5 +1,10 @@
 """The commands for tasks that are done step by step."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 import praxigram
 from praxigram.cli import options
 from praxigram.cli.run import Source, run_analysis
@@ -19,6 +24,74 @@ def skill(
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         return praxigram.Analysis(study, (praxigram.assess_skill(study, seed=seed, jobs=jobs),))
+
+    source = Source(inputs, format, column, names, prefer="steps")
+    run_analysis(source, analyse, output, no_report=no_report)
+
+
+def task(
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    manual: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Each right order in full (task, variant, step)."),
+    ] = None,
+    update: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="MODEL", help="A task.json to add these runs to. Your edits are kept."
+        ),
+    ] = None,
+    prototypes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Change how prototypes are chosen. Repeatable. The names are prototypes, "
+            "hotspots (all or difficult), features (3, 5 or 7) and global_features.",
+        ),
+    ] = None,
+    no_report: options.NoReport = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+) -> None:
+    """Learn how each task is done from recordings, mistakes and all."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        from praxigram.study.options import checked
+        from praxigram.tasks.prototypes import PrototypeOptions
+
+        earlier = options.model_file(update, "task.json") if update else None
+        chosen = checked(PrototypeOptions, options.settings(prototypes), source="--set")
+        result = praxigram.learn_task(
+            study, manual=manual, earlier=earlier, seed=seed, jobs=jobs, **chosen.model_dump()
+        )
+        others = options.files_among(manual, earlier)
+        return praxigram.Analysis(study, (result,), other_files=others)
+
+    source = Source(inputs, format, column, names, prefer="steps")
+    run_analysis(source, analyse, output, no_report=no_report)
+
+
+def check(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="The task.json that `task` wrote.")
+    ],
+    inputs: options.Inputs,
+    output: options.Output = options.DEFAULT_OUTPUT,
+    no_report: options.NoReport = False,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+) -> None:
+    """Check new runs against a task model: what was expected, and what went wrong."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        file = options.model_file(model, "task.json")
+        return praxigram.Analysis(study, (praxigram.check_runs(study, file),), other_files=(file,))
 
     source = Source(inputs, format, column, names, prefer="steps")
     run_analysis(source, analyse, output, no_report=no_report)

@@ -1,1 +1,8 @@
 """How a task is done: prototypes, a task model, and checks of new runs against it."""
+
+from praxigram.tasks.checking import CheckResult, check_runs
+from praxigram.tasks.learn import learn_task
+from praxigram.tasks.model import TaskBook, load_tasks
+from praxigram.tasks.result import TaskResult
+
+__all__ = ["CheckResult", "TaskBook", "TaskResult", "check_runs", "learn_task", "load_tasks"]

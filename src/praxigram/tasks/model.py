@@ -1,0 +1,66 @@
+"""Saved task models."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from praxigram.readers.models import read_model
+from praxigram.study.options import Checked
+from praxigram.tasks.order import Order
+from praxigram.tasks.routine import Routine
+from praxigram.tasks.states import States
+from praxigram.tasks.steps import Step
+from praxigram.wording import quoted
+
+
+class Habit(Checked):
+    """How one operator was seen to work, where the recordings could tell."""
+
+    searches: bool | None = None
+    checks: bool | None = None
+
+
+class TaskModel(Checked):
+    """How one task is done.
+
+    Attributes
+    ----------
+    runs
+        How many runs it was learned from.
+    order
+        Which step must come before which.
+    states
+        The hidden Markov model.
+    routine
+        What people tend to do next.
+    """
+
+    runs: int = Field(ge=1)
+    steps: dict[str, Step] = Field(min_length=1)
+    order: Order
+    states: States
+    routine: Routine
+
+    @model_validator(mode="after")
+    def _knows_its_steps(self) -> Self:
+        if unknown := sorted(self.order.named() - set(self.steps)):
+            raise ValueError(f"the order names {quoted(unknown[0])}, which is not among the steps")
+        return self
+
+
+class TaskBook(Checked):
+    """What `task.json` holds: the model of every task, and the habits of known operators."""
+
+    format: Literal["praxigram-tasks"] = "praxigram-tasks"
+    version: Literal[1] = 1
+    simulated: bool = False
+    tasks: dict[str, TaskModel] = Field(min_length=1)
+    operators: dict[str, Habit] = Field(default_factory=dict)
+
+
+def load_tasks(model: TaskBook | str | Path) -> TaskBook:
+    """Open a `task.json`. A model that is open already is given back."""
+    if isinstance(model, TaskBook):
+        return model
+    return read_model(Path(model), TaskBook, made_by="task", file_name="task.json")
