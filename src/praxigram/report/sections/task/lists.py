@@ -1,0 +1,146 @@
+"""A task's steps, prototypes, variants and mistakes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import LCSseq
+
+from praxigram.report.blocks import Block, Bullets, Chart, Heading, Note, Paragraph
+from praxigram.report.charts.step_lists import Bar, Chip, sequence_rows, share_bars
+from praxigram.report.formatting import cap_note, sentences, shortened
+from praxigram.report.sections.task.view import TaskView
+from praxigram.wording import counted, percent
+
+_MOST_ESSENTIAL, _MOST_UNESSENTIAL = 40, 12
+_MOST_SEQUENCES, _LONGEST_SEQUENCE = 5, 50
+_MOST_MISTAKES = 6
+_NUMBERS = "Numbers are those of the steps above."
+
+
+def steps(task: TaskView) -> Iterator[Block]:
+    """How many runs have each step."""
+    known = task.model.steps
+    essential = [step for step in task.numbers if known[step].essential]
+    others = [step for step in task.numbers if not known[step].essential]
+    bars = [
+        Bar(task.label(step), known[step].runs / task.model.runs, known[step].essential)
+        for step in (*essential[:_MOST_ESSENTIAL], *others[:_MOST_UNESSENTIAL])
+    ]
+    yield Heading("Essential and unessential steps")
+    yield Chart(
+        share_bars(bars),
+        f"Bars for {len(essential):,} essential and {len(others):,} unessential steps.",
+        sentences(
+            "The share of runs that have each step. A step is essential if at least half of the "
+            "runs have it, unless task.json was edited to say otherwise.",
+            cap_note(len(bars), len(known), "step", "task_steps.csv"),
+        ),
+        large=True,
+    )
+
+
+def prototypes(task: TaskView) -> Iterator[Block]:
+    """The runs that the model was built from, and how they compare with the manual."""
+    chosen = task.rows(task.result.prototypes).sort("rank")
+    if chosen.is_empty():
+        return
+    rows = []
+    for run in chosen.head(_MOST_SEQUENCES).iter_rows(named=True):
+        by = f" by {shortened(run['operator'], 40)}" if run["operator"] else ""
+        known = task.model.steps
+        looks = [Chip(s, s, "plain" if known[s].essential else "marked") for s in run["steps"]]
+        title = f"Rank {run['rank']}: run {shortened(run['run'], 40)}{by}"
+        rows.append((title, _signed(task, looks)))
+    yield Heading("Prototypes")
+    if task.result.manual_scores is not None:
+        for score in task.rows(task.result.manual_scores).iter_rows(named=True):
+            yield Paragraph(
+                f"The prototypes have {percent(score['recall'])} of the manual's steps in the "
+                f"right order (recall), and {percent(score['precision'])} of their steps are the "
+                f"manual's (precision). Together that is an F of {score['f']:.2f}, where 1 is a "
+                "perfect match."
+            )
+    yield Chart(
+        sequence_rows(rows),
+        f"The steps of {counted(len(rows), 'prototype')}, in order.",
+        sentences(
+            "Prototypes are the runs that look best to learn from. The model starts from them, and "
+            "the other runs are fitted in.",
+            "Outlined steps are unessential."
+            * any(c.look != "plain" for _, row in rows for c in row),
+            _NUMBERS * task.numbered,
+            cap_note(len(rows), chosen.height, "prototype", "prototypes.csv"),
+        ),
+        large=True,
+    )
+
+
+def variants(task: TaskView) -> Iterator[Block]:
+    """The commonest orders of the essential steps."""
+    ways = task.rows(task.result.variants).head(_MOST_SEQUENCES)
+    if ways.is_empty():
+        return
+    first = ways["steps"][0].to_list()
+    rows = [
+        (f"{counted(runs, 'run')} ({percent(share)})", _signed(task, compared(first, way)))
+        for way, runs, share in ways.select("steps", "runs", "share").iter_rows()
+    ]
+    rest = 1 - float(ways["share"].sum())
+    yield Heading("Variants")
+    if ways.height > 1 and ways["runs"][0] == 1:
+        yield Paragraph("No two runs take the same order, so these are only examples.")
+    yield Chart(
+        sequence_rows(rows),
+        f"The {counted(len(rows), 'commonest order')} of the essential steps.",
+        sentences(
+            "A variant is an order of the essential steps, with immediate repeats counted once.",
+            "Compared with the first variant, outlined steps are added or moved, and those struck "
+            "through are left out." * (len(rows) > 1),
+            _NUMBERS * task.numbered,
+            f"The other runs, {percent(rest)} of all, take other orders." * (rest > 1e-9),
+        ),
+        large=True,
+    )
+
+
+def compared(usual: Sequence[str], other: Sequence[str]) -> list[Chip]:
+    """The steps of `other`, marked where they depart from `usual`, with those that it lacks.
+
+    >>> [(chip.text, chip.look) for chip in compared("abcd", "cda")]
+    [('b', 'missing'), ('c', 'plain'), ('d', 'plain'), ('a', 'marked')]
+    """
+    lacking, chips = Counter(usual) - Counter(other), []
+    for edit in LCSseq.opcodes(usual, other):
+        for step in other[edit.dest_start : edit.dest_end]:
+            chips.append(Chip(step, step, "plain" if edit.tag == "equal" else "marked"))
+        for step in usual[edit.src_start : edit.src_end]:
+            if edit.tag != "equal" and lacking[step]:
+                lacking[step] -= 1
+                chips.append(Chip(step, step, "missing"))
+    return chips
+
+
+def mistakes(task: TaskView) -> Iterator[Block]:
+    """What the model finds wrong in the very runs that it was learned from."""
+    found = task.rows(task.result.mistakes)
+    worst = found.sort("runs", descending=True, maintain_order=True).head(_MOST_MISTAKES)
+    yield Heading("The commonest mistakes")
+    if found.is_empty():
+        yield Paragraph("The model finds no mistake in these runs.")
+        return
+    rows = worst.select("runs", "reason").iter_rows()
+    yield Bullets([f"In {counted(runs, 'run')}: {shortened(reason, 400)}" for runs, reason in rows])
+    yield Note(
+        sentences(
+            "A mistake is a departure from what most runs do; it may be a sound way of working.",
+            "common_mistakes.csv has more." * (found.height > worst.height),
+        )
+    )
+
+
+def _signed(task: TaskView, sequence: Sequence[Chip]) -> list[Chip]:
+    """The start of a sequence, with each step's sign in place of its name."""
+    chips = [chip._replace(text=task.sign(chip.text)) for chip in sequence[:_LONGEST_SEQUENCE]]
+    if more := len(sequence) - len(chips):
+        chips.append(Chip(f"and {more:,} more", "The rest of the sequence"))
+    return chips
