@@ -24,6 +24,10 @@ _USUAL_BREACH = 0.05
 _BREACH_RANGE = (0.01, 0.1)
 _ORDERED_RANGE = (0.05, 0.95)
 
+# Runs that share less than this of their steps are different jobs under one name. There, a step
+# is required only by steps that hardly ever come without it.
+_ONE_JOB, _ACCOMPANIES = 2 / 3, 0.95
+
 # The probabilities of being ordered that a pair needs.
 _POSSIBLE, _LIKELY, _FIRM = 0.1, 0.5, 0.7
 
@@ -56,7 +60,7 @@ def weigh_pairs(sample: Sample) -> Evidence:
     share = float(np.clip(agreement, *_ORDERED_RANGE))
     belief = _belief(kept, drawable, share, _USUAL_BREACH)
     belief = _belief(kept, drawable, share, _breach_rate(kept, belief >= _LIKELY))
-    firm = real & (kept >= _FEWEST_SIGHTINGS) & (belief >= _FIRM)
+    firm = real & (kept >= _FEWEST_SIGHTINGS) & (belief >= _FIRM) & _required(sample, kept)
     return Evidence(kept, belief >= _POSSIBLE, belief >= _LIKELY, firm)
 
 
@@ -84,6 +88,14 @@ def _agreement(sample: Sample, kept: Ints) -> tuple[float, float]:
     variances = shared * (shared - 1) * (2 * shared + 5)
     variance = (sample.counts @ variances - variances.diagonal()) @ sample.counts / 36
     return concordance / compared, concordance / np.sqrt(variance)
+
+
+def _required(sample: Sample, kept: Ints) -> Bools:
+    """Whether the row's step belongs to the runs that have the column's."""
+    seen, runs = sample.sightings(), int(sample.counts.sum())
+    one_job = (seen * (seen - 1)).sum() >= _ONE_JOB * (runs - 1) * seen.sum()
+    required: Bools = one_job | (kept + kept.T >= _ACCOMPANIES * seen)
+    return required
 
 
 def _beyond_chance(kept: Ints) -> Bools:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from praxigram.numerics.arrays import Bools
@@ -26,7 +25,7 @@ def direct(closed: Bools) -> Bools:
 
 def without_cycles(graph: Bools) -> Bools:
     """Within each knot of cycles, keep the edges that lead from earlier steps to later ones."""
-    _, knot = connected_components(csr_array(graph), connection="strong")
+    _, knot = connected_components(graph, connection="strong")
     together = knot[:, None] == knot
     inner = graph & together
     lateness = inner.sum(0) - inner.sum(1)

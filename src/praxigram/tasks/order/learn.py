@@ -9,7 +9,7 @@ from praxigram.tasks.order.evidence import weigh_pairs
 from praxigram.tasks.order.graphs import Pair, closure, direct
 from praxigram.tasks.order.likelihood import Likelihood
 from praxigram.tasks.order.sample import Sample, draw_sample
-from praxigram.tasks.order.saved import Edge, Memory, Noise, Order
+from praxigram.tasks.order.saved import MOST_RUNS, Edge, Memory, Noise, Order
 from praxigram.tasks.order.search import best_order
 from praxigram.tasks.sequences import TaskRuns
 
@@ -67,7 +67,7 @@ def _memory(runs: int, sample: Sample, edges: dict[Pair, bool], corrections: Cor
 
     orders = (" ".join(map(str, order.tolist())) for order in sample.orders)
     return Memory(
-        runs=runs,
+        runs=min(runs, MOST_RUNS),
         steps=tuple(place),
         sample=dict(zip(orders, sample.counts.tolist(), strict=True)),
         written={written(pair): enforced for pair, enforced in edges.items()},

@@ -20,7 +20,7 @@ _SLIP, _SLIP_WEIGHT = 0.1, 50.0
 _CARELESS_IF_SKIPPING, _CARELESS_WEIGHT = 0.7, 8.0
 # Past this, "an order that is mostly ignored" would explain runs that have none.
 _MOST_SLIP = 0.3
-_ROUNDS = 15
+_ROUNDS = 100
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,7 @@ class Likelihood:
         self._bounds = np.cumsum([0, *map(len, sample.orders)])
         self._counts = sample.counts
         self._logs = np.log(np.arange(len(sample.steps) + 1).clip(1))
-        runs = np.bincount(self._codes, np.repeat(sample.counts, np.diff(self._bounds)))
-        usual = 2 * runs >= sample.counts.sum()
+        usual = 2 * sample.sightings() >= sample.counts.sum()
         skipping = np.add.reduceat(usual[self._codes], self._bounds[:-1]) < usual.sum()
         self._skipping = skipping.astype(np.int64)
         # Where many runs skip steps, the complete ones are less to be trusted too.

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
 from praxigram.tasks.order.saved import MOST_SAMPLED_RUNS, Memory
-from praxigram.tasks.sequences import TaskRuns
+from praxigram.tasks.sequences import MOST_STEP_NAMES, TaskRuns
+from praxigram.wording import quoted
 
 _MOST_STEPS = 40_000
 _FEWEST_RUNS = 20
@@ -20,6 +22,11 @@ class Sample:
     steps: tuple[str, ...]
     orders: list[Ints]
     counts: Ints
+
+    def sightings(self) -> Ints:
+        """How many runs have each step."""
+        weights = np.repeat(self.counts, [len(order) for order in self.orders])
+        return np.bincount(np.concatenate(self.orders), weights, len(self.steps)).astype(np.int64)
 
     def thinned(self, size: int, random: np.random.Generator) -> "Sample":
         """At most `size` of the runs, drawn evenly."""
@@ -42,6 +49,11 @@ def draw_sample(runs: TaskRuns, memory: Memory, random: np.random.Generator) -> 
     fresh = random.hypergeometric(len(runs), memory.runs, size)
     chosen = new[:fresh] + [old[run] for run in random.permutation(len(old))[: size - fresh]]
     steps = tuple(sorted({step for names in chosen for step in names}))
+    if len(steps) > MOST_STEP_NAMES:
+        raise InputError(
+            f"With its earlier runs, the task {quoted(runs.task)} has over {MOST_STEP_NAMES:,} "
+            "different steps. Give each kind of step one name in all runs."
+        )
     place = {step: code for code, step in enumerate(steps)}
     tally = sorted(Counter(chosen).items())
     orders = [np.array([place[step] for step in names], np.int64) for names, _ in tally]

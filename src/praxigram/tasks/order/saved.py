@@ -9,6 +9,8 @@ from praxigram.tasks.order.graphs import Pair, find_cycle
 from praxigram.wording import quoted
 
 MOST_SAMPLED_RUNS = 2_000
+MOST_RUNS = 10**9 - 1
+"""The most that NumPy's hypergeometric sampler takes. The count stops there."""
 
 _LONGEST_CYCLE_SHOWN = 12
 
@@ -69,7 +71,7 @@ class Memory(Checked):
         The edges that a user had added or changed, or deleted, by then.
     """
 
-    runs: int = Field(default=0, ge=0, lt=10**9)
+    runs: int = Field(default=0, ge=0, le=MOST_RUNS)
     steps: tuple[str, ...] = ()
     sample: dict[_Numbers, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
     written: dict[_Link, bool] = Field(default_factory=dict)
@@ -82,6 +84,8 @@ class Memory(Checked):
             raise ValueError("it lists a step twice. Edit the edges only")
         if sum(self.sample.values()) > min(self.runs, MOST_SAMPLED_RUNS):
             raise ValueError("its sample has too many runs. Edit the edges only")
+        if self.runs and not self.sample:
+            raise ValueError("its sample is missing. Edit the edges only")
         for text in (*self.sample, *self.written, *self.pinned, *self.deleted):
             places = [int(number) for number in text.split()]
             if max(places) >= len(self.steps) or len(set(places)) < len(places):

@@ -35,7 +35,7 @@ def best_order(sample: Sample, evidence: Evidence, random: np.random.Generator) 
     likely = _supported(evidence.likely, evidence.possible)
     if len(likely) > _MOST_CLIMBING_STEPS or not evidence.possible.any():
         return likely
-    work = max(np.mean([len(order) ** 2 for order in sample.orders]), 1)
+    work = float(np.mean([len(order) ** 2 for order in sample.orders]))
     sample = sample.thinned(int(_SCORE_WORK / work), random)
     tries = int(_CLIMB_WORK / (work * len(sample.orders) + _OVERHEAD_WORK + len(likely) ** 3 / 4))
     unbroken = _supported(evidence.possible & (evidence.kept.T == 0), evidence.possible)

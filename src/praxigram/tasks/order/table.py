@@ -28,7 +28,7 @@ def edge_table(order: Order, steps: Iterable[str]) -> pl.DataFrame:
     """
     place = {step: row for row, step in enumerate(dict.fromkeys([*steps, *sorted(order.named())]))}
     graph = direct(closure(as_matrix((edge.pair for edge in order.edges), place)))
-    has_earlier, has_later = graph.any(0), graph.any(1)
+    has_earlier, has_later = graph.sum(0) > 0, graph.sum(1) > 0
     rows = [
         *((START, step, False, None, None) for step, row in place.items() if not has_earlier[row]),
         *(
