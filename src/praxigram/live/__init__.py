@@ -1,0 +1,1 @@
+"""The local web app. It needs the extra `live`."""

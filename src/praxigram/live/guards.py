@@ -1,0 +1,105 @@
+"""What every local app needs so that other sites and bad messages cannot reach or harm it."""
+
+from collections.abc import Sequence
+
+from pydantic_core import from_json
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from praxigram.errors import InputError
+from praxigram.study.options import Model, checked
+
+MOST_MESSAGE_BYTES = 64 * 1024
+
+_LOCAL_NAMES = ("127.0.0.1", "localhost")
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-cache",
+}
+
+
+def local_app(routes: Sequence[BaseRoute]) -> Starlette:
+    """An app for this machine's own pages and programs, whose errors are {"error": words}."""
+    handlers = dict.fromkeys((InputError, HTTPException, ClientDisconnect), _explain)
+    return Starlette(
+        routes=routes, middleware=[Middleware(_LocalOnly)], exception_handlers=handlers
+    )
+
+
+async def read_body(request: Request, most: int) -> bytes:
+    """The body, refused as soon as it passes `most` bytes, whatever length it declares."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise HTTPException(413, f"That is too large. Send at most {most // 1024:,} KiB.")
+    return bytes(body)
+
+
+async def read_message(request: Request, kind: type[Model]) -> Model:
+    """The request's JSON, checked."""
+    return parse_message(await read_body(request, MOST_MESSAGE_BYTES), kind)
+
+
+def parse_message(text: str | bytes, kind: type[Model]) -> Model:
+    """Check a JSON message, or raise an `InputError` that says what is wrong with it."""
+    try:
+        values = from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise InputError(f"The message is not JSON: {error}.") from None
+    if not isinstance(values, dict):
+        raise InputError("The message must be a JSON object.")
+    return checked(kind, values, source="The message cannot be used")
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    return JSONResponse({"error": str(error)}, 400)
+
+
+class _LocalOnly:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app
+        if scope["type"] != "lifespan" and (reason := _refusal(Headers(scope=scope))):
+            app = (
+                JSONResponse({"error": reason}, 403)
+                if scope["type"] == "http"
+                else WebSocketClose()
+            )
+        await app(scope, receive, send_with_headers)
+
+
+def _refusal(headers: Headers) -> str | None:
+    # A site that points its own name at 127.0.0.1 is its own origin, but cannot forge the Host.
+    host = headers.get("host", "").lower()
+    name, _, port = host.partition(":")
+    if name not in _LOCAL_NAMES or (port and not port.isdecimal()):
+        return "This server answers only at 127.0.0.1 and localhost."
+    # Programs send no Origin. Nor do browsers for images and scripts, but they name the site.
+    foreign = headers.get("origin", f"http://{host}") != f"http://{host}"
+    embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    if foreign or (embedded and headers.get("sec-fetch-dest") != "document"):
+        return "Pages of other sites may not use this server."
+    return None

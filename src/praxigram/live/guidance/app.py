@@ -1,0 +1,171 @@
+"""The routes of the guidance server."""
+
+from itertools import islice
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.websockets import WebSocket
+
+from praxigram.errors import InputError
+from praxigram.live.guards import local_app, read_body, read_message
+from praxigram.live.guidance.messages import Event, Opening, Replay, Wording
+from praxigram.live.guidance.notes import MOST_PICTURE_BYTES, Note, Notebook
+from praxigram.live.guidance.sockets import converse
+from praxigram.live.guidance.stations import MOST_WATCHERS, Stations
+from praxigram.study import Study
+from praxigram.tasks.guidance import Guide, performed_steps
+from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns, runs_by_task
+from praxigram.wording import quoted
+
+_MOST_RECORDINGS_LISTED = 500
+
+
+def guidance_app(model: str | Path, *, recordings: Study | None = None) -> Starlette:
+    """The guidance server for a `task.json`, with recorded runs that it can replay."""
+    desk = _Desk(Path(model), recordings)
+    session = "/api/sessions/{id}"
+    return local_app(
+        [
+            Route("/api/model", desk.model),
+            Route("/api/sessions", desk.sessions, methods=["GET", "POST"]),
+            Route(session, desk.session, methods=["GET", "DELETE"]),
+            Route(f"{session}/events", desk.event, methods=["POST"]),
+            WebSocketRoute(f"{session}/socket", desk.socket),
+            Route("/api/recordings", desk.recordings),
+            Route("/api/replays", desk.replay, methods=["POST"]),
+            Route("/api/text", desk.text, methods=["PUT"]),
+            Route("/api/picture", desk.picture, methods=["GET", "PUT", "DELETE"]),
+            WebSocketRoute("/{elsewhere:path}", WebSocket.close),
+            Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
+        ]
+    )
+
+
+class _Desk:
+    """Answers requests. All run on the one event loop, so sessions need no locks."""
+
+    def __init__(self, model: Path, recordings: Study | None) -> None:
+        self._guide = Guide(model)
+        self._notebook = Notebook(model, self._guide)
+        self._stations = Stations()
+        self._recordings = [] if recordings is None else _recordings(recordings, self._guide)
+
+    async def model(self, _: Request) -> Response:
+        shown = {"essential", "hard", "text", "picture"}
+        tasks = [
+            {
+                "task": task,
+                "steps": [{"step": n, **s.model_dump(include=shown)} for n, s in steps.items()],
+            }
+            for task, steps in self._guide.steps.items()
+        ]
+        simulated, notes = self._guide.model.simulated, self._notebook.file.name
+        return JSONResponse({"simulated": simulated, "notes": notes, "tasks": tasks})
+
+    async def sessions(self, request: Request) -> Response:
+        if request.method != "POST":
+            return JSONResponse(
+                [
+                    {"id": s.id, "operator": s.session.operator, "task": s.session.task}
+                    for s in self._stations
+                    if s.replayed is None
+                ]
+            )
+        opening = await read_message(request, Opening)
+        task = self._guide.task_named(opening.task)
+        known = self._stations.live(opening.operator, task)
+        station = known or self._stations.open(self._guide.start(opening.operator, task))
+        station.session.describe(
+            level=opening.level, searches=opening.searches, checks=opening.checks
+        )
+        station.refresh()
+        return JSONResponse(station.snapshot(), 200 if known else 201)
+
+    async def session(self, request: Request) -> Response:
+        if request.method == "DELETE":
+            self._stations.close(request.path_params["id"])
+            return Response(status_code=204)
+        return JSONResponse(self._stations[request.path_params["id"]].snapshot())
+
+    async def event(self, request: Request) -> Response:
+        event = await read_message(request, Event)
+        station = self._stations[request.path_params["id"]]
+        station.accept(event)
+        return JSONResponse(station.snapshot())
+
+    async def socket(self, socket: WebSocket) -> None:
+        station = next((s for s in self._stations if s.id == socket.path_params["id"]), None)
+        if station is None or len(station.watchers) >= MOST_WATCHERS:
+            await socket.close()
+        else:
+            await converse(socket, station)
+
+    async def recordings(self, request: Request) -> Response:
+        words = request.query_params.get("search", "").casefold().split()[:10]
+        found = (
+            {"recording": number, **names}
+            for number, (names, _, _) in enumerate(self._recordings)
+            if all(word in " ".join(names.values()).casefold() for word in words)
+        )
+        first = list(islice(found, _MOST_RECORDINGS_LISTED))
+        return JSONResponse({"total": len(self._recordings), "recordings": first})
+
+    async def replay(self, request: Request) -> Response:
+        replay = await read_message(request, Replay)
+        if replay.recording >= len(self._recordings):
+            raise HTTPException(404, "There is no such recording. See /api/recordings.")
+        names, runs, index = self._recordings[replay.recording]
+        session = self._guide.start(names["operator"], names["task"])
+        station = self._stations.open(session, replayed=names["run"], speed=replay.speed)
+        station.play(performed_steps(runs, index))
+        return JSONResponse(station.snapshot(), 201)
+
+    async def text(self, request: Request) -> Response:
+        wording = await read_message(request, Wording)
+        self._notebook.note(*self._place(request), Note(text=wording.text))
+        return self._noted(request)
+
+    async def picture(self, request: Request) -> Response:
+        task, step = self._place(request)
+        if request.method == "PUT":
+            self._notebook.add_picture(task, step, await read_body(request, MOST_PICTURE_BYTES))
+        elif request.method == "DELETE":
+            self._notebook.note(task, step, Note(picture=""))
+        else:
+            try:
+                image, media_type = self._notebook.picture(task, step)
+            except InputError as error:
+                raise HTTPException(404, str(error)) from None
+            return Response(image, media_type=media_type)
+        return self._noted(request)
+
+    def _place(self, request: Request) -> tuple[str, str]:
+        query = request.query_params
+        return self._guide.task_named(query.get("task")), query.get("step", "")
+
+    def _noted(self, request: Request) -> Response:
+        for station in self._stations:
+            station.refresh()
+        step = self._guide.step(*self._place(request))
+        return JSONResponse({"text": step.text, "picture": step.picture})
+
+
+def _recordings(study: Study, guide: Guide) -> list[tuple[dict[str, str], TaskRuns, int]]:
+    """Each run's names, and where its steps are."""
+    found = []
+    for runs in runs_by_task(study)[0]:
+        unnamed = runs.task == UNNAMED_TASK and runs.task not in guide.steps
+        try:
+            task = guide.task_named(None if unnamed else runs.task)
+        except InputError as error:
+            raise InputError(
+                f"The runs of {quoted(runs.task)} cannot be replayed. {error}"
+            ) from None
+        for index, (run, operator) in enumerate(runs.runs.select("run", "operator").iter_rows()):
+            found.append(({"run": run, "operator": operator or "", "task": task}, runs, index))
+    return found

@@ -1,0 +1,125 @@
+// The operator's screen. The server decides what to say; this only draws it.
+import { $, api, element, handler, listed, showPicture, write } from "./common.js";
+
+const RETRY_MS = 2000;
+const LEVELS = {
+  novice: "Every step in detail",
+  intermediate: "Every step, with details of the hard ones",
+  expert: "Only the hard steps",
+};
+const BASES = {
+  assumed: () => "This adapts after a few steps.",
+  estimated: (level) => `Your times and slips so far suggest: ${level}.`,
+  stated: () => "Chosen for this session.",
+};
+const TIMINGS = { before: "Details come before each step.", during: "Details come during each step.", both: "" };
+const MISTAKES = { order: "Out of order", repeat: "Repeated", unknown: "Not part of this task" };
+
+function heading({ advice, finished, skipped, current }) {
+  if (advice?.prompt) return ["prompt", advice.moment === "before" ? "Not sure? This comes next" : "Need a hand with this?", advice.step];
+  if (advice) return [advice.detail, (advice.moment === "before" ? "Next" : "Now") + (advice.hard ? " · a hard step" : ""), advice.step];
+  if (finished) return skipped.length ? ["quiet", "End of the run", "Not quite complete"] : ["finished", "End of the run", "All done"];
+  return ["quiet", current ? `Now · ${current}` : "Nothing to add", "Carry on"];
+}
+
+function drawCard(view) {
+  const [tone, cue, headline] = heading(view);
+  $("card").className = tone;
+  write("cue", cue);
+  write("headline", headline);
+  $("headline").classList.toggle("long", headline.length > 32);
+  write("words", view.advice?.text ?? "");
+  write("hints", view.advice?.hints.join(" ") ?? "");
+  showPicture($("picture"), view.task, view.advice?.step, view.advice?.picture);
+}
+
+function drawWarning({ skipped, mistake }) {
+  $("warning").hidden = !skipped.length && !mistake;
+  const slip = mistake ? `${MISTAKES[mistake.kind] ?? "Check this"}: ${mistake.step}` : "";
+  write("warning-title", skipped.length ? `Skipped: ${listed(skipped)}` : slip);
+  write("warning-reason", mistake?.reason ?? "");
+}
+
+function drawChoices(view, send) {
+  const { current, replay, finished, skipped, expected } = view;
+  const coming = finished ? [] : expected.filter(([, chance], rank) => !rank || chance >= 0.1).map(([step]) => step);
+  const steps = replay !== null ? coming : current !== null ? [current] : [...new Set([...coming, ...skipped.slice(0, 3)])];
+  write("choices-title", !steps.length ? "" : replay !== null ? "Can come next" : "Tap when done");
+  // Buttons stay in place where they can, so that a push does not swallow a tap or the focus.
+  const buttons = [...$("next").children];
+  steps.forEach((step, rank) => {
+    const button = buttons[rank] ?? $("next").appendChild(element("button", ""));
+    if (button.textContent !== step) button.textContent = step;
+    button.className = rank || replay !== null ? "" : "primary";
+    button.disabled = replay !== null;
+    button.onclick = send({ event: "done", step });
+  });
+  buttons.slice(steps.length).forEach((button) => button.remove());
+  $("others").hidden = $("restart").hidden = replay !== null;
+  $("finish").hidden = replay !== null || finished;
+}
+
+function drawProgress({ count, recent, current, mistakes, remaining, skill, timing }) {
+  const first = count - recent.length + 1;
+  $("trail").start = first;
+  $("trail").replaceChildren(...recent.map((step, place) => {
+    const item = element("li", step, { className: current !== null && first + place === count ? "current" : "" });
+    const mistake = mistakes.find(({ number }) => number === first + place);
+    if (mistake) item.append(element("small", (MISTAKES[mistake.kind] ?? mistake.kind).toLowerCase(), { title: mistake.reason }));
+    return item;
+  }));
+  write("remaining", remaining.length ? `Still to do: ${listed(remaining)}.` : "");
+  write("level", LEVELS[skill.level]);
+  write("manner", `${BASES[skill.basis](skill.level)} ${TIMINGS[timing]}`);
+}
+
+// Shows a session until the function that it returns is called.
+export function openBench(id, model) {
+  const send = (event) => handler(() => api("POST", `sessions/${id}/events`, event));
+  let socket, retry, task, open = true;
+
+  function draw(view) {
+    if (task !== view.task) {
+      task = view.task;
+      const { steps } = model.tasks.find((known) => known.task === task);
+      $("all-steps").replaceChildren(...steps.map(({ step }) => element("button", step, { onclick: send({ event: "done", step }) })));
+    }
+    write("who", [view.operator, task, view.replay !== null && `replay of run ${view.replay}`].filter(Boolean).join(" · "));
+    drawCard(view);
+    drawWarning(view);
+    drawChoices(view, send);
+    drawProgress(view);
+    $("bench").hidden = false;
+  }
+
+  function connect() {
+    socket = new WebSocket(`ws://${location.host}/api/sessions/${id}/socket`);
+    socket.onopen = () => write("problem", "");
+    socket.onmessage = ({ data }) => open && draw(JSON.parse(data));
+    socket.onclose = async () => {
+      if (!open) return;
+      // Old advice is worse than none.
+      $("bench").hidden = true;
+      const ended = await api("GET", `sessions/${id}`).then(() => false, (error) => error.status === 404);
+      if (!open) return;
+      write("problem", ended ? "This session has ended." : "The connection to the guide is lost. Trying again…");
+      if (ended) $("problem").append(" ", element("a", "Start another", { href: "#" }));
+      else retry = setTimeout(connect, RETRY_MS);
+    };
+  }
+
+  function close() {
+    open = false;
+    clearTimeout(retry);
+    socket.close();
+  }
+
+  $("finish").onclick = send({ event: "finish" });
+  $("restart").onclick = send({ event: "restart" });
+  $("leave").onclick = handler(async () => {
+    close();
+    await api("DELETE", `sessions/${id}`).finally(() => { location.hash = ""; });
+  });
+  connect();
+  return close;
+}

@@ -1,0 +1,125 @@
+"""What the steps so far say of an operator: their skill, and when they need help."""
+
+import math
+from typing import get_args
+
+from praxigram.tasks.guidance.view import Level, Moment, Skill
+from praxigram.tasks.model import Habit
+from praxigram.tasks.steps import Timing
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+# A model of few runs may show next to no spread, which would make every time extreme.
+_LEAST_SPREAD = 0.15
+# No one step counts for more than this many deviations, so an interruption does little harm.
+_MOST_DEVIATIONS = 2.0
+# No person is this many times quicker than usual: the steps are being skimmed or sent in bulk.
+_IMPLAUSIBLY_QUICK = 6.0
+
+# Haste makes up for no mistake: one of these costs as much as two very quick steps earn.
+_MOST_MERIT = 1.0
+_MISTAKE_COST = 2.0
+_DETOUR_COST = 1.0
+_MEMORY = 0.9
+_PRIOR_STEPS = 2.0
+_LEVEL_BOUNDS = (-0.15, 0.35)
+_MARGIN = 0.25
+STEPS_BETWEEN_CHANGES = 3
+_LEANING_BOUND = 0.6
+
+
+def slowness(seconds: float | None, *usual: Timing | None) -> float | None:
+    """By how many deviations a time exceeds the sum of the usual ones, or None if unknown.
+
+    >>> round(slowness(3.9, Timing(typical=1.9, spread=0.5, count=9)), 2)
+    1.39
+    """
+    known = [timing for timing in usual if timing]
+    if seconds is None or len(known) < len(usual):
+        return None
+    whole = known[0].model_copy(update={"typical": sum(timing.typical for timing in known)})
+    excess = whole.excess(seconds)
+    if excess < -math.log(_IMPLAUSIBLY_QUICK):
+        return None
+    deviations = excess / max(_LEAST_SPREAD, *(timing.spread for timing in known))
+    return max(-_MOST_DEVIATIONS, min(deviations, _MOST_DEVIATIONS))
+
+
+class _FadingMean:
+    """A mean in which old values fade, drawn towards 0 while there are few."""
+
+    def __init__(self) -> None:
+        self._total = self._weight = 0.0
+        self.count = 0
+
+    def add(self, value: float) -> None:
+        self._total = _MEMORY * self._total + value
+        self._weight = _MEMORY * self._weight + 1
+        self.count += 1
+
+    @property
+    def value(self) -> float:
+        return self._total / (self._weight + _PRIOR_STEPS)
+
+
+class SkillEstimate:
+    """Takes everyone for a novice until their steps show otherwise.
+
+    Of the behaviours that Chen, Nakamura and Kondo (arXiv:2003.03025) measured, durations
+    followed skill most closely, and they are what any sensor of steps can give. Unessential steps
+    count against a run there too.
+    """
+
+    def __init__(self, stated: Level | None = None) -> None:
+        self.stated = stated
+        self._merit = _FadingMean()
+        self._rank = 0
+        self._changed_at = 0
+
+    def add(self, slow: float | None, *, mistake: bool, essential: bool) -> None:
+        """Count a step. Without a time, a right step is no more than typical."""
+        merit = min(-(slow or 0), _MOST_MERIT) - (0 if essential else _DETOUR_COST)
+        self._merit.add(-_MISTAKE_COST if mistake else merit)
+        if self._merit.count - self._changed_at < STEPS_BETWEEN_CHANGES:
+            return
+        # A level is kept until the score is well under what it took to reach it.
+        earned = sum(self._merit.value > bound for bound in _LEVEL_BOUNDS)
+        kept = sum(self._merit.value > bound - _MARGIN for bound in _LEVEL_BOUNDS)
+        rank = max(earned, min(self._rank, kept))
+        if rank != self._rank:
+            self._rank, self._changed_at = rank, self._merit.count
+
+    @property
+    def skill(self) -> Skill:
+        score = round(self._merit.value, 2)
+        if self.stated:
+            return Skill(self.stated, score, "stated")
+        early = self._merit.count < STEPS_BETWEEN_CHANGES
+        return Skill(LEVELS[self._rank], score, "assumed" if early else "estimated")
+
+
+class HabitEstimate:
+    """Whether an operator loses their time before steps, searching, or during them, checking."""
+
+    def __init__(self, known: Habit) -> None:
+        self.known = known
+        self._leaning = _FadingMean()
+        self._seen = Habit()
+
+    def add(self, slow_pause: float | None, slow_step: float | None) -> None:
+        """Count a step. Taking the difference leaves out the operator's general pace."""
+        if slow_pause is None or slow_step is None:
+            return
+        self._leaning.add(slow_pause - slow_step)
+        leaning = self._leaning.value
+        if self._leaning.count >= STEPS_BETWEEN_CHANGES and abs(leaning) > _LEANING_BOUND:
+            self._seen = Habit(searches=leaning > 0, checks=leaning < 0)
+
+    @property
+    def timing(self) -> Moment:
+        searches = self._seen.searches if self.known.searches is None else self.known.searches
+        checks = self._seen.checks if self.known.checks is None else self.known.checks
+        if searches:
+            return "both" if checks else "before"
+        # Those who do not search need nothing beforehand (the paper's participants 2 and 5).
+        return "during" if checks or searches is False else "both"

@@ -1,0 +1,95 @@
+"""A task model, ready to guide any number of operators."""
+
+from pathlib import Path
+
+from praxigram.errors import InputError
+from praxigram.tasks.guidance.estimates import LEVELS
+from praxigram.tasks.guidance.session import Session
+from praxigram.tasks.guidance.view import Level
+from praxigram.tasks.model import Habit, TaskBook, load_tasks
+from praxigram.tasks.steps import Step
+from praxigram.wording import listed, quoted
+
+
+class Guide:
+    """Starts sessions of guidance. It has no clock: every time is passed in.
+
+    Parameters
+    ----------
+    model
+        What `learn_task` gave as `.model`, or the path of a `task.json`.
+
+    Attributes
+    ----------
+    steps
+        Each task's steps, with whatever has been attached to them.
+    """
+
+    def __init__(self, model: TaskBook | str | Path) -> None:
+        self.model = load_tasks(model)
+        self.steps = {name: dict(task.steps) for name, task in self.model.tasks.items()}
+
+    def start(
+        self,
+        operator: str,
+        task: str | None = None,
+        *,
+        level: Level | None = None,
+        searches: bool | None = None,
+        checks: bool | None = None,
+        at: float | None = None,
+    ) -> Session:
+        """Start to guide an operator.
+
+        Parameters
+        ----------
+        task
+            May be left out if the model has only one.
+        level
+            Fixes the level of guidance, which otherwise follows the estimate of skill.
+        searches, checks
+            Whether they search before steps, and check during them. What is not stated comes from
+            the model, if it knows the operator, or else from their times.
+        at
+            The time in seconds, from which hesitation over the first step is counted.
+        """
+        if level is not None and level not in LEVELS:
+            raise InputError(f"There is no level {quoted(level)}. Use {listed(LEVELS, last='or')}.")
+        task = self.task_named(task)
+        session = Session(operator, task, self.model.tasks[task], self.steps[task], at=at)
+        known = self.model.operators.get(operator, Habit())
+        session.describe(searches=known.searches, checks=known.checks)
+        session.describe(level=level, searches=searches, checks=checks)
+        return session
+
+    def task_named(self, task: str | None) -> str:
+        """The name of a task of the model; for None, of its only one."""
+        if task is None and len(self.steps) == 1:
+            return next(iter(self.steps))
+        if task is not None and task in self.steps:
+            return task
+        problem = "several tasks" if task is None else f"no task {quoted(task)}"
+        choices = listed(map(quoted, self.steps), last="or")
+        raise InputError(f"The model has {problem}. Choose {choices}.")
+
+    def step(self, task: str | None, name: str) -> Step:
+        """A step of the model, with whatever has been attached to it."""
+        steps = self.steps[self.task_named(task)]
+        if name not in steps:
+            choices = listed(map(quoted, steps), last="or")
+            raise InputError(f"The task has no step {quoted(name)}. Choose {choices}.")
+        return steps[name]
+
+    def attach(
+        self, task: str | None, step: str, *, text: str | None = None, picture: str | None = None
+    ) -> None:
+        """Give a step words or a picture, in running sessions too. "" takes one away.
+
+        The model itself is left as it is.
+        """
+        old = self.step(task, step)
+        update = {
+            "text": old.text if text is None else text,
+            "picture": old.picture if picture is None else picture or None,
+        }
+        self.steps[self.task_named(task)][step] = old.model_copy(update=update)

@@ -1,0 +1,225 @@
+"""One operator at one task."""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from praxigram.errors import InputError
+from praxigram.tasks.following import Follower
+from praxigram.tasks.guidance.advice import advise, patience
+from praxigram.tasks.guidance.estimates import HabitEstimate, SkillEstimate, slowness
+from praxigram.tasks.guidance.view import Advice, Level, Mistake, View
+from praxigram.tasks.model import Habit, TaskModel
+from praxigram.tasks.steps import Step
+from praxigram.wording import quoted
+
+MOST_STEPS = 100_000
+_MOST_UNDER_WAY = 16
+_RECENT_STEPS = 12
+_RECENT_MISTAKES = 5
+_UNKNOWN_STEP = Step()
+
+
+@dataclass(frozen=True)
+class _Begun:
+    """A step that has begun, and how slow the pause before it was."""
+
+    start: float | None
+    slow_pause: float | None
+    mistake: bool
+
+
+class Session:
+    """Follows one operator through runs of one task. `Guide.start` makes it.
+
+    Times are seconds on any one clock, and may all be left out. Each report gives the new `View`.
+    """
+
+    def __init__(
+        self,
+        operator: str,
+        task: str,
+        model: TaskModel,
+        steps: Mapping[str, Step],
+        *,
+        at: float | None,
+    ) -> None:
+        self.operator, self.task = operator, task
+        self._model, self._steps = model, steps
+        self._skill, self._habit = SkillEstimate(), HabitEstimate(Habit())
+        self._hears_starts = False
+        self.restart(at=at)
+
+    def describe(
+        self,
+        *,
+        level: Level | None = None,
+        searches: bool | None = None,
+        checks: bool | None = None,
+    ) -> None:
+        """State what is known of the operator, which then need not be estimated."""
+        self._skill.stated = level or self._skill.stated
+        stated = Habit(searches=searches, checks=checks).model_dump(exclude_none=True)
+        self._habit.known = self._habit.known.model_copy(update=stated)
+
+    def restart(self, *, at: float | None = None) -> View:
+        """Begin another run, keeping what has been learned of the operator."""
+        _check_times(at)
+        self._follower = Follower(self._model)
+        self._expected = tuple(self._follower.expected())
+        self._count = 0
+        self._recent: deque[str] = deque(maxlen=_RECENT_STEPS)
+        self._mistakes: deque[Mistake] = deque(maxlen=_RECENT_MISTAKES)
+        self._skipped: dict[str, None] = {}
+        self._under_way: dict[str, _Begun] = {}
+        self._last_end: float | None = None
+        self._since = at
+        self._stopped = False
+        return self.view(at)
+
+    def started(self, step: str, *, at: float | None = None) -> View:
+        """A step has begun. It is checked at once, while a mistake can still be put right."""
+        _check_times(at)
+        self._begin(step, at)
+        self._hears_starts = True
+        return self.view(at)
+
+    def ended(self, step: str, *, at: float | None = None) -> View:
+        """A step has ended. If its start went unreported, this is the same as `done`."""
+        if step not in self._under_way:
+            return self.done(step, end=at)
+        _check_times(self._under_way[step].start, at)
+        self._end(step, at)
+        return self.view(at)
+
+    def done(self, step: str, *, start: float | None = None, end: float | None = None) -> View:
+        """A whole step was done. If it is under way, this is its end."""
+        _check_times(start, end)
+        if step in self._under_way:
+            return self.ended(step, at=end)
+        self._begin(step, start)
+        self._end(step, end)
+        self._hears_starts = False
+        return self.view(end)
+
+    def finish(self) -> View:
+        """The operator has stopped, so any essential step that is left has been skipped."""
+        self._stopped = True
+        self._under_way.clear()
+        self._skipped.update(dict.fromkeys(self._follower.missing))
+        return self.view()
+
+    @property
+    def hesitates_at(self) -> float | None:
+        """When a prompt is due if nothing more happens, or None if none will be."""
+        if self._since is None:
+            return None
+        if (current := self._current) is not None:
+            return self._since + patience(self._step(current).seconds)
+        if self._finished or not self._expected:
+            return None
+        # Without starts, a pause cannot be told from the step that follows it.
+        steps = [self._step(name) for name, _ in self._expected]
+        if self._hears_starts:
+            return self._since + max(patience(step.wait or step.seconds) for step in steps)
+        return self._since + max(
+            patience(step.wait or step.seconds, step.seconds) for step in steps
+        )
+
+    def view(self, now: float | None = None) -> View:
+        """What to show at this time. Looking changes nothing."""
+        due = self.hesitates_at
+        hesitating = now is not None and due is not None and now >= due
+        latest = self._mistakes[-1] if self._mistakes else None
+        return View(
+            operator=self.operator,
+            task=self.task,
+            count=self._count,
+            recent=tuple(self._recent),
+            current=self._current,
+            expected=() if self._stopped else self._expected,
+            remaining=tuple(self._follower.remaining),
+            finished=self._finished,
+            skipped=tuple(self._skipped),
+            mistake=latest if latest and latest.number == self._count else None,
+            mistakes=tuple(self._mistakes),
+            skill=self._skill.skill,
+            timing=self._habit.timing,
+            hesitating=hesitating,
+            advice=self._advice(hesitating),
+        )
+
+    @property
+    def _current(self) -> str | None:
+        # Only the latest step counts, so that an end which a sensor missed holds nothing up.
+        return self._recent[-1] if self._recent and self._recent[-1] in self._under_way else None
+
+    @property
+    def _finished(self) -> bool:
+        return self._stopped or (self._follower.finished and self._current is None)
+
+    def _step(self, name: str) -> Step:
+        return self._steps.get(name, _UNKNOWN_STEP)
+
+    def _advice(self, prompt: bool) -> Advice | None:
+        level, current = self._skill.skill.level, self._current
+        timing = self._habit.timing if self._hears_starts else "before"
+        if current is not None and current in self._steps:
+            step = self._steps[current]
+            return advise(current, step, "during", level=level, timing=timing, prompt=prompt)
+        if self._finished or not self._expected:
+            return None
+        name = self._expected[0][0]
+        return advise(name, self._step(name), "before", level=level, timing=timing, prompt=prompt)
+
+    def _begin(self, step: str, start: float | None) -> None:
+        if self._count >= MOST_STEPS:
+            raise InputError(f"A run may have {MOST_STEPS:,} steps. Restart to begin another.")
+        check = self._follower.observe(step)
+        self._expected = tuple(self._follower.expected())
+        self._count += 1
+        if step in self._skipped:
+            # The operator has gone back, so what is again still to come is no longer skipped.
+            coming = set(self._follower.remaining)
+            self._skipped = {name: None for name in self._skipped if name not in coming}
+        self._skipped.update(dict.fromkeys(check.skipped))
+        self._skipped.pop(step, None)
+        if check.mistake:
+            self._mistakes.append(Mistake(self._count, step, check.kind or "", check.reason or ""))
+        pause = None if self._current is not None else _between(self._last_end, start)
+        self._recent.append(step)
+        self._under_way[step] = _Begun(start, slowness(pause, self._step(step).wait), check.mistake)
+        if len(self._under_way) > _MOST_UNDER_WAY:
+            del self._under_way[next(name for name in self._under_way if name != step)]
+        self._since, self._stopped = start, False
+
+    def _end(self, name: str, end: float | None) -> None:
+        begun, step = self._under_way.pop(name), self._step(name)
+        slow_step = slowness(_between(begun.start, end), step.seconds)
+        if begun.start is None:
+            slow = slowness(_between(self._last_end, end), step.wait, step.seconds)
+        else:
+            known = [part for part in (begun.slow_pause, slow_step) if part is not None]
+            slow = sum(known) / len(known) if known else None
+        self._skill.add(slow, mistake=begun.mistake, essential=step.essential)
+        self._habit.add(begun.slow_pause, slow_step)
+        self._last_end = end
+        if self._current is None:
+            self._since = end
+
+
+def _between(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None or second < first else second - first
+
+
+def _check_times(*times: float | None) -> None:
+    known = [time for time in times if time is not None]
+    for time in known:
+        if not math.isfinite(time):
+            raise InputError(f"The time {quoted(time)} is not a number of seconds. Leave it out.")
+    if known != sorted(known):
+        raise InputError(
+            f"The step ends at {known[1]:.10g} s, before its start at {known[0]:.10g} s. "
+            "Give all times on one clock."
+        )
