@@ -55,7 +55,7 @@ def wrapped(text: str, pixels: float) -> list[str]:
     """Break a name into at most three lines, cutting out its middle if it needs more.
 
     >>> wrapped("Add the salt to the bowl", 80)
-    ['Add the salt to', 'the bowl']
+    ['Add the salt', 'to the bowl']
     """
     text = shortened(" ".join(text.split()))
     letters = max(int(pixels / 4), 1)

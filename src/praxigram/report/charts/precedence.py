@@ -38,7 +38,7 @@ Rule: TypeAlias = tuple[str, str, bool]
 
 
 class Lane(NamedTuple):
-    """A step in its layer, or the lines from it that pass through a later one."""
+    """A step in its layer, or the lines from it or to it that pass through another."""
 
     level: int
     step: str
@@ -72,13 +72,7 @@ def arrange(rules: Sequence[Rule]) -> tuple[list[list[Lane]], list[Link]]:
     the order with the fewest crossings is kept (Sugiyama's method).
     """
     levels = _levels(rules)
-    links: list[Link] = []
-    for before, after, firm in rules:
-        between = range(levels[before] + 1, levels[after])
-        passing = (Lane(level, before, "firm" if firm else "usual") for level in between)
-        path = [Lane(levels[before], before), *passing, Lane(levels[after], after)]
-        links += [(upper, lower, firm) for upper, lower in pairwise(path)]
-    links = list(dict.fromkeys(links))
+    links = min((_links(rules, levels, shared=end) for end in (0, 1)), key=len)
     lanes = dict.fromkeys(lane for link in links for lane in link[:2])
     tried = [[[x for x in lanes if x.level == n] for n in range(max(levels.values()) + 1)]]
     for sweep in range(_SWEEPS):
@@ -94,6 +88,17 @@ def crossings(layers: Sequence[Sequence[Lane]], links: Sequence[Link]) -> int:
         gaps.setdefault(upper.level, []).append((place[upper], place[lower]))
     pairs = (pair for gap in gaps.values() for pair in combinations(gap, 2))
     return sum((a - c) * (b - d) < 0 for (a, b), (c, d) in pairs)
+
+
+def _links(rules: Sequence[Rule], levels: Mapping[str, int], *, shared: int) -> list[Link]:
+    """Cut the rules at each layer. Those with the same start (0) or end (1) share a lane."""
+    links: list[Link] = []
+    for before, after, firm in rules:
+        between = range(levels[before] + 1, levels[after])
+        passing = (Lane(n, (before, after)[shared], "firm" if firm else "usual") for n in between)
+        path = [Lane(levels[before], before), *passing, Lane(levels[after], after)]
+        links += [(upper, lower, firm) for upper, lower in pairwise(path)]
+    return list(dict.fromkeys(links))
 
 
 def _levels(rules: Sequence[Rule]) -> dict[str, int]:

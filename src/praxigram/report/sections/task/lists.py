@@ -80,14 +80,15 @@ def variants(task: TaskView) -> Iterator[Block]:
     ways = task.rows(task.result.variants).head(_MOST_SEQUENCES)
     if ways.is_empty():
         return
-    first = ways["steps"][0].to_list()
-    rows = [
-        (f"{counted(runs, 'run')} ({percent(share)})", _signed(task, compared(first, way)))
-        for way, runs, share in ways.select("steps", "runs", "share").iter_rows()
-    ]
+    # A first variant that only one run took is no standard to hold the others to.
+    usual = ways["steps"][0].to_list() if ways["runs"][0] > 1 else None
+    rows = []
+    for way, runs, share in ways.select("steps", "runs", "share").iter_rows():
+        title = f"{counted(runs, 'run')} ({percent(share)})"
+        rows.append((title, _signed(task, compared(usual or way, way))))
     rest = 1 - float(ways["share"].sum())
     yield Heading("Variants")
-    if ways.height > 1 and ways["runs"][0] == 1:
+    if ways.height > 1 and not usual:
         yield Paragraph("No two runs take the same order, so these are only examples.")
     yield Chart(
         sequence_rows(rows),
@@ -95,7 +96,7 @@ def variants(task: TaskView) -> Iterator[Block]:
         sentences(
             "A variant is an order of the essential steps, with immediate repeats counted once.",
             "Compared with the first variant, outlined steps are added or moved, and those struck "
-            "through are left out." * (len(rows) > 1),
+            "through are left out." * bool(usual and len(rows) > 1),
             _NUMBERS * task.numbered,
             f"The other runs, {percent(rest)} of all, take other orders." * (rest > 1e-9),
         ),

@@ -16,7 +16,7 @@ from praxigram.report.sections.task.view import TaskView
 from praxigram.wording import counted, percent
 
 _MOST_MAIN, _MOST_BESIDE, _MOST_DETOURS = 30, 6, 6
-_MOST_PARTS = 7
+_MOST_PARTS, _MOST_ESSENTIAL_BESIDE = 7, 15
 _RARE = 0.05
 
 
@@ -74,9 +74,7 @@ def _part(task: TaskView, path: list[str], stretch: range, *, detours: int) -> P
         col("state") > (-1 if before == "START" else int(before)),
         col("state") < (math.inf if after == "END" else int(after)),
     )
-    beside = states.filter(~col("main"), col("runs") >= _fewest(task.model.runs))
-    beside = beside.sort("runs", descending=True, maintain_order=True).head(_MOST_BESIDE)
-    drawn = pl.concat([states.filter("main"), beside]).sort("state")
+    drawn = pl.concat([states.filter("main"), _beside(task, states)]).sort("state")
     ahead = counted(len(path) - 1 - stretch.stop, "more state")
     nodes = [
         Node("Start" if before == "START" else "From the part above", "end"),
@@ -86,6 +84,21 @@ def _part(task: TaskView, path: list[str], stretch: range, *, detours: int) -> P
     ids = [before, *drawn["state"].cast(pl.String), after]
     moves = _moves(task, ids, nodes, detours)
     return Part(f"The main path, states {stretch.start} to {stretch[-1]}", ids, nodes, moves)
+
+
+def _beside(task: TaskView, stretch: pl.DataFrame) -> pl.DataFrame:
+    """The commonest states off the main path, and one for each essential step that it lacks."""
+    ranked = task.rows(task.result.states).sort(
+        "main", "runs", descending=True, maintain_order=True
+    )
+    essential = [name for name, step in task.model.steps.items() if step.essential]
+    needed = col("step").is_first_distinct() & col("step").is_in(essential)
+    off = ranked.with_columns(needed=needed).filter(
+        ~col("main"), col("state").is_in(stretch["state"].implode())
+    )
+    common = off.filter(col("runs") >= _fewest(task.model.runs)).head(_MOST_BESIDE)
+    chosen = pl.concat([off.filter("needed").head(_MOST_ESSENTIAL_BESIDE), common])
+    return chosen.unique("state").drop("needed")
 
 
 def _fewest(runs: int) -> float:
@@ -102,8 +115,8 @@ def _legend(part: Part) -> str:
     return sentences(
         "Read downwards. Each box is a state: one step at one place in the task, so a step that "
         "is done twice has two. Blue boxes are the main path.",
-        "Dashed boxes are other ways and optional steps, with the share of runs that go there."
-        * any(node.kind == "side" for node in part.nodes),
+        "Dashed boxes are optional steps, and steps whose place varies, with the share of runs "
+        "that do them there." * any(node.kind == "side" for node in part.nodes),
         "Thicker lines are more common.",
         "Grey lines leave the path or skip ahead, and orange lines jump back."
         * (len(part.moves) >= len(part.nodes)),
