@@ -18,6 +18,7 @@ from praxigram.wording import quoted
 
 # Big-endian, so that bytes sort as the steps do on every machine.
 _KEY = np.dtype(">u2")
+_METHOD_SHARE = 0.03
 
 
 def learn_states(
@@ -46,16 +47,17 @@ def learn_states(
             f"steps, and at most {MOST_STEP_NAMES:,} can be modelled. Learn it afresh."
         )
     graph = Graph(names, earlier)
-    nodes = _aligned(graph, runs, () if earlier else prototypes)
+    nodes = _aligned(graph, runs, prototypes, earlier.runs if earlier else 0)
     return _described(graph, names, runs, nodes, old)
 
 
-def _aligned(graph: Graph, runs: TaskRuns, prototypes: Sequence[int]) -> Ints:
-    """The node of every step of every run. Identical runs are aligned once."""
+def _aligned(graph: Graph, runs: TaskRuns, prototypes: Sequence[int], done: int) -> Ints:
+    """The node of every step of every run, after `done` others. Identical runs align once."""
     text, edges = runs.codes.astype(_KEY).tobytes(), (runs.bounds * _KEY.itemsize).tolist()
     keys = [text[begin:end] for begin, end in pairwise(edges)]
     copies = Counter(keys)
-    leading = dict.fromkeys(keys[run] for run in prototypes)
+    best = [keys[run] for run in prototypes]
+    leading = dict.fromkeys([*(() if done else best), *_methods(copies, best, done + len(runs))])
     usual = len(next(iter(leading))) if leading else int(np.median(np.diff(edges)))
     # Common runs and those of a usual length go first, so that odd ones find the paths laid.
     others = sorted(copies.keys() - leading, key=lambda k: (-copies[k], abs(len(k) - usual), k))
@@ -65,7 +67,19 @@ def _aligned(graph: Graph, runs: TaskRuns, prototypes: Sequence[int]) -> Ints:
     paths = graph.absorb(codes, bounds, np.array([copies[key] for key in queue]), len(leading))
     begins = dict(zip(queue, bounds[:-1].tolist(), strict=True))
     shifts = np.array([begins[key] for key in keys]) - runs.bounds[:-1]
-    return paths.take(np.arange(len(runs.codes)) + np.repeat(shifts, np.diff(runs.bounds)))
+    places: Ints = np.arange(len(runs.codes)) + np.repeat(shifts, np.diff(runs.bounds))
+    return paths[places]
+
+
+def _methods(copies: Counter[bytes], prototypes: Sequence[bytes], total: int) -> list[bytes]:
+    """The common runs that only reorder a prototype's steps: other methods, not steps redone."""
+    bags = [Counter(np.frombuffer(key, _KEY).tolist()) for key in prototypes]
+    common = (key for key, count in copies.items() if count >= max(2, _METHOD_SHARE * total))
+    return [
+        key
+        for key in sorted(common, key=lambda key: (-copies[key], key))
+        if any(Counter(np.frombuffer(key, _KEY).tolist()) <= bag for bag in bags)
+    ]
 
 
 def _described(
