@@ -40,7 +40,7 @@ class CheckResult(Result):
         One row per step, each run in time order: run, step, expected_1 to expected_3, mistake,
         kind, reason, operator, task, start.
     runs
-        run, operator, task, steps, mistakes, slow, and missing: the needed steps never done.
+        run, operator, task, steps, mistakes, slow, and missing: the needed steps left undone.
     mistakes
         task, kind, step, reason, runs: each mistake, the commonest first.
     """
@@ -238,7 +238,7 @@ def _findings(
     else:
         findings = [f"In {checked}, no step was a mistake."]
     if short := int((runs["missing"].list.len() > 0).sum()):
-        findings.append(f"{counted(short, 'run')} ended with an essential step never done.")
+        findings.append(f"{counted(short, 'run')} ended with an essential step left undone.")
     if mistakes.height and (worst := mistakes.row(0, named=True))["runs"] > 1:
         findings.append(f"The commonest mistake, in {worst['runs']:,} runs: {worst['reason']}")
     if kinds["slow"]:

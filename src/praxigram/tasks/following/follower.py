@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from praxigram.numerics.arrays import Floats
+from praxigram.numerics.arrays import Bools, Floats
 from praxigram.tasks.following import remarks
 from praxigram.tasks.following.forecast import Forecast
+from praxigram.tasks.following.habits import Habits
 from praxigram.tasks.following.patterns import Cursor
 from praxigram.tasks.following.progress import Progress
 from praxigram.tasks.following.remarks import FINE, Check
 from praxigram.tasks.following.tables import tables_of
 from praxigram.tasks.model import TaskModel
 
-HABIT = 0.7
-"""In a run that has lost its way, an order that this share of the runs keep counts as a rule."""
-
-_SLIPS_TO_BE_LOST = 2
 # The chance that is left for a step against the pattern, and for a repeat that is no mistake.
 _UNLIKELY = 0.05
 _USUAL_STUTTER = 0.2
@@ -35,7 +32,7 @@ class Follower:
         self._last = len(tables.names)
         self._leaps: list[int] = []
         self._pointed_out: set[int] = set()
-        self._slips = 0
+        self._habits = Habits(tables, self._progress)
 
     @property
     def done(self) -> tuple[str, ...]:
@@ -45,19 +42,14 @@ class Follower:
     @property
     def remaining(self) -> tuple[str, ...]:
         """The needed steps that are still to come, without those that were passed over."""
-        coming = self._progress.open.copy()
-        if self._cursor:
-            coming[list(set(self._cursor.pattern.steps[self._cursor.done :]))] = True
-        order = self._tables.usual_order
-        return tuple(self._tables.names[step] for step in order[coming[order]])
+        return self._with_turns_owed(self._progress.open.copy())
 
     @property
     def missing(self) -> tuple[str, ...]:
-        """The needed steps that were never done, whether passed over or still to come."""
-        order, progress = self._tables.usual_order, self._progress
-        owed = progress.needed.copy()
+        """The needed steps that were never done, and any repeated step with a turn to come."""
+        owed = self._progress.needed.copy()
         owed[list(self._pointed_out)] = True
-        return tuple(self._tables.names[step] for step in order[(owed & ~progress.done)[order]])
+        return self._with_turns_owed(owed & ~self._progress.done)
 
     @property
     def finished(self) -> bool:
@@ -91,18 +83,29 @@ class Follower:
         self._last = code
         return check if check.mistake else remarks.pace(step, self._tables.steps[step], seconds)
 
+    def _with_turns_owed(self, steps: Bools) -> tuple[str, ...]:
+        if self._cursor:
+            steps[self._cursor.owed()] = True
+        order = self._tables.usual_order
+        return tuple(self._tables.names[step] for step in order[steps[order]])
+
     def _first_time(self, step: int) -> Check:
+        check = self._by_rules(step)
+        if not check.mistake and not self._tables.patterned[step]:
+            check = self._habits.judge(step)
+        self._habits.note(step, check)
+        self.forecast.take(step)
+        return check
+
+    def _by_rules(self, step: int) -> Check:
         tables, progress = self._tables, self._progress
-        habit = self._against_habit(step) if self._slips >= _SLIPS_TO_BE_LOST else FINE
         overtaken = progress.overtakers[step] > 0
         skipped = [s for s in progress.take(step).tolist() if s not in self._pointed_out]
-        self.forecast.take(step)
         if skipped:
-            self._slips += 1
             self._leaps.append(step)
             return self._skipping(step, sorted(skipped, key=lambda s: tables.first_open[s]))
         if not overtaken:
-            return habit
+            return FINE
         first = next(other for other in self._times if tables.precedes[step, other])
         # Going back to the start of what one step leapt over shows that step to be the slip.
         if progress.overtakers[step] == 1 and first in self._leaps:
@@ -113,15 +116,6 @@ class Follower:
         if tables.patterned[step]:
             return FINE
         return remarks.late(tables.names[step], tables.names[first])
-
-    def _against_habit(self, step: int) -> Check:
-        tables, progress = self._tables, self._progress
-        early, late = tables.ahead[:, step] * progress.open, tables.ahead[step] * progress.done
-        if early.max() > HABIT:
-            return remarks.against_habit(tables.names[early.argmax()], tables.names[step])
-        if late.max() > HABIT:
-            return remarks.against_habit(tables.names[step], tables.names[late.argmax()])
-        return FINE
 
     def _skipping(self, step: int, skipped: list[int]) -> Check:
         self._pointed_out.update(skipped)

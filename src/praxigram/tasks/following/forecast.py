@@ -7,13 +7,13 @@ from praxigram.tasks.following.progress import Progress
 from praxigram.tasks.following.tables import Tables
 
 WEIGHTS = {
-    "rules waiting": -1.7,
-    "habits waiting": -0.4,
-    "passed over": 0.0,
-    "just skipped": 0.6,
-    "unlocked": 0.4,
-    "neighbour": 0.2,
-    "votes": 0.5,
+    "rules waiting": -2.0,
+    "rules waiting, after slips": 0.6,
+    "habits waiting": -0.5,
+    "passed over": -0.4,
+    "just skipped": 0.8,
+    "votes": 0.55,
+    "step before last": 0.1,
 }
 """The weight of each clue, as benchmarks/task_checks.py fits them."""
 
@@ -29,7 +29,7 @@ class Forecast:
     def __init__(self, tables: Tables, progress: Progress) -> None:
         self._tables, self._progress = tables, progress
         self._after, self._before = tables.after.copy(), tables.before.copy()
-        self._last = len(tables.names)
+        self._last = self._last_but_one = len(tables.names)
         self._guesses = self._after[self._last].copy()
         self._misses = np.zeros(len(tables.weights))
 
@@ -40,22 +40,21 @@ class Forecast:
         after, before = self._after[step, ways], self._before[step, ways]
         self._after[before, ways], self._before[after, ways] = after, before
         self._guesses[ways] = after
-        self._last = step
+        self._last, self._last_but_one = step, self._last
 
     def clues(self) -> Floats:
         """Shape (clues, steps), in the order of `WEIGHTS`."""
-        tables, progress, last = self._tables, self._progress, self._last
-        votes = self._votes()[:-1]
-        behind = tables.follows[:-1, last] if last < len(votes) else np.zeros(len(votes))
+        progress, votes = self._progress, self._votes()[:-1]
+        waiting = np.log1p(progress.waiting)
         return np.array(
             [
-                np.log1p(progress.waiting),
+                waiting,
+                waiting * min(progress.slips, 2),
                 np.log1p(progress.hindrance),
-                progress.overtakers > 0,
+                np.log1p(progress.overtakers),
                 progress.just_skipped,
-                tables.leads[last],
-                behind > 0,
                 np.log(votes / (votes.sum() or 1) + _RARE),
+                np.log1p(self._tables.follows[self._last_but_one]),
             ]
         )
 

@@ -15,8 +15,10 @@ Codes = tuple[int, ...]
 _FEWEST_RUNS = 3
 # A pattern that this share of the runs follow exactly is a method of its own.
 _METHOD_SHARE = 0.15
-# Runs may differ from their pattern by this many edits a step. Random orders differ by 0.29 or more.
+# Runs may differ from their pattern by this many edits a step. Random orders differ by more.
 _MOST_EDITS = 0.2
+# If this share of the runs leave a pattern at one place, it is a loop of no fixed length.
+_LOOSE_SHARE = 0.3
 _TRIED = 20
 _LONGEST_SKIP = 4
 _BEAM = 12
@@ -62,14 +64,33 @@ def find_patterns(
     least = max(_FEWEST_RUNS, _METHOD_SHARE * weights.sum())
     methods = [part for part in common if part and tally[part] >= least]
     methods = methods or [_consensus(common, tally)]
-    edits = np.array([[Levenshtein.normalized_distance(p, m) for m in methods] for p in parts])
-    if np.average(edits.min(axis=1), weights=weights) > _MOST_EDITS:
-        return ()
+    edits = _edits(parts, methods)
     groups = [np.flatnonzero(edits.argmin(axis=1) == n) for n in range(len(methods))]
+    if not _is_firm(parts, weights, methods, edits):
+        return ()
     return tuple(
         Pattern(method, _windows(method, [ways[w] for w in group], weights[group], repeated, tied))
         for method, group in zip(methods, groups, strict=True)
     )
+
+
+def _edits(parts: Sequence[Sequence[int]], methods: Sequence[Codes]) -> Floats:
+    return np.array([[Levenshtein.normalized_distance(p, m) for m in methods] for p in parts])
+
+
+def _is_firm(parts: list[Codes], weights: Floats, methods: list[Codes], edits: Floats) -> bool:
+    """Whether the runs keep to these orders: closely, beyond chance, and at every place."""
+    most = _MOST_EDITS
+    if len({step for method in methods for step in method}) > 1:
+        rng = np.random.default_rng(0)
+        shuffled = [rng.permutation(parts[n % len(parts)]).tolist() for n in range(_TRIED)]
+        most = min(most, _edits(shuffled, methods).min(axis=1).mean() / 2)
+    departures: dict[tuple[int, int], float] = {}
+    for part, weight, nearest in zip(parts, weights, edits.argmin(axis=1), strict=True):
+        for at in {edit.src_pos for edit in Levenshtein.editops(methods[nearest], part)}:
+            departures[nearest, at] = departures.get((nearest, at), 0) + weight
+    loose = max(departures.values(), default=0) >= max(2, _LOOSE_SHARE * weights.sum())
+    return not loose and bool(np.average(edits.min(axis=1), weights=weights) <= most)
 
 
 def _consensus(tried: Sequence[Codes], tally: dict[Codes, float]) -> Codes:
@@ -110,6 +131,8 @@ def _windows(
         at, runs = np.array(pairs).T
         tails = [_METHOD_SHARE, 1 - _METHOD_SHARE]
         earliest, latest = np.quantile(at, tails, weights=runs, method="inverted_cdf")
+        if earliest < latest:  # its place is free, so any that was seen will do
+            earliest, latest = at.min(), at.max()
         windows[code] = (int(earliest), int(latest))
     return windows
 
@@ -136,9 +159,15 @@ class Cursor:
         """The likeliest pattern."""
         return self._patterns[next(iter(self._costs)).pattern]
 
-    def ahead(self, count: int = _LONGEST_SKIP + 1) -> Codes:
+    def ahead(self) -> Codes:
         """The next steps of the likeliest pattern."""
-        return self.pattern.steps[self.done : self.done + count]
+        return self.pattern.steps[self.done : self.done + _LONGEST_SKIP + 1]
+
+    def owed(self) -> list[int]:
+        """The steps that have a turn to come, in the likely pattern that ends soonest."""
+        likely = (place for place, cost in self._costs.items() if not cost)
+        rests = (self._patterns[number].steps[done:] for number, done, _ in likely)
+        return list(set(min(rests, key=len)))
 
     def due(self) -> dict[int, float]:
         """The steps of the pattern that may come next, each with its share."""

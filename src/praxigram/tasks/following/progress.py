@@ -19,6 +19,10 @@ class Progress:
         For each step, how many that belong after it are done.
     waiting, hindrance
         For each step, how many open steps must come first, and how strongly they usually do.
+    early
+        The steps that turned out to have come early, each on its own.
+    slips
+        How many steps have passed over an open one.
     """
 
     def __init__(self, tables: Tables) -> None:
@@ -30,6 +34,8 @@ class Progress:
         self.waiting = tables.first_open.copy()
         self.hindrance = tables.first_hindrance.copy()
         self.just_skipped = np.zeros_like(self.done)
+        self.slips = 0
+        self.early = np.zeros_like(self.done)
 
     def take(self, step: int) -> Ints:
         """Do a step for the first time. Gives the open steps that it passes over."""
@@ -38,6 +44,7 @@ class Progress:
         self.needed &= ~self._tables.excuses[step]
         self.just_skipped = self.open & self.needed & earlier
         self.overtakers += earlier
+        self.slips += bool(self.just_skipped.any())
         self._reopen()
         return np.flatnonzero(self.just_skipped)
 
@@ -48,6 +55,7 @@ class Progress:
 
     def withdraw(self, step: int) -> None:
         """Take this step to have come early, so that those it overtook are on time again."""
+        self.early[step] = True
         self.overtakers -= self._tables.precedes[:, step]
         self._reopen()
 

@@ -9,6 +9,7 @@ import numpy as np
 from praxigram.numerics.arrays import Bools, Floats
 from praxigram.tasks.following.patterns import Codes, find_patterns
 from praxigram.tasks.model import TaskModel
+from praxigram.tasks.order import Order
 from praxigram.tasks.steps import Step
 
 # A step that this share of the runs do without is a choice, and no slip.
@@ -23,13 +24,15 @@ class Tables:
     Attributes
     ----------
     precedes
-        (steps, steps): the first must come before the second, directly or not. `leads`: directly.
+        (steps, steps): the first must come before the second, directly or not.
     needed
         The steps that a run must have. `insisted` marks those that the user made essential.
     excuses
         (steps, steps): runs with the first do without the second, as in another method.
     ahead
         (steps, steps): the share of the runs with the second in which the first came before it.
+    edited
+        The steps of the edges that the user has changed, for which habits count for nothing.
     after, before
         (steps + 1, ways): each step's neighbours among a way's first occurrences; -1 if absent.
     follows, again
@@ -57,15 +60,16 @@ class Tables:
 
     def _read_order(self, model: TaskModel) -> None:
         size = len(self.names)
-        self.leads = np.zeros((size + 1, size), np.bool_)
         later: dict[int, list[int]] = {}
         for edge in model.order.edges:
             if edge.enforced:
                 later.setdefault(self.number[edge.before], []).append(self.number[edge.after])
         self.precedes = np.zeros((size, size), np.bool_)
         for step in TopologicalSorter(later).static_order():
-            self.leads[step, later.get(step, [])] = True
-            self.precedes[step] = self.leads[step] | self.precedes[later.get(step, [])].any(axis=0)
+            direct = later.get(step, [])
+            self.precedes[step] = self.precedes[direct].any(axis=0)
+            self.precedes[step, direct] = True
+        self.edited = np.isin(self.names, list(_steps_of_edited_edges(model.order)))
 
     def _ways(self, model: TaskModel) -> tuple[list[Codes], Floats]:
         """The recorded ways, without any step that the user has taken out of the model."""
@@ -102,6 +106,14 @@ class Tables:
         self.usual_order = np.lexsort((self.ahead.sum(axis=0), self.precedes.sum(axis=0)))
         self.first_open = self.precedes[self.needed].sum(axis=0)
         self.first_hindrance = self.hindrance[self.needed].sum(axis=0)
+
+
+def _steps_of_edited_edges(order: Order) -> set[str]:
+    memory = order.memory
+    saved = {(memory.pair(link), enforced) for link, enforced in memory.written.items()}
+    changed = [pair for pair, _ in saved ^ {(edge.pair, edge.enforced) for edge in order.edges}]
+    changed += map(memory.pair, (*memory.pinned, *memory.deleted))
+    return {step for pair in changed for step in pair}
 
 
 def _is_needed(step: Step, runs: int) -> bool:
