@@ -72,12 +72,15 @@ def arrange(rules: Sequence[Rule]) -> tuple[list[list[Lane]], list[Link]]:
     the order with the fewest crossings is kept (Sugiyama's method).
     """
     levels = _levels(rules)
-    links = min((_links(rules, levels, shared=end) for end in (0, 1)), key=len)
-    lanes = dict.fromkeys(lane for link in links for lane in link[:2])
-    tried = [[[x for x in lanes if x.level == n] for n in range(max(levels.values()) + 1)]]
-    for sweep in range(_SWEEPS):
-        tried.append(_swept(tried[-1], links, downwards=sweep % 2 == 0))
-    return min(tried, key=lambda layers: crossings(layers, links)), links
+    tried = []
+    for links in (_links(rules, levels, shared=end) for end in (0, 1)):
+        lanes = dict.fromkeys(lane for link in links for lane in link[:2])
+        layers = [[x for x in lanes if x.level == n] for n in range(max(levels.values()) + 1)]
+        tried.append((layers, links))
+        for sweep in range(_SWEEPS):
+            layers = _swept(layers, links, downwards=sweep % 2 == 0)
+            tried.append((layers, links))
+    return min(tried, key=lambda one: (crossings(*one), len(one[1])))
 
 
 def crossings(layers: Sequence[Sequence[Lane]], links: Sequence[Link]) -> int:
