@@ -138,6 +138,17 @@ def test_oversized_messages_are_refused_without_disturbing_others(client):
         assert heard(page)["count"] == 1
 
 
+def test_a_burst_loses_nothing_and_others_are_answered_meanwhile(client):
+    busy, other = begin(client, "a"), begin(client, "b")
+    with watch(client, busy, max_queue=None) as sender:
+        for _ in range(200):
+            sender.send('{"event": "done", "step": "fill"}')
+        assert client.get(other).json()["count"] == 0
+        while (count := heard(sender)["count"]) < 200:
+            pass
+    assert count == client.get(busy).json()["count"] == 200
+
+
 def test_sessions_are_bounded_and_only_abandoned_ones_make_room(client, monkeypatch):
     monkeypatch.setattr(stations, "MOST_SESSIONS", 2)
     watched, idle = begin(client, "a"), begin(client, "b")

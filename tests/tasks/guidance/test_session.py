@@ -63,7 +63,7 @@ def test_a_novice_hears_every_step_and_an_expert_only_the_hard_one(guide):
 def test_habits_come_from_the_caller_then_the_model(guide):
     known = perform(guide.start("searcher", level="novice"))
     assert detailed(known) == [("before", step) for step in STEPS[1:]]
-    assert guide.start("searcher", searches=False, checks=True).view().timing == "during"
+    assert guide.start("searcher", searches=False, checks=True).started("fill").timing == "during"
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,12 @@ def test_going_back_after_a_leap_clears_the_warning(guide):
     assert session.done("boil").skipped == ()
 
 
+def test_a_brush_is_no_step(guide):
+    session = guide.start("new")
+    assert session.done("serve", start=1, end=1.1).count == 0
+    assert session.done("fill", start=2, end=2.3).count == 1
+
+
 def test_stopping_early_skips_the_rest(guide):
     session = guide.start("new")
     perform(session, STEPS[:-1])
@@ -131,7 +137,7 @@ def test_quick_but_wrong_is_no_expert(guide):
 def test_missing_or_impossibly_quick_times_make_no_expert(guide, gap):
     session = guide.start("new")
     views = [session.done(step, end=gap and n * gap) for n, step in enumerate(STEPS)]
-    assert views[-1].skill.level == "intermediate"
+    assert [view.skill.level for view in views] == ["novice"] * 7 + ["intermediate"]
 
 
 def test_skill_carries_over_to_the_next_run(guide):
@@ -144,7 +150,7 @@ def test_skill_carries_over_to_the_next_run(guide):
 def test_a_score_that_wavers_at_a_bound_does_not_move_the_level():
     estimate, levels = SkillEstimate(), []
     for step in range(200):
-        estimate.add(-0.42 + 0.6 * (-1) ** step, mistake=False, essential=True)
+        estimate.add(-0.42 + 0.6 * (-1) ** step, mistake=False, essential=True, last=False)
         levels.append(estimate.skill.level)
     assert levels[-1] == "expert"
     assert sum(a != b for a, b in pairwise(levels)) <= 2

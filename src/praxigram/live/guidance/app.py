@@ -53,6 +53,7 @@ class _Desk:
         self._guide = Guide(model)
         self._notebook = Notebook(model, self._guide)
         self._stations = Stations()
+        self._orders = {task: _usual_order(self._guide, task) for task in self._guide.steps}
         self._recordings = [] if recordings is None else _recordings(recordings, self._guide)
 
     async def model(self, _: Request) -> Response:
@@ -60,7 +61,10 @@ class _Desk:
         tasks = [
             {
                 "task": task,
-                "steps": [{"step": n, **s.model_dump(include=shown)} for n, s in steps.items()],
+                "steps": [
+                    {"step": name, **steps[name].model_dump(include=shown)}
+                    for name in self._orders[task]
+                ],
             }
             for task, steps in self._guide.steps.items()
         ]
@@ -153,6 +157,11 @@ class _Desk:
             station.refresh()
         step = self._guide.step(*self._place(request))
         return JSONResponse({"text": step.text, "picture": step.picture})
+
+
+def _usual_order(guide: Guide, task: str) -> list[str]:
+    """The needed steps as they usually come, and then the others."""
+    return list(dict.fromkeys([*guide.start("", task).view().remaining, *guide.steps[task]]))
 
 
 def _recordings(study: Study, guide: Guide) -> list[tuple[dict[str, str], TaskRuns, int]]:

@@ -74,13 +74,17 @@ class SkillEstimate:
         self.stated = stated
         self._merit = _FadingMean()
         self._rank = 0
-        self._changed_at = 0
+        self._changed_at = self._timed = 0
+        self._informed = False
 
-    def add(self, slow: float | None, *, mistake: bool, essential: bool) -> None:
-        """Count a step. Without a time, a right step is no more than typical."""
+    def add(self, slow: float | None, *, mistake: bool, essential: bool, last: bool) -> None:
+        """Count a step, which may be a run's `last`. Without a time, a right one is typical."""
         merit = min(-(slow or 0), _MOST_MERIT) - (0 if essential else _DETOUR_COST)
         self._merit.add(-_MISTAKE_COST if mistake else merit)
-        if self._merit.count - self._changed_at < STEPS_BETWEEN_CHANGES:
+        # Anyone can follow detailed advice for a few steps: without times, it takes a whole run.
+        self._timed += slow is not None
+        self._informed |= last or self._timed >= STEPS_BETWEEN_CHANGES
+        if not self._informed or self._merit.count - self._changed_at < STEPS_BETWEEN_CHANGES:
             return
         # A level is kept until the score is well under what it took to reach it.
         earned = sum(self._merit.value > bound for bound in _LEVEL_BOUNDS)
@@ -94,8 +98,7 @@ class SkillEstimate:
         score = round(self._merit.value, 2)
         if self.stated:
             return Skill(self.stated, score, "stated")
-        early = self._merit.count < STEPS_BETWEEN_CHANGES
-        return Skill(LEVELS[self._rank], score, "assumed" if early else "estimated")
+        return Skill(LEVELS[self._rank], score, "estimated" if self._informed else "assumed")
 
 
 class HabitEstimate:

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from praxigram.errors import InputError
+from praxigram.skill.units import SHORTEST_TOUCH
 from praxigram.tasks.following import Follower
 from praxigram.tasks.guidance.advice import advise, patience
 from praxigram.tasks.guidance.estimates import HabitEstimate, SkillEstimate, slowness
-from praxigram.tasks.guidance.view import Advice, Level, Mistake, View
+from praxigram.tasks.guidance.view import Advice, Level, Mistake, Moment, View
 from praxigram.tasks.model import Habit, TaskModel
 from praxigram.tasks.steps import Step
 from praxigram.wording import quoted
@@ -67,7 +68,7 @@ class Session:
         """Begin another run, keeping what has been learned of the operator."""
         _check_times(at)
         self._follower = Follower(self._model)
-        self._expected = tuple(self._follower.expected())
+        self._look_ahead()
         self._count = 0
         self._recent: deque[str] = deque(maxlen=_RECENT_STEPS)
         self._mistakes: deque[Mistake] = deque(maxlen=_RECENT_MISTAKES)
@@ -94,10 +95,16 @@ class Session:
         return self.view(at)
 
     def done(self, step: str, *, start: float | None = None, end: float | None = None) -> View:
-        """A whole step was done. If it is under way, this is its end."""
+        """A whole step was done. If it is under way, this is its end.
+
+        As in learning, a touch of under 0.3 s is no step, unless the step is usually that quick.
+        """
         _check_times(start, end)
         if step in self._under_way:
             return self.ended(step, at=end)
+        seconds, usual = round(_between(start, end) or 0, 6), self._step(step).seconds
+        if 0 < seconds < SHORTEST_TOUCH and usual and usual.typical > 2 * SHORTEST_TOUCH:
+            return self.view(end)
         self._begin(step, start)
         self._end(step, end)
         self._hears_starts = False
@@ -139,13 +146,13 @@ class Session:
             recent=tuple(self._recent),
             current=self._current,
             expected=() if self._stopped else self._expected,
-            remaining=tuple(self._follower.remaining),
+            remaining=self._remaining,
             finished=self._finished,
             skipped=tuple(self._skipped),
             mistake=latest if latest and latest.number == self._count else None,
             mistakes=tuple(self._mistakes),
             skill=self._skill.skill,
-            timing=self._habit.timing,
+            timing=self._timing,
             hesitating=hesitating,
             advice=self._advice(hesitating),
         )
@@ -157,14 +164,22 @@ class Session:
 
     @property
     def _finished(self) -> bool:
-        return self._stopped or (self._follower.finished and self._current is None)
+        return self._stopped or (self._complete and self._current is None)
+
+    @property
+    def _timing(self) -> Moment:
+        # Where only whole steps are reported, there is no "during".
+        return self._habit.timing if self._hears_starts else "before"
+
+    def _look_ahead(self) -> None:
+        self._expected = tuple(self._follower.expected())
+        self._remaining, self._complete = self._follower.remaining, self._follower.finished
 
     def _step(self, name: str) -> Step:
         return self._steps.get(name, _UNKNOWN_STEP)
 
     def _advice(self, prompt: bool) -> Advice | None:
-        level, current = self._skill.skill.level, self._current
-        timing = self._habit.timing if self._hears_starts else "before"
+        level, timing, current = self._skill.skill.level, self._timing, self._current
         if current is not None and current in self._steps:
             step = self._steps[current]
             return advise(current, step, "during", level=level, timing=timing, prompt=prompt)
@@ -177,11 +192,11 @@ class Session:
         if self._count >= MOST_STEPS:
             raise InputError(f"A run may have {MOST_STEPS:,} steps. Restart to begin another.")
         check = self._follower.observe(step)
-        self._expected = tuple(self._follower.expected())
+        self._look_ahead()
         self._count += 1
         if step in self._skipped:
             # The operator has gone back, so what is again still to come is no longer skipped.
-            coming = set(self._follower.remaining)
+            coming = set(self._remaining)
             self._skipped = {name: None for name in self._skipped if name not in coming}
         self._skipped.update(dict.fromkeys(check.skipped))
         self._skipped.pop(step, None)
@@ -202,11 +217,11 @@ class Session:
         else:
             known = [part for part in (begun.slow_pause, slow_step) if part is not None]
             slow = sum(known) / len(known) if known else None
-        self._skill.add(slow, mistake=begun.mistake, essential=step.essential)
+        self._skill.add(slow, mistake=begun.mistake, essential=step.essential, last=self._complete)
         self._habit.add(begun.slow_pause, slow_step)
         self._last_end = end
         if self._current is None:
-            self._since = end
+            self._since = begun.start if end is None else end
 
 
 def _between(first: float | None, second: float | None) -> float | None:

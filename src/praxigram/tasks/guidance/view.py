@@ -1,4 +1,4 @@
-"""What a guide answers with. `dataclasses.asdict` turns a View into what the server sends."""
+"""What a guide answers with. The server sends a View as JSON, field for field."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -2,13 +2,14 @@
 import { $, api, element, handler, listed, showPicture, write } from "./common.js";
 
 const RETRY_MS = 2000;
+const LONG_NAME = 28;
 const LEVELS = {
   novice: "Every step in detail",
   intermediate: "Every step, with details of the hard ones",
   expert: "Only the hard steps",
 };
 const BASES = {
-  assumed: () => "This adapts after a few steps.",
+  assumed: () => "This adapts as you work.",
   estimated: (level) => `Your times and slips so far suggest: ${level}.`,
   stated: () => "Chosen for this session.",
 };
@@ -27,7 +28,7 @@ function drawCard(view) {
   $("card").className = tone;
   write("cue", cue);
   write("headline", headline);
-  $("headline").classList.toggle("long", headline.length > 32);
+  $("headline").classList.toggle("long", headline.length > LONG_NAME);
   write("words", view.advice?.text ?? "");
   write("hints", view.advice?.hints.join(" ") ?? "");
   showPicture($("picture"), view.task, view.advice?.step, view.advice?.picture);
@@ -45,6 +46,7 @@ function drawChoices(view, send) {
   const coming = finished ? [] : expected.filter(([, chance], rank) => !rank || chance >= 0.1).map(([step]) => step);
   const steps = replay !== null ? coming : current !== null ? [current] : [...new Set([...coming, ...skipped.slice(0, 3)])];
   write("choices-title", !steps.length ? "" : replay !== null ? "Can come next" : "Tap when done");
+  $("next").classList.toggle("long", steps.some((step) => step.length > LONG_NAME));
   // Buttons stay in place where they can, so that a push does not swallow a tap or the focus.
   const buttons = [...$("next").children];
   steps.forEach((step, rank) => {
@@ -68,7 +70,9 @@ function drawProgress({ count, recent, current, mistakes, remaining, skill, timi
     if (mistake) item.append(element("small", (MISTAKES[mistake.kind] ?? mistake.kind).toLowerCase(), { title: mistake.reason }));
     return item;
   }));
-  write("remaining", remaining.length ? `Still to do: ${listed(remaining)}.` : "");
+  const few = remaining.join("").length < 4 * LONG_NAME;
+  const left = few ? listed(remaining) : `${remaining.length} ${remaining.length === 1 ? "step" : "steps"}`;
+  write("remaining", remaining.length ? `Still to do: ${left}.` : "");
   write("level", LEVELS[skill.level]);
   write("manner", `${BASES[skill.basis](skill.level)} ${TIMINGS[timing]}`);
 }

@@ -34,6 +34,7 @@ async function route() {
   for (const name of ["home", "bench", "notes"]) $(name).hidden = true;
   $("simulated").hidden = !model.simulated;
   $("to-notes").hidden = screen !== "home";
+  $("to-home").hidden = screen !== "notes";
   if (screen === "bench") closeBench = openBench(id, model);
   else if (screen === "notes") openNotes(model);
   else await openHome(model);

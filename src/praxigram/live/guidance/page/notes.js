@@ -49,8 +49,7 @@ export function openNotes(model) {
   picker.replaceChildren(...model.tasks.map(({ task }) => new Option(task)));
   picker.onchange = () => {
     const { task, steps } = model.tasks[picker.selectedIndex];
-    const essentialFirst = steps.toSorted((a, b) => b.essential - a.essential);
-    $("note-list").replaceChildren(...essentialFirst.map((note) => noteForm(task, note)));
+    $("note-list").replaceChildren(...steps.map((note) => noteForm(task, note)));
   };
   picker.onchange();
 }
