@@ -219,7 +219,7 @@ def _name_touches(steps: pl.DataFrame, model: TaskModel) -> pl.DataFrame:
     reach = np.median(KDTree(places).query(places, k=[2])[0]) / 2
     distance, nearest = KDTree(list(spots.values())).query(steps[rows].select("x", "y").to_numpy())
     near = (distance <= reach) & np.isfinite(distance)
-    names = pl.Series(list(spots)).gather(nearest[near])
+    names = pl.Series(list(spots)).gather(np.asarray(nearest)[near])
     return steps.with_columns(steps["step"].clone().scatter(rows.filter(near), names))
 
 

@@ -91,9 +91,10 @@ class Follower:
 
     def _first_time(self, step: int) -> Check:
         check = self._by_rules(step)
-        if not check.mistake and not self._tables.patterned[step]:
+        by_rule = check.mistake
+        if not by_rule and not self._tables.patterned[step]:
             check = self._habits.judge(step)
-        self._habits.note(step, check)
+        self._habits.note(step, check, by_rule=by_rule)
         self.forecast.take(step)
         return check
 
@@ -132,7 +133,10 @@ class Follower:
             return self._skipping(step, passed) if passed else FINE
         if not ahead:
             return remarks.repeated(name) if self._times[step] > tables.most_times[step] else FINE
-        if stutter and step not in ahead[:2]:
+        if stutter and ahead[1:2] == (step,):
+            self._pointed_out.add(ahead[0])
+            return remarks.twice_without(name, tables.names[ahead[0]])
+        if stutter:
             return remarks.repeated(name)
         if step in ahead[1:]:
             return self._skipping(step, list(ahead[: ahead.index(step, 1)]))

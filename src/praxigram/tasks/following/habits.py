@@ -10,8 +10,8 @@ from praxigram.tasks.following.tables import Tables
 SHARES = (0.7, 0.6)
 """The share of runs that must keep an order for it to count: after one slip, and after more."""
 
-# After this many steps without a mistake, a run has recovered.
-_WATCHED_STEPS = 5
+# After this many steps within the rules, a run has recovered.
+_WATCHED_STEPS = 10
 
 
 class Habits:
@@ -27,13 +27,14 @@ class Habits:
     def judge(self, step: int) -> Check:
         """Whether a first occurrence that keeps the rules should be flagged all the same."""
         tables, progress = self._tables, self._progress
-        left = progress.needed & ~progress.done & ~progress.open & tables.precedes[:, step]
-        self._left_several |= bool(left.sum() > 1)
+        left = progress.needed & ~progress.done & ~progress.open
+        # Going on from a leap over several steps shows that it was more than one step done early.
+        self._left_several |= bool(left.sum() > 1 and tables.precedes[left, step].any())
         lost = progress.slips > 1 or self._left_several
         # One slip is worth two flags at most.
         if not self._watching or tables.edited[step] or (self._flags > 1 and not lost):
             return FINE
-        done = progress.done & ~(progress.early if lost else self._blamed)
+        done = progress.done if lost else progress.done & ~self._blamed
         early = tables.ahead[:, step] * (progress.open & ~tables.edited)
         late = tables.ahead[step] * (done & ~tables.edited)
         if early.max() > SHARES[lost]:
@@ -42,8 +43,8 @@ class Habits:
             return remarks.against_habit(tables.names[step], tables.names[late.argmax()])
         return FINE
 
-    def note(self, step: int, check: Check) -> None:
-        """Take the verdict on a first occurrence."""
+    def note(self, step: int, check: Check, *, by_rule: bool) -> None:
+        """Take the verdict on a first occurrence, and whether it broke a rule."""
         self._blamed[step] = bool(check.skipped)
         self._flags += check.mistake
-        self._watching = _WATCHED_STEPS if check.mistake else max(self._watching - 1, 0)
+        self._watching = _WATCHED_STEPS if by_rule else max(self._watching - 1, 0)

@@ -65,7 +65,7 @@ def find_patterns(
     methods = [part for part in common if part and tally[part] >= least]
     methods = methods or [_consensus(common, tally)]
     edits = _edits(parts, methods)
-    groups = [np.flatnonzero(edits.argmin(axis=1) == n) for n in range(len(methods))]
+    groups = [np.flatnonzero(edits.argmin(axis=1) == n).tolist() for n in range(len(methods))]
     if not _is_firm(parts, weights, methods, edits):
         return ()
     return tuple(
@@ -101,11 +101,15 @@ def _consensus(tried: Sequence[Codes], tally: dict[Codes, float]) -> Codes:
     votes: dict[tuple[int, bool, int], float] = {}
     for other, weight in tally.items():
         edits = {
-            (at, tag != "insert", -1 if tag == "delete" else other[to])
-            for tag, at, to in Levenshtein.editops(centre, other).as_list()
+            (
+                edit.src_pos,
+                edit.tag != "insert",
+                -1 if edit.tag == "delete" else other[edit.dest_pos],
+            )
+            for edit in Levenshtein.editops(centre, other)
         }
-        for edit in edits:
-            votes[edit] = votes.get(edit, 0) + weight
+        for change in edits:
+            votes[change] = votes.get(change, 0) + weight
     steps, half = list(centre), sum(tally.values()) / 2
     for at, removes, step in sorted((edit for edit in votes if votes[edit] > half), reverse=True):
         steps[at : at + removes] = [step] if step >= 0 else []
@@ -166,8 +170,9 @@ class Cursor:
     def owed(self) -> list[int]:
         """The steps that have a turn to come, in the likely pattern that ends soonest."""
         likely = (place for place, cost in self._costs.items() if not cost)
-        rests = (self._patterns[number].steps[done:] for number, done, _ in likely)
-        return list(set(min(rests, key=len)))
+        rests = [self._patterns[number].steps[done:] for number, done, _ in likely]
+        rests.sort(key=len)
+        return list(set(rests[0]))
 
     def due(self) -> dict[int, float]:
         """The steps of the pattern that may come next, each with its share."""

@@ -19,8 +19,6 @@ class Progress:
         For each step, how many that belong after it are done.
     waiting, hindrance
         For each step, how many open steps must come first, and how strongly they usually do.
-    early
-        The steps that turned out to have come early, each on its own.
     slips
         How many steps have passed over an open one.
     """
@@ -35,7 +33,6 @@ class Progress:
         self.hindrance = tables.first_hindrance.copy()
         self.just_skipped = np.zeros_like(self.done)
         self.slips = 0
-        self.early = np.zeros_like(self.done)
 
     def take(self, step: int) -> Ints:
         """Do a step for the first time. Gives the open steps that it passes over."""
@@ -55,7 +52,6 @@ class Progress:
 
     def withdraw(self, step: int) -> None:
         """Take this step to have come early, so that those it overtook are on time again."""
-        self.early[step] = True
         self.overtakers -= self._tables.precedes[:, step]
         self._reopen()
 

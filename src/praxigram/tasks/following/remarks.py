@@ -59,6 +59,12 @@ def out_of_turn(step: str, due: str) -> Check:
     return Check(True, "order", f"{quoted(step)} came out of turn: {quoted(due)} was next.")
 
 
+def twice_without(step: str, between: str) -> Check:
+    """Either the step between two turns was skipped or this one was repeated: it cannot be told."""
+    reason = f"{quoted(step)} came twice in a row, without {quoted(between)} in between."
+    return Check(True, "order", reason, (between,))
+
+
 def against_habit(first: str, second: str) -> Check:
     """Two steps are not in their usual order."""
     reason = f"The order is still unusual: most runs do {quoted(first)} before {quoted(second)}."
