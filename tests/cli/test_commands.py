@@ -150,3 +150,21 @@ def test_times_alone_give_every_run_a_skill(praxigram, data, tmp_path):
 def test_an_export_without_steps_is_told_what_to_add(praxigram, data, tmp_path):
     said = praxigram("skill", data / "eye_trackers/pupil_core", "-o", tmp_path, status=2)
     assert "run, step, start and end" in said
+
+
+def test_task_then_check_points_out_a_skipped_step(praxigram, tmp_path):
+    rows = [f"{run},{step}" for run in range(12) for step in "abcd"]
+    (tmp_path / "old.csv").write_text("\n".join(["run,step", *rows]))
+    (tmp_path / "new.csv").write_text("Run;Step\nx;a\nx;c\nx;d\n")
+    (tmp_path / "manual.csv").write_text("step\na\nb\nc\nd\n")
+    model = tmp_path / "model"
+    said = praxigram("task", tmp_path / "old.csv", "--manual", tmp_path / "manual.csv", "-o", model)
+    assert "F 1.00" in said
+    assert table(model / "edges.csv")["after"].to_list() == [*"abcd", "END"]
+    praxigram("check", model / "task.json", tmp_path / "new.csv", "-o", tmp_path / "out")
+    checks = table(tmp_path / "out/checks.csv")
+    assert checks.select("expected_1", "mistake", "kind").rows() == [
+        ("a", False, None),
+        ("b", True, "order"),
+        ("d", False, None),
+    ]

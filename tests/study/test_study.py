@@ -63,6 +63,11 @@ def test_an_impossible_row_is_left_out_and_reported():
     ]
 
 
+def test_a_steps_duration_stands_for_its_end():
+    steps = pl.DataFrame({"run": ["r"], "Action": ["a"], "start": [2], "Duration (s)": [1.5]})
+    assert Study(steps=steps).table("steps").select("step", "end").row(0) == ("a", 3.5)
+
+
 def test_one_unknown_kind_costs_its_row_but_many_are_an_error():
     study = Study(events=events(kind=[" Alert", "WAYPOINT", "alrt"]))
     assert study.events["kind"].to_list() == ["alert", "waypoint"]

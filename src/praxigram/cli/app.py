@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from praxigram._version import __version__
-from praxigram.cli import benchmarks, general, operators, procedures
+from praxigram.cli import benchmarks, general, live, operators, procedures
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -25,6 +25,7 @@ for command in (
     procedures.skill,
     procedures.task,
     procedures.check,
+    live.guide,
 ):
     app.command()(command)
 

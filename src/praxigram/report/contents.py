@@ -12,6 +12,7 @@ from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
     appendix,
     assignments,
+    checks,
     competency,
     findings,
     metrics,
@@ -24,9 +25,11 @@ from praxigram.report.sections import (
     shortlist,
     skill,
     strays,
+    task,
 )
 from praxigram.skill import SkillResult
 from praxigram.study import Result
+from praxigram.tasks import CheckResult, TaskResult
 
 
 def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[Section]:
@@ -42,6 +45,8 @@ _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     PerformanceResult: performance.sections,
     CompetencyResult: competency.sections,
     SkillResult: skill.sections,
+    TaskResult: task.sections,
+    CheckResult: checks.sections,
 }
 """For each kind of result, what turns one into sections. It may look at the other results."""
 

@@ -42,6 +42,8 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
     frame = with_origin(frame)
     present = [column for column in schema.columns if column.name in frame.columns]
     frame = frame.with_columns(_typed(frame, column, schema.name) for column in present)
+    if schema.name == "steps" and {"start", "duration"} <= {*frame.columns} and "end" not in frame:
+        frame = frame.with_columns(end=pl.col("start") + pl.col("duration"))
 
     omissions = []
     for reason, fault in _faults(frame, schema, present):

@@ -158,8 +158,8 @@ SCHEMAS = {
             (
                 _run(),
                 *_WHO,
-                Column("step", "text", required=True),
-                *_numbers("start", "end", "x", "y", "difficulty"),
+                Column("step", "text", required=True, synonyms=("action", "hotspot")),
+                *_numbers("start", "end", "duration", "x", "y", "difficulty"),
             ),
             stand_ins={"step": ("x", "y")},
         ),

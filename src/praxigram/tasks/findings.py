@@ -3,6 +3,7 @@
 import polars as pl
 
 from praxigram.tasks.model import TaskBook, TaskModel
+from praxigram.tasks.order import edge_table
 from praxigram.wording import counted, listed, quoted
 
 _MOST_DESCRIBED = 3
@@ -36,7 +37,7 @@ def task_findings(book: TaskBook, mistakes: pl.DataFrame, scores: pl.DataFrame |
 
 
 def _rules(model: TaskModel) -> int:
-    return sum(edge.enforced for edge in model.order.edges)
+    return int(edge_table(model.order, list(model.steps))["enforced"].sum())
 
 
 def _described(name: str, model: TaskModel) -> str:

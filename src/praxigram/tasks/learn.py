@@ -24,6 +24,7 @@ from praxigram.tasks.routine import learn_routine
 from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns, runs_by_task
 from praxigram.tasks.states import learn_states, state_table, transition_table, variant_table
 from praxigram.tasks.steps import describe_steps
+from praxigram.wording import quoted
 
 Facts = dict[str, dict[str, dict[str, object]]]
 
@@ -111,13 +112,14 @@ def _model(
 ) -> TaskModel:
     done = old.runs if old else 0
     steps = describe_steps(runs, facts, old.steps if old else {}, done)
-    return TaskModel(
-        runs=done + len(runs),
-        steps=steps,
-        order=learn_order(runs, earlier=old.order if old else None, seed=seed),
-        states=learn_states(runs, prototypes, earlier=old.states if old else None),
-        routine=learn_routine(runs, steps, earlier=old.routine if old else None),
-    )
+    parts = {
+        "runs": done + len(runs),
+        "steps": steps,
+        "order": learn_order(runs, earlier=old.order if old else None, seed=seed),
+        "states": learn_states(runs, prototypes, earlier=old.states if old else None),
+        "routine": learn_routine(runs, steps, earlier=old.routine if old else None),
+    }
+    return checked(TaskModel, parts, source=f"The model of {quoted(runs.task)} cannot be extended")
 
 
 def _skill_if_timed(

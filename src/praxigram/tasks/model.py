@@ -45,7 +45,10 @@ class TaskModel(Checked):
     @model_validator(mode="after")
     def _knows_its_steps(self) -> Self:
         if unknown := sorted(self.order.named() - set(self.steps)):
-            raise ValueError(f"the order names {quoted(unknown[0])}, which is not among the steps")
+            raise ValueError(
+                f"the order names {quoted(unknown[0])}, which is not among the steps. Correct its "
+                "spelling or, if you deleted it, put it back with essential set to false"
+            )
         return self
 
 

@@ -95,7 +95,10 @@ def describe_steps(
     `facts` gives further fields for some steps.
     """
     counts = _runs_by_count(runs)
-    seconds, waits = _timings(runs.codes, runs.seconds), _timings(runs.codes, runs.waits)
+    seconds, waits = (
+        timings_by_code(runs.codes, runs.seconds),
+        timings_by_code(runs.codes, runs.waits),
+    )
     described = {}
     for name in dict.fromkeys([*earlier, *runs.steps]):
         code = runs.steps.index(name) if name in runs.steps else -1
@@ -108,15 +111,16 @@ def describe_steps(
         described[name] = old.model_copy(
             update={
                 "essential": old.essential if edited else usual,
-                "seconds": _joined(old.seconds, seconds.get(code)),
-                "wait": _joined(old.wait, waits.get(code)),
+                "seconds": joined_timings(old.seconds, seconds.get(code)),
+                "wait": joined_timings(old.wait, waits.get(code)),
                 "runs_by_count": dict(sorted(tally.items())),
             }
         )
     return described
 
 
-def _joined(first: Timing | None, second: Timing | None) -> Timing | None:
+def joined_timings(first: Timing | None, second: Timing | None) -> Timing | None:
+    """Two timings as one, where either may be unknown."""
     return first.joined(second) if first and second else first or second
 
 
@@ -129,7 +133,8 @@ def _runs_by_count(runs: TaskRuns) -> dict[int, dict[int, int]]:
     return counts
 
 
-def _timings(codes: Ints, times: Floats) -> dict[int, Timing]:
+def timings_by_code(codes: Ints, times: Floats) -> dict[int, Timing]:
+    """The timing of each code that has any known time."""
     known = pl.DataFrame({"code": codes, "time": times}).drop_nans()
     logs = (col("time") + _TICK).log()
     spread = (_SD_PER_MAD * (logs - logs.median()).abs().median()).clip(0, 50)

@@ -44,6 +44,10 @@ _SETTINGS = {
     "suite": "The benchmark’s description",
     "resamples": "Bootstrap resamples behind each interval",
     "standard": "What stands for skill",
+    "hotspots": "Steps that vote for the prototypes",
+    "features": "Skill features that rank the runs",
+    "global_features": "Whether needless steps and unusual methods count against a run",
+    "prototypes": "Prototypes chosen for each task",
     "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }

@@ -13,7 +13,7 @@ from praxigram.tasks.sequences import MOST_STEP_NAMES, TaskRuns
 from praxigram.tasks.states.graph import Graph
 from praxigram.tasks.states.model import MOST_SUCCESSORS, State, States
 from praxigram.tasks.states.search import END, START
-from praxigram.tasks.steps import _joined, _timings
+from praxigram.tasks.steps import joined_timings, timings_by_code
 from praxigram.wording import quoted
 
 # Big-endian, so that bytes sort as the steps do on every machine.
@@ -88,7 +88,7 @@ def _described(
     moves, size = graph.arrays.moves, len(graph.step_of)
     run = np.repeat(np.arange(len(runs)), np.diff(runs.bounds))
     comers = np.bincount(pl.Series(run * size + nodes).unique().to_numpy() % size, minlength=size)
-    timings, before = _timings(nodes, runs.seconds), dict(enumerate(old, 2))
+    timings, before = timings_by_code(nodes, runs.seconds), dict(enumerate(old, 2))
     # A run that was searched again may have passed by a state that was made for it.
     order = np.array([node for node in graph.order if graph.arrays.visits[node]])
     states = []
@@ -102,7 +102,7 @@ def _described(
                 starts=int(moves[START, node]),
                 ends=int(moves[node, END]),
                 next=_commonest(moves[node, order]),
-                seconds=_joined(was.seconds if was else None, timings.get(node)),
+                seconds=joined_timings(was.seconds if was else None, timings.get(node)),
             )
         )
     return States(states=tuple(states))

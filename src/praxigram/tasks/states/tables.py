@@ -1,5 +1,6 @@
 """The states, the transitions and the variants of a task, as tables."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -39,13 +40,34 @@ def state_table(states: States) -> pl.DataFrame:
 
 
 def _main_path(states: States) -> list[int]:
-    """From the commonest start, take the commonest way forward until most runs end."""
-    ahead = {number: state.starts for number, state in enumerate(states.states)}
-    path, ends = [], 0
-    while ahead and max(ahead.values()) >= ends:
-        path.append(max(sorted(ahead), key=ahead.__getitem__))
-        state = states.states[path[-1]]
-        ahead, ends = {to: n for to, n in state.next.items() if to > path[-1]}, state.ends
+    """The way forward through the most that is usual, and the least that is rare.
+
+    A state counts for the runs that visit it, less a quarter of all runs, or less half if its
+    step is optional. Of equal ways, the one with the commoner moves wins.
+    """
+    size, half = len(states.states), states.runs / 2
+    visitors: Counter[str] = Counter()
+    for state in states.states:
+        visitors[state.step] += state.runs
+    worth = [(0.0, 0)] * size
+    onward: list[int | None] = [None] * size
+    for number in reversed(range(size)):
+        state = states.states[number]
+        ways: dict[int | None, tuple[float, int]] = {
+            to: (worth[to][0], worth[to][1] + count)
+            for to, count in sorted(state.next.items())
+            if to > number
+        }
+        if state.ends or not ways:
+            ways[None] = (0.0, state.ends)
+        onward[number] = max(ways, key=ways.__getitem__)
+        gain, moves = ways[onward[number]]
+        rare = half / 2 if visitors[state.step] >= half else half
+        worth[number] = (gain + state.runs - rare, moves)
+    starts = [number for number, state in enumerate(states.states) if state.starts]
+    path = [max(starts, key=worth.__getitem__)] if starts else []
+    while path and (following := onward[path[-1]]) is not None:
+        path.append(following)
     return path
 
 

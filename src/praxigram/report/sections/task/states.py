@@ -42,8 +42,8 @@ def blocks(task: TaskView) -> Iterator[Block]:
     yield Heading("The model")
     if loose:
         yield Paragraph(
-            "The runs take many different routes. The main path only follows the commonest move "
-            "from each state, and most runs leave it."
+            "The runs take many different routes. The main path is only one way through "
+            "the usual steps."
         )
     yield _chart(parts[0], _legend(parts[0]))
     yield from (Details(part.title, [_chart(part)]) for part in parts[1:])
