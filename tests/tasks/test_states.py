@@ -235,3 +235,8 @@ def test_no_essential_step_means_no_variant():
     table = variant_table(TaskRuns.of("abc"), dict.fromkeys("abc", Step(essential=False)))
     assert table.is_empty()
     assert table.schema["steps"] == pl.List(pl.String)
+
+
+def test_the_main_path_is_one_method_and_not_two_in_a_row():
+    states = learn_states(TaskRuns.of(["abxyz"] * 9 + ["xyzab"] * 10), [0, 9])
+    assert "".join(state_table(states).filter("main")["step"]) in ("abxyz", "xyzab")

@@ -68,7 +68,23 @@ def _main_path(states: States) -> list[int]:
     path = [max(starts, key=worth.__getitem__)] if starts else []
     while path and (following := onward[path[-1]]) is not None:
         path.append(following)
-    return path
+    return _one_method(path, states, visitors)
+
+
+def _one_method(path: list[int], states: States, visitors: Counter[str]) -> list[int]:
+    """Keep each step only as often as a run has it, where a path strings two methods together.
+
+    The earlier place wins unless the later is much commoner, so that one method stays whole.
+    """
+    places: dict[str, list[int]] = {}
+    for number in path:
+        places.setdefault(states.states[number].step, []).append(number)
+    kept = []
+    for step, numbers in places.items():
+        most = max(states.states[number].runs for number in numbers)
+        ranked = sorted(numbers, key=lambda number: 2 * states.states[number].runs < most)
+        kept += ranked[: max(1, round(visitors[step] / states.runs))]
+    return sorted(kept)
 
 
 def transition_table(states: States) -> pl.DataFrame:
