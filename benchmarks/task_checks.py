@@ -155,7 +155,7 @@ def speed() -> None:
         book = learn_task(study, jobs=1).model
         began = time.process_time()
         check_runs(study, book)
-        print(f"A run of {length:,} steps takes {time.process_time() - began:.2f} s")
+        print(f"Three runs of {length:,} steps take {time.process_time() - began:.2f} s")
 
 
 def main() -> None:

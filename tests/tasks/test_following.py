@@ -98,6 +98,11 @@ def test_options_and_other_methods_are_never_skipped(runs):
     assert [flags(model, run) for run in runs] == [[], []]
 
 
+def test_a_method_once_begun_is_expected_to_go_on():
+    model = learned(*["abcd"] * 10, *["axyz"] * 5, *["pqcd"] * 5)
+    assert guesses(model, "axyz")[2:] == "yz"
+
+
 def test_a_rare_method_excuses_the_usual_one():
     model = learned(*["abde"] * 17, *["acde"] * 3)
     assert flags(model, "acde") == []

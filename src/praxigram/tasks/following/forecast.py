@@ -32,11 +32,14 @@ class Forecast:
         self._last = self._last_but_one = len(tables.names)
         self._guesses = self._after[self._last].copy()
         self._misses = np.zeros(len(tables.weights))
+        self._alike = np.ones(len(tables.weights))
 
     def take(self, step: int) -> None:
         """Note a step's first occurrence."""
         self._misses = _MEMORY * self._misses + (self._guesses != step)
-        ways = np.flatnonzero(self._after[step] >= 0)
+        ways = np.flatnonzero(self._tables.has[step])
+        if len(ways):
+            self._alike *= np.maximum(self._tables.has[step], _RARE)
         after, before = self._after[step, ways], self._before[step, ways]
         self._after[before, ways], self._before[after, ways] = after, before
         self._guesses[ways] = after
@@ -62,9 +65,10 @@ class Forecast:
         """Each step's chance. They sum to less than 1 where the run may well be over."""
         progress = self._progress
         odds: Floats = np.exp(_WEIGHTS @ self.clues())
-        odds *= np.where(
-            progress.needed, 1, np.where(self._tables.needed, _RARE, self._tables.share)
-        )
+        # An optional step is as likely as it is common in the ways that have all the steps so far.
+        alike = self._alike * self._tables.weights
+        common = (self._tables.has @ alike + self._tables.share) / (alike.sum() + 1)
+        odds *= np.where(progress.needed, 1, common)
         odds[progress.done] = 0
         odds /= odds.sum() or 1
         if not progress.open.any():

@@ -35,6 +35,8 @@ class Tables:
         The steps of the edges that the user has changed, for which habits count for nothing.
     after, before
         (steps + 1, ways): each step's neighbours among a way's first occurrences; -1 if absent.
+    has
+        (steps, ways): 1 where the way has the step.
     follows, again
         (steps + 1, steps): in how many runs the second came straight after the first, for the
         first time, and the chance that it comes next as a repeat.
@@ -96,6 +98,7 @@ class Tables:
             old[np.unique(way, return_index=True)[1]] = False
             np.add.at(repeats, (path[:-1][old], path[1:][old]), weight)
             np.add.at(visits, path, weight)
+        self.has = (self.after[:-1] >= 0).astype(np.float64)
         having = first.diagonal().copy()
         np.fill_diagonal(first, 0)
         self.again = repeats / (visits[:, None] + 1)
