@@ -1,0 +1,1 @@
+"""Shape models with eigen-entropy scaling, after Sumpter, Boyle and Tillett."""
