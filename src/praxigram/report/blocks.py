@@ -105,6 +105,20 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Widget:
+    """Something to play with, and a `description` for those who cannot see it.
+
+    The page then carries `assets/<kind>.js`. That script fills each element that matches
+    `.widget[data-kind="<kind>"]`, whose first child holds `data` as JSON. It runs once, so a
+    widget cannot stand in a picker.
+    """
+
+    kind: str
+    data: dict[str, Any]
+    description: str
+
+
+@dataclass(frozen=True)
 class Column:
     title: str | Badge
     cells: Sequence[Cell]
@@ -166,6 +180,7 @@ Block: TypeAlias = (
     | Terms
     | Key
     | Chart
+    | Widget
     | Table
     | Cards
     | Details

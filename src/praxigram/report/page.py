@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -11,6 +11,7 @@ import jinja2
 
 from praxigram._version import __version__
 from praxigram.analyze import Analysis
+from praxigram.report.blocks import Block, Cards, Details, Section, Widget
 from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
 from praxigram.report.contents import report_sections
@@ -35,13 +36,31 @@ def render_report(analysis: Analysis) -> str:
 
     The same analysis always gives the same text. Long tables are cut short, and say so.
     """
+    return render_sections(report_sections(analysis), analysis.inputs)
+
+
+def render_sections(sections: Sequence[Section], inputs: Sequence[str] = ()) -> str:
+    """Set sections in one HTML document, with the scripts of the widgets that they hold."""
+    kinds = sorted({kind for section in sections for kind in _widget_kinds(section.blocks)})
+    widgets = [_asset(f"{kind}.js") for kind in kinds]
     return _render(
         "report.html",
-        scripts=[vega_bundle(), "\n".join(map(_asset, _SCRIPTS))],
-        sections=report_sections(analysis),
-        inputs=_inputs(analysis.inputs),
+        scripts=[vega_bundle(), "\n".join(map(_asset, _SCRIPTS)), *widgets],
+        sections=sections,
+        inputs=_inputs(inputs),
         theme=THEME,
     )
+
+
+def _widget_kinds(blocks: Sequence[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Widget):
+            yield block.kind
+        elif isinstance(block, Details):
+            yield from _widget_kinds(block.blocks)
+        elif isinstance(block, Cards):
+            for card in block.cards:
+                yield from _widget_kinds(card.blocks)
 
 
 def _inputs(names: Sequence[str]) -> str:
