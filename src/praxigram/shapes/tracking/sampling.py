@@ -1,0 +1,175 @@
+"""Put the individuals of one run on a common clock, bridging their short gaps."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.numerics.kernels import kernel
+
+BRIDGED_STEPS = 5
+"""A gap is short if it is within this many sampling steps, or within `BRIDGED_SECONDS`."""
+
+BRIDGED_SECONDS = 0.5
+
+# An individual sampled more slowly than the rest is bridged too, up to this many of their steps.
+_SLOWEST = 30
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Rows of one run, individual after individual in time order. A gap's place is NaN."""
+
+    who: Ints
+    time: Floats
+    place: Floats
+
+    def take(self, rows: Bools) -> "Samples":
+        """Some of the rows."""
+        return self if rows.all() else Samples(self.who[rows], self.time[rows], self.place[rows])
+
+    def step(self) -> float:
+        """The usual time between one individual's samples, or 0 if none has two."""
+        return _usual(np.diff(self.time)[self.who[1:] == self.who[:-1]])
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Where everyone is at each of a clock's n ticks.
+
+    Attributes
+    ----------
+    bounds
+        (n + 1,): those present at tick i are ``who[bounds[i]:bounds[i + 1]]``, and so for `place`.
+    stayed, moved
+        (n,) and (n, 2): how many were followed from the tick before, and their summed movement.
+    bridged
+        How many of the places lie in gaps.
+    """
+
+    bounds: Ints
+    who: Ints
+    place: Floats
+    stayed: Ints
+    moved: Floats
+    bridged: int
+
+
+def in_order(who: Ints, time: Floats, x: Floats, y: Floats) -> Samples:
+    """Sort rows by individual and time."""
+    order = np.argsort(time, kind="stable")
+    # NumPy sorts small integers by radix, in linear time.
+    order = order[
+        np.argsort(who.astype(np.min_scalar_type(who.max(initial=0)))[order], kind="stable")
+    ]
+    return Samples(who[order], time[order], np.column_stack([x[order], y[order]]))
+
+
+def merge_repeats(samples: Samples) -> tuple[Samples, Floats, int]:
+    """Average rows of one individual and time. Also gives their times, and how many disagree."""
+    again = (samples.who[1:] == samples.who[:-1]) & (samples.time[1:] == samples.time[:-1])
+    if not again.any():
+        return samples, np.empty(0), 0
+    firsts = np.flatnonzero(np.r_[True, ~again])
+    low, high = (extreme.reduceat(samples.place, firsts) for extreme in (np.fmin, np.fmax))
+    merged = Samples(samples.who[firsts], samples.time[firsts], (low + high) / 2)
+    return merged, samples.time[1:][again], int((low < high).any(axis=1).sum())
+
+
+def common_clock(samples: Samples, step: float) -> Floats:
+    """The times of the frames: a new one begins when an individual is sampled again.
+
+    Individuals sampled together keep their times, and those sampled in turn share a frame.
+    """
+    before = np.r_[-np.inf, samples.time[:-1]]
+    before[1:][samples.who[1:] != samples.who[:-1]] = -np.inf
+    order = np.argsort(samples.time, kind="stable")
+    ticks = np.empty(len(order))
+    return ticks[: _tick(samples.time, before, order, 0.99 * step, ticks)].copy()
+
+
+def place_on(clock: Floats, samples: Samples, step: float, shortest_limit: float) -> Placed:
+    """Interpolate each individual at the ticks that its samples and short gaps cover."""
+    seen = samples.take(~np.isnan(samples.place[:, 0] + samples.place[:, 1]))
+    joined = _joined(seen, step, shortest_limit)
+    heads = np.flatnonzero(~np.r_[False, joined][: len(joined)])
+    tails = np.flatnonzero(~joined)
+    # One sampled just after a tick belongs to that frame, although nothing of it comes earlier.
+    first = np.searchsorted(clock, seen.time[heads], side="right") - 1
+    lead = seen.time[heads] - clock[first]
+    first += (first < 0) | ((lead > 0) & (lead >= 0.99 * step))
+    end = np.searchsorted(clock, seen.time[tails], side="right")
+    size = len(clock)
+    change = np.bincount(first, minlength=size + 1) - np.bincount(end, minlength=size + 1)
+    bounds = np.r_[0, change.cumsum()[:-1].cumsum()]
+    who, place = np.empty(bounds[-1], np.int64), np.empty((bounds[-1], 2))
+    stayed, moved = np.zeros(size, np.int64), np.zeros((size, 2))
+    pieces = np.column_stack([seen.who[heads], heads, tails, first, end])
+    _fill(clock, seen.time, seen.place, pieces, bounds.copy(), who, place, stayed, moved)
+    bridged = int(np.maximum(end - first - (tails - heads + 1), 0).sum())
+    return Placed(bounds, who, place, stayed, moved, bridged)
+
+
+def _usual(steps: Floats) -> float:
+    """The upper quartile, since bursts of samples pull the median of an irregular log down."""
+    rank = 3 * (len(steps) - 1) // 4
+    return float(np.partition(steps, rank)[rank]) if len(steps) else 0.0
+
+
+def _joined(samples: Samples, step: float, shortest_limit: float) -> Bools:
+    """Whether each sample is followed soon enough by another of the same individual."""
+    joined = np.zeros(len(samples.time), np.bool_)
+    limit = max((BRIDGED_STEPS + 0.5) * step, shortest_limit)
+    starts = np.flatnonzero(np.diff(samples.who, prepend=-1, append=-1))
+    for start, end in pairwise(starts.tolist()):
+        steps = np.diff(samples.time[start:end])
+        short = steps <= limit
+        if not short.all():
+            short |= steps <= min(1.5 * _usual(steps), _SLOWEST * step)
+        joined[start : end - 1] = short
+    return joined
+
+
+@kernel
+def _tick(time: Floats, before: Floats, order: Ints, longest: float, ticks: Floats) -> int:
+    count, tick = 0, -np.inf
+    for row in order:
+        if time[row] > tick and (before[row] >= tick or time[row] - tick >= longest):
+            tick = ticks[count] = time[row]
+            count += 1
+    return count
+
+
+@kernel
+def _fill(
+    clock: Floats,
+    time: Floats,
+    seen: Floats,
+    pieces: Ints,
+    free: Ints,
+    who: Ints,
+    place: Floats,
+    stayed: Ints,
+    moved: Floats,
+) -> None:
+    """Walk each unbroken piece of track: its individual, first and last row, and ticks."""
+    for piece in range(len(pieces)):
+        row, tail, first = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
+        previous = 0
+        for tick in range(first, pieces[piece, 4]):
+            while row < tail and time[row + 1] <= clock[tick]:
+                row += 1
+            after = min(row + 1, tail)
+            share = (clock[tick] - time[row]) / (time[after] - time[row]) if after > row else 0.0
+            # Reaching back further than one step would magnify the noise of two close samples.
+            share = max(share, -1.0)
+            slot = free[tick]
+            free[tick] += 1
+            who[slot] = pieces[piece, 0]
+            stayed[tick] += tick > first
+            for axis in range(2):
+                place[slot, axis] = seen[row, axis] + share * (seen[after, axis] - seen[row, axis])
+                if tick > first:
+                    moved[tick, axis] += place[slot, axis] - place[previous, axis]
+            previous = slot
