@@ -35,7 +35,8 @@ def find_profiles(
         The measures to cluster. By default all, but never an id, the trial or the grade.
     scale
         "auto" leaves the seven metrics alone and scales other measures by their range. The
-        others are "none", "minmax" and "zscore".
+        others are "none", "minmax", "zscore" and "entropy", which plays down measures that
+        repeat others.
     selection
         "robust" refines the candidates as mixtures and sets stray runs apart. "paper" is the
         rule of Rodríguez-Fernández, Menéndez and Camacho.

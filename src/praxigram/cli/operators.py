@@ -50,8 +50,9 @@ def profile(
     scale: Annotated[
         str,
         typer.Option(
-            metavar="auto|none|minmax|zscore",
-            help="auto leaves the seven metrics alone and puts other measures on one scale.",
+            metavar="NAME",
+            help="auto leaves the seven metrics alone and puts other measures on one scale. "
+            "Or none, minmax, zscore, or entropy, which plays down measures that repeat others.",
         ),
     ] = "auto",
     selection: Annotated[

@@ -47,9 +47,20 @@ def central_range(values: Floats) -> Scaling:
     >>> central_range(column).span
     array([38.])
     """
-    low = np.quantile(values, _TAIL, axis=0, method="higher")
-    high = np.quantile(values, 1 - _TAIL, axis=0, method="lower")
+    low, high = _middle(values)
     return Scaling(low, np.where(high > low, high - low, min_max(values).span))
+
+
+def clip_tails(values: Floats) -> Floats:
+    """Pull each value in to the middle 95% of its column."""
+    return np.clip(values, *_middle(values))
+
+
+def _middle(values: Floats) -> tuple[Floats, Floats]:
+    return (
+        np.quantile(values, _TAIL, axis=0, method="higher"),
+        np.quantile(values, 1 - _TAIL, axis=0, method="lower"),
+    )
 
 
 def _or_one(span: Floats) -> Floats:

@@ -54,6 +54,8 @@ def profile_runs(
     _require_variety(features, min(settings.k))
     scaling, how_scaled = choose_scaling(features, settings.scale)
     names = [trait.name for trait in features.traits]
+    # A criterion that the user chose must count, however much the other measures repeat it.
+    ranking = choose_scaling(features, "auto")[0] if settings.scale == "entropy" else scaling
     shortlist = draw_shortlist(
         study,
         criteria=settings.criteria,
@@ -61,7 +63,7 @@ def profile_runs(
         require=settings.require,
         places=settings.shortlist,
         described=described,
-        spans=dict(zip(names, scaling.span, strict=True)),
+        spans=dict(zip(names, ranking.span, strict=True)),
         seed=settings.seed,
     )
     points = scaling.apply(features.values)

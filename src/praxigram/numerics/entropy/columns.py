@@ -73,7 +73,7 @@ def as_table(values: ArrayLike, name: str) -> Floats:
 
 
 def summarise(base: ArrayLike | None, extras: ArrayLike) -> Columns:
-    """Reduce n rows to at most d, in time linear in n and with memory that does not grow with it."""
+    """Reduce n rows to at most d, in time linear in n and in memory that does not grow with it."""
     right = as_table(extras, "extras")
     left = right[:, :0] if base is None else as_table(base, "base")
     _check_sizes(left, right)
@@ -141,4 +141,6 @@ def _from_rows(base: Floats, extras: Floats, low: Floats, units: Floats) -> tupl
 
 def narrowed(block: Floats) -> Floats:
     """A block of a factor with no more columns than rows, which gives the same eigenvalues."""
-    return block if block.shape[1] <= len(block) else np.linalg.qr(block.T, mode="r").T
+    if block.shape[1] <= len(block):
+        return block
+    return np.asarray(np.linalg.qr(block.T, mode="r"), dtype=float).T

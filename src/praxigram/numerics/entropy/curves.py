@@ -12,7 +12,7 @@ from praxigram.numerics.entropy.columns import Columns, as_numbers, narrowed, su
 
 
 def eigen_entropy(base: ArrayLike | None, extras: ArrayLike, scales: ArrayLike) -> float:
-    """The entropy, in nats, of the normalised eigenvalues of a base (n, d) and scaled extras (n, m).
+    """The entropy, in nats, of the eigenvalues of a base (n, d) beside scaled extras (n, m).
 
     >>> round(eigen_entropy([[1], [1], [-1], [-1]], [[2], [-2], [2], [-2]], [0.5]), 4)
     0.6931

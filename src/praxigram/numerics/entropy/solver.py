@@ -18,6 +18,7 @@ _LEAST_SHARE = 1e-12
 _LEAST_EIGENVALUE = 1e-32
 _ROUNDING = 1e-14
 _RIDGE = 1e-8
+_LONGEST_FALL = 0.99
 _STEP_LENGTHS = (1.0, 0.5, 0.25, 0.1, 0.01)
 
 
@@ -88,14 +89,30 @@ def _newton_step(factor: Floats, sizes: Ints, point: Point) -> Point | None:
     gains = point.marginals - point.entropy
     damping = np.maximum(-gains, 0) + _RIDGE  # the ridge splits a share evenly among duplicates
     system = _curvature(point, sizes) * np.outer(roots, roots) + np.diag(damping)
-    uphill, across = np.linalg.solve(system, np.column_stack([roots * gains, roots])).T
-    step = roots * (uphill - across * (roots @ uphill) / (roots @ across))
+    step = roots * _bounded_step(system, roots * gains, roots)
     for length in _STEP_LENGTHS:
-        moved = np.maximum(point.shares + length * step, point.shares / 100)
-        trial = _measure(factor, sizes, moved)
+        trial = _measure(factor, sizes, point.shares + length * step)
         if trial.entropy >= point.entropy - _ROUNDING:
             return trial
     return None
+
+
+def _bounded_step(system: Floats, slope: Floats, roots: Floats) -> Floats:
+    """Newton's step, over the shares' roots, keeping their sum and 1% of each.
+
+    A share that would fall further is held there, and the step of the others is found again.
+    """
+    least = -_LONGEST_FALL * roots
+    free = np.ones(len(roots), dtype=bool)
+    while True:
+        step = np.where(free, 0.0, least)
+        sides = np.column_stack([slope - system @ step, roots])[free]
+        uphill, across = np.linalg.solve(system[np.ix_(free, free)], sides).T
+        surplus = roots @ step + roots[free] @ uphill
+        step[free] = uphill - across * surplus / (roots[free] @ across)
+        if not (too_far := step < least).any():
+            return step
+        free &= ~too_far
 
 
 def _curvature(point: Point, sizes: Ints) -> Floats:

@@ -180,7 +180,7 @@ class EntropyScaler:
                     f"Column {quoted(names[taken[0]]) if names else taken[0]} is in a group, and "
                     "also in the base or another group. List it once."
                 )
-            labels |= {column: members[0] for column in members}
+            labels |= dict.fromkeys(members, min(members, default=0))
         return [labels.get(column, column) for column in extras]
 
 
