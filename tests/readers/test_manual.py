@@ -37,7 +37,7 @@ def test_a_list_of_steps_is_enough(tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("task,action\nhem,a\n", "no step column"),
+        ("task,remark\nhem,a\n", "no step column"),
         ("task,step\n", "no steps"),
         ("task,step\nhem,a\nhem,\n", "line 3: the step is empty"),
         ("task,step\n,a\nhem,b\n", "line 2: the task is empty"),
