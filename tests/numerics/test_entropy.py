@@ -197,3 +197,8 @@ COLUMN = [[1.0], [2.0], [4.0]]
 def test_bad_input_is_explained(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("seed", [111, 702, 1794])
+def test_many_nearly_repeated_columns_converge_quickly(seed):
+    assert entropy_scales(*random_problem(seed)).iterations < 20

@@ -8,6 +8,8 @@ c_b = -tr(G_b ln G) bounds it from above, wherever it is measured.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import nnls
 
 from praxigram.numerics.arrays import Floats, Ints
 
@@ -89,7 +91,7 @@ def _newton_step(factor: Floats, sizes: Ints, point: Point) -> Point | None:
     gains = point.marginals - point.entropy
     damping = np.maximum(-gains, 0) + _RIDGE  # the ridge splits a share evenly among duplicates
     system = _curvature(point, sizes) * np.outer(roots, roots) + np.diag(damping)
-    step = roots * _bounded_step(system, roots * gains, roots)
+    step = roots * _bounded_step(system, roots * gains, -_LONGEST_FALL * roots)
     for length in _STEP_LENGTHS:
         trial = _measure(factor, sizes, point.shares + length * step)
         if trial.entropy >= point.entropy - _ROUNDING:
@@ -97,22 +99,11 @@ def _newton_step(factor: Floats, sizes: Ints, point: Point) -> Point | None:
     return None
 
 
-def _bounded_step(system: Floats, slope: Floats, roots: Floats) -> Floats:
-    """Newton's step, over the shares' roots, keeping their sum and 1% of each.
-
-    A share that would fall further is held there, and the step of the others is found again.
-    """
-    least = -_LONGEST_FALL * roots
-    free = np.ones(len(roots), dtype=bool)
-    while True:
-        step = np.where(free, 0.0, least)
-        sides = np.column_stack([slope - system @ step, roots])[free]
-        uphill, across = np.linalg.solve(system[np.ix_(free, free)], sides).T
-        surplus = roots @ step + roots[free] @ uphill
-        step[free] = uphill - across * surplus / (roots[free] @ across)
-        if not (too_far := step < least).any():
-            return step
-        free &= ~too_far
+def _bounded_step(system: Floats, slope: Floats, least: Floats) -> Floats:
+    """Maximise slope x - x system x / 2 over x >= least, as non-negative least squares."""
+    lower = np.linalg.cholesky(system)
+    target = solve_triangular(lower, slope - system @ least, lower=True)
+    return least + nnls(lower.T, target, maxiter=100 * len(least))[0]
 
 
 def _curvature(point: Point, sizes: Ints) -> Floats:
