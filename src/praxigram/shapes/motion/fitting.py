@@ -1,0 +1,110 @@
+"""Fit the rule of the centre to whole roll-outs, and not to single steps."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from praxigram.numerics.arrays import Floats
+from praxigram.shapes.motion.course import Course, travel
+from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Episodes, lengths, spread_rows
+
+DRIVER_VELOCITY = "driver_velocity"
+BOUNDARY = "boundary"
+
+_MOST_FITTED = 800
+_WALLS = 12
+_TINY = 1e-50
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A rule, and the walls (sides, 3) that it brakes at."""
+
+    course: Course
+    walls: Floats
+
+    def centres(self, episodes: Episodes, path: Floats) -> Floats:
+        """Where each episode's group goes, (n, STEPS, 2), if the driver takes `path`."""
+        return travel(self.course.constants(), self.walls, episodes.starts, path)[..., :2]
+
+
+def fit_course(episodes: Episodes, terms: Collection[str]) -> Fit:
+    """Find the constants with the least mean centre error at the three horizons.
+
+    Each horizon's error counts relative to that of constant velocity. The bounds make any
+    result safe: the driver only repels, its reach ends, and the group always loses speed.
+    """
+    walls = _walls(episodes) if BOUNDARY in terms else np.empty((0, 3))
+    measured = _measured(episodes)
+    ranges = _ranges(episodes, measured["top_speed"], terms)
+    base = Course(**{"rush": 0, "brake": 0} | measured | {k: v[1] for k, v in ranges.items()})
+    free = [list(Course.model_fields).index(name) for name in ranges]
+    low, first, high = np.array(list(ranges.values())).T
+
+    some = episodes[spread_rows(len(episodes), _MOST_FITTED)]
+    starts, truth, constants = some.starts, some.centres[:, HORIZONS - 1], base.constants()
+    coasting = some.centre[:, None] + some.velocity[:, None] * (some.step * HORIZONS)[:, None]
+    least = 1e-3 * base.top_speed * some.step * HORIZONS
+    usual = np.maximum(lengths(coasting - truth).mean(axis=0), least)[:, None]
+
+    def residuals(shares: Floats) -> Floats:
+        constants[free] = low + shares * (high - low)
+        miss = (travel(constants, walls, starts, some.path)[:, HORIZONS - 1, :2] - truth) / usual
+        # The squares of these add up to the distances, rounded off near zero.
+        return (miss / np.sqrt(np.sqrt((miss**2).sum(axis=2, keepdims=True)) + 0.2)).ravel()
+
+    start = (first - low) / (high - low)
+    found = least_squares(
+        residuals, start, bounds=(0, 1), x_scale=start, diff_step=1e-4, ftol=1e-3, max_nfev=20
+    )
+    learned = dict(zip(ranges, low + found.x * (high - low), strict=True))
+    return Fit(Course(**base.model_dump() | learned), walls)
+
+
+def _measured(episodes: Episodes) -> dict[str, float]:
+    """The constants that are read off the tracks. Quantiles keep tracking faults out of them."""
+    top_speed = max(float(np.quantile(lengths(episodes.velocity), 0.995)), _TINY)
+    return {
+        "step": episodes.step,
+        "core": _distance(episodes, 0.5) / 4,
+        "margin": max(float(lengths(episodes.velocity).mean()) * STEPS * episodes.step, _TINY),
+        "top_speed": top_speed,
+        "driver_speed": float(np.quantile(lengths(episodes.driver_velocity), 0.995)),
+    }
+
+
+def _distance(episodes: Episodes, quantile: float) -> float:
+    return max(float(np.quantile(lengths(episodes.centre - episodes.driver), quantile)), _TINY)
+
+
+def _ranges(
+    episodes: Episodes, speed: float, terms: Collection[str]
+) -> dict[str, tuple[float, float, float]]:
+    """The least value, first guess and greatest value of each constant to be fitted."""
+    near, far = _distance(episodes, 0.1), _distance(episodes, 0.99)
+    ranges = {
+        "drag": (1 / STEPS, 0.06, 1),
+        "fatigue": (0, 0.02, 1),
+        "recall": (0, 0.05, 0.5),
+        "memory": (0.05, 0.2, 1),
+        "push": (0, 0.02 * speed, speed),
+        "startle": (0, 0.02 * speed, speed),
+        "steer": (0, 0.02, 1),
+        "reach": (near, 1.2 * far, 2 * far),
+    }
+    if DRIVER_VELOCITY in terms:
+        ranges["rush"] = (0, 0.02, 1)
+    if BOUNDARY in terms:
+        ranges["brake"] = (0, 0.05, 1)
+    return ranges
+
+
+def _walls(episodes: Episodes) -> Floats:
+    """The twelve-sided fence about everywhere the centre went, square to its longest axis."""
+    places = episodes.centres.reshape(-1, 2)
+    (xx, xy), (_, yy) = np.cov(places.T)
+    angles = np.arctan2(2 * xy, xx - yy) / 2 + np.arange(_WALLS) * 2 * np.pi / _WALLS
+    normals = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([normals, (places @ normals.T).max(axis=0)])

@@ -1,0 +1,129 @@
+"""Learn a simulator from a group's frames, and say how well it forecasts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.shapes.frames import Frames
+from praxigram.shapes.motion.dynamics import Dynamics
+from praxigram.shapes.motion.episodes import Clock, cut_episodes, lengths
+from praxigram.shapes.motion.fitting import BOUNDARY, DRIVER_VELOCITY, fit_course
+from praxigram.shapes.motion.form import fit_form
+from praxigram.shapes.motion.validation import make_folds, validate
+from praxigram.study import Omission
+from praxigram.wording import figure, listed
+
+TERM_NAMES = {DRIVER_VELOCITY: "the driver's velocity", BOUNDARY: "the arena's boundary"}
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A learned simulator, and how well it forecast tracks that it had not seen.
+
+    Attributes
+    ----------
+    forecast
+        horizon, model, error (the mean distance from the true centre), gain (the share by which
+        the error of `praxigram` is lower than this model's), and gain_low and gain_high (its 95%
+        interval).
+    terms
+        The optional terms in use, of "driver_velocity" and "boundary".
+    term_gains
+        The share by which each of the two lowered the held-out error.
+    held_out, folds, starts
+        What was held out ("trial", "run" or "block of time"), in how many folds, and the number
+        of moments that were forecast from.
+    """
+
+    model: Dynamics
+    forecast: pl.DataFrame
+    terms: tuple[str, ...]
+    term_gains: dict[str, float]
+    held_out: str
+    folds: int
+    starts: int
+    time_unit: str
+    members: str | None
+    driver_role: str | None
+    omissions: tuple[Omission, ...]
+
+    def duration(self, time: float) -> str:
+        """A time with its unit, for a sentence."""
+        return f"{time:g} {'s' if self.time_unit == 's' else 'frame' + 's' * (time != 1)}"
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
+        rows = {row["model"]: row for row in last.iter_rows(named=True)}
+        used = [TERM_NAMES[term] for term in self.terms]
+        unused = [name for name in TERM_NAMES.values() if name not in used]
+        uses = [f"uses {listed(used)}, which improved its forecasts"] if used else []
+        leaves = [f"leaves out {listed(unused)}, which brought no firm gain"] if unused else []
+        return (
+            f"On tracks held out by {self.held_out}, the simulator misses the group's centre "
+            f"{self.duration(rows['praxigram']['horizon'])} ahead by "
+            f"{figure(rows['praxigram']['error'])} on average, in the tracks' unit. That is "
+            f"{_compared(rows['constant_velocity'])} assuming constant velocity, and "
+            f"{_compared(rows['damped_velocity'])} letting the velocity fade with no driver.",
+            f"The simulator {', and '.join(uses + leaves)}.",
+        )
+
+
+def _compared(row: dict[str, Any]) -> str:
+    if row["gain"] is None or row["gain"] < -1:
+        return "no better than"
+    if row["gain_low"] <= 0 <= row["gain_high"]:
+        return "not clearly different from"
+    return f"{abs(row['gain']):.0%} {'better' if row['gain'] > 0 else 'worse'} than"
+
+
+def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> Motion:
+    """Learn how a group's velocity and outline respond to its driver.
+
+    Time and memory are linear in the frames: the fits see a capped, evenly spread sample.
+
+    Parameters
+    ----------
+    seed
+        For the intervals. The model does not depend on it.
+
+    Raises
+    ------
+    InputError
+        If there is no driver, the tracks are too short, or the group does not move.
+    """
+    if frames.driver is None:
+        raise InputError("A simulator needs a driver. Name its role with --driver.")
+    clock = Clock(frames)
+    episodes = cut_episodes(frames, frames.driver, clock)
+    if not np.quantile(lengths(episodes.velocity), 0.99):
+        raise InputError("The group does not move. Give tracks in which it does.")
+    folds = make_folds(frames, clock, episodes)
+    tested = validate(episodes, folds, seed=seed, jobs=jobs)
+    fit = fit_course(episodes, tested.terms)
+    model = Dynamics(
+        course=fit.course,
+        form=fit_form(frames, frames.driver, clock, fit.course),
+        walls=fit.walls.tolist(),
+        home=np.median(episodes.centre, axis=0).tolist(),
+        distance=float(np.median(lengths(episodes.centre - episodes.driver))) or fit.course.core,
+    )
+    short = np.setdiff1d(frames.run, frames.run[clock.starts(episodes.step)])
+    names = tuple(str(name) for name in frames.runs["run"].gather(short))
+    reason = "too short for the longest forecast, so left out of the forecasts only"
+    return Motion(
+        model=model,
+        forecast=tested.forecast,
+        terms=tested.terms,
+        term_gains=tested.gains,
+        held_out=folds.by,
+        folds=len(folds.tests),
+        starts=len(episodes),
+        time_unit=frames.time_unit,
+        members=frames.members,
+        driver_role=frames.driver_role,
+        omissions=(Omission("run", reason, names),) if names else (),
+    )
