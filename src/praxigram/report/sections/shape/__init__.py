@@ -1,0 +1,18 @@
+"""The sections on a shape model."""
+
+from collections.abc import Iterator
+
+from praxigram.analyze import Analysis
+from praxigram.report.blocks import Section
+from praxigram.report.sections import simulator
+from praxigram.report.sections.shape import links, modes, scaling
+from praxigram.shapes import ShapeResult
+
+
+def sections(result: ShapeResult, analysis: Analysis) -> Iterator[Section]:
+    """The mean shape and its modes, what goes together, the simulator, and the scaling."""
+    yield from modes.sections(result)
+    yield from links.sections(result)
+    if result.motion:
+        yield from simulator.sections(result.motion)
+    yield from scaling.sections(result)

@@ -1,0 +1,132 @@
+"""The eigenvalues, and how the extras were weighed against the shape."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import entr
+
+from praxigram.numerics.arrays import Floats
+from praxigram.numerics.entropy import entropy_grid
+from praxigram.report.blocks import (
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Column,
+    Heading,
+    Note,
+    Paragraph,
+    Place,
+    Section,
+    Table,
+)
+from praxigram.report.charts.spectra import entropy_curve, entropy_surface, spectrum
+from praxigram.report.formatting import cap_note, shortened, text_column
+from praxigram.shapes import ShapeModel, ShapeResult
+from praxigram.shapes.decomposition import stand_ins
+from praxigram.wording import percent
+
+_MOST_BARS = 10
+_MOST_CURVES = 6
+_MOST_MODES_FOR_CURVES = 400
+_CURVE = np.logspace(-2, 2, 49)
+_SURFACE = np.logspace(-2, 2, 25)
+
+
+def sections(result: ShapeResult) -> Iterator[Section]:
+    """The spectra and, with extras, their scales and the entropy around them."""
+    blocks: list[Block] = [
+        Paragraph(
+            "Each bar is a mode's share of the variation (its eigenvalue over their sum). The "
+            "eigen-entropy says how evenly the modes share it: 0 nats if one mode has all."
+        ),
+        _spectra(result),
+    ]
+    if result.model.extras:
+        blocks += [*_scales(result), *_curves(result.model)]
+    title = "Weighing the extras against the shape" if result.model.extras else "The modes' shares"
+    yield Section("shape-scaling", title, Place.METHOD, blocks)
+
+
+def _spectra(result: ShapeResult) -> Cards:
+    model = result.model
+    spectra = {"Shape alone": _fractions(model.changes[:, : model.width])}
+    if model.extras:
+        spectra["With the extras in their own units"] = _fractions(model.changes)
+    if model.extras and result.settings["scale"] != "none":
+        spectra["After scaling"] = result.modes["fraction"].to_numpy()
+    slots, highest = min(len(model.modes), _MOST_BARS), max(one[0] for one in spectra.values())
+    return Cards(
+        [
+            Card(
+                title,
+                f"Eigen-entropy {entr(shares).sum():.3f} nats",
+                [
+                    Chart(
+                        spectrum(shares, slots=slots, highest=highest),
+                        f"{title}: the first mode holds {percent(shares[0])} of the variation.",
+                    )
+                ],
+            )
+            for title, shares in spectra.items()
+        ]
+    )
+
+
+def _fractions(factor: Floats) -> Floats:
+    variances = np.linalg.svd(factor, compute_uv=False) ** 2
+    return np.asarray(variances / variances.sum())
+
+
+def _scales(result: ShapeResult) -> Iterator[Block]:
+    rule = {
+        "entropy": "The scales used here give the highest entropy.",
+        "none": "Here they were left in their own units.",
+        "zscore": "Here each was given a variance of 1.",
+        "mfa": "Here each was given the variance of the shape's first mode.",
+    }[result.settings["scale"]]
+    yield Paragraph(
+        "The extras are in other units than the shape, so each is multiplied by a scale. Too "
+        f"small, and the modes ignore it; too large, and it takes them over. {rule} Entropy rewards "
+        "independence, not importance: pure noise would get a full share, and an extra that the "
+        "shape already predicts gets little."
+    )
+    scales = result.scales
+    columns = [
+        text_column("Parameter", scales["parameter"]),
+        Column("Scale", [f"{scale:.4g}" for scale in scales["scale"]], numeric=True),
+        Column("Share of the variation", [f"{s:.1%}" for s in scales["share"]], numeric=True),
+    ]
+    yield Table("", columns)
+
+
+def _curves(model: ShapeModel) -> Iterator[Block]:
+    if len(model.modes) > _MOST_MODES_FOR_CURVES:
+        yield Note(f"Entropy curves are drawn for up to {_MOST_MODES_FOR_CURVES} modes.")
+        return
+    data = (*stand_ins(model.changes, model.width), [extra.scale for extra in model.extras])
+    names = [shortened(name, 28) for name in model.names[:_MOST_CURVES]]
+    curves = [entropy_grid(*data, column, _CURVE) for column in range(len(names))]
+    highest = float(np.max(curves))
+    yield Heading("The entropy in nats, as one scale changes")
+    yield Cards(
+        [
+            Card(
+                name,
+                f"The dot is the scale used, {extra.scale:.4g}",
+                [Chart(entropy_curve(_CURVE, curve, highest=highest), f"Entropy by scale: {name}")],
+            )
+            for name, extra, curve in zip(names, model.extras, curves, strict=False)
+        ]
+    )
+    if note := cap_note(len(names), len(model.extras), "extra", "scales.csv"):
+        yield Note(note)
+    if len(names) > 1:
+        surface = entropy_grid(*data, (0, 1), _SURFACE)
+        caption = (
+            f"The entropy as the scales of {names[0]} and {names[1]} change together, from "
+            f"{surface.min():.2f} nats (palest) to {surface.max():.2f} (darkest). The bands are "
+            "finer near the top. The white dot marks the scales used."
+        )
+        yield Heading("As two scales change")
+        yield Chart(entropy_surface(_SURFACE, surface, *names[:2]), caption, caption)

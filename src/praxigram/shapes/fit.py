@@ -1,0 +1,237 @@
+"""Fit a point distribution model to a study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.special import entr
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
+from praxigram.numerics.entropy import WEIGHTINGS, weighting
+from praxigram.numerics.progress import stage
+from praxigram.shapes import findings
+from praxigram.shapes.decomposition import (
+    mean_and_factor,
+    modes_of,
+    stand_ins,
+    vectors,
+    without_cuts,
+)
+from praxigram.shapes.examples import Examples, Quantity
+from praxigram.shapes.frames import Frames
+from praxigram.shapes.groups import group_examples
+from praxigram.shapes.links import find_links
+from praxigram.shapes.meanings import mode_meanings
+from praxigram.shapes.model import Alignment, Extra, Mode, ShapeModel
+from praxigram.shapes.motion import learn_motion
+from praxigram.shapes.result import ShapeResult
+from praxigram.shapes.specimens import specimen_examples
+from praxigram.shapes.tracking import group_frames
+from praxigram.study import Omission, Study
+from praxigram.wording import counted, listed, quoted
+
+_FRAME_SCORES = 10
+_KEPT_SHAPES = 150
+_ORDINALS = ("main", "second", "third")
+_FIRST = ("distance", "speed", "area")
+
+
+def fit_shape(
+    study: Study,
+    *,
+    extras: Sequence[str] | str | None = None,
+    driver: str | None = None,
+    members: str | None = None,
+    scale: str = "entropy",
+    fps: float | None = None,
+    mirror: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> ShapeResult:
+    """Find the ways in which a shape varies, together with other parameters.
+
+    The model is that of Sumpter, Boyle and Tillett (BMVC 1997). It is fitted to the study's
+    landmarks, or to its tracks if it has none or if `driver`, `members` or `fps` is given.
+
+    Parameters
+    ----------
+    extras
+        For landmarks, per-specimen columns or centroid_size; none by default. For tracks, any of
+        speed, heading, distance, area and the numeric columns of runs; by default speed, and with
+        a driver heading and distance too.
+    driver, members
+        The roles of whoever chases the group, and of those in it.
+    scale
+        How the extras are weighted against the shape: entropy, none, zscore or mfa.
+    fps
+        Frames a second, for tracks that count frames.
+    mirror
+        Whether each example's mirror image is an example too.
+    """
+    if scale not in WEIGHTINGS:
+        raise InputError(f"There is no scale {quoted(scale)}. Use {listed(WEIGHTINGS, last='or')}.")
+    names = extras.split(",") if isinstance(extras, str) else extras
+    if not study.has("landmarks") and not study.has("tracks"):
+        raise InputError(
+            "A shape model needs a landmarks table (specimen, landmark, x, y) or a tracks table "
+            "(id, time, x, y), and the input has neither."
+        )
+    frames = None
+    if study.has("landmarks") and (driver, members, fps) == (None, None, None):
+        examples = specimen_examples(study.table("landmarks"), names or (), mirror=mirror)
+    else:
+        frames = group_frames(study, driver=driver, members=members, fps=fps)
+        examples = group_examples(study, frames, names, mirror=mirror)
+    with stage("Finding the modes"):
+        result = _fitted(examples, scale, simulated=study.simulated)
+    settings = {
+        "extras": result.model.names,
+        "driver": frames and frames.driver_role,
+        "members": frames and frames.members,
+        "scale": scale,
+        "fps": fps,
+        "mirror": mirror,
+        "seed": seed,
+    }
+    if frames is not None and frames.driver is not None:
+        result = _with_motion(result, frames, seed=seed, jobs=jobs)
+    return replace(result, settings=settings, findings=(*result.findings, *examples.notes))
+
+
+def _fitted(examples: Examples, scale: str, *, simulated: bool) -> ShapeResult:
+    examples, centres = _varying(examples)
+    model = _model(examples, centres, scale, simulated=simulated)
+    axes = model.axes if model.alignment else model.axes[:_FRAME_SCORES]
+    scores = _scores(examples, np.array(model.mean), axes)
+    quantities = sorted(
+        (one for one in (*examples.extras, *examples.others) if one.varies),
+        key=lambda one: (*_FIRST, one.name).index(one.name),
+    )
+    changes = _changes_of_shape(examples, model) if model.alignment and quantities else []
+    links = find_links(quantities, changes, examples.batches)
+    meanings = mode_meanings(model, scores, [*quantities, *changes], links)
+    scales, entropy = _scales_table(model), _entropy(model.eigenvalues)
+    found = [
+        findings.summary(examples, model),
+        *findings.tie_findings(meanings, links),
+        *findings.doubt_findings(links, examples),
+    ]
+    if model.extras:
+        unscaled = _entropy(np.linalg.svd(model.changes, compute_uv=False) ** 2)
+        found.append(findings.scale_finding(scales, scale, entropy, unscaled))
+    numbers = range(1, len(model.modes) + 1)
+    words = {meaning.mode: meaning.text for meaning in meanings}
+    return ShapeResult(
+        settings={},
+        findings=tuple(found),
+        omissions=examples.omissions,
+        model=model,
+        modes=pl.DataFrame(
+            {
+                "mode": numbers,
+                "eigenvalue": model.eigenvalues,
+                "fraction": model.eigenvalues / model.eigenvalues.sum(),
+                "meaning": [words.get(number) for number in numbers],
+            }
+        ),
+        scales=scales,
+        scores=examples.keys.with_columns(
+            pl.Series(f"mode_{number}", score) for number, score in enumerate(scores.T, 1)
+        ),
+        links=links,
+        batches=counted(int(examples.batches.numbers.max()) + 1, examples.batches.noun),
+        meanings=meanings,
+        entropy=entropy,
+        aligned=examples.points[:: -(-len(scores) // _KEPT_SHAPES)].copy(),
+        ranges={one.name: (one.values.min(), one.values.max()) for one in examples.extras},
+        motion=None,
+    )
+
+
+def _varying(examples: Examples) -> tuple[Examples, list[float]]:
+    """Unwrap the angles, and leave out the extras that are constant."""
+    unwrapped, _ = without_cuts(examples)
+    if constant := tuple(one.name for one in unwrapped.extras if not one.varies):
+        examples = replace(
+            examples,
+            extras=tuple(one for one in examples.extras if one.name not in constant),
+            omissions=(*examples.omissions, Omission("column", "it never changes", constant)),
+        )
+    return without_cuts(examples)
+
+
+def _model(examples: Examples, centres: list[float], scale: str, *, simulated: bool) -> ShapeModel:
+    width = examples.points[0].size
+    mean, factor = mean_and_factor(examples, centres)
+    scales = weighting(scale, *stand_ins(factor, width)) if examples.extras else np.empty(0)
+    eigenvalues, changes = modes_of(factor, np.r_[np.ones(width), scales])
+    alignment = None
+    if examples.reference is not None:
+        alignment = Alignment(reference=tuple(examples.reference.ravel()), size=examples.size)
+    return ShapeModel(
+        simulated=simulated,
+        labels=examples.labels,
+        dimensions=2 if examples.points.shape[2] == 2 else 3,
+        alignment=alignment,
+        extras=tuple(
+            Extra(name=one.name, scale=weight, period=one.period, centre=centre)
+            for one, weight, centre in zip(examples.extras, scales, centres, strict=True)
+        ),
+        mean=tuple(mean),
+        modes=tuple(
+            Mode(eigenvalue=value, change=change.tolist())
+            for value, change in zip(eigenvalues, changes, strict=True)
+        ),
+    )
+
+
+def _scores(examples: Examples, mean: Floats, axes: Floats) -> Floats:
+    """(n, axes), with each column in one piece."""
+    return np.hstack([axes @ (rows - mean).T for rows in vectors(examples)]).T
+
+
+def _changes_of_shape(examples: Examples, model: ShapeModel) -> list[Quantity]:
+    """The leading modes of the shape alone: no extra had a say in them, so a test is fair."""
+    variances, changes = modes_of(model.changes[:, : model.width], np.ones(model.width))
+    points = examples.points.reshape(-1, model.width)
+    return [
+        Quantity(name := f"the {ordinal} change of shape", points @ change, name, name)
+        for ordinal, variance, change in zip(_ORDINALS, variances, changes, strict=False)
+        if variance > 1e-12 * variances[0]
+    ]
+
+
+def _scales_table(model: ShapeModel) -> pl.DataFrame:
+    variances = (model.changes**2).sum(axis=0)
+    scales = np.array([*(extra.scale for extra in model.extras), 1])
+    parts = np.r_[variances[model.width :], variances[: model.width].sum()] * scales**2
+    return pl.DataFrame(
+        {"parameter": [*model.names, "shape"], "scale": scales * 1.0, "share": parts / parts.sum()}
+    )
+
+
+def _entropy(eigenvalues: Floats) -> float:
+    return float(entr(eigenvalues / eigenvalues.sum()).sum())
+
+
+def _with_motion(
+    result: ShapeResult, frames: Frames, *, seed: int, jobs: int | None
+) -> ShapeResult:
+    try:
+        motion = learn_motion(frames, seed=seed, jobs=jobs)
+    except InputError as error:
+        skipped = Omission("analysis", str(error), ("forecasts and simulator",))
+        return replace(
+            result,
+            findings=(*result.findings, f"There are no forecasts and no simulator. {error}"),
+            omissions=(*result.omissions, skipped),
+        )
+    return replace(
+        result,
+        model=result.model.model_copy(update={"dynamics": motion.model}),
+        motion=motion,
+        findings=(*result.findings, *motion.findings),
+        omissions=(*result.omissions, *motion.omissions),
+    )

@@ -1,0 +1,114 @@
+"""Training examples from the frames of a tracked group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats, Ints
+from praxigram.shapes.examples import (
+    FEWEST_EXAMPLES,
+    Batches,
+    Examples,
+    Quantity,
+    chosen_names,
+    column_quantity,
+)
+from praxigram.shapes.frames import Frames
+from praxigram.shapes.links import FEWEST_BATCHES
+from praxigram.shapes.mirror import outline_mirror
+from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study.result import run_names
+from praxigram.wording import listed
+
+_TIME_BLOCKS = 10
+
+
+def group_examples(
+    study: Study, frames: Frames, extras: Sequence[str] | None, *, mirror: bool
+) -> Examples:
+    """The outlines with their extras, from the runs that have a value for each."""
+    measured = _measured(frames)
+    names = _extra_names(study, extras, list(measured))
+    columns = {name: _run_values(study, frames, name) for name in names if name not in measured}
+    usable, omissions = np.ones(frames.runs.height, bool), []
+    for name, values in columns.items():
+        if (lost := usable & ~np.isfinite(values)).any():
+            omissions.append(
+                Omission("run", f"it has no {name}", run_names(frames.runs.filter(lost)))
+            )
+            usable &= ~lost
+    # A slice, so that as a rule the outlines are not copied.
+    kept = slice(None) if usable.all() else usable[frames.run]
+    run = frames.run[kept]
+    if len(run) < FEWEST_EXAMPLES:
+        raise InputError(
+            f"A shape model needs {FEWEST_EXAMPLES} frames, and the tracks have {len(run)}"
+            + (f" with a value for {listed(columns)}." if columns else ". Add longer tracks.")
+        )
+    known = {name: replace(one, values=one.values[kept]) for name, one in measured.items()}
+    known |= {name: column_quantity(name, v[run], per_run=True) for name, v in columns.items()}
+    points = frames.outline.shape[1]
+    return Examples(
+        keys=frames.runs.select(RUN_KEYS)[run].with_columns(time=frames.time[kept]),
+        labels=tuple(str(point + 1) for point in range(points)),
+        points=frames.outline[kept],
+        extras=tuple(known[name] for name in names),
+        others=tuple(known[name] for name in measured if name not in (*names, "heading")),
+        batches=_batches(frames.runs, run),
+        mirror=outline_mirror(points) if mirror else None,
+        omissions=(*frames.omissions, *omissions),
+        notes=frames.notes,
+    )
+
+
+def _measured(frames: Frames) -> dict[str, Quantity]:
+    """What the tracks themselves say of each frame."""
+    speed = np.hypot(*frames.velocity.T)
+    heading = np.arctan2(frames.velocity[:, 1], frames.velocity[:, 0])
+    quantities = []
+    if frames.driver is not None:
+        heading = np.where(speed > 0, heading - frames.facing, 0)
+        distance = np.hypot(*(frames.centre - frames.driver).T)
+        quantities.append(Quantity("distance", distance, "a closer driver", "a farther driver"))
+    turns = ("a more clockwise heading", "a more anticlockwise heading")
+    quantities += [
+        Quantity("speed", speed, "a slower group", "a faster group"),
+        Quantity("area", frames.area, "a tighter group", "a looser group"),
+        Quantity("heading", heading, *turns, period=2 * np.pi, handed=True),
+    ]
+    return {quantity.name: quantity for quantity in quantities}
+
+
+def _extra_names(study: Study, asked: Sequence[str] | None, measured: list[str]) -> list[str]:
+    driven = "distance" in measured
+    if asked is None:
+        return ["speed", "heading", "distance"] if driven else ["speed"]
+    columns = [name for name in study.runs.columns if name not in RUN_KEYS]
+    if not driven and "distance" in {*asked} - {*columns}:
+        raise InputError("The extra 'distance' is the driver's. Name its role with --driver.")
+    numeric = [name for name in columns if study.runs[name].dtype.is_numeric()]
+    return chosen_names(asked, [*measured, *numeric], columns)
+
+
+def _run_values(study: Study, frames: Frames, name: str) -> Floats:
+    values = study.runs.select(RUN_KEYS).with_columns(value=study.run_numbers(name))
+    joined = frames.runs.join(values, RUN_KEYS, "left", nulls_equal=True, maintain_order="left")
+    return joined["value"].to_numpy()
+
+
+def _batches(runs: pl.DataFrame, run: Ints) -> Batches:
+    """The largest natural batches that there are enough of, or else blocks of time."""
+    levels = {"operator": ["operator"], "trial": ["operator", "task", "trial"], "run": [*RUN_KEYS]}
+    present = np.bincount(run, minlength=runs.height) > 0
+    for noun, keys in levels.items():
+        if runs[noun].null_count():
+            continue
+        ranks = runs.select(pl.struct(keys).rank("dense")).to_series().to_numpy()
+        used = np.unique(ranks[present])
+        if len(used) >= FEWEST_BATCHES:
+            return Batches(np.searchsorted(used, ranks)[run], noun)
+    blocks = min(_TIME_BLOCKS, len(run))
+    return Batches(np.arange(len(run)) * blocks // len(run), "time block", of_time=True)

@@ -1,0 +1,132 @@
+"""What each leading mode ties together, as far as the data bears it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from praxigram.numerics.arrays import Floats
+from praxigram.shapes.examples import Quantity
+from praxigram.shapes.model import ShapeModel
+from praxigram.wording import listed
+
+LEADING_MODES = 6
+_NOTABLE = 0.3
+_WEAKEST_TIE = 0.2
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """A mode in words.
+
+    Attributes
+    ----------
+    tied
+        The quantities that it moves, and of which every pair is a supported link in that direction.
+    tie
+        Those as a phrase, "a closer driver and a faster group", or nothing.
+    strength
+        The weakest correlation of a tied quantity with the mode's scores.
+    text
+        All that is said of the mode.
+    """
+
+    mode: int
+    tied: tuple[str, ...]
+    tie: str
+    strength: float
+    text: str
+
+
+def mode_meanings(
+    model: ShapeModel, scores: Floats, quantities: Sequence[Quantity], links: pl.DataFrame
+) -> tuple[Meaning, ...]:
+    """Describe the leading modes, given the examples' scores (n, modes) and the tested links."""
+    signs = {
+        frozenset((first, second)): np.sign(correlation)
+        for first, second, correlation, *_ in links.filter("supported").iter_rows()
+        if abs(correlation) >= _WEAKEST_TIE
+    }
+    meanings = []
+    for mode, score in enumerate(scores.T[:LEADING_MODES]):
+        pulls = {one.name: _correlation(one.values, score) for one in quantities}
+        moved = [one for one in quantities if abs(pulls[one.name]) >= _NOTABLE]
+        tied = _largest_tie(moved, pulls, signs)
+        way = _way_to_tell(tied[0].name, pulls) if tied else 1
+        tie = listed(one.more if way * pulls[one.name] > 0 else one.less for one in tied)
+        names = tuple(one.name for one in tied)
+        loose = [one.name for one in moved if one.name not in names]
+        sentences = [
+            f"Towards {'plus' if way > 0 else 'minus'}, it joins {tie}, which go together in the "
+            "data."
+            if tied
+            else "",
+            _loose_words(loose, beside_tie=bool(tied)),
+            _shape_words(model, mode),
+        ]
+        strength = min((abs(pulls[name]) for name in names), default=0)
+        meanings.append(Meaning(mode + 1, names, tie, strength, " ".join(filter(None, sentences))))
+    return tuple(meanings)
+
+
+def _way_to_tell(first: str, pulls: dict[str, float]) -> float:
+    """The direction of a mode in which the driver nears, or any other first quantity rises."""
+    return float(np.sign(pulls[first])) * (-1 if first == "distance" else 1)
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    spread = a.std() * b.std()
+    return float(np.mean((a - a.mean()) * (b - b.mean())) / spread) if spread else 0.0
+
+
+def _largest_tie(
+    moved: Sequence[Quantity], pulls: dict[str, float], signs: dict[frozenset[str], float]
+) -> list[Quantity]:
+    """Grow each supported pair by whatever is linked with all of it, and keep the strongest."""
+
+    def agree(a: Quantity, b: Quantity) -> bool:
+        implied = np.sign(pulls[a.name] * pulls[b.name])
+        return bool(signs.get(frozenset((a.name, b.name))) == implied)
+
+    ties = [[a, b] for a, b in combinations(moved, 2) if agree(a, b)]
+    for tie in ties:
+        for other in moved:
+            if all(agree(other, member) for member in tie):
+                tie.append(other)
+    best = max(ties, key=lambda tie: sum(abs(pulls[one.name]) for one in tie), default=[])
+    return [one for one in moved if any(one is member for member in best)]
+
+
+def _loose_words(names: Sequence[str], *, beside_tie: bool) -> str:
+    if not names:
+        return ""
+    if beside_tie:
+        return f"It also moves {listed(names)}, which the data does not tie to all of those."
+    if len(names) == 1:
+        return f"It follows {names[0]}."
+    return f"It mixes {listed(names)}, but the data does not tie them together in this way."
+
+
+def _shape_words(model: ShapeModel, mode: int) -> str:
+    """Where the shape changes, if it has much part in the mode."""
+    change = np.reshape(model.modes[mode].change[: model.width], (-1, model.dimensions))
+    if (change**2).sum() < 0.1 * model.modes[mode].eigenvalue:
+        return "The shape hardly changes."
+    if model.alignment:
+        most = np.argsort(-np.linalg.norm(change, axis=1).round(12), kind="stable")[:3]
+        return f"Landmarks {listed(model.labels[point] for point in most)} move most."
+    mean = np.reshape(model.mean[: model.width], change.shape)
+    # The nearest linear map of the mean outline, split into its plain kinds.
+    (xx, xy), (yx, yy) = np.linalg.lstsq(mean, change)[0]
+    parts = {
+        "grows and shrinks": (xx + yy) / 2 * np.eye(2),
+        "changes from long to wide": (xx - yy) / 2 * np.diag([1, -1]),
+        "leans to one side or the other": np.array([[0, xy], [yx, 0]]),
+    }
+    shares = {
+        words: ((mean @ part) ** 2).sum() / (change**2).sum() for words, part in parts.items()
+    }
+    main = [words for words, share in shares.items() if share >= 0.3]
+    return f"The outline {listed(main) or 'bulges on one side or another'}."
