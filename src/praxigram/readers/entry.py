@@ -32,8 +32,8 @@ def read(
     paths
         Files and folders, or one list of them. Folders are searched to any depth.
     format
-        "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker" or "native". By default
-        each file is recognised from its content.
+        "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker", "tps", "deeplabcut",
+        "npy" or "native". By default each file is recognised from its content.
     columns
         Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
     names
@@ -132,8 +132,8 @@ def _nothing_usable(
     given: Sequence[Path], format: str | None, omissions: Sequence[Omission]
 ) -> InputError:
     wanted = (
-        "DWR's export, OpenMATB or agents' logs, an eye tracker's export, or tables named runs, "
-        "events and so on"
+        "DWR's export, OpenMATB or agents' logs, an eye tracker's export, TPS, DeepLabCut or .npy "
+        "files, or tables named runs, events and so on"
     )
     if format not in (None, NATIVE):
         wanted = f"files in the {format} format"

@@ -1,6 +1,16 @@
 """The formats, in the order in which they are offered the files."""
 
-from praxigram.readers import crew, dwr, eye_trackers, marl_eval, monitor, openmatb
+from praxigram.readers import (
+    crew,
+    deeplabcut,
+    dwr,
+    eye_trackers,
+    marl_eval,
+    monitor,
+    npy,
+    openmatb,
+    tps,
+)
 from praxigram.readers.protocol import Format
 
 # CREW is first because it goes by folders, which spares the others opening every chat and video.
@@ -11,6 +21,9 @@ LOG_FORMATS: dict[str, Format] = {
     "dwr": dwr,
     "openmatb": openmatb,
     "eye-tracker": eye_trackers,
+    "tps": tps,
+    "deeplabcut": deeplabcut,
+    "npy": npy,
 }
 
 NATIVE = "native"

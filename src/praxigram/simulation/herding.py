@@ -103,7 +103,8 @@ def _dog_urge(dog: Points, centre: Points, goal: Points, distance: NDArray[np.fl
     bearing = _unit(dog - centre)
     turn = np.angle((centre - goal) * bearing.conj()).clip(-0.5, 0.5)
     urge = 1.2 * (centre + distance * bearing * np.exp(1j * turn) - dog)
-    return _unit(urge) * np.minimum(abs(urge), _DOG_SPEED)
+    capped: Points = _unit(urge) * np.minimum(abs(urge), _DOG_SPEED)
+    return capped
 
 
 def _held_by_fence(sheep: Points, urge: Points) -> Points:

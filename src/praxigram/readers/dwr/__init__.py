@@ -14,6 +14,7 @@ from praxigram.readers.dwr.missions import match_missions
 from praxigram.readers.dwr.operators import identify_operators, number_trials
 from praxigram.readers.dwr.outcomes import measure_outcomes
 from praxigram.readers.dwr.recognition import sort_files
+from praxigram.readers.dwr.tracks import follow_fleet
 from praxigram.readers.protocol import Reading, ReadOptions
 
 __all__ = ["claim", "read"]
@@ -26,10 +27,11 @@ def claim(files: Sequence[Path]) -> list[Path]:
 
 
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:
-    """Turn one or more DWR exports into `runs`, in time order, and `events`.
+    """Turn one or more DWR exports into `runs`, in time order, `events` and `tracks`.
 
-    Times are seconds of play and fuel is in litres. What the export does not tell is null, and
-    a note says why. No network address appears in the result or in an error.
+    Times are seconds of play, but of the mission in `tracks`, and fuel is in litres. What the
+    export does not tell is null, and a note says why. No network address appears in the result
+    or in an error.
     """
     try:
         reading = _read_exports(files)
@@ -60,4 +62,6 @@ def _read_exports(files: Sequence[Path]) -> Reading:
         .with_columns(log_format=pl.lit("dwr"))
     )
     notes = (*export.notes, *operator_notes, *mission_notes, *outcome_notes, *event_notes)
-    return Reading({"runs": runs, "events": events}, export.omissions, notes)
+    fleet, fleet_notes = follow_fleet(export)
+    tables = {"runs": runs, "events": events, **fleet}
+    return Reading(tables, export.omissions, (*notes, *fleet_notes))

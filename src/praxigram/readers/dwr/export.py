@@ -44,8 +44,12 @@ _SNAPSHOT_NUMBERS = {
 }
 _DRONE_TEXTS = {"snapshot": "simulationSnapshot", "uav": "droneId"}
 _DRONE_NUMBERS = {"status": "status", "fuel": "remainingFuel"}
+# Only the tracks need these, so a fault in them must not cost the user the metrics.
+_MISSION_TIME = {"mission_time": "elapsedSimulationTime"}
+_POSITION = {"x": "position.x", "y": "position.y"}
 _NO_DRONES = pl.DataFrame(
-    schema={"snapshot": pl.String, "uav": pl.String, "status": pl.Float64, "fuel": pl.Float64}
+    schema=dict.fromkeys(_DRONE_TEXTS, pl.String)
+    | dict.fromkeys(_DRONE_NUMBERS | _POSITION, pl.Float64)
 )
 
 
@@ -61,7 +65,8 @@ class Export:
     snapshots
         One row per event of a known run, in order of run, `time` (ms of play) and id.
     drones
-        One row per UAV and snapshot: `run`, `snapshot`, `time`, `uav`, `status`, `fuel`.
+        One row per UAV and snapshot: `run`, `snapshot`, `time`, `mission_time` (ms), `uav`,
+        `status`, `fuel`, `x` and `y` (km).
     """
 
     simulations: pl.DataFrame
@@ -109,7 +114,7 @@ def load_export(files: Mapping[Kind, Sequence[Path]]) -> Export:
         reason = "in the snapshots but not in the simulations collection"
         remarks.omissions.append(Omission("run", reason, strays))
     snapshots = snapshots.join(simulations, on="run", how="semi").sort("run", "time", "snapshot")
-    drones = snapshots.select("run", "snapshot", "time").join(drones, on="snapshot")
+    drones = snapshots.select("run", "snapshot", "time", "mission_time").join(drones, on="snapshot")
     drones = drones.sort("run", "time", "snapshot", "uav")
     return Export(simulations, snapshots, drones, tuple(remarks.omissions), tuple(remarks.notes))
 
@@ -188,14 +193,16 @@ def _start_time() -> pl.Expr:
 
 
 def _load_simulations(path: Path, remarks: _Remarks) -> pl.DataFrame:
-    records = load_records(path, texts=_SIMULATION_TEXTS, numbers={})
+    records = load_records(path, texts=_SIMULATION_TEXTS, numbers={}, spare={})
     _require(path, [] if "run" in records.exported else ["_id"], "no event has a run")
     frame = records.frame.with_columns(bare_id(pl.col("run")), folder=pl.lit(str(path.parent)))
     return remarks.keep(frame, pl.col("run").is_not_null(), records, "its _id cannot be read")
 
 
 def _load_snapshots(path: Path, remarks: _Remarks) -> pl.DataFrame:
-    records = load_records(path, texts=_SNAPSHOT_TEXTS, numbers=_SNAPSHOT_NUMBERS)
+    records = load_records(
+        path, texts=_SNAPSHOT_TEXTS, numbers=_SNAPSHOT_NUMBERS, spare=_MISSION_TIME
+    )
     _check_snapshot_fields(path, records)
     key = pl.col("mode_key").str.to_lowercase().replace_strict(codes.MODE_KEYS, default=None)
     snapshot = bare_id(pl.col("snapshot"))
@@ -240,7 +247,7 @@ def _check_snapshot_fields(path: Path, records: Records) -> None:
 
 
 def _load_drones(path: Path, remarks: _Remarks) -> pl.DataFrame:
-    records = load_records(path, texts=_DRONE_TEXTS, numbers=_DRONE_NUMBERS)
+    records = load_records(path, texts=_DRONE_TEXTS, numbers=_DRONE_NUMBERS, spare=_POSITION)
     if absent := [field for name, field in _DRONE_TEXTS.items() if name not in records.exported]:
         remarks.omissions.append(Omission("file", f"it lacks {listed(absent)}", (path.name,)))
         return _NO_DRONES

@@ -1,6 +1,7 @@
 """Take typed fields from one exported collection, whether it is a table or JSON."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,9 +39,15 @@ class Records:
     omissions: tuple[Omission, ...] = ()
 
 
-def load_records(path: Path, *, texts: Mapping[str, str], numbers: Mapping[str, str]) -> Records:
-    """Read the fields that `texts` and `numbers` give as column name to dotted field name."""
-    records = (_from_json if is_json(peek(path)) else _from_table)(path, texts, numbers)
+def load_records(
+    path: Path, *, texts: Mapping[str, str], numbers: Mapping[str, str], spare: Mapping[str, str]
+) -> Records:
+    """Read the fields that the mappings give as column name to dotted field name.
+
+    `spare` fields are numbers too, but one that cannot be read is left out instead of refused.
+    """
+    numbers = {**numbers, **spare}
+    records = (_from_json if is_json(peek(path)) else _from_table)(path, texts, numbers, spare)
     text = pl.col(*texts).str.strip_chars(' \t"')
     frame = records.frame.with_columns(
         pl.when(~text.is_in(["", "null"])).then(text),
@@ -75,27 +82,32 @@ def flatten(document: Mapping[str, object]) -> dict[str, object]:
     return flat
 
 
-def _from_table(path: Path, texts: Mapping[str, str], numbers: Mapping[str, str]) -> Records:
+def _from_table(
+    path: Path, texts: Mapping[str, str], numbers: Mapping[str, str], spare: Container[str]
+) -> Records:
     table = read_table(path)
     headers = {field_key(header): header for header in table.frame.columns}
-    columns, exported = {}, set()
+    columns, exported, omissions = {}, set(), list(table.omissions)
     for name, field in {**texts, **numbers}.items():
         dtype = pl.Float64 if name in numbers else pl.String
+        values = pl.repeat(None, table.frame.height, eager=True)
         if header := headers.get(field_key(field)) or headers.get(field.lstrip("_")):
             exported.add(name)
-            values = table.numbers(header) if name in numbers else table.texts(header)
-        else:
-            values = pl.repeat(None, table.frame.height, eager=True)
+            with _spared(name in spare, field, omissions):
+                values = table.numbers(header) if name in numbers else table.texts(header)
         columns[name] = values.cast(dtype)
-    return Records(pl.DataFrame(columns), frozenset(exported), table.place, tuple(table.omissions))
+    return Records(pl.DataFrame(columns), frozenset(exported), table.place, tuple(omissions))
 
 
-def _from_json(path: Path, texts: Mapping[str, str], numbers: Mapping[str, str]) -> Records:
+def _from_json(
+    path: Path, texts: Mapping[str, str], numbers: Mapping[str, str], spare: Container[str]
+) -> Records:
     def place(row: int) -> str:
         return f"{path.name}, document {row + 1}"
 
     documents = [flatten(d) if isinstance(d, dict) else {} for d in read_json_documents(path)]
     columns, exported = {}, set()
+    omissions: list[Omission] = []
     for name, field in {**texts, **numbers}.items():
         key = field.lower()
         cells = [None if (v := document.get(key)) is None else str(v) for document in documents]
@@ -107,8 +119,21 @@ def _from_json(path: Path, texts: Mapping[str, str], numbers: Mapping[str, str])
             ) from error
         if values.count():
             exported.add(name)
-        columns[name] = _as_numbers(values, field, place) if name in numbers else values
-    return Records(pl.DataFrame(columns), frozenset(exported), place)
+        columns[name] = pl.repeat(None, len(values), dtype=pl.Float64, eager=True)
+        with _spared(name in spare, field, omissions):
+            columns[name] = _as_numbers(values, field, place) if name in numbers else values
+    return Records(pl.DataFrame(columns), frozenset(exported), place, tuple(omissions))
+
+
+@contextmanager
+def _spared(spare: bool, field: str, omissions: list[Omission]) -> Iterator[None]:
+    """Turn the refusal of a spare field into an omission."""
+    try:
+        yield
+    except InputError as error:
+        if not spare:
+            raise
+        omissions.append(Omission("column", str(error).rstrip("."), (field,)))
 
 
 def _as_numbers(texts: pl.Series, field: str, place: Callable[[int], str]) -> pl.Series:

@@ -100,7 +100,8 @@ def _angles(direction: Floats, stretch: Ints) -> Floats:
     """Where there is no direction, as at a standstill, the last one of the stretch holds."""
     known = direction.any(axis=1) | (np.diff(stretch, prepend=-1) != 0)
     last = np.maximum.accumulate(np.where(known, np.arange(len(known)), 0))
-    return np.arctan2(direction[last, 1], direction[last, 0])
+    angles: Floats = np.arctan2(direction[last, 1], direction[last, 0])
+    return angles
 
 
 @kernel

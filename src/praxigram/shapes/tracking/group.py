@@ -97,6 +97,7 @@ class _Log:
     runs: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     places: int = 0
     bridged: int = 0
+    openings: int = 0
     several_drivers: bool = False
 
     def leave_out(self, run: str, reason: str, times: Floats) -> None:
@@ -114,6 +115,11 @@ class _Log:
             yield (
                 f"Short gaps were bridged by straight lines, which gave "
                 f"{percent(self.bridged / self.places)} of the members' positions."
+            )
+        if self.openings:
+            yield (
+                "A velocity needs an earlier frame, so the first of each run and those just after "
+                f"a gap serve only for that: {counted(self.openings, 'frame')} in all."
             )
         if self.several_drivers:
             yield "Where several drivers are in view, the one nearest the group counts."
@@ -205,6 +211,7 @@ def _follow_run(
     for reason, ticks in faults.items():
         log.leave_out(run, reason, clock[ticks])
     log.places += len(members.who)
+    log.openings += int(usable.sum()) - len(course.time)
     log.bridged += members.bridged
     log.several_drivers |= driver is not None and bool(np.diff(driver.bounds).max() > 1)
     return course, members

@@ -16,6 +16,7 @@ from praxigram.wording import listed, quoted
 TICK_MS = 50
 TICKS_PER_SECOND = 1000 // TICK_MS
 TOP_SPEED = 1000
+FIX_INTERVAL = 20 * MINUTE
 
 Kind = Literal["interaction", "waypoint", "alert", "detection", "refuel", "loss", "end"]
 
@@ -44,6 +45,8 @@ class Engine:
     ----------
     events
         The record so far.
+    fixes
+        Mission time, name, x and y of each UAV in the air, every 20 minutes of the mission.
     history
         Every accepted input with its tick: all that ``replay`` needs.
     outcome
@@ -64,9 +67,11 @@ class Engine:
         self.tick = 0
         self.events: list[Event] = []
         self.history: list[tuple[int, Input]] = []
+        self.fixes: list[tuple[float, str, float, float]] = []
         self.outcome: str | None = None
         self._world = World(mission)
         self._clock_ms = 0  # A whole number, so that it gathers no rounding error.
+        self._next_fix = 0.0
         self._speed = 1
         self._mode: Mode = "monitor"
         self._selected: str | None = None
@@ -155,12 +160,24 @@ class Engine:
         """Bring the world up to the clock, and say whether that raised an alert."""
         now, alerted = self._clock_ms / 1000, False
         while self.outcome is None and self._world.next_time <= now:
+            self._take_fixes(self._world.next_time)
             for happening in self._world.step():
                 self._record(*happening)
                 alerted = alerted or happening.kind == "alert"
         if self.outcome is None:
+            self._take_fixes(now)
             self._world.time = now
         return alerted
+
+    def _take_fixes(self, until: float) -> None:
+        """Note the positions that fall due before the UAVs leave their present legs."""
+        while self._next_fix <= until:
+            self.fixes += [
+                (self._next_fix, name, *flight.position(self._next_fix))
+                for name, flight in self._world.flights.items()
+                if not flight.lost
+            ]
+            self._next_fix += FIX_INTERVAL
 
     def _record(self, kind: Kind, label: str, uav: str | None = None, fuel: float = 0.0) -> None:
         self.events.append(

@@ -17,6 +17,7 @@ from praxigram.wording import quoted
 RUNS_PER_FALSE_START = 60
 _STUDY_KINDS = ("interaction", "waypoint", "alert")
 _EVENT_COLUMNS = ("run", "time", "kind", "speed", "mode", "label")
+_FIX_COLUMNS = ("run", "time", "id", "x", "y")
 
 
 def simulate_class(*, operators: int = 24, trials: int = 5, seed: int = 0) -> Study:
@@ -33,13 +34,14 @@ def simulate_class(*, operators: int = 24, trials: int = 5, seed: int = 0) -> St
 
     Returns
     -------
-    A Study with ``runs`` and ``events``. In ``runs``, ``style`` is the planted truth and
-    ``simulated`` is true. One run in 60 is a false start, aborted within 15 s.
+    A Study with ``runs``, ``events`` and ``tracks``. In ``runs``, ``style`` is the planted truth
+    and ``simulated`` is true. One run in 60 is a false start, aborted within 15 s. The tracks are
+    in km and seconds of mission time, with a position every 20 minutes.
     """
     for name, value in (("operators", operators), ("trials", trials)):
         if not isinstance(value, int) or value < 1:
             raise InputError(f"{name} cannot be {quoted(value)}. Give a whole number from 1.")
-    runs, events = [], []
+    runs, events, fixes = [], [], []
     for operator, style, trial, engine in _flights(operators, trials, seed):
         run = f"{operator}-{trial}"
         names = {"run": run, "operator": operator, "task": engine.mission.name, "trial": trial}
@@ -49,7 +51,13 @@ def simulate_class(*, operators: int = 24, trials: int = 5, seed: int = 0) -> St
             for event in engine.events
             if event.kind in _STUDY_KINDS
         ]
-    return Study(runs=pl.DataFrame(runs), events=pl.DataFrame(events, _EVENT_COLUMNS, orient="row"))
+        fixes += [(run, *fix) for fix in engine.fixes]
+    tracks = pl.DataFrame(fixes, _FIX_COLUMNS, orient="row")
+    return Study(
+        runs=pl.DataFrame(runs),
+        events=pl.DataFrame(events, _EVENT_COLUMNS, orient="row"),
+        tracks=tracks.with_columns(pl.col("x", "y").round(2), role=pl.lit("uav")),
+    )
 
 
 def _flights(operators: int, trials: int, seed: int) -> Iterator[tuple[str, str, int, Engine]]:
