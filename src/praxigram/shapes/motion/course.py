@@ -23,10 +23,10 @@ class Course(Checked):
     ----------
     drag
         The share of its velocity that a group loses.
-    fatigue
-        The further share that it loses at top speed.
-    recall, memory
-        How far the velocity moves towards its recent trend, and the trend towards the velocity.
+    response
+        How far the surge, which is the velocity gained in a step, moves towards the driver's push.
+    momentum
+        How much of its lead over its recent mean velocity a group starts with as surge.
     push, startle
         The speed gained away from the driver: across its reach, and close to it.
     steer
@@ -48,9 +48,8 @@ class Course(Checked):
     """
 
     drag: Annotated[float, Field(gt=0, le=1)]
-    fatigue: Share
-    recall: Share
-    memory: Share
+    response: Annotated[float, Field(gt=0, le=1)]
+    momentum: Share
     push: Amount
     startle: Amount
     steer: Share
@@ -71,28 +70,34 @@ class Course(Checked):
 def travel(constants: Floats, walls: Floats, starts: Floats, paths: Floats) -> Floats:
     """Roll n groups along the driver's `paths` (n, steps, 2).
 
-    `starts` (n, 8) holds the centre, velocity, trend and driver of each. Each row of `walls`
+    `starts` (n, 8) holds the centre, velocity, surge and driver of each. Each row of `walls`
     holds an outward normal, and how far along it the boundary lies. The result (n, steps, 6)
-    holds the centre, velocity and trend after each step.
+    holds the centre, velocity and surge after each step.
     """
     states = np.empty((*paths.shape[:2], 6))
     _travel(constants, walls, np.ascontiguousarray(starts), np.ascontiguousarray(paths), states)
     return states
 
 
+def first_surge(constants: Floats, velocity: Floats, trend: Floats) -> Floats:
+    """The surge that keeps up a velocity, plus some of its lead over the recent mean `trend`."""
+    drag, _, momentum = constants[:3].tolist()
+    return np.asarray(drag * velocity + momentum * (velocity - trend))
+
+
 def influence(distance: Floats, reach: float) -> Floats:
     """How strongly the driver is felt: 1 at the centre, fading smoothly to 0 at `reach`."""
-    return (1 - np.minimum(distance / reach, 1) ** 2) ** 2
+    return np.square(1 - np.minimum(distance / reach, 1) ** 2)
 
 
 @kernel
 def _travel(
     constants: Floats, walls: Floats, starts: Floats, paths: Floats, states: Floats
 ) -> None:
-    drag, fatigue, recall, memory, push, startle, steer, reach, rush, brake = constants[:10]
-    step, core, margin, top_speed, driver_speed = constants[10:]
+    drag, response, _, push, startle, steer, reach, rush, brake = constants[:9]
+    step, core, margin, top_speed, driver_speed = constants[9:]
     for i in range(len(starts)):
-        x, y, vx, vy, tx, ty, last_x, last_y = starts[i]
+        x, y, vx, vy, sx, sy, last_x, last_y = starts[i]
         for k in range(paths.shape[1]):
             driver_x, driver_y = paths[i, k, 0], paths[i, k, 1]
             square = (x - driver_x) ** 2 + (y - driver_y) ** 2
@@ -101,10 +106,9 @@ def _travel(
             ux, uy = (x - driver_x) * soft, (y - driver_y) * soft
             approach = ((driver_x - last_x) * ux + (driver_y - last_y) * uy) / step
             gain = felt * (push + startle * felt**3 + rush * min(max(approach, 0.0), driver_speed))
-            keep = (1 - drag) * (1 - fatigue * min((vx * vx + vy * vy) / top_speed**2, 1.0))
-            vx, vy = keep * (vx + recall * (tx - vx)), keep * (vy + recall * (ty - vy))
+            sx, sy = sx + response * (gain * ux - sx), sy + response * (gain * uy - sy)
             sideways = steer * felt * (vy * ux - vx * uy)
-            vx, vy = vx + gain * ux + sideways * uy, vy + gain * uy - sideways * ux
+            vx, vy = (1 - drag) * (vx + sideways * uy) + sx, (1 - drag) * (vy - sideways * ux) + sy
             for w in range(len(walls)):
                 near = 1 - (walls[w, 2] - x * walls[w, 0] - y * walls[w, 1]) / margin
                 if near > 0:
@@ -114,7 +118,6 @@ def _travel(
                 cut = top_speed / math.sqrt(vx * vx + vy * vy)
                 vx, vy = vx * cut, vy * cut
             x, y = x + step * vx, y + step * vy
-            tx, ty = tx + memory * (vx - tx), ty + memory * (vy - ty)
             last_x, last_y = driver_x, driver_y
             states[i, k, 0], states[i, k, 1], states[i, k, 2] = x, y, vx
-            states[i, k, 3], states[i, k, 4], states[i, k, 5] = vy, tx, ty
+            states[i, k, 3], states[i, k, 4], states[i, k, 5] = vy, sx, sy

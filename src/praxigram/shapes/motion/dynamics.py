@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
-from praxigram.shapes.motion.course import Course, Number, Size, travel
+from praxigram.shapes.motion.course import Course, Number, Size, first_surge, travel
 from praxigram.shapes.motion.form import Form, causes, polygon_area, turned
 from praxigram.study.options import Checked
 
@@ -27,8 +27,8 @@ class State:
     ----------
     centre, velocity, driver
         (2,).
-    trend
-        (2,): the recent mean velocity.
+    surge
+        (2,): the velocity that is gained in a step. It follows the driver's push with a delay.
     facing
         The angle of the outline's x axis, which turns to point away from a near driver.
     scores
@@ -40,7 +40,7 @@ class State:
     time: float
     centre: Floats
     velocity: Floats
-    trend: Floats
+    surge: Floats
     driver: Floats
     facing: float
     scores: Floats
@@ -102,15 +102,16 @@ class Dynamics(Checked):
         scores = self.form.scores(_points("outline", shape, rows=(len(self.form.mean),)))
         facing = math.atan2(*(place - chaser)[::-1])
         points = place + turned(self.form.outline(scores), facing)
-        return State(0.0, place, motion, motion, chaser, facing, scores, points)
+        surge = first_surge(self.course.constants(), motion, motion)
+        return State(0.0, place, motion, surge, chaser, facing, scores, points)
 
     def step(self, state: State, driver: ArrayLike) -> State:
         """The state `course.step` later, when the driver has moved to `driver` (x, y)."""
         course, chaser = self.course, _points("driver", driver)
-        start = np.concatenate([state.centre, state.velocity, state.trend, state.driver])
+        start = np.concatenate([state.centre, state.velocity, state.surge, state.driver])
         walls = np.array(self.walls, dtype=float).reshape(-1, 3)
         moved = travel(course.constants(), walls, start[None], chaser[None, None])
-        centre, velocity, trend = moved.reshape(3, 2)
+        centre, velocity, surge = moved.reshape(3, 2)
 
         away, facing = centre - chaser, state.facing
         if math.hypot(*away) < course.reach:
@@ -119,7 +120,7 @@ class Dynamics(Checked):
         scores = self.form.settled(state.scores, causes(course, away, velocity, facing))
         outline = centre + turned(self.form.outline(scores), facing)
         time = state.time + course.step
-        return State(time, centre, velocity, trend, chaser, facing, scores, outline)
+        return State(time, centre, velocity, surge, chaser, facing, scores, outline)
 
     def roll(
         self, path: ArrayLike, *, times: ArrayLike | None = None, start: State | None = None

@@ -8,6 +8,7 @@ import numpy as np
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.frames import Frames
+from praxigram.shapes.motion.course import first_surge, travel
 
 HORIZONS = np.array([5, 10, 25])
 """In steps. A step is 0.2 s where the tracks allow, which makes these 1, 2 and 5 s."""
@@ -16,7 +17,7 @@ STEPS = int(HORIZONS[-1])
 
 _FEWEST, _MOST = 40, 4000
 _SPACING = 2.5
-_TREND_STEPS = 10
+_TREND_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Episodes:
     centre, velocity, driver
         (n, 2): as in that frame.
     trend, driver_velocity
-        (n, 2): the group's mean velocity over the last ten steps, and the driver's over the last.
+        (n, 2): the group's mean velocity over the last five steps, and the driver's over the last.
     centres, path
         (n, STEPS, 2): where the group and the driver were after each later step.
     """
@@ -51,10 +52,11 @@ class Episodes:
     def __getitem__(self, rows: Ints | Bools) -> "Episodes":
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)[1:]})
 
-    @property
-    def starts(self) -> Floats:
-        """(n, 8), as `course.travel` takes them."""
-        return np.hstack([self.centre, self.velocity, self.trend, self.driver])
+    def roll(self, constants: Floats, walls: Floats, path: Floats) -> Floats:
+        """Where each group goes, (n, STEPS, 2), under a `Course` if the driver takes `path`."""
+        surge = first_surge(constants, self.velocity, self.trend)
+        starts = np.hstack([self.centre, self.velocity, surge, self.driver])
+        return travel(constants, walls, starts, path)[..., :2]
 
     def errors(self, centres: Floats) -> Floats:
         """How far forecasts (n, STEPS, 2) miss at each horizon: (n, horizons)."""
@@ -96,14 +98,15 @@ class Clock:
     def mean_velocity(self, positions: Floats, rows: Ints, span: float) -> Floats:
         """The mean velocity over the `span` before each row, or as much as its stretch has."""
         back = np.minimum(span, self.since[rows])
-        return (positions[rows] - self.look_up(positions, self.time[rows] - back)) / back[:, None]
+        moved = positions[rows] - self.look_up(positions, self.time[rows] - back)
+        return np.asarray(moved / back[:, None])
 
     def starts(self, step: float) -> Ints:
         """The frames, about 2.5 steps apart, that have a past and the longest horizon ahead."""
         slack = 1e-3 * self.interval
         rows = np.flatnonzero((self.since > 0) & (self.left >= STEPS * step - slack))
         slots = np.floor((self.time[rows] + slack) / (_SPACING * step))
-        return rows[np.diff(slots, prepend=-1) > 0]
+        return np.compress(np.diff(slots, prepend=-1) > 0, rows)
 
 
 def cut_episodes(frames: Frames, driver: Floats, clock: Clock) -> Episodes:

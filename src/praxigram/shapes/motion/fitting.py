@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from praxigram.numerics.arrays import Floats
-from praxigram.shapes.motion.course import Course, travel
+from praxigram.shapes.motion.course import Course
 from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Episodes, lengths, spread_rows
 
 DRIVER_VELOCITY = "driver_velocity"
@@ -27,7 +27,7 @@ class Fit:
 
     def centres(self, episodes: Episodes, path: Floats) -> Floats:
         """Where each episode's group goes, (n, STEPS, 2), if the driver takes `path`."""
-        return travel(self.course.constants(), self.walls, episodes.starts, path)[..., :2]
+        return episodes.roll(self.course.constants(), self.walls, path)
 
 
 def fit_course(episodes: Episodes, terms: Collection[str]) -> Fit:
@@ -44,21 +44,19 @@ def fit_course(episodes: Episodes, terms: Collection[str]) -> Fit:
     low, first, high = np.array(list(ranges.values())).T
 
     some = episodes[spread_rows(len(episodes), _MOST_FITTED)]
-    starts, truth, constants = some.starts, some.centres[:, HORIZONS - 1], base.constants()
+    truth, constants = some.centres[:, HORIZONS - 1], base.constants()
     coasting = some.centre[:, None] + some.velocity[:, None] * (some.step * HORIZONS)[:, None]
     least = 1e-3 * base.top_speed * some.step * HORIZONS
     usual = np.maximum(lengths(coasting - truth).mean(axis=0), least)[:, None]
 
     def residuals(shares: Floats) -> Floats:
         constants[free] = low + shares * (high - low)
-        miss = (travel(constants, walls, starts, some.path)[:, HORIZONS - 1, :2] - truth) / usual
+        miss = (some.roll(constants, walls, some.path)[:, HORIZONS - 1] - truth) / usual
         # The squares of these add up to the distances, rounded off near zero.
-        return (miss / np.sqrt(np.sqrt((miss**2).sum(axis=2, keepdims=True)) + 0.2)).ravel()
+        return np.ravel(miss / np.sqrt(np.sqrt((miss**2).sum(axis=2, keepdims=True)) + 0.2))
 
     start = (first - low) / (high - low)
-    found = least_squares(
-        residuals, start, bounds=(0, 1), x_scale=start, diff_step=1e-4, ftol=1e-3, max_nfev=20
-    )
+    found = least_squares(residuals, start, bounds=(0, 1), x_scale=start, ftol=1e-3, max_nfev=20)
     learned = dict(zip(ranges, low + found.x * (high - low), strict=True))
     return Fit(Course(**base.model_dump() | learned), walls)
 
@@ -86,9 +84,8 @@ def _ranges(
     near, far = _distance(episodes, 0.1), _distance(episodes, 0.99)
     ranges = {
         "drag": (1 / STEPS, 0.06, 1),
-        "fatigue": (0, 0.02, 1),
-        "recall": (0, 0.05, 0.5),
-        "memory": (0.05, 0.2, 1),
+        "response": (0.1, 0.4, 1),
+        "momentum": (0, 0.2, 1),
         "push": (0, 0.02 * speed, speed),
         "startle": (0, 0.02 * speed, speed),
         "steer": (0, 0.02, 1),

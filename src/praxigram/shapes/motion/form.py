@@ -122,11 +122,15 @@ def fit_form(frames: Frames, driver: Floats, clock: Clock, course: Course) -> Fo
     pairs = zip(space.axes[:_MODES], space.project(before).T, space.project(after).T, strict=False)
     swing = np.abs(np.angle(np.exp(1j * (frames.facing[later] - frames.facing[now]))))
     return Form(
-        mean=space.mean.reshape(-1, 2).tolist(),
+        mean=_points(space.mean),
         modes=tuple(_fit_mode(*pair, why, steps) for pair in pairs),
         areas=np.quantile(frames.area, [0.01, 0.99]).tolist(),
         turn=float(np.quantile(swing, 0.99)) / steps,
     )
+
+
+def _points(flat: Floats) -> tuple[tuple[float, float], ...]:
+    return tuple((x, y) for x, y in flat.reshape(-1, 2).tolist())
 
 
 def _with_mirror(outlines: Floats) -> Floats:
@@ -140,7 +144,7 @@ def _fit_mode(axis: Floats, before: Floats, after: Floats, why: Floats, steps: f
     kept = float(np.clip(kept, 0, _MOST_KEPT))
     gram = why.T @ why + _RIDGE * len(why) * np.diag([0, 1, 1, 1, 1])
     return Mode(
-        axis=axis.reshape(-1, 2).tolist(),
+        axis=_points(axis),
         rate=1 - kept ** (1 / steps),
         target=(np.linalg.solve(gram, why.T @ (after - kept * before)) / (1 - kept)).tolist(),
         limit=float(np.quantile(np.abs(before), 0.95)),

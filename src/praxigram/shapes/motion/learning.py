@@ -8,12 +8,14 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.shapes.frames import Frames
+from praxigram.shapes.motion.course import influence
 from praxigram.shapes.motion.dynamics import Dynamics
 from praxigram.shapes.motion.episodes import Clock, cut_episodes, lengths
 from praxigram.shapes.motion.fitting import BOUNDARY, DRIVER_VELOCITY, fit_course
 from praxigram.shapes.motion.form import fit_form
 from praxigram.shapes.motion.validation import make_folds, validate
 from praxigram.study import Omission
+from praxigram.study.result import run_names
 from praxigram.wording import figure, listed
 
 TERM_NAMES = {DRIVER_VELOCITY: "the driver's velocity", BOUNDARY: "the arena's boundary"}
@@ -55,6 +57,14 @@ class Motion:
         return f"{time:g} {'s' if self.time_unit == 's' else 'frame' + 's' * (time != 1)}"
 
     @property
+    def _unmoved(self) -> bool:
+        """Whether even a close driver keeps up under a twentieth of the top speed."""
+        course = self.model.course
+        felt = float(influence(np.array(self.model.distance / 2), course.reach))
+        gain = felt * (course.push + course.startle * felt**3 + course.rush * course.driver_speed)
+        return gain / course.drag < course.top_speed / 20
+
+    @property
     def findings(self) -> tuple[str, ...]:
         last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
         rows = {row["model"]: row for row in last.iter_rows(named=True)}
@@ -67,16 +77,19 @@ class Motion:
             f"{self.duration(rows['praxigram']['horizon'])} ahead by "
             f"{figure(rows['praxigram']['error'])} on average, in the tracks' unit. That is "
             f"{_compared(rows['constant_velocity'])} assuming constant velocity, and "
-            f"{_compared(rows['damped_velocity'])} letting the velocity fade with no driver.",
+            f"{_compared(rows['damped_velocity'])} letting the velocity fade.",
             f"The simulator {', and '.join(uses + leaves)}.",
+            *["The group barely moves away from the driver in these tracks."] * self._unmoved,
         )
 
 
 def _compared(row: dict[str, Any]) -> str:
-    if row["gain"] is None or row["gain"] < -1:
+    if row["gain"] is None:
         return "no better than"
     if row["gain_low"] <= 0 <= row["gain_high"]:
         return "not clearly different from"
+    if row["gain"] < -1:
+        return "far worse than"
     return f"{abs(row['gain']):.0%} {'better' if row['gain'] > 0 else 'worse'} than"
 
 
@@ -112,7 +125,7 @@ def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> M
         distance=float(np.median(lengths(episodes.centre - episodes.driver))) or fit.course.core,
     )
     short = np.setdiff1d(frames.run, frames.run[clock.starts(episodes.step)])
-    names = tuple(str(name) for name in frames.runs["run"].gather(short))
+    names = run_names(frames.runs[short])
     reason = "too short for the longest forecast, so left out of the forecasts only"
     return Motion(
         model=model,

@@ -87,7 +87,7 @@ def validate(episodes: Episodes, folds: Folds, *, seed: int, jobs: int | None) -
         train, test = splits[k]
         return test.errors(fit_course(train, terms).centres(test, paths[k]))
 
-    tried = {}
+    tried: dict[tuple[str, ...], Floats] = {}
     for terms in ((), (DRIVER_VELOCITY,), (BOUNDARY,)):
         work = partial(fold_errors, terms)
         parts = parallel_map(work, range(len(splits)), jobs=jobs, label="Testing forecasts")
@@ -126,11 +126,11 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
 
 def _table(errors: dict[str, Floats], clusters: Ints, step: float, seed: int) -> pl.DataFrame:
     count = int(clusters.max()) + 1
-    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    draws = draws.astype(float)
+    rng = np.random.default_rng(seed)
+    draws = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES).astype(np.float64)
     rows = []
     for h, steps in enumerate(HORIZONS):
-        ours = np.bincount(clusters, errors["praxigram"][:, h])
+        ours = np.bincount(clusters, errors["praxigram"][:, h]).astype(np.float64)
         for name, error in errors.items():
             theirs = np.bincount(clusters, error[:, h])
             gain: list[float | None] = [None] * 3
