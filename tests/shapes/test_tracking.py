@@ -95,6 +95,11 @@ def test_a_member_that_drops_out_jolts_nothing():
     assert set(frames.area.round(6)) == {2, 4}
 
 
+def test_a_late_member_does_not_bias_the_centre():
+    frames = frames_of(flock().filter((ID != "s0") | (TIME > 0.35)))
+    assert abs(frames.centre - np.outer(frames.time, [2, 0])).max() < 0.01
+
+
 def test_nothing_is_differenced_across_gaps_or_runs():
     jumped = flock().with_columns(x=pl.col("x") + 100 * (TIME > 2))
     tracks = jumped.filter(~TIME.is_between(1.5, 2.5))

@@ -59,14 +59,14 @@ def follow(
         follows &= same
     steps = members.moved / np.maximum(members.stayed, 1)[:, None]
     changed = (members.stayed != count) | (members.stayed != np.roll(count, 1))
-    centre = mean.copy()
-    _ease(mean, steps, follows, changed, centre)
+    offset = np.zeros_like(mean)
+    _ease((mean - np.roll(mean, 1, axis=0) - steps) * changed[:, None], follows, count, offset)
 
     stretch = np.cumsum(~follows) - 1
     kept, earlier = _look_back(clock, follows, stretch, span)
     travelled = np.cumsum(steps, axis=0)
     velocity = (travelled[kept] - travelled[earlier]) / (clock[kept] - clock[earlier])[:, None]
-    centre, stretch = centre[kept], np.unique(stretch[kept], return_inverse=True)[1]
+    centre, stretch = (mean + offset)[kept], np.unique(stretch[kept], return_inverse=True)[1]
     driver = None if driver is None else driver[kept]
     facing = _angles(velocity if driver is None else centre - driver, stretch)
     bounds = np.column_stack([members.bounds[kept], members.bounds[kept + 1]])
@@ -105,12 +105,21 @@ def _angles(direction: Floats, stretch: Ints) -> Floats:
 
 
 @kernel
-def _ease(mean: Floats, steps: Floats, follows: Bools, changed: Bools, centre: Floats) -> None:
-    """Cancel each jump of the mean that a change of members causes, then let it in gradually."""
-    for axis in range(2):
-        offset = 0.0
-        for tick in range(len(mean)):
-            offset = offset * (1 - 1 / _EASING_FRAMES) if follows[tick] else 0.0
-            if follows[tick] and changed[tick]:
-                offset += steps[tick, axis] - (mean[tick, axis] - mean[tick - 1, axis])
-            centre[tick, axis] += offset
+def _ease(jumps: Floats, follows: Bools, count: Ints, offset: Floats) -> None:
+    """Cancel each jump of the mean that a change of members causes, then let it in gradually.
+
+    Each stretch is worked outwards from its fullest frame, where the mean is truest.
+    """
+    fading, start = 1 - 1 / _EASING_FRAMES, 0
+    while start < len(count):
+        fullest, end = start, start + 1
+        while end < len(count) and follows[end]:
+            if count[end] > count[fullest]:
+                fullest = end
+            end += 1
+        for axis in range(2):
+            for tick in range(fullest + 1, end):
+                offset[tick, axis] = fading * offset[tick - 1, axis] - jumps[tick, axis]
+            for tick in range(fullest, start, -1):
+                offset[tick - 1, axis] = fading * offset[tick, axis] + jumps[tick, axis]
+        start = end

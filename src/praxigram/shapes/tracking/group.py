@@ -147,16 +147,17 @@ def _trace_runs(
 ) -> Iterator[tuple[int, tuple[Course, Floats, Floats]]]:
     """Each usable run's row of the study's runs, with its course, outlines and areas."""
     tracks, runs = study.table("tracks"), study.runs
-    who = tracks["id"].cast(pl.Enum(tracks["id"].unique().sort())).to_physical().to_numpy()
+    ids = tracks["id"].cast(pl.Enum(tracks["id"].unique().sort()))
+    who = ids.to_physical().to_numpy().astype(np.int64)
     x, y = tracks["x"].to_numpy(), tracks["y"].to_numpy()
+    # Polars gives some columns writable and some not, and each mixture would be compiled anew.
+    time.flags.writeable = x.flags.writeable = y.flags.writeable = False
     names = runs["run"]
     if names.is_duplicated().any():
         names = runs.select(pl.concat_str(RUN_KEYS, separator=" / ", ignore_nulls=True)).to_series()
 
     def samples(rows: Ints, wanted: Bools, name: str) -> Samples:
-        rows = rows[wanted[rows]]
-        found = sampling.in_order(who[rows].astype(np.int64), time[rows], x[rows], y[rows])
-        return _without_repeats(found, name, log)
+        return _without_repeats(sampling.in_order(rows[wanted[rows]], who, time, x, y), name, log)
 
     for run, rows in _rows_by_run(study.run_rows("tracks")):
         name = names[run]

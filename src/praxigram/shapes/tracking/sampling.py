@@ -56,14 +56,16 @@ class Placed:
     bridged: int
 
 
-def in_order(who: Ints, time: Floats, x: Floats, y: Floats) -> Samples:
-    """Sort rows by individual and time."""
-    order = np.argsort(time, kind="stable")
-    # NumPy sorts small integers by radix, in linear time.
-    order = order[
-        np.argsort(who.astype(np.min_scalar_type(who.max(initial=0)))[order], kind="stable")
-    ]
-    return Samples(who[order], time[order], np.column_stack([x[order], y[order]]))
+def in_order(rows: Ints, who: Ints, time: Floats, x: Floats, y: Floats) -> Samples:
+    """Take some rows of a table's columns, sorted by individual and time."""
+    times = time[rows]
+    if (times[1:] < times[:-1]).any():
+        rows = rows[np.argsort(times, kind="stable")]
+    counts = np.bincount(who[rows])
+    ids = np.flatnonzero(counts)
+    samples = Samples(np.repeat(ids, counts[ids]), times, np.empty((len(rows), 2)))
+    _deal(rows, who, time, x, y, counts.cumsum() - counts, samples.time, samples.place)
+    return samples
 
 
 def merge_repeats(samples: Samples) -> tuple[Samples, Floats, int]:
@@ -129,6 +131,24 @@ def _joined(samples: Samples, step: float, shortest_limit: float) -> Bools:
             short |= steps <= min(1.5 * _usual(steps), _SLOWEST * step)
         joined[start : end - 1] = short
     return joined
+
+
+@kernel
+def _deal(
+    rows: Ints,
+    who: Ints,
+    time: Floats,
+    x: Floats,
+    y: Floats,
+    free: Ints,
+    times: Floats,
+    place: Floats,
+) -> None:
+    """A counting sort, which reads the table once instead of once for each individual."""
+    for row in rows:
+        slot = free[who[row]]
+        free[who[row]] += 1
+        times[slot], place[slot, 0], place[slot, 1] = time[row], x[row], y[row]
 
 
 @kernel
