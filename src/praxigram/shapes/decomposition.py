@@ -63,7 +63,7 @@ def mean_and_factor(examples: Examples, centres: list[float]) -> tuple[Floats, F
     mean = np.sum([rows.sum(axis=0) for rows in _training(examples, centres)], axis=0) / count
     factor = np.empty((0, len(mean)))
     for rows in _training(examples, centres):
-        factor = np.linalg.qr(np.vstack([factor, rows - mean]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, rows - mean]), mode="r"))
     factor /= np.sqrt(count - 1)
     width = examples.points[0].size
     spread = np.linalg.norm(factor[:, :width])

@@ -50,7 +50,7 @@ def tie_findings(meanings: Sequence[Meaning], links: pl.DataFrame) -> Iterator[s
     other = links.filter(pl.Series(rest, dtype=pl.Boolean), "supported")
     if other.height:
         strongest = other.sort(-pl.col("correlation").abs(), maintain_order=True)
-        yield f"Linked, though no leading mode shows it: {_evidence(strongest)}."
+        yield f"Links outside the leading modes, with 95% intervals: {_evidence(strongest)}."
 
 
 def doubt_findings(links: pl.DataFrame, examples: Examples) -> Iterator[str]:
@@ -64,7 +64,8 @@ def doubt_findings(links: pl.DataFrame, examples: Examples) -> Iterator[str]:
     if expected.height and examples.reference is None:
         yield (
             "The data shows no link between the driver's distance and the group's "
-            f"{listed(expected['second'], last='or')}. Correlations, with 95% intervals: {_evidence(expected)}."
+            f"{listed(expected['second'], last='or')}. "
+            f"Correlations, with 95% intervals: {_evidence(expected)}."
         )
     elif tested.height and not tested["supported"].any():
         yield "No link is shown between the quantities: each correlation could be chance."

@@ -81,6 +81,9 @@ def fit_shape(
     frames = None
     if study.has("landmarks") and (driver, members, fps) == (None, None, None):
         examples = specimen_examples(study.table("landmarks"), names or (), mirror=mirror)
+        if study.has("tracks"):
+            unused = "The landmarks were modelled, not the tracks. Give the tracks alone for those."
+            examples = replace(examples, notes=(*examples.notes, unused))
     else:
         frames = group_frames(study, driver=driver, members=members, fps=fps)
         examples = group_examples(study, frames, names, mirror=mirror)
@@ -196,6 +199,9 @@ def _changes_of_shape(examples: Examples, model: ShapeModel) -> list[Quantity]:
     """The leading modes of the shape alone: no extra had a say in them, so a test is fair."""
     variances, changes = modes_of(model.changes[:, : model.width], np.ones(model.width))
     points = examples.points.reshape(-1, model.width)
+    # Their direction is arbitrary, so each is made to rise with the first extra.
+    slopes = changes @ model.changes[:, : model.width].T @ model.changes[:, model.width]
+    changes *= np.where(slopes < 0, -1, 1)[:, None]
     return [
         Quantity(name := f"the {ordinal} change of shape", points @ change, name, name)
         for ordinal, variance, change in zip(_ORDINALS, variances, changes, strict=False)

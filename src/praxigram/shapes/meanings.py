@@ -105,7 +105,7 @@ def _loose_words(names: Sequence[str], *, beside_tie: bool) -> str:
     if beside_tie:
         return f"It also moves {listed(names)}, which the data does not tie to all of those."
     if len(names) == 1:
-        return f"It follows {names[0]}."
+        return f"It varies with {names[0]}."
     return f"It mixes {listed(names)}, but the data does not tie them together in this way."
 
 
@@ -121,8 +121,8 @@ def _shape_words(model: ShapeModel, mode: int) -> str:
     # The nearest linear map of the mean outline, split into its plain kinds.
     (xx, xy), (yx, yy) = np.linalg.lstsq(mean, change)[0]
     parts = {
-        "grows and shrinks": (xx + yy) / 2 * np.eye(2),
-        "changes from long to wide": (xx - yy) / 2 * np.diag([1, -1]),
+        "changes in size": (xx + yy) / 2 * np.eye(2),
+        "goes from long to wide": (xx - yy) / 2 * np.diag([1, -1]),
         "leans to one side or the other": np.array([[0, xy], [yx, 0]]),
     }
     shares = {

@@ -45,7 +45,8 @@ def landmark_mirror(points: Floats) -> tuple[Mirror, Floats]:
             "match. Leave out the mirror option."
         )
     mean = consensus(np.concatenate([points, best(points)]))
-    return Mirror(best.partners, orthogonal_procrustes(mean[best.partners], mean)[0]), mean
+    matrix, _ = orthogonal_procrustes(mean[best.partners], mean)
+    return Mirror(best.partners, np.asarray(matrix, np.float64)), mean
 
 
 def _reflected_along(axis: Floats, mean: Floats) -> Mirror:

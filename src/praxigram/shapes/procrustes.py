@@ -66,4 +66,5 @@ def look_reflected(points: Floats, reference: Floats) -> Bools:
 
 
 def _standardised(points: Floats) -> Floats:
-    return (points - points.mean(axis=1, keepdims=True)) / centroid_sizes(points)[:, None, None]
+    centred = points - points.mean(axis=1, keepdims=True)
+    return np.asarray(centred / centroid_sizes(points)[:, None, None])

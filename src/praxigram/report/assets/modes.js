@@ -1,6 +1,6 @@
 // A slider for one mode of a shape model. Both ends are always drawn, so it also reads in print.
 (() => {
-  const WIDTH = 320, HEIGHT = 200, MARGIN = 16, SWING_MS = 3000, ARROW = 0.9;
+  const WIDTH = 320, HEIGHT = 200, MARGIN = 16, SWING_MS = 3000, ARROW = 0.9, GAP = 0.4;
   const LOW = "#b85400", HIGH = "#0072b2", INK = "#1d232a";
   const STYLE = `
     .mode svg { display: block; width: 100%; max-width: 26rem; font: 10px var(--sans); }
@@ -35,24 +35,26 @@
   // The points, the arrow's tip and the driver, with y upwards. Each further view lies below.
   function scene(data, amount) {
     const value = (place) => withinData(data.extras[place], amount);
-    const points = [];
+    const points = [], parts = { points };
     let drop = 0;
     data.views.forEach(([across, up], view) => {
       const heights = data.mean.map((point) => point[up]);
-      if (view) drop += Math.max(...heights) + 0.2;
+      if (view) {
+        parts.divide = [0, -drop - GAP / 2];
+        drop += Math.max(...heights) + GAP;
+      }
       data.mean.forEach((point, at) => points.push([
         point[across] + amount * data.change[at][across],
         point[up] + amount * data.change[at][up] - drop,
       ]));
       drop -= Math.min(...heights);
     });
-    const parts = { points };
     if (data.speed !== null) {
       const length = ARROW * value(data.speed) / (2 * data.extras[data.speed].mean);
       const angle = data.heading === null ? 0 : value(data.heading);
       parts.tip = [length * Math.cos(angle), length * Math.sin(angle)];
     }
-    if (data.distance !== null) parts.driver = [-value(data.distance) / data.span, 0];
+    if (data.distance !== null) parts.driver = [-0.5 - 0.5 * value(data.distance) / data.extras[data.distance].mean, 0];
     return parts;
   }
 
@@ -92,7 +94,8 @@
 
   function picture(root, data, { height, place }) {
     const svg = add(root, "svg", { viewBox: `0 0 ${WIDTH} ${height}`, "aria-hidden": "true" });
-    const middle = scene(data, 0).points.map(place);
+    const { points, divide } = scene(data, 0), middle = points.map(place);
+    if (divide) add(svg, "path", { d: `M0 ${place(divide)[1]}H${WIDTH}`, stroke: "#d5d9de" });
     for (const [amount, stroke, dashes] of [[-data.reach, LOW, "3 2"], [data.reach, HIGH, "none"]]) {
       const look = { stroke, fill: "none", "stroke-width": 1.3, "stroke-dasharray": dashes };
       draw(add(svg, "g", look), data, amount, place);

@@ -8,7 +8,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.axes import fitted
 from praxigram.report.charts.canvas import canvas, layer
-from praxigram.report.charts.theme import INK, PALETTE, WHITE
+from praxigram.report.charts.theme import INK, PALETTE
 
 _WIDTH, _MOST_HEIGHT, _MARGIN = 335, 300, 16
 _MOST_LABELS = 30
@@ -24,7 +24,7 @@ def landmark_cloud(shapes: Floats, mean: Floats, labels: Sequence[str], *, span:
     few = len(labels) <= _MOST_LABELS
     layers = [
         layer("circle", dots, color=_BLUE, size=12, opacity=0.35),
-        layer("circle", means, color=INK, stroke=WHITE, size=45 if few else 16, opacity=1),
+        layer("circle", means, color=INK, size=24 if few else 10, opacity=1),
         layer("text", names if few else [], dx=9, dy=-9, align="left"),
     ]
     return canvas(_WIDTH, height, layers)

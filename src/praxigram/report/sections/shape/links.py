@@ -44,5 +44,5 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         "one individual measured again." * bool(result.model.alignment),
         cap_note(shown.height, result.links.height, "pair", "shape_links.csv"),
     )
-    blocks = [Paragraph(introduction), Table("", columns, note)]
+    blocks = (Paragraph(introduction), Table("", columns, note))
     yield Section("shape-links", "What goes together", Place.RESULTS, blocks)

@@ -28,6 +28,7 @@ _MOST_POINTS = 300
 _MOST_DOTS = 3000
 _MOST_OUTLINES = 75
 _MOST_EXTRAS = 8
+_MOST_LABELS = 30
 _VIEWS = {"Widest view": [0, 1], "From the edge": [0, 2]}
 
 
@@ -44,7 +45,7 @@ def _drawn(model: ShapeModel, vectors: Floats) -> Floats:
     if model.dimensions == 2:
         return points
     axes = principal_components(np.reshape(model.mean[: model.width], layout)).axes
-    return points @ (axes.T * [1, 1, np.sign(np.linalg.det(axes))])
+    return np.asarray(points @ (axes.T * [1, 1, np.sign(np.linalg.det(axes))]))
 
 
 def _step(model: ShapeModel) -> int:
@@ -105,7 +106,11 @@ def _modes(result: ShapeResult) -> Iterator[Block]:
             "Solid shapes are seen twice: at their widest, and from the edge."
             * (model.dimensions == 3),
             "The arrow is the group's velocity." * _has_arrow(result),
-            "The diamond is the driver." * (_driven(result) and "distance" in model.names),
+            "The diamond is the driver, whose distance is not to scale."
+            * (_driven(result) and "distance" in model.names),
+            "Heading is in radians, anticlockwise from straight away from the driver."
+            * (_driven(result) and "heading" in model.names),
+            "≤ and ≥ mark where a mode passes the range of the data." * bool(model.extras),
         )
     )
     cards = [
@@ -153,6 +158,7 @@ def _slider(result: ShapeResult, mode: int) -> dict[str, Any]:
             }
         )
     extras = extras[:_MOST_EXTRAS]
+    labelled = model.alignment and len(mean) <= _MOST_LABELS
     places = {name: at for at, name in enumerate(model.names[:_MOST_EXTRAS]) if not model.alignment}
     return {
         "mode": mode,
@@ -161,9 +167,8 @@ def _slider(result: ShapeResult, mode: int) -> dict[str, Any]:
         "views": list(_VIEWS.values())[: model.dimensions - 1],
         "mean": (mean / span).round(4).tolist(),
         "change": (zoom * change / span).round(5).tolist(),
-        "labels": [shortened(label, 9) for label in model.labels] if len(mean) <= 30 else [],
+        "labels": [shortened(label, 9) for label in model.labels] if labelled else [],
         "zoom": zoom,
-        "span": span,
         "extras": extras,
         "speed": places.get("speed"),
         "heading": places.get("heading") if _driven(result) else None,

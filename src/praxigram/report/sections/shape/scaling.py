@@ -22,7 +22,7 @@ from praxigram.report.blocks import (
 )
 from praxigram.report.charts.spectra import entropy_curve, entropy_surface, spectrum
 from praxigram.report.formatting import cap_note, shortened, text_column
-from praxigram.shapes import ShapeModel, ShapeResult
+from praxigram.shapes import ShapeResult
 from praxigram.shapes.decomposition import stand_ins
 from praxigram.wording import percent
 
@@ -43,7 +43,7 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         _spectra(result),
     ]
     if result.model.extras:
-        blocks += [*_scales(result), *_curves(result.model)]
+        blocks += [*_scales(result), *_curves(result)]
     title = "Weighing the extras against the shape" if result.model.extras else "The modes' shares"
     yield Section("shape-scaling", title, Place.METHOD, blocks)
 
@@ -86,10 +86,10 @@ def _scales(result: ShapeResult) -> Iterator[Block]:
         "mfa": "Here each was given the variance of the shape's first mode.",
     }[result.settings["scale"]]
     yield Paragraph(
-        "The extras are in other units than the shape, so each is multiplied by a scale. Too "
-        f"small, and the modes ignore it; too large, and it takes them over. {rule} Entropy rewards "
-        "independence, not importance: pure noise would get a full share, and an extra that the "
-        "shape already predicts gets little."
+        "The extra parameters have their own units, so each is multiplied by a scale. Too "
+        f"small, and the modes ignore it; too large, and it takes them over. {rule} Entropy "
+        "rewards independence, not importance: pure noise would get a full share, and an extra "
+        "that the shape already predicts gets little."
     )
     scales = result.scales
     columns = [
@@ -100,7 +100,8 @@ def _scales(result: ShapeResult) -> Iterator[Block]:
     yield Table("", columns)
 
 
-def _curves(model: ShapeModel) -> Iterator[Block]:
+def _curves(result: ShapeResult) -> Iterator[Block]:
+    model = result.model
     if len(model.modes) > _MOST_MODES_FOR_CURVES:
         yield Note(f"Entropy curves are drawn for up to {_MOST_MODES_FOR_CURVES} modes.")
         return
@@ -122,11 +123,14 @@ def _curves(model: ShapeModel) -> Iterator[Block]:
     if note := cap_note(len(names), len(model.extras), "extra", "scales.csv"):
         yield Note(note)
     if len(names) > 1:
-        surface = entropy_grid(*data, (0, 1), _SURFACE)
+        # An extra with no share would give a surface that is flat along its axis.
+        pair = sorted(result.scales["share"][: len(names)].arg_sort()[-2:])
+        across, up = (names[column] for column in pair)
+        surface = entropy_grid(*data, pair, _SURFACE)
         caption = (
-            f"The entropy as the scales of {names[0]} and {names[1]} change together, from "
+            f"The entropy as the scales of {across} and {up} change together, from "
             f"{surface.min():.2f} nats (palest) to {surface.max():.2f} (darkest). The bands are "
             "finer near the top. The white dot marks the scales used."
         )
         yield Heading("As two scales change")
-        yield Chart(entropy_surface(_SURFACE, surface, *names[:2]), caption, caption)
+        yield Chart(entropy_surface(_SURFACE, surface, across, up), caption, caption)
