@@ -87,7 +87,7 @@ def first_surge(constants: Floats, velocity: Floats, trend: Floats) -> Floats:
 
 def influence(distance: Floats, reach: float) -> Floats:
     """How strongly the driver is felt: 1 at the centre, fading smoothly to 0 at `reach`."""
-    return np.square(1 - np.minimum(distance / reach, 1) ** 2)
+    return np.asarray((1 - np.minimum(distance / reach, 1) ** 2) ** 2)
 
 
 @kernel

@@ -86,13 +86,15 @@ class Dynamics(Checked):
         *,
         centre: ArrayLike | None = None,
         velocity: ArrayLike = (0, 0),
+        trend: ArrayLike | None = None,
         driver: ArrayLike | None = None,
         outline: ArrayLike | None = None,
     ) -> State:
         """Place a group and its driver.
 
         By default the group rests at `home` with its mean outline, and the driver stands at its
-        usual distance, towards negative x. An `outline` (points, 2) is laid out as in `Frames`.
+        usual distance, towards negative x. `trend` is the mean velocity over the last five steps,
+        by default `velocity`. An `outline` (points, 2) is laid out as in `Frames`.
         """
         place = _points("centre", self.home if centre is None else centre)
         behind = place - (self.distance, 0)
@@ -102,7 +104,8 @@ class Dynamics(Checked):
         scores = self.form.scores(_points("outline", shape, rows=(len(self.form.mean),)))
         facing = math.atan2(*(place - chaser)[::-1])
         points = place + turned(self.form.outline(scores), facing)
-        surge = first_surge(self.course.constants(), motion, motion)
+        recent = motion if trend is None else _points("trend", trend)
+        surge = first_surge(self.course.constants(), motion, recent)
         return State(0.0, place, motion, surge, chaser, facing, scores, points)
 
     def step(self, state: State, driver: ArrayLike) -> State:

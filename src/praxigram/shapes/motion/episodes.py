@@ -60,7 +60,10 @@ class Episodes:
 
     def errors(self, centres: Floats) -> Floats:
         """How far forecasts (n, STEPS, 2) miss at each horizon: (n, horizons)."""
-        return lengths(centres[:, HORIZONS - 1] - self.centres[:, HORIZONS - 1])
+        truth = self.centres[:, HORIZONS - 1]
+        misses = lengths(centres[:, HORIZONS - 1] - truth)
+        # Exact forecasts must tie, and not be ranked by their rounding.
+        return np.where(misses > 1e-9 * lengths(truth - self.centre[:, None]), misses, 0.0)
 
 
 def lengths(vectors: Floats) -> Floats:

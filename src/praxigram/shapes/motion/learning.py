@@ -70,7 +70,8 @@ class Motion:
         rows = {row["model"]: row for row in last.iter_rows(named=True)}
         used = [TERM_NAMES[term] for term in self.terms]
         unused = [name for name in TERM_NAMES.values() if name not in used]
-        uses = [f"uses {listed(used)}, which improved its forecasts"] if used else []
+        gains = listed(f"{self.term_gains[term]:.1%}" for term in self.terms)
+        uses = [f"uses {listed(used)}, which lowered its error by {gains}"] if used else []
         leaves = [f"leaves out {listed(unused)}, which brought no firm gain"] if unused else []
         return (
             f"On tracks held out by {self.held_out}, the simulator misses the group's centre "
