@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from praxigram.metrics import Metric, compute_metrics
     from praxigram.output import save
     from praxigram.readers import read
+    from praxigram.shapes import fit_shape
     from praxigram.skill import assess_skill
     from praxigram.study import Study
     from praxigram.tasks import check_runs, learn_task
@@ -31,6 +32,7 @@ __all__ = [
     "check_runs",
     "compute_metrics",
     "find_profiles",
+    "fit_shape",
     "learn_task",
     "read",
     "save",
@@ -47,6 +49,7 @@ _PACKAGES = {
     "output": ("save",),
     "profiles": (),
     "readers": ("read",),
+    "shapes": ("fit_shape",),
     "simulation": (),
     "skill": ("assess_skill",),
     "study": ("Study",),

@@ -12,7 +12,7 @@ from praxigram.output.folder import publish
 from praxigram.output.save import analysis_files, results_json
 from praxigram.readers import read
 from praxigram.report import IndexEntry, render_index
-from praxigram.simulation import simulate_agents, simulate_class
+from praxigram.simulation import simulate_agents, simulate_class, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
@@ -51,6 +51,13 @@ _DEMOS = (
         "Eight simulated people repeat two tasks, with their gaze, hand and head recorded. "
         "Each has habits of their own, and makes slips.",
         lambda seed: _table_files(simulate_sewing(seed=seed).study),
+    ),
+    _Demo(
+        "herding",
+        "A dog and a flock",
+        "A simulated dog drives simulated sheep around a field. The model learned from their "
+        "tracks lets you chase the flock yourself.",
+        lambda seed: _table_files(simulate_herding(seed=seed)),
     ),
 )
 

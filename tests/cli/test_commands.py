@@ -168,3 +168,9 @@ def test_task_then_check_points_out_a_skipped_step(praxigram, tmp_path):
         ("b", True, "order"),
         ("d", False, None),
     ]
+
+
+def test_the_fish_are_modelled_despite_their_gaps(praxigram, data, tmp_path):
+    praxigram("shape", data / "shapes/fish100", "--fps", 32, "-o", tmp_path, "--no-report")
+    assert table(tmp_path / "modes.csv")["fraction"].sum() == pytest.approx(1, abs=1e-3)
+    assert "speed" in table(tmp_path / "scales.csv")["parameter"]

@@ -119,6 +119,11 @@ def test_scores_without_run_ids_are_one_run_a_row():
     assert Study(scores=scores).runs.rows() == [("1", "a", "t"), ("2", "a", "t"), ("1", "b", "t")]
 
 
+def test_tracks_without_run_ids_have_a_run_for_each_trial():
+    tracks = pl.DataFrame({"id": "a", "trial": [4, 5], "time": 0, "x": 0, "y": 0})
+    assert Study(tracks=tracks).runs.select("run", "trial").rows() == [("4", 4), ("5", 5)]
+
+
 def test_changing_a_table_does_not_change_the_study():
     study = Study(runs=pl.DataFrame({"run": ["a"]}))
     study.runs.drop_in_place("run")

@@ -10,12 +10,15 @@ from praxigram.analyze.profiles import find_profiles
 from praxigram.competency import score_competency, summarize_performance
 from praxigram.errors import InputError
 from praxigram.metrics import compute_metrics
+from praxigram.shapes import fit_shape
 from praxigram.skill import assess_skill
 from praxigram.study import Omission, Result, Study
 from praxigram.suites import Suite, suite_of
 from praxigram.tasks import learn_task
 
 Outcome = TypeVar("Outcome", bound=Result)
+
+_DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
 
 @dataclass
@@ -53,6 +56,9 @@ def analyze_study(
         If none can run.
     """
     attempt = _Attempts()
+    if study.has("tracks") or study.has("landmarks"):
+        driver = _driver(study)
+        attempt("shape models", lambda: fit_shape(study, driver=driver, seed=seed, jobs=jobs))
     if study.has("scores"):
         chosen = suite_of(study, suite)
         attempt("performance results", lambda: summarize_performance(study, suite=chosen))
@@ -72,3 +78,12 @@ def analyze_study(
     if not attempt.results:
         raise InputError(" ".join(dict.fromkeys(omission.reason for omission in attempt.skipped)))
     return Analysis(study, tuple(attempt.results), tuple(attempt.skipped))
+
+
+def _driver(study: Study) -> str | None:
+    """The one role whose name says that it drives the others, if the tracks have such."""
+    if not study.has("tracks") or "role" not in study.table("tracks").columns:
+        return None
+    roles = set(study.table("tracks")["role"].drop_nulls().unique().str.to_lowercase())
+    drivers = roles & _DRIVERS
+    return drivers.pop() if len(drivers) == 1 < len(roles) else None

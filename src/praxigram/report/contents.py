@@ -1,13 +1,14 @@
 """Which sections a report has, and in what order."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from praxigram.analyze import Analysis
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.report.blocks import Section, Spec
+from praxigram.report.blocks import Place, Section, Spec
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
     appendix,
@@ -22,11 +23,13 @@ from praxigram.report.sections import (
     performance,
     profiles,
     runs,
+    shape,
     shortlist,
     skill,
     strays,
     task,
 )
+from praxigram.shapes import ShapeResult
 from praxigram.skill import SkillResult
 from praxigram.study import Result
 from praxigram.tasks import CheckResult, TaskResult
@@ -46,6 +49,7 @@ _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     CompetencyResult: competency.sections,
     SkillResult: skill.sections,
     TaskResult: task.sections,
+    ShapeResult: shape.sections,
     CheckResult: checks.sections,
 }
 """For each kind of result, what turns one into sections. It may look at the other results."""
@@ -55,6 +59,14 @@ _PICTURES: dict[type[Result], Callable[[Any], dict[str, Spec]]] = {
     CompetencyResult: competency.pictures,
 }
 """For the results that are also saved as PNG files, what gives their charts by file name."""
+
+
+def report_title(analysis: Analysis) -> str:
+    """The question that the report answers."""
+    kinds = {type(result) for result in analysis.results}
+    if kinds == {ShapeResult}:
+        return "How the shape varies"
+    return "How the task is done" if kinds == {TaskResult} else "How the operators did"
 
 
 def picture_charts(analysis: Analysis) -> dict[str, Spec]:
@@ -70,7 +82,10 @@ def report_sections(analysis: Analysis) -> list[Section]:
     """Each result's own sections, and those that join the results, in the reader's order."""
     sections = [*findings.sections(analysis), *appendix.sections(analysis)]
     for result in reversed(analysis.results):
-        sections += _REGISTRY[type(result)](result, analysis)
+        own = _REGISTRY[type(result)](result, analysis)
+        # Beside other results, the shape of a fleet is an aside.
+        aside = isinstance(result, ShapeResult) and len(analysis.results) > 1
+        sections += (replace(section, place=Place.METHOD) for section in own) if aside else own
     if roster := roster_of(analysis):
         sections += [*strays.sections(roster), *operators.sections(roster), *runs.sections(roster)]
     return sorted(sections, key=lambda section: section.place)

@@ -14,7 +14,7 @@ from praxigram.analyze import Analysis
 from praxigram.report.blocks import Block, Cards, Details, Section, Widget
 from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
-from praxigram.report.contents import report_sections
+from praxigram.report.contents import report_sections, report_title
 from praxigram.report.formatting import shortened
 from praxigram.wording import counted, listed
 
@@ -49,6 +49,7 @@ def render_sections(sections: Sequence[Section], inputs: Sequence[str] = ()) -> 
         sections=sections,
         inputs=_inputs(inputs),
         theme=THEME,
+        heading=report_title(analysis),
     )
 
 

@@ -48,6 +48,11 @@ _SETTINGS = {
     "features": "Skill features that rank the runs",
     "global_features": "Whether needless steps and unusual methods count against a run",
     "prototypes": "Prototypes chosen for each task",
+    "extras": "Parameters modelled with the shape",
+    "driver": "Role that drives the group",
+    "members": "Role of the group’s members",
+    "fps": "Frames a second",
+    "mirror": "Whether mirror images were added",
     "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }
