@@ -113,3 +113,13 @@ def test_unnamed_touches_become_named_units():
     table = steps(start=[0, 2, 4], end=[1, 3, 5], x=[1.0, 50, 1.1], y=[2, 2, 2]).drop("step")
     units = measure(Study(steps=table)).units
     assert units["step"].to_list() == ["hotspot-1", "hotspot-2", "hotspot-1"]
+
+
+def test_a_grade_may_stand_beside_the_steps():
+    steps = pl.DataFrame(
+        {"run": [*"xxyyzz"], "step": [*"ab"] * 3, "start": [0, 2] * 3, "end": [1, 3] * 3}
+    )
+    graded = steps.with_columns(Grade=pl.Series([7, None, 2, 3, None, None]))
+    assert measure(Study(steps=graded)).runs["grade"].to_list() == [7, 2.5, None]
+    worded = measure(Study(steps=steps.with_columns(grade=pl.lit("good"))))
+    assert [omission.items for omission in worded.omissions] == [("grade",)]

@@ -12,7 +12,8 @@ from praxigram.skill.units import FINISH, find_units, run_names
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.ordering import natural_order
-from praxigram.study.values import as_text
+from praxigram.study.origin import FILE, LINE
+from praxigram.study.values import as_numbers, as_text
 from praxigram.wording import listed
 
 _PLACE = (*RUN_KEYS, "run_row", "unit", "step", "x", "y")
@@ -105,15 +106,32 @@ def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     if "trial" in runs.columns:
         trial = runs["trial"]
         trial = natural_order(trial).cast(pl.Int64) if trial.dtype == pl.String else trial
-    if "grade" in runs.columns:
-        try:
-            grade = study.run_numbers("grade")
-        except InputError:
-            reason = "it holds text, and a grade must be a number, higher for better"
-            omissions.append(Omission("column", reason, ("grade",)))
+    try:
+        grade = _grades(study)
+    except InputError:
+        reason = "it holds text, and a grade must be a number, higher for better"
+        omissions.append(Omission("column", reason, ("grade",)))
     named = [name for name in runs.columns if plain_name(name) in ("tracker", "eye_tracker")]
     tracker = as_text(runs[named[0]]) if named else pl.lit(None, pl.String)
     return runs.select(RUN_KEYS).with_columns(trial=trial, grade=grade, tracker=tracker), omissions
+
+
+def _grades(study: Study) -> pl.Series:
+    """Each run's grade: that of the runs table, or else the mean of those beside its steps."""
+    if "grade" in study.runs.columns:
+        return study.run_numbers("grade")
+    grades = pl.Series([None] * study.runs.height, dtype=pl.Float64)
+    steps = study.table("steps")
+    named = [name for name in steps.columns if plain_name(name) == "grade"]
+    if not named:
+        return grades
+    cells = steps.select(named[0], pl.lit(None).alias(FILE), pl.lit(None).alias(LINE))
+    given = pl.DataFrame(
+        {"row": study.run_rows("steps"), "grade": as_numbers(cells, named[0], "steps")}
+    )
+    # Rounding keeps equal grades equal, whatever the number of steps that they are summed over.
+    means = given.group_by("row").agg(pl.col("grade").mean().round(9)).sort("row")
+    return grades.scatter(means["row"], means["grade"])
 
 
 def _lacking(features: tuple[Feature, ...]) -> list[str]:

@@ -55,6 +55,8 @@ def agreement_of(
     totals = sums.sum(axis=0) - np.vstack([np.zeros(sums.shape[1]), sums[compared]])
     squares, crossed = np.hsplit(totals, 2)
     score, *rest = ratio(crossed, np.sqrt(np.abs(squares[:, :1] * squares)), 0).T[1:]
+    # Where slower work is the better, duration is as strong a rival, read the other way round.
+    rest = [-rival if rival[0] < 0 else rival for rival in rest]
     return Agreement(
         score=_correlation_interval(score),
         duration=_correlation_interval(rest[0]) if rest else None,
