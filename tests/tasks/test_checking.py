@@ -96,3 +96,21 @@ def test_the_report_opens_on_the_worst_run(book):
     name, (summary, table) = next(b for b in blocks if isinstance(b, Picker)).panels[0]
     assert (name, summary.text) == ("1 (tea)", "3 steps, with 1 mistake. Left undone: 'b'.")
     assert table.columns[1].cells == ["a", Strong("c"), "d"]
+
+
+def test_rows_keep_the_inputs_order_and_are_judged_in_order_of_time(book):
+    table, order = steps("abcd", "acd"), [6, 0, 5, 3, 1, 4, 2]
+    tidy, mixed = (check_runs(Study(steps=t), book).checks for t in (table, table[order]))
+    assert mixed.equals(tidy[order])
+    assert mixed["position"].to_list() == [3, 1, 2, 4, 2, 1, 3]
+
+
+def test_a_swap_or_a_leap_is_counted_once(book):
+    runs = ["acbd", "acbd", "adbc"]
+    expected = [
+        ("'b' came late: it belongs before 'c'.", 2),
+        ("'b' and 'c' were skipped: they come before 'd'.", 1),
+    ]
+    learned = common_mistakes(book.tasks["tea"], TaskRuns.of(runs))
+    for table in (learned, check_runs(Study(steps=steps(*runs)), book).mistakes):
+        assert table.select("reason", "runs").rows() == expected

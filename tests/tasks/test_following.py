@@ -185,3 +185,18 @@ def test_any_run_gets_chances_and_reasons(run):
         chances = [chance for _, chance in follower.expected(99)]
         assert chances == pytest.approx(sorted(chances, reverse=True))
         assert sum(chances) <= 1 + 1e-9
+
+
+def test_a_stray_touch_makes_no_essential_step_late():
+    follower = Follower(learned(*["abcd"] * 14, *["abxcd"] * 10))
+    checks = [follower.observe(step) for step in "ax"]
+    assert follower.expected()[0][0] == "b"
+    checks += [follower.observe(step) for step in "bcd"]
+    assert [check.reason for check in checks if check.mistake] == [
+        "'x' is not an essential step, and came early: it belongs after 'b'."
+    ]
+
+
+def test_a_reason_names_a_long_step_in_full():
+    step = "Pour the mixture into the bowl, " * 4 + "slowly"
+    assert step in Follower(chain()).observe(step).reason

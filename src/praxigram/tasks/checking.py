@@ -37,12 +37,12 @@ class CheckResult(Result):
     Attributes
     ----------
     checks
-        One row per step, each run in time order: run, step, expected_1 to expected_3, mistake,
-        kind, reason, operator, task, start.
+        One row per step, in the input's order: run, step, expected_1 to expected_3, mistake, kind,
+        reason, operator, task, start, and position (in its run's order of time, from 1).
     runs
         run, operator, task, steps, mistakes, slow, and missing: the needed steps left undone.
     mistakes
-        task, kind, step, reason, runs: each mistake, the commonest first.
+        task, kind, step, reason, runs: each mistake, the commonest first. A swap counts once.
     """
 
     name = "checks"
@@ -65,6 +65,7 @@ class CheckResult(Result):
 class _Followed(NamedTuple):
     expected: list[tuple[str | None, ...]]
     checks: list[Check]
+    distinct: set[int]
     missing: tuple[str, ...]
 
 
@@ -105,16 +106,19 @@ def check_runs(study: Study, model: TaskBook | str | Path) -> CheckResult:
         .drop("run_row")
     )
     mistakes = (
-        rows.filter("mistake")
+        rows.filter("distinct")
         .group_by(col("model").alias("task"), "kind", "step", "reason")
         .agg(runs=col("run_row").n_unique())
         .sort(-col("runs").cast(pl.Int64), "task", "kind", "step", "reason")
     )
+    checks = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over("run_row")).sort("row")
     return CheckResult(
         settings={},
         findings=_findings(runs, rows, mistakes, book),
         omissions=omissions,
-        checks=rows.select("run", "step", *EXPECTED, *_VERDICT, "operator", "task", "start"),
+        checks=checks.select(
+            "run", "step", *EXPECTED, *_VERDICT, "operator", "task", "start", "position"
+        ),
         runs=runs,
         mistakes=mistakes,
     )
@@ -130,12 +134,30 @@ def common_mistakes(model: TaskModel, runs: TaskRuns) -> pl.DataFrame:
     tally: Counter[tuple[str, str, str]] = Counter()
     for codes, count in sample.items():
         follower = Follower(model)
-        checks = [(runs.steps[code], follower.observe(runs.steps[code])) for code in codes]
-        made = {(str(c.kind), step, str(c.reason)) for step, c in checks if c.mistake}
+        steps = [runs.steps[code] for code in codes]
+        checks = [follower.observe(step) for step in steps]
+        made = {
+            (str(checks[at].kind), steps[at], str(checks[at].reason))
+            for at in _distinct_mistakes(steps, checks)
+        }
         tally.update(dict.fromkeys(made, count))
     ranked = sorted(tally, key=lambda mistake: (-tally[mistake], mistake))
     rows = [(*mistake, round(tally[mistake] * len(runs) / wanted)) for mistake in ranked]
     return pl.DataFrame(rows, _MISTAKES, orient="row")
+
+
+def _distinct_mistakes(steps: Sequence[str | None], checks: Sequence[Check]) -> set[int]:
+    """The places of a run's mistakes, with one for a step that was passed over and then done.
+
+    If it alone was passed over, it was late and not skipped. Otherwise the leap is the mistake.
+    """
+    places = {at for at, check in enumerate(checks) if check.mistake}
+    leaps: dict[str | None, int] = {}
+    for at in sorted(places):
+        if checks[at].late and (leap := leaps.get(steps[at])) is not None:
+            places.discard(leap if len(checks[leap].skipped) == 1 else at)
+        leaps |= dict.fromkeys(checks[at].skipped, at)
+    return places
 
 
 def _model_names(book: TaskBook) -> pl.Expr:
@@ -162,9 +184,17 @@ def _unchecked(steps: pl.DataFrame, book: TaskBook) -> tuple[Omission, ...]:
 
 
 def _check_task(steps: pl.DataFrame, model: TaskModel | None) -> pl.DataFrame:
-    schema = dict.fromkeys(EXPECTED, pl.String) | _VERDICT
+    schema = dict.fromkeys(EXPECTED, pl.String) | _VERDICT | {"distinct": pl.Boolean}
     if model is None:
-        row = (None, None, None, False, None, "Not checked: the model lacks this run's task.")
+        row = (
+            None,
+            None,
+            None,
+            False,
+            None,
+            "Not checked: the model lacks this run's task.",
+            False,
+        )
         verdicts = pl.DataFrame([row] * steps.height, schema, orient="row")
         return steps.hstack(verdicts).with_columns(missing=pl.lit(None, pl.List(pl.String)))
     steps = _name_touches(steps, model)
@@ -187,7 +217,8 @@ def _check_task(steps: pl.DataFrame, model: TaskModel | None) -> pl.DataFrame:
         ):
             timed = not (found.mistake or brushes[at])
             check = pace(names[at], model.steps[names[at]], seconds[at]) if timed else found
-            rows.append((*expected, check.mistake, check.kind, check.reason))
+            distinct = at - span.start in run.distinct
+            rows.append((*expected, check.mistake, check.kind, check.reason, distinct))
     of_run = np.repeat(np.arange(len(sizes)), sizes.to_numpy())
     last = steps["run_row"].is_last_distinct()
     at_end = pl.select(pl.when(last).then(pl.Series(of_run))).to_series()
@@ -205,7 +236,8 @@ def _follow(model: TaskModel, way: Sequence[tuple[str | None, bool]]) -> _Follow
         names = [name for name, _ in follower.expected(len(EXPECTED))]
         expected.append((*names, None, None, None)[: len(EXPECTED)])
         checks.append(FINE if brush else _FAR if step is None else follower.observe(step))
-    return _Followed(expected, checks, follower.missing)
+    distinct = _distinct_mistakes([step for step, _ in way], checks)
+    return _Followed(expected, checks, distinct, follower.missing)
 
 
 def _name_touches(steps: pl.DataFrame, model: TaskModel) -> pl.DataFrame:

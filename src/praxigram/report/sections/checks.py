@@ -37,7 +37,7 @@ _MOST_MISTAKES = 15
 _MOST_RUNS = 500
 _MOST_PANELS = 40
 _MOST_STEPS = 100
-_LONGEST_REASON = 400
+_LONGEST_REASON = 1_000
 _PICKER = "checked-run"
 
 _KINDS = (
@@ -99,7 +99,7 @@ def _step_by_step(runs: pl.DataFrame, checks: pl.DataFrame) -> list[Block]:
     shown = runs.head(_MOST_PANELS)
     keys = list(RUN_KEYS)
     rows = checks.join(shown, on=keys, how="semi", nulls_equal=True, maintain_order="left")
-    steps = rows.partition_by(keys, as_dict=True)
+    steps = rows.sort("position").partition_by(keys, as_dict=True)
     panels = [
         (shortened(name, 80), _panel(steps[key], missing))
         for name, key, missing in zip(
@@ -122,15 +122,15 @@ def _panel(steps: pl.DataFrame, missing: list[str]) -> list[Block]:
         f"{counted(steps.height, 'step')}, with {counted(int(steps['mistake'].sum()), 'mistake')}.",
         f"Left undone: {_named(missing)}." if missing else "",
     )
-    shown = steps.with_row_index("place", 1)
+    shown = steps
     if steps.height > _MOST_STEPS:
-        shown = shown.sort(~col("mistake"), "place").head(_MOST_STEPS).sort("place")
+        shown = shown.sort(~col("mistake"), "position").head(_MOST_STEPS).sort("position")
     names = [shortened(name) for name in shown["step"].fill_null("an unnamed touch")]
     done: list[Cell] = [
         Strong(name) if wrong else name for name, wrong in zip(names, shown["mistake"], strict=True)
     ]
     columns = [
-        number_column("No.", shown["place"]),
+        number_column("No.", shown["position"]),
         Column("Step", done),
         Column("Remark", [shortened(text or "", _LONGEST_REASON) for text in shown["reason"]]),
         text_column("Expected", shown[EXPECTED[0]]),

@@ -107,7 +107,7 @@ class Follower:
             return self._skipping(step, sorted(skipped, key=lambda s: tables.first_open[s]))
         if not overtaken:
             return FINE
-        first = next(other for other in self._times if tables.precedes[step, other])
+        first = next(other for other in self._times if tables.overtaken[step, other])
         # Going back to the start of what one step leapt over shows that step to be the slip.
         if progress.overtakers[step] == 1 and first in self._leaps:
             self._leaps.remove(first)
@@ -120,7 +120,8 @@ class Follower:
 
     def _skipping(self, step: int, skipped: list[int]) -> Check:
         self._pointed_out.update(skipped)
-        return remarks.skipping(self._tables.names[step], [self._tables.names[s] for s in skipped])
+        remark = remarks.early if self._tables.aside[step] else remarks.skipping
+        return remark(self._tables.names[step], [self._tables.names[s] for s in skipped])
 
     def _in_pattern(self, step: int, cursor: Cursor) -> Check:
         tables, ahead = self._tables, cursor.ahead()

@@ -40,7 +40,7 @@ class Progress:
         self.done[step] = True
         self.needed &= ~self._tables.excuses[step]
         self.just_skipped = self.open & self.needed & earlier
-        self.overtakers += earlier
+        self.overtakers += self._tables.overtaken[:, step]
         self.slips += bool(self.just_skipped.any())
         self._reopen()
         return np.flatnonzero(self.just_skipped)
@@ -52,7 +52,7 @@ class Progress:
 
     def withdraw(self, step: int) -> None:
         """Take this step to have come early, so that those it overtook are on time again."""
-        self.overtakers -= self._tables.precedes[:, step]
+        self.overtakers -= self._tables.overtaken[:, step]
         self._reopen()
 
     def _reopen(self) -> None:

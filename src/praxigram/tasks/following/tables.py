@@ -25,6 +25,9 @@ class Tables:
     ----------
     precedes
         (steps, steps): the first must come before the second, directly or not.
+    overtaken
+        (steps, steps): once the second is done, the first is late. A step that is not essential
+        may be a stray touch, so it makes no essential step late, unless the user edited its edges.
     needed
         The steps that a run must have. `insisted` marks those that the user made essential.
     excuses
@@ -72,6 +75,9 @@ class Tables:
             self.precedes[step] = self.precedes[direct].any(axis=0)
             self.precedes[step, direct] = True
         self.edited = np.isin(self.names, list(_steps_of_edited_edges(model.order)))
+        essential = np.array([step.essential for step in model.steps.values()])
+        self.aside = ~essential & ~self.edited
+        self.overtaken = self.precedes & ~np.outer(essential, self.aside)
 
     def _ways(self, model: TaskModel) -> tuple[list[Codes], Floats]:
         """The recorded ways, without any step that the user has taken out of the model."""
