@@ -115,3 +115,18 @@ def test_a_damaged_model_works_or_is_refused(tmp_path_factory, place, length, fi
     except InputError:
         return
     assert result.tables()["checks"].height == 4
+
+
+def test_a_manual_of_one_task_serves_runs_that_name_none():
+    manual = pl.DataFrame({"task": "tea", "variant": 1, "step": [*"abc"]})
+    study = Study(steps=steps_of(["abc"] * 3).drop("task"))
+    assert learn_task(study, manual=manual).manual_scores["f"].to_list() == [1]
+
+
+def test_steps_called_start_and_end_make_no_loop():
+    edges = learn_task(study_of([["START", "END"]] * 8)).edges.select("before", "after").rows()
+    assert edges == [
+        ("START", "START (step)"),
+        ("START (step)", "END (step)"),
+        ("END (step)", "END"),
+    ]

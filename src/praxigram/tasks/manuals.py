@@ -9,6 +9,7 @@ from praxigram.readers.manual import read_manual
 from praxigram.study import Omission
 from praxigram.study.values import as_polars, as_text
 from praxigram.tasks.prototypes import score_against_manual
+from praxigram.tasks.sequences import UNNAMED_TASK
 from praxigram.wording import listed, quoted
 
 
@@ -18,6 +19,8 @@ def manual_scores(
     """task, recall, precision and f for the tasks that the manual covers, and the others."""
     tasks = prototypes["task"].unique(maintain_order=True).to_list()
     orders = _orders(manual, tasks)
+    if tasks == [UNNAMED_TASK] and len(orders) == 1:
+        orders = {UNNAMED_TASK: next(iter(orders.values()))}
     covered = [task for task in tasks if task in orders]
     if not covered:
         raise InputError(

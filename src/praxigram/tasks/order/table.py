@@ -30,12 +30,25 @@ def edge_table(order: Order, steps: Iterable[str]) -> pl.DataFrame:
     graph = direct(closure(as_matrix((edge.pair for edge in order.edges), place)))
     has_earlier, has_later = graph.sum(0) > 0, graph.sum(1) > 0
     rows = [
-        *((START, step, False, None, None) for step, row in place.items() if not has_earlier[row]),
         *(
-            (*edge.pair, edge.enforced, edge.kept, edge.broken)
+            (START, _shown(step), False, None, None)
+            for step, row in place.items()
+            if not has_earlier[row]
+        ),
+        *(
+            (*map(_shown, edge.pair), edge.enforced, edge.kept, edge.broken)
             for edge in order.edges
             if graph[place[edge.before], place[edge.after]]
         ),
-        *((step, END, False, None, None) for step, row in place.items() if not has_later[row]),
+        *(
+            (_shown(step), END, False, None, None)
+            for step, row in place.items()
+            if not has_later[row]
+        ),
     ]
     return pl.DataFrame(rows, _SCHEMA, orient="row")
+
+
+def _shown(step: str) -> str:
+    """Keep a step that is itself called START or END apart from the two ends."""
+    return f"{step} (step)" if step in (START, END) else step
