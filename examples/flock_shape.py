@@ -1,0 +1,19 @@
+"""Model the shape of a simulated flock that a dog drives."""
+
+import sys
+
+import praxigram
+
+# With real tracks: study = praxigram.read("tracks.csv")
+study = praxigram.simulation.simulate_herding()
+
+shape = praxigram.fit_shape(study, driver="dog")
+print(shape)
+
+distances = [5, 10, 15]
+speeds = shape.model.predict({"distance": distances}).extras["speed"]
+for distance, speed in zip(distances, speeds, strict=True):
+    print(f"With the dog {distance} m away, the flock moves at about {speed:.1f} m/s.")
+
+folder = sys.argv[1] if len(sys.argv) > 1 else "praxigram-results"
+praxigram.save(praxigram.Analysis(study, (shape,)), folder)

@@ -1,0 +1,52 @@
+import altair as alt
+import numpy as np
+import pytest
+
+from praxigram import Analysis, Study
+from praxigram.report.blocks import Cards, Chart
+from praxigram.report.page import render_sections
+from praxigram.report.sections import shape
+from praxigram.shapes import fit_shape
+from tests.specimens import growing, landmark_table
+
+NAME = "</script><b>age"
+
+
+def sections_of(study, **options):
+    result = fit_shape(study, **options)
+    return list(shape.sections(result, Analysis(study, (result,))))
+
+
+@pytest.fixture(scope="module")
+def solid():
+    points, age = growing(dimensions=3)
+    study = Study(landmarks=landmark_table(points, **{NAME: age}, mass=np.sin(age)))
+    return sections_of(study, extras=[NAME, "mass"])
+
+
+def test_the_spectra_curves_and_surface_are_drawn(solid):
+    blocks = solid[-1].blocks
+    assert [[card.title for card in b.cards] for b in blocks if isinstance(b, Cards)] == [
+        ["Shape alone", "With the extras in their own units", "After scaling"],
+        [NAME, "mass"],
+    ]
+    (surface,) = (block.spec for block in blocks if isinstance(block, Chart))
+    alt.LayerChart.validate(surface)
+    cells = surface["layer"][0]["data"]["values"]
+    assert cells[len(cells) // 2]["tooltip"] == max(cell["tooltip"] for cell in cells)
+
+
+def test_a_slider_moves_the_shape_and_the_extras(open_html, solid):
+    visit = open_html(render_sections(solid), width=390)
+    mode = visit.page.locator(".mode").first
+    row = mode.locator("tr").nth(1).locator("td")
+    before = mode.locator(".now").inner_html()
+    name, low, middle, high = row.all_text_contents()
+    assert name == NAME
+    assert len({low, middle, high}) == 3
+
+    mode.get_by_role("slider").press("End")
+    assert mode.locator(".now").inner_html() != before
+    assert row.nth(2).text_content() == high
+    assert visit.page.evaluate("document.documentElement.scrollWidth") == 390
+    assert visit.errors == visit.requests == []

@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+from praxigram import Analysis, InputError, Study, read
+from praxigram.report.sections import shape
+from praxigram.shapes import fit_shape, load_shape
+from praxigram.shapes.tracking import group_frames
+from praxigram.simulation import simulate_herding
+
+VERSION_1 = Path(__file__).parents[1] / "formats" / "shape-1.json"
+"""Made from `simulate_herding()`. Never regenerate it: it stands for what users have saved."""
+
+
+@pytest.fixture(scope="module")
+def herd():
+    return simulate_herding()
+
+
+@pytest.fixture(scope="module")
+def driven(herd):
+    return fit_shape(herd, driver="dog")
+
+
+def test_a_mode_shows_the_planted_link(driven):
+    tie = "a closer driver, a faster group and a tighter group"
+    assert tie in [meaning.tie for meaning in driven.meanings]
+    assert f"ties together {tie}" in driven.findings[1]
+    near, far = driven.model.predict({"distance": [5, 15]}).extras["speed"]
+    assert near > 1.5 * far
+    assert "forecast" in driven.tables()
+
+
+def test_the_real_sheep_give_the_known_scales_and_no_link_with_distance(data):
+    sheep = read(data / "shapes/sheep_dog")
+    result = fit_shape(sheep, driver="dog")
+    assert result.entropy == pytest.approx(2.0245, abs=5e-5)
+    assert_allclose(result.scales["scale"], [2.585, 3.283, 1.019, 1], rtol=5e-4)
+    assert result.links.filter("supported").select("first", "second").rows() == [("speed", "area")]
+    told = f"{result} {list(shape.sections(result, Analysis(sheep, (result,))))}"
+    assert "a faster group and a looser group" in told
+    assert "closer driver" not in told
+    assert "no link between the driver's distance and the group's speed or area" in str(result)
+
+
+@pytest.mark.parametrize("folder", ["shapes/fish100", "dwr/export"])
+def test_groups_without_a_driver(data, folder):
+    result = fit_shape(read(data / folder))
+    assert result.model.names == ["speed"]
+    assert result.motion is None
+    assert result.scores["mode_1"].var() == pytest.approx(result.modes["eigenvalue"][0])
+
+
+def test_the_modes_are_those_of_plain_pca_on_the_scaled_vectors(herd):
+    result = fit_shape(herd, extras=["speed", "area"])
+    frames = group_frames(herd)
+    extras = (
+        np.c_[np.hypot(*frames.velocity.T), frames.area] * result.scales["scale"][:2].to_numpy()
+    )
+    vectors = np.c_[frames.outline.reshape(-1, 40), extras]
+    expected = np.linalg.eigvalsh(np.cov(vectors.T))[::-1]
+    assert_allclose(result.modes["eigenvalue"][:20], expected[:20], rtol=1e-8)
+
+
+def test_mirroring_equals_adding_the_mirrored_field(herd):
+    tracks = (
+        herd.table("tracks").filter(run="drive-1").select("run", "time", "id", "role", "x", "y")
+    )
+    both = pl.concat([tracks, tracks.with_columns(-pl.col("y"), run=pl.lit("image"))])
+    mirrored = fit_shape(Study(tracks=tracks), driver="dog", mirror=True)
+    doubled = fit_shape(Study(tracks=both), driver="dog")
+    assert_allclose(mirrored.model.mean, doubled.model.mean, atol=1e-9)
+    assert_allclose(mirrored.model.eigenvalues[:10], doubled.model.eigenvalues[:10], rtol=1e-4)
+
+
+def test_a_column_of_runs_is_an_extra_and_runs_without_it_are_reported(herd):
+    runs = herd.runs.with_columns(wind=pl.Series([None, 1, 2, 3, 4, 5, 6, 7]))
+    result = fit_shape(Study(runs=runs, tracks=herd.table("tracks")), extras=["wind"])
+    assert result.model.mean[-1] == pytest.approx(4)
+    assert "drive-1" not in result.scores["run"]
+    assert "1 run left out: it has no wind (drive-1" in str(result)
+
+
+def test_distance_needs_a_driver(herd):
+    with pytest.raises(InputError, match="--driver"):
+        fit_shape(herd, extras=["distance"])
+
+
+def test_the_model_stands_when_the_motion_cannot_be_learned(herd):
+    tracks = herd.table("tracks").filter(pl.col("time") < 1.1, run="drive-1")
+    result = fit_shape(Study(tracks=tracks), driver="dog")
+    assert result.motion is None
+    assert result.omissions[-1].kind == "analysis"
+    assert not result.links["supported"].any()
+
+
+def test_a_model_is_the_same_after_saving(driven, tmp_path):
+    (tmp_path / "shape.json").write_text(driven.documents()["shape.json"])
+    assert load_shape(tmp_path / "shape.json").model_dump() == driven.model.model_dump()
+
+
+def test_a_saved_model_of_version_1_still_predicts():
+    model = load_shape(VERSION_1)
+    near, far = model.predict({"distance": [5, 15]}).extras["speed"]
+    assert near > 1.5 * far > 0
+    assert model.dynamics is not None
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"mean": [1, 2]}, "must have 43 numbers"),
+        ({"modes": [{"eigenvalue": 1, "change": [0] * 43}]}, "must change in some mode"),
+        ({"alignment": {"reference": [1] * 40, "size": 1}}, "unit size"),
+        ({"version": 2}, "later Praxigram"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, damage, message):
+    (tmp_path / "shape.json").write_text(json.dumps(json.loads(VERSION_1.read_text()) | damage))
+    with pytest.raises(InputError, match=message):
+        load_shape(tmp_path / "shape.json")
