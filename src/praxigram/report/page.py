@@ -36,10 +36,14 @@ def render_report(analysis: Analysis) -> str:
 
     The same analysis always gives the same text. Long tables are cut short, and say so.
     """
-    return render_sections(report_sections(analysis), analysis.inputs)
+    return render_sections(
+        report_sections(analysis), analysis.inputs, heading=report_title(analysis)
+    )
 
 
-def render_sections(sections: Sequence[Section], inputs: Sequence[str] = ()) -> str:
+def render_sections(
+    sections: Sequence[Section], inputs: Sequence[str] = (), heading: str = "Report"
+) -> str:
     """Set sections in one HTML document, with the scripts of the widgets that they hold."""
     kinds = sorted({kind for section in sections for kind in _widget_kinds(section.blocks)})
     widgets = [_asset(f"{kind}.js") for kind in kinds]
@@ -49,7 +53,7 @@ def render_sections(sections: Sequence[Section], inputs: Sequence[str] = ()) -> 
         sections=sections,
         inputs=_inputs(inputs),
         theme=THEME,
-        heading=report_title(analysis),
+        heading=heading,
     )
 
 
