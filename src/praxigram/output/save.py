@@ -48,7 +48,8 @@ def analysis_files(analysis: Analysis, *, report: bool, jobs: int | None) -> dic
         files |= render_pictures(picture_charts(analysis), jobs=jobs)
         with stage("Drawing the report"):
             files["report.html"] = render_report(analysis).encode()
-    return files | {"results.json": results_json(_summary(analysis), files)}
+    study = {f"{name}.csv" for result in analysis.results for name in result.study_tables}
+    return files | {"results.json": results_json(_summary(analysis), files.keys() - study)}
 
 
 def results_json(summary: Mapping[str, Any], files: Iterable[str]) -> bytes:

@@ -27,6 +27,8 @@ class Result(ABC):
     """
 
     name: ClassVar[str]
+    study_tables: ClassVar[tuple[str, ...]] = ()
+    """Those of its tables that make the output folder a study, for other commands to read."""
 
     settings: Mapping[str, Any]
     findings: tuple[str, ...]
