@@ -8,6 +8,8 @@ from praxigram.profiles.findings import VERDICTS
 from praxigram.report.blocks import Banner, Block, Bullets, Note, Place, Section, Verdict
 from praxigram.report.formatting import shortened
 
+_WORDS = "An operator is a person or an agent. A run is one attempt by one operator at a task."
+
 
 def sections(analysis: Analysis) -> Iterator[Section]:
     """The opening of the report."""
@@ -31,10 +33,7 @@ def sections(analysis: Analysis) -> Iterator[Section]:
         for omission in analysis.skipped
         for name in omission.items
     ]
-    blocks += [
-        Bullets([*findings, *missing]),
-        Note(
-            "An operator is a person or an agent. A run is one attempt by one operator at a task."
-        ),
-    ]
+    blocks.append(Bullets([*findings, *missing]))
+    if analysis.study.runs["operator"].count():
+        blocks.append(Note(_WORDS))
     yield Section("findings", "Findings", Place.FINDINGS, blocks)
