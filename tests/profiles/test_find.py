@@ -145,3 +145,12 @@ def test_logs_are_profiled_by_their_metrics_and_by_a_users_own():
     assert result.traits[-1].high == "does a lot"
     chosen = find_profiles(study, columns=["Score", "fuel_end"])
     assert chosen.settings["columns"] == ["score", "fuel_end"]
+
+
+def test_no_profiles_at_one_k_is_not_passed_off_as_none_at_all():
+    points = np.random.default_rng(0).normal(size=(80, 3))
+    points[:40, :2] += 12
+    runs = pl.DataFrame(points, ["a", "b", "c"]).with_row_index("run")
+    result = profiles_of(runs, k=[8], algorithms=["kmeans"])
+    assert result.evidence.verdict == "none"
+    assert "only on a division into 8 groups" in result.findings[1]

@@ -98,7 +98,7 @@ def profile_runs(
         model=_model(names, scaling, portraits, grouping, simulated=study.simulated),
         settings=settings.model_dump(mode="json") | {"columns": names, "label": labelled},
         findings=(
-            *profile_findings(portraits, grouping),
+            *profile_findings(portraits, grouping, settings.k),
             *sampling,
             *(finding for use in uses for finding in use.findings),
             *seen.findings,

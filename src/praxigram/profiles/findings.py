@@ -1,21 +1,25 @@
 """What the profiles say of a class, in plain words."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from praxigram.profiles.evidence import CLEAR_GAP, STABLE, Evidence
 from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.portraits import Portraits
 from praxigram.profiles.robust_rule import FEWEST_RUNS
+from praxigram.profiles.settings import USUAL_K
 from praxigram.wording import counted, listed, percent
 
 VERDICTS = {"clear": "Clear profiles.", "weak": "Weak profiles.", "none": "No distinct profiles."}
 """The words with which the first finding opens."""
 
 
-def profile_findings(portraits: Portraits, grouping: Grouping) -> list[str]:
-    """The verdict, and then sentences on the profiles and the strays."""
+def profile_findings(portraits: Portraits, grouping: Grouping, ks: Sequence[int]) -> list[str]:
+    """The verdict, and then sentences on the profiles and the strays; `ks` were asked for."""
     return [
         _verdict(portraits.profiles, grouping.evidence),
+        *_untried(grouping.evidence, ks),
         *_fewer(grouping),
         _sizes(portraits, real=grouping.evidence.verdict != "none"),
         *_tiny(portraits.profiles),
@@ -29,7 +33,8 @@ def _verdict(profiles: pl.DataFrame, evidence: Evidence) -> str:
     )
     match evidence.verdict:
         case "clear":
-            meaning = f"All {profiles.height} recur when the {evidence.resampled} are resampled."
+            every = "Both" if profiles.height == 2 else f"All {profiles.height}"
+            meaning = f"{every} recur when the {evidence.resampled} are resampled."
         case "weak":
             meaning = f"The structure is real, but {_doubts(profiles)}. Use them with care."
         case "none":
@@ -48,6 +53,17 @@ def _doubts(profiles: pl.DataFrame) -> str:
         which = f"profile {shaky[0]} does" if len(shaky) == 1 else f"profiles {listed(shaky)} do"
         doubts.append(f"{which} not hold up in resampling")
     return ", and ".join(doubts)
+
+
+def _untried(evidence: Evidence, ks: Sequence[int]) -> list[str]:
+    """Real groups, cut into too many or too few, separate no better than noise."""
+    if evidence.verdict != "none" or set(USUAL_K) <= set(ks):
+        return []
+    asked = listed(sorted(set(ks)), last="or")
+    return [
+        f"That verdict is only on a division into {asked} groups. Another number may give "
+        f"distinct profiles: try --k 2-{max(*USUAL_K, *ks)}."
+    ]
 
 
 def _fewer(grouping: Grouping) -> list[str]:

@@ -9,6 +9,7 @@ from praxigram.profiles.algorithms import ALGORITHMS
 from praxigram.study.options import Checked
 
 MOST_PROFILES = 50
+USUAL_K = tuple(range(3, 9))
 
 
 class ProfileOptions(TypedDict, total=False):
@@ -35,9 +36,7 @@ class ProfileSettings(Checked):
     scale: str = "auto"
     selection: Literal["robust", "paper"] = "robust"
     algorithms: tuple[str, ...] = tuple(ALGORITHMS)
-    k: tuple[Annotated[int, Field(ge=2, le=MOST_PROFILES)], ...] = Field(
-        tuple(range(3, 9)), min_length=1
-    )
+    k: tuple[Annotated[int, Field(ge=2, le=MOST_PROFILES)], ...] = Field(USUAL_K, min_length=1)
     criteria: dict[str, float] | None = None
     ideal: dict[str, Annotated[float, Field(gt=-1e100, lt=1e100)]] | None = None
     require: tuple[str, ...] = ()
