@@ -202,3 +202,18 @@ def test_row_order_and_workers_change_nothing(cells, seeds):
     assert one["competency"]["score"].is_between(0, 1).all()
     for name in one.keys() - {"run_scores"}:
         assert one[name].write_csv() == other[name].write_csv()
+
+
+def test_a_clean_sweep_is_not_called_certain():
+    result = score({("a", "x"): [5, 6, 7, 8], ("b", "x"): [1, 2, 3, 4]})
+    assert "1.00 (the same in every resample" in result.findings[1]
+
+
+def test_the_remedy_for_targets_below_their_baselines_works(tmp_path):
+    times = {("a", "x"): [30, 30], ("b", "x"): [50, 50]}
+    references = pl.DataFrame({"task": ["x"], "baseline": 60, "target": 20})
+    with pytest.raises(InputError, match='better = "lower"'):
+        score(times, references=references)
+    (tmp_path / "times.toml").write_text('better = "lower"')
+    result = score(times, tmp_path / "times.toml", references=references)
+    assert result.tables()["competency"]["operator", "score"].rows() == [("a", 0.75), ("b", 0.25)]

@@ -52,6 +52,8 @@ class Suite(Checked):
         The names under which the idle or random operator appears in the data.
     better
         Which way the scores improve. With "higher", a target below its baseline is a fault.
+    tasks
+        By name. A suite that only says that lower is better needs none.
     behaviours
         By their short codes, in the order of the tables.
     """
@@ -59,11 +61,13 @@ class Suite(Checked):
     name: str
     baseline_operators: tuple[str, ...] = ()
     better: Literal["higher", "lower"] = "higher"
-    tasks: dict[str, Task] = Field(min_length=1)
+    tasks: dict[str, Task] = Field(default_factory=dict)
     behaviours: dict[str, Behaviour] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not self.tasks and self.better == "higher":
+            raise ValueError("tasks is missing")
         for name, task in self.tasks.items():
             for spelling in (name, *task.aliases):
                 if self.name_of(spelling) != name:

@@ -63,6 +63,8 @@ def left_out(omissions: Sequence[Omission]) -> Iterator[str]:
 def _with_interval(value: float, low: float | None, high: float | None) -> str:
     if low is None or high is None:
         return figure(value)
+    if low == high:
+        return f"{figure(value)} (the same in every resample, so its uncertainty is unknown)"
     ends = f"{figure(low, like=value)} to {figure(high, like=value)}"
     return f"{figure(value)} (95% interval {ends})"
 

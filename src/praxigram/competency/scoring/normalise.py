@@ -11,6 +11,10 @@ from praxigram.study import Omission
 from praxigram.suites import Suite, Task
 from praxigram.wording import counted, quoted
 
+TARGET_BELOW = "the target is at or below the baseline"
+"""Why a task is left out if its figures are swapped, or lower is better and no suite says so."""
+
+_TARGET_ABOVE = "the target is at or above the baseline"
 _UNNAMED = "unnamed-"
 _MEAN_SCORE = col("score").sort().mean()
 
@@ -136,7 +140,6 @@ def _stated(
 def _fault(sign: int) -> pl.Expr:
     """Why a task cannot be scored, or null."""
     no_target, no_baseline = col("target").is_null(), col("baseline").is_null()
-    side = "below" if sign > 0 else "above"
     return (
         pl.when(no_target & no_baseline)
         .then(pl.lit("no baseline or target is given"))
@@ -145,7 +148,7 @@ def _fault(sign: int) -> pl.Expr:
         .when(no_baseline)
         .then(pl.lit("no baseline is given, and no baseline operator has a usable run"))
         .when(sign * (col("target") - col("baseline")) <= 0)
-        .then(pl.lit(f"the target is at or {side} the baseline"))
+        .then(pl.lit(TARGET_BELOW if sign > 0 else _TARGET_ABOVE))
     )
 
 

@@ -9,7 +9,7 @@ from polars import col
 
 from praxigram.competency.outcomes import Outcomes, outcomes_of
 from praxigram.competency.scoring import comparisons, estimates, findings
-from praxigram.competency.scoring.normalise import normalise
+from praxigram.competency.scoring.normalise import TARGET_BELOW, normalise
 from praxigram.competency.scoring.result import CompetencyResult, Standing
 from praxigram.competency.scoring.samples import (
     Behaviours,
@@ -20,13 +20,17 @@ from praxigram.competency.scoring.samples import (
 )
 from praxigram.errors import InputError
 from praxigram.numerics.progress import stage
-from praxigram.study import Study
+from praxigram.study import Omission, Study
 from praxigram.suites import Suite, suite_of
 from praxigram.wording import counted, listed
 
 _REMEDY = (
     "Give each task a baseline and a target, with --references FILE (columns task, baseline and "
     "target) or --suite FILE."
+)
+_IF_LOWER = (
+    "If lower scores are better on every task, give --suite a TOML file with the line "
+    'better = "lower". Otherwise check that baseline and target are not swapped.'
 )
 _RUN_COLUMNS = ("run", "operator", "task", "score", "baseline", "baseline_from", "target")
 
@@ -82,7 +86,7 @@ def score_competency(
         *(() if given is study else given.omissions),
     )
     if scaled.runs["idle"].all():
-        raise InputError(_nothing_to_score(list(findings.left_out(omissions)), chosen))
+        raise InputError(_nothing_to_score(omissions, chosen))
     with stage("Scoring competencies"):
         operators, improvement, standing = _scored(scaled.runs, outcomes, chosen, draws)
     return CompetencyResult(
@@ -183,9 +187,11 @@ def _on_pairs(operators: Sequence[str], improvement: pl.DataFrame) -> Iterator[s
         yield f"For want of a shared task, {counted(apart, 'pair')} cannot be compared."
 
 
-def _nothing_to_score(causes: list[str], suite: Suite | None) -> str:
-    if not causes:
+def _nothing_to_score(omissions: Sequence[Omission], suite: Suite | None) -> str:
+    if not (causes := " ".join(findings.left_out(omissions))):
         return "Only the baseline operator has runs. Add the runs of the operators to be scored."
+    if any(omission.reason == TARGET_BELOW for omission in omissions):
+        return f"No task can be scored. {causes} {_IF_LOWER}"
     idle = listed(suite.baseline_operators if suite else (), last="or")
     other_way = f" Runs of {idle} also serve as the baseline." if idle else ""
-    return f"No task can be scored. {' '.join(causes)} {_REMEDY}{other_way}"
+    return f"No task can be scored. {causes} {_REMEDY}{other_way}"
