@@ -1,0 +1,175 @@
+"""Registering one view of a surface to another: SIFT to find it, Lucas-Kanade to make it exact."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from praxigram.capture.frames import Image
+from praxigram.capture.registration.flow import find_corners, fit_flow, follow
+from praxigram.capture.registration.geometry import (
+    MIN_INLIERS,
+    Homography,
+    Points,
+    fit_homography,
+    inverse,
+    jacobian,
+    normalised,
+    outline,
+)
+from praxigram.capture.registration.images import even_light, shrink, to_grey, warp, warp_mask
+
+MAX_SIDE = 1280
+_MIN_SIDE = 32
+_MAX_FEATURES = 3000
+# Lowe's ratio: a match counts when the runner-up is clearly worse.
+_RATIO = 0.8
+# The least share of a view's corners that must be found in the other before they count as alike.
+_MIN_FOUND = 0.25
+
+
+class View:
+    """A grey image of bounded size, with whatever matching has worked out about it so far.
+
+    Homographies between views are in their own, shrunken pixels.
+
+    Attributes
+    ----------
+    from_original
+        The homography from the pixels of the image given to those of `grey`.
+    usable
+        0 where `hidden` covers the surface, and 255 elsewhere.
+    """
+
+    def __init__(self, grey: Image, *, longest: int, hidden: Image | None = None) -> None:
+        self.grey, self.from_original = shrink(grey, longest)
+        self.usable: Image = np.full_like(self.grey, 255)
+        if hidden is not None:
+            small = cv2.resize(hidden, self.grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            self.usable[small > 0] = 0
+        self._octaves = {0: (self.grey, np.eye(3))}
+
+    @property
+    def is_tiny(self) -> bool:
+        """Whether the image is too small to hold enough features."""
+        return min(self.grey.shape) < _MIN_SIDE
+
+    @cached_property
+    def even(self) -> Image:
+        """The image with its lighting levelled."""
+        return even_light(self.grey)
+
+    @cached_property
+    def features(self) -> tuple[Points, NDArray[np.float32]]:
+        """Positions (n, 2) and RootSIFT descriptors (n, 128), which have unit length."""
+        # Stretching the contrast lets one threshold serve dim and bright images alike.
+        stretched = cv2.normalize(self.grey, np.empty_like(self.grey), 0, 255, cv2.NORM_MINMAX)
+        sift = cv2.SIFT.create(_MAX_FEATURES, contrastThreshold=0.025)
+        keypoints, found = sift.detectAndCompute(stretched, self.usable)
+        if not keypoints:
+            return np.empty((0, 2)), np.empty((0, 128), np.float32)
+        counts = np.asarray(found, np.float32)
+        roots = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+        return np.array([keypoint.pt for keypoint in keypoints]), roots
+
+    def seen_from(self, homography: Homography, shape: tuple[int, ...]) -> tuple[Image, Image]:
+        """Draw this view as another sees it, given the homography from that one to this.
+
+        Returns the image and its usable part.
+        """
+        local = jacobian(homography, outline(shape).mean(axis=0))
+        # Sampling a much finer image directly would alias, so draw from one of about equal scale.
+        octave = int(np.log2(max(abs(float(np.linalg.det(local))), 1.0)) / 2 + 0.5)
+        if octave not in self._octaves:
+            self._octaves[octave] = shrink(self.grey, max(max(self.grey.shape) >> octave, 1))
+        image, to_octave = self._octaves[octave]
+        return (
+            warp(image, inverse(to_octave @ homography), shape),
+            warp_mask(self.usable, inverse(homography), shape),
+        )
+
+
+def register(frame: Image, surface_map: Image) -> Homography | None:
+    """Find where a frame lies on the map of a surface.
+
+    RootSIFT matches and MAGSAC give a first homography. The map is then drawn as the frame sees
+    it, and corners followed between the two both confirm the homography and refine it.
+
+    Parameters
+    ----------
+    frame, surface_map
+        8-bit images of any size, grey (height, width) or colour (height, width, 3).
+
+    Returns
+    -------
+    numpy.ndarray or None
+        The 3 x 3 homography from pixels (x, y) of the frame to pixels of the map, or None if the
+        images do not clearly show the same surface. The same images give the same answer.
+
+    Raises
+    ------
+    InputError
+        If an array is not an 8-bit image.
+
+    Examples
+    --------
+    >>> blobs = np.random.default_rng(0).integers(0, 256, (40, 50), dtype=np.uint8)
+    >>> surface = cv2.resize(blobs, (300, 240), interpolation=cv2.INTER_CUBIC)
+    >>> register(surface[30:200, 50:250], surface)[:2, 2].round()
+    array([50., 30.])
+    """
+    view = View(to_grey(frame), longest=MAX_SIDE)
+    surface = View(to_grey(surface_map, name="map"), longest=MAX_SIDE)
+    found = match(view, surface)
+    for _ in range(2):
+        if found is not None:
+            found = _refine_at_coarser_scale(view, surface, found)
+    return None if found is None else in_original_pixels(found, view, surface)
+
+
+def in_original_pixels(homography: Homography, view: View, surface: View) -> Homography:
+    """Turn a homography between two views into one between the images they were made from."""
+    return normalised(inverse(surface.from_original) @ homography @ view.from_original)
+
+
+def match(view: View, surface: View) -> Homography | None:
+    """Find a rough homography from `view` to `surface` by their features, with no first guess."""
+    if view.is_tiny or surface.is_tiny:
+        return None
+    (points, descriptors), (places, known) = view.features, surface.features
+    if min(len(points), len(places)) < MIN_INLIERS:
+        return None
+    likeness = descriptors @ known.T
+    rows, nearest = np.arange(len(points)), likeness.argmax(axis=1)
+    best = likeness[rows, nearest]
+    # Without this, many features of an unrelated image agree on one feature of the map.
+    mutual = best >= likeness.max(axis=0)[nearest]
+    likeness[rows, nearest] = 0
+    # Between unit vectors, the squared distance is twice (1 - likeness).
+    kept = mutual & (1 - best < _RATIO**2 * (1 - likeness.max(axis=1)))
+    # SIFT repeats a position for each of its orientations; such a pair is evidence only once.
+    pairs = np.unique(np.hstack([points[kept], places[nearest[kept]]]), axis=0)
+    side = min(*view.grey.shape, *surface.grey.shape)
+    return fit_homography(pairs[:, :2], pairs[:, 2:], tolerance=3.0, side=side)
+
+
+def refine(view: View, surface: View, guess: Homography, *, corners: int) -> Homography | None:
+    """Correct a homography that is within some pixels of the truth; None if it is not."""
+    drawn, covered = surface.seen_from(guess, view.grey.shape)
+    drawn = even_light(drawn)
+    points = find_corners(drawn, covered & view.usable, count=corners)
+    on_map, in_view = follow(drawn, view.even, points, np.eye(3), levels=2)
+    if len(on_map) < _MIN_FOUND * len(points):
+        return None
+    correction = fit_flow(in_view, on_map, view.grey.shape)
+    return None if correction is None else guess @ correction
+
+
+def _refine_at_coarser_scale(view: View, surface: View, guess: Homography) -> Homography | None:
+    """Refine in the pixels of the view with less detail: an enlarged image has no sharp corners."""
+    centre = outline(view.grey.shape).mean(axis=0)
+    if abs(np.linalg.det(jacobian(guess, centre))) > 0.25:
+        return refine(view, surface, guess, corners=600)
+    back = refine(surface, view, inverse(guess), corners=600)
+    return None if back is None else inverse(back)
