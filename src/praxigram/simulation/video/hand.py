@@ -62,7 +62,7 @@ def pose_joints(tip: Floats) -> Floats:
 def _circles(joints: Floats, view: View) -> Floats:
     """Return x, y, depth and radius in pixels of both ends of each bone, (bones, 2, 4)."""
     seen = view.project(joints)
-    return np.column_stack([seen, _SHAPE[:, 3] * view.lens.fx / seen[:, 2]])[_ENDS]
+    return np.asarray(np.column_stack([seen, _SHAPE[:, 3] * view.lens.fx / seen[:, 2]])[_ENDS])
 
 
 def draw_hand(joints: Floats, view: View) -> Layer:
@@ -117,8 +117,7 @@ def paint_hand(colour: Image, layer: Layer, skin: int, grain: Field, smear: Floa
     shade = np.asarray(cv2.filter2D(shade, -1, kernel))
     behind = 1 - cv2.filter2D(cover[box].astype(np.float32), -1, kernel)
     blend = cv2.merge([shade * tone for tone in SKINS[skin]])
-    blend += colour[box] * cv2.merge([behind] * 3)
-    colour[box] = cv2.convertScaleAbs(blend)
+    colour[box] = cv2.convertScaleAbs(blend + colour[box] * cv2.merge([behind] * 3))
 
 
 def blur_kernel(smear: Floats) -> Field:

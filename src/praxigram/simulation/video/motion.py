@@ -88,7 +88,9 @@ def fingertip_path(stops: Sequence[Stop], times: Floats, rng: np.random.Generato
     path[:, 2] -= 0.045 * np.sin(np.pi * share)
     knots = [time for stop in stops for time in (stop.start, stop.end)]
     free = np.interp(times, knots, np.repeat([stop.kind != "touch" for stop in stops], 2))
-    return path + free[:, None] * _wander(times, rng, 0.5, 2.5) * np.array([1e-3, 1e-3, 5e-4])
+    return np.asarray(
+        path + free[:, None] * _wander(times, rng, 0.5, 2.5) * np.array([1e-3, 1e-3, 5e-4])
+    )
 
 
 def _targets(stops: Sequence[Stop]) -> list[Stop]:

@@ -126,4 +126,4 @@ def _on_bench(face: Image, rng: np.random.Generator) -> Image:
     paint[MARGIN:-MARGIN, MARGIN:-MARGIN] = face
     wear = 1 + 0.03 * mottle(rng, width, height, 40) + 0.02 * mottle(rng, width, height, 5)
     soft = cv2.GaussianBlur(paint * wear[..., None], (0, 0), 0.7)
-    return np.clip(soft, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(soft, 0, 255), np.uint8)

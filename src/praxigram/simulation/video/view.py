@@ -39,7 +39,7 @@ class View:
         It is scaled so that the third coordinate of its result is one over the depth.
         """
         fx, fy, cx, cy = self.lens
-        rays = self.turn @ np.linalg.inv([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+        rays = self.turn @ np.linalg.inv(np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]))
         x, y, z = self.position
         onto_face = np.array([[1, 0, -x / z], [0, 1, -y / z], [0, 0, -1 / z]])
         return np.asarray(np.diag([PIXELS_PER_METRE, PIXELS_PER_METRE, 1]) @ onto_face @ rays)
