@@ -58,9 +58,11 @@ def test_data_without_groups_has_no_distinct_profiles(values):
     assert result.profiles["size"].min() >= 3
 
 
-def test_two_groups_are_pointed_out_when_three_are_asked_for():
+def test_two_groups_stay_two_unless_more_are_asked_for():
     values = rng().normal(0.3, 0.04, (80, 7)) + np.repeat([0, 0.4], 40)[:, None]
-    result = find_profiles(as_study(values))
+    default = find_profiles(as_study(values))
+    assert (default.evidence.verdict, default.profiles["size"].to_list()) == ("clear", [40, 40])
+    result = find_profiles(as_study(values), k=range(3, 9))
     assert result.evidence.verdict != "clear"
     assert "--k 2" in result.findings[1]
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+import polars as pl
+
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.profiles import find_profiles
 from praxigram.competency import score_competency, summarize_performance
@@ -39,7 +41,12 @@ class _Attempts:
 
 
 def analyze_study(
-    study: Study, *, suite: Suite | str | Path | None = None, seed: int = 0, jobs: int | None = None
+    study: Study,
+    *,
+    suite: Suite | str | Path | None = None,
+    references: pl.DataFrame | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
 ) -> Analysis:
     """Run every analysis that the data allows, each with its defaults.
 
@@ -47,7 +54,7 @@ def analyze_study(
 
     Parameters
     ----------
-    suite
+    suite, references
         The benchmark that the scores come from, as for `score_competency`.
 
     Raises
@@ -64,7 +71,9 @@ def analyze_study(
         attempt("performance results", lambda: summarize_performance(study, suite=chosen))
         attempt(
             "competency scores",
-            lambda: score_competency(study, suite=chosen, seed=seed, jobs=jobs),
+            lambda: score_competency(
+                study, suite=chosen, references=references, seed=seed, jobs=jobs
+            ),
         )
     if study.has("steps") or study.has("signals"):
         skill = attempt("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))

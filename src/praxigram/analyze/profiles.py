@@ -43,7 +43,7 @@ def find_profiles(
     algorithms
         Any of "kmeans", "pam", "som", "sota" and "agnes". By default all.
     k
-        The numbers of profiles to try. By default 3 to 8.
+        The numbers of profiles to try. By default 3 to 8, or 2 if two groups plainly fit best.
     criteria
         The shortlist's weights on standardised measures, negative where lower is better:
         ``{"score": 2, "response_time": -1}``. By default, the measures with a known better end.

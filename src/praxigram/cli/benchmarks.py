@@ -1,6 +1,5 @@
 """The commands for benchmarks of agents or people."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -33,10 +32,7 @@ def competency(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
     suite: options.SuiteName = None,
-    references: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A table of each task's baseline and target."),
-    ] = None,
+    references: options.References = None,
     resamples: Annotated[int, typer.Option(help="How many bootstrap resamples to draw.")] = 10_000,
     no_report: options.NoReport = False,
     seed: options.Seed = 0,

@@ -1,5 +1,6 @@
 """The commands that run every analysis."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import praxigram
@@ -28,6 +29,7 @@ def analyze(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
     suite: options.SuiteName = None,
+    references: options.References = None,
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -36,10 +38,11 @@ def analyze(
     names: options.Names = None,
 ) -> None:
     """Run every analysis that the data allows, and write one report."""
-    run_analysis(
-        Source(inputs, format, column, names),
-        lambda study: praxigram.analyze_study(study, suite=suite, seed=seed, jobs=jobs),
-        output,
-        no_report=no_report,
-        jobs=jobs,
-    )
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        stated = praxigram.readers.read_references(references) if references else None
+        found = praxigram.analyze_study(study, suite=suite, references=stated, seed=seed, jobs=jobs)
+        return replace(found, other_files=options.files_among(suite, references))
+
+    source = Source(inputs, format, column, names)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs)

@@ -1,7 +1,7 @@
 """The commands for metrics and profiles."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -66,8 +66,11 @@ def profile(
         str, typer.Option(metavar="A,B", help="The clustering algorithms to try.")
     ] = "kmeans,pam,som,sota,agnes",
     k: Annotated[
-        str, typer.Option("--k", metavar="RANGE", help="The numbers of profiles to try.")
-    ] = "3-8",
+        str | None,
+        typer.Option(
+            "--k", metavar="RANGE", show_default="3-8", help="The numbers of profiles to try."
+        ),
+    ] = None,
     label: Annotated[
         str | None,
         typer.Option(
@@ -91,6 +94,7 @@ def profile(
     """Find the kinds of operator in logs, or in any table of numbers with one row per run."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        counts: dict[str, Any] = {} if k is None else {"k": options.whole_numbers(k, "--k")}
         logged = study.has("events") or constants
         measured = (
             praxigram.compute_metrics(study, **options.settings(constants)) if logged else None
@@ -102,7 +106,6 @@ def profile(
             scale=scale.lower(),
             selection=selection.lower(),
             algorithms=options.comma_list(algorithms.lower()),
-            k=options.whole_numbers(k, "--k"),
             label=label,
             criteria=shortlisting.named_numbers(criteria, "--criteria"),
             ideal=shortlisting.named_numbers(ideal, "--ideal"),
@@ -110,6 +113,7 @@ def profile(
             shortlist=shortlist,
             seed=seed,
             jobs=jobs,
+            **counts,
         )
         return praxigram.Analysis(study, (measured, profiles) if measured else (profiles,))
 

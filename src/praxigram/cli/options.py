@@ -51,6 +51,9 @@ Names = Annotated[
         rich_help_panel=_READING,
     ),
 ]
+References = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of each task's baseline and target.")
+]
 SuiteName = Annotated[
     str | None,
     typer.Option(
