@@ -1,0 +1,164 @@
+"""One recording, whatever its kind."""
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from praxigram.capture.frames import Camera, Depth, Frame, Image
+from praxigram.capture.sources.checks import dropped_frames, needing
+from praxigram.capture.sources.settings import FILE_NAME, Settings, read_settings
+from praxigram.errors import InputError
+
+if TYPE_CHECKING:
+    from praxigram.capture.sources.bag import Bag
+    from praxigram.capture.sources.depth import DepthImages
+    from praxigram.capture.sources.video import Video
+
+BAGS = (".bag", ".db3")
+
+
+@dataclass
+class Recording:
+    """A video or RealSense file, with the files that belong to it.
+
+    It holds no open file, so it can be sent to another process. The video is opened only for
+    `camera`, `has_depth`, `length` and `frames`, which raise `InputError` if it cannot be used.
+
+    Attributes
+    ----------
+    name
+        Unique among the recordings found together, and free of path separators.
+    problems
+        Sentences on what was lost. It is complete once `frames` has been read to its end.
+    """
+
+    name: str
+    path: Path
+    camera_file: Path | None = None
+    depth_folder: Path | None = None
+    gaze_files: tuple[Path, ...] = ()
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every file that is read."""
+        camera = [self.camera_file] if self.camera_file else []
+        depth = [self.depth_folder / n for n in self._depth_names()] if self.depth_folder else []
+        return (self.path, *camera, *self.gaze_files, *depth)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """What the camera file says."""
+        return read_settings(self.camera_file) if self.camera_file else Settings()
+
+    @property
+    def operator(self) -> str | None:
+        """Who was recorded, if the camera file says."""
+        return self.settings.operator
+
+    @property
+    def task(self) -> str | None:
+        """What they did, if the camera file says."""
+        return self.settings.task
+
+    @property
+    def trial(self) -> int | None:
+        """Which of their attempts it was, if the camera file says."""
+        return self.settings.trial
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the camera file says that the video is rendered."""
+        return self.settings.simulated
+
+    @property
+    def camera(self) -> Camera:
+        """The colour camera."""
+        if self._is_bag:
+            return self._bag.camera
+        return self.settings.camera(self._video.width, self._video.height, self.path)
+
+    @cached_property
+    def has_depth(self) -> bool:
+        """Whether any frame has depth."""
+        if self._is_bag:
+            return self._bag.has_depth
+        images = self._depth_images()
+        return images is not None and images.usable()
+
+    @property
+    def length(self) -> int | None:
+        """The most frames that there can be. A RealSense file does not say."""
+        return None if self._is_bag else len(self._video.stamps)
+
+    def frames(self) -> Iterator[Frame]:
+        """Stream the frames from the start, in rising time. Each call starts anew."""
+        found: list[str] = []
+        times = array("d")
+        start = None
+        pictures = self._bag.pictures(found) if self._is_bag else self._pictures(found)
+        for index, (time, colour, depth) in enumerate(pictures):
+            # A video's clock starts at its first stored frame, even if that is damaged.
+            start = (time if self._is_bag else 0.0) if start is None else start
+            times.append(time - start)
+            yield Frame(index, times[-1], colour, depth)
+        if not times:
+            raise InputError(
+                f"{self.path} has no frame that can be read. Copy or record it again. "
+                f"{' '.join(found)}".strip()
+            )
+        for problem in (*found, *dropped_frames(times)):
+            self.note(problem)
+
+    def note(self, problem: str) -> None:
+        """Add to `problems`, once however often the recording is read."""
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    @property
+    def _is_bag(self) -> bool:
+        return self.path.suffix.lower() in BAGS
+
+    @cached_property
+    def _bag(self) -> "Bag":
+        with needing("realsense", self.path):
+            from praxigram.capture.sources.bag import open_bag
+        return open_bag(self.path)
+
+    @cached_property
+    def _video(self) -> "Video":
+        with needing("video", self.path):
+            from praxigram.capture.sources.video import open_video
+        return open_video(self.path)
+
+    def _pictures(self, problems: list[str]) -> Iterator[tuple[float, Image, Depth | None]]:
+        images = self._depth_images()
+        for number, time, picture in self._video.pictures(problems):
+            yield time, picture, images.of(number) if images else None
+        if images:
+            problems += images.problems()
+        elif self.depth_folder or self.settings.depth_unit:
+            problems.append(
+                f"There are no PNG images in depth/ beside {self.path.name}, so it is read as "
+                "plain video."
+            )
+
+    def _depth_names(self) -> list[str]:
+        paths = self.depth_folder.glob("[!.]*.[pP][nN][gG]") if self.depth_folder else ()
+        return sorted(path.name for path in paths if path.is_file())
+
+    def _depth_images(self) -> "DepthImages | None":
+        video, names = self._video, self._depth_names()
+        if self.depth_folder is None or not names:
+            return None
+        if self.settings.depth_unit is None:
+            raise InputError(
+                f"{self.depth_folder} holds depth images of unknown unit. Put depth_unit in "
+                f"{FILE_NAME} beside the video: depth_unit = 0.001 for millimetres."
+            )
+        from praxigram.capture.sources.depth import DepthImages
+
+        return DepthImages(self.depth_folder, names, video, self.settings.depth_unit)

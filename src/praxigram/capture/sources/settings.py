@@ -1,0 +1,100 @@
+"""The camera file: what a video cannot say about itself."""
+
+import math
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from praxigram.capture.frames import Camera
+from praxigram.capture.sources.calibration import fit_calibration
+from praxigram.errors import InputError
+from praxigram.readers.tabular import content
+from praxigram.wording import listed, quoted
+
+FILE_NAME = "camera.toml"
+ASSUMED_VIEW = 70.0  # degrees across the longer side, near that of most webcams and phones
+_LARGEST_FILE = 100_000  # bytes
+_VIEWS = (5, 170)  # degrees; a focal length outside these is in some other unit
+
+_Positive = Annotated[float, Field(gt=0)]
+
+
+class Settings(BaseModel):
+    """The keys of `camera.toml`, which `docs/capture-input.md` explains."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    fx: _Positive | None = None
+    fy: _Positive | None = None
+    cx: float | None = None
+    cy: float | None = None
+    depth_unit: Annotated[float, Field(gt=0, le=0.1)] | None = None
+    operator: str | None = None
+    task: str | None = None
+    trial: Annotated[int, Field(ge=0, le=10**9)] | None = None
+    simulated: bool = False
+    gaze_offset: float = 0.0
+    gaze_size: tuple[_Positive, _Positive] | None = None
+    calibration: tuple[tuple[float, float, float, float], ...] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.fx is None and (self.fy, self.cx, self.cy) != (None, None, None):
+            raise ValueError("fx is missing. Give the focal length in pixels")
+        if self.calibration is not None:
+            fit_calibration(self.calibration)
+        return self
+
+    def camera(self, width: int, height: int, video: Path) -> Camera:
+        """The camera of a video of this size, with an assumed field of view if none is stated."""
+        side = max(width, height)
+        fx = self.fx or side / 2 / math.tan(math.radians(ASSUMED_VIEW / 2))
+        fy = self.fy or fx
+        cx = (width - 1) / 2 if self.cx is None else self.cx
+        cy = (height - 1) / 2 if self.cy is None else self.cy
+        views = [math.degrees(2 * math.atan(side / 2 / focal)) for focal in (fx, fy)]
+        central = abs(cx / width - 0.5) < 0.25 and abs(cy / height - 0.5) < 0.25
+        if not central or min(views) < _VIEWS[0] or max(views) > _VIEWS[1]:
+            raise InputError(
+                f"{video.with_name(FILE_NAME)}: fx = {fx:g}, fy = {fy:g}, cx = {cx:g} and "
+                f"cy = {cy:g} do not fit {video.name}, which is {width} × {height}. Give them in "
+                "pixels of the upright video at that size."
+            )
+        return Camera(width, height, fx, fy, cx, cy, assumed=self.fx is None)
+
+
+def read_settings(path: Path) -> Settings:
+    """Read a camera file, or raise an `InputError` that lists all that is wrong in it."""
+    data = content.read_bytes(path, str(path))
+    if len(data) > _LARGEST_FILE:
+        raise InputError(f"{path} is over {_LARGEST_FILE:,} bytes. Keep only the camera's keys.")
+    try:
+        keys = tomllib.loads(content.as_utf8(data, str(path)).decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Write one key to a line, with decimal points "
+            'and quoted text: fx = 615.2, operator = "P1".'
+        ) from error
+    try:
+        return Settings.model_validate({key.lower(): value for key, value in keys.items()})
+    except ValidationError as error:
+        faults = (_fault(e["loc"], e["type"], e["msg"]) for e in error.errors())
+        raise InputError(f"{path}: {'. '.join(list(dict.fromkeys(faults))[:8])}.") from error
+
+
+def _fault(place: tuple[int | str, ...], kind: str, message: str) -> str:
+    if not place:
+        return message.removeprefix("Value error, ")
+    if kind == "extra_forbidden":
+        keys = listed(Settings.model_fields, most=20, last="or")
+        return f"there is no key {quoted(place[0])}. Use {keys}"
+    advice = {
+        "calibration": "write it as [[gaze_x, gaze_y, map_x, map_y], ...]",
+        "gaze_size": "write it as [width, height]",
+        "depth_unit": "give it in metres, such as 0.001 for millimetres",
+    }
+    return f"{place[0]} cannot be used: {advice.get(str(place[0]), message.lower())}"

@@ -1,0 +1,169 @@
+"""Colour video, read with its true timestamps. Needs the extra `video`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+
+from praxigram.capture.frames import Image
+from praxigram.capture.sources.checks import LARGEST_SIDE, check_size
+from praxigram.errors import InputError
+from praxigram.wording import counted
+
+# FFmpeg goes by content, and would follow a playlist under any name to other files or hosts.
+_OPTIONS = {
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf",
+    "protocol_whitelist": "file",
+    "max_pixels": str(LARGEST_SIDE**2),
+}
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_SLACK = 0.5  # seconds by which a sound file may run past its last picture
+
+
+@dataclass(frozen=True)
+class Video:
+    """What is known of a video before it is read through.
+
+    Attributes
+    ----------
+    width, height
+        Pixels of the upright picture.
+    stamps
+        The stored frames' timestamps, sorted, in units of `tick` seconds.
+    shortfall
+        A sentence if the file holds less than its header promises.
+    """
+
+    path: Path
+    width: int
+    height: int
+    stamps: NDArray[np.int64]
+    tick: float
+    shortfall: str | None
+
+    def pictures(self, problems: list[str]) -> Iterator[tuple[int, float, Image]]:
+        """Each sound frame's number in the file, its time in seconds and its upright picture."""
+        last, count = -1, 0
+        with _opened(self.path) as (container, stream):
+            for stamp, frame in _decoded(container, stream, self.stamps):
+                number = int(np.searchsorted(self.stamps, stamp))
+                if not last < number < len(self.stamps):
+                    continue
+                picture = _upright(frame)
+                if picture.shape[:2] == (self.height, self.width):
+                    last, count = number, count + 1
+                    yield number, float(self.stamps[number] - self.stamps[0]) * self.tick, picture
+        if self.shortfall:
+            problems.append(self.shortfall)
+        if lost := len(self.stamps) - count:
+            problems.append(
+                f"{self.path.name}: {counted(lost, 'frame')} of {len(self.stamps):,} left out as "
+                "damaged or of another size."
+            )
+
+
+def open_video(path: Path) -> Video:
+    """List a video's timestamps, which needs no decoding, and measure its first frame."""
+    with _opened(path) as (container, stream):
+        tick = float(stream.time_base or 0)
+        promised = stream.frames
+        stored = (_stamp(p, stream) for p in _packets(container, stream) if not p.is_discard)
+        stamps = np.unique(np.fromiter((s for s in stored if s is not None), np.int64))
+        duration = _duration(container, stream)
+    with _opened(path) as (container, stream):
+        first = next(_decoded(container, stream, stamps), None) if len(stamps) else None
+    if first is None or not tick:
+        raise InputError(f"{path} has no frame that can be decoded. Copy or export it again.")
+    check_size(path, first[1].width, first[1].height)
+    height, width = _upright(first[1]).shape[:2]
+    span = float(stamps[-1] - stamps[0]) * tick
+    step = span / max(len(stamps) - 1, 1)
+    shortfall = None
+    if duration - span > 2.5 * step + (0 if promised > len(stamps) else _SLACK):
+        shortfall = (
+            f"{path.name} is cut short: it ends at {span:.2f} s of {duration:.2f} s. "
+            "Copy it again to get the rest."
+        )
+    return Video(path, width, height, stamps, tick, shortfall)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    try:
+        container = av.open(f"file:{path.absolute()}", options=_OPTIONS, metadata_errors="replace")
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be opened: {error.strerror}. Check its path and permissions."
+        ) from error
+    except av.FFmpegError as error:
+        raise InputError(
+            f"{path} is damaged, or is not an MP4, MOV, MKV, WebM, AVI, MPEG or WMV video. "
+            "Copy it again. An MP4 whose recording was interrupted has no index, and must be "
+            "repaired first."
+        ) from error
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, VideoStream) or stream.codec_context is None:
+            raise InputError(f"{path} has no picture that can be decoded. Export it as H.264.")
+        if stream.width:
+            check_size(path, stream.width, stream.height)
+        # Recordings are read side by side, and threads would hide which frames are damaged.
+        stream.codec_context.thread_count = 1
+        stream.codec_context.options = {"max_pixels": _OPTIONS["max_pixels"]}
+        yield container, stream
+
+
+def _duration(container: InputContainer, stream: VideoStream) -> float:
+    """The seconds that the header promises, or 0."""
+    if container.format.name == "avi":
+        return stream.frames * float(stream.time_base or 0)
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return ((container.duration or 0) - (container.start_time or 0)) / av.time_base
+
+
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
+    """The packets up to the end, or up to damage that `Video.shortfall` then reports."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in container.demux(stream) if packet.size)
+
+
+def _stamp(packet: "av.Packet[VideoStream]", stream: VideoStream) -> int | None:
+    # AVI stores only the order of decoding.
+    return packet.dts if stream.container.format.name == "avi" or packet.pts is None else packet.pts
+
+
+def _decoded(
+    container: InputContainer, stream: VideoStream, stamps: NDArray[np.int64]
+) -> Iterator[tuple[int, VideoFrame]]:
+    """The sound frames with their timestamps, in the order in which they are shown."""
+    # Without stored times of showing, the nth frame shown takes the nth timestamp.
+    in_turn = container.format.name == "avi" and stream.codec_context.has_b_frames
+    for turn, frame in enumerate(_frames(container, stream)):
+        stamp = int(stamps[min(turn, len(stamps) - 1)]) if in_turn else frame.pts
+        if stamp is not None and not frame.is_corrupt:
+            yield stamp, frame
+
+
+def _frames(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
+    for packet in _packets(container, stream):
+        packet.pts = _stamp(packet, stream)
+        with suppress(av.FFmpegError):
+            yield from stream.decode(packet)
+    with suppress(av.FFmpegError):
+        yield from stream.decode(None)
+
+
+def _upright(frame: VideoFrame) -> Image:
+    picture = frame.to_ndarray(format="bgr24")
+    if turns := round(frame.rotation / 90) % 4:
+        picture = cv2.rotate(picture, _TURNS[turns])
+    return np.ascontiguousarray(picture, dtype=np.uint8)
