@@ -59,4 +59,4 @@ def even_light(grey: Image) -> Image:
     values = grey.astype(np.float32)
     detail = values - cv2.blur(values, _LIGHT_WINDOW)
     contrast = cv2.blur(np.abs(detail), _LIGHT_WINDOW) + _NOISE_FLOOR
-    return np.clip(128 + 36 * detail / contrast, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(128 + 36 * detail / contrast, 0, 255), np.uint8)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praxigram.capture.frames import Camera, Frame, Image
-from praxigram.capture.registration.geometry import Homography, inverse, project
-from praxigram.capture.registration.images import to_grey
+from praxigram.capture.registration.geometry import Homography, inverse, project, scaling
+from praxigram.capture.registration.images import even_light, to_grey
 from praxigram.capture.registration.motion import MotionTracker
+from praxigram.capture.registration.stillness import is_still
 from praxigram.capture.registration.views import MAX_SIDE, View, in_original_pixels, match, refine
 
 _TRACKING_SIDE = 320
@@ -62,6 +63,8 @@ class Locator:
         )
         self._motion = MotionTracker()
         self._to_map: Homography | None = None
+        # Whether the map has confirmed the homography since the camera last moved.
+        self._is_settled = False
         self._time = self._anchored = self._next_anchor = self._next_search = -math.inf
         self._wait = _FIRST_WAIT
 
@@ -93,27 +96,35 @@ class Locator:
         if self._to_map is None or step is None:
             self._to_map = None
             return
-        self._to_map = self._to_map @ inverse(step)
-        if self._time < self._next_anchor or self._anchor(view, surface, self._to_map):
+        if self._motion.is_fixed and self._is_settled:
+            self._anchored = self._time
             return
+        self._to_map, self._is_settled = self._to_map @ inverse(step), False
+        if self._motion.is_fixed and self._adopt(_same_view(view, surface)):
+            return
+        if self._time >= self._next_anchor:
+            self._anchor(view, surface, self._to_map)
         if self._time - self._anchored > _MAX_UNANCHORED:
             self._to_map = None
 
     def _anchor(self, view: View, surface: View, guess: Homography) -> bool:
         """Adopt `guess`, corrected, if the map confirms it."""
         self._next_anchor = self._time + _ANCHOR_EVERY
-        found = refine(view, surface, guess, corners=_ANCHOR_CORNERS)
+        return self._adopt(refine(view, surface, guess, corners=_ANCHOR_CORNERS))
+
+    def _adopt(self, found: Homography | None) -> bool:
         if found is not None:
-            self._to_map, self._anchored = found, self._time
+            self._to_map, self._anchored, self._wait = found, self._time, _FIRST_WAIT
+            self._is_settled = self._motion.is_fixed
         return found is not None
 
     def _search(self, view: View, surface: View, detailed: View) -> None:
         """Look for the map afresh, and wait twice as long after each failure."""
+        if self._adopt(_same_view(view, surface)):
+            return
         found = match(detailed, surface)
         to_detailed = detailed.from_original @ inverse(view.from_original)
-        if found is not None and self._anchor(view, surface, found @ to_detailed):
-            self._wait = _FIRST_WAIT
-        else:
+        if found is None or not self._anchor(view, surface, found @ to_detailed):
             self._next_search = self._time + self._wait
             self._wait = min(2 * self._wait, _LONGEST_WAIT)
 
@@ -130,3 +141,11 @@ class Locator:
         shift = (project(back, axis) - axis)[0]
         vx, vy = np.degrees(np.arctan(shift / (camera.fx, camera.fy))) / elapsed
         return float(vx), float(vy)
+
+
+def _same_view(view: View, surface: View) -> Homography | None:
+    """Return the plain change of scale, if the map was taken by this camera from this very spot."""
+    down, across = np.divide(surface.grey.shape, view.grey.shape)
+    resize = scaling(across, down)
+    drawn, _ = surface.seen_from(resize, view.grey.shape)
+    return resize if is_still(even_light(drawn), view.even) else None

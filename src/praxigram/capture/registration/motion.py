@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from praxigram.capture.registration.flow import find_corners, fit_flow, follow
 from praxigram.capture.registration.geometry import Homography, Points, project, translation
+from praxigram.capture.registration.stillness import is_still
 from praxigram.capture.registration.views import View
 
 _CORNERS = 100
@@ -15,19 +17,34 @@ _MIN_LEFT = 0.7
 _MIN_FOUND = 0.25
 # Pixels by which a corner may depart from the global motion and still be part of the scene.
 _STRAY = 1.5
+# Views after which a camera that has moved is given a new resting place to be compared with.
+_RESETTLE = 15
 
 
 class MotionTracker:
-    """Follows corners of the scene, off the hand, through consecutive views."""
+    """Follows corners of the scene, off the hand, through consecutive views.
+
+    Attributes
+    ----------
+    is_fixed
+        Whether the last two views both show the camera exactly where it came to rest.
+    """
 
     def __init__(self) -> None:
         self._last: View | None = None
         self._points: Points = np.empty((0, 2))
         self._picked = self._age = 0
+        self._rest: View | None = None
+        self._away = 0
+        self.is_fixed = False
 
     def advance(self, view: View) -> Homography | None:
         """Return the homography from the view before to this one, or None if it is unknown."""
         last, self._last = self._last, view
+        self._check_rest(view)
+        if self.is_fixed:
+            self._points = np.empty((0, 2))
+            return np.eye(3)
         step = None
         if last is not None and last.grey.shape == view.grey.shape and not view.is_tiny:
             self._replenish(last)
@@ -37,6 +54,17 @@ class MotionTracker:
         if step is None:
             self._points = np.empty((0, 2))
         return step
+
+    def _check_rest(self, view: View) -> None:
+        """Compare with one resting view, not the last, so that a slow turn adds up and shows."""
+        if self._rest is None:
+            self._rest = view
+            return
+        still = is_still(self._rest.even, view.even)
+        self.is_fixed = still and self._away == 0
+        self._away = 0 if still else self._away + 1
+        if self._away > _RESETTLE:
+            self._rest, self._away = view, 1
 
     def _replenish(self, view: View) -> None:
         self._age += 1
@@ -56,12 +84,12 @@ class MotionTracker:
         return step
 
 
-def _is_usable(view: View, points: Points) -> np.typing.NDArray[np.bool_]:
+def _is_usable(view: View, points: Points) -> NDArray[np.bool_]:
     """Tell which points lie inside the view and off the hand."""
     pixels = points.round().astype(np.intp)
-    inside = ((pixels >= 0) & (pixels < view.grey.shape[::-1])).all(axis=1)
+    inside = np.asarray(((pixels >= 0) & (pixels < view.grey.shape[::-1])).all(axis=1))
     inside[inside] = view.usable[pixels[inside, 1], pixels[inside, 0]] > 0
-    return np.asarray(inside)
+    return inside
 
 
 def _dominant_shift(last: View, view: View) -> Homography:

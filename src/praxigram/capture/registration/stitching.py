@@ -15,6 +15,7 @@ from praxigram.capture.registration.geometry import (
 )
 from praxigram.capture.registration.images import shrink, to_grey
 from praxigram.capture.registration.mosaic import blend, clear_of_hand
+from praxigram.capture.registration.stillness import is_still
 from praxigram.capture.registration.views import View, in_original_pixels, match, refine
 from praxigram.errors import InputError
 
@@ -99,7 +100,7 @@ def _largest_group(views: list[View]) -> dict[int, Homography]:
         while queue:
             known = queue.pop(0)
             for other in tuple(left):
-                found = _align(views[other], views[known], match(views[other], views[known]))
+                found = _align(views[other], views[known])
                 if found is not None:
                     group[other] = group[known] @ found
                     left.remove(other)
@@ -109,7 +110,11 @@ def _largest_group(views: list[View]) -> dict[int, Homography]:
     return max(groups, key=lambda group: (len(group), views[min(group)].grey.std()))
 
 
-def _align(view: View, other: View, guess: Homography | None) -> Homography | None:
+def _align(view: View, other: View, guess: Homography | None = None) -> Homography | None:
+    if is_still(other.even, view.even):
+        return np.eye(3)
+    if guess is None:
+        guess = match(view, other)
     return None if guess is None else refine(view, other, guess, corners=_CORNERS)
 
 

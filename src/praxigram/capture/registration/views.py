@@ -53,7 +53,7 @@ class View:
     @property
     def is_tiny(self) -> bool:
         """Whether the image is too small to hold enough features."""
-        return min(self.grey.shape) < _MIN_SIDE
+        return bool(min(self.grey.shape) < _MIN_SIDE)
 
     @cached_property
     def even(self) -> Image:
