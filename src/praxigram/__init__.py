@@ -11,6 +11,7 @@ from praxigram.errors import InputError
 
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis, analyze_study, assign_profiles, find_profiles
+    from praxigram.capture import capture_study
     from praxigram.competency import score_competency, summarize_performance
     from praxigram.metrics import Metric, compute_metrics
     from praxigram.output import save
@@ -29,6 +30,7 @@ __all__ = [
     "analyze_study",
     "assess_skill",
     "assign_profiles",
+    "capture_study",
     "check_runs",
     "compute_metrics",
     "find_profiles",
@@ -43,6 +45,7 @@ __all__ = [
 # Imported on first use, so that `praxigram --help` loads no numerical library.
 _PACKAGES = {
     "analyze": ("Analysis", "analyze_study", "assign_profiles", "find_profiles"),
+    "capture": ("capture_study",),
     "competency": ("score_competency", "summarize_performance"),
     "metrics": ("Metric", "compute_metrics"),
     "numerics": (),

@@ -1,1 +1,30 @@
 """From video of hands at a machine to a study: hotspots, steps and signals."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from praxigram.capture.result import CaptureResult
+from praxigram.errors import InputError
+
+if TYPE_CHECKING:
+    from praxigram.capture.pipeline import capture_study
+    from praxigram.capture.registration import register
+
+__all__ = ["CaptureResult", "capture_study", "register"]
+
+# Imported on first use, since they need the extra `video`.
+_MODULES = {"capture_study": "pipeline", "register": "registration"}
+_OF_THE_EXTRA = ("av", "cv2")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'praxigram.capture' has no attribute {name!r}")
+    try:
+        return getattr(import_module(f"praxigram.capture.{_MODULES[name]}"), name)
+    except ImportError as error:
+        if error.name not in _OF_THE_EXTRA:
+            raise
+        raise InputError(
+            "Reading video needs OpenCV and PyAV. Install them with: pip install 'praxigram[video]'"
+        ) from error

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from praxigram._version import __version__
-from praxigram.cli import benchmarks, general, live, operators, procedures, shapes
+from praxigram.cli import benchmarks, capture, general, live, operators, procedures, shapes
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -26,6 +26,7 @@ for command in (
     procedures.task,
     procedures.check,
     live.guide,
+    capture.capture,
     shapes.shape,
 ):
     app.command()(command)

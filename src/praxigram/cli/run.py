@@ -55,6 +55,11 @@ def run_analysis(
         with stage("Analysing"):
             analysis = analyse(study)
         moved = loading.result().save(analysis, output, report=not no_report, jobs=jobs)
+    tell(analysis, moved, output, no_report=no_report)
+
+
+def tell(analysis: "Analysis", moved: list[Path], output: Path, *, no_report: bool) -> None:
+    """Print the findings, what was left out or moved, and where the results are."""
     if analysis.simulated:
         say(["This data is simulated."])
     say(f"- {finding}" for finding in analysis.findings)

@@ -6,6 +6,7 @@ unchanged, are ever replaced; anything else in the way moves to `earlier/`.
 """
 
 import hashlib
+import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
@@ -32,9 +33,13 @@ _Ledger = pydantic.TypeAdapter(dict[str, _Entry])
 
 
 def publish(
-    folder: Path, files: Mapping[str, bytes], *, made_by: Sequence[str], inputs: Sequence[Path] = ()
+    folder: Path,
+    files: Mapping[str, bytes | Path],
+    *,
+    made_by: Sequence[str],
+    inputs: Sequence[Path] = (),
 ) -> list[Path]:
-    """Write `files`, by their relative paths, into `folder`.
+    """Write `files`, by their relative paths, into `folder`. Each is bytes, or a file to copy.
 
     Earlier results stay only if they are an input now, or come from other analyses of the
     same input. The rest would pass for new ones, and move to `earlier/`.
@@ -44,11 +49,16 @@ def publish(
     The new places of the files that were moved.
     """
     protected = {path.resolve() for path in inputs}
-    if clashes := [folder / name for name in files if (folder / name).resolve() in protected]:
+    given = [name for name in files if (folder / name).resolve() in protected]
+    if clashes := [
+        folder / name for name in given if _digest(folder / name) != _digest(files[name])
+    ]:
         raise InputError(f"{clashes[0]} is an input, and would be overwritten. Choose another -o.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return _publish(folder, files, tuple(made_by), protected)
+        # An input that already holds what would be written, such as a map, is left untouched.
+        new = {name: data for name, data in files.items() if name not in given}
+        return _publish(folder, new, tuple(made_by), protected)
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror or error}. Choose another folder with -o."
@@ -56,12 +66,12 @@ def publish(
 
 
 def _publish(
-    folder: Path, files: Mapping[str, bytes], made_by: tuple[str, ...], inputs: set[Path]
+    folder: Path, files: Mapping[str, bytes | Path], made_by: tuple[str, ...], inputs: set[Path]
 ) -> list[Path]:
     made_from = _fingerprint(inputs)
     old = _read_ledger(folder)
     new = {
-        name: _Entry(sha256=hashlib.sha256(data).hexdigest(), made_by=made_by, made_from=made_from)
+        name: _Entry(sha256=_digest(data), made_by=made_by, made_from=made_from)
         for name, data in files.items()
     }
     left = {name: entry for name, entry in old.items() if name not in new}
@@ -77,12 +87,26 @@ def _publish(
 
     with tempfile.TemporaryDirectory(prefix=".praxigram-", dir=folder) as staging:
         for number, (name, data) in enumerate(staged.items()):
-            (Path(staging) / str(number)).write_bytes(data)
+            _write(Path(staging) / str(number), data)
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         moved = [_set_aside(folder, name) for name in (*sorted(left.keys() - kept), *in_the_way)]
         for number, name in enumerate(staged):
             (Path(staging) / str(number)).replace(folder / name)
     return moved
+
+
+def _write(path: Path, data: bytes | Path) -> None:
+    if isinstance(data, Path):
+        shutil.copyfile(data, path)
+    else:
+        path.write_bytes(data)
+
+
+def _digest(data: bytes | Path) -> str:
+    if isinstance(data, bytes):
+        return hashlib.sha256(data).hexdigest()
+    with data.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _fingerprint(inputs: Iterable[Path]) -> str:
@@ -106,8 +130,7 @@ def _read_ledger(folder: Path) -> dict[str, _Entry]:
 def _is_the_users(path: Path, new: _Entry, old: _Entry | None) -> bool:
     if not path.is_file():
         return path.exists()
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
+    found = _digest(path)
     return found != new.sha256 and (old is None or found != old.sha256)
 
 

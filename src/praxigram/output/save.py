@@ -30,16 +30,17 @@ def save(
     -------
     The new places of any files that were moved.
     """
+    attached = {name: file for r in analysis.results for name, file in r.attachments().items()}
     return publish(
         Path(folder),
-        analysis_files(analysis, report=report, jobs=jobs),
+        {**analysis_files(analysis, report=report, jobs=jobs), **attached},
         made_by=[result.name for result in analysis.results],
         inputs=(*analysis.study.files, *analysis.other_files),
     )
 
 
 def analysis_files(analysis: Analysis, *, report: bool, jobs: int | None) -> dict[str, bytes]:
-    """Every file of an analysis, by name."""
+    """Every file of an analysis but the attachments, by name."""
     files: dict[str, bytes] = {}
     for result in analysis.results:
         files |= {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
@@ -49,7 +50,8 @@ def analysis_files(analysis: Analysis, *, report: bool, jobs: int | None) -> dic
         with stage("Drawing the report"):
             files["report.html"] = render_report(analysis).encode()
     study = {f"{name}.csv" for result in analysis.results for name in result.study_tables}
-    return files | {"results.json": results_json(_summary(analysis), files.keys() - study)}
+    names = {*files, *(name for result in analysis.results for name in result.attachments())}
+    return files | {"results.json": results_json(_summary(analysis), names - study)}
 
 
 def results_json(summary: Mapping[str, Any], files: Iterable[str]) -> bytes:

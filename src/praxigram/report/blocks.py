@@ -3,6 +3,7 @@
 Each block is drawn by the macro of its name in `templates/blocks.html`.
 """
 
+import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -105,6 +106,36 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """A short label on a picture, at shares of its width and height from the top left."""
+
+    text: str
+    left: float
+    top: float
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A JPEG, and a `description` for those who cannot see it."""
+
+    jpeg: bytes
+    description: str
+    caption: str
+    marks: Sequence[Mark] = ()
+
+    @property
+    def uri(self) -> str:
+        return f"data:image/jpeg;base64,{base64.b64encode(self.jpeg).decode()}"
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Small pictures side by side, as many as fit."""
+
+    pictures: Sequence[Picture]
+
+
+@dataclass(frozen=True)
 class Widget:
     """Something to play with, and a `description` for those who cannot see it.
 
@@ -180,6 +211,8 @@ Block: TypeAlias = (
     | Terms
     | Key
     | Chart
+    | Picture
+    | Gallery
     | Widget
     | Table
     | Cards

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from praxigram.analyze import Analysis
+from praxigram.capture import CaptureResult
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
@@ -13,6 +14,7 @@ from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
     appendix,
     assignments,
+    capture,
     checks,
     competency,
     findings,
@@ -51,6 +53,7 @@ _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     TaskResult: task.sections,
     ShapeResult: shape.sections,
     CheckResult: checks.sections,
+    CaptureResult: capture.sections,
 }
 """For each kind of result, what turns one into sections. It may look at the other results."""
 
@@ -64,6 +67,8 @@ _PICTURES: dict[type[Result], Callable[[Any], dict[str, Spec]]] = {
 def report_title(analysis: Analysis) -> str:
     """The question that the report answers."""
     kinds = {type(result) for result in analysis.results}
+    if kinds == {CaptureResult}:
+        return "What the recordings show"
     if kinds == {ShapeResult}:
         return "How the shape varies"
     return "How the task is done" if kinds == {TaskResult} else "How the operators did"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
@@ -44,6 +45,10 @@ class Result(ABC):
 
     def documents(self) -> dict[str, str]:
         """Other texts to save, such as a model, by file name."""
+        return {}
+
+    def attachments(self) -> dict[str, bytes | Path]:
+        """Binary files to save, by file name: their content, or a large file to copy."""
         return {}
 
     def __repr__(self) -> str:

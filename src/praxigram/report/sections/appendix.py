@@ -53,6 +53,8 @@ _SETTINGS = {
     "members": "Role of the group’s members",
     "fps": "Frames a second",
     "mirror": "Whether mirror images were added",
+    "map": "Picture of the machine’s surface",
+    "overlay": "Whether overlay videos were made",
     "verdict": "Verdict on the saved profiles",
     "seed": "Start of the random numbers",
 }

@@ -1,0 +1,63 @@
+"""The command that turns video into a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import praxigram
+from praxigram.cli import options
+from praxigram.cli.run import tell
+from praxigram.cli.terminal import working
+from praxigram.errors import InputError
+
+_WORK = ".praxigram-capture"
+
+
+def capture(
+    recordings: Annotated[
+        list[Path],
+        typer.Argument(metavar="RECORDING...", help="Videos, RealSense .bag files, or folders."),
+    ],
+    output: options.Output = options.DEFAULT_OUTPUT,
+    surface_map: Annotated[
+        Path | None,
+        typer.Option(
+            "--map",
+            metavar="IMAGE",
+            show_default="stitched from the first recording",
+            help="A photograph of the machine's surface.",
+        ),
+    ] = None,
+    names: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Names for the hotspots: an edited copy of hotspots.csv."
+        ),
+    ] = None,
+    overlay: Annotated[
+        bool, typer.Option("--overlay", help="Also write videos that show what was found.")
+    ] = False,
+    no_report: options.NoReport = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Turn head-mounted video of work at a machine into a study for `skill` and `task`."""
+    with working():
+        # Saving would refuse this too, but only after all the video had been read.
+        if names and names.resolve() == (output / "hotspots.csv").resolve():
+            raise InputError(
+                f"{names} would be overwritten. Rename it, to names.csv for example, and give "
+                "that as --names."
+            )
+        result = praxigram.capture_study(
+            recordings,
+            surface_map=surface_map,
+            names=names,
+            overlay=overlay,
+            work=output / _WORK,
+            jobs=jobs,
+        )
+        others = options.files_among(surface_map, names)
+        analysis = praxigram.Analysis(result.study, (result,), other_files=others)
+        moved = praxigram.save(analysis, output, report=not no_report, jobs=jobs)
+    tell(analysis, moved, output, no_report=no_report)
