@@ -52,7 +52,7 @@ def jacobian(homography: Homography, point: Points) -> NDArray[np.float64]:
     """Return the 2 x 2 linear map that a homography applies around one point."""
     weight = float(homography[2, :2] @ point + homography[2, 2])
     carried = project(homography, point[None])[0]
-    return np.asarray(homography[:2, :2] - np.outer(carried, homography[2, :2])) / weight
+    return np.asarray((homography[:2, :2] - np.outer(carried, homography[2, :2])) / weight)
 
 
 def spread(points: Points) -> float:

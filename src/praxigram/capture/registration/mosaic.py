@@ -15,7 +15,6 @@ _RAISED = 0.02
 # A median needs three values to outvote one.
 _QUORUM = 3
 _STRIP_ROWS = 32
-_ABSENT = 256
 _BACKDROP = 128
 
 
@@ -90,15 +89,10 @@ def _match_exposure(colour: Image, placement: Homography, reference: Image) -> I
 
 
 def _median(layers: Image, counted: NDArray[np.bool_]) -> Image:
-    """Pick, at each pixel of (n, height, width, 3) layers, the counted one of median brightness."""
-    grey = cv2.cvtColor(layers.reshape(len(layers), -1, 3), cv2.COLOR_BGR2GRAY)
-    brightness = np.where(counted, grey.reshape(counted.shape), np.int32(_ABSENT))
-    # The layer's number rides in the low byte, so one sort finds both the median and its layer.
-    tagged = brightness << 8 | np.arange(len(layers), dtype=np.int32)[:, None, None]
-    tagged.sort(axis=0)
+    """Return the median of the counted pixels among (n, height, width, 3) layers."""
+    # What is not counted sorts to the end, beyond the middle of what is.
+    ordered = np.sort(np.where(counted[..., None], layers, np.uint8(255)), axis=0)
     count = counted.sum(axis=0)
-    chosen = np.take_along_axis(tagged, (count // 2)[None], axis=0)[0] & 0xFF
-    rows, columns = np.indices(count.shape, sparse=True)
-    median: Image = layers[chosen, rows, columns]
+    median: Image = np.take_along_axis(ordered, (count // 2)[None, ..., None], axis=0)[0]
     median[count == 0] = _BACKDROP
     return median

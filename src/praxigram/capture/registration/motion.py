@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praxigram.capture.registration.flow import find_corners, fit_flow, follow
-from praxigram.capture.registration.geometry import Homography, Points, project, translation
+from praxigram.capture.registration.geometry import Homography, Points, project, spread, translation
 from praxigram.capture.registration.stillness import is_still
 from praxigram.capture.registration.views import View
 
@@ -17,6 +17,8 @@ _MIN_LEFT = 0.7
 _MIN_FOUND = 0.25
 # Pixels by which a corner may depart from the global motion and still be part of the scene.
 _STRAY = 1.5
+# Corners spread over less than this share of the image cannot tell perspective from noise.
+_NARROW = 0.12
 # Views after which a camera that has moved is given a new resting place to be compared with.
 _RESETTLE = 15
 
@@ -79,9 +81,18 @@ class MotionTracker:
         if len(starts) < _MIN_FOUND * len(self._points):
             return None
         step = fit_flow(starts, ends, view.grey.shape)
-        if step is not None:
-            self._points = ends[np.linalg.norm(project(step, starts) - ends, axis=1) < _STRAY]
+        if step is None:
+            return None
+        agree = np.linalg.norm(project(step, starts) - ends, axis=1) < _STRAY
+        starts, self._points = starts[agree], ends[agree]
+        if spread(starts) < _NARROW * min(view.grey.shape):
+            return _affine(starts, self._points)
         return step
+
+
+def _affine(starts: Points, ends: Points) -> Homography:
+    rows = np.linalg.lstsq(np.column_stack([starts, np.ones(len(starts))]), ends)[0].T
+    return np.vstack([rows, [0.0, 0.0, 1.0]])
 
 
 def _is_usable(view: View, points: Points) -> NDArray[np.bool_]:

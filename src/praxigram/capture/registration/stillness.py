@@ -40,9 +40,10 @@ def is_still(before: Image, after: Image) -> bool:
         if unmoved.sum() < max(_MIN_CELLS, _MIN_SHARE * witnesses.sum()):
             return False
         still |= unmoved
-    cells, size = np.argwhere(still) + 0.5, np.array(still.shape)
+    cells = np.argwhere(still) + 0.5
+    size = np.array(still.shape, np.float64)
     central = np.linalg.norm(cells - size / 2, axis=1) < _MIDDLE * size.min()
-    return bool(central.sum() >= _MIN_CELLS and (np.ptp(cells, axis=0) >= _MIN_REACH * size).all())
+    return bool(central.any() and (np.ptp(cells, axis=0) >= _MIN_REACH * size).all())
 
 
 def _cell_energy(values: NDArray[np.float32]) -> NDArray[np.float32]:
