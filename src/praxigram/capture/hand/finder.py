@@ -1,23 +1,21 @@
 """Following one user's hand through a recording."""
 
-from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from praxigram.capture.frames import Camera, Depth, Frame, Image
-from praxigram.capture.hand.fingertip import FINGER_RADIUS, find_tip, tip_height
-from praxigram.capture.hand.motion import moved
-from praxigram.capture.hand.regions import Mask, Plane, entry, grown, pixels, regions, shrunk
+from praxigram.capture.frames import Camera, Frame, Image
+from praxigram.capture.hand.fingertip import locate_tip
+from praxigram.capture.hand.motion import Change, compare
+from praxigram.capture.hand.regions import Mask, entry, grown, pixels, regions, shrunk
 from praxigram.capture.hand.relief import Relief
 from praxigram.capture.hand.skin import SkinModel, could_be_skin, to_hsv
+from praxigram.capture.hand.tracker import SMALLEST_HAND, Tracker
 
 _WORKING_WIDTH = 320
 _LESSON_GAP = 0.15  # seconds
-_SMALLEST = 0.001  # share of the image
-_USUAL_DISTANCE = 0.5  # metres from the eye to the hand, where there is no depth
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Hand:
     mask
         (height, width), true on the hand and, where depth shows it, the arm.
     tip
-        The pad of the fingertip: x and y in pixels of the frame.
+        Where the fingertip's pad touches, or would: x and y in pixels of the frame.
     height
         Metres between the fingertip and the surface, about 0 in a touch. NaN if unknown.
     """
@@ -46,46 +44,57 @@ class _View:
     time: float
     colour: Image
     hsv: Image
-    depth: Depth | None
     relief: Relief | None
     limbs: list[Mask]
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """A frame that was learned from, the hand in it, and what had changed since the last."""
+
+    view: _View
+    hand: Mask | None
+    change: Change | None
 
 
 class HandFinder:
     """Finds the hand in the frames of one recording, which must come in order."""
 
     def __init__(self, camera: Camera) -> None:
-        self._step = max(1, round(camera.width / _WORKING_WIDTH))
-        self._focal = camera.fx / self._step
+        self._step = step = max(1, round(camera.width / _WORKING_WIDTH))
+        fx, fy, cx, cy = (value / step for value in (camera.fx, camera.fy, camera.cx, camera.cy))
+        self._camera = Camera(camera.width // step, camera.height // step, fx, fy, cx, cy)
         self._skin = SkinModel()
-        self._earlier: deque[tuple[float, Image]] = deque(maxlen=3)
+        self._tracker = Tracker()
+        self._lesson: _Lesson | None = None
         self._last: Mask | None = None
-        self._moving: Mask | None = None
-        self._origin: Plane | None = None
 
     def learn(self, frames: Iterable[Frame]) -> None:
         """Learn the colour of the hand from the start of a recording. `find` goes on learning."""
         for frame in frames:
             if self._lesson_due(frame.time):
                 self.find(frame)
-        self._earlier.clear()
-        self._last = self._moving = None
+        self._lesson = self._last = None
 
     def find(self, frame: Frame) -> Hand | None:
         """Give the hand in a frame, or None if there is none."""
         view = self._view(frame)
-        lesson = self._lesson_due(view.time)
-        if lesson:
-            self._watch(view)
-        chance = self._skin.chance(view.hsv)
-        found = self._by_depth(view, chance) if view.relief else self._by_colour(chance)
-        if lesson:
-            self._study(view, found)
-        self._last = found
-        return None if found is None else self._measure(frame, view, found)
+        due = self._lesson_due(view.time)
+        change = self._learn_from_motion(view) if due else None
+        skin = self._skin.chance(view.hsv) > 0.5
+        if view.relief:
+            hand = _by_depth(view.relief, view.limbs, skin)
+            if due and hand is not None:
+                self._skin.add(view.hsv, shrunk(_far_end(hand), 1), ~grown(hand, 3))
+        else:
+            hand = self._by_colour(skin, change)
+        if due:
+            self._lesson = _Lesson(view, hand, change)
+        self._last = hand
+        return None if hand is None else self._measure(frame, view, hand)
 
     def _lesson_due(self, time: float) -> bool:
-        return not self._earlier or abs(time - self._earlier[-1][0]) >= _LESSON_GAP
+        return self._lesson is None or abs(time - self._lesson.view.time) >= _LESSON_GAP
 
     def _view(self, frame: Frame) -> _View:
         step = self._step
@@ -96,82 +105,57 @@ class HandFinder:
         if frame.depth is not None:
             depth = np.ascontiguousarray(frame.depth[whole][step // 2 :: step, step // 2 :: step])
             if np.mean(depth[::8, ::8] > 0) > 0.1:
-                relief = Relief(depth, self._focal)
-                return _View(frame.time, colour, to_hsv(colour), depth, relief, relief.limbs())
-        return _View(frame.time, colour, to_hsv(colour), None, None, [])
+                relief = Relief(depth, self._camera.fx)
+                return _View(frame.time, colour, to_hsv(colour), relief, relief.limbs())
+        return _View(frame.time, colour, to_hsv(colour), None, [])
 
-    def _watch(self, view: _View) -> None:
-        """Note what differs from two earlier frames; one alone also shows where the hand was."""
-        half = np.asarray(cv2.pyrDown(view.colour), dtype=np.uint8)
-        self._moving = None
-        if len(self._earlier) > 1 and not (view.relief and self._skin.ready):
-            both = moved(self._earlier[0][1], half) & moved(self._earlier[-1][1], half)
-            self._moving = cv2.resize(both.view(np.uint8), view.colour.shape[1::-1]) > 0
-        self._earlier.append((view.time, half))
-
-    def _by_depth(self, view: _View, chance: Plane) -> Mask | None:
-        """Take the limb with most skin, and follow its skin down to the surface."""
-        skin = chance > 0.5
-        limb = max(view.limbs, key=lambda limb: np.count_nonzero(limb & skin), default=None)
-        if limb is None or not view.relief or np.mean(limb & skin) < _SMALLEST:
+    def _learn_from_motion(self, view: _View) -> Change | None:
+        """Learn from what moved in the last lesson's frame, and give what has changed in `view`."""
+        lesson = self._lesson
+        # With depth, motion is needed only for a limb whose colour is new.
+        if lesson is None or (view.relief and (self._last is not None or not view.limbs)):
             return None
-        fingers = skin & (view.relief.narrow_ridges() | grown(limb, 1) | ~view.relief.known)
-        whole = grown(shrunk(fingers | shrunk(limb, 1), 1), 1)
-        found = regions(whole, smallest=_SMALLEST)
-        return max(found, key=lambda region: np.count_nonzero(region & limb), default=None)
-
-    def _by_colour(self, chance: Plane) -> Mask | None:
-        """Take the patch of skin that moves, or else lies where the hand just was."""
-        best, most = None, 0.0
-        for region in regions(shrunk(grown(chance > 0.5, 1), 1), smallest=_SMALLEST):
-            support = sum(
-                weight * np.count_nonzero(region & clue)
-                for weight, clue in ((1.0, self._moving), (0.3, self._last))
-                if clue is not None
-            )
-            if support > max(most, 0.03 * np.count_nonzero(region)):
-                best, most = region, support
-        return best
-
-    def _study(self, view: _View, found: Mask | None) -> None:
-        if view.relief and found is not None:
-            self._skin.add(view.hsv, shrunk(_far_end(found), 1), ~grown(found, 3))
-        elif self._moving is None:
-            return
-        elif view.relief:
+        before = lesson.view
+        left, arrived = compare(before.colour, view.colour)
+        if before.relief:
             # A tall part of the machine also reaches in from the edge, but it does not move.
-            for limb in view.limbs:
-                if np.mean(self._moving[limb]) > 0.15:
-                    self._skin.add(view.hsv, shrunk(_far_end(limb), 1), ~grown(limb, 3))
-        else:
-            sample = self._moving & could_be_skin(view.hsv)
-            self._skin.add(view.hsv, sample, ~grown(sample if found is None else sample | found, 2))
+            for limb in before.limbs:
+                if np.mean(left.solid[limb]) > 0.1:
+                    self._skin.add(before.hsv, shrunk(_far_end(limb), 1), ~grown(limb, 3))
+        elif lesson.change:
+            # What the hand uncovers differs from the frame before, but not from the frame after.
+            sample = lesson.change.solid & left.solid & could_be_skin(before.hsv)
+            hand = sample if lesson.hand is None else sample | lesson.hand
+            self._skin.add(before.hsv, sample, ~grown(hand, 2))
+        return arrived
+
+    def _by_colour(self, skin: Mask, change: Change | None) -> Mask | None:
+        if self._lesson is None:
+            return self._tracker.first_guess(skin)
+        if change:
+            self._tracker.observe(skin, change)
+        latest = change or self._lesson.change
+        return self._tracker.choose(skin, latest.solid if latest else None, self._last)
 
     def _measure(self, frame: Frame, view: _View, hand: Mask) -> Hand:
-        distance = _USUAL_DISTANCE
-        if view.depth is not None and len(depths := view.depth[hand & (view.depth > 0)]):
-            distance = float(np.quantile(depths, 0.9))
-        radius = max(FINGER_RADIUS * self._focal / distance, 1.0)
-        pad, heading = find_tip(hand, self._arm_origin(hand), radius)
-        height = tip_height(view.relief, hand, pad, heading, radius) if view.relief else np.nan
-        x, y = (pad + 0.5) * self._step - 0.5
+        origin = entry(hand) if view.relief else None
+        if origin is None:
+            origin = self._tracker.arm_origin(hand)
+        tip, height = locate_tip(hand, origin, view.relief, self._camera)
+        x, y = (tip + 0.5) * self._step - 0.5
         size = frame.colour.shape[1::-1]
         mask = cv2.resize(hand.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
         return Hand(mask, (float(x), float(y)), height)
 
-    def _arm_origin(self, hand: Mask) -> Plane:
-        """Give where the arm enters; a sleeve, which colour misses, is followed by its motion."""
-        origin = entry(hand)
-        if origin is None and self._moving is not None:
-            for arm in regions(grown(self._moving | hand, 4), smallest=_SMALLEST):
-                if (arm & hand).any():
-                    origin = entry(arm)
-        if origin is not None:
-            self._origin = origin
-        if self._origin is None:
-            # Seen from the head, one's own arm comes from below.
-            return np.array([hand.shape[1] / 2, hand.shape[0]], dtype=np.float32)
-        return self._origin
+
+def _by_depth(relief: Relief, limbs: list[Mask], skin: Mask) -> Mask | None:
+    """Take the limb with most skin, and follow its skin down to the surface."""
+    limb = max(limbs, key=lambda limb: np.count_nonzero(limb & skin), default=None)
+    if limb is None or np.mean(limb & skin) < SMALLEST_HAND or np.mean(skin[limb]) < 0.1:
+        return None
+    fingers = skin & (relief.narrow_ridges() | grown(limb, 1) | ~relief.known)
+    found = regions(grown(shrunk(fingers | shrunk(limb, 1), 1), 1), smallest=SMALLEST_HAND)
+    return max(found, key=lambda region: np.count_nonzero(region & limb), default=None)
 
 
 def _far_end(limb: Mask) -> Mask:

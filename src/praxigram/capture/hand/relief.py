@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from praxigram.capture.frames import Depth
+from praxigram.capture.frames import Camera, Depth
 from praxigram.capture.hand.regions import Mask, Plane, entry, grown, regions, shrunk
 
 # All in metres.
@@ -11,6 +12,7 @@ _WIDER_THAN_HAND = 0.14
 _WIDER_THAN_FINGER = 0.035
 _CLEAR = 0.025
 _PROUD = 0.004
+_NEAREST = 0.1
 
 
 class Relief:
@@ -26,10 +28,27 @@ class Relief:
 
     def __init__(self, depth: Depth, focal: float) -> None:
         self.known: Mask = depth > 0
-        self._plane = _plane(depth)
+        self._fit = _fit_plane(depth)
+        y, x = np.ogrid[: depth.shape[0], : depth.shape[1]]
+        level, across, down = self._fit
+        inverse = (level + across * x).astype(np.float32) + (down * y).astype(np.float32)
+        self._plane = 1 / np.maximum(inverse, np.float32(0.1))
         self._pixel = float(np.median(self._plane[::8, ::8])) / focal
         self.height: Plane = np.where(self.known, self._plane - depth, np.float32(0))
         self._smooth = np.asarray(cv2.medianBlur(_filled(self.height, self.known), 3))
+
+    def distance(self, point: Plane) -> float:
+        """Give the depth in metres at a pixel, holes filled."""
+        x, y = point.astype(int)
+        return max(float(self._plane[y, x] - self._smooth[y, x]), _NEAREST)
+
+    def lowered(self, point: Plane, drop: float, camera: Camera) -> Plane:
+        """Give where a pixel is seen once moved `drop` metres straight towards the plane."""
+        focal, centre = np.array([camera.fx, camera.fy]), np.array([camera.cx, camera.cy])
+        normal = np.append(self._fit[1:] * focal, self._fit[0] + self._fit[1:] @ centre)
+        place = np.append((point - centre) / focal, 1) * self.distance(point)
+        place += drop * normal / np.linalg.norm(normal)
+        return np.asarray(place[:2] / place[2] * focal + centre, dtype=np.float32)
 
     def limbs(self) -> list[Mask]:
         """Give the regions that stand clear of the surface and reach in from the image's edge."""
@@ -50,7 +69,7 @@ class Relief:
         return np.asarray(self._smooth - floor, dtype=np.float32)
 
 
-def _plane(depth: Depth) -> Plane:
+def _fit_plane(depth: Depth) -> NDArray[np.float64]:
     """Fit a plane, which is linear in inverse depth, to the 60% of pixels that suit it best."""
     rows, columns = np.nonzero(depth[::8, ::8] > 0)
     inverse = 1 / depth[::8, ::8][rows, columns].astype(np.float64)
@@ -61,9 +80,7 @@ def _plane(depth: Depth) -> Plane:
         kept = size <= np.partition(size, int(0.6 * len(size)))[int(0.6 * len(size))]
         fit = np.linalg.lstsq(terms[kept], inverse[kept])[0]
         miss = inverse - terms @ fit
-    y, x = np.ogrid[: depth.shape[0], : depth.shape[1]]
-    plane = (fit[0] + fit[1] * x).astype(np.float32) + (fit[2] * y).astype(np.float32)
-    return np.asarray(1 / np.maximum(plane, 0.1), dtype=np.float32)
+    return np.asarray(fit, dtype=np.float64)
 
 
 def _filled(height: Plane, known: Mask) -> Plane:

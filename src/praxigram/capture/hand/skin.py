@@ -35,11 +35,6 @@ class SkinModel:
         self._counts = np.zeros((2, *_BINS), dtype=np.float32)
         self._table: Plane | None = None
 
-    @property
-    def ready(self) -> bool:
-        """Whether a hand has been seen."""
-        return self._table is not None
-
     def add(self, hsv: Image, hand: Mask, rest: Mask) -> None:
         """Learn from pixels known to be the hand, and others known not to be."""
         if hand.sum() < 20:
@@ -59,6 +54,7 @@ class SkinModel:
         """Give for each pixel how likely it is to be the hand, from 0 to 1."""
         if self._table is None:
             return np.zeros(hsv.shape[:2], dtype=np.float32)
-        table = cv2.Mat(self._table, wrap_channels=False)
+        # OpenCV would otherwise take the third axis for colour channels.
+        table = cv2.Mat(self._table, wrap_channels=False)  # type: ignore[no-untyped-call]
         chance = cv2.calcBackProject([hsv], [0, 1, 2], table, _RANGES, 255)
         return np.asarray(cv2.blur(chance, (3, 3)), dtype=np.float32) / np.float32(255)
