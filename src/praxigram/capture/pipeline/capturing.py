@@ -74,6 +74,7 @@ def capture_study(
         touches, hotspots, unnamed = _hotspots(tables.touch_table(runs), wanted, image.shape[1])
         overlays = _overlays(runs, hotspots, image, folder, workers) if overlay else {}
     steps, summary = tables.step_table(touches, hotspots), tables.recording_table(runs)
+    snapshots = steps.select("run", "start", "step", touches["jpeg"]).drop_nulls("jpeg")
     study = Study(
         runs=tables.run_table(runs),
         steps=steps,
@@ -89,7 +90,7 @@ def capture_study(
         study=study,
         hotspots=hotspots,
         recordings=summary,
-        snapshots=steps.select("run", "start", "step", touches["jpeg"]).drop_nulls("jpeg"),
+        snapshots=snapshots.head(MOST_SNAPSHOTS),
         surface_map=saved_map(image),
         overlays=overlays,
     )

@@ -24,7 +24,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.numerics.progress import Advance
 
 MOST_SNAPSHOTS = 600
-"""In one report. At some 5 kB each, they keep it small enough to send by mail."""
+"""In one report. At under 10 kB each, they keep it small enough to send by mail."""
 
 _LESSON = 3.0
 """Seconds at the start of a recording from which the colour of the hand is first learned."""
