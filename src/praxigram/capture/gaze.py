@@ -7,9 +7,13 @@ from numpy.typing import ArrayLike
 from praxigram.capture.sources import Recording
 from praxigram.capture.sources.calibration import Floats, fit_calibration, project
 from praxigram.errors import InputError
-from praxigram.readers import read
-from praxigram.wording import counted, percent
+from praxigram.readers import eye_trackers, read
+from praxigram.readers.tabular import read_table
+from praxigram.study.columns import match_columns
+from praxigram.study.schema import SCHEMAS
+from praxigram.wording import counted, listed, percent, quoted
 
+_COLUMNS = ("time", "gaze_x", "gaze_y")
 _REACH = 0.75  # of the usual step between frames: over half, to allow for an uneven clock
 _LONGEST_REACH = 0.1  # seconds, beyond which the head may have turned
 _LARGEST_SHARE = 2.0  # gaze that mostly stays below this is a share of the picture
@@ -56,33 +60,61 @@ def map_gaze(
     except InputError as error:
         recording.note(f"Gaze is left out. {error}")
         return None
-    return pl.DataFrame({"time": clock, "gaze_x": mapped[:, 0], "gaze_y": mapped[:, 1]}).fill_nan(
-        None
-    )
+    return pl.DataFrame([clock, *mapped.T], _COLUMNS, orient="col", nan_to_null=True)
 
 
 def _samples(recording: Recording) -> tuple[Floats, Floats, str]:
     """The times and positions as the tracker gives them, and what the positions refer to."""
-    study = read(recording.gaze_files, prefer="signals")
-    name = recording.gaze_files[0].name
-    signals = study.tables.get("signals")
-    if signals is None or not {"gaze_x", "gaze_y"} <= set(signals.columns):
-        raise InputError(f"{name} needs the columns time, gaze_x and gaze_y.")
-    if (runs := signals["run"].n_unique()) > 1:
-        raise InputError(
-            f"{name} and the files beside it hold {counted(runs, 'recording')}. "
-            "Keep only the one that belongs to this video."
-        )
-    for remark in (*study.notes, *(f"{o}." for o in study.omissions if o.kind != "file")):
-        recording.note(f"Gaze: {remark}")
-    signals = signals.sort("time", maintain_order=True)
-    points = signals.select(pl.col("gaze_x", "gaze_y").cast(pl.Float64)).to_numpy(writable=True)
+    reader = _export if eye_trackers.claim(recording.gaze_files) else _plain_table
+    samples, space = reader(recording)
+    samples = samples.sort("time", maintain_order=True)
+    points = samples.select("gaze_x", "gaze_y").to_numpy(writable=True)
     points[~np.isfinite(points).all(axis=1)] = np.nan
     if np.isnan(points).all():
-        raise InputError(f"{name} has no usable sample. Check the export.")
-    described = study.tables["runs"]
-    space = described["gaze_space"][0] if "gaze_space" in described.columns else None
-    return signals["time"].to_numpy(), points, space or "scene"
+        raise InputError(f"{recording.gaze_files[0].name} has no usable sample. Check the export.")
+    return samples["time"].to_numpy(), points, space
+
+
+def _export(recording: Recording) -> tuple[pl.DataFrame, str]:
+    study = read(recording.gaze_files, format="eye-tracker")
+    if study.runs.height > 1:
+        raise InputError(
+            f"The export beside {recording.path.name} holds {study.runs.height:,} recordings. "
+            "Export only the one that belongs to this video."
+        )
+    for omission in study.omissions:
+        if omission.kind != "file":
+            recording.note(f"Gaze: {omission}.")
+    for note in study.notes:
+        recording.note(f"Gaze: {note}")
+    return study.table("signals"), study.runs["gaze_space"][0]
+
+
+def _plain_table(recording: Recording) -> tuple[pl.DataFrame, str]:
+    """A table of time, gaze_x and gaze_y, which unlike a table of signals needs no run."""
+    if len(recording.gaze_files) > 1:
+        names = listed(path.name for path in recording.gaze_files)
+        raise InputError(f"{names} all hold gaze. Keep only the one that belongs to this video.")
+    table = read_table(recording.gaze_files[0])
+    match = match_columns(table.frame.columns, SCHEMAS["signals"], source=table.name, chosen={})
+    own = {native: name for name, native in match.renames.items()}
+    if not own.keys() >= set(_COLUMNS):
+        raise InputError(
+            f"{table.name} needs the columns {listed(_COLUMNS)}. "
+            f"It has {listed(map(quoted, table.frame.columns))}."
+        )
+    if "run" in own and table.frame[own["run"]].drop_nulls().n_unique() > 1:
+        raise InputError(f"{table.name} holds several runs. Keep only this video's rows.")
+    samples = pl.DataFrame({name: table.numbers(own[name]) for name in _COLUMNS})
+    timed = samples["time"].is_finite().fill_null(False)
+    for omission in table.omissions:
+        recording.note(f"Gaze: {omission}.")
+    if len(untimed := (~timed).arg_true()):
+        recording.note(
+            f"Gaze: {counted(len(untimed), 'row')} with no time left out, "
+            f"from {table.place(untimed[0])}."
+        )
+    return samples.filter(timed), "scene"
 
 
 def _check_overlap(clock: Floats, frames: Floats) -> None:

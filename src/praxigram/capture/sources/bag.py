@@ -1,7 +1,7 @@
 """RealSense recordings. Needs the extra `realsense`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,12 +29,11 @@ _CONVERSIONS = {
 
 @dataclass(frozen=True)
 class Bag:
-    """What a RealSense file's header says. `duration` is in seconds."""
+    """What a RealSense file's header says."""
 
     path: Path
     camera: Camera
     has_depth: bool
-    duration: float
 
     def pictures(self, problems: list[str]) -> Iterator[tuple[float, Image, Depth | None]]:
         """Each colour frame's time in seconds, its picture, and its aligned depth in metres."""
@@ -42,7 +41,7 @@ class Bag:
         seen = (np.nan, np.nan)  # the newest depth frame's stamp, and its first colour frame's
         align = rs.align(rs.stream.color)
         try:
-            for frames in self._played(problems):
+            for frames in _played(self.path, problems, depth=self.has_depth):
                 colour, depth = frames.get_color_frame(), frames.get_depth_frame()
                 # Where one stream has a gap, the library hands out its last frame again.
                 if not colour or colour.timestamp <= last:
@@ -64,23 +63,6 @@ class Bag:
         elif bare:
             problems.append(f"No depth for {counted(bare, 'frame')}: the camera dropped it.")
 
-    def _played(self, problems: list[str]) -> Iterator[Any]:
-        with _playing(self.path, depth=self.has_depth) as (pipeline, playback):
-            waits = 0
-            while waits < _PATIENCE:
-                # Asked before the wait, so that a frame that comes with the end is not lost.
-                ended = playback.current_status() == rs.playback_status.stopped
-                arrived, frames = pipeline.try_wait_for_frames(_WAIT)
-                waits = 0 if arrived else waits + 1
-                if arrived:
-                    yield frames
-                elif ended:
-                    return
-            problems.append(
-                f"{self.path.name} gave no frame for {_WAIT * _PATIENCE / 1000:g} s, so the rest "
-                "of it is left out. Check it in RealSense Viewer."
-            )
-
 
 def open_bag(path: Path) -> Bag:
     """Read a RealSense file's header."""
@@ -95,15 +77,36 @@ def open_bag(path: Path) -> Bag:
         if colour is None or colour.format().name not in _CONVERSIONS:
             raise InputError(f"{path} has no colour stream. Record it with RGB8 colour turned on.")
         lens = colour.as_video_stream_profile().get_intrinsics()
-        duration = device.get_duration().total_seconds()
+        check_size(path, lens.width, lens.height)
+        # Playback waits for every stream, so one that is declared but empty must not be asked for.
+        with closing(_played(path, [], depth=True)) as played:
+            has_depth = rs.stream.depth in streams and next(played, None) is not None
     except (RuntimeError, TypeError) as error:
         raise InputError(
             f"{path} is damaged, or is not a RealSense recording. Copy it again. If recording "
             "was interrupted, repair it with `rosbag reindex`."
         ) from error
-    check_size(path, lens.width, lens.height)
     camera = Camera(lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy)
-    return Bag(path, camera, rs.stream.depth in streams, duration)
+    return Bag(path, camera, has_depth)
+
+
+def _played(path: Path, problems: list[str], *, depth: bool) -> Generator[Any, None, None]:
+    """The sets of frames, until the file ends or stalls."""
+    with _playing(path, depth=depth) as (pipeline, playback):
+        waits = 0
+        while waits < _PATIENCE:
+            # Asked before the wait, so that a frame that comes with the end is not lost.
+            ended = playback.current_status() == rs.playback_status.stopped
+            arrived, frames = pipeline.try_wait_for_frames(_WAIT)
+            waits = 0 if arrived else waits + 1
+            if arrived:
+                yield frames
+            elif ended:
+                return
+        problems.append(
+            f"{path.name} gave no frame for {_WAIT * _PATIENCE / 1000:g} s, so the rest "
+            "of it is left out. Check it in RealSense Viewer."
+        )
 
 
 @contextmanager

@@ -3,11 +3,12 @@
 import re
 import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from praxigram.capture.frames import Depth
 from praxigram.capture.sources.checks import ticks
@@ -18,6 +19,7 @@ from praxigram.wording import counted
 _NUMBER = re.compile(r"(\d+)\D*$")
 _HEADER = struct.Struct(">16sIIBB")  # up to a PNG's width, height, bits and colour type
 _PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+_UNSURE = -1
 _DAMAGED = "damaged. Copy the images again"
 
 
@@ -45,14 +47,7 @@ class DepthImages:
                         f"{folder}: {other} and {name} have the same number. Keep one image for "
                         "each frame, numbered from 0."
                     )
-        self._numbers = np.arange(len(video.stamps))
-        self._last = max(self._names, default=0)
-        if len(video.stamps) > 2 and self._last == (clock := ticks(video.stamps))[-1]:
-            # The camera went on counting through the frames that the video dropped.
-            if 0 in self._names or clock[-1] != len(clock):
-                self._numbers = clock
-        if 0 not in self._names and self._last == self._numbers[-1] + 1:
-            self._numbers += 1
+        self._numbers = _numbering(video, self._names)
 
     def usable(self) -> bool:
         """Whether any frame has a sound image."""
@@ -65,17 +60,18 @@ class DepthImages:
         if not isinstance(depth, str):
             return depth
         self._faults[depth] += 1
-        self._first.setdefault(depth, number)
+        self._first.setdefault(depth, frame)
         return None
 
     def problems(self) -> list[str]:
         """A sentence for each way in which the images asked for so far have failed."""
         found = [
-            f"No depth for {counted(count, 'frame')}, from number {self._first[fault]}: "
+            f"No depth for {counted(count, 'frame')}, from frame {self._first[fault]}: "
             f"the image is {fault}."
             for fault, count in self._faults.items()
         ]
-        if spare := sum(number > self._numbers[-1].item() for number in self._names):
+        last = int(self._numbers[-1])
+        if last != _UNSURE and (spare := sum(number > last for number in self._names)):
             found.append(
                 f"{counted(spare, 'depth image')} numbered past the video's last frame. Check "
                 "that the video is whole, and that image 0 belongs to its first frame."
@@ -84,6 +80,11 @@ class DepthImages:
 
     def _read(self, number: int) -> Depth | str:
         """An image in metres, or what is wrong with it."""
+        if number == _UNSURE:
+            return (
+                "not known, since the video drops frames and the images' numbers fit neither its "
+                "frames nor its clock. Keep one image for each frame"
+            )
         if number not in self._names:
             return "missing"
         path = self._folder / self._names[number]
@@ -108,3 +109,17 @@ class DepthImages:
         depth: Depth = np.multiply(counts, self._unit, dtype=np.float32)
         depth[counts == np.iinfo(np.uint16).max] = 0  # Some cameras' mark for out of range.
         return depth
+
+
+def _numbering(video: Video, present: Collection[int]) -> NDArray[np.int64]:
+    """The number of each frame's image, judged by where the images' numbers start and end."""
+    stored = np.arange(len(video.stamps))
+    # A camera may go on counting through the frames that its video drops.
+    clock = ticks(video.stamps) if len(stored) > 2 else stored
+    last = max(present, default=0)
+    starts = (0,) if 0 in present else (1, 0)
+    for numbers, end in ((stored, stored[-1]), (stored, video.indexed - 1), (clock, clock[-1])):
+        for start in starts:
+            if last == int(end) + start:
+                return numbers + start
+    return np.where(stored == clock, stored, _UNSURE)

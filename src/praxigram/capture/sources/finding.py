@@ -1,6 +1,5 @@
 """From the paths that the user gave to recordings."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -54,7 +53,7 @@ def find_recordings(paths: Paths) -> list[Recording]:
     sources, _ = find_sources(_as_list(paths))
     files = [_absolute(source.path) for source in sources]
     direct = {file for file, source in zip(files, sources, strict=True) if source.direct}
-    videos = [file for file in files if _is_recording(file) or _is_video(file, direct)]
+    videos = [file for file in files if _is_recording(file)]
     homes = {video.parent for video in videos}
     videos = [video for video in videos if video in direct or not _is_copy(video, homes)]
     if not videos:
@@ -88,10 +87,6 @@ def _absolute(path: Path) -> Path:
     return path.resolve() if ".." in path.parts else path.absolute()
 
 
-def _is_video(path: Path, direct: set[Path]) -> bool:
-    return path in direct and path.suffix.lower() in _VIDEOS
-
-
 def _is_recording(path: Path) -> bool:
     return path.suffix.lower() in (*_VIDEOS, *BAGS) and not _EYE_VIDEO.fullmatch(path.stem)
 
@@ -105,12 +100,17 @@ def _is_copy(video: Path, homes: set[Path]) -> bool:
 
 
 def _entries(folder: Path) -> list[Path]:
+    """What lies in a folder, but for hidden files and Praxigram's own results."""
     try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        entries = sorted(p for p in folder.iterdir() if p.name[0] != "." and not p.is_fifo())
     except OSError as error:
         raise InputError(
             f"{folder} cannot be listed: {error.strerror}. Check its permissions."
         ) from error
+    if folder / "results.json" not in entries:
+        return entries
+    inputs = {source.path for source in find_sources([folder])[0]}
+    return [path for path in entries if path in inputs or path.is_dir()]
 
 
 def _recording(video: Path, beside: Sequence[Path], below: Sequence[Path]) -> Recording:
@@ -176,9 +176,7 @@ def _name(recordings: Sequence[Recording], given: Sequence[Path]) -> None:
 def _number_namesakes(recordings: Sequence[Recording], names: Sequence[str]) -> None:
     """Part those that differ only in suffix or letter case."""
     taken, first = {name.casefold() for name in names}, set()
-    for recording, name in sorted(
-        zip(recordings, names, strict=True), key=lambda p: os.fspath(p[0].path)
-    ):
+    for recording, name in sorted(zip(recordings, names, strict=True), key=lambda p: p[0].path):
         recording.name, number = name, 1
         if name.casefold() in first:
             while recording.name.casefold() in taken:

@@ -38,6 +38,8 @@ class Video:
         Pixels of the upright picture.
     stamps
         The stored frames' timestamps, sorted, in units of `tick` seconds.
+    indexed
+        The number of frames in the file's index, or 0. Some at the end may not be there.
     shortfall
         A sentence if the file holds less than its header promises.
     """
@@ -47,6 +49,7 @@ class Video:
     height: int
     stamps: NDArray[np.int64]
     tick: float
+    indexed: int
     shortfall: str | None
 
     def pictures(self, problems: list[str]) -> Iterator[tuple[int, float, Image]]:
@@ -75,6 +78,7 @@ def open_video(path: Path) -> Video:
     with _opened(path) as (container, stream):
         tick = float(stream.time_base or 0)
         promised = stream.frames
+        indexed = 0 if container.format.name == "avi" else promised  # AVI counts dropped frames.
         stored = (_stamp(p, stream) for p in _packets(container, stream) if not p.is_discard)
         stamps = np.unique(np.fromiter((s for s in stored if s is not None), np.int64))
         duration = _duration(container, stream)
@@ -92,7 +96,7 @@ def open_video(path: Path) -> Video:
             f"{path.name} is cut short: it ends at {span:.2f} s of {duration:.2f} s. "
             "Copy it again to get the rest."
         )
-    return Video(path, width, height, stamps, tick, shortfall)
+    return Video(path, width, height, stamps, tick, indexed, shortfall)
 
 
 @contextmanager
@@ -165,5 +169,5 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[VideoFra
 def _upright(frame: VideoFrame) -> Image:
     picture = frame.to_ndarray(format="bgr24")
     if turns := round(frame.rotation / 90) % 4:
-        picture = cv2.rotate(picture, _TURNS[turns])
+        return np.asarray(cv2.rotate(picture, _TURNS[turns]), dtype=np.uint8)
     return np.ascontiguousarray(picture, dtype=np.uint8)
