@@ -1,6 +1,7 @@
 """From recordings to a study."""
 
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -69,7 +70,7 @@ def capture_study(
         if surface_map is None:
             image, origin = _stitched(recordings, folder)
         else:
-            image, origin = read_map(Path(surface_map)), Path(surface_map).name
+            image, origin = read_map(Path(surface_map)), f"taken from {Path(surface_map).name}"
         runs, unread = _follow_all(recordings, image, folder, workers)
         touches, hotspots, unnamed = _hotspots(tables.touch_table(runs), wanted, image.shape[1])
         overlays = _overlays(runs, hotspots, image, folder, workers) if overlay else {}
@@ -136,10 +137,16 @@ def _follow_all(
     outcomes = map_with_progress(one, recordings, label="Following", steps=steps, jobs=workers)
     pairs = list(zip(recordings, outcomes, strict=True))
     runs = [(recording, found) for recording, found in pairs if isinstance(found, Followed)]
-    failures = [(r.name, error) for r, error in pairs if isinstance(error, InputError)]
+    failures = [(r, error) for r, error in pairs if isinstance(error, InputError)]
     if not runs:
         raise failures[0][1]
-    return runs, [Omission("run", str(error), (name,)) for name, error in failures]
+    return runs, [_unread(*failure) for failure in failures]
+
+
+def _unread(recording: Recording, error: InputError) -> Omission:
+    # A report is passed on, and its readers need not learn where the files lie.
+    reason = str(error).replace(f"{recording.path.parent}{os.sep}", "")
+    return Omission("run", reason, (recording.name,))
 
 
 def _hotspots(

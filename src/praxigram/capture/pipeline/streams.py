@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from threading import Event
 from typing import TypeVar
 
@@ -62,6 +62,10 @@ def map_with_progress(
             return function(item, advance)
 
         try:
-            return pool.submit(parallel_map, work, items, jobs=jobs).result()
+            values = pool.submit(parallel_map, work, items, jobs=jobs)
+            # With Polars loaded, Ctrl-C does not end a wait that has no timeout.
+            while not values.done():
+                wait([values], timeout=0.1)
+            return values.result()
         finally:
             over.set()
