@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from praxigram.capture.frames import Frame, Image
+from praxigram.capture.frames import Depth, Frame, Image
 from praxigram.capture.registration.geometry import (
     Homography,
     inverse,
@@ -23,12 +23,14 @@ _MAX_KEYS = 24
 _KEY_SIDE = 960
 _MATCH_SIDE = 426
 _CORNERS = 200
+_DEPTH_STRIDE = 4
 
 
 @dataclass(frozen=True)
 class _Key:
     sharpness: float
-    frame: Frame
+    colour: Image
+    depth: Depth | None
 
 
 def stitch_map(frames: Iterable[Frame]) -> Image:
@@ -59,14 +61,14 @@ def stitch_map(frames: Iterable[Frame]) -> Image:
             "There are no frames to stitch a map from. Check that the recording plays, or give a "
             "photograph of the surface as the map."
         )
-    colours = [shrink(key.colour, _KEY_SIDE)[0] for key in keys]
-    clear = [clear_of_hand(key.depth, c.shape) for key, c in zip(keys, colours, strict=True)]
+    colours = [key.colour for key in keys]
+    clear = [clear_of_hand(key.depth, key.colour.shape) for key in keys]
     views = [View(to_grey(colour), longest=_MATCH_SIDE) for colour in colours]
     placed = _centred(views, _largest_group(views))
     return blend([colours[i] for i in placed], [clear[i] for i in placed], list(placed.values()))
 
 
-def _pick_keys(frames: Iterable[Frame]) -> list[Frame]:
+def _pick_keys(frames: Iterable[Frame]) -> list[_Key]:
     """Keep the sharpest frame of each stretch, doubling the stretches when there are too many."""
     keys: list[_Key] = []
     stretch = 1
@@ -75,12 +77,18 @@ def _pick_keys(frames: Iterable[Frame]) -> list[Frame]:
             pairs = zip(keys[::2], keys[1::2], strict=True)
             keys = [max(pair, key=lambda key: key.sharpness) for pair in pairs]
             stretch *= 2
-        key = _Key(_sharpness(frame.colour), frame)
+        sharpness = _sharpness(frame.colour)
         if count // stretch == len(keys):
-            keys.append(key)
-        elif key.sharpness > keys[-1].sharpness:
-            keys[-1] = key
-    return [key.frame for key in keys]
+            keys.append(_key(frame, sharpness))
+        elif sharpness > keys[-1].sharpness:
+            keys[-1] = _key(frame, sharpness)
+    return keys
+
+
+def _key(frame: Frame, sharpness: float) -> _Key:
+    """Keep no more of a frame than the map needs, however large the video is."""
+    depth = None if frame.depth is None else frame.depth[::_DEPTH_STRIDE, ::_DEPTH_STRIDE].copy()
+    return _Key(sharpness, shrink(frame.colour, _KEY_SIDE)[0], depth)
 
 
 def _sharpness(colour: Image) -> float:

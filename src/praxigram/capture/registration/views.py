@@ -27,6 +27,8 @@ _MAX_FEATURES = 3000
 _RATIO = 0.8
 # The least share of a view's corners that must be found in the other before they count as alike.
 _MIN_FOUND = 0.25
+_REFINEMENTS = 3
+_FINE_CORNERS = 600
 
 
 class View:
@@ -122,9 +124,9 @@ def register(frame: Image, surface_map: Image) -> Homography | None:
     view = View(to_grey(frame), longest=MAX_SIDE)
     surface = View(to_grey(surface_map, name="map"), longest=MAX_SIDE)
     found = match(view, surface)
-    for _ in range(2):
+    for _ in range(_REFINEMENTS):
         if found is not None:
-            found = _refine_at_coarser_scale(view, surface, found)
+            found = _refine_either_way(view, surface, found)
     return None if found is None else in_original_pixels(found, view, surface)
 
 
@@ -166,10 +168,11 @@ def refine(view: View, surface: View, guess: Homography, *, corners: int) -> Hom
     return None if correction is None else guess @ correction
 
 
-def _refine_at_coarser_scale(view: View, surface: View, guess: Homography) -> Homography | None:
-    """Refine in the pixels of the view with less detail: an enlarged image has no sharp corners."""
+def _refine_either_way(view: View, surface: View, guess: Homography) -> Homography | None:
+    """Refine in the finer view's pixels, unless that would enlarge the other into a blur."""
     centre = outline(view.grey.shape).mean(axis=0)
-    if abs(np.linalg.det(jacobian(guess, centre))) > 0.25:
-        return refine(view, surface, guess, corners=600)
-    back = refine(surface, view, inverse(guess), corners=600)
+    zoom = np.sqrt(abs(np.linalg.det(jacobian(guess, centre))))
+    if 0.5 < zoom <= 1 or zoom >= 2:
+        return refine(view, surface, guess, corners=_FINE_CORNERS)
+    back = refine(surface, view, inverse(guess), corners=_FINE_CORNERS)
     return None if back is None else inverse(back)
