@@ -15,7 +15,9 @@ from praxigram.capture.hand.skin import SkinModel, could_be_skin, to_hsv
 from praxigram.capture.hand.tracker import SMALLEST_HAND, Tracker
 
 _WORKING_WIDTH = 320
-_LESSON_GAP = 0.15  # seconds
+# In seconds: between the frames learned from, and for which a lost hand is looked for in place.
+_LESSON_GAP = 0.15
+_PATIENCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class HandFinder:
         self._tracker = Tracker()
         self._lesson: _Lesson | None = None
         self._last: Mask | None = None
+        self._last_time = 0.0
+        self._seen_clearly = False
 
     def learn(self, frames: Iterable[Frame]) -> None:
         """Learn the colour of the hand from the start of a recording. `find` goes on learning."""
@@ -83,14 +87,18 @@ class HandFinder:
         change = self._learn_from_motion(view) if due else None
         skin = self._skin.chance(view.hsv) > 0.5
         if view.relief:
-            hand = _by_depth(view.relief, view.limbs, skin)
+            if self._relearn(view, skin):
+                skin = self._skin.chance(view.hsv) > 0.5
+            limb = self._active_limb(view, skin, change)
+            hand = None if limb is None else _with_fingers(limb, skin, view.relief)
             if due and hand is not None:
                 self._skin.add(view.hsv, shrunk(_far_end(hand), 1), ~grown(hand, 3))
         else:
             hand = self._by_colour(skin, change)
         if due:
             self._lesson = _Lesson(view, hand, change)
-        self._last = hand
+        if hand is not None or view.time - self._last_time > _PATIENCE:
+            self._last, self._last_time = hand, view.time
         return None if hand is None else self._measure(frame, view, hand)
 
     def _lesson_due(self, time: float) -> bool:
@@ -112,8 +120,8 @@ class HandFinder:
     def _learn_from_motion(self, view: _View) -> Change | None:
         """Learn from what moved in the last lesson's frame, and give what has changed in `view`."""
         lesson = self._lesson
-        # With depth, motion is needed only for a limb whose colour is new.
-        if lesson is None or (view.relief and (self._last is not None or not view.limbs)):
+        # With depth, motion is needed only to judge a limb that is not being followed.
+        if lesson is None or (view.relief and all(map(self._followed, view.limbs))):
             return None
         before = lesson.view
         left, arrived = compare(before.colour, view.colour)
@@ -122,12 +130,42 @@ class HandFinder:
             for limb in before.limbs:
                 if np.mean(left.solid[limb]) > 0.1:
                     self._skin.add(before.hsv, shrunk(_far_end(limb), 1), ~grown(limb, 3))
-        elif lesson.change:
-            # What the hand uncovers differs from the frame before, but not from the frame after.
-            sample = lesson.change.solid & left.solid & could_be_skin(before.hsv)
+        else:
+            sample = left.solid & could_be_skin(before.hsv)
+            # What the hand covers or uncovers differs from one neighbouring frame, and the hand
+            # from both. Until it has moved twice running, one has to do.
+            twice = sample & (lesson.change.solid if lesson.change else False)
+            if np.mean(twice) > SMALLEST_HAND:
+                sample, self._seen_clearly = twice, True
+            elif self._seen_clearly:
+                return arrived
             hand = sample if lesson.hand is None else sample | lesson.hand
             self._skin.add(before.hsv, sample, ~grown(hand, 2))
         return arrived
+
+    def _followed(self, limb: Mask) -> bool:
+        return self._last is not None and bool((limb & self._last).any())
+
+    def _active_limb(self, view: _View, skin: Mask, change: Change | None) -> Mask | None:
+        """Of the limbs with skin, take one that moves, or else the one that was being followed."""
+        limbs = [limb for limb in view.limbs if np.mean(skin[limb]) > 0.1]
+        if self._lesson:
+            moving = [limb for limb in limbs if change and np.mean(change.anything[limb]) > 0.1]
+            followed = [limb for limb in limbs if self._followed(limb)]
+            limbs = [limb for limb in moving if self._followed(limb)] or moving or followed
+        return max(limbs, key=lambda limb: np.count_nonzero(limb & skin), default=None)
+
+    def _relearn(self, view: _View, skin: Mask) -> bool:
+        """Start afresh if the hand is where it was but its colour is not: the light has changed."""
+        last = self._last
+        for limb in view.limbs:
+            if last is not None and np.mean(skin[limb]) < 0.2 and _overlap(limb, last) > 0.5:
+                end = shrunk(_far_end(limb), 1)
+                if np.count_nonzero(skin & end) < 0.2 * np.count_nonzero(end):
+                    self._skin = SkinModel()
+                    self._skin.add(view.hsv, end, ~grown(limb, 3))
+                    return True
+        return False
 
     def _by_colour(self, skin: Mask, change: Change | None) -> Mask | None:
         if self._lesson is None:
@@ -148,14 +186,15 @@ class HandFinder:
         return Hand(mask, (float(x), float(y)), height)
 
 
-def _by_depth(relief: Relief, limbs: list[Mask], skin: Mask) -> Mask | None:
-    """Take the limb with most skin, and follow its skin down to the surface."""
-    limb = max(limbs, key=lambda limb: np.count_nonzero(limb & skin), default=None)
-    if limb is None or np.mean(limb & skin) < SMALLEST_HAND or np.mean(skin[limb]) < 0.1:
-        return None
-    fingers = skin & (relief.narrow_ridges() | grown(limb, 1) | ~relief.known)
+def _with_fingers(limb: Mask, skin: Mask, relief: Relief) -> Mask | None:
+    """Follow the skin of a limb down to the surface."""
+    fingers = skin & relief.could_be_fingers()
     found = regions(grown(shrunk(fingers | shrunk(limb, 1), 1), 1), smallest=SMALLEST_HAND)
     return max(found, key=lambda region: np.count_nonzero(region & limb), default=None)
+
+
+def _overlap(one: Mask, other: Mask) -> float:
+    return float(np.count_nonzero(one & other) / np.count_nonzero(one | other))
 
 
 def _far_end(limb: Mask) -> Mask:

@@ -11,7 +11,7 @@ _RADIUS = 0.008
 _THICKNESS = 0.012
 _USUAL_DISTANCE = 0.5
 # Pixels from the centre of a mask's last pixel to the outline, as mixed pixels are not skin.
-_RIM = 1.5
+_RIM = 1.0
 
 
 def locate_tip(
@@ -30,9 +30,9 @@ def locate_tip(
     if relief is None or levels is None:
         return pad + _RIM * heading, float("nan")
     nail, surface, face = levels
-    # The map is true only for the machine's face, and from aside a nail on a button is seen
-    # beside its place there.
-    tip = relief.lowered(pad, _THICKNESS + float(np.clip(surface - face, 0, 0.03)), camera)
+    # The map is true only for the machine's face, and from aside a finger on a button is seen
+    # beside its place there. Its outline is half its thickness up.
+    tip = relief.lowered(pad, _THICKNESS / 2 + float(np.clip(surface - face, 0, 0.03)), camera)
     return tip + _RIM * heading, nail - surface - _THICKNESS
 
 

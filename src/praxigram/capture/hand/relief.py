@@ -9,9 +9,10 @@ from praxigram.capture.hand.regions import Mask, Plane, entry, grown, regions, s
 
 # All in metres.
 _WIDER_THAN_HAND = 0.14
-_WIDER_THAN_FINGER = 0.035
+_WIDER_THAN_FINGER = 0.024
 _CLEAR = 0.025
-_PROUD = 0.004
+_ABOVE_BUTTONS = 0.016
+_PROUD = 0.005
 _NEAREST = 0.1
 
 
@@ -36,6 +37,7 @@ class Relief:
         self._pixel = float(np.median(self._plane[::8, ::8])) / focal
         self.height: Plane = np.where(self.known, self._plane - depth, np.float32(0))
         self._smooth = np.asarray(cv2.medianBlur(_filled(self.height, self.known), 3))
+        self._clearance = self._smooth - self._floor()
 
     def distance(self, point: Plane) -> float:
         """Give the depth in metres at a pixel, holes filled."""
@@ -52,21 +54,25 @@ class Relief:
 
     def limbs(self) -> list[Mask]:
         """Give the regions that stand clear of the surface and reach in from the image's edge."""
-        clear = self._above_surroundings(_WIDER_THAN_HAND, step=2) > _CLEAR
-        found = regions(grown(shrunk(clear, 1), 1), smallest=0.002)
+        found = regions(grown(shrunk(self._clearance > _CLEAR, 1), 1), smallest=0.002)
         return [region for region in found if entry(region) is not None]
 
-    def narrow_ridges(self) -> Mask:
-        """Mark what could be a finger, even one that lies on the surface."""
-        return self._above_surroundings(_WIDER_THAN_FINGER, step=1) > _PROUD
+    def could_be_fingers(self) -> Mask:
+        """Mark narrow ridges and what is higher than most buttons, and large holes in the depth."""
+        millimetres = cv2.convertScaleAbs(np.maximum(self._clearance, 0), alpha=1000)
+        side = 2 * int(np.clip(_WIDER_THAN_FINGER / self._pixel / 2, 1, 15)) + 1
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+        ridges = cv2.morphologyEx(millimetres, cv2.MORPH_TOPHAT, disc) > 1000 * _PROUD
+        raised = ridges | (self._clearance > _ABOVE_BUTTONS)
+        return grown(raised | shrunk(~self.known, 2), 1)
 
-    def _above_surroundings(self, width: float, *, step: int) -> Plane:
+    def _floor(self) -> Plane:
         # An opening follows slopes, curves and steps, and removes only what is narrower than it.
-        reach = int(np.clip(width / self._pixel / step / 2, 1, 60))
-        padded = np.pad(self._smooth[::step, ::step], reach)
+        reach = int(np.clip(_WIDER_THAN_HAND / self._pixel / 4, 1, 60))
+        padded = np.pad(cv2.blur(self._smooth[::2, ::2], (3, 3)), reach)
         floor = cv2.morphologyEx(padded, cv2.MORPH_OPEN, np.ones((2 * reach + 1,) * 2, np.uint8))
         floor = cv2.resize(floor[reach:-reach, reach:-reach], self._smooth.shape[::-1])
-        return np.asarray(self._smooth - floor, dtype=np.float32)
+        return np.asarray(floor, dtype=np.float32)
 
 
 def _fit_plane(depth: Depth) -> NDArray[np.float64]:

@@ -55,7 +55,7 @@ class Tracker:
         return np.asarray(pixels(hand).mean(axis=0) + len(hand) * way / np.hypot(*way), np.float32)
 
     def _candidates(self, skin: Mask) -> list[Mask]:
-        bare_arm = self._at_edge > 0.8 * self._sightings
+        bare_arm = self._at_edge > max(0.8 * self._sightings, 2)
         return [patch for patch in _patches(skin) if not bare_arm or entry(patch) is not None]
 
 
