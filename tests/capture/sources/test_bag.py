@@ -92,7 +92,14 @@ def test_gaps_in_either_stream_lose_nothing_else(tmp_path):
 def test_a_stream_that_never_starts_does_not_hang(tmp_path):
     recording = only(write_recording(tmp_path / "r.db3", range(4), []))
     assert seen(recording) == [(n, n, None) for n in range(4)]
-    assert "no depth" in recording.problems[0].lower()
+    assert "no depth" in recording.problems[-1]
+
+
+def test_a_stream_that_dies_is_reported_and_does_not_hang(tmp_path, monkeypatch):
+    monkeypatch.setattr("praxigram.capture.sources.bag._PATIENCE", 15)
+    recording = only(write_recording(tmp_path / "r.db3", range(4), range(130)))
+    assert seen(recording) == [(n, n, n) for n in range(4)]
+    assert "frames for only 0.10 s of" in recording.problems[-1]
 
 
 @pytest.mark.parametrize("keep", [0, 100, 500_000])

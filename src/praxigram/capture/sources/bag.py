@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import cv2
@@ -17,6 +18,7 @@ from praxigram.wording import counted
 
 _WAIT = 100  # ms between looks at whether playback has ended
 _PATIENCE = 100  # waits with no new frame, after which playback is given up
+_SLACK = 1.0  # seconds for the sensors to start and stop
 _CONVERSIONS = {
     "rgb8": (3, cv2.COLOR_RGB2BGR),
     "bgr8": (3, None),
@@ -29,15 +31,16 @@ _CONVERSIONS = {
 
 @dataclass(frozen=True)
 class Bag:
-    """What a RealSense file's header says."""
+    """What a RealSense file's header says. `duration` is in seconds."""
 
     path: Path
     camera: Camera
     has_depth: bool
+    duration: float
 
     def pictures(self, problems: list[str]) -> Iterator[tuple[float, Image, Depth | None]]:
         """Each colour frame's time in seconds, its picture, and its aligned depth in metres."""
-        last, count, bare = -np.inf, 0, 0
+        first, last, count, bare = np.inf, -np.inf, 0, 0
         seen = (np.nan, np.nan)  # the newest depth frame's stamp, and its first colour frame's
         align = rs.align(rs.stream.color)
         try:
@@ -47,6 +50,7 @@ class Bag:
                 if not colour or colour.timestamp <= last:
                     continue
                 last, count, metres = colour.timestamp, count + 1, None
+                first = min(first, last)
                 if depth and depth.timestamp != seen[0]:
                     seen = (depth.timestamp, last)
                 if depth and last - seen[1] < 750 / max(depth.profile.fps(), 1):
@@ -57,6 +61,12 @@ class Bag:
         except (RuntimeError, ValueError) as error:
             problems.append(
                 f"{self.path.name} is damaged after {counted(count, 'frame')}: {error}."
+            )
+        # Playback ends at a damaged frame just as it does at the end of the file.
+        if count and (span := (last - first) / 1000) < self.duration - _SLACK:
+            problems.append(
+                f"{self.path.name} has frames for only {span:.2f} s of {self.duration:.2f} s. "
+                "Check it in RealSense Viewer."
             )
         if not self.has_depth:
             problems.append(f"{self.path.name} has no depth stream, so it is read as plain video.")
@@ -77,6 +87,7 @@ def open_bag(path: Path) -> Bag:
         if colour is None or colour.format().name not in _CONVERSIONS:
             raise InputError(f"{path} has no colour stream. Record it with RGB8 colour turned on.")
         lens = colour.as_video_stream_profile().get_intrinsics()
+        duration = device.get_duration().total_seconds()
         check_size(path, lens.width, lens.height)
         # Playback waits for every stream, so one that is declared but empty must not be asked for.
         with closing(_played(path, [], depth=True)) as played:
@@ -87,7 +98,7 @@ def open_bag(path: Path) -> Bag:
             "was interrupted, repair it with `rosbag reindex`."
         ) from error
     camera = Camera(lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy)
-    return Bag(path, camera, has_depth)
+    return Bag(path, camera, has_depth, duration)
 
 
 def _played(path: Path, problems: list[str], *, depth: bool) -> Generator[Any, None, None]:
@@ -116,13 +127,20 @@ def _playing(path: Path, *, depth: bool) -> Iterator[tuple[Any, Any]]:
     config.enable_stream(rs.stream.color)
     if depth:
         config.enable_stream(rs.stream.depth)
-    # In real time, frames are dropped while the reader is busy, so this precedes the start.
-    config.resolve(rs.pipeline_wrapper(pipeline)).get_device().as_playback().set_real_time(False)
-    playback = pipeline.start(config).get_device().as_playback()
+    playback = config.resolve(rs.pipeline_wrapper(pipeline)).get_device().as_playback()
+    playback.set_real_time(False)  # Otherwise frames are dropped while the reader is busy.
+    # Playback runs as soon as one sensor has started, and the other would miss its first frames.
+    playback.pause()
+    pipeline.start(config)
+    # Resuming can wait for up to 10 s on playback, which in turn waits for frames to be taken.
+    resuming = Thread(target=playback.resume, daemon=True)
+    resuming.start()
     try:
         yield pipeline, playback
     finally:
         with suppress(RuntimeError):
+            while resuming.is_alive():
+                pipeline.try_wait_for_frames(1)
             pipeline.stop()
 
 
