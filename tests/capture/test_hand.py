@@ -120,6 +120,8 @@ def test_the_hand_is_followed_in_real_colour_video(data):
     video.release()
     assert np.mean([hand is not None for hand in hands]) > 0.95
     assert max(hand.mask.mean() for hand in hands if hand) < 0.04
-    # Model-labelled: roughly where the fingers end in frames 2, 38, 80 and 128.
-    fingers = [(50, 235), (155, 275), (200, 260), (530, 445)]
-    assert np.hypot(*(tips(hands)[[1, 19, 40, 64]] - fingers).T).max() < 50
+    # Model-labelled: the ends of the open fingers in frames 2 and 38, and the back of the hand
+    # in frames 80 and 128, where it grips a tin and no finger points.
+    assert np.hypot(*(tips(hands)[[1, 19]] - [(50, 235), (155, 275)]).T).max() < 25
+    assert hands[40].mask[190, 210]
+    assert hands[64].mask[370, 500]

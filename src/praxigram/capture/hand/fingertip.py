@@ -10,8 +10,8 @@ from praxigram.capture.hand.relief import Relief
 _RADIUS = 0.008
 _THICKNESS = 0.012
 _USUAL_DISTANCE = 0.5
-# Pixels from the centre of a mask's last pixel to the outline, as mixed pixels are not skin.
-_RIM = 1.0
+# Pixels from the centre of a mask's last pixel to the outline.
+_RIM = 0.5
 
 
 def locate_tip(
