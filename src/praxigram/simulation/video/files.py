@@ -32,7 +32,8 @@ def write_recording(
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use. Choose a new or empty folder for the recording.")
     (folder / "depth" if depth else folder).mkdir(parents=True, exist_ok=True)
-    settings = {"simulated": "true", **scene.camera._asdict(), "depth_unit": _DEPTH_UNIT}
+    settings = {"simulated": "true", **scene.camera._asdict()}
+    settings |= {"depth_unit": _DEPTH_UNIT} if depth else {}
     lines = [f"{name} = {value}\n" for name, value in settings.items()]
     (folder / "camera.toml").write_text("".join(lines), encoding="utf-8")
     if gaze:
