@@ -52,7 +52,7 @@ SPELLINGS = {
     "utf-16": GERMAN.encode("utf-16"),
     "cp1252": GERMAN.encode("cp1252"),
     "bom": CLEAN.encode("utf-8-sig"),
-    "gzip": gzip.compress(CLEAN.encode("utf-16")),
+    "gzip": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "title": "Class A, spring, week 2\n\n" + GERMAN,
@@ -99,7 +99,7 @@ def test_every_spelling_gives_the_clean_result(save, spelling):
         ('{"x": 1, "x": 2}', "two values"),
         ('{"x":' * 100_000, "levels deep"),
         (",".join(f"c{i}" for i in range(5001)), "5,001 columns"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
         (b"PAR1 and no more", "damaged Parquet"),
     ],
     ids=lambda value: repr(value[:20]),
@@ -170,7 +170,7 @@ def test_bombs_are_refused(save, monkeypatch):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/sharedStrings.xml", b" " * 2**22)
-    for bomb in (gzip.compress(b"x\n" * 2**21), archive.getvalue()):
+    for bomb in (gzip.compress(b"x\n" * 2**21, mtime=0), archive.getvalue()):
         with pytest.raises(InputError, match="limit"):
             read_table(save(bomb))
 
