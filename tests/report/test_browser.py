@@ -15,7 +15,7 @@ CLIPPED_LABELS = """() => [...document.querySelectorAll(".chart text")].filter((
 def scroll_through(page):
     for chart in page.locator(".chart").all():
         chart.evaluate("chart => chart.scrollIntoView()")
-        chart.locator("svg text").first.wait_for(state="attached")
+        chart.locator("svg .role-mark > *").first.wait_for(state="attached")
 
 
 def column(page, section, title):
