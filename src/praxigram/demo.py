@@ -17,6 +17,8 @@ from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
 
+_HEADLINES = 3
+
 
 @dataclass(frozen=True)
 class _Demo:
@@ -76,7 +78,7 @@ def run_demo(
         files = inputs | analysis_files(analysis, report=report, jobs=jobs)
         publish(folder / demo.folder, files, made_by=["demo"])
         page = f"{demo.folder}/report.html"
-        entries.append(IndexEntry(demo.title, demo.summary, page, analysis.findings))
+        entries.append(IndexEntry(demo.title, demo.summary, page, analysis.findings[:_HEADLINES]))
 
     files = {"report.html": render_index(entries).encode()} if report else {}
     summary = {

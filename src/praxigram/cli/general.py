@@ -21,7 +21,7 @@ def demo(
 
         entries = run_demo(output, seed=seed, jobs=jobs, report=not no_report)
     for entry in entries:
-        say([f"{entry.title} (simulated)", *(f"- {line}" for line in entry.findings[:3]), ""])
+        say([f"{entry.title} (simulated)", *(f"- {line}" for line in entry.findings), ""])
     say([whereabouts(output, no_report=no_report)])
 
 

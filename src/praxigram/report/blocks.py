@@ -230,6 +230,7 @@ class Place(IntEnum):
     MEASURES = auto()
     RUNS = auto()
     METHOD = auto()
+    ASIDE = auto()
     APPENDIX = auto()
 
 

@@ -88,9 +88,8 @@ def report_sections(analysis: Analysis) -> list[Section]:
     sections = [*findings.sections(analysis), *appendix.sections(analysis)]
     for result in reversed(analysis.results):
         own = _REGISTRY[type(result)](result, analysis)
-        # Beside other results, the shape of a fleet is an aside.
-        aside = isinstance(result, ShapeResult) and len(analysis.results) > 1
-        sections += (replace(section, place=Place.METHOD) for section in own) if aside else own
+        aside = findings.is_aside(result, analysis)
+        sections += (replace(section, place=Place.ASIDE) for section in own) if aside else own
     if roster := roster_of(analysis):
         sections += [*strays.sections(roster), *operators.sections(roster), *runs.sections(roster)]
     return sorted(sections, key=lambda section: section.place)

@@ -7,6 +7,8 @@ from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.profiles.findings import VERDICTS
 from praxigram.report.blocks import Banner, Block, Bullets, Note, Place, Section, Verdict
 from praxigram.report.formatting import shortened
+from praxigram.shapes import ShapeResult
+from praxigram.study import Result
 
 _WORDS = "An operator is a person or an agent. A run is one attempt by one operator at a task."
 
@@ -14,7 +16,8 @@ _WORDS = "An operator is a person or an agent. A run is one attempt by one opera
 def sections(analysis: Analysis) -> Iterator[Section]:
     """The opening of the report."""
     blocks: list[Block] = []
-    findings = list(analysis.findings)
+    asides = [result for result in analysis.results if is_aside(result, analysis)]
+    findings = [f for f in analysis.findings if not any(f in aside.findings for aside in asides)]
     for result in analysis.results:
         if isinstance(result, ProfilesResult | AssignResult):
             level = result.model.verdict
@@ -37,3 +40,11 @@ def sections(analysis: Analysis) -> Iterator[Section]:
     if analysis.study.runs["operator"].count():
         blocks.append(Note(_WORDS))
     yield Section("findings", "Findings", Place.FINDINGS, blocks)
+    for aside in asides:
+        title = "The shape of the fleet or group"
+        yield Section("shape-findings", title, Place.ASIDE, [Bullets(aside.findings)])
+
+
+def is_aside(result: Result, analysis: Analysis) -> bool:
+    """Whether a result stands at the back, as the shape of a fleet does beside its operators."""
+    return isinstance(result, ShapeResult) and len(analysis.results) > 1
