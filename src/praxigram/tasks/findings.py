@@ -1,21 +1,25 @@
 """What the task models say, in plain words."""
 
+from collections import Counter
+
 import polars as pl
 
 from praxigram.tasks.model import TaskBook, TaskModel
-from praxigram.tasks.order import edge_table
 from praxigram.wording import counted, listed, quoted
 
 _MOST_DESCRIBED = 3
 _FEW_RUNS = 5
 
 
-def task_findings(book: TaskBook, mistakes: pl.DataFrame, scores: pl.DataFrame | None) -> list[str]:
+def task_findings(
+    book: TaskBook, edges: pl.DataFrame, mistakes: pl.DataFrame, scores: pl.DataFrame | None
+) -> list[str]:
     """Sentences on the tasks, on what goes wrong in them, and on how far to trust the models."""
+    rules = Counter(edges.filter("enforced")["task"])
     if len(book.tasks) <= _MOST_DESCRIBED:
-        findings = [_described(name, model) for name, model in book.tasks.items()]
+        findings = [_described(name, model, rules[name]) for name, model in book.tasks.items()]
     else:
-        findings = [_summed_up(book)]
+        findings = [_summed_up(book, rules)]
     if mistakes.height:
         worst = mistakes.row(mistakes["runs"].arg_max() or 0, named=True)
         findings.append(
@@ -36,16 +40,12 @@ def task_findings(book: TaskBook, mistakes: pl.DataFrame, scores: pl.DataFrame |
     return findings
 
 
-def _rules(model: TaskModel) -> int:
-    return int(edge_table(model.order, list(model.steps))["enforced"].sum())
-
-
-def _described(name: str, model: TaskModel) -> str:
+def _described(name: str, model: TaskModel, rules: int) -> str:
     essential = sum(step.essential for step in model.steps.values())
     others = len(model.steps) - essential
     order = (
-        f"The runs show {counted(_rules(model), 'rule')} of order."
-        if _rules(model)
+        f"The runs show {counted(rules, 'rule')} of order."
+        if rules
         else "The runs show no firm order, so none is enforced."
     )
     return (
@@ -56,12 +56,12 @@ def _described(name: str, model: TaskModel) -> str:
     )
 
 
-def _summed_up(book: TaskBook) -> str:
+def _summed_up(book: TaskBook, rules: Counter[str]) -> str:
     models = book.tasks.values()
-    unordered = sum(not _rules(model) for model in models)
+    unordered = sum(not rules[name] for name in book.tasks)
     return (
         f"{counted(len(models), 'task')} were learned from "
         f"{counted(sum(model.runs for model in models), 'run')}, with "
-        f"{counted(sum(map(_rules, models)), 'rule')} of order in all."
+        f"{counted(rules.total(), 'rule')} of order in all."
         + (f" In {unordered:,} of them no order is firm enough to enforce." if unordered else "")
     )

@@ -87,9 +87,10 @@ def learn_task(
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
     mistakes = _by_task({runs.task: common_mistakes(models[runs.task], runs) for runs in tasks})
     scores, unscored = (None, ()) if manual is None else manual_scores(best, manual)
+    edges = _by_task({name: edge_table(m.order, list(m.steps)) for name, m in models.items()})
     return TaskResult(
         model=book,
-        edges=_by_task({name: edge_table(m.order, list(m.steps)) for name, m in models.items()}),
+        edges=edges,
         prototypes=best,
         states=_by_task({name: state_table(model.states) for name, model in models.items()}),
         transitions=_by_task({name: transition_table(m.states) for name, m in models.items()}),
@@ -98,7 +99,7 @@ def learn_task(
         mistakes=mistakes,
         manual_scores=scores,
         settings=options.model_dump(mode="json") | {"seed": seed},
-        findings=tuple(task_findings(book, mistakes, scores)),
+        findings=tuple(task_findings(book, edges, mistakes, scores)),
         omissions=(*omissions, *_without_steps(study, steps), *unscored),
     )
 
