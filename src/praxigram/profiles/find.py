@@ -84,7 +84,7 @@ def profile_runs(
         operators=portraits.operators,
         candidates=grouping.candidates,
         evidence=grouping.evidence,
-        map=map_runs(points, grouping.rows, grouping.placement.labels, names),
+        map=map_runs(points, grouping.rows, grouping.labels, names),
         paper=grouping.paper,
         paper_sizes=grouping.paper_sizes,
         robust=grouping.robust,

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.mixture.density import STRAY, Mixture, Placement
+from praxigram.numerics.mixture.density import STRAY, Mixture
 from praxigram.numerics.mixture.fitting import Cloud, nearest_centre
 from praxigram.numerics.mixture.shapes import SHAPES
 from praxigram.profiles.algorithms.protocol import Space
@@ -53,13 +53,16 @@ class Grouping:
 
     Attributes
     ----------
+    labels, nearest
+        Each point's group or `STRAY`, and its likeliest group even if it is a stray.
     rows
         The points that the groups were fitted to and tested on.
     paper_sizes
         The sizes of the groups that the paper's rule would make of those.
     """
 
-    placement: Placement
+    labels: Ints
+    nearest: Ints
     firmness: Floats
     mixture: Mixture
     evidence: Evidence
@@ -107,7 +110,8 @@ def group_points(points: Floats, owners: Ints, settings: ProfileSettings) -> Gro
     if len(rows) < len(points):
         replicates = replicates[:_REPLICATES_FOR_MANY]
     return Grouping(
-        placement=Placement(labels, rank[nearest], placement.chances),
+        labels=labels,
+        nearest=rank[nearest],
         firmness=firmness(points, labels, replicates, jobs=jobs),
         mixture=choice.mixture.reordered(order),
         evidence=evidence,

@@ -26,7 +26,7 @@ class Portraits:
 
 def portray(features: Features, grouping: Grouping) -> Portraits:
     """Turn groups from 0 into profiles from 1, each with its size, centre and name."""
-    values, traits, labels = features.values, features.traits, grouping.placement.labels
+    values, traits, labels = features.values, features.traits, grouping.labels
     sizes = np.bincount(labels[labels >= 0])
     centres = np.array([values[labels == label].mean(axis=0) for label in range(len(sizes))])
     # One stray's wild value would otherwise make every profile look low on that measure.
@@ -37,7 +37,7 @@ def portray(features: Features, grouping: Grouping) -> Portraits:
     names = pl.Series("name", name_profiles(gaps, traits))
 
     assignments = assignment_table(features.runs, numbers, names, labels).with_columns(
-        firmness=grouping.firmness, nearest=grouping.placement.nearest + 1
+        firmness=grouping.firmness, nearest=grouping.nearest + 1
     )
     people = assignments.group_by("profile").agg(col("operator").drop_nulls().n_unique())
     separation = grouping.evidence.separation
