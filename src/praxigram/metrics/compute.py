@@ -29,7 +29,7 @@ _OTHER_COLUMNS = ("trial", "runs", "excluded")
 def compute_metrics(
     study: Study, *, extra: Sequence[Metric] = (), **constants: float
 ) -> MetricsResult:
-    """Compute the seven metrics of each run that lasted long enough and had an alert.
+    """Compute the seven metrics of each finished run that lasted long enough and had an alert.
 
     Time and memory grow in proportion to the number of events.
 
@@ -121,9 +121,12 @@ def _run_facts(study: Study, outcomes: list[Trait], settings: MetricSettings) ->
         if "log_format" in runs.columns
         else pl.lit(None, pl.String).alias("log_format")
     )
-    facts = runs.select(
-        *RUN_KEYS, *(["trial"] if "trial" in runs.columns else []), source, *numbers
-    )
+    # Only the trainer's word counts: a table of the user's own may mean something else by it.
+    outcome = col("outcome") if "outcome" in runs.columns else pl.lit(None)
+    trainer = "log_format" in runs.columns and "trainer" in runs["log_format"].cast(pl.String)
+    unfinished = (source == "trainer") & (outcome == "unfinished") if trainer else pl.lit(False)
+    trial = ["trial"] if "trial" in runs.columns else []
+    facts = runs.select(*RUN_KEYS, *trial, source, *numbers, unfinished=unfinished)
     origin = pl.when(col("first_time") > _CLOCK_TIME).then("first_time").otherwise(0)
     return (
         facts.hstack(tally_runs(study, settings))
@@ -133,7 +136,7 @@ def _run_facts(study: Study, outcomes: list[Trait], settings: MetricSettings) ->
 
 
 def _exclusion(settings: MetricSettings) -> pl.Expr:
-    """Why the paper's filter excludes a run, or null."""
+    """Why a run is excluded, as unfinished or by the paper's filter, or null."""
     short = col("duration") < settings.min_duration - TIME_SLACK
     quiet = col("alerts") < settings.min_alerts
     too_short = f"shorter than {settings.min_duration:g} s"
@@ -143,7 +146,9 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
         else f"fewer than {counted(settings.min_alerts, 'alert')}"
     )
     return (
-        pl.when(short & quiet)
+        pl.when("unfinished")
+        .then(pl.lit("unfinished"))
+        .when(short & quiet)
         .then(pl.lit(f"{too_short} and {too_quiet}"))
         .when(short)
         .then(pl.lit(too_short))

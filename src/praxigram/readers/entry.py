@@ -32,8 +32,8 @@ def read(
     paths
         Files and folders, or one list of them. Folders are searched to any depth.
     format
-        "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker", "tps", "deeplabcut",
-        "npy" or "native". By default each file is recognised from its content.
+        "trainer", "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker", "tps",
+        "deeplabcut", "npy" or "native". By default each file is recognised from its content.
     columns
         Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
     names

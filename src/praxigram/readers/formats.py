@@ -5,6 +5,7 @@ from praxigram.readers import (
     deeplabcut,
     dwr,
     eye_trackers,
+    flights,
     marl_eval,
     monitor,
     npy,
@@ -16,6 +17,7 @@ from praxigram.readers.protocol import Format
 # CREW is first because it goes by folders, which spares the others opening every chat and video.
 LOG_FORMATS: dict[str, Format] = {
     "crew": crew,
+    "trainer": flights,
     "monitor": monitor,
     "marl-eval": marl_eval,
     "dwr": dwr,

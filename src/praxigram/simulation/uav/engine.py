@@ -1,8 +1,9 @@
 """One run of a mission: the play clock, the operator's inputs and the record."""
 
+import copy
 import math
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from praxigram.errors import InputError
 from praxigram.simulation.uav import inputs, view
@@ -91,6 +92,23 @@ class Engine:
         """Seconds of play so far."""
         return self.tick / TICKS_PER_SECOND
 
+    @property
+    def speed(self) -> int:
+        """The simulation speed in force."""
+        return self._speed
+
+    @property
+    def found(self) -> tuple[bool, ...]:
+        """Whether each of the mission's targets has been found."""
+        return tuple(index in self._world.found for index in range(len(self.mission.targets)))
+
+    def copy(self) -> Self:
+        """Make a run that goes on from here by itself."""
+        other = copy.copy(self)
+        other.events, other.history = self.events.copy(), self.history.copy()
+        other.fixes, other._world = self.fixes.copy(), self._world.copy()
+        return other
+
     def view(self) -> view.View:
         """Show what the operator can see now."""
         return view.View(
@@ -155,6 +173,15 @@ class Engine:
         self._record(kind, action.kind, self._selected)
         if isinstance(action, inputs.Abort):
             self._record("end", "aborted")
+
+    def follow(self, history: Iterable[tuple[int, Input]], *, until: int) -> None:
+        """Carry out recorded inputs, each at its tick, up to and including the tick ``until``."""
+        for tick, action in history:
+            if tick > until:
+                break
+            self.advance(tick - self.tick)
+            self.apply(action)
+        self.advance(until - self.tick)
 
     def _catch_up(self) -> bool:
         """Bring the world up to the clock, and say whether that raised an alert."""
@@ -269,10 +296,5 @@ def _index(flight: Flight, waypoint: int) -> int:
 def replay(mission: Mission, history: Iterable[tuple[int, Input]], *, until: int) -> Engine:
     """Fly recorded inputs again, up to and including the tick ``until``."""
     engine = Engine(mission)
-    for tick, action in history:
-        if tick > until:
-            break
-        engine.advance(tick - engine.tick)
-        engine.apply(action)
-    engine.advance(until - engine.tick)
+    engine.follow(history, until=until)
     return engine

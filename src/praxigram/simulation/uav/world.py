@@ -4,10 +4,10 @@ The world jumps from one happening to the next, each found exactly from the UAVs
 Nothing is sampled, so nothing can slip between two ticks.
 """
 
-import itertools
+import copy
 import math
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from praxigram.simulation.uav.flight import Flight, Waypoint
 from praxigram.simulation.uav.geometry import Point
@@ -39,7 +39,7 @@ class World:
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
         self.time = 0.0
-        self._ids = itertools.count(1)
+        self._waypoints = 0
         self.flights = {
             uav.name: Flight(uav, map(self.new_waypoint, uav.route)) for uav in mission.uavs
         }
@@ -54,9 +54,18 @@ class World:
         """When the next thing happens, unless an input comes first."""
         return min([self._schedule[0][0], *(due.time for due in self._due.values())])
 
+    def copy(self) -> Self:
+        """Make a world that goes on from here by itself."""
+        other = copy.copy(self)
+        other.flights = {name: copy.copy(flight) for name, flight in self.flights.items()}
+        other.station_fuel, other.found = self.station_fuel.copy(), self.found.copy()
+        other._schedule, other._due = self._schedule.copy(), self._due.copy()
+        return other
+
     def new_waypoint(self, position: Point) -> Waypoint:
         """Make a waypoint with an id never used before."""
-        return Waypoint(next(self._ids), (position[0], position[1]))
+        self._waypoints += 1
+        return Waypoint(self._waypoints, (position[0], position[1]))
 
     def sensor_ready(self, uav: str, time: float) -> float:
         """The first moment, from a time on, at which a UAV's sensor works."""

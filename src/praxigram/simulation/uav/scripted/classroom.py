@@ -4,20 +4,17 @@ import math
 from collections.abc import Iterator
 from random import Random
 
-import polars as pl
-
 from praxigram.errors import InputError
+from praxigram.readers.flights.tables import flight_tables, totals
 from praxigram.simulation.uav.engine import Engine
 from praxigram.simulation.uav.mission import shipped_missions
 from praxigram.simulation.uav.scripted import styles
 from praxigram.simulation.uav.scripted.operator import fly
+from praxigram.simulation.uav.snapshot import snapshot
 from praxigram.study import Study
 from praxigram.wording import quoted
 
 RUNS_PER_FALSE_START = 60
-_STUDY_KINDS = ("interaction", "waypoint", "alert")
-_EVENT_COLUMNS = ("run", "time", "kind", "speed", "mode", "label")
-_FIX_COLUMNS = ("run", "time", "id", "x", "y")
 
 
 def simulate_class(*, operators: int = 24, trials: int = 5, seed: int = 0) -> Study:
@@ -41,23 +38,15 @@ def simulate_class(*, operators: int = 24, trials: int = 5, seed: int = 0) -> St
     for name, value in (("operators", operators), ("trials", trials)):
         if not isinstance(value, int) or value < 1:
             raise InputError(f"{name} cannot be {quoted(value)}. Give a whole number from 1.")
-    runs, events, fixes = [], [], []
+    flights = []
     for operator, style, trial, engine in _flights(operators, trials, seed):
         run = f"{operator}-{trial}"
         names = {"run": run, "operator": operator, "task": engine.mission.name, "trial": trial}
-        runs.append({**names, **_totals(engine), "style": style, "simulated": True})
-        events += [
-            (run, event.time, event.kind, float(event.speed), event.mode, event.label)
-            for event in engine.events
-            if event.kind in _STUDY_KINDS
-        ]
-        fixes += [(run, *fix) for fix in engine.fixes]
-    tracks = pl.DataFrame(fixes, _FIX_COLUMNS, orient="row")
-    return Study(
-        runs=pl.DataFrame(runs),
-        events=pl.DataFrame(events, _EVENT_COLUMNS, orient="row"),
-        tracks=tracks.with_columns(pl.col("x", "y").round(2), role=pl.lit("uav")),
-    )
+        ending = totals(snapshot(Engine(engine.mission)), snapshot(engine), engine.play_time)
+        events = [(e.time, e.kind, e.speed, e.mode, e.label) for e in engine.events]
+        flights.append((names | ending | {"style": style, "simulated": True}, events, engine.fixes))
+    tables = flight_tables(flights)
+    return Study(runs=tables["runs"], events=tables["events"], tracks=tables["tracks"])
 
 
 def _flights(operators: int, trials: int, seed: int) -> Iterator[tuple[str, str, int, Engine]]:
@@ -75,16 +64,3 @@ def _flights(operators: int, trials: int, seed: int) -> Iterator[tuple[str, str,
             limit = random.uniform(5, 14) if false_start else math.inf
             engine = fly(missions[(trial - 1) % len(missions)], habits, random, give_up_after=limit)
             yield f"trainee-{index + 1:02}", style, trial, engine
-
-
-def _totals(engine: Engine) -> dict[str, float]:
-    mission, end = engine.mission, engine.view()
-    return {
-        "duration": end.play_time,
-        "targets": len(mission.targets),
-        "targets_detected": sum(area.target is not None for area in end.areas),
-        "vehicles": len(mission.uavs),
-        "vehicles_lost": len(mission.uavs) - len(end.uavs),
-        "fuel_start": mission.fuel,
-        "fuel_end": sum(uav.fuel for uav in end.uavs) + sum(each.fuel for each in end.stations),
-    }
