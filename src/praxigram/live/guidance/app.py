@@ -7,8 +7,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route, WebSocketRoute
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from praxigram.errors import InputError
@@ -40,9 +39,8 @@ def guidance_app(model: str | Path, *, recordings: Study | None = None) -> Starl
             Route("/api/replays", desk.replay, methods=["POST"]),
             Route("/api/text", desk.text, methods=["PUT"]),
             Route("/api/picture", desk.picture, methods=["GET", "PUT", "DELETE"]),
-            WebSocketRoute("/{elsewhere:path}", WebSocket.close),
-            Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
-        ]
+        ],
+        page=Path(__file__).with_name("page"),
     )
 
 

@@ -1,5 +1,6 @@
 // The operator's screen. The server decides what to say; this only draws it.
-import { $, api, element, handler, listed, showPicture, write } from "./common.js";
+import { $, api, element, handler, listed, write } from "/shared/common.js";
+import { showPicture } from "./picture.js";
 
 const RETRY_MS = 2000;
 const LONG_NAME = 28;

@@ -1,5 +1,5 @@
 import { openBench } from "./bench.js";
-import { $, api, element, handler } from "./common.js";
+import { $, api, element, handler } from "/shared/common.js";
 import { openNotes } from "./notes.js";
 
 let closeBench = () => {};

@@ -1,5 +1,6 @@
 // The instructor's screen: words and a picture for each step.
-import { $, api, element, showPicture, write } from "./common.js";
+import { $, api, element, write } from "/shared/common.js";
+import { showPicture } from "./picture.js";
 
 function noteForm(task, note) {
   const form = $("note").content.firstElementChild.cloneNode(true);

@@ -19,11 +19,12 @@ export function listed(names, most = 6) {
 
 export async function api(method, path, body) {
   const payload = body instanceof Blob ? body : JSON.stringify(body);
-  const response = await fetch(`/api/${path}`, { method, body: payload }).catch(() => {
-    throw new Error("The guide does not answer. Is praxigram guide still running?");
+  const headers = sessionStorage.token ? { Authorization: `Bearer ${sessionStorage.token}` } : {};
+  const response = await fetch(`/api/${path}`, { method, headers, body: payload }).catch(() => {
+    throw new Error("The server does not answer. Is praxigram still running?");
   });
   const answer = response.status === 204 ? null : await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status, answer });
   return answer;
 }
 
@@ -38,13 +39,4 @@ export function handler(action) {
       write("problem", error.message);
     }
   };
-}
-
-export function showPicture(image, task, step, picture) {
-  const address = picture ? `/api/picture?${new URLSearchParams({ task, step, picture })}` : "";
-  if (image.dataset.address === address) return;
-  image.dataset.address = address;
-  image.hidden = true;
-  image.onload = () => { image.hidden = !image.dataset.address; };
-  if (address) image.src = address;
 }
