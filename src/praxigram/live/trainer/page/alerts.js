@@ -1,0 +1,92 @@
+// What needs attention now, each with what to do about it, and a short list of what just happened.
+
+import { $, element, listed } from "/shared/common.js";
+import { crosses, refuels } from "./geometry.js";
+import { keyed, say, set } from "./keyed.js";
+import { symbol } from "./map-key.js";
+import { clock, describe } from "./words.js";
+
+const PING_MS = 4000;
+const MOST_NEWS = 4;
+
+const names = (uavs) => listed(uavs.map((uav) => uav.name), 3);
+
+function* concerns({ uavs, areas, dangers, stations }, map) {
+  for (const area of areas.filter(({ target }) => !target)) {
+    const coming = uavs.filter((uav) => crosses(uav, area));
+    yield {
+      key: map.areaName(area), icon: "areas", at: area.centre, radius: area.radius, open: !coming.length,
+      title: map.areaName(area),
+      advice: coming.length
+        ? `On the route of ${names(coming)}. If a pass finds nothing, try another part of the area.`
+        : "A target is somewhere inside. Select a UAV and put a waypoint in the area.",
+    };
+  }
+  for (const danger of dangers) {
+    const exposed = uavs.filter((uav) => crosses(uav, danger));
+    yield {
+      key: map.dangerName(danger), icon: "dangers", at: danger.centre, radius: danger.radius, open: exposed.length > 0,
+      title: `${map.dangerName(danger)}: ${danger.deadly ? "deadly now" : "deadly soon"}`,
+      advice: exposed.length ? `In the way of ${names(exposed)}. Move the waypoints until no line crosses it.` : "No route crosses it. Keep it so.",
+    };
+  }
+  for (const uav of uavs) {
+    if (uav.low_on_fuel) {
+      const planned = refuels(uav, stations);
+      const remedy = stations.some(({ fuel }) => fuel > 0) ? "Select it, choose Add and click a fuel station." : "No station has fuel. Slow it down to stay up longer.";
+      yield {
+        key: `fuel ${uav.name}`, icon: "stations", at: uav.position, open: !planned,
+        title: `${uav.name} is low on fuel`,
+        advice: planned ? "A fuel station is on its route. Check that it gets there in time." : remedy,
+      };
+    }
+    if (!uav.sensor_works) {
+      yield {
+        key: `sensor ${uav.name}`, icon: "sensors", look: "failed", at: uav.position, open: true,
+        title: `${uav.name} has a sensor fault`,
+        advice: "It finds nothing for a while. Search with another UAV, or refuel this one meanwhile.",
+      };
+    }
+  }
+}
+
+export function createAlerts({ map, listen }) {
+  const pingUntil = new Map();
+  let hovered;
+  $("alerts").replaceChildren();
+  $("news").replaceChildren();
+
+  function create({ key, icon, look }) {
+    const card = element("button", "", { className: `alert ${icon}`, title: "Show on the map" });
+    const ping = () => pingUntil.set(key, performance.now() + PING_MS);
+    card.append(symbol(icon, look), element("strong"), element("span"));
+    listen(card, "click", ping);
+    listen(card, "pointerenter", () => (hovered = key));
+    listen(card, "pointerleave", () => (hovered = null));
+    ping();
+    return card;
+  }
+
+  const show = keyed($("alerts"), create, (card, { title, advice, open }) => {
+    set(card, { "data-open": open });
+    say(card.children[1], title);
+    say(card.children[2], advice);
+  });
+
+  function hear(events) {
+    for (const event of events.filter(({ kind }) => ["alert", "detection", "refuel", "loss"].includes(kind))) {
+      $("news").prepend(element("li", `${clock(event.time)} ${describe(event)}`, { className: event.kind }));
+      $("news").children[MOST_NEWS]?.remove();
+    }
+  }
+
+  // Gives the places to point at.
+  function draw(view) {
+    const all = [...concerns(view, map)];
+    show(all);
+    $("no-alerts").hidden = all.length > 0;
+    return all.filter(({ key }) => key === hovered || pingUntil.get(key) > performance.now());
+  }
+
+  return { hear, draw };
+}
