@@ -64,7 +64,9 @@ class Logbook:
                 f"{self._flights} cannot be made: {error.strerror}. Choose another folder."
             ) from error
         names = {source.path: source.name for source in find_sources([self.folder])[0]}
-        found = gather(flights.claim(list(names)), names.__getitem__)
+        # By name too, so that a journal damaged past recognition is reported.
+        expected = [path for path in self._flights.glob("run-*.jsonl") if path in names]
+        found = gather(sorted({*flights.claim(list(names)), *expected}), names.__getitem__)
         self.omissions = found.omissions
         self._entries = {each.row["run"]: _entry(each.row) for each in found.flights}
         self._paths: dict[str, Path] = {each.row["run"]: each.path for each in found.flights}
