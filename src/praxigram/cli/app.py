@@ -26,6 +26,7 @@ for command in (
     procedures.task,
     procedures.check,
     live.guide,
+    live.fly,
     capture.capture,
     shapes.shape,
 ):

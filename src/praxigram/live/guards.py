@@ -1,6 +1,8 @@
 """What every local app needs so that other sites and bad messages cannot reach or harm it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from pydantic_core import from_json
 from starlette.applications import Starlette
@@ -9,9 +11,10 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
+from starlette.routing import BaseRoute, Mount, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Lifespan, Message, Receive, Scope, Send
+from starlette.websockets import WebSocket, WebSocketClose
 
 from praxigram.errors import InputError
 from praxigram.study.options import Model, checked
@@ -19,6 +22,10 @@ from praxigram.study.options import Model, checked
 MOST_MESSAGE_BYTES = 64 * 1024
 
 _LOCAL_NAMES = ("127.0.0.1", "localhost")
+# No top-level domain is a number, so no site can take such a name.
+_HOST = re.compile(
+    r"(?:(?P<address>\d+(?:\.\d+){3}|\[[\da-f:.]+\])|[^:]*)(?P<port>:\d*)?", re.ASCII
+)
 _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -31,11 +38,31 @@ _HEADERS = {
 }
 
 
-def local_app(routes: Sequence[BaseRoute]) -> Starlette:
-    """An app for this machine's own pages and programs, whose errors are {"error": words}."""
+def local_app(
+    routes: Sequence[BaseRoute],
+    *,
+    page: Path,
+    names: Collection[str] | None = None,
+    middleware: Sequence[Middleware] = (),
+    lifespan: Lifespan[Starlette] | None = None,
+) -> Starlette:
+    """An app for its own pages and for programs, whose errors are {"error": words}.
+
+    It answers at 127.0.0.1 and localhost. Given `names`, it also answers at those and at any IP
+    address, so that other machines can reach it.
+    """
     handlers = dict.fromkeys((InputError, HTTPException, ClientDisconnect), _explain)
+    routes = [
+        *routes,
+        WebSocketRoute("/{elsewhere:path}", WebSocket.close),
+        Mount("/shared", StaticFiles(directory=Path(__file__).with_name("shared"))),
+        Mount("/", StaticFiles(directory=page, html=True)),
+    ]
     return Starlette(
-        routes=routes, middleware=[Middleware(_LocalOnly)], exception_handlers=handlers
+        routes=routes,
+        middleware=[Middleware(_OwnSiteOnly, names), *middleware],
+        exception_handlers=handlers,
+        lifespan=lifespan,
     )
 
 
@@ -71,18 +98,21 @@ async def _explain(_: Request, error: Exception) -> Response:
     return JSONResponse({"error": str(error)}, 400)
 
 
-class _LocalOnly:
-    def __init__(self, app: ASGIApp) -> None:
+class _OwnSiteOnly:
+    def __init__(self, app: ASGIApp, names: Collection[str] | None) -> None:
         self._app = app
+        self._names = names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         app = self._app
-        if scope["type"] != "lifespan" and (reason := _refusal(Headers(scope=scope))):
+        if scope["type"] != "lifespan" and (reason := _refusal(Headers(scope=scope), self._names)):
             app = (
                 JSONResponse({"error": reason}, 403)
                 if scope["type"] == "http"
@@ -91,12 +121,19 @@ class _LocalOnly:
         await app(scope, receive, send_with_headers)
 
 
-def _refusal(headers: Headers) -> str | None:
+def _is_ours(host: str, names: Collection[str] | None) -> bool:
+    if not (parts := _HOST.fullmatch(host)):
+        return False
+    name = host.removesuffix(parts["port"] or "")
+    return name in _LOCAL_NAMES or (names is not None and (name in names or bool(parts["address"])))
+
+
+def _refusal(headers: Headers, names: Collection[str] | None) -> str | None:
     # A site that points its own name at 127.0.0.1 is its own origin, but cannot forge the Host.
     host = headers.get("host", "").lower()
-    name, _, port = host.partition(":")
-    if name not in _LOCAL_NAMES or (port and not port.isdecimal()):
-        return "This server answers only at 127.0.0.1 and localhost."
+    if not _is_ours(host, names):
+        where = "127.0.0.1 and localhost" if names is None else "its IP address and its own name"
+        return f"This server answers only at {where}."
     # Programs send no Origin. Nor do browsers for images and scripts, but they name the site.
     foreign = headers.get("origin", f"http://{host}") != f"http://{host}"
     embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site")

@@ -1,0 +1,166 @@
+"""Who may come in: a classroom's codes, and the trainees who have joined."""
+
+import asyncio
+import hashlib
+import os
+import secrets
+import tempfile
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import StringConstraints, TypeAdapter
+
+from praxigram.errors import InputError
+from praxigram.live.addresses import own_names
+
+MOST_NAME_CHARACTERS = 60
+MOST_TRAINEES = 2000
+CODES_FILE = ".personal-codes.json"
+
+# Without 0, 1, I, L and O, which are misread from a board. Eight give about 10¹² codes, so a right
+# code can always be let in, however many wrong ones came from its address.
+_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+_JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian and Indic scripts.
+_CODES = TypeAdapter(dict[str, Annotated[str, StringConstraints(pattern=r"\w")]])
+
+
+def new_code() -> str:
+    """A code that is easy to read out and to type."""
+    return "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(2))
+
+
+def same_code(typed: str | None, code: str) -> bool:
+    """Compare in constant time, whatever the case, spaces and dashes."""
+    given, right = ("".join(filter(str.isalnum, _folded(each or ""))) for each in (typed, code))
+    return secrets.compare_digest(_digest(given), _digest(right))
+
+
+def tidy_name(typed: str) -> str:
+    """A name as it is shown and recorded.
+
+    >>> tidy_name("  Ana\\u00a0 María ")
+    'Ana María'
+    """
+    visible = (c for c in typed if c in _JOINERS or unicodedata.category(c) != "Cf")
+    name = unicodedata.normalize("NFC", " ".join("".join(visible).split()))
+    if len(name) > MOST_NAME_CHARACTERS:
+        raise InputError(f"A name may have at most {MOST_NAME_CHARACTERS} characters.")
+    if not any(map(str.isalnum, name)) or any(unicodedata.category(c) == "Cc" for c in name):
+        raise InputError("Enter a name, with at least one letter or digit and no control codes.")
+    return name
+
+
+@dataclass(frozen=True)
+class Access:
+    """A classroom's two secrets, and the host names that it answers at besides IP addresses."""
+
+    join_code: str
+    instructor_key: str = field(repr=False)
+    names: frozenset[str] = frozenset()
+
+    @classmethod
+    def create(cls, host: str = "127.0.0.1") -> Self:
+        """Fresh secrets for a classroom at `host`."""
+        return cls(new_code(), secrets.token_urlsafe(24), own_names() | {host.lower()})
+
+    def is_key(self, token: str) -> bool:
+        """Say, in constant time, whether this is the instructor's key."""
+        return secrets.compare_digest(_digest(token), _digest(self.instructor_key))
+
+
+@dataclass(frozen=True)
+class Trainee:
+    """Someone who has joined. The token lasts until the server stops."""
+
+    name: str
+    personal_code: str | None = field(repr=False)
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+
+
+class Roster:
+    """The trainees of a study. Only in a classroom do they have personal codes."""
+
+    def __init__(self, folder: Path, flown: Iterable[str], *, classroom: bool) -> None:
+        self._file = folder / CODES_FILE if classroom else None
+        self._by_name: dict[str, Trainee] = {}
+        self._by_token: dict[bytes, Trainee] = {}
+        self._enrolling = asyncio.Lock()
+        try:
+            stored = self._stored()
+            codes = {_folded(name): code for name, code in stored.items()}
+            for name in (*flown, *stored):
+                if self.named(name) is None:
+                    self._add(self._new(name, codes.get(_folded(name))))
+            if len(self._by_name) > len(codes):
+                self._save(self.trainees())
+        except OSError as error:
+            raise InputError(f"{self._file}: {error.strerror}. Choose another folder.") from None
+
+    def trainees(self) -> list[Trainee]:
+        """Everyone, in order of name."""
+        return [self._by_name[key] for key in sorted(self._by_name)]
+
+    def named(self, name: str) -> Trainee | None:
+        """The trainee of this name, in any case and any Unicode form."""
+        return self._by_name.get(_folded(name))
+
+    def holding(self, token: str) -> Trainee | None:
+        """The trainee with this token. Digests are compared, so timing gives none of it away."""
+        return self._by_token.get(_digest(token))
+
+    async def enrol(self, name: str) -> Trainee | None:
+        """Add a trainee once their code is on disk. None if the name is taken."""
+        async with self._enrolling:
+            if self.named(name):
+                return None
+            if len(self._by_name) >= MOST_TRAINEES:
+                raise InputError(
+                    f"A study holds at most {MOST_TRAINEES:,} trainees. "
+                    "Ask the instructor to start another."
+                )
+            trainee = self._new(name)
+            await asyncio.to_thread(self._save, [*self.trainees(), trainee])
+            self._add(trainee)
+            return trainee
+
+    def _new(self, name: str, code: str | None = None) -> Trainee:
+        return Trainee(name, (code or new_code()) if self._file else None)
+
+    def _add(self, trainee: Trainee) -> None:
+        self._by_name[_folded(trainee.name)] = self._by_token[_digest(trainee.token)] = trainee
+
+    def _stored(self) -> dict[str, str]:
+        if self._file is None or not self._file.exists():
+            return {}
+        try:
+            return _CODES.validate_json(self._file.read_text("utf-8-sig"))
+        except ValueError:
+            raise InputError(
+                f"{self._file} is damaged. Delete it, and every trainee gets a new personal code."
+            ) from None
+
+    def _save(self, trainees: list[Trainee]) -> None:
+        if self._file is None:
+            return
+        codes = {each.name: each.personal_code or "" for each in trainees}
+        handle, draft = tempfile.mkstemp(dir=self._file.parent, prefix=CODES_FILE)  # Mode 0600.
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(_CODES.dump_json(codes, indent=1))
+                file.flush()
+                os.fsync(handle)
+            Path(draft).replace(self._file)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+
+def _folded(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", "".join(c for c in text if c not in _JOINERS))
+    return " ".join(unicodedata.normalize("NFKC", plain.casefold()).split())
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()

@@ -1,0 +1,116 @@
+"""Who may start a flight, and of what."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from starlette.websockets import WebSocket
+
+from praxigram.errors import InputError
+from praxigram.live.allowances import Allowances
+from praxigram.live.guards import parse_message
+from praxigram.live.trainer.access import Roster, Trainee
+from praxigram.live.trainer.door import JOIN_AGAIN, address
+from praxigram.live.trainer.flying import Flight, content, dismiss, unsaved
+from praxigram.live.trainer.journal import Journal
+from praxigram.live.trainer.logbook import Logbook
+from praxigram.simulation.uav.engine import Engine
+from praxigram.simulation.uav.mission import Mission, load_mission
+from praxigram.study.options import Checked
+from praxigram.wording import listed, quoted
+
+MOST_FLIGHTS = 100
+MOST_UNKNOWN_SOCKETS = 64
+GREETING_SECONDS = 5
+# A page that closes one flight and opens the next may be heard in the other order.
+HANDOVER_SECONDS = 1
+
+
+class _Greeting(Checked):
+    token: str
+    mission: str | None = None
+    tutorial: bool = False
+
+
+class Airfield:
+    """Turns sockets into flights, one at a time for each trainee."""
+
+    def __init__(self, logbook: Logbook, roster: Roster, missions: Sequence[Mission]) -> None:
+        self._logbook, self._roster = logbook, roster
+        self._missions = {mission.name: mission for mission in missions}
+        if not missions or len(self._missions) < len(missions):
+            raise InputError("Give at least one mission, and each a name of its own.")
+        self._tutorial = load_mission(Path(__file__).with_name("tutorial.toml"))
+        self._landings: dict[Trainee, asyncio.Event] = {}
+        self._unknown: dict[asyncio.Timeout, str] = {}
+        self._starts = Allowances(rate=0.2, burst=15)
+
+    async def socket(self, socket: WebSocket) -> None:
+        """Serve one socket from its first message to its last."""
+        await socket.accept()
+        try:
+            trainee, mission = self._check(await self._greeting(socket))
+            await self._make_room(trainee)
+            self._landings[trainee] = asyncio.Event()
+            try:
+                flight = Flight(socket, await self._record(trainee, mission))
+                await flight.fly()
+            finally:
+                self._landings.pop(trainee).set()
+        except InputError as error:
+            await dismiss(socket, str(error))
+        else:
+            await flight.take_leave()
+
+    async def _greeting(self, socket: WebSocket) -> _Greeting:
+        source = address(socket)
+        # The longest silent makes way, so that idle sockets cannot keep a trainee out.
+        waiting = [wait for wait, at in self._unknown.items() if at == source]
+        if len(waiting) >= MOST_UNKNOWN_SOCKETS:
+            del self._unknown[waiting[0]]
+            if not waiting[0].expired():
+                waiting[0].reschedule(0)
+        wait = asyncio.timeout(GREETING_SECONDS)
+        self._unknown[wait] = source
+        try:
+            async with wait:
+                message = await socket.receive()
+        except TimeoutError:
+            raise InputError("Send a token and a mission as soon as the socket opens.") from None
+        finally:
+            self._unknown.pop(wait, None)
+        return parse_message(content(message), _Greeting)
+
+    def _check(self, greeting: _Greeting) -> tuple[Trainee, Mission | None]:
+        """The trainee, and their mission unless it is the tutorial."""
+        if (trainee := self._roster.holding(greeting.token)) is None:
+            raise InputError(JOIN_AGAIN)
+        if not self._starts[trainee].take():
+            raise InputError("You have started too many flights. Wait a few seconds.")
+        if greeting.tutorial:
+            return trainee, None
+        if greeting.mission not in self._missions:
+            choices = listed(map(quoted, self._missions), last="or")
+            raise InputError(f"There is no mission {quoted(greeting.mission)}. Choose {choices}.")
+        return trainee, self._missions[greeting.mission]
+
+    async def _make_room(self, trainee: Trainee) -> None:
+        if landed := self._landings.get(trainee):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(landed.wait(), HANDOVER_SECONDS)
+        if trainee in self._landings:
+            raise InputError(
+                "You are already flying in another tab. End that flight first. "
+                "If its connection was lost, try again in 15 seconds."
+            )
+        if len(self._landings) >= MOST_FLIGHTS:
+            raise InputError(f"{MOST_FLIGHTS} flights are in the air. Wait for one to end.")
+
+    async def _record(self, trainee: Trainee, mission: Mission | None) -> Journal | Engine:
+        if mission is None:
+            return Engine(self._tutorial)
+        try:
+            return await asyncio.to_thread(self._logbook.start, trainee.name, mission)
+        except OSError as error:
+            raise InputError(unsaved(error)) from None

@@ -1,0 +1,175 @@
+"""The routes of the trainer."""
+
+import asyncio
+import secrets
+import sys
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route, WebSocketRoute
+
+from praxigram.live.guards import local_app
+from praxigram.live.trainer.access import Access, Roster
+from praxigram.live.trainer.airfield import Airfield
+from praxigram.live.trainer.class_report import ClassReport
+from praxigram.live.trainer.door import JOIN_AGAIN, JOIN_PATH, Door, Throttle
+from praxigram.live.trainer.logbook import Logbook
+from praxigram.live.trainer.reviews import Reviews
+from praxigram.profiles.model import ProfileModel
+from praxigram.simulation.uav.mission import Mission, shipped_missions
+
+# The report has its scripts inline. The sandbox keeps them from the trainer's pages and tokens.
+_REPORT_HEADERS = {
+    "content-security-policy": (
+        "sandbox allow-scripts allow-downloads allow-modals; default-src 'none'; "
+        "script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
+        "img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "referrer-policy": "no-referrer",
+    "cache-control": "no-store",
+}
+# The event loop gives up the interpreter at every write. While a thread works on a debrief, it
+# would wait the usual 5 ms to get it back each time, which for a class is several ticks.
+_SWITCH_SECONDS = 0.0001
+
+
+def trainer_app(
+    folder: str | Path,
+    *,
+    missions: Sequence[Mission] | None = None,
+    model: ProfileModel | None = None,
+    access: Access | None = None,
+) -> Starlette:
+    """The UAV trainer, recording into a study folder.
+
+    Parameters
+    ----------
+    missions
+        Those on offer. By default, the four shipped.
+    model
+        Saved profiles, in which debriefs place each run.
+    access
+        The codes of a classroom. Without them, all who reach the server may see every run.
+    """
+    missions = shipped_missions() if missions is None else missions
+    logbook = Logbook(Path(folder))
+    flown = [entry.operator for entry in logbook.entries()]
+    roster = Roster(logbook.folder, flown, classroom=access is not None)
+    door = Door(roster, access)
+    reviews = Reviews(logbook, door, model)
+    desk = _Desk(logbook, roster, door, missions, access)
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        try:
+            yield
+        finally:
+            sys.setswitchinterval(usual)
+            desk.class_report.close()
+            reviews.close()
+
+    app = local_app(
+        [
+            Route("/api/setup", desk.setup),
+            Route(JOIN_PATH, door.join, methods=["POST"]),
+            Route("/api/me", desk.me),
+            WebSocketRoute("/api/flight", Airfield(logbook, roster, missions).socket),
+            Route("/api/runs/{run}/debrief", reviews.debrief),
+            Route("/api/runs/{run}/replay", reviews.replay),
+            Route("/api/runs/{run}/views", reviews.views),
+            Route("/api/class", desk.whole_class),
+            Route("/api/class/report", desk.report, methods=["GET", "POST"]),
+            Route("/report/{ticket}", desk.report_page),
+        ],
+        page=Path(__file__).with_name("page"),
+        names=access.names if access else None,
+        middleware=[Middleware(Throttle, door)],
+        lifespan=lifespan,
+    )
+    app.state.crowded = True
+    app.state.omissions = logbook.omissions
+    return app
+
+
+class _Desk:
+    """Answers about the missions, a trainee and the class."""
+
+    def __init__(
+        self,
+        logbook: Logbook,
+        roster: Roster,
+        door: Door,
+        missions: Sequence[Mission],
+        access: Access | None,
+    ) -> None:
+        self._logbook, self._roster, self._door, self._access = logbook, roster, door, access
+        self._missions = [
+            mission.model_dump(include={"name", "briefing", "size", "time_limit"})
+            | {part: len(getattr(mission, part)) for part in ("uavs", "targets", "dangers")}
+            for mission in missions
+        ]
+        self._ticket = secrets.token_urlsafe(24)
+        self.class_report = ClassReport(logbook.folder)
+
+    async def setup(self, _: Request) -> Response:
+        return _json(classroom=self._access is not None, missions=self._missions)
+
+    async def me(self, request: Request) -> Response:
+        if (trainee := self._door.trainee(request)) is None:
+            raise HTTPException(401, JOIN_AGAIN)
+        runs = self._logbook.entries(trainee.name)
+        return _json(name=trainee.name, personal_code=trainee.personal_code, runs=runs)
+
+    async def whole_class(self, request: Request) -> Response:
+        self._require_instructor(request)
+        return _json(
+            folder=self._logbook.folder.resolve().name,
+            join_code=self._access.join_code if self._access else None,
+            trainees=[
+                {"name": each.name, "personal_code": each.personal_code}
+                for each in self._roster.trainees()
+            ],
+            runs=self._logbook.entries(),
+        )
+
+    async def report(self, request: Request) -> Response:
+        self._require_instructor(request)
+        report = self.class_report
+        status = report.start() if request.method == "POST" else report.status()
+        link = {"url": f"/report/{self._ticket}"} if report.page.is_file() else {}
+        return _json(**status | link)
+
+    async def report_page(self, request: Request) -> Response:
+        missing = HTTPException(404, "There is no such report. Open it from the instructor's page.")
+        if not secrets.compare_digest(
+            request.path_params["ticket"].encode(), self._ticket.encode()
+        ):
+            raise missing
+        try:
+            page = await asyncio.to_thread(self.class_report.page.read_bytes)
+        except OSError:
+            raise missing from None
+        return HTMLResponse(page, headers=_REPORT_HEADERS)
+
+    def _require_instructor(self, request: Request) -> None:
+        if not self._door.instructs(request):
+            raise HTTPException(
+                403 if self._door.trainee(request) else 401,
+                "This is for the instructor. Open the link that `praxigram fly` printed.",
+            )
+
+
+def _json(**values: Any) -> Response:
+    headers = {"cache-control": "no-store"}
+    return Response(to_json(values), headers=headers, media_type="application/json")
