@@ -1,0 +1,140 @@
+import { $, api, element, handler, write } from "/shared/common.js";
+import { drawFlying, drawGrid, drawRuns, keep, when } from "./instructor-tables.js";
+import { counted } from "./words.js";
+
+const REFRESH_MS = 3000;
+const RUNS_AT_A_TIME = 100;
+const byName = new Intl.Collator("en-GB", { numeric: true }).compare;
+
+// The view is kept in the history entry, so that Back from a debrief returns to it.
+const view = { trainee: "", most: RUNS_AT_A_TIME, open: false, ...history.state };
+let missions, group, timer;
+let asked = 0;
+
+function change(changes) {
+  history.replaceState(Object.assign(view, changes), "", location.pathname);
+  if (group) draw();
+}
+
+function useKey(text) {
+  // Escaped, since a header cannot carry every character that can be typed.
+  sessionStorage.token = encodeURIComponent(text.split("#").at(-1).trim());
+}
+
+function askForKey(tried) {
+  $("class").hidden = true;
+  $("unlock").hidden = false;
+  write("wrong-key", tried ? "That key does not open this class. Copy it from the terminal again." : "");
+  $("key").select();
+  $("key").focus();
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  const turn = ++asked;
+  try {
+    const latest = await api("GET", "class");
+    const report = await api("GET", "class/report");
+    missions ??= (await api("GET", "setup")).missions.map((mission) => mission.name);
+    if (turn !== asked) return;
+    group = latest;
+    write("offline", "");
+    draw();
+    drawReport(report);
+  } catch (error) {
+    if (turn !== asked) return;
+    if (error.status === 401 || error.status === 403) return askForKey(Boolean(sessionStorage.token));
+    write("offline", `${error.message} This page will keep trying.`);
+  }
+  timer = setTimeout(refresh, REFRESH_MS);
+}
+
+function draw() {
+  const { runs, trainees, join_code: code } = group;
+  const names = [...new Set([...trainees.map((each) => each.name), ...runs.map((run) => run.operator)])].sort(byName);
+  const flying = runs.filter((run) => run.outcome === "flying");
+  $("unlock").hidden = true;
+  $("class").hidden = false;
+  write("folder", `Study folder: ${group.folder}`);
+  write("address", (group.address ?? location.origin).replace(/^http:\/\/|\/$/g, ""));
+  write("join-code", code ?? "");
+  $("with-code").hidden = !code;
+  $("alone").hidden = Boolean(code);
+  write("summary", summary(names.length, runs.length, flying.length));
+  drawFlying(flying);
+  $("results").hidden = !runs.length;
+  if (view.open) drawResults(names, runs);
+  drawCodes(trainees.filter((each) => each.personal_code));
+}
+
+function summary(trainees, runs, flying) {
+  if (!trainees) return "No one has joined yet. Trainees open the address above, enter a name and take the tutorial. They appear here once they start a mission.";
+  if (!runs) return `${counted(trainees, "trainee")} joined so far. No one has started a mission yet; the tutorial is not recorded.`;
+  return `${flying || "None"} of ${counted(trainees, "trainee")} in the air. ${counted(runs, "run")} so far.`;
+}
+
+function offer(id, nobody, names) {
+  keep($(id), ["", ...names], (name) => element("option", name || nobody, { value: name }));
+}
+
+function drawResults(names, runs) {
+  if (!names.includes(view.trainee)) view.trainee = "";
+  offer("filter", "Everyone", names);
+  if ($("filter").value !== view.trainee) $("filter").value = view.trainee;
+  drawGrid(names, missions, runs);
+  const chosen = runs.filter((run) => !view.trainee || run.operator === view.trainee).reverse();
+  drawRuns(chosen.slice(0, view.most));
+  $("more").hidden = chosen.length <= view.most;
+  write("shown", `${$("more").hidden ? "" : `${view.most} of `}${counted(chosen.length, "run")}`);
+}
+
+function drawCodes(trainees) {
+  $("codes").hidden = !trainees.length;
+  offer("whose", "Choose a trainee", trainees.map((each) => each.name).sort(byName));
+  write("personal-code", trainees.find((each) => each.name === $("whose").value)?.personal_code ?? "");
+}
+
+function drawReport({ state, message, url, built, flown_since: since }) {
+  const anyEnded = group.runs.some((run) => run.outcome !== "flying");
+  const words = {
+    none: anyEnded ? "The report compares the trainees' metrics, profiles and progress." : "Once a run has ended, you can build a report of the class here.",
+    ready: built && `Built on ${when(built)}.`,
+    failed: `The report could not be built. ${message}`,
+  };
+  write("report-state", words[state] ?? message);
+  $("report-state").classList.toggle("failed", state === "failed");
+  const stale = since && state !== "building";
+  write("report-stale", stale ? `${counted(since, "run")} flown since the report was built. Build it again to include ${since === 1 ? "that run" : "them"}.` : "");
+  $("build").hidden = !anyEnded;
+  $("build").ariaDisabled = state === "building";
+  const label = state === "building" ? "Building…" : url ? "Build it again" : "Build the report";
+  if ($("build").textContent !== label) $("build").textContent = label;
+  write("report", url ? `Open the ${state === "ready" ? "" : "earlier "}report` : "");
+  if (url) $("report").href = url;
+}
+
+function arrive() {
+  if (location.hash.length > 1) useKey(location.hash);
+  change({});
+  refresh();
+}
+
+$("unlock").onsubmit = handler(() => {
+  useKey($("key").value);
+  return refresh();
+});
+$("build").onclick = handler(async () => {
+  await api("POST", "class/report");
+  await refresh();
+});
+$("results").open = view.open;
+$("results").ontoggle = () => change({ open: $("results").open });
+$("filter").onchange = () => change({ trainee: $("filter").value, most: RUNS_AT_A_TIME });
+$("more").onclick = () => change({ most: view.most + RUNS_AT_A_TIME });
+$("whose").onchange = draw;
+$("codes").ontoggle = () => {
+  $("whose").value = "";
+  draw();
+};
+addEventListener("hashchange", arrive);
+arrive();

@@ -1,0 +1,101 @@
+"""The instructor's page and the replay, in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from praxigram.live.trainer import Access
+from praxigram.live.trainer.logbook import Logbook
+from praxigram.simulation.uav.engine import replay
+from tests.live.trainer.scripted_runs import record
+
+MARKUP = "<i>trainee</i> 1"
+
+
+@pytest.fixture
+def page(chromium):
+    errors = []
+    page = chromium.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(30_000)
+    page.on("pageerror", errors.append)
+    yield page
+    page.close()
+    assert errors == []
+
+
+def test_the_instructor_follows_a_class_without_exposing_it(page, study_folder, start_trainer):
+    logbook = Logbook(study_folder)
+    finished = record(logbook, MARKUP)
+    record(logbook, "trainee 2", until=100)
+    room = start_trainer(access=Access.create())
+    newcomer = room.knock("trainee 3").json()
+    page.clock.install()
+
+    page.goto(f"{room.address}/instructor.html#wrong")
+    expect(page.locator("#wrong-key")).to_be_visible()
+    page.fill("#key", f"{room.address}/instructor.html#{room.access.instructor_key}")
+    page.keyboard.press("Enter")
+    expect(page.locator("#join-code")).to_have_text(room.access.join_code)
+    assert "#" not in page.url
+    assert "found" not in page.inner_text("main")
+    assert newcomer["personal_code"] not in page.content()
+
+    page.click("#codes summary")
+    page.select_option("#whose", "trainee 3")
+    expect(page.locator("#personal-code")).to_have_text(newcomer["personal_code"])
+    page.click("#results summary")
+    expect(page.locator("#runs th")).to_have_text(["trainee 2", MARKUP])
+    expect(page.locator("#runs tr:has(.unfinished) th")).to_have_text(["trainee 2"])
+    entry = logbook.entry(finished.run)
+    expect(page.locator("#grid tr", has_text=MARKUP)).to_contain_text(
+        f"{entry.targets_detected} of {entry.targets} found, {entry.vehicles_lost} lost"
+    )
+
+    link = page.locator(f"#runs a[href='/replay.html?run={finished.run}']")
+    link.focus()
+    page.locator("#runs th").last.evaluate("cell => getSelection().selectAllChildren(cell)")
+    with room.flight(newcomer["token"]) as pilot:
+        pilot.until("tick")
+        page.clock.fast_forward(3000)
+        expect(page.locator("#flying bdi")).to_have_text(["trainee 3"])
+    expect(page.locator("#runs tr")).to_have_count(3)
+    expect(link).to_be_focused()
+    assert page.evaluate("getSelection().toString()") == MARKUP
+
+    page.select_option("#filter", MARKUP)
+    link.click()
+    expect(page.locator("#about")).to_contain_text(MARKUP)
+    page.go_back()
+    expect(page.locator("#runs th")).to_have_text([MARKUP])
+
+
+def test_an_unfinished_run_replays_as_far_as_it_goes(page, study_folder, start_trainer):
+    journal = record(Logbook(study_folder), MARKUP, until=800)
+    engine = journal.engine
+    alerts = [event for event in engine.events if event.kind == "alert"]
+
+    def expect_fuel_at(seconds):
+        view = replay(engine.mission, engine.history, until=round(seconds * 20)).view()
+        expect(page.locator("#fuel li")).to_contain_text(
+            [f"{uav.name}{round(uav.fuel)} L" for uav in view.uavs]
+        )
+
+    page.goto(f"{start_trainer().address}/replay.html?run={journal.run}&t=12")
+    expect(page.locator("#position")).to_have_text("0:12 of 0:40")
+    expect_fuel_at(12)
+    expect(page.locator("#lane-alerts .sign")).to_have_count(len(alerts))
+    page.keyboard.press("ArrowRight")
+    expect_fuel_at(13)
+
+    last_alert = page.locator("#events button:has([data-kind=alert])").last
+    last_alert.click()
+    expect(last_alert).to_have_attribute("aria-current", "true")
+    expect_fuel_at(alerts[-1].time)
+
+    width = page.locator("#scrub").bounding_box()["width"]
+    page.click("#scrub", position={"x": width * 0.91, "y": 10})
+    expect(page.locator("#position")).to_have_text("0:36 of 0:40")
+    page.select_option("#rate", "8")
+    page.click("#play")
+    expect(page.locator("#events [aria-current]")).to_contain_text("The record stops here")
+    expect(page.locator("#play")).to_have_text("Play")
+    expect_fuel_at(40)
