@@ -1,0 +1,248 @@
+"""What to practise, drawn from one run.
+
+Advice follows from what happened to UAVs and targets, never from a metric: more clicks would
+raise Attention and Reflexes, and fly no mission better.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from praxigram.live.trainer.debrief.alerts import WINDOW, Review, detection_of, fatal_area
+from praxigram.live.trainer.debrief.routes import nearest_searcher, runs_into, visits, way_to_fuel
+from praxigram.live.trainer.debrief.story import Story, clock, uav_in
+from praxigram.simulation.uav.engine import Event
+from praxigram.simulation.uav.world import MINUTE
+
+_MOST = 2
+# An answer is late after this much play and this much mission time: 30 km at the usual speed.
+_LATE, _LATE_IN_MISSION = 5.0, 18 * MINUTE
+
+_REFUEL = (
+    "select {} and, in Monitor mode, drag its next waypoint onto a fuel station. "
+    "It refuels only at a waypoint, not by flying past."
+)
+_DETOUR = (
+    "select {}, drag any waypoint out of the circle in Monitor mode, and put one beside the circle "
+    "in Add mode, until no leg touches it. A route is a loop, so check the leg back too."
+)
+_SWEEP = "select {} and, in Manual mode, draw three or four waypoints spread round the area."
+
+
+@dataclass(frozen=True)
+class Advice:
+    """One thing to practise: what ``happened``, what to ``do``, and the play ``time`` to watch."""
+
+    topic: str
+    title: str
+    happened: str
+    do: str
+    time: float
+
+
+def things_to_practise(story: Story, reviews: list[Review]) -> list[Advice]:
+    """The one or two costliest faults of a run, or for a clean one the next step."""
+    faults = [
+        *_losses(story, reviews),
+        *_missed_targets(story, reviews),
+        *_risks(reviews),
+        *_late_answer(reviews),
+        *_early_stop(story),
+    ]
+    by_topic: dict[str, Advice] = {}
+    for advice in faults or [*_fuel_ahead(reviews), *_longest_search(reviews), _on(story)]:
+        by_topic.setdefault(advice.topic, advice)
+    return list(by_topic.values())[:_MOST]
+
+
+def _losses(story: Story, reviews: list[Review]) -> Iterator[Advice]:
+    for index, event in enumerate(story.events):
+        if event.kind == "loss":
+            yield (_destroyed if event.label == "destroyed" else _ran_dry)(story, reviews, index)
+
+
+def _ran_dry(story: Story, reviews: list[Review], index: int) -> Advice:
+    loss, view = story.events[index], story.views[index]
+    name, uav = loss.uav, uav_in(view, loss.uav)
+    warnings = [r.alert for r in reviews if (r.alert.label, r.alert.uav) == ("low fuel", name)]
+    warning = warnings[-1] if warnings else None
+    warned = f"warned of low fuel at {clock(warning.time)} and " if warning else ""
+    happened = f"{name} {warned}ran dry at {clock(loss.time)}"
+    if not any(station.fuel > 0 for station in view.stations):
+        happened += ", when no station had any fuel."
+        do = f"Keep {name}'s speed at or below cruising: a faster UAV burns much more an hour."
+    elif uav and (way := way_to_fuel(uav, view.stations)) < math.inf:
+        happened += f", {way:.0f} km short of the station on its route."
+        do = (
+            f"Send {name} sooner, to the nearest station that has fuel, and make that its very "
+            "next waypoint. Keep its speed at cruising, which goes farthest on a tank."
+        )
+    else:
+        happened += ", with no fuel stop on its route."
+        do = "When its fuel runs low, " + _REFUEL.format(name)
+    do += _pace(warning, loss) if warning else ""
+    return Advice("fuel", "Refuel before the tank runs dry", happened, do, (warning or loss).time)
+
+
+def _destroyed(story: Story, reviews: list[Review], index: int) -> Advice:
+    loss, danger = story.events[index], fatal_area(story, index)
+    name = loss.uav
+    alerts = (r.alert for r in reviews if r.alert.label == "danger area" and loss in r.sequel)
+    moment = next(alerts, loss)
+    led_in = [
+        change.event
+        for change in story.changes.values()
+        if change.event.uav == name and change.event.time >= moment.time
+        if runs_into(change.after, danger) and not runs_into(change.before, danger)
+    ]
+    end = f"and it was destroyed at {clock(loss.time)}."
+    if led_in:
+        moment = led_in[-1]
+        happened = f"Your edit at {clock(moment.time)} led {name} into a danger area, {end}"
+        do = "Look along the whole route after each edit. If it meets a danger area, "
+    else:
+        happened = f"A danger area appeared in {name}'s way at {clock(moment.time)}, {end}"
+        do = "As soon as one appears, "
+    do += _DETOUR.format(name) + _pace(moment, loss)
+    return Advice("danger", "Steer round danger areas", happened, do, moment.time)
+
+
+def _pace(warning: Event, harm: Event) -> str:
+    """Say so if the simulation ran too fast for anyone to answer."""
+    seconds = harm.time - warning.time
+    if seconds >= WINDOW or harm.speed == 1:
+        return ""
+    return f" At simulation speed {harm.speed} you had only {seconds:.1f} s, so lower that first."
+
+
+def _missed_targets(story: Story, reviews: list[Review]) -> Iterator[Advice]:
+    if story.last.outcome == "fleet lost":
+        return
+    alerts = [review for review in reviews if review.alert.label == "search area"]
+    for number, target in enumerate(story.mission.targets):
+        start = target.start * MINUTE
+        if detection_of(story, number) or start > story.last.mission_time:
+            continue
+        alert = next((each.alert for each in alerts if each.alert.mission_time == start), None)
+        time = alert.time if alert else 0.0
+        if story.last.outcome != "time limit" and story.last.play_time - time < WINDOW:
+            continue
+        view = story.views[story.events.index(alert)] if alert else story.last
+        sent = [
+            change.after
+            for change in story.changes.values()
+            if change.event.mission_time >= start and visits(change.after, target)
+        ] or [uav for uav in view.uavs if visits(uav, target)]
+        area = f"the search area reported at {clock(time)}"
+        if sent:
+            name = sent[-1].name
+            happened = f"{name} had a route through {area}, but the target was not found."
+            do = (
+                "The target can be anywhere in the circle, and only a working sensor finds it. "
+                f"Straight after the report, {_SWEEP.format(name)}"
+            )
+        else:
+            name = nearest_searcher(view, target) or "the nearest UAV"
+            happened = f"No UAV was sent to {area}, and its target was not found."
+            do = "When an area is reported, " + _SWEEP.format(name)
+        yield Advice("search", "Sweep every search area", happened, do, time)
+
+
+def _risks(reviews: list[Review]) -> Iterator[Advice]:
+    """Alerts that went unanswered and happened to cost no UAV."""
+    for review in reviews:
+        if review.verdict not in ("unanswered", "partly answered"):
+            continue
+        alert, at = review.alert, clock(review.alert.time)
+        if alert.label == "low fuel":
+            happened = f"{alert.uav} warned of low fuel at {at} and was sent to no station."
+            do = "At the warning, " + _REFUEL.format(alert.uav)
+            yield Advice("fuel", "Answer fuel warnings", happened, do, alert.time)
+        elif alert.label == "danger area":
+            name = review.left[0]
+            happened = f"{name}'s route was left across the danger area that appeared at {at}."
+            do = "Do not leave it to timing: " + _DETOUR.format(name)
+            yield Advice("danger", "Steer round danger areas", happened, do, alert.time)
+        elif alert.label == "sensor fault":
+            happened = f"{alert.uav}'s sensor failed at {at}, and no UAV took over its search."
+            do = "A UAV finds nothing while its sensor is out, so " + _SWEEP.format("another")
+            yield Advice("sensor", "Cover for a failed sensor", happened, do, alert.time)
+
+
+def _late_answer(reviews: list[Review]) -> Iterator[Advice]:
+    late = [
+        (review.answers[0].mission_time - review.alert.mission_time, index)
+        for index, review in enumerate(reviews)
+        if review.answers and (review.delay or 0) > _LATE
+    ]
+    if not late or max(late)[0] < _LATE_IN_MISSION:
+        return
+    waited, review = max(late)[0], reviews[max(late)[1]]
+    alert, name = review.alert, review.answers[0].uav
+    happened = (
+        f"You answered the {alert.label} alert at {clock(alert.time)} after {review.delay:.1f} s. "
+        f"By then {name} had flown on for {waited / MINUTE:.0f} minutes of mission time."
+    )
+    do = (
+        f"When an alert comes, lower the simulation speed first, then select {name} and change its "
+        "route. Speed up again afterwards."
+    )
+    yield Advice("pace", "Buy time when an alert comes", happened, do, alert.time)
+
+
+def _early_stop(story: Story) -> Iterator[Advice]:
+    last = story.last
+    if last.outcome not in (None, "aborted"):
+        return
+    happened = (
+        f"The run stopped at {clock(last.play_time)}, after {last.mission_time / MINUTE:.0f} of "
+        f"the mission's {last.time_limit / MINUTE:.0f} minutes."
+    )
+    do = (
+        "Stay with the mission until it ends by itself. If nothing seems to happen, raise the "
+        "simulation speed to 100 or more, and lower it when an alert comes."
+    )
+    yield Advice("finish", "Fly a mission to its end", happened, do, last.play_time)
+
+
+def _fuel_ahead(reviews: list[Review]) -> Iterator[Advice]:
+    for review in reviews:
+        if review.alert.label == "low fuel" and review.needed and review.answers:
+            name, time = review.alert.uav, review.alert.time
+            happened = (
+                f"You dealt with {name}'s fuel, but only once it warned you at {clock(time)}."
+            )
+            do = (
+                f"In a quiet spell, select {name} and put a waypoint on a station in Add mode. "
+                "It then refuels on each lap, and is free when a search needs it."
+            )
+            yield Advice("fuel", "Plan fuel stops ahead", happened, do, time)
+
+
+def _longest_search(reviews: list[Review]) -> Iterator[Advice]:
+    searches = [
+        (review.sequel[0].mission_time - review.alert.mission_time, review)
+        for review in reviews
+        if review.alert.label == "search area" and review.sequel
+    ]
+    if not searches:
+        return
+    took, review = max(searches, key=lambda search: search[0])
+    if took < _LATE_IN_MISSION:
+        return
+    name, time = review.sequel[0].uav, review.alert.time
+    happened = (
+        f"Your longest search began at {clock(time)}: {name} needed {took / MINUTE:.0f} minutes of "
+        "mission time to find the target."
+    )
+    do = (
+        f"See in the replay whether a UAV was nearer than {name}. Send the nearest straight there "
+        "in Manual mode, and raise its speed if it has fuel to spare."
+    )
+    yield Advice("search", "Shorten your longest search", happened, do, time)
+
+
+def _on(story: Story) -> Advice:
+    happened = f"The run ended at {clock(story.last.play_time)} with nothing to put right."
+    do = "Fly a harder mission, or this one with a higher simulation speed between alerts."
+    return Advice("next", "Take the next step", happened, do, 0.0)

@@ -1,0 +1,90 @@
+import { $, api, element, handler, write } from "/shared/common.js";
+import { keyItems, metricRow } from "./debrief-metrics.js";
+import { clock, counted, title } from "./words.js";
+
+const LEAD_IN = 2; // Seconds of replay before the moment in question.
+const run = new URLSearchParams(location.search).get("run");
+
+function replayLink(text, time) {
+  const query = new URLSearchParams({ run, t: Math.max(0, Math.floor(time - LEAD_IN)) });
+  return element("a", text, { href: `/replay.html?${query}` });
+}
+
+function holding(tag, className, ...children) {
+  const parent = element(tag, "", { className });
+  parent.append(...children);
+  return parent;
+}
+
+function adviceCard(advice) {
+  const link = replayLink(advice.time ? `Watch it at ${clock(advice.time)}` : "Watch from the start", advice.time);
+  const next = holding("p", "", element("strong", "Next time. "), advice.do);
+  return holding("li", "card", element("h3", advice.title), element("p", advice.happened), next, link);
+}
+
+const VERDICTS = {
+  answered: ["Answered", "good"],
+  "partly answered": ["Partly answered", "warn"],
+  unanswered: ["Not answered", "bad"],
+  "no need": ["Needed no edit", "plain"],
+  "no time": ["Run ended first", "plain"],
+};
+
+function alertRow(alert) {
+  const [words, tone] = VERDICTS[alert.verdict];
+  const name = title(alert.label) + (alert.uav ? `: ${alert.uav}` : "");
+  return holding(
+    "li",
+    "",
+    replayLink(clock(alert.time), alert.time),
+    holding("div", "", element("strong", name), element("p", alert.situation, { className: "note" })),
+    holding("div", "", element("strong", words, { className: tone }), element("p", alert.response)),
+    element("p", alert.result, { className: alert.lost.length ? "bad" : "" }),
+  );
+}
+
+function showAlerts(alerts) {
+  const note = `${counted(alerts.length, "alert")}. Only an edit that did what the alert called for counts as an answer here. Each time opens the replay.`;
+  write("alerts-note", alerts.length ? note : "No alert came before the run stopped.");
+  $("alerts").replaceChildren(...alerts.map(alertRow));
+}
+
+function showMetrics({ excluded, metrics, comparison }) {
+  $("measured").hidden = Boolean(excluded);
+  if (excluded) {
+    write("excluded", `This run has no metrics (${excluded}), so it counts in no comparison. A run is measured if it reaches its end, lasts long enough and has an alert.`);
+    return;
+  }
+  write("comparison", `${comparison.class.words} ${comparison.earlier.words}`);
+  $("key").replaceChildren(...keyItems(comparison));
+  $("metrics").replaceChildren(...metrics.map(metricRow));
+}
+
+function showProfile(profile) {
+  $("profile").hidden = !profile;
+  if (!profile) return;
+  write("profile-name", profile.name?.replace(/^./u, (first) => first.toUpperCase()) ?? "No profile fits");
+  write("profile-words", profile.words);
+  write("profile-cautions", ["A profile describes a way of flying and is not a mark.", ...profile.cautions].join(" "));
+}
+
+function show(debrief) {
+  const { entry } = debrief;
+  write("heading", `Debrief: ${title(entry.task)}`);
+  write("who", `${entry.operator}, run ${entry.trial}`);
+  write("summary", debrief.summary);
+  $("replay").href = `/replay.html?${new URLSearchParams({ run })}`;
+  write("no-replay", debrief.no_replay ? `There is no advice or review of alerts. ${debrief.no_replay}` : "");
+  $("practise-section").hidden = $("alerts-section").hidden = Boolean(debrief.no_replay);
+  $("practise").replaceChildren(...debrief.practise.map(adviceCard));
+  showMetrics(debrief);
+  showProfile(debrief.profile);
+  showAlerts(debrief.alerts);
+  $("debrief").hidden = false;
+}
+
+await handler(async () => {
+  if (!run) throw new Error("This address names no run. Choose one from your runs, under Missions.");
+  show(await api("GET", `runs/${encodeURIComponent(run)}/debrief`));
+})();
+$("waiting").hidden = true;
