@@ -1,0 +1,189 @@
+"""The game in a real browser, played with the mouse."""
+
+import re
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+from typer.testing import CliRunner
+
+from praxigram.cli.app import app
+from praxigram.live.serving import serving
+from praxigram.live.trainer import trainer_app
+from praxigram.live.trainer.playback import Playback
+from praxigram.simulation.uav.mission import shipped_missions
+from tests.live.trainer.player import Player
+
+MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
+PATIENCE_MS = 60_000
+SEVEN = {"agility", "consumption", "score", "attention", "aggressiveness", "precision", "reflexes"}
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open the trainer on a laptop. The page may raise no error and ask no other server."""
+    page, faults = chromium.new_page(reduced_motion="reduce"), []
+    page.set_viewport_size({"width": 1366, "height": 660})
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda said: refusal(said.text) or faults.append(said.text))
+    expected = []
+
+    def refusal(text):
+        return any(f"status of {status}" in text for status in expected)
+
+    def visit(address, refusals=()):
+        expected.extend(refusals)
+        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        page.goto(address)
+        return Player(page)
+
+    expect.set_options(timeout=PATIENCE_MS)
+    yield visit
+    expect.set_options(timeout=5000)
+    page.close()
+    assert faults == []
+
+
+def recorded(folder):
+    (journal,) = (folder / "flights").glob("*.jsonl")
+    return Playback(journal)
+
+
+def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
+    trainer, visit, tmp_path
+):
+    player = visit(trainer.address)
+    page = player.page
+    player.join("Ana")
+    player.start("Coast watch")
+    expect(page.locator("#notice")).to_contain_text("nothing seems to move")
+    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+
+    player.click(30, 160)
+    player.press("#fleet [data-uav=Bittern]")  # Selected already, so this is no input.
+    player.press("[data-mode=monitor]")  # Nor is this.
+    player.drag(player.spot(160, 160), player.spot(150, 130))
+    player.press("[data-mode=add]")
+    player.click(100, 185)
+    player.slide("#throttle", 40)
+    player.press("#fleet [data-uav=Curlew]")
+    player.press("[data-mode=manual]")
+    player.click(240, 120)
+    player.click(220, 80)
+    player.press("#path-fly")
+
+    player.press("[data-speed='100']")
+    alert = page.locator("#alerts .alert", has_text="Search area 1")
+    expect(alert).to_be_visible()
+    player.press("[data-speed='1']")
+    player.press("#fleet [data-uav=Avocet]")
+    player.press("[data-mode=add]")
+    page.mouse.dblclick(*player.spot(78, 75))
+    expect(page.locator("#map .map-waypoints .selected")).to_have_count(6)
+
+    # Runs under 20 s of play are not measured.
+    while recorded(trainer.folder).ticks < 21 * 20:
+        page.wait_for_timeout(1000)
+    player.press("#abort")
+    player.press("#confirm-yes")
+    expect(page.locator("[data-metric]")).to_have_count(7)
+    shown = {
+        each.get_attribute("data-metric"): float(each.get_attribute("data-value"))
+        for each in page.locator("[data-metric]").all()
+    }
+
+    inputs = [action for _, action in recorded(trainer.folder).history]
+    assert [action.kind for action in inputs] == [
+        *("select UAV", "move waypoint", "set mode", "delete waypoint", "set UAV speed"),
+        *("select UAV", "set mode", "replace path", "set simulation speed", "set simulation speed"),
+        *("select UAV", "set mode", "add waypoint", "abort"),
+    ]
+    places = [inputs[1].position, *inputs[7].positions, inputs[12].position]
+    aims = [(150, 130), (240, 120), (220, 80), (78, 75)]
+    assert places == [pytest.approx(aim, abs=1) for aim in aims]
+
+    out = tmp_path / "out"
+    result = CliRunner().invoke(app, ["metrics", str(trainer.folder), "-o", str(out)])
+    assert result.exit_code == 0, result.output
+    (row,) = pl.read_csv(out / "metrics.csv").to_dicts()
+    assert shown == pytest.approx({name: row[name] for name in SEVEN}, abs=1e-12)
+    assert (row["operator"], row["alerts_answered"]) == ("Ana", 1)
+    assert row["aggressiveness"] == pytest.approx((0.15 + 0.5 + 1 + 0.5) / 4)
+
+
+def test_the_coach_waits_for_each_action_and_nothing_is_recorded(trainer, visit):
+    player = visit(trainer.address)
+    page, player.size = player.page, (150, 100)
+
+    def told(words):
+        expect(page.locator("#coach-words")).to_contain_text(words)
+
+    player.join("Ana")
+    player.press("#tutorial")
+    told("to select it")
+    player.click(18, 30)
+    told("Drag one")
+    player.drag(player.spot(30, 70), player.spot(25, 80))
+    told("Choose Add")
+    player.press("[data-mode=add]")
+    told("empty place")
+    player.click(40, 45)
+    told("delete it")
+    player.click(58, 66)
+    told("choose Manual")
+    player.press("[data-mode=manual]")
+    player.drag(player.spot(30, 50), player.spot(60, 70))
+    player.press("#path-fly")
+    told("speed slider")
+    player.slide("#throttle", 60)
+    told("simulation speed")
+    player.slide("#pace-slider", 10)
+    told("low on fuel")
+    player.press("[data-mode=add]")
+    told("click the fuel station")
+    player.click(80, 45)
+    told("A target hides")
+    player.click(122, 68)
+    expect(page.locator("#ending-title")).to_have_text("You are ready to fly")
+    player.press("#ending-next")
+    expect(page.locator("#missions .suggested")).to_contain_text("Coast watch")
+    assert list(trainer.folder.rglob("*.jsonl")) == []
+
+
+def test_a_returning_trainee_needs_their_personal_code(classroom, visit):
+    player = visit(classroom.address, refusals=[401, 403])
+    page = player.page
+
+    def join():
+        page.get_by_label("Join code").fill(classroom.access.join_code)
+        player.join(MARKUP)
+
+    join()
+    expect(page.locator("#greeting")).to_have_text(f"Welcome, {MARKUP}")
+    expect(page.locator("#instructor")).to_be_hidden()
+    code = page.locator("#own-code").inner_text()
+    player.press("#sign-out")
+    join()
+    expect(page.locator("#problem")).to_be_visible()
+    page.get_by_label("Personal code").fill(code)
+    join()
+    expect(page.locator("#lobby")).to_be_visible()
+
+    page.evaluate("sessionStorage.token = 'from before a restart'")
+    page.reload()
+    expect(page.locator("#problem")).to_contain_text("no longer signed in")
+
+
+def test_a_missions_words_stay_text_and_a_stopped_server_is_explained(study_folder, visit):
+    first = shipped_missions()[0]
+    uavs = (first.uavs[1].model_copy(update={"name": MARKUP}),)
+    changes = {"name": MARKUP, "briefing": MARKUP, "uavs": uavs, "faults": ()}
+    with serving(trainer_app(study_folder, missions=[first.model_copy(update=changes)])) as address:
+        player = visit(address)
+        page = player.page
+        player.join("Ana")
+        player.start("<img")
+        page.keyboard.press("1")
+        expect(page.locator("#hint")).to_contain_text(MARKUP)
+        assert page.locator("img, b").count() == 0
+    expect(page.locator("#ending-words")).to_have_text(re.compile("saved, as an unfinished run"))
