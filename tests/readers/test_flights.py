@@ -129,9 +129,9 @@ def test_another_run_with_the_same_id_is_kept_apart(tmp_path):
         assert words in told(study)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_journal_saved_again_by_an_editor_reads_alike(tmp_path, encoding):
-    (tmp_path / "a.jsonl").write_text("".join(LINES) + "\n", encoding, newline="\r\n")
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r"), ("utf-16", "\r\n")])
+def test_a_journal_saved_again_by_an_editor_reads_alike(tmp_path, encoding, newline):
+    (tmp_path / "a.jsonl").write_text("".join(LINES) + "\n", encoding, newline=newline)
     study = praxigram.read(tmp_path, format="trainer")
     assert study.runs.equals(praxigram.read(SAMPLE).runs)
     assert not study.omissions

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,8 @@ def gather(files: Iterable[Path], name: Callable[[Path], str]) -> Gathering:
             omissions.append(Omission("file", reason, tuple(name(each.path) for each in others)))
         if flight.torn:
             place = f"{name(flight.path)}, line {flight.torn}"
-            omissions.append(Omission("row", "the last line of a journal was cut short", (place,)))
+            reason = "the last line of a journal was cut short or is not JSON"
+            omissions.append(Omission("row", reason, (place,)))
     notes = (*_part_namesakes(flights, name), *_number_trials(flights), *_edited_missions(flights))
     return Gathering(flights, tuple(omissions), notes)
 
@@ -71,7 +73,7 @@ def _flight(path: Path, contents: Contents) -> Flight:
         "operator": header.operator,
         "task": header.task,
         "trial": header.trial,
-        "started": header.started.isoformat(),
+        "started": header.started.astimezone(UTC).isoformat(),
         "outcome": lines[-1].label if lines and lines[-1].kind == "end" else UNFINISHED,
         **totals(header.state, last, duration),
         "mission_time": last.mission_time,

@@ -1,6 +1,7 @@
 """The lines of the trainer's journal. `docs/logs.md` describes the format."""
 
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -62,7 +63,9 @@ class Header(_Part):
     operator: Name
     task: Name
     trial: Count
-    started: AwareDatetime
+    started: AwareDatetime = Field(
+        ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC)
+    )
     simulated: bool
     mission: dict[str, Any]
     state: State
@@ -107,7 +110,8 @@ def read_journal(path: Path) -> Contents:
     InputError
         If it is too large, of a later version, or damaged anywhere but in its last line.
     """
-    rows = [row for row in enumerate(read_text(path).split("\n"), 1) if row[1].strip()]
+    texts = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    rows = [(number, text) for number, text in enumerate(texts, 1) if text.strip()]
     header = _header(path, rows[0][1] if rows else "")
     lines: list[Line] = []
     for number, text in rows[1:]:
