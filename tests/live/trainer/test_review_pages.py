@@ -64,6 +64,7 @@ def test_the_instructor_follows_a_class_without_exposing_it(page, study_folder, 
     page.select_option("#filter", MARKUP)
     link.click()
     expect(page.locator("#about")).to_contain_text(MARKUP)
+    expect(page.locator("#back")).to_have_text("Your class")
     page.go_back()
     expect(page.locator("#runs th")).to_have_text([MARKUP])
 

@@ -35,6 +35,9 @@ class ClassReport:
         self._build: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
         self._failure = ""
         self._closed = False
+        # No run is ever resumed, so the journals already here are measured once, before any flight.
+        self._settled: dict[str, int] = {}
+        self._settled = self._journal_sizes()
 
     def start(self) -> dict[str, Any]:
         """Begin a build unless one is under way, and give the `status`."""
@@ -110,7 +113,11 @@ class ClassReport:
     def _journal_sizes(self) -> dict[str, int]:
         try:
             with os.scandir(self._folder / "flights") as files:
-                return {f.name: f.stat().st_size for f in files if f.name.endswith(".jsonl")}
+                return {
+                    file.name: self._settled.get(file.name) or file.stat().st_size
+                    for file in files
+                    if file.name.endswith(".jsonl")
+                }
         except OSError:
             return {}
 

@@ -38,6 +38,7 @@ async function refresh() {
     missions ??= (await api("GET", "setup")).missions.map((mission) => mission.name);
     if (turn !== asked) return;
     group = latest;
+    sessionStorage.instructsWith = sessionStorage.token ?? "";
     write("offline", "");
     draw();
     drawReport(report);
@@ -56,10 +57,11 @@ function draw() {
   $("unlock").hidden = true;
   $("class").hidden = false;
   write("folder", `Study folder: ${group.folder}`);
-  write("address", (group.address ?? location.origin).replace(/^http:\/\/|\/$/g, ""));
+  write("address", location.host);
   write("join-code", code ?? "");
   $("with-code").hidden = !code;
   $("alone").hidden = Boolean(code);
+  $("loopback").hidden = !code || !["127.0.0.1", "localhost"].includes(location.hostname);
   write("summary", summary(names.length, runs.length, flying.length));
   drawFlying(flying);
   $("results").hidden = !runs.length;

@@ -6,6 +6,7 @@ import { createViews } from "./replay-views.js";
 import { clock, hours, outcomeWords, title } from "./words.js";
 
 const TICKS_PER_SECOND = 20;
+const GLIMPSES = 100;
 // Back from another tab, the replay goes on from where it was.
 const LONGEST_FRAME_MS = 250;
 
@@ -65,7 +66,7 @@ function drawState(view) {
     bar.value = uav ? uav.fuel / uav.capacity : 0;
     say(words, uav ? `${Math.round(uav.fuel)} L${uav.low_on_fuel ? ", low" : ""}` : "Lost");
   }
-  write("state", `${hours(view.time_limit - view.mission_time)} left · simulation speed ${view.speed} · ${view.mode} mode`);
+  write("state", `${hours(view.time_limit - view.mission_time)} left · speed ${view.speed} · ${view.mode} mode`);
 }
 
 function gauge(name) {
@@ -102,8 +103,9 @@ async function fetchRun() {
 
 async function open() {
   const { entry, mission, ticks, disagreement, events: recorded } = await fetchRun();
-  const { views: [first] } = await api("GET", `runs/${encodeURIComponent(run)}/views?start=0&count=1&every=1`);
-  const fleet = first.uavs.map((uav) => uav.name);
+  const span = new URLSearchParams({ start: 0, count: disagreement ? 1 : GLIMPSES, every: Math.ceil((ticks + 1) / GLIMPSES) });
+  const { views: glimpses } = await api("GET", `runs/${encodeURIComponent(run)}/views?${span}`);
+  const fleet = glimpses[0].uavs.map((uav) => uav.name);
   const cutShort = !recorded.some((event) => event.kind === "end");
   const happened = recorded.map((event) => ({ ...event, tick: Math.round(event.time * TICKS_PER_SECOND) }));
   last = ticks;
@@ -111,12 +113,17 @@ async function open() {
   if (cutShort) events.push({ tick: last, time: last / TICKS_PER_SECOND, kind: "end", words: "The record stops here, before the end of the mission." });
 
   write("heading", `Replay of ${title(mission.name)}`);
-  write("about", `${entry.operator}, run ${entry.trial} · ${outcomeWords(entry.outcome)} · ${entry.targets_detected} of ${entry.targets} targets found`);
+  write("about", `${entry.operator}, run ${entry.trial} · ${outcomeWords(entry.outcome)}`);
   Object.assign($("debrief"), { href: `/debrief.html?run=${encodeURIComponent(run)}`, hidden: false });
   write("disagreement", disagreement ?? "");
   $("replay").hidden = false;
   $("scrub").max = last;
   map = createMap($("replay-map"), { uavs: fleet });
+  // The map numbers places as it meets them, which must not depend on where the replay starts.
+  for (const { areas, dangers } of glimpses) {
+    areas.forEach(map.areaName);
+    dangers.forEach(map.dangerName);
+  }
   gauges = new Map(fleet.map((name) => [name, gauge(name)]));
   viewAt = createViews(run, last, (problem) => {
     write("problem", problem === disagreement ? "" : problem);
@@ -131,4 +138,7 @@ async function open() {
   seek(Math.round(Number(query.get("t")) * TICKS_PER_SECOND) || 0);
 }
 
+if (sessionStorage.instructsWith === (sessionStorage.token ?? "")) {
+  Object.assign($("back"), { href: "/instructor.html", textContent: "Your class" });
+}
 handler(open)();
