@@ -64,7 +64,8 @@ class _Worker:
             ) from None
         finally:
             self._waiting[sender] -= 1
-        self._centiseconds[sender].charge(100 * seconds)
+        # Capped, as the first debrief of a lesson measures the whole class for everyone.
+        self._centiseconds[sender].charge(100 * min(seconds, 5))
         return Response(body, media_type="application/json")
 
 
