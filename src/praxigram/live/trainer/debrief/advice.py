@@ -8,7 +8,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from praxigram.live.trainer.debrief.alerts import WINDOW, Review, detection_of, fatal_area
+from praxigram.live.trainer.debrief.alerts import detection_of, fatal_area
+from praxigram.live.trainer.debrief.review import WINDOW, Review
 from praxigram.live.trainer.debrief.routes import nearest_searcher, runs_into, visits, way_to_fuel
 from praxigram.live.trainer.debrief.story import Story, clock, uav_in
 from praxigram.simulation.uav.engine import Event
@@ -19,14 +20,17 @@ _MOST = 2
 _LATE, _LATE_IN_MISSION = 5.0, 18 * MINUTE
 
 _REFUEL = (
-    "select {} and, in Monitor mode, drag its next waypoint onto a fuel station. "
+    "select {}, choose Add and click the nearest fuel station. "
     "It refuels only at a waypoint, not by flying past."
 )
 _DETOUR = (
     "select {}, drag any waypoint out of the circle in Monitor mode, and put one beside the circle "
     "in Add mode, until no leg touches it. A route is a loop, so check the leg back too."
 )
-_SWEEP = "select {} and, in Manual mode, draw three or four waypoints spread round the area."
+_SWEEP = (
+    "select {}, choose Manual, click three or four points spread round the area, and press "
+    "Fly this path."
+)
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ def _destroyed(story: Story, reviews: list[Review], index: int) -> Advice:
         if change.event.uav == name and change.event.time >= moment.time
         if runs_into(change.after, danger) and not runs_into(change.before, danger)
     ]
-    end = f"and it was destroyed at {clock(loss.time)}."
+    end = f"and {name} was destroyed at {clock(loss.time)}."
     if led_in:
         moment = led_in[-1]
         happened = f"Your edit at {clock(moment.time)} led {name} into a danger area, {end}"
@@ -165,7 +169,7 @@ def _risks(reviews: list[Review]) -> Iterator[Advice]:
             yield Advice("danger", "Steer round danger areas", happened, do, alert.time)
         elif alert.label == "sensor fault":
             happened = f"{alert.uav}'s sensor failed at {at}, and no UAV took over its search."
-            do = "A UAV finds nothing while its sensor is out, so " + _SWEEP.format("another")
+            do = "A UAV finds nothing while its sensor is out, so " + _SWEEP.format("another UAV")
             yield Advice("sensor", "Cover for a failed sensor", happened, do, alert.time)
 
 
@@ -174,6 +178,7 @@ def _late_answer(reviews: list[Review]) -> Iterator[Advice]:
         (review.answers[0].mission_time - review.alert.mission_time, index)
         for index, review in enumerate(reviews)
         if review.answers and (review.delay or 0) > _LATE
+        if review.needed or review.alert.label == "search area"
     ]
     if not late or max(late)[0] < _LATE_IN_MISSION:
         return
@@ -235,9 +240,10 @@ def _longest_search(reviews: list[Review]) -> Iterator[Advice]:
         f"Your longest search began at {clock(time)}: {name} needed {took / MINUTE:.0f} minutes of "
         "mission time to find the target."
     )
+    nearest = review.nearest or name
     do = (
-        f"See in the replay whether a UAV was nearer than {name}. Send the nearest straight there "
-        "in Manual mode, and raise its speed if it has fuel to spare."
+        f"At the report, select the nearest UAV fit to search ({nearest} here), choose Manual and "
+        "draw a path straight to the area and round it. Raise its speed if it has fuel to spare."
     )
     yield Advice("search", "Shorten your longest search", happened, do, time)
 

@@ -7,112 +7,24 @@ route in the way that the alert called for.
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal
 
-from praxigram.live.trainer.debrief.routes import runs_into, visits, way_to_fuel, waypoints_in
+from praxigram.live.trainer.debrief.review import WINDOW, Review
+from praxigram.live.trainer.debrief.routes import (
+    nearest_searcher,
+    runs_into,
+    visits,
+    way_to_fuel,
+    waypoints_in,
+)
 from praxigram.live.trainer.debrief.story import Change, Story, clock, uav_in
-from praxigram.metrics import MetricSettings
 from praxigram.simulation.uav.engine import Event
 from praxigram.simulation.uav.mission import Danger
+from praxigram.simulation.uav.view import View
 from praxigram.simulation.uav.world import MINUTE
 from praxigram.wording import listed
 
-WINDOW: float = MetricSettings.model_fields["response_window"].default
 # An edit brings a station nearer if it leaves less than this share of the way.
 _NEARER = 0.8
-
-Verdict = Literal["answered", "partly answered", "unanswered", "no need", "no time"]
-
-_DONE = {
-    "move waypoint": "moving a waypoint",
-    "add waypoint": "adding a waypoint",
-    "delete waypoint": "deleting a waypoint",
-    "replace path": "replacing its path",
-}
-_INPUTS = {
-    "select UAV": "selecting a UAV",
-    "set UAV speed": "changing a UAV's speed",
-    "set simulation speed": "changing the simulation speed",
-    "set mode": "changing the mode",
-    "abort": "aborting",
-}
-
-
-@dataclass(kw_only=True)
-class Review:
-    """One alert and its sequel.
-
-    Attributes
-    ----------
-    situation
-        What it meant for the fleet at that moment.
-    needed
-        Whether it called for an edit.
-    answers
-        The first edit of each UAV that dealt with it.
-    aim
-        What such an edit does, with a place for the UAV's name.
-    left
-        The UAVs that it put at risk and that no edit helped.
-    sequel
-        The refuelling, detection or losses that it led to.
-    """
-
-    alert: Event
-    situation: str
-    needed: bool
-    answers: list[Event]
-    aim: str
-    result: str
-    left: list[str] = field(default_factory=list)
-    sequel: list[Event] = field(default_factory=list)
-    next_input: Event | None = None
-    cut_short: bool = False
-
-    @property
-    def verdict(self) -> Verdict:
-        """How it was met."""
-        if self.answers:
-            return "partly answered" if self.left else "answered"
-        if not self.needed:
-            return "no need"
-        return "no time" if self.cut_short else "unanswered"
-
-    @property
-    def delay(self) -> float | None:
-        """Seconds of play until the first answer."""
-        return round(self.answers[0].time - self.alert.time, 2) if self.answers else None
-
-    def shown(self) -> dict[str, Any]:
-        """As JSON."""
-        return {
-            "time": self.alert.time,
-            "label": self.alert.label,
-            "uav": self.alert.uav,
-            "situation": self.situation,
-            "verdict": self.verdict,
-            "delay": self.delay,
-            "response": self._response(),
-            "result": self.result,
-            "lost": [event.uav for event in self.sequel if event.kind == "loss"],
-        }
-
-    def _response(self) -> str:
-        said = [
-            f"After {each.time - self.alert.time:.1f} s you {self.aim.format(each.uav)} "
-            f"by {_DONE[each.label]}."
-            for each in self.answers
-        ]
-        if said:
-            return " ".join([*said, *(f"No edit took {name} clear." for name in self.left)])
-        if (then := self.next_input) is None:
-            return "No edit dealt with it." if self.needed else "No edit was called for."
-        what = _INPUTS.get(then.label) or f"editing {then.uav}'s route"
-        return (
-            f"Your next input, {what} {then.time - self.alert.time:.1f} s later, counts towards "
-            f"Reflexes but {'did not deal with it' if self.needed else 'was no answer to it'}."
-        )
 
 
 def review_alerts(story: Story) -> list[Review]:
@@ -167,16 +79,22 @@ def _answers(story: Story, index: int, end: float, helps: Callable[[Change], boo
     return list(first.values())
 
 
+def _to_fuel(alert: Event, view: View) -> Callable[[Change], bool]:
+    """A test of whether an edit sends the alert's UAV to a station."""
+
+    def helps(change: Change) -> bool:
+        before, after = (way_to_fuel(each, view.stations) for each in (change.before, change.after))
+        return change.event.uav == alert.uav and after < _NEARER * before
+
+    return helps
+
+
 def _fuel(story: Story, index: int) -> Review:
     alert, view = story.events[index], story.views[index]
     later = (event for _, event in story.since(index, math.inf) if event.uav == alert.uav)
     end = next((event for event in later if event.kind in ("refuel", "loss")), None)
     uav = uav_in(view, alert.uav)
     on_its_way = uav is not None and way_to_fuel(uav, view.stations) < math.inf
-
-    def helps(change: Change) -> bool:
-        before, after = (way_to_fuel(each, view.stations) for each in (change.before, change.after))
-        return change.event.uav == alert.uav and after < _NEARER * before
 
     if end is None:
         last = uav_in(story.last, alert.uav)
@@ -194,7 +112,9 @@ def _fuel(story: Story, index: int) -> Review:
         alert=alert,
         situation=situation if stocked else "No station had any fuel.",
         needed=stocked and (fell_short or not on_its_way),
-        answers=_answers(story, index, end.mission_time if end else math.inf, helps),
+        answers=_answers(
+            story, index, end.mission_time if end else math.inf, _to_fuel(alert, view)
+        ),
         aim="sent {} to a station",
         result=result,
         sequel=[end] if end else [],
@@ -256,6 +176,7 @@ def _search(story: Story, index: int, number: int) -> Review:
         aim="sent {} into the area",
         result=result or "The target was not found.",
         sequel=[found] if found else [],
+        nearest=nearest_searcher(story.views[index], target),
     )
 
 
@@ -294,8 +215,8 @@ def _fault(story: Story, index: int) -> Review:
         if uncovered
         else "No search depended on it.",
         needed=bool(uncovered and sighted),
-        answers=_answers(story, index, end, helps),
-        aim="sent {} to search in its place",
+        answers=_answers(story, index, end, helps if uncovered else _to_fuel(alert, view)),
+        aim="sent {} to search in its place" if uncovered else "sent {} to refuel meanwhile",
         result=result,
     )
 

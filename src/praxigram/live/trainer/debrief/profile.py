@@ -54,4 +54,5 @@ def place(study: Study, model: ProfileModel) -> dict[str, Any]:
     if row["profile"] is None:
         words = f"This run {row['reason']}, “{nearest.name}”."
         return {"name": None, "words": words, "cautions": cautions}
-    return {"name": nearest.name, "words": nearest.description, "cautions": cautions}
+    words = f"Typical of this profile: {nearest.description[:1].lower()}{nearest.description[1:]}"
+    return {"name": nearest.name, "words": words, "cautions": cautions}

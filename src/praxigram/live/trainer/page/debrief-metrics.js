@@ -23,7 +23,7 @@ const dot = (value) => shape("circle", { class: "now", cx: at(value), cy: 12, r:
 export function keyItems(comparison) {
   const items = [
     ["This run", [dot(0.5)]],
-    comparison.earlier.scope && [`Your latest earlier runs`, [earlierDot(0.5)]],
+    comparison.earlier.scope && ["Your recent runs", [earlierDot(0.5)]],
     comparison.class.scope && ["Class: median and middle half", band({ q1: 0, median: 0.5, q3: 1 })],
   ];
   return items.filter(Boolean).map(([words, marks]) => {
@@ -39,8 +39,8 @@ function strip(metric) {
     ...(metric.class ? band(metric.class) : []),
     ...(metric.value === null ? [] : [dot(metric.value)]),
     ...metric.earlier.slice(-MOST_EARLIER).map((each) => earlierDot(each.value)),
-    shape("text", { x: 0, y: 37 }, `0 ${metric.low}`),
-    shape("text", { x: "100%", y: 37, "text-anchor": "end" }, `${metric.high} 1`),
+    shape("text", { x: 0, y: 37 }, `0: ${metric.low}`),
+    shape("text", { x: "100%", y: 37, "text-anchor": "end" }, `1: ${metric.high}`),
   ];
   return shape("svg", { class: "strip", width: "100%", height: 42, "aria-hidden": "true" }, ...marks);
 }

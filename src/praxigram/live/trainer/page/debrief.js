@@ -44,7 +44,7 @@ function alertRow(alert) {
 }
 
 function showAlerts(alerts) {
-  const note = `${counted(alerts.length, "alert")}. Only an edit that did what the alert called for counts as an answer here. Each time opens the replay.`;
+  const note = `${counted(alerts.length, "alert")}. Reflexes credits any input that follows an alert. Here, only an edit that did what the alert called for is an answer. Click a time to watch it.`;
   write("alerts-note", alerts.length ? note : "No alert came before the run stopped.");
   $("alerts").replaceChildren(...alerts.map(alertRow));
 }
@@ -52,7 +52,7 @@ function showAlerts(alerts) {
 function showMetrics({ excluded, metrics, comparison }) {
   $("measured").hidden = Boolean(excluded);
   if (excluded) {
-    write("excluded", `This run has no metrics (${excluded}), so it counts in no comparison. A run is measured if it reaches its end, lasts long enough and has an alert.`);
+    write("excluded", `This run has no metrics (${excluded}), so it counts in no comparison. The rest of this page still holds.`);
     return;
   }
   write("comparison", `${comparison.class.words} ${comparison.earlier.words}`);
@@ -85,6 +85,10 @@ function show(debrief) {
 
 await handler(async () => {
   if (!run) throw new Error("This address names no run. Choose one from your runs, under Missions.");
-  show(await api("GET", `runs/${encodeURIComponent(run)}/debrief`));
+  const debrief = await api("GET", `runs/${encodeURIComponent(run)}/debrief`).catch((error) => {
+    if (error.status !== 401 && error.status !== 404) throw error;
+    throw new Error("This run cannot be shown here. Go to Missions in this same tab, join with your name, and choose the debrief from your runs.");
+  });
+  show(debrief);
 })();
 $("waiting").hidden = true;
