@@ -31,6 +31,7 @@ class Player:
 
     def press(self, selector):
         expect(self.page.locator(selector).first).to_be_visible()
+        self.page.locator(selector).first.scroll_into_view_if_needed()
         self.page.mouse.click(*self.centre(selector))
 
     def click(self, x, y):

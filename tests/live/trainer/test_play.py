@@ -1,7 +1,5 @@
 """The game in a real browser, played with the mouse."""
 
-import re
-
 import polars as pl
 import pytest
 from playwright.sync_api import expect
@@ -11,7 +9,7 @@ from praxigram.cli.app import app
 from praxigram.live.serving import serving
 from praxigram.live.trainer import trainer_app
 from praxigram.live.trainer.playback import Playback
-from praxigram.simulation.uav.mission import shipped_missions
+from praxigram.simulation.uav.mission import MOST_WAYPOINTS, shipped_missions
 from tests.live.trainer.player import Player
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
@@ -56,7 +54,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     page = player.page
     player.join("Ana")
     player.start("Coast watch")
-    expect(page.locator("#notice")).to_contain_text("nothing seems to move")
+    expect(page.locator("#nudge")).to_contain_text("nothing seems to move")
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
     player.click(30, 160)
@@ -137,7 +135,7 @@ def test_the_coach_waits_for_each_action_and_nothing_is_recorded(trainer, visit)
     told("speed slider")
     player.slide("#throttle", 60)
     told("simulation speed")
-    player.slide("#pace-slider", 10)
+    player.slide("#pace-slider", -10)
     told("low on fuel")
     player.press("[data-mode=add]")
     told("click the fuel station")
@@ -174,9 +172,10 @@ def test_a_returning_trainee_needs_their_personal_code(classroom, visit):
     expect(page.locator("#problem")).to_contain_text("no longer signed in")
 
 
-def test_a_missions_words_stay_text_and_a_stopped_server_is_explained(study_folder, visit):
+def test_names_stay_text_and_a_refusal_and_a_stopped_server_are_explained(study_folder, visit):
     first = shipped_missions()[0]
-    uavs = (first.uavs[1].model_copy(update={"name": MARKUP}),)
+    full_route = tuple((5 * step, 100) for step in range(MOST_WAYPOINTS))
+    uavs = (first.uavs[1].model_copy(update={"name": MARKUP, "route": full_route}),)
     changes = {"name": MARKUP, "briefing": MARKUP, "uavs": uavs, "faults": ()}
     with serving(trainer_app(study_folder, missions=[first.model_copy(update=changes)])) as address:
         player = visit(address)
@@ -186,4 +185,7 @@ def test_a_missions_words_stay_text_and_a_stopped_server_is_explained(study_fold
         page.keyboard.press("1")
         expect(page.locator("#hint")).to_contain_text(MARKUP)
         assert page.locator("img, b").count() == 0
-    expect(page.locator("#ending-words")).to_have_text(re.compile("saved, as an unfinished run"))
+        page.keyboard.press("w")
+        player.click(200, 30)
+        expect(page.locator("#notice")).to_contain_text("at most 50 waypoints")
+    expect(page.locator("#ending-words")).to_contain_text("saved, as an unfinished run")

@@ -1,6 +1,7 @@
 // A card for each UAV, with its fuel and range. A lost UAV keeps its card, so the others stay put.
 
 import { $, element } from "/shared/common.js";
+import { holds } from "./geometry.js";
 import { keyed, say, set } from "./keyed.js";
 import { symbol } from "./map-key.js";
 
@@ -19,13 +20,13 @@ export function createFleet({ map, select, listen }) {
 
   const show = keyed($("fleet"), create, (card, { uav, burn, lost, selected }) => {
     const [, , state, gauge, figures] = card.children;
-    const range = burn ? ` · range ${(Math.floor((uav.fuel / burn) * uav.speed / 10) * 10).toLocaleString("en-GB")} km` : "";
-    const troubles = [uav.low_on_fuel && "low fuel", !uav.sensor_works && "no sensor", !uav.route.length && "no route"];
+    const range = burn ? ` · range ${(Math.round((uav.fuel / burn) * uav.speed / 10) * 10).toLocaleString("en-GB")} km` : "";
+    const troubles = [uav.low_on_fuel && "low fuel", !uav.sensor_works && "no sensor", holds(uav) && "holding"];
     card.disabled = lost;
     set(card, { "aria-pressed": selected, "data-low": uav.low_on_fuel });
     set(gauge, { max: uav.capacity, value: lost ? 0 : Math.round(uav.fuel), "aria-label": "Fuel" });
     say(state, lost ? "lost" : troubles.filter(Boolean).join(", "));
-    say(figures, lost ? "No longer flying" : `${Math.floor(uav.fuel)} L${range}`);
+    say(figures, lost ? "No longer flying" : `${Math.round(uav.fuel)} L${range}`);
   });
 
   function draw(view) {

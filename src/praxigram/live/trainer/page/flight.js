@@ -7,17 +7,18 @@ import { createFleet } from "./fleet.js";
 import { createGestures } from "./gestures.js";
 import { connect } from "./link.js";
 import { createMap } from "./map.js";
-import { hours, title } from "./words.js";
+import { describe, hours, title } from "./words.js";
 
 const NOTICE_MS = 4000;
-const TOO_SLOW = "At speed 1 the mission runs in real time, so nothing seems to move. Choose a simulation speed above: try 100.";
+const IDLE_TICKS = 10;
 
 // Resolves with `outcome` if the run ended, `left` if the tutorial was left, and otherwise any `error`.
 export function fly(request, coach) {
   return new Promise((resolve) => {
     const listeners = new AbortController();
     const map = createMap($("map"));
-    let [run, mission, frame, notice, sped] = [];
+    let run, mission, frame, notice, sped;
+    let idleTicks = 0;
 
     const link = connect(request, {
       started: (message) => ({ run, mission } = message),
@@ -26,7 +27,9 @@ export function fly(request, coach) {
         coach?.hear(view, events);
         if (coach?.finished()) return finish({});
         if (notice?.untilTick) notice = null;
-        redraw();
+        for (const event of events) if (event.kind === "detection" || event.kind === "loss") tell(describe(event));
+        // In real time a UAV takes seconds to cross a pixel, so most views need no drawing.
+        if (coach || view.speed > 1 || events.length || idleTicks++ % IDLE_TICKS === 0) redraw();
       },
       refused: ({ error }) => tell(error),
       silent: () => tell("The server has gone quiet. Waiting for it…", { until: Infinity, untilTick: true }),
@@ -78,7 +81,8 @@ export function fly(request, coach) {
       sped ||= view.speed > 1;
       const nudge = !sped && !coach;
       $("pace").classList.toggle("nudged", nudge);
-      write("notice", notice?.until > performance.now() ? notice.words : nudge ? TOO_SLOW : "");
+      $("nudge").hidden = !nudge;
+      write("notice", notice?.until > performance.now() ? notice.words : "");
     }
 
     function finish(end) {

@@ -1,5 +1,7 @@
 // Distances on the map, in kilometres.
 
+const SAME_PLACE = 1e-6;
+
 export const distance = ([x1, y1], [x2, y2]) => Math.hypot(x2 - x1, y2 - y1);
 
 function distanceToLeg(point, from, to) {
@@ -15,8 +17,11 @@ export function crosses({ position, route }, { centre, radius }) {
   return points.slice(1).some((to, index) => distanceToLeg(centre, points[index], to) <= radius);
 }
 
-export const refuels = ({ route }, stations) =>
-  route.some(([, at]) => stations.some(({ position, radius, fuel }) => fuel > 0 && distance(at, position) <= radius));
+// A UAV whose whole route is where it already is goes nowhere, and draws no fuel even over a station.
+export const holds = ({ position, route }) => route.every(([, at]) => distance(at, position) < SAME_PLACE);
+
+export const refuels = (uav, stations) =>
+  !holds(uav) && uav.route.some(([, at]) => stations.some(({ position, radius, fuel }) => fuel > 0 && distance(at, position) <= radius));
 
 // The item whose `at` is nearest to a point, if it is within reach.
 export function nearest(items, point, reach) {

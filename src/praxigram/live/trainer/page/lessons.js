@@ -20,7 +20,7 @@ const route = {
   words: "Avocet has no waypoint left. Choose Add and click the map to give it one.",
   control: "[data-mode=add]",
 };
-const waiting = (holds) => ({ holds, words: "Avocet flies its route as a circuit. Watch the alerts: one is coming.", control: "#alerts-panel" });
+const waiting = (raised) => ({ holds: raised, words: "Avocet flies its route as a circuit. Watch the alerts: one is coming.", control: "#alerts-panel" });
 
 const waypoint = (view) => ({ at: view.uavs[0].route[0][1] });
 const station = (view) => ({ at: view.stations[0].position });
@@ -59,7 +59,12 @@ export const LESSONS = [
   },
   { ...pace, needs: [], done: pace.holds },
   {
-    needs: [selection, { ...pace, holds: (view) => pace.holds(view) || view.uavs[0].low_on_fuel }, waiting((view) => view.uavs[0].low_on_fuel), mode("add", "An alert: Avocet is low on fuel. To answer it, choose Add.")],
+    needs: [
+      selection,
+      { ...pace, holds: (view) => pace.holds(view) || view.uavs[0].low_on_fuel },
+      waiting((view) => view.uavs[0].low_on_fuel),
+      mode("add", "An alert: Avocet is low on fuel. To answer it, choose Add."),
+    ],
     words: "Answer the alert: click the fuel station, to put a waypoint on it.",
     place: station,
     done: (view, seen) => seen.has("refuel") || refuels(view.uavs[0], view.stations),

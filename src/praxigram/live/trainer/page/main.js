@@ -54,6 +54,15 @@ async function enterLobby() {
   }
 }
 
+async function leaveFlight() {
+  try {
+    await enterLobby();
+  } catch (error) {
+    show("lobby");
+    throw error;
+  }
+}
+
 function brief(mission) {
   chosen = mission;
   fillBriefing(mission);
@@ -87,8 +96,7 @@ async function flyMission() {
     return location.assign(`/debrief.html?run=${encodeURIComponent(end.run)}`);
   }
   await explainFailure(end);
-  show("lobby");
-  await enterLobby();
+  await leaveFlight();
 }
 
 async function takeTutorial() {
@@ -103,8 +111,7 @@ async function takeTutorial() {
     const words = "Missions add more UAVs, failing sensors and danger areas. Each alert tells you what to do, and you can always slow the clock to think.";
     await announce("You are ready to fly", words, "Choose a mission");
   } else if (!end.left) await explainFailure(end);
-  show("lobby");
-  await enterLobby();
+  await leaveFlight();
 }
 
 $("join-form").onsubmit = handler(join);

@@ -6,7 +6,7 @@ import { legend, SHAPES } from "./map-key.js";
 // Safe for colour-blind readers, and clear of the red and amber of danger.
 const COLOURS = ["#0072b2", "#007f5f", "#aa4499", "#332288", "#77771f", "#3a9ad1", "#882255", "#444444"];
 const MARGIN = 14;
-const LAYERS = ["ground", "areas", "dangers", "stations", "sensors", "routes", "targets", "losses", "uavs", "waypoints", "draft", "pings"];
+const LAYERS = ["ground", "pings", "areas", "dangers", "stations", "sensors", "routes", "targets", "losses", "uavs", "waypoints", "draft"];
 
 // `uavs` names the whole fleet, for a map whose first view may come after a loss.
 export function createMap(container, { uavs = [] } = {}) {
@@ -57,7 +57,7 @@ export function createMap(container, { uavs = [] } = {}) {
       set(circuit, { points: line(points) });
       set(leg, { points: line([from, ...points.slice(0, 1)]) });
     }),
-    targets: layer("targets", () => [svg("circle", { r: 9 }), svg("path", { d: SHAPES.tick }), svg("text", { y: 23 }, "Found")]),
+    targets: layer("targets", () => [svg("circle", { r: 9 }), svg("path", { d: SHAPES.tick })]),
     losses: layer("losses", () => [svg("path", { d: SHAPES.cross }), svg("text", { y: 22 })], ([, text], { key }) => say(text, `${key} lost`)),
     uavs: layer("uavs", () => [svg("circle", { r: 17 }), svg("path", { d: SHAPES.uav }), svg("text")], ([, body, text], uav, node) => {
       const [x, y] = pixel(uav.at);
