@@ -34,7 +34,7 @@ function* concerns({ uavs, areas, dangers, stations }, map) {
     yield {
       key: map.dangerName(danger), icon: "dangers", look: danger.deadly ? "deadly" : "", at: danger.centre, radius: danger.radius, open: exposed.length > 0,
       title: `${map.dangerName(danger)}: ${danger.deadly ? "deadly" : "warning"}`,
-      advice: exposed.length ? `${danger.deadly ? "It" : "Soon deadly, it"} is in the way of ${names(exposed)}. Move waypoints until no route crosses it.` : "No route crosses it.",
+      advice: exposed.length ? `${danger.deadly ? "" : "Deadly soon. "}Move the route of ${names(exposed)} clear of it.` : "No route crosses it.",
     };
   }
   for (const uav of uavs) {

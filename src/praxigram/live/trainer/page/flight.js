@@ -10,7 +10,6 @@ import { createMap } from "./map.js";
 import { describe, hours, title } from "./words.js";
 
 const NOTICE_MS = 4000;
-const IDLE_TICKS = 10;
 
 // Resolves with `outcome` if the run ended, `left` if the tutorial was left, and otherwise any `error`.
 export function fly(request, coach) {
@@ -18,7 +17,6 @@ export function fly(request, coach) {
     const listeners = new AbortController();
     const map = createMap($("map"));
     let run, mission, frame, notice, sped;
-    let idleTicks = 0;
 
     const link = connect(request, {
       started: (message) => ({ run, mission } = message),
@@ -28,8 +26,7 @@ export function fly(request, coach) {
         if (coach?.finished()) return finish({});
         if (notice?.untilTick) notice = null;
         for (const event of events) if (event.kind === "detection" || event.kind === "loss") tell(describe(event));
-        // In real time a UAV takes seconds to cross a pixel, so most views need no drawing.
-        if (coach || view.speed > 1 || events.length || idleTicks++ % IDLE_TICKS === 0) redraw();
+        redraw();
       },
       refused: ({ error }) => tell(error),
       silent: () => tell("The server has gone quiet. Waiting for it…", { until: Infinity, untilTick: true }),
