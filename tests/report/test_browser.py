@@ -13,6 +13,7 @@ CLIPPED_LABELS = """() => [...document.querySelectorAll(".chart text")].filter((
 
 
 def scroll_through(page):
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     for chart in page.locator(".chart").all():
         chart.evaluate("chart => chart.scrollIntoView()")
         chart.locator("svg .role-mark > *").first.wait_for(state="attached")

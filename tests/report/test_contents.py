@@ -21,7 +21,7 @@ def ids(analysis):
 def test_sections_come_in_the_readers_order(classroom):
     assert ids(classroom) == (
         "findings profiles evidence operators measures runs selection "
-        "shape-findings mean-shape modes shape-links shape-scaling left-out settings"
+        "shape left-out settings"
     )
 
 

@@ -8,13 +8,14 @@ from typing import TypeVar
 import polars as pl
 
 from praxigram.analyze.analysis import Analysis
+from praxigram.analyze.attempts import Attempts
 from praxigram.analyze.profiles import find_profiles
 from praxigram.competency import score_competency, summarize_performance
 from praxigram.errors import InputError
 from praxigram.metrics import compute_metrics
 from praxigram.shapes import fit_shape
 from praxigram.skill import assess_skill
-from praxigram.study import Omission, Result, Study
+from praxigram.study import Result, Study
 from praxigram.suites import Suite, suite_of
 from praxigram.tasks import learn_task
 
@@ -24,19 +25,14 @@ _DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
 
 @dataclass
-class _Attempts:
-    """The analyses tried so far: their results, or why they could not run."""
+class _Attempts(Attempts):
+    """Attempts that keep their results."""
 
     results: list[Result] = field(default_factory=list)
-    skipped: list[Omission] = field(default_factory=list)
 
-    def __call__(self, name: str, analysis: Callable[[], Outcome]) -> Outcome | None:
-        try:
-            result = analysis()
-        except InputError as error:
-            self.skipped.append(Omission("analysis", str(error), (name,)))
-            return None
-        self.results.append(result)
+    def keep(self, name: str, analysis: Callable[[], Outcome]) -> Outcome | None:
+        if (result := self(name, analysis)) is not None:
+            self.results.append(result)
         return result
 
 
@@ -65,25 +61,29 @@ def analyze_study(
     attempt = _Attempts()
     if study.has("tracks") or study.has("landmarks"):
         driver = _driver(study)
-        attempt("shape models", lambda: fit_shape(study, driver=driver, seed=seed, jobs=jobs))
+        attempt.keep("shape models", lambda: fit_shape(study, driver=driver, seed=seed, jobs=jobs))
     if study.has("scores"):
         chosen = suite_of(study, suite)
-        attempt("performance results", lambda: summarize_performance(study, suite=chosen))
-        attempt(
+        attempt.keep("performance results", lambda: summarize_performance(study, suite=chosen))
+        attempt.keep(
             "competency scores",
             lambda: score_competency(
                 study, suite=chosen, references=references, seed=seed, jobs=jobs
             ),
         )
     if study.has("steps") or study.has("signals"):
-        skill = attempt("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))
+        skill = attempt.keep("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))
         if study.has("steps"):
-            attempt("task models", lambda: learn_task(study, skill=skill, seed=seed, jobs=jobs))
+            attempt.keep(
+                "task models", lambda: learn_task(study, skill=skill, seed=seed, jobs=jobs)
+            )
     if study.has("events"):
-        if metrics := attempt("metrics", lambda: compute_metrics(study)):
-            attempt("profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs))
+        if metrics := attempt.keep("metrics", lambda: compute_metrics(study)):
+            attempt.keep(
+                "profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs)
+            )
     elif not attempt.results and not attempt.skipped:
-        attempt("profiles", lambda: find_profiles(study, seed=seed, jobs=jobs))
+        attempt.keep("profiles", lambda: find_profiles(study, seed=seed, jobs=jobs))
     if not attempt.results:
         raise InputError(" ".join(dict.fromkeys(omission.reason for omission in attempt.skipped)))
     return Analysis(study, tuple(attempt.results), tuple(attempt.skipped))

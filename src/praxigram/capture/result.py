@@ -40,6 +40,7 @@ class CaptureResult(Result):
     """
 
     name = "capture"
+    title = "Capture"
     study_tables = ("runs", "steps", "signals")
 
     study: Study

@@ -29,6 +29,7 @@ class MetricsResult(Result):
     """
 
     name = "metrics"
+    title = "Metrics"
 
     table: pl.DataFrame
     excluded: pl.DataFrame

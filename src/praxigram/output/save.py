@@ -43,8 +43,9 @@ def analysis_files(analysis: Analysis, *, report: bool, jobs: int | None) -> dic
     """Every file of an analysis but the attachments, by name."""
     files: dict[str, bytes] = {}
     for result in analysis.results:
-        files |= {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
-        files |= {name: text.encode() for name, text in result.documents().items()}
+        own = {f"{name}.csv": csv_bytes(table) for name, table in result.tables().items()}
+        own |= {name: text.encode() for name, text in result.documents().items()}
+        files |= {analysis.folder(result) + name: content for name, content in own.items()}
     if report:
         files |= render_pictures(picture_charts(analysis), jobs=jobs)
         with stage("Drawing the report"):
@@ -62,15 +63,17 @@ def results_json(summary: Mapping[str, Any], files: Iterable[str]) -> bytes:
 
 def _summary(analysis: Analysis) -> dict[str, Any]:
     left_out = [_left_out("input", omission) for omission in analysis.omissions]
-    for result in analysis.results:
-        left_out += [_left_out(result.name, omission) for omission in result.omissions]
+    results = analysis.by_name
+    for key, result in results.items():
+        left_out += [_left_out(key, omission) for omission in result.omissions]
     return {
         "inputs": analysis.inputs,
         "simulated": analysis.simulated,
         "findings": analysis.findings,
-        "figures": {result.name: result.figures() for result in analysis.results},
+        "figures": {key: result.figures() for key, result in results.items()},
         "notes": analysis.notes,
-        "settings": {result.name: result.settings for result in analysis.results},
+        "settings": {key: result.settings for key, result in results.items()},
+        "suggestions": analysis.suggestions,
         "left_out": left_out,
     }
 

@@ -40,6 +40,7 @@ class AssignResult(Result):
     """
 
     name = "assignments"
+    title = "Places in the profiles"
 
     assignments: pl.DataFrame
     values: pl.DataFrame

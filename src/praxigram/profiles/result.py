@@ -59,6 +59,7 @@ class ProfilesResult(Result):
     """
 
     name = "profiles"
+    title = "Profiles"
 
     profiles: pl.DataFrame
     centres: pl.DataFrame

@@ -227,6 +227,7 @@ class Place(IntEnum):
     FINDINGS = auto()
     RESULTS = auto()
     OPERATORS = auto()
+    CROSSED = auto()
     MEASURES = auto()
     RUNS = auto()
     METHOD = auto()

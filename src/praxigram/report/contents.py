@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from praxigram.analyze import Analysis
+from praxigram.analyze.attempts import Attempts
 from praxigram.capture import CaptureResult
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.report.blocks import Place, Section, Spec
+from praxigram.report.blocks import Section, Spec
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
     appendix,
@@ -18,6 +20,7 @@ from praxigram.report.sections import (
     checks,
     competency,
     findings,
+    folding,
     metrics,
     operators,
     outside_label,
@@ -76,20 +79,41 @@ def report_title(analysis: Analysis) -> str:
 
 def picture_charts(analysis: Analysis) -> dict[str, Spec]:
     """The charts to save as pictures, by file name."""
-    charts: dict[str, Spec] = {}
-    for result in analysis.results:
-        if type(result) in _PICTURES:
-            charts |= _PICTURES[type(result)](result)
-    return charts
+    return {
+        analysis.folder(result) + name: chart
+        for result in analysis.results
+        if type(result) in _PICTURES
+        for name, chart in _PICTURES[type(result)](result).items()
+    }
 
 
 def report_sections(analysis: Analysis) -> list[Section]:
-    """Each result's own sections, and those that join the results, in the reader's order."""
-    sections = [*findings.sections(analysis), *appendix.sections(analysis)]
-    for result in reversed(analysis.results):
-        own = _REGISTRY[type(result)](result, analysis)
-        aside = findings.is_aside(result, analysis)
-        sections += (replace(section, place=Place.ASIDE) for section in own) if aside else own
-    if roster := roster_of(analysis):
-        sections += [*strays.sections(roster), *operators.sections(roster), *runs.sections(roster)]
-    return sorted(sections, key=lambda section: section.place)
+    """Each result's own sections, and those that join the results, in the reader's order.
+
+    A part that cannot be drawn is named among the findings, and does not cost the others.
+    """
+    attempt = Attempts()
+    parts = [
+        attempt(f"pages for “{result.heading}”", partial(_result_sections, result, analysis))
+        for result in analysis.reading_order
+    ]
+    parts.append(attempt("pages for the runs", partial(_joined_sections, analysis)))
+    told = replace(analysis, skipped=(*analysis.skipped, *attempt.skipped))
+    parts += [[findings.opening(told)], list(appendix.sections(told))]
+    return sorted((each for part in parts for each in part or ()), key=lambda each: each.place)
+
+
+def _result_sections(result: Result, analysis: Analysis) -> list[Section]:
+    draw = _REGISTRY[type(result)]
+    if result.basis:
+        own = list(draw(result, Analysis(analysis.study, (result,))))
+        return [folding.crossed(own, result, analysis.folder(result))]
+    if analysis.is_aside(result):
+        return [folding.aside(list(draw(result, analysis)), result)]
+    return list(draw(result, analysis))
+
+
+def _joined_sections(analysis: Analysis) -> list[Section]:
+    if not (roster := roster_of(analysis)):
+        return []
+    return [*strays.sections(roster), *operators.sections(roster), *runs.sections(roster)]

@@ -142,10 +142,9 @@ class Roster:
 
 def roster_of(analysis: Analysis) -> Roster | None:
     """Join the metrics and the profiles, found or saved, of which either may be absent."""
-    metrics = next((r for r in analysis.results if isinstance(r, MetricsResult)), None)
-    placed = next(
-        (r for r in analysis.results if isinstance(r, ProfilesResult | AssignResult)), None
-    )
+    own = [result for result in analysis.results if not result.basis]
+    metrics = analysis.first(MetricsResult)
+    placed = next((r for r in own if isinstance(r, ProfilesResult | AssignResult)), None)
     names = {one.profile: one.name for one in placed.model.profiles} if placed else {}
     distinct = not placed or placed.model.verdict != "none"
     if metrics:

@@ -41,6 +41,7 @@ class ShapeResult(Result):
     """
 
     name = "shape"
+    title = "Shape model"
 
     model: ShapeModel
     modes: pl.DataFrame

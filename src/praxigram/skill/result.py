@@ -34,6 +34,7 @@ class SkillResult(Result):
     """
 
     name = "skill"
+    title = "Skill"
 
     measured: Measured
     scores: Scores

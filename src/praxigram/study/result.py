@@ -25,15 +25,25 @@ class Result(ABC):
         What it found, in plain sentences, the most important first.
     omissions
         What it left out, and why.
+    basis
+        What another analysis supplied for it to run on, such as "skill features". Empty if it
+        ran on the table that it was made for.
     """
 
     name: ClassVar[str]
+    title: ClassVar[str]
     study_tables: ClassVar[tuple[str, ...]] = ()
     """Those of its tables that make the output folder a study, for other commands to read."""
 
     settings: Mapping[str, Any]
     findings: tuple[str, ...]
     omissions: tuple[Omission, ...]
+    basis: str = ""
+
+    @property
+    def heading(self) -> str:
+        """Its title, with its basis: "Profiles from skill features"."""
+        return f"{self.title} from {self.basis}" if self.basis else self.title
 
     @abstractmethod
     def tables(self) -> dict[str, pl.DataFrame]:

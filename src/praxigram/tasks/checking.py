@@ -46,6 +46,7 @@ class CheckResult(Result):
     """
 
     name = "checks"
+    title = "Checks"
 
     checks: pl.DataFrame
     runs: pl.DataFrame

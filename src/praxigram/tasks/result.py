@@ -33,6 +33,7 @@ class TaskResult(Result):
     """
 
     name = "tasks"
+    title = "Task models"
 
     model: TaskBook
     edges: pl.DataFrame

@@ -36,6 +36,7 @@ class PerformanceResult(Result):
     """
 
     name = "performance"
+    title = "Performance"
 
     runs: pl.DataFrame
     summary: pl.DataFrame

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import polars as pl
 from polars import col
@@ -79,7 +79,8 @@ class CompetencyResult(Result):
         All the rest. None without baselines and targets.
     """
 
-    name: ClassVar[str] = "competency"
+    name = "competency"
+    title = "Competency"
 
     operators: tuple[str, ...]
     improvement: pl.DataFrame

@@ -68,7 +68,7 @@ def sections(analysis: Analysis) -> Iterator[Section]:
 
 def _left_out(analysis: Analysis) -> Iterator[Block]:
     groups = [("From the input", analysis.study.omissions), ("Not run", analysis.skipped)]
-    groups += [(result.name.capitalize(), result.omissions) for result in analysis.results]
+    groups += [(result.heading, result.omissions) for result in analysis.results]
     if not any(omissions for _, omissions in groups):
         yield Paragraph("Nothing was left out.")
     for title, omissions in groups:
@@ -104,7 +104,7 @@ def _settings(analysis: Analysis) -> Iterator[Block]:
             (f"{_SETTINGS[name]} ({name})" if name in _SETTINGS else name, _written(value))
             for name, value in result.settings.items()
         ]
-        yield Details(f"Settings: {result.name}", [Terms(terms)])
+        yield Details(f"Settings: {result.heading}", [Terms(terms)])
 
 
 def _written(value: object) -> str:

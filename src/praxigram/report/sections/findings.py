@@ -1,50 +1,70 @@
-"""What was found, in plain words."""
+"""What was found, in plain words, and what more data would add."""
 
 from collections.abc import Iterator
 
 from praxigram.analyze import Analysis
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.profiles.findings import VERDICTS
-from praxigram.report.blocks import Banner, Block, Bullets, Note, Place, Section, Verdict
+from praxigram.report.blocks import (
+    Banner,
+    Block,
+    Bullets,
+    Details,
+    Heading,
+    Note,
+    Place,
+    Section,
+    Verdict,
+)
 from praxigram.report.formatting import shortened
-from praxigram.shapes import ShapeResult
 from praxigram.study import Result
+from praxigram.wording import counted
 
 _WORDS = "An operator is a person or an agent. A run is one attempt by one operator at a task."
+_HEADLINES = 3
 
 
-def sections(analysis: Analysis) -> Iterator[Section]:
-    """The opening of the report."""
+def opening(analysis: Analysis) -> Section:
+    """The first section of the report."""
     blocks: list[Block] = []
-    asides = [result for result in analysis.results if is_aside(result, analysis)]
-    findings = [f for f in analysis.findings if not any(f in aside.findings for aside in asides)]
-    for result in analysis.results:
-        if isinstance(result, ProfilesResult | AssignResult):
-            level = result.model.verdict
-            text = "These profiles passed every test when they were found."
-            # Placing runs in clear profiles is the one case that opens with no word on the verdict.
-            if isinstance(result, ProfilesResult) or level != "clear":
-                findings.remove(result.findings[0])
-                text = result.findings[0].removeprefix(VERDICTS[level]).lstrip()
-            blocks.append(Verdict(level, VERDICTS[level], text))
     if analysis.simulated:
         blocks.append(
             Banner("Simulated data.", "A program made these runs. They describe no real person.")
         )
-    missing = [
+    results = [r for r in analysis.reading_order if r.findings and not analysis.is_aside(r)]
+    for result in results:
+        if len(results) > 1:
+            blocks.append(Heading(result.heading))
+        most = None if len(results) <= 2 else 1 if result.basis else _HEADLINES
+        blocks += _findings(result, most)
+    if missing := [
         f"There are no {name}. {shortened(omission.reason, 600)}"
         for omission in analysis.skipped
         for name in omission.items
-    ]
-    blocks.append(Bullets([*findings, *missing]))
+    ]:
+        blocks += [Heading("What could not be done"), Bullets(missing)]
+    if analysis.suggestions:
+        blocks += [
+            Heading("What one more column or table would add"),
+            Bullets(analysis.suggestions),
+        ]
     if analysis.study.runs["operator"].count():
         blocks.append(Note(_WORDS))
-    yield Section("findings", "Findings", Place.FINDINGS, blocks)
-    for aside in asides:
-        title = "The shape of the fleet or group"
-        yield Section("shape-findings", title, Place.ASIDE, [Bullets(aside.findings)])
+    return Section("findings", "Findings", Place.FINDINGS, blocks)
 
 
-def is_aside(result: Result, analysis: Analysis) -> bool:
-    """Whether a result stands at the back, as the shape of a fleet does beside its operators."""
-    return isinstance(result, ShapeResult) and len(analysis.results) > 1
+def _findings(result: Result, most: int | None) -> Iterator[Block]:
+    """A result's findings, folded away after the first few."""
+    findings = list(result.findings)
+    if isinstance(result, ProfilesResult | AssignResult):
+        level = result.model.verdict
+        text = "These profiles passed every test when they were found."
+        # Placing runs in clear profiles is the one case that opens with no word on the verdict.
+        if isinstance(result, ProfilesResult) or level != "clear":
+            text, findings = findings[0].removeprefix(VERDICTS[level]).lstrip(), findings[1:]
+            most = most and most - 1
+        yield Verdict(level, VERDICTS[level], text)
+    if shown := findings[:most]:
+        yield Bullets(shown)
+    if rest := findings[len(shown) :]:
+        yield Details(counted(len(rest), "more finding"), [Bullets(rest)])
