@@ -189,3 +189,18 @@ def test_names_stay_text_and_a_refusal_and_a_stopped_server_are_explained(study_
         player.click(200, 30)
         expect(page.locator("#notice")).to_contain_text("at most 50 waypoints")
     expect(page.locator("#ending-words")).to_contain_text("saved, as an unfinished run")
+
+
+def test_the_back_button_leaves_a_briefing_and_asks_before_ending_a_flight(trainer, visit):
+    player = visit(trainer.address)
+    page = player.page
+    player.join("Ana")
+    player.press("#instructor")
+    player.press("a#missions")
+    player.press("text=Fly Coast watch")
+    page.go_back()
+    player.start("Coast watch")
+    page.go_back()
+    player.press("#confirm-yes")
+    expect(page.locator("#again")).to_be_visible()
+    expect(page.locator("#back")).to_have_text("Missions")

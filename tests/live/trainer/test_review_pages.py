@@ -68,6 +68,12 @@ def test_the_instructor_follows_a_class_without_exposing_it(page, study_folder, 
     page.go_back()
     expect(page.locator("#runs th")).to_have_text([MARKUP])
 
+    page.click("#runs a:text('Debrief')")
+    expect(page.locator("#who")).to_contain_text(MARKUP, timeout=30_000)
+    expect(page.locator("#again")).to_be_hidden()
+    page.click("#back")
+    expect(page.locator("#join-code")).to_have_text(room.access.join_code)
+
 
 def test_an_unfinished_run_replays_as_far_as_it_goes(page, study_folder, start_trainer):
     journal = record(Logbook(study_folder), MARKUP, until=800)

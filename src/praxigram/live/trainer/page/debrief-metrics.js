@@ -1,24 +1,18 @@
 // Each metric as a strip from 0 to 1. Places are percentages, so marks keep their shape at any width.
 
 import { element } from "/shared/common.js";
+import { svg } from "./keyed.js";
 
 const MOST_EARLIER = 8;
 const figure = (value) => value.toFixed(2);
 const at = (value) => `${100 * value}%`;
 
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
-
 const band = ({ q1, median, q3 }) => [
-  shape("rect", { class: "band", x: at(q1), width: at(q3 - q1), y: 3, height: 18 }),
-  shape("line", { class: "median", x1: at(median), x2: at(median), y1: 1, y2: 23 }),
+  svg("rect", { class: "band", x: at(q1), width: at(q3 - q1), y: 3, height: 18 }),
+  svg("line", { class: "median", x1: at(median), x2: at(median), y1: 1, y2: 23 }),
 ];
-const earlierDot = (value) => shape("circle", { class: "earlier", cx: at(value), cy: 12, r: 4 });
-const dot = (value) => shape("circle", { class: "now", cx: at(value), cy: 12, r: 7 });
+const earlierDot = (value) => svg("circle", { class: "earlier", cx: at(value), cy: 12, r: 4 });
+const dot = (value) => svg("circle", { class: "now", cx: at(value), cy: 12, r: 7 });
 
 export function keyItems(comparison) {
   const items = [
@@ -28,21 +22,21 @@ export function keyItems(comparison) {
   ];
   return items.filter(Boolean).map(([words, marks]) => {
     const item = element("li", words);
-    item.prepend(shape("svg", { width: 26, height: 24 }, ...marks));
+    item.prepend(svg("svg", { width: 26, height: 24 }, ...marks));
     return item;
   });
 }
 
 function strip(metric) {
   const marks = [
-    shape("line", { class: "axis", x1: 0, x2: "100%", y1: 12, y2: 12 }),
+    svg("line", { class: "axis", x1: 0, x2: "100%", y1: 12, y2: 12 }),
     ...(metric.class ? band(metric.class) : []),
     ...(metric.value === null ? [] : [dot(metric.value)]),
     ...metric.earlier.slice(-MOST_EARLIER).map((each) => earlierDot(each.value)),
-    shape("text", { x: 0, y: 37 }, `0: ${metric.low}`),
-    shape("text", { x: "100%", y: 37, "text-anchor": "end" }, `1: ${metric.high}`),
+    svg("text", { x: 0, y: 37 }, `0: ${metric.low}`),
+    svg("text", { x: "100%", y: 37, "text-anchor": "end" }, `1: ${metric.high}`),
   ];
-  return shape("svg", { class: "strip", width: "100%", height: 42, "aria-hidden": "true" }, ...marks);
+  return svg("svg", { class: "strip", width: "100%", height: 42, "aria-hidden": "true" }, ...marks);
 }
 
 function comparisons({ class: others, earlier }) {

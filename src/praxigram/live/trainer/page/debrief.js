@@ -1,19 +1,13 @@
-import { $, api, element, handler, write } from "/shared/common.js";
+import { $, element, handler, write } from "/shared/common.js";
 import { keyItems, metricRow } from "./debrief-metrics.js";
+import { holding } from "./keyed.js";
+import { fetchRun, instructing, pointHome, run, runAddress } from "./runs.js";
 import { clock, counted, title } from "./words.js";
 
 const LEAD_IN = 2; // Seconds of replay before the moment in question.
-const run = new URLSearchParams(location.search).get("run");
 
 function replayLink(text, time) {
-  const query = new URLSearchParams({ run, t: Math.max(0, Math.floor(time - LEAD_IN)) });
-  return element("a", text, { href: `/replay.html?${query}` });
-}
-
-function holding(tag, className, ...children) {
-  const parent = element(tag, "", { className });
-  parent.append(...children);
-  return parent;
+  return element("a", text, { href: runAddress("replay", { run, t: Math.max(0, Math.floor(time - LEAD_IN)) }) });
 }
 
 function adviceCard(advice) {
@@ -73,7 +67,8 @@ function show(debrief) {
   write("heading", `Debrief: ${title(entry.task)}`);
   write("who", `${entry.operator}, run ${entry.trial}`);
   write("summary", debrief.summary);
-  $("replay").href = `/replay.html?${new URLSearchParams({ run })}`;
+  $("replay").href = runAddress("replay", { run });
+  $("again").hidden = instructing();
   write("no-replay", debrief.no_replay ? `There is no advice or review of alerts. ${debrief.no_replay}` : "");
   $("practise-section").hidden = $("alerts-section").hidden = Boolean(debrief.no_replay);
   $("practise").replaceChildren(...debrief.practise.map(adviceCard));
@@ -83,12 +78,6 @@ function show(debrief) {
   $("debrief").hidden = false;
 }
 
-await handler(async () => {
-  if (!run) throw new Error("This address names no run. Choose one from your runs, under Missions.");
-  const debrief = await api("GET", `runs/${encodeURIComponent(run)}/debrief`).catch((error) => {
-    if (error.status !== 401 && error.status !== 404) throw error;
-    throw new Error("This run cannot be shown here. Go to Missions in this same tab, join with your name, and choose the debrief from your runs.");
-  });
-  show(debrief);
-})();
+pointHome();
+await handler(async () => show(await fetchRun("debrief")))();
 $("waiting").hidden = true;

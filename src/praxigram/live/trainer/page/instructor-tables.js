@@ -1,4 +1,6 @@
 import { $, element } from "/shared/common.js";
+import { holding } from "./keyed.js";
+import { reviewLinks } from "./runs.js";
 import { clock, outcomeWords, title } from "./words.js";
 
 const dates = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
@@ -18,15 +20,9 @@ export function keep(parent, items, make) {
   });
 }
 
-function holding(tag, ...children) {
-  const node = document.createElement(tag);
-  node.append(...children);
-  return node;
-}
-
 export function drawFlying(runs) {
   const items = runs.map(({ run, operator, task }) => ({ run, operator, task }));
-  keep($("flying"), items, ({ operator, task }) => holding("li", element("bdi", operator), element("small", title(task))));
+  keep($("flying"), items, ({ operator, task }) => holding("li", "", element("bdi", operator), element("small", title(task))));
 }
 
 export function drawGrid(names, missions, runs) {
@@ -39,14 +35,14 @@ export function drawGrid(names, missions, runs) {
     else Object.assign(cell, { finished: cell.finished + 1, latest: run });
   }
   const heading = (text) => element("th", text, { scope: "col" });
-  keep($("grid-head"), [tasks], () => holding("tr", ...["Trainee", ...tasks.map(title)].map(heading)));
-  keep($("grid"), [...cells], ([name, row]) => holding("tr", element("th", name, { scope: "row" }), ...row.map(gridCell)));
+  keep($("grid-head"), [tasks], () => holding("tr", "", ...["Trainee", ...tasks.map(title)].map(heading)));
+  keep($("grid"), [...cells], ([name, row]) => holding("tr", "", element("th", name, { scope: "row" }), ...row.map(gridCell)));
 }
 
 function gridCell({ latest, finished, unfinished, flying }) {
   const score = latest ? `${latest.targets_detected} of ${latest.targets} found, ${latest.vehicles_lost} lost` : "–";
   const notes = [finished && `${finished} finished`, unfinished && `${unfinished} unfinished`, flying && "flying now"];
-  return holding("td", score, element("small", notes.filter(Boolean).join(", ")));
+  return holding("td", "", score, element("small", notes.filter(Boolean).join(", ")));
 }
 
 export function drawRuns(runs) {
@@ -63,20 +59,16 @@ function runRow(run) {
     if (!flying) cell.dataset.label = label;
     return cell;
   };
-  const link = (text, page) =>
-    element("a", text, {
-      href: `/${page}.html?run=${encodeURIComponent(run.run)}`,
-      ariaLabel: `${text} of ${run.operator}'s run ${run.trial}`,
-    });
   return holding(
     "tr",
+    "",
     element("th", run.operator, { scope: "row" }),
     element("td", title(run.task)),
     element("td", when(run.started)),
-    holding("td", element("span", outcomeWords(run.outcome), { className: unfinished ? "unfinished" : "" })),
+    holding("td", "", element("span", outcomeWords(run.outcome), { className: unfinished ? "unfinished" : "" })),
     figure("Played", clock(run.duration)),
     figure("Found", `${run.targets_detected} of ${run.targets}`),
     figure("Lost", `${run.vehicles_lost} of ${run.vehicles}`),
-    holding("td", ...(flying ? [] : [link("Debrief", "debrief"), link("Replay", "replay")])),
+    holding("td", "", ...(flying ? [] : reviewLinks(run))),
   );
 }

@@ -60,7 +60,7 @@ function draw() {
   write("address", location.host);
   write("join-code", code ?? "");
   $("with-code").hidden = !code;
-  $("alone").hidden = Boolean(code);
+  $("alone").hidden = $("missions").hidden = Boolean(code);
   $("loopback").hidden = !code || !["127.0.0.1", "localhost"].includes(location.hostname);
   write("summary", summary(names.length, runs.length, flying.length));
   drawFlying(flying);
@@ -72,7 +72,7 @@ function draw() {
 function summary(trainees, runs, flying) {
   if (!trainees) return "No one has joined yet. Trainees open the address above, enter a name and take the tutorial. They appear here once they start a mission.";
   if (!runs) return `${counted(trainees, "trainee")} joined so far. No one has started a mission yet; the tutorial is not recorded.`;
-  return `${flying || "None"} of ${counted(trainees, "trainee")} in the air. ${counted(runs, "run")} so far.`;
+  return `${flying ? `${flying} of ${counted(trainees, "trainee")}` : "No one is"} in the air. ${counted(runs, "run")} so far.`;
 }
 
 function offer(id, nobody, names) {

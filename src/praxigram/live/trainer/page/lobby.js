@@ -2,6 +2,7 @@
 
 import { $, element, write } from "/shared/common.js";
 import { symbol } from "./map-key.js";
+import { reviewLinks } from "./runs.js";
 import { clock, counted, hours, outcomeWords, title } from "./words.js";
 
 for (const rule of $("rules").children) rule.firstElementChild.prepend(symbol(rule.dataset.symbol));
@@ -38,7 +39,6 @@ export function fillLobby({ name, personal_code: code, runs }, missions, choose)
 }
 
 function row(run) {
-  const link = (words, page) => element("a", words, { href: `/${page}.html?run=${encodeURIComponent(run.run)}` });
   const line = element("tr");
   for (const content of [
     run.trial,
@@ -47,8 +47,7 @@ function row(run) {
     `${run.targets_detected} of ${run.targets}`,
     `${run.vehicles_lost} of ${run.vehicles}`,
     clock(run.duration),
-    run.outcome === "flying" ? "" : link("Debrief", "debrief"),
-    run.outcome === "flying" ? "" : link("Replay", "replay"),
+    ...(run.outcome === "flying" ? ["", ""] : reviewLinks(run)),
   ]) line.insertCell().append(content);
   return line;
 }

@@ -4,6 +4,7 @@ import { $, api, handler, write } from "/shared/common.js";
 import { createCoach } from "./coach.js";
 import { fly } from "./flight.js";
 import { fillBriefing, fillLobby } from "./lobby.js";
+import { runAddress } from "./runs.js";
 import { counted, outcomeWords } from "./words.js";
 
 let setup, chosen;
@@ -12,7 +13,18 @@ function show(screen) {
   for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== screen;
   document.body.className = screen;
   $("sign-out").hidden = screen === "join";
+  if (["briefing", "flight"].includes(screen) && !history.state) history.pushState("beyond the lobby", "");
   scrollTo(0, 0);
+}
+
+// The browser's Back button leaves a briefing, and in flight does what Abort or Leave does.
+function goBack() {
+  if (history.state) return;
+  if (!$("briefing").hidden) show("lobby");
+  else if (!$("flight").hidden) {
+    show("flight");
+    $("abort").click();
+  }
 }
 
 function askName() {
@@ -40,6 +52,7 @@ async function join() {
 }
 
 async function enterLobby() {
+  delete sessionStorage.instructsWith;
   setup = await api("GET", "setup");
   $("instructor").hidden = setup.classroom;
   $("join-code-field").hidden = !setup.classroom;
@@ -93,7 +106,7 @@ async function flyMission() {
     const found = view.areas.filter((area) => area.target).length;
     const summary = `You found ${found} of ${counted(mission.targets, "target")} and kept ${view.uavs.length} of ${counted(mission.uavs, "UAV")} flying.`;
     if (end.outcome !== "aborted") await announce(outcomeWords(end.outcome), summary, "See your debrief");
-    return location.assign(`/debrief.html?run=${encodeURIComponent(end.run)}`);
+    return location.assign(runAddress("debrief", { run: end.run }));
   }
   await explainFailure(end);
   await leaveFlight();
@@ -120,6 +133,7 @@ $("tutorial").onclick = handler(takeTutorial);
 $("start").onclick = handler(flyMission);
 $("back").onclick = handler(() => show("lobby"));
 $("ending-next").onclick = () => $("ending").close();
+addEventListener("popstate", goBack);
 // The Back button may bring the page back as it was left: on a flight that has ended.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 handler(enterLobby)();

@@ -2,10 +2,12 @@
 
 import { keyed, say, set, svg } from "./keyed.js";
 import { legend, SHAPES } from "./map-key.js";
+import { createLabels } from "./map-labels.js";
 
 // Safe for colour-blind readers, and clear of the red and amber of danger.
 const COLOURS = ["#0072b2", "#007f5f", "#aa4499", "#332288", "#77771f", "#3a9ad1", "#882255", "#444444"];
 const MARGIN = 14;
+const NARROW = 520; // Below this width, places go by short names.
 const LAYERS = ["ground", "pings", "areas", "dangers", "stations", "sensors", "routes", "targets", "losses", "uavs", "waypoints", "draft"];
 
 // `uavs` names the whole fleet, for a map whose first view may come after a loss.
@@ -21,7 +23,7 @@ export function createMap(container, { uavs = [] } = {}) {
   const headings = new Map();
   const losses = new Map();
   let [width, height, scale, left, bottom] = [0, 0, 1, 0, 0];
-  let last, lastExtras, groundKey;
+  let last, lastExtras, groundKey, placeLabel;
 
   function order(kind, key) {
     if (!seen[kind].includes(key)) seen[kind].push(key);
@@ -40,12 +42,12 @@ export function createMap(container, { uavs = [] } = {}) {
       if (item.at) set(node, { transform: `translate(${pixel(item.at)})` });
       update?.(node.children, item, node);
     });
+  const reach = (radius) => Math.max(radius * scale, 11);
   const zone = (name, more = () => []) =>
-    layer(name, () => [svg("circle"), svg("text"), ...more()], ([circle, text], { at, radius, label, inside }) => {
-      const r = Math.max(radius * scale, 11);
-      const below = pixel(at)[1] + r + 16 < height;
-      set(circle, { r });
-      say(set(text, { y: inside ? 4 : below ? r + 13 : -r - 5 }), label);
+    layer(name, () => [svg("circle"), svg("text"), ...more()], ([circle, text], { at, radius, label }) => {
+      set(circle, { r: reach(radius) });
+      if (label) set(text, placeLabel(label, pixel(at), reach(radius), 1));
+      say(text, label);
     });
 
   const show = {
@@ -58,12 +60,11 @@ export function createMap(container, { uavs = [] } = {}) {
       set(leg, { points: line([from, ...points.slice(0, 1)]) });
     }),
     targets: layer("targets", () => [svg("circle", { r: 9 }), svg("path", { d: SHAPES.tick })]),
-    losses: layer("losses", () => [svg("path", { d: SHAPES.cross }), svg("text", { y: 22 })], ([, text], { key }) => say(text, `${key} lost`)),
+    losses: layer("losses", () => [svg("path", { d: SHAPES.cross }), svg("text")], ([, text], { at, label }) => say(set(text, placeLabel(label, pixel(at), 9, 1)), label)),
     uavs: layer("uavs", () => [svg("circle", { r: 17 }), svg("path", { d: SHAPES.uav }), svg("text")], ([, body, text], uav, node) => {
-      const [x, y] = pixel(uav.at);
       set(node, { "data-uav": uav.key });
       set(body, { transform: `rotate(${headings.get(uav.key) ?? 0})` });
-      say(set(text, { y: y < 40 ? 32 : -22, "text-anchor": x < 70 ? "start" : x > width - 70 ? "end" : "middle" }), uav.label);
+      say(set(text, placeLabel(uav.label, pixel(uav.at), 17, -1)), uav.label);
     }),
     waypoints: layer("waypoints", () => [svg("circle"), svg("text", { y: 4 })], ([circle, text], { key, number }, node) => {
       set(node, { "data-waypoint": key });
@@ -121,19 +122,22 @@ export function createMap(container, { uavs = [] } = {}) {
       look: uav.name === view.selected ? "selected" : view.selected === null ? "" : "other",
     }));
     const circle = ({ centre, radius }) => ({ key: centre, at: centre, radius });
-    show.areas(view.areas.map((area) => ({ ...circle(area), label: areaName(area), look: area.target ? "done" : "" })));
+    const narrow = view.size[0] * scale < NARROW;
+    placeLabel = createLabels(width, height, view.stations.map(({ position, radius }) => [...pixel(position), reach(radius)]));
+    const areaLabel = (area) => (narrow ? areaName(area).replace("Search area", "Area") : areaName(area));
+    show.areas(view.areas.map((area) => ({ ...circle(area), label: area.target ? "" : areaLabel(area), look: area.target ? "done" : "" })));
     show.targets(view.areas.filter((area) => area.target).map(({ target }) => ({ key: target, at: target })));
     show.dangers(view.dangers.map((danger) => ({
       ...circle(danger),
-      label: `${dangerName(danger)}: ${danger.deadly ? "deadly" : "warning"}`,
+      label: narrow ? dangerName(danger).replace(" area", "") : `${dangerName(danger)}: ${danger.deadly ? "deadly" : "warning"}`,
       look: danger.deadly ? "deadly" : "",
     })));
     show.stations(view.stations.map(({ position, radius, fuel }, key) => (
-      { key, at: position, radius, label: fuel > 0 ? `Fuel ${Math.ceil(fuel)} L` : "Empty", look: fuel > 0 ? "" : "empty" }
+      { key, at: position, radius, label: fuel > 0 ? `${narrow ? "" : "Fuel "}${Math.ceil(fuel)} L` : "Empty", look: fuel > 0 ? "" : "empty" }
     )));
     show.sensors(fleet.map((uav) => ({ ...uav, at: uav.position, radius: uav.sensor_range, look: uav.sensor_works ? "" : "failed" })));
     show.routes(fleet.map((uav) => ({ ...uav, from: uav.position, points: uav.route.map(([, at]) => at) })));
-    show.losses([...losses].filter(([name]) => !flies(view, name)).map(([key, at]) => ({ key, at, colour: colour(key) })));
+    show.losses([...losses].filter(([name]) => !flies(view, name)).map(([key, at]) => ({ key, at, colour: colour(key), label: `${key} lost` })));
     show.uavs(fleet.map((uav) => ({
       ...uav,
       at: uav.position,

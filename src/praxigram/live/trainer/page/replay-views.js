@@ -1,4 +1,4 @@
-import { api } from "/shared/common.js";
+import { fetchRun } from "./runs.js";
 
 const CHUNK = 100;
 const LOOK_AHEAD = 50;
@@ -8,7 +8,7 @@ const RETRY_MS = 2000;
 
 // The views of a run, fetched one request at a time, and no more often than the server allows.
 // `tell` is called after each request, with the words of its failure or "".
-export function createViews(run, last, tell) {
+export function createViews(last, tell) {
   const kept = new Map();
   let busy = false;
   let wanted;
@@ -27,7 +27,7 @@ export function createViews(run, last, tell) {
     busy = true;
     let wait = GAP_MS;
     try {
-      const { views } = await api("GET", `runs/${encodeURIComponent(run)}/views?${new URLSearchParams(range)}`);
+      const { views } = await fetchRun(`views?${new URLSearchParams(range)}`);
       views.forEach((view, index) => kept.set(range.start + index * range.every, view));
       for (const tick of kept.keys()) if (kept.size > MOST_KEPT) kept.delete(tick);
       tell("");

@@ -1,8 +1,9 @@
-import { $, api, element, handler, write } from "/shared/common.js";
+import { $, element, handler, write } from "/shared/common.js";
 import { say } from "./keyed.js";
 import { createMap } from "./map.js";
 import { drawLanes, listEvents } from "./replay-events.js";
 import { createViews } from "./replay-views.js";
+import { fetchRun, pointHome, run, runAddress } from "./runs.js";
 import { clock, hours, outcomeWords, title } from "./words.js";
 
 const TICKS_PER_SECOND = 20;
@@ -11,7 +12,6 @@ const GLIMPSES = 100;
 const LONGEST_FRAME_MS = 250;
 
 const query = new URLSearchParams(location.search);
-const run = query.get("run");
 let last, events, map, gauges, viewAt, follow, drawn, frameRequest, lastFrame;
 let position = 0;
 let playing = false;
@@ -93,18 +93,10 @@ function onKey(press) {
   press.preventDefault();
 }
 
-async function fetchRun() {
-  if (!run) throw new Error("This link names no run. Choose a replay from your list of runs.");
-  return api("GET", `runs/${encodeURIComponent(run)}/replay`).catch((error) => {
-    if (error.status !== 401 && error.status !== 404) throw error;
-    throw new Error("This run cannot be shown here. Join with your name, or open the instructor's page, in this same tab, and choose the replay from the list of runs.");
-  });
-}
-
 async function open() {
-  const { entry, mission, ticks, disagreement, events: recorded } = await fetchRun();
+  const { entry, mission, ticks, disagreement, events: recorded } = await fetchRun("replay");
   const span = new URLSearchParams({ start: 0, count: disagreement ? 1 : GLIMPSES, every: Math.ceil((ticks + 1) / GLIMPSES) });
-  const { views: glimpses } = await api("GET", `runs/${encodeURIComponent(run)}/views?${span}`);
+  const { views: glimpses } = await fetchRun(`views?${span}`);
   const fleet = glimpses[0].uavs.map((uav) => uav.name);
   const cutShort = !recorded.some((event) => event.kind === "end");
   const happened = recorded.map((event) => ({ ...event, tick: Math.round(event.time * TICKS_PER_SECOND) }));
@@ -114,7 +106,7 @@ async function open() {
 
   write("heading", `Replay of ${title(mission.name)}`);
   write("about", `${entry.operator}, run ${entry.trial} · ${outcomeWords(entry.outcome)}`);
-  Object.assign($("debrief"), { href: `/debrief.html?run=${encodeURIComponent(run)}`, hidden: false });
+  Object.assign($("debrief"), { href: runAddress("debrief", { run }), hidden: false });
   write("disagreement", disagreement ?? "");
   $("replay").hidden = false;
   $("scrub").max = last;
@@ -125,7 +117,7 @@ async function open() {
     dangers.forEach(map.dangerName);
   }
   gauges = new Map(fleet.map((name) => [name, gauge(name)]));
-  viewAt = createViews(run, last, (problem) => {
+  viewAt = createViews(last, (problem) => {
     write("problem", problem === disagreement ? "" : problem);
     if (problem) play(false);
     show();
@@ -138,7 +130,5 @@ async function open() {
   seek(Math.round(Number(query.get("t")) * TICKS_PER_SECOND) || 0);
 }
 
-if (sessionStorage.instructsWith === (sessionStorage.token ?? "")) {
-  Object.assign($("back"), { href: "/instructor.html", textContent: "Your class" });
-}
+pointHome();
 handler(open)();

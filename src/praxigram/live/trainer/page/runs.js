@@ -1,0 +1,29 @@
+// Links to a run's debrief and replay, and what those two pages share.
+
+import { $, api, element } from "/shared/common.js";
+
+export const run = new URLSearchParams(location.search).get("run");
+
+export const runAddress = (page, query) => `/${page}.html?${new URLSearchParams(query)}`;
+
+export const reviewLinks = ({ run, operator, trial }) =>
+  ["Debrief", "Replay"].map((words) =>
+    element("a", words, { href: runAddress(words.toLowerCase(), { run }), ariaLabel: `${words} of ${operator}'s run ${trial}` }));
+
+// Whether this tab came from the instructor's page, and has not signed in as anyone else since.
+export const instructing = () => sessionStorage.instructsWith === (sessionStorage.token ?? "");
+
+export function pointHome() {
+  if (!instructing()) return;
+  Object.assign($("back"), { href: "/instructor.html", textContent: "Your class" });
+  $("brand").href = $("back").href;
+}
+
+// A part of the run that the page's address names.
+export async function fetchRun(part) {
+  if (!run) throw new Error("This address names no run. Choose one from your list of runs.");
+  return api("GET", `runs/${encodeURIComponent(run)}/${part}`).catch((error) => {
+    if (error.status !== 401 && error.status !== 404) throw error;
+    throw new Error("This run cannot be shown here. A sign-in holds in one tab only, until the server stops. Join with your name, or open the instructor's page, and choose the run there with an ordinary click.");
+  });
+}
