@@ -22,9 +22,11 @@ function useKey(text) {
 }
 
 function askForKey(tried) {
+  group = undefined;
+  write("offline", "");
   $("class").hidden = true;
   $("unlock").hidden = false;
-  write("wrong-key", tried ? "That key does not open this class. Copy it from the terminal again." : "");
+  write("wrong-key", tried ? "That key does not open this class. The key changes each time the trainer starts, so copy it from the terminal again." : "");
   $("key").select();
   $("key").focus();
 }
