@@ -33,7 +33,21 @@ def test_joining_needs_the_code_and_a_known_name_its_own(classroom):
         assert classroom.knock(name, personal_code=first["personal_code"]).json() == first
 
 
-@pytest.mark.parametrize("name", ["", " \u200b", "a" * 61, "a\x1b[2J", None])
+def test_invisible_characters_make_no_new_name(classroom):
+    classroom.join("Ana")
+    for blank in "\u034f\u200d\u202e\u2800\u3164\ufe0f\U000e0100":
+        assert classroom.knock(f"Ana{blank}").json()["needs"] == "personal_code"
+
+
+def test_two_servers_on_one_folder_keep_each_others_codes(classroom, start_trainer):
+    second = start_trainer(access=Access.create())
+    ana, ben = classroom.knock("Ana").json(), second.knock("Ben").json()
+    assert classroom.knock("ben").json()["needs"] == "personal_code"
+    stored = Roster(classroom.folder, [], classroom=True).trainees()
+    assert [each.personal_code for each in stored] == [ana["personal_code"], ben["personal_code"]]
+
+
+@pytest.mark.parametrize("name", ["", "\u3164", " \u200b", "a" * 61, "a\x1b[2J", None])
 def test_unusable_names(trainer, name):
     assert "name" in trainer.knock(name).json()["error"]
 
@@ -82,6 +96,7 @@ def test_a_trainee_sees_nothing_of_another(classroom):
         assert classroom.ask(path, classroom.access.join_code, method).status_code == 401
     whole = classroom.ask("class", key).json()
     assert (whole["folder"], len(whole["runs"])) == ("study", 2)
+    assert whole["addresses"] == [classroom.address]
     (classroom.folder / "flights" / f"{(gone := classroom.short_run(own))}.jsonl").unlink()
     for part in ("debrief", "replay"):
         assert (

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import re
 import secrets
 import tempfile
 import unicodedata
@@ -24,6 +25,11 @@ CODES_FILE = ".personal-codes.json"
 # code can always be let in, however many wrong ones came from its address.
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian and Indic scripts.
+# Drawn as nothing, though not format characters: variation selectors, fillers and the like.
+_BLANKS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164\ufe00-\ufe0f\uffa0"
+    f"\ufff0-\ufff8\U000e0000-\U000e0fff{_JOINERS}]"
+)
 _CODES = TypeAdapter(dict[str, Annotated[str, StringConstraints(pattern=r"\w")]])
 
 
@@ -48,23 +54,26 @@ def tidy_name(typed: str) -> str:
     name = unicodedata.normalize("NFC", " ".join("".join(visible).split()))
     if len(name) > MOST_NAME_CHARACTERS:
         raise InputError(f"A name may have at most {MOST_NAME_CHARACTERS} characters.")
-    if not any(map(str.isalnum, name)) or any(unicodedata.category(c) == "Cc" for c in name):
+    if not any(map(str.isalnum, _folded(name))) or any(
+        unicodedata.category(c) == "Cc" for c in name
+    ):
         raise InputError("Enter a name, with at least one letter or digit and no control codes.")
     return name
 
 
 @dataclass(frozen=True)
 class Access:
-    """A classroom's two secrets, and the host names that it answers at besides IP addresses."""
+    """A classroom's two secrets, the names that it answers at besides IP addresses, and its host."""
 
     join_code: str
     instructor_key: str = field(repr=False)
     names: frozenset[str] = frozenset()
+    host: str = "127.0.0.1"
 
     @classmethod
     def create(cls, host: str = "127.0.0.1") -> Self:
         """Fresh secrets for a classroom at `host`."""
-        return cls(new_code(), secrets.token_urlsafe(24), own_names() | {host.lower()})
+        return cls(new_code(), secrets.token_urlsafe(24), own_names() | {host.lower()}, host)
 
     def is_key(self, token: str) -> bool:
         """Say, in constant time, whether this is the instructor's key."""
@@ -114,6 +123,10 @@ class Roster:
     async def enrol(self, name: str) -> Trainee | None:
         """Add a trainee once their code is on disk. None if the name is taken."""
         async with self._enrolling:
+            # Another server on this folder may have given out codes, which saving must keep.
+            for other, code in (await asyncio.to_thread(self._stored)).items():
+                if self.named(other) is None:
+                    self._add(self._new(other, code))
             if self.named(name):
                 return None
             if len(self._by_name) >= MOST_TRAINEES:
@@ -139,7 +152,8 @@ class Roster:
             return _CODES.validate_json(self._file.read_text("utf-8-sig"))
         except ValueError:
             raise InputError(
-                f"{self._file} is damaged. Delete it, and every trainee gets a new personal code."
+                f"The study's {CODES_FILE} is damaged. "
+                "Delete it and start again, and every trainee gets a new personal code."
             ) from None
 
     def _save(self, trainees: list[Trainee]) -> None:
@@ -158,7 +172,7 @@ class Roster:
 
 
 def _folded(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", "".join(c for c in text if c not in _JOINERS))
+    plain = unicodedata.normalize("NFKD", _BLANKS.sub("", text))
     return " ".join(unicodedata.normalize("NFKC", plain.casefold()).split())
 
 

@@ -16,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
+from praxigram.live.addresses import reachable
 from praxigram.live.guards import local_app
 from praxigram.live.trainer.access import Access, Roster
 from praxigram.live.trainer.airfield import Airfield
@@ -119,6 +120,7 @@ class _Desk:
             | {part: len(getattr(mission, part)) for part in ("uavs", "targets", "dangers")}
             for mission in missions
         ]
+        self._hosts = reachable(access.host if access else "127.0.0.1")
         self._ticket = secrets.token_urlsafe(24)
         self.class_report = ClassReport(logbook.folder)
 
@@ -135,6 +137,7 @@ class _Desk:
         self._require_instructor(request)
         return _json(
             folder=self._logbook.folder.resolve().name,
+            addresses=[f"http://{host}:{request.scope['server'][1]}" for host in self._hosts],
             join_code=self._access.join_code if self._access else None,
             trainees=[
                 {"name": each.name, "personal_code": each.personal_code}
