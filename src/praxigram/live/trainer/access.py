@@ -63,7 +63,7 @@ def tidy_name(typed: str) -> str:
 
 @dataclass(frozen=True)
 class Access:
-    """A classroom's two secrets, the names that it answers at besides IP addresses, and its host."""
+    """A classroom's two secrets, its host, and the names it answers at besides IP addresses."""
 
     join_code: str
     instructor_key: str = field(repr=False)
