@@ -59,11 +59,12 @@ function draw() {
   $("unlock").hidden = true;
   $("class").hidden = false;
   write("folder", `Study folder: ${group.folder}`);
-  write("address", location.host);
+  const hosts = group.addresses.map((address) => new URL(address).host);
+  write("address", hosts.join(" or "));
   write("join-code", code ?? "");
   $("with-code").hidden = !code;
   $("alone").hidden = $("missions").hidden = Boolean(code);
-  $("loopback").hidden = !code || !["127.0.0.1", "localhost"].includes(location.hostname);
+  $("loopback").hidden = !code || !hosts.every((host) => host.startsWith("127."));
   write("summary", summary(names.length, runs.length, flying.length));
   drawFlying(flying);
   $("results").hidden = !runs.length;
