@@ -29,5 +29,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,live,video,realsense]'
+	$(INSTALL) '.[dev,cluster,live,video,realsense]'
 	touch $@ .venv/.installed

@@ -56,3 +56,13 @@ def quoted(value: object, *, most: int = 60) -> str:
     """
     text = str(value)
     return repr(text if len(text) <= most else text[:most] + "…")
+
+
+def named(value: object, *, most: int = 80) -> str:
+    """Set off the name of a step, task, role or profile in a finding. Operators stand bare.
+
+    >>> named("add the egg")
+    '“add the egg”'
+    """
+    text = str(value)
+    return f"“{text if len(text) <= most else text[:most].rstrip() + '…'}”"
