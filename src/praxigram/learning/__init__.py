@@ -1,0 +1,5 @@
+"""Learning curves of any measure over trials, for the class and for each operator."""
+
+from praxigram.learning.result import LearningResult
+
+__all__ = ["LearningResult"]
