@@ -5,6 +5,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.skill.hotspots import name_hotspots
 from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study.result import run_names
 from praxigram.wording import listed
 
 SHORTEST_TOUCH = 0.3
@@ -53,30 +54,38 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
             f"Every timed step lasts under {SHORTEST_TOUCH} s, too short to count as a touch. Give "
             "start and end in seconds or, if the steps are instants, leave out the column end."
         )
-    reason = f"the touch lasts under {SHORTEST_TOUCH} s"
-    omissions = [Omission("row", reason, _touch_names(brief))] if brief.height else []
-    return _in_order(name_hotspots(kept)), omissions
+    ordered = in_step_order(name_hotspots(kept), ties_by_end=True)
+    return _as_units(ordered), [brief_touches(brief)] if brief.height else []
 
 
-def run_names(rows: pl.DataFrame) -> pl.Series:
-    """Name each row's run, adding operator and task if the ids alone do not tell runs apart."""
-    if rows["run"].n_unique() == rows.select(RUN_KEYS).n_unique():
-        return rows["run"]
-    return rows.select(pl.concat_str(RUN_KEYS, separator=" / ", ignore_nulls=True)).to_series()
+def in_step_order(steps: pl.DataFrame, *, ties_by_end: bool = False) -> pl.DataFrame:
+    """Steps by run_row, each run in time order, or in row order where it has no times.
+
+    They need the columns run_row, start and end. A step without times stays behind the row above
+    it. Steps that start together keep their row order or, with `ties_by_end`, end in order.
+
+    >>> steps = pl.DataFrame({"step": [*"abc"], "run_row": 0, "start": [5, None, 1], "end": None})
+    >>> in_step_order(steps)["step"].to_list()
+    ['c', 'a', 'b']
+    """
+    if not steps["start"].count() and not steps["end"].count():
+        return steps.sort("run_row", maintain_order=True)
+    moment = pl.coalesce(_START, _END).forward_fill().over("run_row")
+    ties = [_END.fill_null(float("inf"))] if ties_by_end else []
+    return steps.sort("run_row", moment, *ties, maintain_order=True)
 
 
-def _touch_names(touches: pl.DataFrame) -> tuple[str, ...]:
+def brief_touches(touches: pl.DataFrame) -> Omission:
+    """The record of steps that are left out for lasting under `SHORTEST_TOUCH`."""
     steps = touches.get_column("step", default=pl.Series([None] * touches.height))
-    return tuple(
+    items = tuple(
         f"run {run}, {step or 'touch'} at {start:.10g} s"
         for run, step, start in zip(run_names(touches), steps, touches["start"], strict=True)
     )
+    return Omission("row", f"the touch lasts under {SHORTEST_TOUCH} s", items)
 
 
-def _in_order(steps: pl.DataFrame) -> pl.DataFrame:
-    # A step without times stays behind the row above it.
-    moment = pl.coalesce(_START, _END).forward_fill().over("run_row")
-    ordered = steps.sort("run_row", moment, _END.fill_null(float("inf")), maintain_order=True)
+def _as_units(ordered: pl.DataFrame) -> pl.DataFrame:
     free = pl.col("finish").cum_max().shift().over("run_row")
     return ordered.with_columns(finish=FINISH).select(
         *RUN_KEYS,

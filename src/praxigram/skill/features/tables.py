@@ -8,11 +8,12 @@ from praxigram.skill.features.alignment import Aligner
 from praxigram.skill.features.catalogue import OF_RUNS, OF_UNITS
 from praxigram.skill.features.signals import measure_signals
 from praxigram.skill.measured import Feature, Measured
-from praxigram.skill.units import FINISH, find_units, run_names
+from praxigram.skill.units import FINISH, find_units
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.ordering import natural_order
 from praxigram.study.origin import FILE, LINE
+from praxigram.study.result import run_names
 from praxigram.study.values import as_numbers, as_text
 from praxigram.wording import listed
 
@@ -46,7 +47,7 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
         run_row=pl.col("run_row").rank("dense").cast(pl.Int64) - 1,
         approach=pl.lit(None, pl.Float64),
     )
-    names = run_names(study.runs)
+    names = pl.Series(run_names(study.runs))
     if idle := tuple(names.gather(np.setdiff1d(np.arange(len(names)), study_rows))):
         omissions.append(Omission("run", "it has no step that counts as a touch", idle))
     notes: list[str] = []
