@@ -5,19 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from praxigram.analyze import analyze_study
+from praxigram.analyze import Analysis, analyze_study
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
-from praxigram.output.save import analysis_files, results_json
+from praxigram.output.ledger import REPORT
+from praxigram.output.save import analysis_files
 from praxigram.readers import read
 from praxigram.report import IndexEntry, render_index
 from praxigram.simulation import simulate_agents, simulate_class, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
-
-_HEADLINES = 3
 
 
 @dataclass(frozen=True)
@@ -68,23 +67,34 @@ def run_demo(
     folder: Path, *, seed: int = 0, jobs: int | None = None, report: bool = True
 ) -> list[IndexEntry]:
     """Write each simulated study, with its input and its results, and a page that leads to all."""
-    entries = []
-    for demo in _DEMOS:
-        with stage(f"Simulating: {demo.title}"):
-            inputs = {f"input/{name}": data for name, data in demo.make_input(seed).items()}
-        with tempfile.TemporaryDirectory() as scratch:
-            publish(Path(scratch), inputs, made_by=["demo"])
-            analysis = analyze_study(read(Path(scratch) / "input"), seed=seed, jobs=jobs)
-        files = inputs | analysis_files(analysis, report=report, jobs=jobs)
-        publish(folder / demo.folder, files, made_by=["demo"])
-        page = f"{demo.folder}/report.html"
-        entries.append(IndexEntry(demo.title, demo.summary, page, analysis.findings[:_HEADLINES]))
-
-    files = {"report.html": render_index(entries).encode()} if report else {}
-    summary = {
+    # Nothing is written until all is ready, so that an interruption leaves an earlier demo whole.
+    studies = {demo: _analysed(demo, seed, jobs) for demo in _DEMOS}
+    outputs = {
+        demo: analysis_files(analysis, report=report, jobs=jobs)
+        for demo, (_, analysis) in studies.items()
+    }
+    entries = [
+        IndexEntry(demo.title, demo.summary, f"{demo.folder}/{REPORT}", analysis.headlines)
+        for demo, (_, analysis) in studies.items()
+    ]
+    for demo, (files, summary) in outputs.items():
+        publish(
+            folder / demo.folder, {**studies[demo][0], **files}, made_by=["demo"], summary=summary
+        )
+    overview = {
         "simulated": True,
         "settings": {"seed": seed},
         "findings": {demo.folder: e.findings for demo, e in zip(_DEMOS, entries, strict=True)},
     }
-    publish(folder, files | {"results.json": results_json(summary, files)}, made_by=["demo"])
+    page = {REPORT: render_index(entries).encode()} if report else {}
+    publish(folder, page, made_by=["demo"], summary=overview)
     return entries
+
+
+def _analysed(demo: _Demo, seed: int, jobs: int | None) -> tuple[dict[str, bytes], Analysis]:
+    """A study's files, and the analysis of those very files."""
+    with stage(f"Simulating: {demo.title}"):
+        inputs = {f"input/{name}": data for name, data in demo.make_input(seed).items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        publish(Path(scratch), inputs, made_by=["demo"])
+        return inputs, analyze_study(read(Path(scratch) / "input"), seed=seed, jobs=jobs)

@@ -1,3 +1,5 @@
+import itertools
+import json
 from pathlib import Path
 
 import polars as pl
@@ -6,6 +8,7 @@ import pytest
 from praxigram import InputError
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
+from praxigram.output.ledger import LEDGER
 
 
 def contents(folder):
@@ -76,3 +79,54 @@ def test_only_text_that_would_run_is_guarded():
     cells = ["=1+1", "+A1", "-2+3", "@x", "-1178.00±228.42", "-5", "a=b", None]
     lines = csv_bytes(pl.DataFrame({"text": cells, "n": -1})).decode().splitlines()[1:]
     assert lines == [f"'{c},-1" for c in cells[:4]] + [f"{c or ''},-1" for c in cells[4:]]
+
+
+def test_the_results_of_another_input_are_set_aside(tmp_path, source):
+    other = source.with_name("next-week.csv")
+    other.write_text("run\n2\n")
+    publish(tmp_path, {"a.csv": b"1"}, made_by=["x"], inputs=[source])
+    publish(tmp_path, {"a.csv": b"2"}, made_by=["x"], inputs=[other])
+    assert contents(tmp_path) == {"a.csv": "2", "earlier/a.csv": "1"}
+
+
+def test_a_model_in_use_stays_without_the_results_of_its_class(tmp_path, source):
+    publish(tmp_path, {"model.json": b"1", "shortlist.csv": b"1"}, made_by=["x"], inputs=[source])
+    source.write_text("run\n2\n3\n")
+    model = [tmp_path / "model.json"]
+    publish(tmp_path, {"b.csv": b"2"}, made_by=["y"], inputs=[source], models=model)
+    assert contents(tmp_path) == {"model.json": "1", "b.csv": "2", "earlier/shortlist.csv": "1"}
+
+
+def test_results_json_tells_kept_files_from_new_ones_and_no_old_report_stays(tmp_path, source):
+    first = {"a.csv": b"1", "report.html": b"1"}
+    publish(tmp_path, first, made_by=["x"], summary={}, inputs=[source])
+    publish(tmp_path, {"b.csv": b"2"}, made_by=["y"], summary={}, inputs=[source])
+    record = json.loads((tmp_path / "results.json").read_text())
+    assert (record["files"], record["kept"]) == (["a.csv", "b.csv"], ["a.csv"])
+    assert not (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError(28, "No space left on device")])
+@pytest.mark.parametrize("done", [False, True], ids=["before", "after"])
+def test_a_failure_at_any_rename_leaves_the_folder_as_it_was(tmp_path, monkeypatch, failure, done):
+    publish(tmp_path, {"a.csv": b"1", "sub/b.csv": b"1", "c.csv": b"1"}, made_by=["x"], summary={})
+    (tmp_path / "d.csv").write_text("mine")
+    before, ledger = contents(tmp_path), (tmp_path / LEDGER).read_bytes()
+    rename, new = Path.rename, {"a.csv": b"2", "sub/b.csv": b"2", "d.csv": b"2"}
+
+    def failing(path, target):
+        fails = next(calls) == fatal
+        if done or not fails:
+            rename(path, target)
+        if fails:
+            raise failure
+
+    monkeypatch.setattr(Path, "rename", failing)
+    for fatal in range(11):  # Two files go aside, four give way, and five come in.  # noqa: B007
+        calls = itertools.count()
+        with pytest.raises((KeyboardInterrupt, InputError)):
+            publish(tmp_path, new, made_by=["x"], summary={})
+        assert (contents(tmp_path), (tmp_path / LEDGER).read_bytes()) == (before, ledger)
+    monkeypatch.undo()
+    publish(tmp_path, new, made_by=["x"], summary={})
+    assert contents(tmp_path).items() >= {"a.csv": "2", "earlier/d.csv": "mine"}.items()

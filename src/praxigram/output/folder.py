@@ -1,35 +1,29 @@
 """Put new files in an output folder without harming what is there.
 
-Everything is written aside first and then renamed into place, so an interruption or a full disk
-leaves earlier results whole. A ledger records which files are Praxigram's. Only those, while
-unchanged, are ever replaced; anything else in the way moves to `earlier/`.
+Everything is written aside first and then renamed into place. If that is interrupted or fails,
+the renaming is undone, so the folder holds either all the old results or all the new.
 """
 
-import hashlib
+import json
+import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-import pydantic
-
+from praxigram._version import __version__
 from praxigram.errors import InputError
-from praxigram.study.options import Checked
+from praxigram.output.ledger import LEDGER, RECORD, Ledger, digest, open_ledger
+from praxigram.study.schema import SCHEMAS
+from praxigram.suites import FILE_NAME
 
-LEDGER = ".praxigram-files.json"
 EARLIER = "earlier"
 
-
-class _Entry(Checked):
-    """A file that Praxigram wrote: its content, and the analyses and input behind it."""
-
-    sha256: str
-    made_by: tuple[str, ...]
-    made_from: str
-
-
-_Ledger = pydantic.TypeAdapter(dict[str, _Entry])
+# These make a folder a study, as `capture` and `demo` write one, so they never count as results.
+_STUDY_FILES = {FILE_NAME, *(f"{table}.csv" for table in SCHEMAS)}
 
 
 def publish(
@@ -37,62 +31,79 @@ def publish(
     files: Mapping[str, bytes | Path],
     *,
     made_by: Sequence[str],
+    summary: Mapping[str, Any] | None = None,
     inputs: Sequence[Path] = (),
+    models: Sequence[Path] = (),
 ) -> list[Path]:
     """Write `files`, by their relative paths, into `folder`. Each is bytes, or a file to copy.
 
-    Earlier results stay only if they are an input now, or come from other analyses of the
-    same input. The rest would pass for new ones, and move to `earlier/`.
+    Files in the way, and earlier results that would pass for new ones, move to `earlier/`.
+
+    Parameters
+    ----------
+    made_by
+        The names of the analyses behind the files.
+    summary
+        What `results.json` says, besides which files are results.
+    inputs, models
+        The data that was read, and any other files. None is overwritten or moved.
 
     Returns
     -------
     The new places of the files that were moved.
     """
-    protected = {path.resolve() for path in inputs}
-    given = [name for name in files if (folder / name).resolve() in protected]
-    if clashes := [
-        folder / name for name in given if _digest(folder / name) != _digest(files[name])
-    ]:
-        raise InputError(f"{clashes[0]} is an input, and would be overwritten. Choose another -o.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        # An input that already holds what would be written, such as a map, is left untouched.
-        new = {name: data for name, data in files.items() if name not in given}
-        return _publish(folder, new, tuple(made_by), protected)
+        ledger = open_ledger(folder, made_by=made_by, inputs=inputs, models=models)
+        kept = ledger.kept(files)
+        if summary is not None:
+            files = {**files, RECORD: _record(summary, files, kept)}
+        return _publish(ledger, files, kept)
     except OSError as error:
         raise InputError(
-            f"Cannot write to {folder}: {error.strerror or error}. Choose another folder with -o."
+            f"Cannot write to {folder}: {error.strerror or error}. What was there is unchanged. "
+            "Make room, or choose another folder with -o."
         ) from error
 
 
-def _publish(
-    folder: Path, files: Mapping[str, bytes | Path], made_by: tuple[str, ...], inputs: set[Path]
-) -> list[Path]:
-    made_from = _fingerprint(inputs)
-    old = _read_ledger(folder)
-    new = {
-        name: _Entry(sha256=_digest(data), made_by=made_by, made_from=made_from)
-        for name, data in files.items()
-    }
-    left = {name: entry for name, entry in old.items() if name not in new}
-    in_use = {entry.made_by for name, entry in left.items() if (folder / name).resolve() in inputs}
-    kept = {
-        name: entry
-        for name, entry in left.items()
-        if entry.made_by in in_use
-        or (inputs and entry.made_from == made_from and not set(entry.made_by) & set(made_by))
-    }
-    in_the_way = [name for name in new if _is_the_users(folder / name, new[name], old.get(name))]
-    staged = {**files, LEDGER: _Ledger.dump_json(kept | new, indent=1)}
+def _record(summary: Mapping[str, Any], files: Iterable[str], kept: Sequence[str]) -> bytes:
+    """The text of `results.json`. Readers know it by its first key, and pass over its files."""
+    results = sorted(name for name in (*files, *kept) if Path(name).name not in _STUDY_FILES)
+    document = {"praxigram": __version__, "files": results, "kept": kept, **summary}
+    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
 
-    with tempfile.TemporaryDirectory(prefix=".praxigram-", dir=folder) as staging:
-        for number, (name, data) in enumerate(staged.items()):
-            _write(Path(staging) / str(number), data)
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        moved = [_set_aside(folder, name) for name in (*sorted(left.keys() - kept), *in_the_way)]
-        for number, name in enumerate(staged):
-            (Path(staging) / str(number)).replace(folder / name)
-    return moved
+
+def _publish(ledger: Ledger, files: Mapping[str, bytes | Path], kept: Sequence[str]) -> list[Path]:
+    folder = ledger.folder
+    digests = {name: digest(data) for name, data in files.items()}
+    # An input that already holds what would be written, such as a map, is left untouched.
+    inputs = [name for name in files if ledger.is_input(name)]
+    if clashes := [name for name in inputs if digest(folder / name) != digests[name]]:
+        raise InputError(
+            f"{folder / clashes[0]} is an input, and would be overwritten. Choose another -o."
+        )
+    new = {name: data for name, data in files.items() if name not in inputs}
+    stale = sorted(ledger.entries.keys() - {*files, *kept})
+    in_the_way = [name for name in new if ledger.in_the_way(name, digests[name])]
+    aside = _places_aside(folder, [*stale, *in_the_way])
+    new[LEDGER] = ledger.text(kept, digests)
+
+    with tempfile.TemporaryDirectory(prefix=".praxigram-", dir=folder) as scratch:
+        staged = {name: Path(scratch, str(number)) for number, name in enumerate(new)}
+        for name, data in new.items():
+            _write(staged[name], data)
+        replaced = [name for name in new if name not in aside and (folder / name).exists()]
+        _rename_all(
+            [
+                *((folder / name, place) for name, place in aside.items()),
+                *((folder / name, staged[name].with_suffix(".old")) for name in replaced),
+                *((staged[name], folder / name) for name in new),
+            ]
+        )
+    for emptied in {(folder / name).parent for name in stale} - {folder}:
+        with suppress(OSError):
+            emptied.rmdir()
+    return list(aside.values())
 
 
 def _write(path: Path, data: bytes | Path) -> None:
@@ -102,41 +113,29 @@ def _write(path: Path, data: bytes | Path) -> None:
         path.write_bytes(data)
 
 
-def _digest(data: bytes | Path) -> str:
-    if isinstance(data, bytes):
-        return hashlib.sha256(data).hexdigest()
-    with data.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _places_aside(folder: Path, names: Collection[str]) -> dict[str, Path]:
+    """A free place under `earlier/` for each file."""
+    places: dict[str, Path] = {}
+    taken: set[Path] = set()
+    for name in names:
+        first = folder / EARLIER / name
+        tried = (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(1))
+        places[name] = next(place for place in tried if place not in taken and not place.exists())
+        taken.add(places[name])
+    return places
 
 
-def _fingerprint(inputs: Iterable[Path]) -> str:
-    facts = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in inputs if p.exists())
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
-
-
-def _read_ledger(folder: Path) -> dict[str, _Entry]:
-    """The recorded files that still lie inside the folder. A damaged ledger vouches for none."""
+def _rename_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Make every move, or none. Each goes to a place that is free by then."""
+    for parent in {target.parent for _, target in moves}:
+        parent.mkdir(parents=True, exist_ok=True)
+    begun = []
     try:
-        entries = _Ledger.validate_json((folder / LEDGER).read_bytes())
-    except (FileNotFoundError, pydantic.ValidationError):
-        return {}
-    return {
-        name: entry
-        for name, entry in entries.items()
-        if (folder / name).is_file() and (folder / name).resolve().is_relative_to(folder.resolve())
-    }
-
-
-def _is_the_users(path: Path, new: _Entry, old: _Entry | None) -> bool:
-    if not path.is_file():
-        return path.exists()
-    found = _digest(path)
-    return found != new.sha256 and (old is None or found != old.sha256)
-
-
-def _set_aside(folder: Path, name: str) -> Path:
-    first = folder / EARLIER / name
-    places = (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(1))
-    place = next(place for place in places if not place.exists())
-    place.parent.mkdir(parents=True, exist_ok=True)
-    return (folder / name).rename(place)
+        for source, target in moves:
+            begun.append((source, target))
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not os.path.lexists(source):
+                target.rename(source)
+        raise
