@@ -10,21 +10,31 @@ from praxigram._version import __version__
 from praxigram.errors import InputError
 
 if TYPE_CHECKING:
-    from praxigram.analyze import Analysis, analyze_study, assign_profiles, find_profiles
+    from praxigram.analyze import Analysis
+    from praxigram.api import (
+        analyze_study,
+        assess_skill,
+        assign_profiles,
+        check_runs,
+        compute_metrics,
+        find_profiles,
+        fit_shape,
+        learn_task,
+        score_competency,
+        summarize_performance,
+    )
     from praxigram.capture import capture_study
-    from praxigram.competency import score_competency, summarize_performance
-    from praxigram.metrics import Metric, compute_metrics
+    from praxigram.metrics import Metric
+    from praxigram.numerics.parallel import on_cluster
     from praxigram.output import save
     from praxigram.readers import read
-    from praxigram.shapes import fit_shape
-    from praxigram.skill import assess_skill
-    from praxigram.study import Study
-    from praxigram.tasks import check_runs, learn_task
+    from praxigram.study import Result, Study
 
 __all__ = [
     "Analysis",
     "InputError",
     "Metric",
+    "Result",
     "Study",
     "__version__",
     "analyze_study",
@@ -36,37 +46,35 @@ __all__ = [
     "find_profiles",
     "fit_shape",
     "learn_task",
+    "on_cluster",
     "read",
     "save",
     "score_competency",
     "summarize_performance",
 ]
 
-# Imported on first use, so that `praxigram --help` loads no numerical library.
-_PACKAGES = {
-    "analyze": ("Analysis", "analyze_study", "assign_profiles", "find_profiles"),
-    "capture": ("capture_study",),
-    "competency": ("score_competency", "summarize_performance"),
-    "metrics": ("Metric", "compute_metrics"),
-    "numerics": (),
-    "output": ("save",),
-    "profiles": (),
-    "readers": ("read",),
-    "shapes": ("fit_shape",),
-    "simulation": (),
-    "skill": ("assess_skill",),
-    "study": ("Study",),
-    "suites": (),
-    "tasks": ("check_runs", "learn_task"),
+# All is imported on first use, so that `praxigram --help` loads no numerical library.
+_HOMES = {
+    "Analysis": "analyze",
+    "Metric": "metrics",
+    "Result": "study",
+    "Study": "study",
+    "capture_study": "capture",
+    "on_cluster": "numerics.parallel",
+    "read": "readers",
+    "save": "output",
 }
+_PACKAGES = (
+    *("analyze", "capture", "competency", "learning", "metrics", "numerics", "output"),
+    *("profiles", "readers", "shapes", "simulation", "skill", "study", "suites", "tasks"),
+)
 
 
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"praxigram.{name}")
-    for package, names in _PACKAGES.items():
-        if name in names:
-            return getattr(import_module(f"praxigram.{package}"), name)
+    if name in __all__:
+        return getattr(import_module(f"praxigram.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'praxigram' has no attribute {name!r}")
 
 

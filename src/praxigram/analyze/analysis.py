@@ -1,14 +1,20 @@
 """A study with its results."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
+from praxigram.errors import InputError
 from praxigram.shapes import ShapeResult
 from praxigram.study import Omission, Result, Study
 
 Kind = TypeVar("Kind", bound=Result)
+
+_LEADING = 3
+# These come along with whichever analysis was asked for.
+_SUPPORTING = ("metrics", "operators")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,6 +40,20 @@ class Analysis:
     other_files: tuple[Path, ...] = ()
     suggestions: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, result: Result) -> "Analysis":
+        """One result, with the study that it came from."""
+        if not isinstance(result, Result) or result.source is None:
+            raise InputError(
+                f"This {type(result).__name__} is not what a top-level analysis returned. "
+                "Give results with their study: praxigram.Analysis(study, (result,))."
+            )
+        return cls(result.source, (result,))
+
+    def lacking(self, skipped: Iterable[Omission]) -> "Analysis":
+        """The same, with more parts that could not be made."""
+        return replace(self, skipped=(*self.skipped, *skipped))
+
     @property
     def by_name(self) -> dict[str, Result]:
         """Each result under its name, which follows its subfolder if it has one."""
@@ -52,12 +72,17 @@ class Analysis:
         """Whether a result stands at the back, as the shape of a fleet does beside its pilots."""
         return isinstance(result, ShapeResult) and len(self.results) > 1
 
+    def is_secondary(self, result: Result) -> bool:
+        """Whether a result was drawn from another, and is not all that was asked for."""
+        others = [r for r in self.results if r is not result and r.name not in _SUPPORTING]
+        return bool(result.basis and others)
+
     @property
     def reading_order(self) -> list[Result]:
         """The results, the main ones first and among those the last drawn."""
-        main = [result for result in reversed(self.results) if not result.basis]
-        crossed = [result for result in self.results if result.basis]
-        return sorted([*main, *crossed], key=self.is_aside)
+        main = [r for r in reversed(self.results) if not self.is_secondary(r)]
+        main.sort(key=lambda result: result.name in _SUPPORTING)
+        return sorted([*main, *filter(self.is_secondary, self.results)], key=self.is_aside)
 
     @property
     def omissions(self) -> tuple[Omission, ...]:
@@ -69,6 +94,19 @@ class Analysis:
         """The findings of every result, in reading order, each once."""
         every = (finding for result in self.reading_order for finding in result.findings)
         return tuple(dict.fromkeys(every))
+
+    @property
+    def headlines(self) -> tuple[str, ...]:
+        """The first finding of each result that does not stand aside."""
+        return tuple(result.findings[0] for result, _ in self.leads)
+
+    @property
+    def leads(self) -> list[tuple[Result, int]]:
+        """The results that open a report, each with the number of its findings to show at first."""
+        shown = [r for r in self.reading_order if r.findings and not self.is_aside(r)]
+        if sum(result.name not in _SUPPORTING for result in shown) <= 1:
+            return [(result, len(result.findings)) for result in shown]
+        return [(result, 1 if self.is_secondary(result) else _LEADING) for result in shown]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -95,6 +133,4 @@ class Analysis:
         return "\n".join([*map(repr, self.results), *map(str, self.omissions)])
 
     def _repr_html_(self) -> str:
-        return "".join(
-            f"<h4>{result.heading}</h4>{result._repr_html_()}" for result in self.results
-        )
+        return "".join(replace(r, source=self.study)._repr_html_() for r in self.reading_order)

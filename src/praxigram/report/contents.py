@@ -1,7 +1,6 @@
 """Which sections a report has, and in what order."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -94,18 +93,19 @@ def report_sections(analysis: Analysis) -> list[Section]:
     """
     attempt = Attempts()
     parts = [
-        attempt(f"pages for “{result.heading}”", partial(_result_sections, result, analysis))
+        attempt(f"pages for “{result.heading}”", partial(result_sections, result, analysis))
         for result in analysis.reading_order
     ]
     parts.append(attempt("pages for the runs", partial(_joined_sections, analysis)))
-    told = replace(analysis, skipped=(*analysis.skipped, *attempt.skipped))
+    told = analysis.lacking(attempt.skipped)
     parts += [[findings.opening(told)], list(appendix.sections(told))]
     return sorted((each for part in parts for each in part or ()), key=lambda each: each.place)
 
 
-def _result_sections(result: Result, analysis: Analysis) -> list[Section]:
+def result_sections(result: Result, analysis: Analysis) -> list[Section]:
+    """The sections that one result adds to the report."""
     draw = _REGISTRY[type(result)]
-    if result.basis:
+    if analysis.is_secondary(result):
         own = list(draw(result, Analysis(analysis.study, (result,))))
         return [folding.crossed(own, result, analysis.folder(result))]
     if analysis.is_aside(result):

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,6 +10,7 @@ import polars as pl
 
 from praxigram.study.omission import Omission
 from praxigram.study.schema import RUN_KEYS
+from praxigram.study.study import Study
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -28,17 +28,18 @@ class Result(ABC):
     basis
         What another analysis supplied for it to run on, such as "skill features". Empty if it
         ran on the table that it was made for.
+    source
+        The study behind it, which the top-level functions record so that it can be saved alone.
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
-    study_tables: ClassVar[tuple[str, ...]] = ()
-    """Those of its tables that make the output folder a study, for other commands to read."""
 
     settings: Mapping[str, Any]
     findings: tuple[str, ...]
     omissions: tuple[Omission, ...]
     basis: str = ""
+    source: Study | None = None
 
     @property
     def heading(self) -> str:
@@ -66,9 +67,9 @@ class Result(ABC):
         return "\n".join([type(self).__name__, *(f"- {line}" for line in lines)])
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<li>{escape(str(line))}</li>" for line in self.findings + self.omissions)
-        main = next(iter(self.tables().values()))
-        return f"<ul>{lines}</ul>{main._repr_html_()}"
+        from praxigram.report.notebook import notebook_html
+
+        return notebook_html(self)
 
 
 def run_names(runs: pl.DataFrame) -> tuple[str, ...]:

@@ -21,7 +21,6 @@ from praxigram.study import Result
 from praxigram.wording import counted
 
 _WORDS = "An operator is a person or an agent. A run is one attempt by one operator at a task."
-_HEADLINES = 3
 
 
 def opening(analysis: Analysis) -> Section:
@@ -31,11 +30,10 @@ def opening(analysis: Analysis) -> Section:
         blocks.append(
             Banner("Simulated data.", "A program made these runs. They describe no real person.")
         )
-    results = [r for r in analysis.reading_order if r.findings and not analysis.is_aside(r)]
-    for result in results:
-        if len(results) > 1:
+    leads = analysis.leads
+    for result, most in leads:
+        if len(leads) > 1:
             blocks.append(Heading(result.heading))
-        most = None if len(results) <= 2 else 1 if result.basis else _HEADLINES
         blocks += _findings(result, most)
     if missing := [
         f"There are no {name}. {shortened(omission.reason, 600)}"
@@ -53,7 +51,7 @@ def opening(analysis: Analysis) -> Section:
     return Section("findings", "Findings", Place.FINDINGS, blocks)
 
 
-def _findings(result: Result, most: int | None) -> Iterator[Block]:
+def _findings(result: Result, most: int) -> Iterator[Block]:
     """A result's findings, folded away after the first few."""
     findings = list(result.findings)
     if isinstance(result, ProfilesResult | AssignResult):
@@ -62,7 +60,7 @@ def _findings(result: Result, most: int | None) -> Iterator[Block]:
         # Placing runs in clear profiles is the one case that opens with no word on the verdict.
         if isinstance(result, ProfilesResult) or level != "clear":
             text, findings = findings[0].removeprefix(VERDICTS[level]).lstrip(), findings[1:]
-            most = most and most - 1
+            most -= 1
         yield Verdict(level, VERDICTS[level], text)
     if shown := findings[:most]:
         yield Bullets(shown)

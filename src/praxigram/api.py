@@ -1,0 +1,60 @@
+"""The analyses as the top level offers them.
+
+Each takes a path in place of a Study, and its result remembers the study, so that `save` and a
+notebook need nothing else.
+"""
+
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from praxigram import analyze, competency, metrics, shapes, skill, tasks
+from praxigram.errors import InputError
+from praxigram.readers import read
+from praxigram.study import Result, Study
+
+Options = ParamSpec("Options")
+Outcome = TypeVar("Outcome", covariant=True)
+
+
+class _OnStudy(Protocol[Options, Outcome]):
+    __name__: str
+
+    def __call__(self, study: Study, *args: Options.args, **options: Options.kwargs) -> Outcome: ...
+
+
+class _Analyser(Protocol[Options, Outcome]):
+    def __call__(
+        self, study: Study | str | Path, *args: Options.args, **options: Options.kwargs
+    ) -> Outcome: ...
+
+
+def _public(function: _OnStudy[Options, Outcome], table: str | None) -> _Analyser[Options, Outcome]:
+    """`table` is what a lone file is taken for, as in the command of the same analysis."""
+
+    @wraps(function, assigned=("__name__", "__qualname__", "__doc__", "__annotations__"))
+    def analyse(study: Study | str | Path, *args: Options.args, **options: Options.kwargs) -> Any:
+        if isinstance(study, str | Path):
+            study = read(study, prefer=table)
+        elif not isinstance(study, Study):
+            raise InputError(
+                f"{function.__name__} takes a Study or a path, not a {type(study).__name__}. "
+                f"Wrap a data frame first: praxigram.Study({table or 'runs'}=frame)."
+            )
+        outcome = function(study, *args, **options)
+        return replace(outcome, source=study) if isinstance(outcome, Result) else outcome
+
+    return analyse
+
+
+analyze_study = _public(analyze.analyze_study, None)
+assess_skill = _public(skill.assess_skill, "steps")
+assign_profiles = _public(analyze.assign_profiles, "runs")
+check_runs = _public(tasks.check_runs, "steps")
+compute_metrics = _public(metrics.compute_metrics, "events")
+find_profiles = _public(analyze.find_profiles, "runs")
+fit_shape = _public(shapes.fit_shape, "tracks")
+learn_task = _public(tasks.learn_task, "steps")
+score_competency = _public(competency.score_competency, "scores")
+summarize_performance = _public(competency.summarize_performance, "scores")
