@@ -1,5 +1,7 @@
 """The `praxigram` command."""
 
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -54,4 +56,6 @@ def _praxigram(
 
 def main() -> None:
     """Run the command line."""
+    # Being told to stop then tidies up as Ctrl+C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="praxigram")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.run import Source, run_analysis, whereabouts
+from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.telling import whereabouts
 from praxigram.cli.terminal import say, working
 
 
@@ -14,15 +15,16 @@ def demo(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Simulate some studies and analyse them, to show what Praxigram does."""
-    with working():
+    with working(scheduler):
         from praxigram.demo import run_demo
 
         entries = run_demo(output, seed=seed, jobs=jobs, report=not no_report)
     for entry in entries:
         say([f"{entry.title} (simulated)", *(f"- {line}" for line in entry.findings), ""])
-    say([whereabouts(output, no_report=no_report)])
+    say(whereabouts(output, no_report=no_report))
 
 
 def analyze(
@@ -33,11 +35,15 @@ def analyze(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
 ) -> None:
-    """Run every analysis that the data allows, and write one report."""
+    """Run every analysis that the data allows, and write one report.
+
+    Each runs with its defaults. For its options, use its own command, such as `profile`.
+    """
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         stated = praxigram.readers.read_references(references) if references else None
@@ -45,4 +51,4 @@ def analyze(
         return replace(found, other_files=options.files_among(suite, references))
 
     source = Source(inputs, format, column, names)
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

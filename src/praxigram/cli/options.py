@@ -24,6 +24,12 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 Jobs = Annotated[
     int | None, typer.Option(show_default="one per core", help="How many workers to use.")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Do the parallel work on this Dask cluster (extra `cluster`)."
+    ),
+]
 Format = Annotated[
     str | None,
     typer.Option(

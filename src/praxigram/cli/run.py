@@ -1,21 +1,29 @@
 """What every command that analyses input does: read, analyse, save, and tell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from praxigram.cli.options import pairs
-from praxigram.cli.terminal import say, working
-from praxigram.wording import counted
+from praxigram.cli.telling import tell
+from praxigram.cli.terminal import working
+from praxigram.errors import ClusterError, InputError
 
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis
     from praxigram.study import Study
 
-_MOST_OMISSIONS_SHOWN = 8
+_COMMANDS = {
+    "events": "metrics",
+    "scores": "competency",
+    "steps": "skill",
+    "tracks": "shape",
+    "landmarks": "shape",
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +44,10 @@ def run_analysis(
     *,
     no_report: bool,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> None:
     """Read the source, analyse it, write the results and print the findings."""
-    with working():
+    with working(scheduler):
         from praxigram.numerics.progress import stage
         from praxigram.readers import read
 
@@ -52,33 +61,22 @@ def run_analysis(
                 names=source.names,
                 prefer=source.prefer,
             )
-        with stage("Analysing"):
+        with stage("Analysing"), _pointing_elsewhere(study, source.prefer):
             analysis = analyse(study)
         moved = loading.result().save(analysis, output, report=not no_report, jobs=jobs)
     tell(analysis, moved, output, no_report=no_report)
 
 
-def tell(analysis: "Analysis", moved: list[Path], output: Path, *, no_report: bool) -> None:
-    """Print the findings, what was left out or moved, and where the results are."""
-    if analysis.simulated:
-        say(["This data is simulated."])
-    say(f"- {finding}" for finding in analysis.findings)
-    _tell_omissions(analysis)
-    if moved:
-        say([f"{counted(len(moved), 'earlier file')} moved to {output / 'earlier'}"])
-    say(["", whereabouts(output, no_report=no_report)])
-
-
-def whereabouts(output: Path, *, no_report: bool) -> str:
-    """The closing line: where to look."""
-    return f"Tables: {output}" if no_report else f"Report: {output / 'report.html'}"
-
-
-def _tell_omissions(analysis: "Analysis") -> None:
-    omissions = [*analysis.omissions, *(o for result in analysis.results for o in result.omissions)]
-    lines = [*analysis.notes, *map(str, omissions)]
-    if len(lines) > _MOST_OMISSIONS_SHOWN:
-        rest = len(lines) - _MOST_OMISSIONS_SHOWN
-        lines[_MOST_OMISSIONS_SHOWN:] = [f"... and {rest:,} more, in results.json"]
-    if lines:
-        say(["", *(f"  {line}" for line in lines)])
+@contextmanager
+def _pointing_elsewhere(study: "Study", wanted: str | None) -> Iterator[None]:
+    """Add the right command to the error of one that was given another's kind of input."""
+    try:
+        yield
+    except InputError as error:
+        fitting = [command for table, command in _COMMANDS.items() if study.has(table)]
+        suits = wanted in (None, "runs") or study.has(wanted) or _COMMANDS.get(wanted) in fitting
+        if suits or not fitting or isinstance(error, ClusterError):
+            raise
+        raise InputError(
+            f"{error} For this input, try `praxigram {fitting[0]}` or `praxigram analyze`."
+        ) from error

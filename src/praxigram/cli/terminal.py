@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 import typer
@@ -22,8 +22,9 @@ def say(lines: Iterable[str], *, error: bool = False) -> None:
 
 
 @contextmanager
-def working() -> Iterator[None]:
+def working(scheduler: str | None = None) -> Iterator[None]:
     """Show the progress of the block's work, and end with status 2 if its input is bad."""
+    from praxigram.numerics.parallel import on_cluster
     from praxigram.numerics.progress import listening
 
     console = Console(stderr=True)
@@ -47,7 +48,7 @@ def working() -> Iterator[None]:
             bars.remove_task(task)
 
     try:
-        with bars, listening(show):
+        with bars, listening(show), on_cluster(scheduler) if scheduler else nullcontext():
             yield
     except InputError as error:
         say([f"Error: {error}"], error=True)
