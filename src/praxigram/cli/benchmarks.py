@@ -15,6 +15,7 @@ def performance(
     suite: options.SuiteName = None,
     no_report: options.NoReport = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
 ) -> None:
@@ -25,7 +26,7 @@ def performance(
         return praxigram.Analysis(study, (result,), other_files=options.files_among(suite))
 
     source = Source(inputs, format, column, prefer="scores")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
 
 
 def competency(
@@ -37,6 +38,7 @@ def competency(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
 ) -> None:
@@ -55,4 +57,4 @@ def competency(
         return praxigram.Analysis(study, (result,), other_files=others)
 
     source = Source(inputs, format, column, prefer="scores")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

@@ -7,7 +7,7 @@ import typer
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.run import tell
+from praxigram.cli.telling import tell
 from praxigram.cli.terminal import working
 from praxigram.errors import InputError
 
@@ -40,9 +40,10 @@ def capture(
     ] = False,
     no_report: options.NoReport = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Turn head-mounted video of work at a machine into a study for `skill` and `task`."""
-    with working():
+    with working(scheduler):
         # Saving would refuse this too, but only after all the video had been read.
         if names and names.resolve() == (output / "hotspots.csv").resolve():
             raise InputError(

@@ -26,6 +26,8 @@ def metrics(
     output: options.Output = options.DEFAULT_OUTPUT,
     constants: Constants = None,
     no_report: options.NoReport = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -37,7 +39,7 @@ def metrics(
         return praxigram.Analysis(study, (result,))
 
     source = Source(inputs, format, column, names, prefer="events")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
 
 
 def profile(
@@ -87,6 +89,7 @@ def profile(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -118,7 +121,7 @@ def profile(
         return praxigram.Analysis(study, (measured, profiles) if measured else (profiles,))
 
     source = Source(inputs, format, column, names, prefer="runs")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
 
 
 def assign(
@@ -128,6 +131,8 @@ def assign(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
     no_report: options.NoReport = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -145,4 +150,4 @@ def assign(
         return praxigram.Analysis(study, results, other_files=(file,))
 
     source = Source(inputs, format, column, names, prefer="runs")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

@@ -16,6 +16,7 @@ def skill(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -26,7 +27,7 @@ def skill(
         return praxigram.Analysis(study, (praxigram.assess_skill(study, seed=seed, jobs=jobs),))
 
     source = Source(inputs, format, column, names, prefer="steps")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
 
 
 def task(
@@ -54,6 +55,7 @@ def task(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -73,7 +75,7 @@ def task(
         return praxigram.Analysis(study, (result,), other_files=others)
 
     source = Source(inputs, format, column, names, prefer="steps")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
 
 
 def check(
@@ -83,6 +85,8 @@ def check(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
     no_report: options.NoReport = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -94,4 +98,4 @@ def check(
         return praxigram.Analysis(study, (praxigram.check_runs(study, file),), other_files=(file,))
 
     source = Source(inputs, format, column, names, prefer="steps")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

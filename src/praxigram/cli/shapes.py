@@ -42,6 +42,7 @@ def shape(
     no_report: options.NoReport = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
 ) -> None:
@@ -62,4 +63,4 @@ def shape(
         return praxigram.Analysis(study, (result,))
 
     source = Source(inputs, format, column, prefer="tracks")
-    run_analysis(source, analyse, output, no_report=no_report)
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

@@ -2,15 +2,20 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TypeVar
 
-from praxigram.errors import InputError
+from praxigram.errors import ClusterError, InputError
 from praxigram.numerics.progress import stage
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+_remote: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("remote", default=None)
 
 
 def worker_count(jobs: int | None) -> int:
@@ -36,12 +41,29 @@ def parallel_map(
     """
     workers = min(worker_count(jobs), len(items))
     values = []
+    remote = _remote.get() if jobs != 1 else None
     pool = ThreadPoolExecutor(max(workers, 1))
     try:
         with stage(label, len(items)) as advance:
-            for value in pool.map(function, items) if workers > 1 else map(function, items):
+            apply = remote or (pool.map if workers > 1 else map)
+            for value in apply(function, items):
                 values.append(value)
                 advance()
     finally:
         pool.shutdown(cancel_futures=True)
     return values
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[None]:
+    """Run the block's parallel work on the Dask cluster whose scheduler has this address."""
+    try:
+        from praxigram.numerics import cluster
+    except ImportError as error:
+        raise ClusterError('A cluster needs Dask: pip install "praxigram[cluster]".') from error
+    with cluster.connected(address) as client:
+        token = _remote.set(partial(cluster.values_from, client))
+        try:
+            yield
+        finally:
+            _remote.reset(token)

@@ -82,14 +82,16 @@ def _resample(
     batches = -(-held.shape[1] // size)
     states = np.random.SeedSequence(seed).generate_state(batches * len(operators), np.uint64)
 
-    def fill(batch: int) -> None:
-        into = held[:, batch * size : (batch + 1) * size]
-        counts = [np.zeros((len(operator.values), into.shape[1])) for operator in operators]
+    resamples = held.shape[1]
+
+    def resampled(batch: int) -> Floats:
+        draws = min(size, resamples - batch * size)
+        counts = [np.zeros((len(operator.values), draws)) for operator in operators]
         for operator, state, drawn in zip(operators, states[batch::batches], counts, strict=True):
             draw_runs(operator.sizes, state, drawn)
-        into[:] = statistic(*counts)
+        return statistic(*counts)
 
-    parallel_map(fill, range(batches), jobs=jobs)
+    np.concatenate(parallel_map(resampled, range(batches), jobs=jobs), axis=1, out=held)
 
 
 def _interval(held: Floats) -> Floats:
