@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
@@ -22,7 +23,7 @@ from praxigram.report.blocks import (
 from praxigram.report.charts.spread import runs_on_boxes
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
-from praxigram.report.roster import MOST_COLUMNS, Roster
+from praxigram.report.roster import MOST_COLUMNS, Roster, roster_of
 from praxigram.study.ordering import by_name
 from praxigram.wording import counted
 
@@ -42,8 +43,10 @@ class _Operator:
     excluded: pl.DataFrame
 
 
-def sections(roster: Roster) -> Iterator[Section]:
+def sections(result: Any, analysis: Any = None) -> Iterator[Section]:
     """The section on the operators, unless no run names one."""
+    if not (roster := roster_of(analysis) if analysis else result):
+        return
     measured, excluded = (
         by_name(table.select("operator").drop_nulls().unique(), "operator").to_series()
         for table in (roster.runs, roster.excluded)
