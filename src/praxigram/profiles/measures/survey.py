@@ -46,29 +46,36 @@ def survey_distances(points: Floats, labels: Ints, *, jobs: int | None) -> Surve
     # Each cluster's rows, in order, lie in `members` from its start to the next.
     members = np.argsort(labels, axis=1, kind="stable").ravel().astype(np.int64)
     starts = np.concatenate([[0], np.cumsum(np.bincount(slots.ravel()))])
-    sums, reaches = np.empty((bounds[-1], n)), np.empty(labels.shape)
-    neighbours = np.empty((n, min(n - 1, _NEIGHBOURS)), dtype=np.int64)
+    kept = min(n - 1, _NEIGHBOURS)
 
-    def survey_block(first: int) -> None:
+    def survey_block(first: int) -> tuple[Floats, Floats, Ints]:
+        size = min(_BLOCK, n - first)
+        sums, reaches = np.empty((bounds[-1], size)), np.zeros(len(slots))
+        neighbours = np.empty((size, kept), dtype=np.int64)
         distances = np.empty((n, _TILE))
         totals, farthest = np.empty((2, bounds[-1], _TILE))
-        for start in range(first, min(first + _BLOCK, n), _TILE):
+        for place in range(0, size, _TILE):
             # The last tile is filled up with the first rows, whose results are not kept.
-            tile, width = slice(start, start + _TILE), min(_TILE, n - start)
+            start, width = first + place, min(_TILE, size - place)
             across = points.take(start + _PLACES, axis=0, mode="wrap").T.copy()
             fill_distances(points, across, distances)
             _add_distances(distances, members, starts, totals, farthest)
-            sums[:, tile] = totals[:, :width]
-            reaches[:, tile] = farthest[slots[:, tile], _PLACES[:width]]
+            sums[:, place : place + width] = totals[:, :width]
+            own = farthest[slots[:, start : start + width], _PLACES[:width]]
+            reaches = np.maximum(reaches, own.max(axis=1))
             # As in clValid, the first of the sorted points is dropped, be it the point or its twin.
-            neighbours[tile] = nearest_rows(distances, neighbours.shape[1] + 1)[:width, 1:]
+            neighbours[place : place + width] = nearest_rows(distances, kept + 1)[:width, 1:]
+        return sums, reaches, neighbours
 
-    parallel_map(survey_block, range(0, n, _BLOCK), jobs=jobs, label="Measuring the candidates")
+    blocks = parallel_map(
+        survey_block, range(0, n, _BLOCK), jobs=jobs, label="Measuring the candidates"
+    )
+    sums, reaches, neighbours = zip(*blocks, strict=True)
     # The shortest link between two clusters is always an edge of the minimum spanning tree.
     parents, lengths = spanning_tree(points)
     gaps = np.where(labels != labels[:, parents], lengths, np.inf).min(axis=1)
-    by_partition = [part.T for part in np.split(sums, bounds[1:-1])]
-    return Survey(by_partition, reaches.max(axis=1), gaps, neighbours)
+    by_partition = [part.T for part in np.split(np.hstack(sums), bounds[1:-1])]
+    return Survey(by_partition, np.max(reaches, axis=0), gaps, np.vstack(neighbours))
 
 
 @kernel
