@@ -1,8 +1,9 @@
 """From a study's steps to a model of each task."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 from polars import col
@@ -12,21 +13,34 @@ from praxigram.numerics.parallel import parallel_map
 from praxigram.skill import SkillResult, assess_skill
 from praxigram.study import Omission, Study
 from praxigram.study.options import checked
-from praxigram.study.result import run_names
-from praxigram.tasks.checking import common_mistakes
+from praxigram.tasks.events import BASIS, alert_responses
 from praxigram.tasks.findings import task_findings
 from praxigram.tasks.manuals import manual_scores
+from praxigram.tasks.material import gather
+from praxigram.tasks.mistakes import tally_mistakes
 from praxigram.tasks.model import Habit, TaskBook, TaskModel, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
+from praxigram.tasks.play import is_free_play, learn_chain
 from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes
 from praxigram.tasks.result import TaskResult
 from praxigram.tasks.routine import learn_routine
-from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns, runs_by_task
+from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
 from praxigram.tasks.states import learn_states, state_table, transition_table, variant_table
 from praxigram.tasks.steps import describe_steps
 from praxigram.wording import quoted
 
 Facts = dict[str, dict[str, dict[str, object]]]
+
+_STEPS = {
+    "task": str,
+    "step": str,
+    "runs": int,
+    "share": float,
+    "essential": bool,
+    "hard": bool,
+    "seconds": float,
+    "confidence": float,
+}
 
 
 def learn_task(
@@ -34,7 +48,7 @@ def learn_task(
     *,
     manual: pl.DataFrame | str | Path | None = None,
     earlier: TaskBook | str | Path | None = None,
-    skill: SkillResult | None = None,
+    skill: SkillResult | Literal[False] | None = None,
     seed: int = 0,
     jobs: int | None = None,
     **prototypes: Any,
@@ -45,12 +59,13 @@ def learn_task(
     ----------
     study
         Needs a steps table. Their order is enough; times and signals add to the model.
+        Without one, the operators' labelled inputs among the events are the steps.
     manual
         Each right order in full (task, variant, step), to score the prototypes against.
     earlier
         A model, or its `task.json`, to add these runs to. Edits made in it are kept.
     skill
-        The study's skill, if it was assessed already.
+        The study's skill, if it was assessed already, or False to do without it.
     seed, jobs
         The same seed gives the same result, whatever the number of threads.
     **prototypes
@@ -68,40 +83,54 @@ def learn_task(
     """
     options = checked(PrototypeOptions, prototypes, source="The options of the prototypes")
     known = None if earlier is None else load_tasks(earlier)
-    tasks, steps, omissions = runs_by_task(study)
-    skill = skill or _skill_if_timed(study, steps, seed, jobs)
-    facts = _facts(steps, skill)
-    chosen = {runs.task: choose_prototypes(runs, skill, options) for runs in tasks}
-
-    def learn(runs: TaskRuns) -> TaskModel:
-        old = known.tasks.get(runs.task) if known else None
-        return _model(runs, chosen[runs.task]["index"].to_list(), facts[runs.task], old, seed)
-
-    learned = parallel_map(learn, tasks, jobs=jobs, label="Learning the tasks")
+    given = gather(study, known.source if known else "steps", seed)
+    tasks, from_events = given.tasks, given.events is not None
+    if skill is None and not from_events:
+        skill = _skill_if_timed(study, given.steps, seed, jobs)
+    assessed = None if from_events else skill or None
+    facts = _facts(given.steps, assessed)
+    chosen = {runs.task: choose_prototypes(runs, assessed, options) for runs in tasks}
+    old = known.tasks if known else {}
+    work = [(r, chosen[r.task]["index"].to_list(), facts[r.task], old.get(r.task)) for r in tasks]
+    learned = parallel_map(
+        lambda task: _model(*task, from_events=from_events, seed=seed),
+        work,
+        jobs=jobs,
+        label="Learning the tasks",
+    )
     book = TaskBook(
         simulated=study.simulated or bool(known and known.simulated),
-        tasks=(known.tasks if known else {}) | dict(zip(chosen, learned, strict=True)),
-        operators=(known.operators if known else {}) | _habits(skill),
+        source=known.source if known else "events" if from_events else "steps",
+        tasks=old | dict(zip(chosen, learned, strict=True)),
+        operators=(known.operators if known else {}) | _habits(assessed),
     )
     models = book.tasks
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
-    mistakes = _by_task({runs.task: common_mistakes(models[runs.task], runs) for runs in tasks})
+    # No run of free play is one to learn from.
+    best = best.filter(~col("task").is_in([name for name in models if models[name].free_play]))
+    tallies = {runs.task: tally_mistakes(models[runs.task], runs, seed=seed) for runs in tasks}
     scores, unscored = (None, ()) if manual is None else manual_scores(best, manual)
-    edges = _by_task({name: edge_table(m.order, list(m.steps)) for name, m in models.items()})
-    return TaskResult(
+    unchecked = tuple(sorted({name for tally in tallies.values() for name in tally.unchecked}))
+    too_many = Omission("operator", "too many to list everyone's own mistakes", unchecked)
+    result = TaskResult(
         model=book,
-        edges=edges,
+        edges=_by_task({name: edge_table(m.order, list(m.steps)) for name, m in models.items()}),
         prototypes=best,
         states=_by_task({name: state_table(model.states) for name, model in models.items()}),
         transitions=_by_task({name: transition_table(m.states) for name, m in models.items()}),
         variants=_by_task({r.task: variant_table(r, models[r.task].steps) for r in tasks}),
-        steps=_by_task({name: _step_table(model) for name, model in models.items()}),
-        mistakes=mistakes,
+        steps=_step_table(models, assessed),
+        mistakes=_by_task({task: tally.common for task, tally in tallies.items()}),
+        operator_mistakes=_by_task({task: tally.operators for task, tally in tallies.items()}),
+        responses=None if given.events is None else alert_responses(given.events),
         manual_scores=scores,
         settings=options.model_dump(mode="json") | {"seed": seed},
-        findings=tuple(task_findings(book, edges, mistakes, scores)),
-        omissions=(*omissions, *_without_steps(study, steps), *unscored),
+        findings=(),
+        omissions=(*given.omissions, *unscored, *[too_many] * bool(unchecked)),
+        basis=BASIS if from_events else "",
     )
+    checked_runs = sum(tally.checked for tally in tallies.values())
+    return replace(result, findings=tuple(task_findings(result, given, checked_runs)))
 
 
 def _model(
@@ -109,15 +138,22 @@ def _model(
     prototypes: list[int],
     facts: Mapping[str, Mapping[str, object]],
     old: TaskModel | None,
+    *,
+    from_events: bool,
     seed: int,
 ) -> TaskModel:
     done = old.runs if old else 0
-    steps = describe_steps(runs, facts, old.steps if old else {}, done)
+    free = old.free_play if old else from_events and is_free_play(runs)
+    steps = describe_steps(runs, facts, old.steps if old else {}, done, free_play=free)
+    states = old.states if old else None
     parts = {
         "runs": done + len(runs),
+        "free_play": free,
         "steps": steps,
-        "order": learn_order(runs, earlier=old.order if old else None, seed=seed),
-        "states": learn_states(runs, prototypes, earlier=old.states if old else None),
+        "order": learn_order(runs, earlier=old.order if old else None, enforce=not free, seed=seed),
+        "states": learn_chain(runs, earlier=states)
+        if free
+        else learn_states(runs, prototypes, earlier=states),
         "routine": learn_routine(runs, steps, earlier=old.routine if old else None),
     }
     return checked(TaskModel, parts, source=f"The model of {quoted(runs.task)} cannot be extended")
@@ -159,19 +195,24 @@ def _habits(skill: SkillResult | None) -> dict[str, Habit]:
     }
 
 
-def _step_table(model: TaskModel) -> pl.DataFrame:
-    steps = model.steps.values()
-    seconds = [step.seconds.typical if step.seconds else None for step in steps]
-    return pl.DataFrame(
-        {
-            "step": list(model.steps),
-            "runs": [step.runs for step in steps],
-            "share": [step.runs / model.runs for step in steps],
-            "essential": [step.essential for step in steps],
-            "hard": [step.hard for step in steps],
-            "seconds": pl.Series(seconds, dtype=pl.Float64),
-        }
-    )
+def _step_table(models: Mapping[str, TaskModel], skill: SkillResult | None) -> pl.DataFrame:
+    known = skill.difficulty.steps.select("task", "step", "confidence").rows() if skill else []
+    confidence = {(task or UNNAMED_TASK, step): value for task, step, value in known}
+    rows = [
+        (
+            task,
+            name,
+            step.runs,
+            step.runs / model.runs,
+            step.essential,
+            step.hard,
+            step.seconds.typical if step.seconds else None,
+            confidence.get((task, name)),
+        )
+        for task, model in models.items()
+        for name, step in model.steps.items()
+    ]
+    return pl.DataFrame(rows, _STEPS, orient="row")
 
 
 def _by_task(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
@@ -180,8 +221,3 @@ def _by_task(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         for task, table in tables.items()
     )
     return pl.concat(named, how="diagonal_relaxed")
-
-
-def _without_steps(study: Study, steps: pl.DataFrame) -> list[Omission]:
-    idle = study.runs.filter(~pl.int_range(pl.len()).is_in(steps["run_row"].unique().implode()))
-    return [Omission("run", "it has no step", run_names(idle))] if idle.height else []

@@ -18,6 +18,11 @@ def manual_scores(
 ) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
     """task, recall, precision and f for the tasks that the manual covers, and the others."""
     tasks = prototypes["task"].unique(maintain_order=True).to_list()
+    if not tasks:
+        raise InputError(
+            "The runs are free play, with no procedure to score against a manual. Leave the "
+            "manual out, or give the inputs as a steps table."
+        )
     orders = _orders(manual, tasks)
     if tasks == [UNNAMED_TASK] and len(orders) == 1:
         orders = {UNNAMED_TASK: next(iter(orders.values()))}

@@ -28,6 +28,8 @@ class TaskModel(Checked):
     ----------
     runs
         How many runs it was learned from.
+    free_play
+        Whether it is a stream of inputs with no procedure, so that only a user's edits make rules.
     order
         Which step must come before which.
     states
@@ -37,6 +39,7 @@ class TaskModel(Checked):
     """
 
     runs: int = Field(ge=1)
+    free_play: bool = False
     steps: dict[str, Step] = Field(min_length=1)
     order: Order
     states: States
@@ -53,11 +56,15 @@ class TaskModel(Checked):
 
 
 class TaskBook(Checked):
-    """What `task.json` holds: the model of every task, and the habits of known operators."""
+    """What `task.json` holds: the model of every task, and the habits of known operators.
+
+    `source` is the table that the steps came from, which `check` then prefers.
+    """
 
     format: Literal["praxigram-tasks"] = "praxigram-tasks"
     version: Literal[1] = 1
     simulated: bool = False
+    source: Literal["steps", "events"] = "steps"
     tasks: dict[str, TaskModel] = Field(min_length=1)
     operators: dict[str, Habit] = Field(default_factory=dict)
 

@@ -25,9 +25,16 @@ class TaskResult(Result):
     variants
         The ways in which the task is done, the commonest first.
     steps
-        step, runs, share, essential, hard, seconds.
+        step, runs, share, essential, hard, seconds, and confidence (in `hard`, from 0 to 1).
     mistakes
-        kind, step, reason, runs: what most often goes wrong in the recordings themselves.
+        kind, step, reason, runs, what: what most often goes wrong in the recordings themselves.
+        `step` is the one at fault, and `what` is the mistake in a word, such as "skipped".
+    operator_mistakes
+        operator, kind, step, reason, runs, of_runs, what: the same for each operator, the commonest
+        first. `of_runs` is how many of their runs of the task were checked.
+    responses
+        alert, step, count, share, usual_share, seconds: the first input after each alert, if the
+        steps are labelled events.
     manual_scores
         recall, precision, f: the prototypes against the manual, if one was given.
     """
@@ -43,6 +50,8 @@ class TaskResult(Result):
     variants: pl.DataFrame
     steps: pl.DataFrame
     mistakes: pl.DataFrame
+    operator_mistakes: pl.DataFrame
+    responses: pl.DataFrame | None
     manual_scores: pl.DataFrame | None
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -55,6 +64,8 @@ class TaskResult(Result):
             "variants": self.variants,
             "task_steps": self.steps,
             "common_mistakes": self.mistakes,
+            "operator_mistakes": self.operator_mistakes,
+            "alert_responses": self.responses,
             "manual_scores": self.manual_scores,
         }
         joined = pl.col(pl.List(pl.String)).list.join(" > ")

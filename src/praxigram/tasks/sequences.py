@@ -61,6 +61,11 @@ class TaskRuns:
         steps = pl.DataFrame(rows, ["run", "task", "step"], orient="row")
         return runs_by_task(Study(steps=steps))[0][0]
 
+    @property
+    def run_of_step(self) -> Ints:
+        """Beside `codes`: the run that each step belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
@@ -113,11 +118,16 @@ def runs_by_task(study: Study) -> tuple[list[TaskRuns], pl.DataFrame, tuple[Omis
         items = tuple(f"run {run} at {start:.10g} s" for run, start in names)
         omissions = (Omission("row", f"the touch lasts under {SHORTEST_TOUCH} s", items),)
         steps = steps.filter(~brief)
-    steps = name_hotspots(steps).with_columns(col("task").fill_null(UNNAMED_TASK))
+    return *split_tasks(name_hotspots(steps)), omissions
+
+
+def split_tasks(steps: pl.DataFrame) -> tuple[list[TaskRuns], pl.DataFrame]:
+    """Each task's runs, from named steps in order; and those steps, each with a task."""
+    steps = steps.with_columns(col("task").fill_null(UNNAMED_TASK))
     if steps.is_empty():
         raise InputError("The steps table has no rows. Give at least one run.")
     tasks = sorted(steps.partition_by("task"), key=lambda task: task["task"][0])
-    return [_task_runs(task) for task in tasks], steps, omissions
+    return [_task_runs(task) for task in tasks], steps
 
 
 def _task_runs(steps: pl.DataFrame) -> TaskRuns:

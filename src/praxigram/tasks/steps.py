@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 from polars import col
 from pydantic import Field
@@ -88,11 +87,13 @@ def describe_steps(
     facts: Mapping[str, Mapping[str, object]],
     earlier: Mapping[str, Step],
     done: int,
+    *,
+    free_play: bool = False,
 ) -> dict[str, Step]:
     """Describe each step, adding to what `done` earlier runs showed and keeping users' edits.
 
     A step is essential if at least half of the runs have it, as in the paper's section 6.3.
-    `facts` gives further fields for some steps.
+    In free play none is. `facts` gives further fields for some steps.
     """
     counts = _runs_by_count(runs)
     seconds, waits = (
@@ -106,8 +107,8 @@ def describe_steps(
         tally = dict(old.runs_by_count)
         for count, number in counts.get(code, {}).items():
             tally[count] = tally.get(count, 0) + number
-        edited = name in earlier and old.essential != (2 * old.runs >= done)
-        usual = 2 * sum(tally.values()) >= done + len(runs)
+        edited = name in earlier and (free_play or old.essential != (2 * old.runs >= done))
+        usual = not free_play and 2 * sum(tally.values()) >= done + len(runs)
         described[name] = old.model_copy(
             update={
                 "essential": old.essential if edited else usual,
@@ -125,8 +126,8 @@ def joined_timings(first: Timing | None, second: Timing | None) -> Timing | None
 
 
 def _runs_by_count(runs: TaskRuns) -> dict[int, dict[int, int]]:
-    run = np.repeat(np.arange(len(runs)), np.diff(runs.bounds))
-    times = pl.DataFrame({"run": run, "code": runs.codes}).group_by("run", "code").len("count")
+    done = pl.DataFrame({"run": runs.run_of_step, "code": runs.codes})
+    times = done.group_by("run", "code").len("count")
     counts: dict[int, dict[int, int]] = {}
     for code, count, number in times.group_by("code", "count").len().iter_rows():
         counts.setdefault(code, {})[count] = number

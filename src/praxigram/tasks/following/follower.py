@@ -53,15 +53,16 @@ class Follower:
 
     @property
     def finished(self) -> bool:
-        """Whether the run has begun and no step remains."""
-        return bool(self._times) and not self.remaining
+        """Whether the run has begun and no step remains. Free play never finishes."""
+        return bool(self._times) and not self._tables.free_play and not self.remaining
+
+    def takes_turns(self, step: str) -> bool:
+        """Whether this step of the model is one of a regular pattern of repeats."""
+        return bool(self._tables.patterned[self._tables.number[step]])
 
     def expected(self, count: int = 3) -> list[tuple[str, float]]:
         """The likeliest next steps with their chances, the likeliest first. There may be fewer."""
-        again = self._tables.again[self._last] * self._progress.done
-        chances = again + (1 - again.sum()) * self.forecast.chances()
-        if self._cursor:
-            chances = self._with_pattern(chances, self._cursor)
+        chances = self._chances()
         best = np.argsort(-chances.round(12), kind="stable")[: max(count, 0)].tolist()
         return [(self._tables.names[s], float(chances[s])) for s in best if chances[s] > 0]
 
@@ -69,7 +70,7 @@ class Follower:
         """Take the next step, which lasted `seconds`. An unknown step changes nothing."""
         code = self._tables.number.get(step)
         if code is None:
-            return remarks.unknown(step)
+            return remarks.unseen(step) if self._tables.free_play else remarks.unknown(step)
         self._times[code] = times = self._times.get(code, 0) + 1
         check = self._first_time(code) if times == 1 else FINE
         if self._cursor and self._tables.patterned[code]:
@@ -83,6 +84,13 @@ class Follower:
         self._last = code
         return check if check.mistake else remarks.pace(step, self._tables.steps[step], seconds)
 
+    def _chances(self) -> Floats:
+        if self._tables.chain is not None:
+            return np.asarray(self._tables.chain[self._last])
+        again = self._tables.again[self._last] * self._progress.done
+        chances: Floats = again + (1 - again.sum()) * self.forecast.chances()
+        return self._with_pattern(chances, self._cursor) if self._cursor else chances
+
     def _with_turns_owed(self, steps: Bools) -> tuple[str, ...]:
         if self._cursor:
             steps[self._cursor.owed()] = True
@@ -92,7 +100,7 @@ class Follower:
     def _first_time(self, step: int) -> Check:
         check = self._by_rules(step)
         by_rule = check.mistake
-        if not by_rule and not self._tables.patterned[step]:
+        if not (by_rule or self._tables.patterned[step] or self._tables.free_play):
             check = self._habits.judge(step)
         self._habits.note(step, check, by_rule=by_rule)
         self.forecast.take(step)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from praxigram.tasks.steps import Step
-from praxigram.wording import figure, listed, quoted
+from praxigram.wording import figure, listed, named
 
 _FEWEST_TIMES = 5
 _SLOW_SPREADS = 3.0
@@ -27,71 +27,83 @@ class Check:
         A sentence that names the steps, if there is a kind.
     skipped
         The steps that this one was the first to pass over.
-    late
-        Whether it came after a step that needs it.
+    what
+        The mistake in a word, as in `Slip`. Empty if it only follows from an earlier one.
     """
 
     mistake: bool = False
     kind: Literal["order", "repeat", "unknown", "slow"] | None = None
     reason: str | None = None
     skipped: tuple[str, ...] = ()
-    late: bool = False
+    what: str = ""
 
 
 FINE = Check()
 
 
 def _named(step: str) -> str:
-    return quoted(step, most=_LONGEST_NAME)
+    return named(step, most=_LONGEST_NAME)
 
 
 def unknown(step: str) -> Check:
     """The step is not in the model."""
-    return Check(True, "unknown", f"{_named(step)} is not a step of this task.")
+    return Check(True, "unknown", f"{_named(step)} is not a step of this task.", what="unknown")
+
+
+def unseen(step: str) -> Check:
+    """The step is not in a model of free play, where that is no mistake."""
+    return Check(reason=f"{_named(step)} is in none of the recorded runs.")
 
 
 def skipping(step: str, skipped: Sequence[str]) -> Check:
     """The step came before others that it needs."""
     names = tuple(dict.fromkeys(skipped))
-    verb = "was skipped: it comes" if len(names) == 1 else "were skipped: they come"
+    verb = "was skipped. It comes" if len(names) == 1 else "were skipped. They come"
     reason = f"{listed(map(_named, names), most=3)} {verb} before {_named(step)}."
-    return Check(True, "order", reason, names)
+    return Check(True, "order", reason, names, "skipped")
+
+
+def left_out(step: str, *, turn: bool) -> Check:
+    """The run is over without the step, or without one `turn` of it."""
+    reason = f"{'A turn of ' * turn}{_named(step)} was skipped."
+    return Check(True, "order", reason, what="skipped")
 
 
 def early(step: str, skipped: Sequence[str]) -> Check:
-    """A step that is not essential came before its place."""
+    """The step came before its place."""
     names = tuple(dict.fromkeys(skipped))
-    first = listed(map(_named, names), most=3)
-    reason = f"{_named(step)} is not an essential step, and came early: it belongs after {first}."
-    return Check(True, "order", reason, names)
+    reason = f"{_named(step)} came early. It belongs after {listed(map(_named, names), most=3)}."
+    return Check(True, "order", reason, names, "early")
 
 
 def late(step: str, other: str) -> Check:
     """The step came after one that needs it."""
-    reason = f"{_named(step)} came late: it belongs before {_named(other)}."
-    return Check(True, "order", reason, late=True)
+    reason = f"{_named(step)} came late. It belongs before {_named(other)}."
+    return Check(True, "order", reason, what="late")
 
 
 def out_of_turn(step: str, due: str) -> Check:
     """The step is one of a regular pattern, in which another was due."""
-    return Check(True, "order", f"{_named(step)} came out of turn: {_named(due)} was next.")
+    reason = f"{_named(step)} came out of turn, where {_named(due)} was next."
+    return Check(True, "order", reason, what="out of turn")
 
 
 def twice_without(step: str, between: str) -> Check:
     """Either the step between two turns was skipped or this one was repeated: it cannot be told."""
     reason = f"{_named(step)} came twice in a row, without {_named(between)} in between."
-    return Check(True, "order", reason, (between,))
+    return Check(True, "order", reason, (between,), "skipped")
 
 
 def against_habit(first: str, second: str) -> Check:
-    """Two steps are not in their usual order."""
-    reason = f"The order is still unusual: most runs do {_named(first)} before {_named(second)}."
+    """After a slip, two steps are not in their usual order."""
+    reason = f"The run is still astray. Most runs do {_named(first)} before {_named(second)}."
     return Check(True, "order", reason)
 
 
 def repeated(step: str) -> Check:
     """The step was done once too often."""
-    return Check(True, "repeat", f"{_named(step)} was done again, which few recorded runs do here.")
+    reason = f"{_named(step)} was done again, which few recorded runs do here."
+    return Check(True, "repeat", reason, what="repeated")
 
 
 def pace(name: str, step: Step, seconds: float | None) -> Check:

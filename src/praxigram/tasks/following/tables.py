@@ -43,6 +43,8 @@ class Tables:
     follows, again
         (steps + 1, steps): in how many runs the second came straight after the first, for the
         first time, and the chance that it comes next as a repeat.
+    chain
+        In free play, (steps + 1, steps): the chance that the second comes straight after the first.
     """
 
     def __init__(self, model: TaskModel) -> None:
@@ -54,14 +56,33 @@ class Tables:
         self.insisted = np.array([s.essential and 2 * s.runs < model.runs for s in steps])
         self.needed = self.insisted | [_is_needed(step, model.runs) for step in steps]
         self.most_times = [_most_times(step.runs_by_count) for step in steps]
+        self.free_play = model.free_play
+        self.chain = self._chain(model) if model.free_play else None
+        if model.free_play:
+            self.needed = self.insisted = np.array([step.essential for step in steps])
+            self.most_times = [np.inf] * len(steps)
         self._read_order(model)
         ways, self.weights = self._ways(model)
         self._read_habits(ways)
         twice = [2 * (s.runs - s.runs_by_count.get(1, 0)) > model.runs for s in steps]
-        repeated = self.needed & twice
+        repeated = self.needed & twice & (not model.free_play)
         tied = self.precedes[repeated].any(axis=0) | self.precedes[:, repeated].any(axis=1)
         self.patterns = find_patterns(ways, self.weights, repeated, tied & ~repeated)
         self.patterned: Bools = repeated & bool(self.patterns)
+
+    def _chain(self, model: TaskModel) -> Floats:
+        size, states = len(self.names), model.states.states
+        # The last column takes the ends of runs, and any step that the user has taken out.
+        counts = np.zeros((size + 1, size + 1))
+        codes = [self.number.get(state.step, size) for state in states]
+        for code, state in zip(codes, states, strict=True):
+            if code < size:
+                counts[size, code] += state.starts
+                counts[code, size] += state.ends
+                for to, count in state.next.items():
+                    counts[code, codes[to]] += count
+        chances: Floats = counts[:, :size] / counts.sum(axis=1, keepdims=True).clip(1)
+        return chances
 
     def _read_order(self, model: TaskModel) -> None:
         size = len(self.names)

@@ -14,13 +14,17 @@ from praxigram.tasks.order.search import best_order
 from praxigram.tasks.sequences import TaskRuns
 
 
-def learn_order(runs: TaskRuns, *, earlier: Order | None = None, seed: int = 0) -> Order:
+def learn_order(
+    runs: TaskRuns, *, earlier: Order | None = None, enforce: bool = True, seed: int = 0
+) -> Order:
     """Learn the order of a task's steps, and how noisy its runs are, from first occurrences.
 
     Parameters
     ----------
     earlier
         An order to which `runs` are added. A user's edits of its edges are kept.
+    enforce
+        Whether firm edges become rules. If not, they only describe the runs.
     seed
         Chooses the sample, if there are over 2,000 runs or 40,000 first occurrences.
 
@@ -36,7 +40,7 @@ def learn_order(runs: TaskRuns, *, earlier: Order | None = None, seed: int = 0) 
     evidence = weigh_pairs(sample)
     closed = best_order(sample, evidence, random)
     # Reduced by themselves, so that a doubtful step between two others does not unlink them.
-    enforced = direct(closure(closed & evidence.firm))
+    enforced = direct(closure(closed & evidence.firm & enforce))
     drawn = np.argwhere(direct(closed) | enforced).tolist()
     learned = {(sample.steps[a], sample.steps[b]): bool(enforced[a, b]) for a, b in drawn}
     corrections = Corrections.of(earlier)

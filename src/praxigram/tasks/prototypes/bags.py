@@ -16,7 +16,7 @@ _REPEAT_NEEDED = 0.75
 
 def bags_of(runs: TaskRuns) -> csr_array:
     """(runs, steps): how often each run has each step."""
-    places = (_run_of(runs), runs.codes)
+    places = (runs.run_of_step, runs.codes)
     return csr_array((np.ones(len(runs.codes)), places), shape=(len(runs), len(runs.steps)))
 
 
@@ -62,9 +62,5 @@ def _usualness(runs: TaskRuns) -> Floats:
     before = np.roll(runs.codes, 1)
     before[runs.bounds[:-1]] = len(runs.steps)
     moves = before * len(runs.steps) + runs.codes
-    totals = np.bincount(_run_of(runs), np.bincount(moves)[moves])
+    totals = np.bincount(runs.run_of_step, np.bincount(moves)[moves])
     return np.asarray(totals / np.diff(runs.bounds) / len(runs))
-
-
-def _run_of(runs: TaskRuns) -> Ints:
-    return np.repeat(np.arange(len(runs)), np.diff(runs.bounds))

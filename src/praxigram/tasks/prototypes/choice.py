@@ -52,7 +52,7 @@ def choose_prototypes(
         index (into `runs`), run, operator, rank (from 1), steps (a list of names), votes (null
         if only the global features were used), unessential, distance, missing (as defined in
         docs/methods/task-prototypes.md); and what was used: basis (in words), features and
-        hotspots (lists).
+        hotspots (lists); and ties, how many other runs are just as good.
 
     Examples
     --------
@@ -79,13 +79,14 @@ def choose_prototypes(
     else:
         basis, weights = "the two global features alone", _GLOBAL_WEIGHTS
         ranked = described.with_columns(votes=pl.lit(None, pl.Int64), score=_mean_rank(weights))
-    chosen = ranked.sort(
-        "missing", -col("votes"), "score", -col("usualness"), "index", nulls_last=True
-    ).head(options.prototypes)
+    merits = [col("missing"), -col("votes"), col("score"), -col("usualness")]
+    ranked = ranked.with_columns(ties=pl.len().over("missing", "votes", "score", "usualness") - 1)
+    chosen = ranked.sort(*merits, "index", nulls_last=True).head(options.prototypes)
     return _table(runs, chosen).with_columns(
         basis=pl.lit(basis),
         features=pl.lit(list(weights), pl.List(pl.String)),
         hotspots=pl.lit(hotspots, pl.List(pl.String)),
+        ties=chosen["ties"].cast(pl.Int64),
     )
 
 

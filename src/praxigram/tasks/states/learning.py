@@ -86,7 +86,7 @@ def _described(
     graph: Graph, names: Sequence[str], runs: TaskRuns, nodes: Ints, old: Sequence[State]
 ) -> States:
     moves, size = graph.arrays.moves, len(graph.step_of)
-    run = np.repeat(np.arange(len(runs)), np.diff(runs.bounds))
+    run = runs.run_of_step
     comers = np.bincount(pl.Series(run * size + nodes).unique().to_numpy() % size, minlength=size)
     timings, before = timings_by_code(nodes, runs.seconds), dict(enumerate(old, 2))
     # A run that was searched again may have passed by a state that was made for it.

@@ -126,8 +126,7 @@ def variant_table(runs: TaskRuns, steps: Mapping[str, Step]) -> pl.DataFrame:
     [(1, ['a', 'b'], 3, 0.75), (2, ['b', 'a'], 1, 0.25)]
     """
     essential = np.array([name in steps and steps[name].essential for name in runs.steps])
-    run = np.repeat(np.arange(len(runs)), np.diff(runs.bounds))
-    done = pl.DataFrame({"run": run, "code": runs.codes}).filter(essential[runs.codes])
+    done = pl.DataFrame({"run": runs.run_of_step, "code": runs.codes}).filter(essential[runs.codes])
     done = done.filter((col("run").diff().ne_missing(0)) | (col("code").diff() != 0))
     ways = done.group_by("run").agg("code").group_by("code").agg(runs=pl.len().cast(pl.Int64))
     ways = ways.sort("runs", col("code").list.len(), "code", descending=[True, True, False])

@@ -1,0 +1,162 @@
+"""A finished run's mistakes, each counted once, and their tally over runs and operators.
+
+A follower judges each step as it comes, so one slip may flag several. With the whole run in view,
+it is plain which step was at fault.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from praxigram.tasks.following import Check, Follower, remarks
+from praxigram.tasks.model import TaskModel
+from praxigram.tasks.sequences import TaskRuns
+
+MISTAKE = ("kind", "step", "reason", "what")
+"""The columns that say which mistake was made."""
+
+# Following is slow, so the distinct runs that are followed hold about this many steps. Up to
+# the larger number is spent on giving every operator a few runs.
+_STEPS, _MOST_STEPS, _RUNS_EACH = 20_000, 100_000, 3
+
+
+class Slip(NamedTuple):
+    """One mistake.
+
+    Attributes
+    ----------
+    step
+        The step at fault. For a skip it is the skipped one.
+    what
+        "skipped", "late", "early", "out of turn", "repeated" or "unknown".
+    """
+
+    kind: str
+    step: str | None
+    reason: str
+    what: str
+
+
+class Tally(NamedTuple):
+    """The mistakes in one task's runs.
+
+    Attributes
+    ----------
+    common
+        kind, step, reason, runs, what: the commonest first. Estimates, if not all were `checked`.
+    operators
+        operator, kind, step, reason, runs, of_runs, what: among the runs that were checked.
+    unchecked
+        The operators of whom no run was.
+    """
+
+    common: pl.DataFrame
+    operators: pl.DataFrame
+    checked: int
+    unchecked: tuple[str, ...]
+
+
+def find_slips(
+    steps: Sequence[str | None], checks: Sequence[Check], follower: Follower
+) -> list[Slip]:
+    """The mistakes of a run that `follower` has followed to its end. One made again counts once."""
+    missing, done = follower.missing, set(steps)
+    undone = (_skipped(step, turn=step in done) for step in missing)
+    slips: dict[tuple[str, str | None], Slip] = {}
+    for slip in (*_flagged(steps, checks, follower), *undone):
+        slips.setdefault((slip.what, slip.step), slip)
+    return list(slips.values())
+
+
+def _flagged(
+    steps: Sequence[str | None], checks: Sequence[Check], follower: Follower
+) -> Iterator[Slip]:
+    last = {step: at for at, step in enumerate(steps)}
+    explained: set[str | None] = set()
+    for at, (step, check) in enumerate(zip(steps, checks, strict=True)):
+        if not check.what or (check.what == "late" and step in explained):
+            continue
+        if not check.skipped:
+            yield _slip(step, check)
+            continue
+        explained.update(check.skipped)
+        put_off = []
+        for other in check.skipped:
+            # A step that has several turns comes again anyway, so only a swap makes it up.
+            swapped = other in steps[at + 1 : at + 2]
+            if swapped if follower.takes_turns(other) else last.get(other, -1) > at:
+                put_off.append(other)
+            else:
+                yield _skipped(other, turn=other in last)
+        if put_off and check.what == "early":
+            yield _slip(step, check)
+        elif len(put_off) == 1:
+            yield _slip(put_off[0], remarks.late(put_off[0], str(step)))
+        elif put_off:
+            yield _slip(step, remarks.early(str(step), put_off))
+
+
+def _slip(step: str | None, check: Check) -> Slip:
+    return Slip(str(check.kind), step, str(check.reason), check.what)
+
+
+def _skipped(step: str, *, turn: bool) -> Slip:
+    return _slip(step, remarks.left_out(step, turn=turn))
+
+
+def slip_table(slips: Sequence[Sequence[Slip]]) -> pl.DataFrame:
+    """way (the place of a list in `slips`), and the columns of `MISTAKE`."""
+    rows = [(way, *slip) for way, found in enumerate(slips) for slip in found]
+    return pl.DataFrame(rows, {"way": pl.Int64} | dict.fromkeys(MISTAKE, pl.String), orient="row")
+
+
+def commonest(made: pl.DataFrame, *by: str, runs: pl.Expr | None = None) -> pl.DataFrame:
+    """Count the rows of each mistake: `by`, kind, step, reason, runs and what."""
+    counts = made.group_by(*by, *MISTAKE).agg(runs=pl.len() if runs is None else runs)
+    counts = counts.select(*by, *MISTAKE[:-1], col("runs").cast(pl.Int64), "what")
+    return counts.sort(-col("runs"), *by, *MISTAKE)
+
+
+def tally_mistakes(model: TaskModel, runs: TaskRuns, *, seed: int = 0) -> Tally:
+    """Check a task's own runs, or a sample that takes the operators in turn if they are many."""
+    queue = (
+        runs.runs.select("operator", length=np.diff(runs.bounds))
+        .with_row_index()
+        .with_columns(total=pl.len().over("operator"))
+    )[np.random.default_rng(seed).permutation(len(runs))]
+    queue = queue.with_columns(turn=pl.int_range(pl.len()).over("operator"))
+    queue = queue.sort("turn", maintain_order=True)
+    wanted = int(queue.filter(col("turn") < _RUNS_EACH)["length"].sum())
+    room = min(max(wanted, _STEPS), _MOST_STEPS)
+    known: dict[bytes, int] = {}
+    slips: list[list[Slip]] = []
+    ways = []
+    for index in queue["index"]:
+        codes = runs[index]
+        if (key := codes.tobytes()) not in known:
+            if room <= 0:
+                break
+            room -= len(codes)
+            known[key] = len(slips)
+            follower, steps = Follower(model), [runs.steps[code] for code in codes]
+            slips.append(find_slips(steps, [follower.observe(step) for step in steps], follower))
+        ways.append(known[key])
+    checked = queue.head(len(ways)).with_columns(
+        way=pl.Series(ways), of_runs=pl.len().over("operator").cast(pl.Int64)
+    )
+    weight = col("total") / col("of_runs")
+    checked = checked.with_columns(weight=weight * len(runs) / weight.sum())
+    made = checked.join(slip_table(slips), on="way", maintain_order="left")
+    own = commonest(made.drop_nulls("operator"), "operator", "of_runs")
+    others = queue.join(checked, on="operator", how="anti")["operator"].drop_nulls()
+    return Tally(
+        common=commonest(made, runs=col("weight").sum().round()),
+        operators=own.sort("operator", maintain_order=True).select(
+            "operator", *MISTAKE[:-1], "runs", "of_runs", "what"
+        ),
+        checked=len(ways),
+        unchecked=tuple(others.unique().sort()),
+    )
