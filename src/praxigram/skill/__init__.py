@@ -1,6 +1,7 @@
 """Skill from gaze, hands and head, after Chen, Nakamura and Kondo."""
 
 from praxigram.skill.assess import assess_skill
+from praxigram.skill.recordings import SignalsResult, summarize_signals
 from praxigram.skill.result import SkillResult
 
-__all__ = ["SkillResult", "assess_skill"]
+__all__ = ["SignalsResult", "SkillResult", "assess_skill", "summarize_signals"]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.numerics.arrays import Floats
-from praxigram.skill.features.alignment import Aligner
+from praxigram.skill.features.alignment import recorded_runs
 from praxigram.skill.measured import Measured
 from praxigram.study import RUN_KEYS, Omission, Study
 
@@ -119,13 +119,13 @@ def _totals(
         nulls_equal=True,
         maintain_order="left",
     )["row"]
-    aligner = Aligner(study, measured.units, study_rows)
+    recorded = list(recorded_runs(study, measured.units, study_rows))
     totals = np.zeros((maps, CELLS * CELLS))
     current = None
     units = seen.select("run_row", "x", "y", "start", "end", "own", "pooled")
     for run, x, y, start, end, own, pooled in units.iter_rows():
         if run != current:
-            current, gaze = run, aligner.run(run).tracks["gaze"]
+            current, gaze = run, recorded[run].aligned().tracks["gaze"]
         first, stop = gaze.time.searchsorted((start, end))
         offsets = gaze.points[:, first:stop] - ((x,), (y,))
         inside = offsets[:, (np.abs(offsets) < reach).all(axis=0)]

@@ -59,6 +59,8 @@ class Measured:
         Those that some run has.
     notes
         Sentences on what the recordings allow, for the findings.
+    warnings
+        Sentences on a fault of the input that cost most of the signals. They lead the findings.
     """
 
     units: pl.DataFrame
@@ -66,6 +68,7 @@ class Measured:
     features: tuple[Feature, ...]
     omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def standard(self) -> Literal["grade", "trial"] | None:

@@ -19,6 +19,21 @@ _TOGETHER = 0.035
 _FEWEST_TO_CORRELATE = 5
 
 
+def movement_features(tracks: dict[str, Track], spans: Floats) -> Values:
+    """All that these channels give without a hotspot."""
+    gaze, hand, head = map(tracks.get, ("gaze", "hand", "head"))
+    values: Values = {}
+    if gaze:
+        values |= _gaze_features(gaze, spans)
+    if hand:
+        values |= _hand_features(hand, spans)
+    if head:
+        values |= _head_features(head, spans)
+    if gaze and head:
+        values |= _gaze_head_features(gaze, head, spans)
+    return values
+
+
 def distance_features(name: str, track: Track, spans: Floats, centres: Floats) -> Values:
     """Equation 1 for the distance between a track and each span's centre."""
     summary = _summary(track, spans, centres)
@@ -40,19 +55,19 @@ def gaze_hand_features(gaze: Track, hand: Track, spans: Floats) -> Values:
     )
 
 
-def gaze_features(gaze: Track, spans: Floats) -> Values:
+def _gaze_features(gaze: Track, spans: Floats) -> Values:
     """How fast and how widely the gaze moves."""
     summary = _summary(gaze, spans)
     return {"gaze_velocity": summary[loops.VELOCITY], "gaze_variance": summary[loops.VARIANCE]}
 
 
-def head_features(head: Track, spans: Floats) -> Values:
+def _head_features(head: Track, spans: Floats) -> Values:
     """The mean size and the variance of the head's velocity, which is what its track holds."""
     summary = _summary(head, spans)
     return {"head_velocity": summary[loops.MEAN], "head_variance": summary[loops.VARIANCE]}
 
 
-def hand_features(hand: Track, spans: Floats) -> Values:
+def _hand_features(hand: Track, spans: Floats) -> Values:
     """The hand's speed and smoothness, and its path: the speed times the time in view."""
     summary = _summary(hand, spans)
     gaps = np.diff(hand.time, prepend=hand.time[0])
@@ -64,7 +79,7 @@ def hand_features(hand: Track, spans: Floats) -> Values:
     }
 
 
-def gaze_head_features(gaze: Track, head: Track, spans: Floats) -> Values:
+def _gaze_head_features(gaze: Track, head: Track, spans: Floats) -> Values:
     """Pearson's r between the gaze's velocity over a lag and the head's mean velocity over it."""
     out = np.full((3, spans.shape[1]), np.nan)
     totals = np.zeros((2, len(head.time) + 1))

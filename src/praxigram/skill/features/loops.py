@@ -14,7 +14,9 @@ from praxigram.numerics.kernels import kernel
 LAG = 0.2
 """Seconds between partners: about one fixation."""
 TOLERANCE = 0.07
-"""Seconds by which a partner may miss the lag, so that any rate from 7.5 Hz up has partners."""
+"""Seconds by which a partner may miss the lag."""
+SLOWEST_RATE = 7.5
+"""Samples a second, from which every rate has partners."""
 FEWEST_SAMPLES = 3
 FEWEST_PAIRS = 2
 

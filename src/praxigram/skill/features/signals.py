@@ -1,7 +1,10 @@
 """Measure the signals of every run, and say what could not be used."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,12 +12,12 @@ import polars as pl
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.parallel import parallel_map
 from praxigram.skill.features import alignment, formulas, tracks
-from praxigram.skill.features.alignment import SURFACE, UNKNOWN, Aligned, Aligner
+from praxigram.skill.features.alignment import SURFACE, UNKNOWN, Aligned, Recorded
 from praxigram.skill.features.catalogue import AXES, OF_UNITS, PERIODS
 from praxigram.skill.features.moments import approach_times, gaze_leads
 from praxigram.skill.units import FINISH
 from praxigram.study import Omission
-from praxigram.wording import counted, listed, quoted
+from praxigram.wording import counted, listed, named
 
 _RUNS_AT_ONCE = 50
 _OF_ANY_SPACE = ("gaze_velocity", "gaze_variance", "gaze_head_correlation")
@@ -27,34 +30,37 @@ _REFUSED = {
         "the clock restarts, and only the samples on the steps' clock are used",
     ),
 }
-_MENDED = {
-    tracks.SORTED: "samples out of time order were sorted",
-    tracks.REPEATS: "samples with the same time were averaged",
-    tracks.ZEROS: "positions of exactly (0, 0) were taken for lost samples",
-}
 
 
 @dataclass(frozen=True)
-class _Outcome:
-    rows: slice
+class MeasuredSignals:
+    """The units with all that the signals add, and what there is to say, as in `Measured`."""
+
+    units: pl.DataFrame
+    omissions: tuple[Omission, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class _Outcome(NamedTuple):
     gaze_space: str | None
     faults: set[str]
 
 
 class _Sheet:
-    """The units' times, and room for their features. Each run fills in its own rows."""
+    """The times of some runs' units, and room for their features."""
 
     def __init__(self, units: pl.DataFrame) -> None:
-        times = units.select("begin", "start", "end", finish=FINISH).to_numpy().T.copy()
+        times = units.select("begin", "start", "end", "finish").to_numpy().T.copy()
         self.begin, self.start, self.end, self.finish = times
         self.approach = np.full(units.height, np.nan)
         self.lead = np.full(units.height, np.nan)
         self.hotspots = units.select("x", "y").to_numpy().T
-        self.repeated = (units["step"] == units["step"].shift(-1)).fill_null(False).to_numpy()
+        self.repeated = units["repeated"].to_numpy()
         self.values: formulas.Values = {}
 
-    def fill(self, run: Aligned) -> _Outcome:
-        rows, gaze = run.rows, run.tracks.get("gaze")
+    def fill(self, rows: slice, run: Aligned) -> _Outcome:
+        gaze = run.tracks.get("gaze")
         begin, start, end = self.begin[rows], self.start[rows], self.end[rows]
         if run.first_sample <= np.fmin(start[0], end[0]):
             begin[0] = run.first_sample
@@ -72,61 +78,68 @@ class _Sheet:
         found = _features(run, np.array([opens, closes]), np.tile(hotspots, len(PERIODS)))
         for quantity, values in found.items():
             if quantity not in self.values:
-                shape = (len(AXES), len(PERIODS), len(self.begin))
-                self.values.setdefault(quantity, np.full(shape, np.nan))
+                self.values[quantity] = np.full((len(AXES), len(PERIODS), len(self.begin)), np.nan)
             self.values[quantity][..., rows] = values.reshape(len(AXES), len(PERIODS), -1)
-        return _Outcome(rows, run.gaze_space if gaze else None, run.faults)
+        return _Outcome(run.gaze_space if gaze else None, run.faults)
 
-    def columns(self) -> list[pl.Series]:
+    def table(self) -> pl.DataFrame:
         axes, periods = list(AXES), list(PERIODS)
         arrays = {"begin": self.begin, "approach": self.approach, "gaze_lead": self.lead} | {
             f.name: self.values[f.quantity][axes.index(f.axis), periods.index(f.period)]
             for f in OF_UNITS
             if f.quantity in self.values
         }
-        return [
-            pl.Series(name, np.where(np.isfinite(values), values, np.nan), nan_to_null=True)
-            for name, values in arrays.items()
-        ]
+        finite = {name: np.where(np.isfinite(v), v, np.nan) for name, v in arrays.items()}
+        return pl.DataFrame(finite, nan_to_null=True)
 
 
 def measure_signals(
-    aligner: Aligner, units: pl.DataFrame, names: pl.Series, *, jobs: int | None
-) -> tuple[pl.DataFrame, list[Omission], list[str]]:
-    """The units with all that the signals add, the omissions and the notes. Runs have `names`."""
-    sheet = _Sheet(units)
-    runs = range(len(names))
-    batches = parallel_map(
-        lambda batch: [sheet.fill(aligner.run(row)) for row in batch],
-        [runs[first : first + _RUNS_AT_ONCE] for first in runs[::_RUNS_AT_ONCE]],
-        jobs=jobs,
-        label="Measuring the units",
+    runs: Sequence[Recorded], units: pl.DataFrame, names: Sequence[str], *, jobs: int | None
+) -> MeasuredSignals:
+    """Measure the units of these runs, which have `names`."""
+    repeated = (pl.col("step") == pl.col("step").shift(-1)).fill_null(False)
+    times = units.select(
+        "run_row", "begin", "start", "end", "x", "y", finish=FINISH, repeated=repeated
     )
-    outcomes = dict(enumerate(outcome for batch in batches for outcome in batch))
-    omissions, notes = _keep_one_space(sheet, outcomes, names)
-    for fault, (what, reason) in _REFUSED.items():
-        if items := [f"{what} of run {names[r]}" for r, o in outcomes.items() if fault in o.faults]:
-            omissions.append(Omission("value", reason, tuple(items)))
-    for fault, remedy in _MENDED.items():
-        if count := sum(fault in outcome.faults for outcome in outcomes.values()):
-            notes.append(f"In {counted(count, 'run')}, {remedy}.")
-    return units.with_columns(sheet.columns()), omissions, notes
+    firsts = range(0, len(runs), _RUNS_AT_ONCE)
+    edges = np.searchsorted(units["run_row"].to_numpy(), [*firsts, len(runs)]).tolist()
+    batches = [
+        (runs[first : first + _RUNS_AT_ONCE], times[start:stop])
+        for first, (start, stop) in zip(firsts, pairwise(edges), strict=True)
+    ]
+    done = parallel_map(_measure_batch, batches, jobs=jobs, label="Measuring the units")
+    columns = pl.concat((table for table, _ in done), how="diagonal", rechunk=False)
+    outcomes = [outcome for _, batch in done for outcome in batch]
+    found = _keep_one_space(units.with_columns(columns), [o.gaze_space for o in outcomes], names)
+    faults = [outcome.faults for outcome in outcomes]
+    return MeasuredSignals(
+        found.units,
+        (*found.omissions, *_refusals(faults, names)),
+        (*found.notes, *tracks.mending_notes(faults)),
+        _on_other_clocks(runs, faults, names),
+    )
+
+
+def _measure_batch(
+    batch: tuple[Sequence[Recorded], pl.DataFrame],
+) -> tuple[pl.DataFrame, list[_Outcome]]:
+    runs, units = batch
+    sheet = _Sheet(units)
+    edges = pairwise([0, *units["run_row"].rle().struct.field("len").cum_sum()])
+    outcomes = [
+        sheet.fill(slice(*rows), run.aligned()) for rows, run in zip(edges, runs, strict=True)
+    ]
+    return sheet.table(), outcomes
 
 
 def _features(run: Aligned, spans: Floats, hotspots: Floats) -> formulas.Values:
-    gaze, hand, head = map(run.tracks.get, ("gaze", "hand", "head"))
+    usable = dict(run.tracks)
     if alignment.HAND_ELSEWHERE in run.faults:
-        hand = None
-    values: formulas.Values = {}
-    if gaze:
-        values |= formulas.gaze_features(gaze, spans)
+        del usable["hand"]
+    values = formulas.movement_features(usable, spans)
+    gaze, hand = usable.get("gaze"), usable.get("hand")
     if hand:
-        values |= formulas.hand_features(hand, spans)
         values |= formulas.distance_features("hand_hotspot", hand, spans, hotspots)
-    if head:
-        values |= formulas.head_features(head, spans)
-    if gaze and head:
-        values |= formulas.gaze_head_features(gaze, head, spans)
     if gaze and run.gaze_space == SURFACE:
         values |= formulas.distance_features("gaze_hotspot", gaze, spans, hotspots)
         if hand:
@@ -134,25 +147,45 @@ def _features(run: Aligned, spans: Floats, hotspots: Floats) -> formulas.Values:
     return values
 
 
+def _refusals(faults: Sequence[set[str]], names: Sequence[str]) -> Iterator[Omission]:
+    for fault, (what, reason) in _REFUSED.items():
+        if runs := [name for name, own in zip(names, faults, strict=True) if fault in own]:
+            yield Omission("value", reason, tuple(f"{what} of run {name}" for name in runs))
+
+
+def _on_other_clocks(
+    runs: Sequence[Recorded], faults: Sequence[set[str]], names: Sequence[str]
+) -> tuple[str, ...]:
+    """A warning, if the signals of most runs that have any were refused for their times."""
+    rows = [row for row, own in enumerate(faults) if alignment.OTHER_CLOCK in own]
+    if 2 * len(rows) <= sum(len(run.samples.time) > 0 for run in runs):
+        return ()
+    whose = "" if len(runs) == 1 else f" of {counted(len(rows), 'run')}"
+    return (
+        f"The signals{whose} were not used, because their times do not match the steps'. In run "
+        f"{names[rows[0]]}, {runs[rows[0]].mismatch()}",
+    )
+
+
 def _keep_one_space(
-    sheet: _Sheet, outcomes: dict[int, _Outcome], names: pl.Series
-) -> tuple[list[Omission], list[str]]:
+    units: pl.DataFrame, of_runs: Sequence[str | None], names: Sequence[str]
+) -> MeasuredSignals:
     """Keep the gaze's own movement only in the commonest space, since pixels are not metres."""
-    spaces = Counter(outcome.gaze_space for outcome in outcomes.values() if outcome.gaze_space)
+    spaces = Counter(filter(None, of_runs))
     if not spaces:
-        return [], []
+        return MeasuredSignals(units)
     kept = max(sorted(spaces), key=lambda s: (s != UNKNOWN, spaces[s], s == SURFACE))
-    others = [row for row, outcome in outcomes.items() if outcome.gaze_space not in (None, kept)]
-    for quantity in sheet.values.keys() & _OF_ANY_SPACE:
-        for row in others:
-            sheet.values[quantity][..., outcomes[row].rows] = np.nan
-    items = tuple(f"gaze movement of run {names[row]}" for row in others)
-    reason = f"its coordinates are not those of the other runs' gaze, {quoted(kept)}"
-    notes = []
+    omissions, notes = [], []
+    if others := [row for row, space in enumerate(of_runs) if space not in (None, kept)]:
+        moving = [f.name for f in OF_UNITS if f.quantity in _OF_ANY_SPACE and f.name in units]
+        units = units.with_columns(pl.when(~pl.col("run_row").is_in(others)).then(pl.col(moving)))
+        items = tuple(f"gaze movement of run {names[row]}" for row in others)
+        reason = f"its coordinates are not those of the other runs' gaze, {named(kept)}"
+        omissions.append(Omission("value", reason, items))
     if away := sorted(spaces.keys() - {SURFACE}):
         notes.append(
             f"In {counted(sum(spaces[space] for space in away), 'run')} the gaze is in "
-            f"{listed(map(quoted, away), last='or')} coordinates, not the surface's, so it is not "
-            "compared with hotspots or the hand."
+            f"{listed(map(named, away), last='or')} coordinates, not the surface's, so it is not "
+            "compared with the places touched."
         )
-    return [Omission("value", reason, items)] if items else [], notes
+    return MeasuredSignals(units, tuple(omissions), tuple(notes))

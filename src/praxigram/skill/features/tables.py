@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.skill.features.alignment import Aligner
+from praxigram.skill.features.alignment import recorded_runs
 from praxigram.skill.features.catalogue import OF_RUNS, OF_UNITS
-from praxigram.skill.features.signals import measure_signals
+from praxigram.skill.features.signals import MeasuredSignals, measure_signals
 from praxigram.skill.measured import Feature, Measured
 from praxigram.skill.units import FINISH, find_units
 from praxigram.study import RUN_KEYS, Omission, Study
@@ -50,12 +50,11 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
     names = pl.Series(run_names(study.runs))
     if idle := tuple(names.gather(np.setdiff1d(np.arange(len(names)), study_rows))):
         omissions.append(Omission("run", "it has no step that counts as a touch", idle))
-    notes: list[str] = []
+    signals = MeasuredSignals(units)
     if study.has("signals"):
-        aligner = Aligner(study, units, study_rows)
-        units, refused, notes = measure_signals(aligner, units, names.gather(study_rows), jobs=jobs)
-        omissions += refused
-    units = _with_durations(units)
+        recorded = list(recorded_runs(study, units, study_rows))
+        signals = measure_signals(recorded, units, names.gather(study_rows).to_list(), jobs=jobs)
+    units = _with_durations(signals.units)
     of_units = [f for f in OF_UNITS if f.name in units.columns and units[f.name].count()]
     columns = list(dict.fromkeys(["duration", *(feature.name for feature in of_units)]))
     standards, unread = _standards(study)
@@ -65,8 +64,9 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
         units.select(*_PLACE, *_TIMES, "difficulty", *columns),
         runs,
         features,
-        (*omissions, *unread),
-        (*_lacking(features), *notes),
+        (*omissions, *signals.omissions, *unread),
+        (*(() if signals.warnings else _lacking(features)), *signals.notes),
+        signals.warnings,
     )
 
 
@@ -112,9 +112,24 @@ def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     except InputError:
         reason = "it holds text, and a grade must be a number, higher for better"
         omissions.append(Omission("column", reason, ("grade",)))
-    named = [name for name in runs.columns if plain_name(name) in ("tracker", "eye_tracker")]
-    tracker = as_text(runs[named[0]]) if named else pl.lit(None, pl.String)
-    return runs.select(RUN_KEYS).with_columns(trial=trial, grade=grade, tracker=tracker), omissions
+    standards = {"trial": trial, "grade": grade, "tracker": _trackers(study)}
+    return runs.select(RUN_KEYS).with_columns(**standards), omissions
+
+
+def _trackers(study: Study) -> pl.Series:
+    """Each run's kind of eye tracker: that of the runs table, or else of its steps or signals."""
+    trackers = pl.Series([None] * study.runs.height, dtype=pl.String)
+    for table in filter(study.has, ("runs", "steps", "signals")):
+        frame = study.table(table)
+        if named := [n for n in frame.columns if plain_name(n) in ("tracker", "eye_tracker")]:
+            rows = np.arange(frame.height) if table == "runs" else study.run_rows(table)
+            given = frame.select(kind=named[0]).with_columns(row=rows).unique(maintain_order=True)
+            given = given.with_columns(kind=as_text(given["kind"])).drop_nulls()
+            given = given.unique("row", keep="first").sort("row")
+            trackers = trackers.fill_null(
+                trackers.clone().scatter(given["row"], given["kind"]) if given.height else trackers
+            )
+    return trackers
 
 
 def _grades(study: Study) -> pl.Series:
@@ -141,8 +156,8 @@ def _lacking(features: tuple[Feature, ...]) -> list[str]:
     if not lacking:
         return []
     note = f"There is no usable {listed(lacking, last='or')} track"
-    if len(lacking) == 3:
-        return [f"{note}, so only the steps and their times are measured."]
-    if not any(feature.period == "gazing" for feature in features):
-        return [f"{note}, so gazing and approach count as one period, before the touch."]
-    return [f"{note}."]
+    return [
+        f"{note}, so only the steps and their times are measured."
+        if len(lacking) == 3
+        else f"{note}."
+    ]

@@ -1,6 +1,6 @@
 """One run's samples, as a clean track for each channel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +10,7 @@ import numpy as np
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.features.loops import LAG, TOLERANCE, nearest
 from praxigram.study import Study
+from praxigram.wording import counted
 
 _COLUMNS = {
     "gaze": ("gaze_x", "gaze_y"),
@@ -23,6 +24,11 @@ SORTED = "sorted"
 REPEATS = "repeats"
 RESTARTED = "restarted"
 ZEROS = "zeros"
+_MENDED = {
+    SORTED: "samples out of time order were sorted",
+    REPEATS: "samples with the same time were averaged",
+    ZEROS: "positions of exactly (0, 0) were taken for lost samples",
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,33 @@ class Track:
         return found
 
 
+@dataclass(frozen=True)
+class Samples:
+    """One run's rows as recorded, valid or not: their times, and each channel's x and y."""
+
+    time: Floats
+    channels: dict[str, list[Floats]]
+
+    def clock(self, span: Floats) -> Floats:
+        """The distinct times, rising, of the rows on the clock that `span` is on."""
+        return np.unique(self.time[_on_one_clock(self.time, span)])
+
+    def tracks(self, span: Floats) -> tuple[dict[str, Track], set[str]]:
+        """The channels that the run has, and what had to be mended. `span` is that of its steps."""
+        tracks = {}
+        mended: set[str] = set()
+        for channel, (x, y) in self.channels.items():
+            valid = ~np.isnan(x + y)
+            # A head at rest is real, but trackers write (0, 0) for a position that they lost.
+            if channel != "head" and (zeros := (x == 0) & (y == 0)).any():
+                valid &= ~zeros
+                mended.add(ZEROS)
+            if valid.any():
+                track = Track(self.time[valid], np.array([x[valid], y[valid]]))
+                tracks[channel] = _rising(track, span, mended)
+        return {name: track for name, track in tracks.items() if len(track.time)}, mended
+
+
 class Recordings:
     """A study's signals, run by run."""
 
@@ -64,31 +97,18 @@ class Recordings:
             if all(name in signals.columns for name in names)
         }
 
-    def times(self, run: int) -> Floats:
-        """The time of each of a run's rows, valid or not, as recorded."""
-        return self._time[self._rows(run)]
+    def samples(self, run: int) -> Samples:
+        """Those of the run in this row of the study's runs."""
+        rows: slice | Ints = slice(self._edges[run], self._edges[run + 1])
+        rows = rows if self._order is None else self._order[rows]
+        channels = {name: [axis[rows] for axis in axes] for name, axes in self._channels.items()}
+        return Samples(self._time[rows], channels)
 
-    def tracks(self, run: int, span: Floats) -> tuple[dict[str, Track], set[str]]:
-        """The channels that a run has, and what had to be mended. `span` is that of its steps."""
-        rows = self._rows(run)
-        time = self._time[rows]
-        tracks = {}
-        mended: set[str] = set()
-        for channel, (xs, ys) in self._channels.items():
-            x, y = xs[rows], ys[rows]
-            valid = ~np.isnan(x + y)
-            # A head at rest is real, but trackers write (0, 0) for a position that they lost.
-            if channel != "head" and (zeros := (x == 0) & (y == 0)).any():
-                valid &= ~zeros
-                mended.add(ZEROS)
-            if valid.any():
-                track = Track(time[valid], np.array([x[valid], y[valid]]))
-                tracks[channel] = _rising(track, span, mended)
-        return {name: track for name, track in tracks.items() if len(track.time)}, mended
 
-    def _rows(self, run: int) -> slice | Ints:
-        rows = slice(self._edges[run], self._edges[run + 1])
-        return rows if self._order is None else self._order[rows]
+def mending_notes(faults: Sequence[set[str]]) -> list[str]:
+    """Say what was mended in how many runs, given the faults of each."""
+    counts = {remedy: sum(fault in own for own in faults) for fault, remedy in _MENDED.items()}
+    return [f"In {counted(count, 'run')}, {remedy}." for remedy, count in counts.items() if count]
 
 
 def _rising(track: Track, span: Floats, mended: set[str]) -> Track:

@@ -1,0 +1,227 @@
+"""What recordings show before any step is marked in them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
+from praxigram.skill.features.alignment import gaze_spaces
+from praxigram.skill.features.catalogue import AXES, OF_UNITS
+from praxigram.skill.features.formulas import movement_features
+from praxigram.skill.features.loops import SLOWEST_RATE
+from praxigram.skill.features.tracks import RESTARTED, Recordings, Track, mending_notes
+from praxigram.study import RUN_KEYS, Omission, Result, Study
+from praxigram.study.result import run_names
+from praxigram.wording import counted, figure, listed, percent
+
+MOST_TRACED = 40
+TRACE_POINTS = 300
+
+_QUALITY = ("start", "end", "length", "rate", "gaze_lost", "longest_gap", "longest_gap_start")
+_WHOLE = [feature for feature in OF_UNITS if feature.period == "unit"]
+_TRACES = pl.Schema(
+    {"row": pl.Int64, "channel": pl.String} | dict.fromkeys(("time", "x", "y"), pl.Float64)
+)
+# Rows further apart than this multiple of nearly all others have a pause between them.
+_PAUSE = 1.5
+_MUCH_LOST = 0.3
+# No stretch covers this span, so the first is kept where a clock restarts.
+_ALL_TIME = np.array([-1e300, 1e300])
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SignalsResult(Result):
+    """The length, the quality and the movement of each recording.
+
+    Attributes
+    ----------
+    runs
+        run, operator, task; start, end and length (seconds); rate (samples a second); gaze_lost (a
+        share of the length); longest_gap and longest_gap_start (seconds); samples; gaze_space; and
+        the features of the whole run, named as in `units.csv`.
+    traces
+        For the first 40 runs: row (of `runs`), channel, time, x and y. Each point is the median of
+        a 300th of the run, and is null where nothing was seen.
+    """
+
+    name = "signals"
+    title = "Recordings"
+
+    runs: pl.DataFrame
+    traces: pl.DataFrame
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        keys = [key for key in RUN_KEYS if self.runs[key].count()]
+        blanks = {"step": pl.String, "start": pl.Float64, "end": pl.Float64}
+        template = self.runs.select(*keys, **{n: pl.lit(None, kind) for n, kind in blanks.items()})
+        return {"recordings": self.runs, "steps_template": template}
+
+
+def summarize_signals(study: Study) -> SignalsResult:
+    """Describe each run's signals as a whole. No steps are needed, and none are used.
+
+    The method is in docs/methods/skill-features.md. Time grows with the number of samples.
+
+    Examples
+    --------
+    >>> signals = pl.DataFrame({"run": "r", "time": np.arange(100) / 50, "gaze_x": 3, "gaze_y": 4})
+    >>> summarize_signals(Study(signals=signals)).runs.select("length", "rate", "gaze_lost").rows()
+    [(1.98, 50.0, 0.0)]
+    """
+    if not study.has("signals"):
+        raise InputError(
+            "The input has no signals. Give an eye tracker's export, or a table with the columns "
+            "run, time, gaze_x and gaze_y."
+        )
+    recordings = Recordings(study)
+    counts = np.bincount(study.run_rows("signals"), minlength=study.runs.height)
+    figures, faults, traces = [], [], [_TRACES.to_frame()]
+    for row, run in enumerate(np.flatnonzero(counts).tolist()):
+        samples = recordings.samples(run)
+        clock = samples.clock(_ALL_TIME)
+        tracks, mended = samples.tracks(_ALL_TIME)
+        found = _timing(clock) | _movement(tracks)
+        if "gaze" in samples.channels:
+            found |= _losses(clock, tracks["gaze"].time if "gaze" in tracks else clock[:0])
+        figures.append(found)
+        faults.append(mended)
+        if row < MOST_TRACED:
+            traces += [_trace(row, channel, track, clock) for channel, track in tracks.items()]
+    every = study.runs.select(RUN_KEYS).with_columns(
+        samples=counts, gaze_space=pl.Series(gaze_spaces(study), dtype=pl.String)
+    )
+    runs = _table(every.filter(counts > 0), figures)
+    return SignalsResult(
+        runs=runs,
+        traces=pl.concat(traces),
+        settings={},
+        findings=(_on_lengths(runs), *_on_gaze(runs), *_on_rates(runs), *mending_notes(faults)),
+        omissions=tuple(_omissions(every, faults)),
+    )
+
+
+def _usual_step(clock: Floats) -> tuple[float, float]:
+    """The mean time between rows, leaving out pauses, and the longest that is no pause."""
+    steps = np.diff(clock)
+    longest = _PAUSE * float(np.quantile(steps, 0.9, method="lower"))
+    return float(steps[steps <= longest].mean()), longest
+
+
+def _timing(clock: Floats) -> dict[str, float]:
+    rate = 1 / _usual_step(clock)[0] if len(clock) > 1 else np.nan
+    return {"start": clock[0], "end": clock[-1], "length": clock[-1] - clock[0], "rate": rate}
+
+
+def _losses(clock: Floats, seen: Floats) -> dict[str, float]:
+    """A row stands for the time until the next, so rows that are absent count as lost too."""
+    if len(clock) < 2:
+        return {}
+    step, longest = _usual_step(clock)
+    edges = np.append(clock, clock[-1] + step)
+    held, valid = np.diff(edges), np.isin(clock, seen)
+    held[held > longest] = step
+    opens, closes = np.append(clock[0], (clock + held)[valid]), np.append(clock[valid], edges[-1])
+    gaps = (closes - opens).round(6)
+    worst = int(gaps.argmax())
+    return {
+        "gaze_lost": gaps.sum() / (edges[-1] - edges[0]),
+        "longest_gap": gaps[worst],
+        "longest_gap_start": opens[worst] if gaps[worst] else np.nan,
+    }
+
+
+def _movement(tracks: dict[str, Track]) -> dict[str, float]:
+    values, axes = movement_features(tracks, _ALL_TIME[:, None]), list(AXES)
+    return {
+        f.name: values[f.quantity][axes.index(f.axis), 0] for f in _WHOLE if f.quantity in values
+    }
+
+
+def _trace(row: int, channel: str, track: Track, clock: Floats) -> pl.DataFrame:
+    # At two rows or more to a point, uneven sampling leaves no point empty.
+    points = min(TRACE_POINTS, max(len(clock) // 2, 1))
+    width = (clock[-1] - clock[0]) / points or 1.0
+    part = np.minimum((track.time - clock[0]) // width, points - 1).astype(np.int64)
+    seen = pl.DataFrame({"part": part, "x": track.points[0], "y": track.points[1]})
+    parts = pl.DataFrame({"part": np.arange(points)})
+    return parts.join(seen.group_by("part").median(), "part", "left", maintain_order="left").select(
+        row=pl.lit(row, pl.Int64),
+        channel=pl.lit(channel),
+        time=clock[0] + (pl.col("part") + 0.5) * width,
+        x="x",
+        y="y",
+    )
+
+
+def _table(runs: pl.DataFrame, figures: list[dict[str, float]]) -> pl.DataFrame:
+    features = [feature.name for feature in _WHOLE]
+    table = pl.DataFrame(figures, dict.fromkeys([*_QUALITY, *features], pl.Float64))
+    table = table.select(pl.when(pl.all().is_finite()).then(pl.all()))
+    return runs.hstack(table).select(
+        *RUN_KEYS,
+        pl.col(_QUALITY).round(6) + 0.0,
+        "samples",
+        "gaze_space",
+        *(name for name in features if table[name].count()),
+    )
+
+
+def _omissions(every: pl.DataFrame, faults: list[set[str]]) -> Iterator[Omission]:
+    recorded = pl.col("samples") > 0
+    if silent := run_names(every.filter(~recorded)):
+        yield Omission("run", "it has no signals", silent)
+    if names := run_names(every.filter(recorded).filter([RESTARTED in own for own in faults])):
+        reason = "the clock restarts, and only the first stretch of samples is used"
+        yield Omission("value", reason, tuple(f"part of the signals of run {n}" for n in names))
+
+
+def _on_lengths(runs: pl.DataFrame) -> str:
+    def spread(column: str, unit: str, decimals: int) -> str:
+        values = runs[column].drop_nulls().sort()
+        ends = (f"{v:,.{decimals}f}" if v >= 1 else f"{v:.2g}" for v in (values[0], values[-1]))
+        return f"{' to '.join(dict.fromkeys(ends))} {unit}"
+
+    lead = "The recording lasts" if runs.height == 1 else f"The {runs.height:,} recordings last"
+    rate = f", at {spread('rate', 'samples a second', 0)}" if runs["rate"].count() else ""
+    channels = sorted({channel for f in _WHOLE if f.name in runs for channel in f.channels})
+    held = f", with {listed(channels)} movement" if channels else ""
+    return f"{lead} {spread('length', 's', 1)}{rate}{held}."
+
+
+def _on_gaze(runs: pl.DataFrame) -> Iterator[str]:
+    known = runs.drop_nulls("gaze_lost")
+    if known.is_empty():
+        return
+    lost = float(known.select(pl.col("gaze_lost").median()).item())
+    worst = known.sort("longest_gap", descending=True, maintain_order=True).head(1)
+    gap = worst.row(0, named=True)
+    if not gap["longest_gap"]:
+        yield "No gaze is lost."
+        return
+    several = known.height > 1
+    where = f" in run {run_names(worst)[0]}" if several else ""
+    length, start = figure(gap["longest_gap"]), gap["longest_gap_start"]
+    yield (
+        f"Gaze is lost for {percent(lost)} of the time{' in the median recording' * several}. The "
+        f"longest gap is {length} s, from {start:z,.1f} s{where}."
+    )
+    poor = known.filter(pl.col("gaze_lost") > _MUCH_LOST)
+    if several and poor.height:
+        names = run_names(poor.sort("gaze_lost", descending=True, maintain_order=True))
+        yield (
+            f"Over {_MUCH_LOST:.0%} of the gaze is lost in {counted(poor.height, 'recording')}, "
+            f"worst first: {listed(names, most=3)}."
+        )
+
+
+def _on_rates(runs: pl.DataFrame) -> Iterator[str]:
+    if slow := runs.filter(pl.col("rate") < SLOWEST_RATE).height:
+        yield (
+            f"Movement needs {SLOWEST_RATE} samples a second to be measured reliably, and there "
+            f"are fewer in {counted(slow, 'recording')}. If the times are in milliseconds, give "
+            "them in seconds."
+        )
