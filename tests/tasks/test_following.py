@@ -73,7 +73,7 @@ def test_it_says_where_the_run_stands():
     follower = Follower(chain())
     assert not follower.finished
     reasons = [follower.observe(step).reason for step in "abd"]
-    assert reasons == [None, None, "'c' was skipped: it comes before 'd'."]
+    assert reasons == [None, None, "“c” was skipped. It comes before “d”."]
     assert (follower.done, follower.remaining) == (tuple("abd"), tuple("efgh"))
     assert {step for step, _ in follower.expected(2)} == {"c", "e"}
     for step in "efgh":
@@ -193,7 +193,7 @@ def test_a_stray_touch_makes_no_essential_step_late():
     assert follower.expected()[0][0] == "b"
     checks += [follower.observe(step) for step in "bcd"]
     assert [check.reason for check in checks if check.mistake] == [
-        "'x' is not an essential step, and came early: it belongs after 'b'."
+        "“x” came early. It belongs after “b”."
     ]
 
 

@@ -1,5 +1,6 @@
 """The commands for tasks that are done step by step."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 import praxigram
 from praxigram.cli import options
 from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.terminal import say
 
 
 def skill(
@@ -60,7 +62,7 @@ def task(
     column: options.ColumnChoices = None,
     names: options.Names = None,
 ) -> None:
-    """Learn how each task is done from recordings, mistakes and all."""
+    """Learn how each task is done from steps or labelled events, mistakes and all."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         from praxigram.study.options import checked
@@ -76,6 +78,13 @@ def task(
 
     source = Source(inputs, format, column, names, prefer="steps")
     run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    model = shlex.quote(str(output / "task.json"))
+    say(
+        [
+            f"To check new runs: praxigram check {model} NEW-RUNS",
+            f"To guide someone live: praxigram guide {model}",
+        ]
+    )
 
 
 def check(
@@ -84,6 +93,14 @@ def check(
     ],
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            show_default="the one that their steps fit",
+            help="The model's task, for runs that name none of them.",
+        ),
+    ] = None,
     no_report: options.NoReport = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -95,7 +112,8 @@ def check(
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         file = options.model_file(model, "task.json")
-        return praxigram.Analysis(study, (praxigram.check_runs(study, file),), other_files=(file,))
+        result = praxigram.check_runs(study, file, task=task)
+        return praxigram.Analysis(study, (result,), other_files=(file,))
 
     source = Source(inputs, format, column, names, prefer="steps")
     run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

@@ -11,7 +11,7 @@ from praxigram.study.result import run_names
 from praxigram.tasks.model import TaskBook
 from praxigram.wording import counted, listed, named
 
-_MOST_RUNS = _MOST_STEPS = 3
+_MOST_RUNS, _MOST_STEPS, _MOST_SENTENCES = 3, 3, 2
 _AMOUNTS = {
     "skipped": "skipped",
     "late": "done late",
@@ -38,23 +38,24 @@ def check_findings(runs: pl.DataFrame, made: pl.DataFrame, common: pl.DataFrame)
     worst = faulty.head(_MOST_RUNS)
     for row, name in enumerate(run_names(worst)):
         own = made.join(worst[row], on=RUN_KEYS, how="semi", nulls_equal=True)
-        yield f"Run {name} has {counted(own.height, 'mistake')}. {told(own)}"
+        told = _told(own, worst["missing"][row].to_list())
+        yield f"Run {name} has {counted(own.height, 'mistake')}. {told}"
     if common.height and (first := common.row(0, named=True))["runs"] > 1:
         yield f"The commonest mistake is in {first['runs']:,} runs. {first['reason']}"
     if slow := int(runs["slow"].sum()):
         yield f"{counted(slow, 'step')} took unusually long, which is no mistake."
 
 
-def told(made: pl.DataFrame) -> str:
+def _told(made: pl.DataFrame, missing: list[str]) -> str:
     """One run's mistakes in a few sentences, the skipped steps first."""
-    whole = (col("what") == "skipped") & col("reason").str.starts_with("“")
+    whole = (col("what") == "skipped") & col("step").is_in(missing).fill_null(False)
     skipped, others = made.filter(whole)["step"], made.filter(~whole)["reason"]
-    sentences = others.head(_MOST_STEPS - bool(len(skipped))).to_list()
+    sentences = others.head(_MOST_SENTENCES - bool(len(skipped))).to_list()
     if more := len(others) - len(sentences):
         sentences.append(f"run_mistakes.csv has {more:,} more.")
     if len(skipped):
         names = listed(map(named, skipped), most=_MOST_STEPS)
-        sentences.insert(0, f"It skipped {counted(len(skipped), 'step')}: {names}.")
+        sentences.insert(0, f"It skipped {names}.")
     return " ".join(sentences)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from polars import col
 
 from praxigram.tasks.material import Material
+from praxigram.tasks.play import moves_of
 from praxigram.tasks.result import TaskResult
 from praxigram.wording import counted, figure, listed, named, percent
 
@@ -97,25 +98,14 @@ def _described(result: TaskResult, name: str, rules: int) -> str:
     return f"{steps} The main path {way}, with {counted(rules, 'rule')} of order."
 
 
-def usual_moves(result: TaskResult, tasks: list[str]) -> pl.DataFrame:
-    """step, next and count: how often one step follows another in these tasks, commonest first."""
-    moves: Counter[tuple[str, str]] = Counter()
-    for task in tasks:
-        states = result.model.tasks[task].states.states
-        for state in states:
-            moves.update({(state.step, states[to].step): n for to, n in state.next.items()})
-    rows = [(*move, count) for move, count in moves.items()]
-    table = pl.DataFrame(rows, {"step": str, "next": str, "count": int}, orient="row")
-    return table.sort(-col("count"), "step", "next")
-
-
 def _free_play(result: TaskResult, names: list[str]) -> str:
     if len(names) == len(result.model.tasks):
         subject = "The runs are"
     else:
         subject = f"The runs of {listed(map(named, names), most=3)} are"
     sentence = f"{subject} free play, with no set order of inputs, so none counts as a mistake."
-    changes = usual_moves(result, names).filter(col("step") != col("next"))
+    changes = moves_of(result.model.tasks[name].states for name in names)
+    changes = changes.filter(col("step") != col("next"))
     if changes.is_empty():
         return sentence
     step, following, count = changes.row(0)

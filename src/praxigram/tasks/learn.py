@@ -20,7 +20,7 @@ from praxigram.tasks.material import gather
 from praxigram.tasks.mistakes import tally_mistakes
 from praxigram.tasks.model import Habit, TaskBook, TaskModel, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
-from praxigram.tasks.play import is_free_play, learn_chain
+from praxigram.tasks.play import is_free_play, learn_chain, simulator_tasks
 from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes
 from praxigram.tasks.result import TaskResult
 from praxigram.tasks.routine import learn_routine
@@ -91,13 +91,14 @@ def learn_task(
     facts = _facts(given.steps, assessed)
     chosen = {runs.task: choose_prototypes(runs, assessed, options) for runs in tasks}
     old = known.tasks if known else {}
-    work = [(r, chosen[r.task]["index"].to_list(), facts[r.task], old.get(r.task)) for r in tasks]
-    learned = parallel_map(
-        lambda task: _model(*task, from_events=from_events, seed=seed),
-        work,
-        jobs=jobs,
-        label="Learning the tasks",
-    )
+    logs = simulator_tasks(study)
+    free = {r.task: from_events and (r.task in logs or is_free_play(r)) for r in tasks}
+    free |= {name: model.free_play for name, model in old.items()}
+    work = [
+        (r, chosen[r.task]["index"].to_list(), facts[r.task], old.get(r.task), free[r.task], seed)
+        for r in tasks
+    ]
+    learned = parallel_map(lambda task: _model(*task), work, jobs=jobs, label="Learning the tasks")
     book = TaskBook(
         simulated=study.simulated or bool(known and known.simulated),
         source=known.source if known else "events" if from_events else "steps",
@@ -138,12 +139,10 @@ def _model(
     prototypes: list[int],
     facts: Mapping[str, Mapping[str, object]],
     old: TaskModel | None,
-    *,
-    from_events: bool,
+    free: bool,
     seed: int,
 ) -> TaskModel:
     done = old.runs if old else 0
-    free = old.free_play if old else from_events and is_free_play(runs)
     steps = describe_steps(runs, facts, old.steps if old else {}, done, free_play=free)
     states = old.states if old else None
     parts = {

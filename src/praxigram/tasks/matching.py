@@ -15,13 +15,21 @@ from praxigram.wording import listed, quoted
 _MOST_LISTED = 50
 
 
-def match_tasks(steps: pl.DataFrame, book: TaskBook, task: str | None = None) -> pl.DataFrame:
+def match_tasks(
+    steps: pl.DataFrame,
+    book: TaskBook,
+    task: str | None = None,
+    *,
+    remedy: str = "with --task, or in a column called task",
+) -> pl.DataFrame:
     """Add model (the task that serves each row, or null) and guessed (whether its steps chose it).
 
     Parameters
     ----------
     task
         Serves the runs that name none of the model's tasks.
+    remedy
+        Where an error tells the user to name the task.
 
     Raises
     ------
@@ -51,7 +59,7 @@ def match_tasks(steps: pl.DataFrame, book: TaskBook, task: str | None = None) ->
         problem = f"The runs name no task, and their steps fit {fitting} alike"
     else:
         problem = "The runs name no task, and their steps fit none of the model's"
-    raise InputError(f"{problem}. Name {choices} with --task, or in a column called task.")
+    raise InputError(f"{problem}. Name {choices} {remedy}.")
 
 
 def _best_fits(steps: pl.DataFrame, models: Mapping[str, TaskModel]) -> pl.DataFrame:

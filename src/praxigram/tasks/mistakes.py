@@ -4,6 +4,7 @@ A follower judges each step as it comes, so one slip may flag several. With the 
 it is plain which step was at fault.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -75,6 +76,7 @@ def _flagged(
     steps: Sequence[str | None], checks: Sequence[Check], follower: Follower
 ) -> Iterator[Slip]:
     last = {step: at for at, step in enumerate(steps)}
+    times = Counter(steps)
     explained: set[str | None] = set()
     for at, (step, check) in enumerate(zip(steps, checks, strict=True)):
         if not check.what or (check.what == "late" and step in explained):
@@ -85,9 +87,8 @@ def _flagged(
         explained.update(check.skipped)
         put_off = []
         for other in check.skipped:
-            # A step that has several turns comes again anyway, so only a swap makes it up.
-            swapped = other in steps[at + 1 : at + 2]
-            if swapped if follower.takes_turns(other) else last.get(other, -1) > at:
+            # A step that has several turns comes again anyway, so all of them must be there.
+            if last.get(other, -1) > at and times[other] >= follower.turns(other):
                 put_off.append(other)
             else:
                 yield _skipped(other, turn=other in last)

@@ -1,6 +1,7 @@
 """Free play: a few inputs that come again and again, with no procedure to hold a run to."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -9,15 +10,29 @@ import polars as pl
 from polars import col
 from rapidfuzz.distance import Levenshtein
 
-from praxigram.tasks.sequences import TaskRuns
+from praxigram.study import Study
+from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
 from praxigram.tasks.states import States
 from praxigram.tasks.states.model import MOST_SUCCESSORS, State
 
+_SIMULATORS = ("dwr", "openmatb", "trainer")
 _RECURRING = 1 / 3
 _MILESTONE_RUNS, _MILESTONES = 0.7, 1 / 3
 _ALIKE = 0.3
 _FORESEEN = 0.9
 _JUDGED_RUNS, _JUDGED_STEPS = 200, 2_000
+
+
+def simulator_tasks(study: Study) -> set[str]:
+    """The tasks whose runs are all logs of DWR, OpenMATB or the trainer, which have no procedure.
+
+    A few short runs of theirs could pass for one.
+    """
+    if "log_format" not in study.runs.columns:
+        return set()
+    logged = col("log_format").cast(pl.String).is_in(_SIMULATORS).fill_null(False)
+    tasks = study.runs.group_by(col("task").fill_null(UNNAMED_TASK)).agg(logs=logged.all())
+    return set(tasks.filter("logs")["task"])
 
 
 def is_free_play(runs: TaskRuns) -> bool:
@@ -62,6 +77,18 @@ def _cycles(ways: list[list[int]]) -> bool:
     return turning > 2 and sum(best.values()) >= _FORESEEN * moves.total()
 
 
+def moves_of(chains: Iterable[States]) -> pl.DataFrame:
+    """step, next and count: how often one step follows another, the commonest first."""
+    rows = [
+        (state.step, chain.states[to].step, count)
+        for chain in chains
+        for state in chain.states
+        for to, count in state.next.items()
+    ]
+    moves = pl.DataFrame(rows, {"step": str, "next": str, "count": int}, orient="row")
+    return moves.group_by("step", "next").sum().sort(-col("count"), "step", "next")
+
+
 def learn_chain(runs: TaskRuns, *, earlier: States | None = None) -> States:
     """A Markov chain with one state for each step, adding to an `earlier` one.
 
@@ -82,13 +109,12 @@ def learn_chain(runs: TaskRuns, *, earlier: States | None = None) -> States:
         ).iter_rows(named=True)
     }
     moves: dict[str, Counter[str]] = {}
-    for step, to, count in done.drop_nulls().group_by("step", "next").len().iter_rows():
-        moves.setdefault(step, Counter())[to] = count
+    seen = done.drop_nulls().group_by("step", "next").len().rows()
+    for step, to, count in (*seen, *moves_of([earlier] if earlier else []).rows()):
+        moves.setdefault(step, Counter())[to] += count
     for state in old:
         totalled = state.model_dump(include={"runs", "visits", "starts", "ends"})
         counts.setdefault(state.step, Counter()).update(totalled)
-        for to, count in state.next.items():
-            moves.setdefault(state.step, Counter())[old[to].step] += count
     names = sorted(counts, key=lambda step: (-counts[step]["visits"], step))
     number = {step: place for place, step in enumerate(names)}
 

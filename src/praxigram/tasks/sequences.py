@@ -10,10 +10,9 @@ from polars import col
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.hotspots import name_hotspots
-from praxigram.skill.units import SHORTEST_TOUCH
+from praxigram.skill.units import SHORTEST_TOUCH, brief_touches, in_step_order
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.ordering import natural_order
-from praxigram.study.result import run_names
 from praxigram.wording import quoted
 
 UNNAMED_TASK = "task"
@@ -90,13 +89,8 @@ def ordered_steps(study: Study) -> pl.DataFrame:
         row=pl.int_range(pl.len()),
         run_row=study.run_rows("steps"),
     )
-    if steps["start"].count() or steps["end"].count():
-        # A step without times stays behind the row above it.
-        moment = pl.coalesce("start", "end").forward_fill().over("run_row")
-        steps = steps.sort("run_row", moment, maintain_order=True)
-        free = col("end").cum_max().shift().over("run_row")
-    else:
-        steps, free = steps.sort("run_row", maintain_order=True), col("end")
+    steps = in_step_order(steps)
+    free = col("end").cum_max().shift().over("run_row") if steps["end"].count() else col("end")
     return steps.with_columns(seconds=col("end") - col("start"), wait=(col("start") - free).clip(0))
 
 
@@ -108,17 +102,20 @@ def is_brush(steps: pl.DataFrame) -> pl.Series:
 
 def runs_by_task(study: Study) -> tuple[list[TaskRuns], pl.DataFrame, tuple[Omission, ...]]:
     """Each task's runs, the steps behind them, and the steps that were left out."""
+    steps, omissions = meant_steps(study)
+    return *split_tasks(name_hotspots(steps)), omissions
+
+
+def meant_steps(study: Study) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
+    """The ordered steps without the brushes, and the record of those."""
     steps = ordered_steps(study)
     brief = is_brush(steps)
     omissions: tuple[Omission, ...] = ()
     # Where most steps are that quick, as an agent's are, they are no accidents.
     if 0 < brief.sum() < len(brief) / 2:
-        brushes = steps.filter(brief)
-        names = zip(run_names(brushes), brushes["start"], strict=True)
-        items = tuple(f"run {run} at {start:.10g} s" for run, start in names)
-        omissions = (Omission("row", f"the touch lasts under {SHORTEST_TOUCH} s", items),)
+        omissions = (brief_touches(steps.filter(brief)),)
         steps = steps.filter(~brief)
-    return *split_tasks(name_hotspots(steps)), omissions
+    return steps, omissions
 
 
 def split_tasks(steps: pl.DataFrame) -> tuple[list[TaskRuns], pl.DataFrame]:

@@ -17,9 +17,8 @@ from praxigram.live.guidance.notes import MOST_PICTURE_BYTES, Note, Notebook
 from praxigram.live.guidance.sockets import converse
 from praxigram.live.guidance.stations import MOST_WATCHERS, Stations
 from praxigram.study import Study
-from praxigram.tasks.guidance import Guide, performed_steps
-from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns, runs_by_task
-from praxigram.wording import quoted
+from praxigram.tasks.guidance import Guide, performed_steps, recorded_runs
+from praxigram.tasks.sequences import TaskRuns
 
 _MOST_RECORDINGS_LISTED = 500
 
@@ -164,15 +163,8 @@ def _usual_order(guide: Guide, task: str) -> list[str]:
 
 def _recordings(study: Study, guide: Guide) -> list[tuple[dict[str, str], TaskRuns, int]]:
     """Each run's names, and where its steps are."""
-    found = []
-    for runs in runs_by_task(study)[0]:
-        unnamed = runs.task == UNNAMED_TASK and runs.task not in guide.steps
-        try:
-            task = guide.task_named(None if unnamed else runs.task)
-        except InputError as error:
-            raise InputError(
-                f"The runs of {quoted(runs.task)} cannot be replayed. {error}"
-            ) from None
-        for index, (run, operator) in enumerate(runs.runs.select("run", "operator").iter_rows()):
-            found.append(({"run": run, "operator": operator or "", "task": task}, runs, index))
-    return found
+    return [
+        ({"run": run, "operator": operator or "", "task": runs.task}, runs, index)
+        for runs in recorded_runs(study, guide.model)
+        for index, (run, operator) in enumerate(runs.runs.select("run", "operator").iter_rows())
+    ]

@@ -56,9 +56,9 @@ class Follower:
         """Whether the run has begun and no step remains. Free play never finishes."""
         return bool(self._times) and not self._tables.free_play and not self.remaining
 
-    def takes_turns(self, step: str) -> bool:
-        """Whether this step of the model is one of a regular pattern of repeats."""
-        return bool(self._tables.patterned[self._tables.number[step]])
+    def turns(self, step: str) -> int:
+        """How often the run's pattern of repeats has this step of the model, if it is in one."""
+        return self._cursor.pattern.steps.count(self._tables.number[step]) if self._cursor else 0
 
     def expected(self, count: int = 3) -> list[tuple[str, float]]:
         """The likeliest next steps with their chances, the likeliest first. There may be fewer."""

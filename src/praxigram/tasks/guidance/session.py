@@ -217,7 +217,8 @@ class Session:
         else:
             known = [part for part in (begun.slow_pause, slow_step) if part is not None]
             slow = sum(known) / len(known) if known else None
-        self._skill.add(slow, mistake=begun.mistake, essential=step.essential, last=self._complete)
+        essential = step.essential or self._model.free_play
+        self._skill.add(slow, mistake=begun.mistake, essential=essential, last=self._complete)
         self._habit.add(begun.slow_pause, slow_step)
         self._last_end = end
         if self._current is None:

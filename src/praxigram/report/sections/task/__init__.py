@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from praxigram.analyze import Analysis
 from praxigram.report.blocks import Block, Note, Paragraph, Picker, Place, Section
-from praxigram.report.formatting import cap_note, shortened
-from praxigram.report.sections.task import lists, order, states
+from praxigram.report.formatting import cap_note, sentences, shortened
+from praxigram.report.sections.task import inputs, lists, order, states
 from praxigram.report.sections.task.view import TaskView
 from praxigram.tasks.result import TaskResult
-from praxigram.wording import counted
+from praxigram.wording import counted, named
 
 _MOST_TASKS = 30
 
@@ -29,12 +29,20 @@ def sections(result: TaskResult, analysis: Analysis) -> Iterator[Section]:
 
 def _panel(task: TaskView) -> list[Block]:
     runs, steps = counted(task.model.runs, "run"), counted(len(task.model.steps), "different step")
+    learned = f"{named(task.name)} was learned from {runs}, with {steps}."
+    meaning = "Each step is an operator’s labelled input. Alerts are not steps."
+    opening = Paragraph(sentences(learned, meaning * (task.result.model.source == "events")))
+    if task.model.free_play:
+        # It has rules, and so mistakes, only if the user has written some.
+        own = lists.mistakes(task) if task.rows(task.result.mistakes).height else ()
+        return [opening, *inputs.free_play(task), *inputs.alerts(task), *own]
     return [
-        Paragraph(f"‘{shortened(task.name)}’ was learned from {runs}, with {steps}."),
+        opening,
         *states.blocks(task),
         *order.blocks(task),
         *lists.steps(task),
         *lists.prototypes(task),
         *lists.variants(task),
+        *inputs.alerts(task),
         *lists.mistakes(task),
     ]

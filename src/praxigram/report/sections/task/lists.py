@@ -49,8 +49,11 @@ def prototypes(task: TaskView) -> Iterator[Block]:
         by = f" by {shortened(run['operator'], 40)}" if run["operator"] else ""
         known = task.model.steps
         looks = [Chip(s, s, "plain" if known[s].essential else "marked") for s in run["steps"]]
-        title = f"Rank {run['rank']}: run {shortened(run['run'], 40)}{by}"
+        rank = "Tied" if run["ties"] else f"Rank {run['rank']}"
+        title = f"{rank}: run {shortened(run['run'], 40)}{by}"
         rows.append((title, _signed(task, looks)))
+    ties = chosen["ties"][0]
+    basis = "how typical their steps are" + (", and by skill" * bool(chosen["votes"].count()))
     yield Heading("Prototypes")
     if task.result.manual_scores is not None:
         for score in task.rows(task.result.manual_scores).iter_rows(named=True):
@@ -64,8 +67,10 @@ def prototypes(task: TaskView) -> Iterator[Block]:
         sequence_rows(rows),
         f"The steps of {counted(len(rows), 'prototype')}, in order.",
         sentences(
-            "Prototypes are the runs that look best to learn from. The model starts from them, and "
-            "the other runs are fitted in.",
+            "Prototypes are the runs that the model starts from, and the other runs are fitted in.",
+            f"They were chosen by {basis}.",
+            f"The first ties with {counted(ties, 'other run')}. Among equals the choice is by "
+            "name, and says nothing of skill." * bool(ties),
             "Outlined steps are unessential."
             * any(c.look != "plain" for _, row in rows for c in row),
             _NUMBERS * task.numbered,
@@ -130,7 +135,7 @@ def mistakes(task: TaskView) -> Iterator[Block]:
         yield Paragraph("The model finds no mistake in these runs.")
         return
     rows = worst.select("runs", "reason").iter_rows()
-    yield Bullets([f"In {counted(runs, 'run')}: {shortened(reason, 400)}" for runs, reason in rows])
+    yield Bullets([f"{shortened(reason, 400)} ({counted(runs, 'run')})" for runs, reason in rows])
     yield Note(
         sentences(
             "A mistake is a departure from what most runs do; it may be a sound way of working.",

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from praxigram.report.blocks import Block, Chart, Heading, Note, Paragraph
 from praxigram.report.charts.precedence import precedence_chart, rules_among
-from praxigram.report.formatting import sentences, shortened
+from praxigram.report.formatting import sentences
 from praxigram.report.sections.task.view import TaskView
-from praxigram.wording import counted, listed
+from praxigram.wording import counted, listed, named
 
 _MOST_STEPS = 40
 
@@ -14,8 +14,8 @@ _MOST_STEPS = 40
 def blocks(task: TaskView) -> Iterator[Block]:
     """The graph of the order, or the news that there is none."""
     order = task.model.order
-    named = order.named()
-    bound = sorted(named, key=task.numbers.__getitem__)
+    ruled = order.named()
+    bound = sorted(ruled, key=task.numbers.__getitem__)
     edges = [(edge.before, edge.after, edge.enforced) for edge in order.edges]
     rules = rules_among(edges, bound[:_MOST_STEPS])
     yield Heading("What comes before what")
@@ -26,7 +26,7 @@ def blocks(task: TaskView) -> Iterator[Block]:
     if not rules:
         yield from [Note(cut)] * bool(bound)
         return
-    free = [f"‘{shortened(task.label(step), 60)}’" for step in task.numbers if step not in named]
+    free = [named(task.label(step), most=60) for step in task.numbers if step not in ruled]
     firm = sum(rule[2] for rule in rules)
     yield Chart(
         precedence_chart(rules, {step: task.label(step) for step in shown}),

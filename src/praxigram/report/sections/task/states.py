@@ -45,7 +45,7 @@ def blocks(task: TaskView) -> Iterator[Block]:
             "The runs take many different routes. The main path is only one way through "
             "the usual steps."
         )
-    yield _chart(parts[0], _legend(parts[0]))
+    yield _chart(parts[0], _legend(parts[0], len(task.doubtful)))
     yield from (Details(part.title, [_chart(part)]) for part in parts[1:])
     drawn = sum(len(part.nodes) - 2 for part in parts)
     moves = {(part.ids[m.source], part.ids[m.target]) for part in parts for m in part.moves}
@@ -111,7 +111,7 @@ def _chart(part: Part, caption: str = "") -> Chart:
     return Chart(flow_chart(part.nodes, part.moves), description, caption, large=True)
 
 
-def _legend(part: Part) -> str:
+def _legend(part: Part, doubtful: int) -> str:
     return sentences(
         "Read downwards. Each box is a state: one step at one place in the task, so a step that "
         "is done twice has two. Blue boxes are the main path.",
@@ -121,7 +121,9 @@ def _legend(part: Part) -> str:
         "Grey lines leave the path or skip ahead, and orange lines jump back."
         * (len(part.moves) >= len(part.nodes)),
         "Times are typical for the step at that place." * any(node.note for node in part.nodes),
-        "▲ marks a hard step." * any(node.hard for node in part.nodes),
+        "▲ marks a step that is clearly hard." * any(node.hard for node in part.nodes),
+        f"{counted(doubtful, 'step')} without a mark may be hard, but the runs leave it open; "
+        "task_steps.csv has the confidence." * bool(doubtful),
     )
 
 
@@ -159,7 +161,7 @@ def _node(task: TaskView, state: dict[str, Any]) -> Node:
         task.label(step) if state["main"] else f"{task.label(step)} ({share})",
         "main" if state["main"] else "side",
         "" if state["seconds"] is None else short_time(state["seconds"]),
-        task.model.steps[step].hard,
+        task.model.steps[step].hard and step not in task.doubtful,
         f"{shortened(step, 160)}: {share} of runs come here",
     )
 

@@ -9,6 +9,7 @@ from praxigram.tasks.model import TaskModel
 from praxigram.tasks.result import TaskResult
 
 _LONGEST_WORD = 16
+_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class TaskView:
     def numbered(self) -> bool:
         """Whether names are so long that sequences are written in numbers."""
         return max(map(len, self.model.steps)) > _LONGEST_WORD
+
+    @cached_property
+    def doubtful(self) -> set[str]:
+        """The steps that count as hard, though the runs leave it open."""
+        steps = self.rows(self.result.steps)
+        return set(steps.filter("hard", pl.col("confidence") < _SURE)["step"])
 
     def label(self, step: str) -> str:
         """The step's name, after its number if numbers are used."""
