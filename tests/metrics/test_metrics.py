@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from praxigram.errors import InputError
 from praxigram.metrics import Metric, compute_metrics
 from praxigram.study import Study
+from praxigram.study.traits import KNOWN, unknown_trait
 
 SCHEMA = {"time": pl.Float64, "kind": pl.String, "speed": pl.Float64, "mode": pl.String}
 OUTCOME = {
@@ -68,7 +69,7 @@ def test_what_the_source_cannot_supply_is_missing_and_reported():
     result = compute_metrics(Study(events=events))
     absent = ["agility", "consumption", "score", "aggressiveness", "precision"]
     assert result.table.select(absent).row(0) == (None,) * 5
-    assert [omission.items[0].lower() for omission in result.omissions] == absent
+    assert [o.items[0] for o in result.omissions] == [KNOWN[name].title for name in absent]
     assert [trait.name for trait in result.traits] == ["attention", "reflexes"]
 
 
@@ -157,3 +158,26 @@ def test_windows_agree_with_the_definitions_in_any_row_order(runs, random):
     table = compute_metrics(Study(events=events)).table.sort("run")
     for found, run in zip(table.select("precision", "reflexes").rows(), runs, strict=True):
         assert found == pytest.approx(by_definition(run), abs=1e-12)
+
+
+def test_a_run_without_input_is_pointed_out_and_can_be_excluded():
+    study = study_of((1, "alert", 1, None), operator="Ann", **OUTCOME)
+    said = " ".join(compute_metrics(study).findings)
+    assert "1 measured run (by Ann) had no input at all" in said
+    assert compute_metrics(study, min_inputs=1).excluded["reason"].to_list() == ["no input"]
+
+
+def test_the_counts_of_runs_and_operators_explain_one_another():
+    events = pl.DataFrame({"run": list("abc"), "time": [30, 30, 3], "kind": "alert"})
+    runs = pl.DataFrame([{"run": "a"} | OUTCOME, {"run": "b"}, {"run": "c"}])
+    result = compute_metrics(Study(events=events, runs=runs.with_columns(operator="run")))
+    assert result.findings[0].endswith("leaves 1 of the 3 operators without a run.")
+    assert result.findings[1].endswith("of the 1 run with a Score.")
+    (gap,) = (omission for omission in result.omissions if omission.kind == "value")
+    assert gap.reason.startswith("no Fuel left or Score")
+    assert result.false_starts["run"].to_list() == ["c"]
+
+
+def test_only_the_metric_consumption_is_shown_as_fuel_left():
+    assert KNOWN["consumption"].title == "Fuel left"
+    assert unknown_trait("consumption").title == "Consumption"

@@ -6,6 +6,7 @@ import typer
 
 import praxigram
 from praxigram.cli import options
+from praxigram.cli.operators import Constants
 from praxigram.cli.run import Source, run_analysis
 
 
@@ -16,7 +17,16 @@ def learning(
         str | None,
         typer.Option(metavar="A,B", show_default="every measure", help="The measures to follow."),
     ] = None,
+    higher: Annotated[
+        str, typer.Option(metavar="A,B", help="Measures of your own in which higher is better.")
+    ] = "",
+    lower: Annotated[
+        str, typer.Option(metavar="A,B", help="Measures of your own in which lower is better.")
+    ] = "",
+    constants: Constants = None,
     no_report: options.NoReport = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
     names: options.Names = None,
@@ -26,7 +36,19 @@ def learning(
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         from praxigram.analyze.learning import fit_learning
 
-        chosen = None if columns is None else options.comma_list(columns)
-        return praxigram.Analysis(study, (fit_learning(study, columns=chosen),))
+        logged = study.has("events") or constants
+        metrics = (
+            praxigram.compute_metrics(study, **options.settings(constants)) if logged else None
+        )
+        result = fit_learning(
+            study,
+            metrics=metrics,
+            columns=options.comma_list(columns) if columns else None,
+            higher=options.comma_list(higher),
+            lower=options.comma_list(lower),
+            jobs=jobs,
+        )
+        return praxigram.Analysis(study, (result, metrics) if metrics else (result,))
 
-    run_analysis(Source(inputs, format, column, names), analyse, output, no_report=no_report)
+    source = Source(inputs, format, column, names, prefer="runs")
+    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

@@ -9,14 +9,14 @@ from praxigram.errors import InputError
 from praxigram.metrics.custom import Metric, custom_values, require_new_names
 from praxigram.metrics.findings import metric_findings
 from praxigram.metrics.formulas import OUTCOME_COLUMNS, seven_formulas
-from praxigram.metrics.result import MetricsResult
+from praxigram.metrics.omissions import metric_omissions
+from praxigram.metrics.result import TOO_SHORT, MetricsResult
 from praxigram.metrics.settings import MetricSettings
 from praxigram.metrics.tallies import TIME_SLACK, tally_runs
-from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study import RUN_KEYS, Study
 from praxigram.study.options import checked
 from praxigram.study.ordering import by_name
 from praxigram.study.overview import overview, steady_mean
-from praxigram.study.result import run_names
 from praxigram.study.traits import COUNTS, OUTCOMES, SEVEN_METRICS, Trait
 from praxigram.wording import counted
 
@@ -94,7 +94,7 @@ def compute_metrics(
         traits=measured,
         settings=settings.model_dump(),
         findings=(*metric_findings(table, excluded, settings), *seen.findings),
-        omissions=(*_excluded_runs(excluded), *_missing_metrics(kept), *_partial_logs(kept)),
+        omissions=metric_omissions(kept, excluded),
     )
 
 
@@ -139,12 +139,8 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
     """Why a run is excluded, as unfinished or by the paper's filter, or null."""
     short = col("duration") < settings.min_duration - TIME_SLACK
     quiet = col("alerts") < settings.min_alerts
-    too_short = f"shorter than {settings.min_duration:g} s"
-    too_quiet = (
-        "no alert"
-        if settings.min_alerts == 1
-        else f"fewer than {counted(settings.min_alerts, 'alert')}"
-    )
+    too_short = f"{TOO_SHORT} {settings.min_duration:g} s"
+    too_quiet = _lacking(settings.min_alerts, "alert")
     return (
         pl.when("unfinished")
         .then(pl.lit("unfinished"))
@@ -154,7 +150,13 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
         .then(pl.lit(too_short))
         .when(quiet)
         .then(pl.lit(too_quiet))
+        .when(col("interactions") < settings.min_inputs)
+        .then(pl.lit(_lacking(settings.min_inputs, "input")))
     )
+
+
+def _lacking(fewest: int, noun: str) -> str:
+    return f"no {noun}" if fewest == 1 else f"fewer than {counted(fewest, noun)}"
 
 
 def _by_operator(
@@ -174,36 +176,3 @@ def _by_operator(
         )
         .pipe(by_name, "operator")
     )
-
-
-def _grouped(runs: pl.DataFrame, reason: str) -> list[tuple[str, tuple[str, ...]]]:
-    groups = runs.drop_nulls(reason).select(*RUN_KEYS, reason).partition_by(reason)
-    return sorted((group[reason][0], run_names(group)) for group in groups)
-
-
-def _excluded_runs(excluded: pl.DataFrame) -> list[Omission]:
-    return [Omission("run", reason, names) for reason, names in _grouped(excluded, "reason")]
-
-
-def _missing_metrics(kept: pl.DataFrame) -> list[Omission]:
-    omissions = []
-    for trait in SEVEN_METRICS:
-        for reason, names in _grouped(kept, f"{trait.name}_gap"):
-            if len(names) == kept.height:
-                omissions.append(Omission("metric", reason, (trait.title,)))
-            else:
-                omissions.append(Omission("value", f"no {trait.title}, because {reason}", names))
-    return omissions
-
-
-def _partial_logs(kept: pl.DataFrame) -> list[Omission]:
-    """Runs whose mean had to pass over some of their events."""
-    cases = {
-        "Agility passes over inputs without a speed": ("timed_interactions", "interactions"),
-        "Aggressiveness passes over edits without a mode": ("moded_edits", "edits"),
-    }
-    partial = {
-        reason: kept.filter(col(known).is_between(0, col(total), closed="none"))
-        for reason, (known, total) in cases.items()
-    }
-    return [Omission("value", why, run_names(runs)) for why, runs in partial.items() if runs.height]

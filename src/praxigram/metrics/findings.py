@@ -14,7 +14,8 @@ def metric_findings(
     """Sentences on the runs that count, how they went, and what could not be measured."""
     if table.is_empty():
         return [_coverage(table, excluded)]
-    return [_coverage(table, excluded), *_outcome(table), *_alerts(table, settings), *_gaps(table)]
+    found = (*_outcome(table), *_alerts(table, settings), *_idle(table), *_gaps(table))
+    return [_coverage(table, excluded), *found]
 
 
 def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> str:
@@ -28,16 +29,35 @@ def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> str:
     if table.is_empty():
         return f"No run could be measured, because every run was excluded ({why})."
     were = "was" if excluded.height == 1 else "were"
-    return f"{sentence} Another {excluded.height:,} {were} excluded ({why})."
+    everyone = pl.concat([table["operator"], excluded["operator"]]).drop_nulls().n_unique()
+    lost = f", which leaves {everyone - operators:,} of the {everyone:,} operators without a run"
+    return f"{sentence} Another {excluded.height:,} {were} excluded ({why}){lost * (everyone > operators)}."
+
+
+def _idle(table: pl.DataFrame) -> list[str]:
+    idle = table.filter(pl.col("interactions") == 0)
+    if idle.is_empty():
+        return []
+    people = idle["operator"].drop_nulls().unique().sort()
+    whose = f" (by {listed(people, most=3)})" if len(people) else ""
+    scores = idle["score"].drop_nulls().to_numpy()
+    earned = (
+        f", and doing nothing earned a Score of up to {scores.max():.2f}" if scores.any() else ""
+    )
+    return [
+        f"{counted(idle.height, 'measured run')}{whose} had no input at all{earned}. "
+        "To exclude such runs, use --set min_inputs=1."
+    ]
 
 
 def _outcome(table: pl.DataFrame) -> list[str]:
     scores = table["score"].drop_nulls()
     if scores.is_empty():
         return []
+    which = " with a Score" if len(scores) < table.height else ""
     return [
         f"The median Score is {np.median(scores):.2f} out of 1. Every target was found with no "
-        f"vehicle lost in {int((scores == 1).sum()):,} of {counted(len(scores), 'run')}."
+        f"vehicle lost in {int((scores == 1).sum()):,} of the {counted(len(scores), 'run')}{which}."
     ]
 
 

@@ -7,6 +7,8 @@ import polars as pl
 from praxigram.study import Result
 from praxigram.study.traits import Trait
 
+TOO_SHORT = "shorter than"
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class MetricsResult(Result):
@@ -37,6 +39,11 @@ class MetricsResult(Result):
     distributions: pl.DataFrame
     correlations: pl.DataFrame
     traits: tuple[Trait, ...]
+
+    @property
+    def false_starts(self) -> pl.DataFrame:
+        """The run, operator and task of the runs that were excluded as too short."""
+        return self.excluded.filter(pl.col("reason").str.starts_with(TOO_SHORT)).drop("reason")
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""

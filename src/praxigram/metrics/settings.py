@@ -19,8 +19,8 @@ class MetricSettings(Checked):
         Seconds after an alert at which an input earns Reflexes of 0.
     manual_weight, add_weight, monitor_weight
         The Aggressiveness of a path edit in each control mode.
-    min_duration, min_alerts
-        A run that is shorter, in seconds, or has fewer alerts is excluded.
+    min_duration, min_alerts, min_inputs
+        A run that is shorter, in seconds, or has fewer alerts or inputs is excluded.
     redundant_above
         Two metrics whose absolute correlation is higher are reported as redundant.
     """
@@ -33,4 +33,5 @@ class MetricSettings(Checked):
     monitor_weight: float = Field(0.15, ge=0, le=1)
     min_duration: float = Field(20, ge=0)
     min_alerts: int = Field(1, ge=0)
+    min_inputs: int = Field(0, ge=0)
     redundant_above: float = Field(REDUNDANT_ABOVE, ge=0, le=1)

@@ -75,10 +75,11 @@ def fit_learning_curve(trials: Floats, scores: Floats) -> LearningCurve:
     # The slowest of these is a straight line in all but name.
     taus = np.append(np.geomspace(max(time[1], 1e-6) / 4, 10, 160), 1e4)
     shapes = -np.expm1(-time / taus[:, None])
-    centres = shapes[:, place].mean(axis=1)
-    centred, deviations = shapes[:, place] - centres[:, None], scores - scores.mean()
-    products = centred @ deviations
-    gains = products / (centred**2).sum(axis=1)
+    counts = np.bincount(place)
+    centres = shapes @ counts / len(scores)
+    centred, deviations = shapes - centres[:, None], scores - scores.mean()
+    products = centred @ np.bincount(place, deviations)
+    gains = products / (centred**2 @ counts)
     total = float(deviations @ deviations)
     errors = total - gains * products
     best = int(errors.argmin())
