@@ -1,13 +1,20 @@
 """The commands for metrics and profiles."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import praxigram
 from praxigram.cli import options, shortlisting
 from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.terminal import working
+from praxigram.errors import InputError
+
+if TYPE_CHECKING:
+    from praxigram.profiles import ProfileModel
+
+_TABLES = {"metrics": "events", "scores": "scores", "skill": "steps", "skill features": "steps"}
 
 Constants = Annotated[
     list[str] | None,
@@ -45,6 +52,17 @@ def metrics(
 def profile(
     inputs: options.Inputs,
     output: options.Output = options.DEFAULT_OUTPUT,
+    basis: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="NAME",
+            show_default="what the input has",
+            help="What to compare the runs by: metrics (of logs), runs (a table's numbers), "
+            "scores (score, cost and length) or skill (pace, gaze, hand and head). "
+            "The last two compare each run with the others of its task.",
+        ),
+    ] = None,
     columns: Annotated[
         str | None,
         typer.Option(metavar="A,B", show_default="all measures", help="The measures to cluster."),
@@ -94,18 +112,23 @@ def profile(
     column: options.ColumnChoices = None,
     names: options.Names = None,
 ) -> None:
-    """Find the kinds of operator in logs, or in any table of numbers with one row per run."""
+    """Find the kinds of run in logs, agents' scores, timed steps or any table of numbers."""
+    basis = basis and basis.lower()
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        from praxigram.analyze.profiles import choose_basis
+
         counts: dict[str, Any] = {} if k is None else {"k": options.whole_numbers(k, "--k")}
-        logged = study.has("events") or constants
+        chosen = options.comma_list(columns) if columns else None
+        logged = (basis or choose_basis(study, chosen)) == "metrics" or constants
         measured = (
             praxigram.compute_metrics(study, **options.settings(constants)) if logged else None
         )
         profiles = praxigram.find_profiles(
             study,
+            basis=basis,
             metrics=measured,
-            columns=options.comma_list(columns) if columns else None,
+            columns=chosen,
             scale=scale.lower(),
             selection=selection.lower(),
             algorithms=options.comma_list(algorithms.lower()),
@@ -120,7 +143,7 @@ def profile(
         )
         return praxigram.Analysis(study, (measured, profiles) if measured else (profiles,))
 
-    source = Source(inputs, format, column, names, prefer="runs")
+    source = Source(inputs, format, column, names, prefer=_TABLES.get(basis or "", "runs"))
     run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
 
 
@@ -138,16 +161,30 @@ def assign(
     names: options.Names = None,
 ) -> None:
     """Place new runs in saved profiles, and say which fit none."""
+    from praxigram.analyze.profiles import metrics_for
+
+    file = options.model_file(model, "profiles.json")
+    with working():
+        saved = _saved_profiles(file, inputs)
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        from praxigram.analyze.profiles import metrics_for
-
-        file = options.model_file(model, "profiles.json")
-        saved = praxigram.profiles.load_profiles(file)
-        measured = metrics_for(saved, study) if study.has("events") else None
-        placed = praxigram.assign_profiles(study, saved, metrics=measured)
+        measured = metrics_for(saved, study)
+        placed = praxigram.assign_profiles(study, saved, metrics=measured, jobs=jobs)
         results = (measured, placed) if measured else (placed,)
         return praxigram.Analysis(study, results, other_files=(file,))
 
-    source = Source(inputs, format, column, names, prefer="runs")
+    source = Source(inputs, format, column, names, prefer=_TABLES.get(saved.basis or "", "runs"))
     run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+
+
+def _saved_profiles(file: Path, inputs: list[Path]) -> "ProfileModel":
+    from praxigram.profiles import load_profiles
+
+    last = options.model_file(inputs[-1], "profiles.json")
+    if (
+        last.name == "profiles.json"
+        and last.is_file()
+        and not (file.suffix == ".json" and file.is_file())
+    ):
+        raise InputError(f"The model comes first, then the new runs: praxigram assign {last} INPUT")
+    return load_profiles(file)

@@ -1,5 +1,6 @@
 """Place new runs in saved profiles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,15 +9,20 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.mixture.density import Mixture
-from praxigram.profiles.features import complete_runs
+from praxigram.profiles.evidence import noun_for
+from praxigram.profiles.features import Features, complete_runs
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.portraits import assignment_table, by_operator
+from praxigram.profiles.result import relative_table
+from praxigram.profiles.within.compare import compare_new_runs
+from praxigram.profiles.within.measures import MeasuredRuns, as_shown
 from praxigram.study import Result, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.result import run_names
 from praxigram.study.traits import Trait
-from praxigram.wording import counted, listed, quoted
+from praxigram.wording import counted, listed, named, quoted
 
+_MOST_NAMED = 3
 _WARNINGS = {
     "weak": "These profiles were weak when they were found, so use the placements with care.",
     "none": "There were no distinct profiles in the runs that this model came from. "
@@ -48,21 +54,44 @@ class AssignResult(Result):
     traits: tuple[Trait, ...]
     model: ProfileModel
 
+    @property
+    def noun(self) -> str:
+        """As in `ProfilesResult`."""
+        return noun_for(self.model.verdict)
+
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
-        return {"assignments": self.assignments, "operator_profiles": self.operators}
+        return {
+            "assignments": self.assignments,
+            "operator_profiles": self.operators,
+            **relative_table(self.assignments, self.values, self.model),
+        }
 
 
 def assign_runs(study: Study, model: ProfileModel) -> AssignResult:
     """Place each row of a study's runs table, by the model's columns."""
-    names = [column.name for column in model.columns]
+    if model.basis:
+        raise InputError(f"These profiles rest on {model.basis}. Use `praxigram.assign_profiles`.")
     present = set(map(plain_name, study.runs.columns))
-    if lacking := [quoted(name) for name in names if plain_name(name) not in present]:
+    _require_measures(model, lambda name: plain_name(name) in present)
+    return _place(complete_runs(study, model.names), model)
+
+
+def assign_within_tasks(measured: MeasuredRuns, model: ProfileModel) -> AssignResult:
+    """Place runs by how they compare with the model's own runs of the same tasks."""
+    _require_measures(model, measured.measures.__contains__)
+    return _place(compare_new_runs(measured, model.names, model.within_tasks), model)
+
+
+def _require_measures(model: ProfileModel, present: Callable[[str], bool]) -> None:
+    if lacking := [quoted(name) for name in model.names if not present(name)]:
         raise InputError(
             f"The profiles rest on {listed(lacking)}, which the input lacks. "
             "Give runs with the same measures as those that the model was made from."
         )
-    features = complete_runs(study, names)
+
+
+def _place(features: Features, model: ProfileModel) -> AssignResult:
     points = model.scaling.apply(features.values)
     placement = model.mixture.place(points)
     numbers = pl.Series([profile.profile for profile in model.profiles])
@@ -73,13 +102,14 @@ def assign_runs(study: Study, model: ProfileModel) -> AssignResult:
         nearest=numbers.gather(placement.nearest),
         reason=pl.when(pl.col("profile").is_null()).then(reasons),
     )
+    shown = as_shown(features.values, features.traits)
     return AssignResult(
         assignments=assignments,
-        values=pl.DataFrame(features.values, [t.name for t in features.traits], orient="row"),
+        values=pl.DataFrame(shown, [trait.name for trait in features.traits], orient="row"),
         operators=by_operator(assignments, numbers.to_list()),
         traits=features.traits,
         model=model,
-        settings={"columns": names, "verdict": model.verdict},
+        settings={"columns": model.names, "verdict": model.verdict},
         findings=tuple(_findings(assignments, model)),
         omissions=features.omissions,
     )
@@ -106,10 +136,16 @@ def _findings(assignments: pl.DataFrame, model: ProfileModel) -> list[str]:
         findings.append("These profiles were found in simulated data.")
     placed = assignments.drop_nulls("profile")
     counts = placed.group_by("name").len().sort("len", "name", descending=[True, False])
-    where = listed((f"{count:,} in “{name}”" for name, count in counts.iter_rows()), most=4)
+    noun, rows = noun_for(model.verdict), counts.rows()
+    most = _MOST_NAMED + (len(rows) == _MOST_NAMED + 1)
+    where = [f"{count:,} in {named(name)}" for name, count in rows[:most]]
+    if rest := rows[most:]:
+        where.append(
+            f"{sum(count for _, count in rest):,} in {counted(len(rest), 'other ' + noun)}"
+        )
     findings.append(
-        f"{placed.height:,} of {counted(assignments.height, 'run')} fit a saved profile"
-        + (f": {where}." if where else ".")
+        f"{placed.height:,} of {counted(assignments.height, 'run')} fit a saved {noun}"
+        + (f": {listed(where)}." if where else ".")
     )
     strays = assignments.filter(pl.col("profile").is_null())
     if strays.height:
@@ -119,7 +155,7 @@ def _findings(assignments: pl.DataFrame, model: ProfileModel) -> list[str]:
         )
     if strays.height > max(2, assignments.height / 2):
         findings.append(
-            "Most runs fit no profile. Check that their measures are in the same units, and "
+            f"Most runs fit no {noun}. Check that their measures are in the same units, and "
             "their tasks alike, or find profiles afresh."
         )
     return findings

@@ -12,12 +12,11 @@ from praxigram.numerics.mixture.fitting import Cloud
 from praxigram.numerics.mixture.separation import Separation, separation
 from praxigram.numerics.parallel import parallel_map
 from praxigram.numerics.unstructured import even_box, single_peak
-from praxigram.profiles.robust_rule import cloud_jobs
+from praxigram.profiles.robust_rule import CLEAR_GAP, cloud_jobs
 
 Verdict = Literal["clear", "weak", "none"]
 
 RESAMPLES = 100
-CLEAR_GAP = 4.0
 STABLE = 0.75
 """The mean Jaccard similarity from which Hennig (2007) calls a cluster stable."""
 
@@ -28,6 +27,11 @@ _LEVEL = 0.05
 _LEAST_EXCESS = 1.08
 _FEWEST_OPERATORS = 5
 _REFERENCES = {"single peak": single_peak, "even box": even_box}
+
+
+def noun_for(verdict: Verdict) -> str:
+    """What to call the groups: they are profiles only if they beat chance."""
+    return "group" if verdict == "none" else "profile"
 
 
 class Method(Protocol):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Floats
+from praxigram.numerics.arrays import Floats, Ints
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.result import run_names
@@ -70,7 +71,7 @@ def choose_features(
     if complete.sum() > 1:
         passed_over |= {c.name: "the same in every run" for c in numbers if c.min() == c.max()}
     numbers = [column for column in numbers if column.name not in passed_over]
-    omissions = _grouped(passed_over)
+    omissions = grouped_columns(passed_over)
     if not numbers:
         causes = "".join(f"{omission}. " for omission in omissions)
         raise InputError(
@@ -105,11 +106,23 @@ def find_column(runs: pl.DataFrame, name: str) -> str:
     """The column that a user means by `name`, in any letter case."""
     matches = [column for column in runs.columns if plain_name(column) == plain_name(name)]
     if name not in runs.columns and not matches:
-        others = [quoted(column) for column in runs.columns if column not in _ABOUT_THE_RUN]
-        raise InputError(
-            f"The runs have no column {quoted(name)}. Choose from {listed(others, most=30)}."
-        )
+        others = [column for column in runs.columns if column not in _ABOUT_THE_RUN]
+        raise InputError(f"The runs have no column {quoted(name)}. {_choices(name, others)}")
     return name if name in runs.columns else matches[0]
+
+
+def _choices(name: str, columns: list[str]) -> str:
+    plain, wanted = {plain_name(column): column for column in columns}, plain_name(name)
+    near = [other for other in plain if wanted and wanted in other][:3]
+    if near := near or get_close_matches(wanted, plain, cutoff=0.75):
+        return f"Did you mean {listed((quoted(plain[other]) for other in near), last='or')}?"
+    return f"Choose from {listed(map(quoted, columns), most=30)}." if columns else "Add one."
+
+
+def owner_numbers(runs: pl.DataFrame) -> Ints:
+    """Number the operators. A run without one gets a number of its own, below 0."""
+    number = pl.col("operator").rank("dense").cast(pl.Int64)
+    return runs.select(number.fill_null(-1 - pl.int_range(pl.len()))).to_series().to_numpy()
 
 
 def _named(runs: pl.DataFrame, name: str) -> str:
@@ -181,7 +194,8 @@ def _complete(runs: pl.DataFrame, numbers: list[pl.Series]) -> tuple[pl.Series, 
     return complete, omissions
 
 
-def _grouped(reasons: dict[str, str]) -> list[Omission]:
+def grouped_columns(reasons: dict[str, str]) -> list[Omission]:
+    """The columns that were passed over, under each reason."""
     return [
         Omission("column", reason, tuple(name for name, why in reasons.items() if why == reason))
         for reason in dict.fromkeys(reasons.values())

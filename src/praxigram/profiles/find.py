@@ -1,15 +1,17 @@
 """From a table of runs to its profiles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Ints
 from praxigram.numerics.scaling import Scaling
-from praxigram.profiles.features import Features, choose_features
+from praxigram.profiles.advice import column_advice, follows_tasks
+from praxigram.profiles.evidence import noun_for
+from praxigram.profiles.features import Features, choose_features, owner_numbers
 from praxigram.profiles.findings import profile_findings
 from praxigram.profiles.grouping import Grouping, group_points
 from praxigram.profiles.model import ModelColumn, ModelProfile, ProfileModel
@@ -20,7 +22,8 @@ from praxigram.profiles.result import ProfilesResult
 from praxigram.profiles.run_map import map_runs
 from praxigram.profiles.scale import choose_scaling
 from praxigram.profiles.settings import ProfileOptions, ProfileSettings
-from praxigram.profiles.shortlist import draw_shortlist
+from praxigram.profiles.shortlist import Shortlist, draw_shortlist
+from praxigram.profiles.within.measures import as_shown
 from praxigram.study import Study
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
@@ -51,29 +54,63 @@ def profile_runs(
     labelled = label_column(study.runs, settings.label, settings.columns)
     held_out = [*held_out, labelled] if labelled else held_out
     features = choose_features(study, settings.columns, described, held_out)
+
+    def rank(spans: dict[str, float]) -> Shortlist | None:
+        return draw_shortlist(
+            study,
+            criteria=settings.criteria,
+            ideal=settings.ideal,
+            require=settings.require,
+            places=settings.shortlist,
+            described=described,
+            spans=spans,
+            seed=settings.seed,
+        )
+
+    result = profile_features(features, settings, label=labelled, rank=rank)
+    advice = [] if described or settings.columns else column_advice(features, study.runs, labelled)
+    redundancy = overview(result.values, features.traits).findings
+    return replace(
+        result,
+        model=result.model.model_copy(update={"simulated": study.simulated}),
+        findings=(*result.findings, *follows_tasks(result), *advice, *redundancy),
+    )
+
+
+def profile_features(
+    features: Features,
+    settings: ProfileSettings,
+    *,
+    label: str | None,
+    rank: Callable[[dict[str, float]], Shortlist | None],
+    in_order: bool = True,
+) -> ProfilesResult:
+    """Find, test and describe the profiles of the chosen numbers.
+
+    Parameters
+    ----------
+    label
+        The column of the runs to compare the profiles with.
+    rank
+        Draws the shortlist, given what each measure is divided by.
+    in_order
+        Whether an operator's runs follow one another, and so make a path.
+    """
     _require_variety(features, min(settings.k))
     scaling, how_scaled = choose_scaling(features, settings.scale)
     names = [trait.name for trait in features.traits]
     # A criterion that the user chose must count, however much the other measures repeat it.
     ranking = choose_scaling(features, "auto")[0] if settings.scale == "entropy" else scaling
-    shortlist = draw_shortlist(
-        study,
-        criteria=settings.criteria,
-        ideal=settings.ideal,
-        require=settings.require,
-        places=settings.shortlist,
-        described=described,
-        spans=dict(zip(names, ranking.span, strict=True)),
-        seed=settings.seed,
-    )
+    shortlist = rank(dict(zip(names, ranking.span, strict=True)))
     points = scaling.apply(features.values)
-    grouping = group_points(points, _owners(features.runs), settings)
+    grouping = group_points(points, owner_numbers(features.runs), settings)
     portraits = portray(features, grouping)
-    paths = trace_paths(portraits.assignments)
-    label = relate_label(portraits.assignments, features.runs[labelled]) if labelled else None
-    uses = [use for use in (label, paths, shortlist) if use]
+    noun = noun_for(grouping.evidence.verdict)
+    paths = trace_paths(portraits.assignments, noun) if in_order else None
+    related = relate_label(portraits.assignments, features.runs[label], noun) if label else None
+    uses = [use for use in (related, paths, shortlist) if use]
 
-    values = pl.DataFrame(features.values, names, orient="row")
+    values = pl.DataFrame(as_shown(features.values, features.traits), names, orient="row")
     seen = overview(values, features.traits)
     sampling = _sampling(len(grouping.rows), len(points))
     return ProfilesResult(
@@ -90,27 +127,20 @@ def profile_runs(
         robust=grouping.robust,
         shortlist=shortlist,
         paths=paths,
-        label=label,
+        label=related,
         distributions=seen.distributions,
         correlations=seen.correlations,
         traits=features.traits,
         method=(how_scaled, *sampling),
-        model=_model(names, scaling, portraits, grouping, simulated=study.simulated),
-        settings=settings.model_dump(mode="json") | {"columns": names, "label": labelled},
+        model=_model(names, scaling, portraits, grouping),
+        settings=settings.model_dump(mode="json") | {"columns": names, "label": label},
         findings=(
             *profile_findings(portraits, grouping, settings.k),
             *sampling,
             *(finding for use in uses for finding in use.findings),
-            *seen.findings,
         ),
         omissions=(*features.omissions, *(one for use in uses for one in use.omissions)),
     )
-
-
-def _owners(runs: pl.DataFrame) -> Ints:
-    """Number the operators. A run without one gets a number of its own."""
-    number = pl.col("operator").rank("dense").cast(pl.Int64)
-    return runs.select(number.fill_null(-1 - pl.int_range(pl.len()))).to_series().to_numpy()
 
 
 def _sampling(fitted: int, runs: int) -> list[str]:
@@ -141,13 +171,13 @@ def _require_variety(features: Features, fewest_profiles: int) -> None:
 
 
 def _model(
-    names: list[str], scaling: Scaling, portraits: Portraits, grouping: Grouping, *, simulated: bool
+    names: list[str], scaling: Scaling, portraits: Portraits, grouping: Grouping
 ) -> ProfileModel:
     mixture = grouping.mixture
     described = portraits.profiles.select("profile", "name", "description", "size").to_dicts()
     return ProfileModel(
+        version=1,
         verdict=grouping.evidence.verdict,
-        simulated=simulated,
         columns=tuple(
             ModelColumn(name=name, offset=offset, span=span)
             for name, offset, span in zip(names, scaling.offset, scaling.span, strict=True)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from praxigram.profiles.evidence import CLEAR_GAP, STABLE, Evidence
+from praxigram.profiles.evidence import STABLE, Evidence
 from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.portraits import Portraits
-from praxigram.profiles.robust_rule import FEWEST_RUNS
+from praxigram.profiles.robust_rule import CLEAR_GAP, FEWEST_RUNS
 from praxigram.profiles.settings import USUAL_K
-from praxigram.wording import counted, listed, percent
+from praxigram.wording import counted, listed, named, percent
 
 VERDICTS = {"clear": "Clear profiles.", "weak": "Weak profiles.", "none": "No distinct profiles."}
 """The words with which the first finding opens."""
@@ -77,15 +77,18 @@ def _sizes(portraits: Portraits, *, real: bool) -> str:
     profiles, runs = portraits.profiles, portraits.assignments
     largest = profiles.row(0, named=True)
     strays = runs["profile"].null_count()
-    apart = "fits none and is" if strays == 1 else "fit none and are"
     groups = (
         f"make {profiles.height} profiles. "
-        f"The largest, “{largest['name']}”, holds {percent(largest['share'])} of them."
+        f"The largest, {named(largest['name'])}, holds {percent(largest['share'])} of them."
         if real
-        else f"were cut into {profiles.height} groups."
+        else f"were divided into {profiles.height} groups."
     )
-    return f"The {counted(runs.height, 'run')} with every measure {groups}" + (
-        f" {counted(strays, 'stray run')} {apart} set apart." if strays else ""
+    if not strays:
+        return f"The {counted(runs.height, 'run')} with every measure {groups}"
+    apart = "fits none and is" if strays == 1 else "fit none and are"
+    return (
+        f"Of the {runs.height:,} runs with every measure, {runs.height - strays:,} {groups} "
+        f"The other {counted(strays, 'stray run').removeprefix('1 ')} {apart} set apart."
     )
 
 

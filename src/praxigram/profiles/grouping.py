@@ -12,7 +12,6 @@ from praxigram.numerics.mixture.shapes import SHAPES
 from praxigram.profiles.algorithms.protocol import Space
 from praxigram.profiles.algorithms.registry import partition
 from praxigram.profiles.evidence import (
-    CLEAR_GAP,
     Evidence,
     Method,
     firmness,
@@ -26,8 +25,6 @@ from praxigram.profiles.validation import Candidates, fit_candidates
 
 # Beyond the sample every run must be placed again in each replicate, so fewer of them are used.
 _REPLICATES_FOR_MANY = 20
-# Two groups that are closer than this are often three, of which two overlap.
-_PLAIN_GAP = 6.0
 
 
 @dataclass(frozen=True)
@@ -137,17 +134,17 @@ def _by_paper(cloud: Cloud, candidates: Candidates, index: int) -> _Choice:
 
 
 def _by_mixture(cloud: Cloud, candidates: Candidates, settings: ProfileSettings) -> _Choice:
-    choice = choose_robustly(
-        cloud, candidates.labels, settings.k, seed=settings.seed, jobs=settings.jobs
-    )
-    k, fewest = next(iter(choice.by_k.items()))
-    better = k < min(settings.k) and fewest.merit > choice.best.merit
-    fewer = k if better and fewest.gap >= CLEAR_GAP else None
-    winner = choice.best
     # The default range is the paper's, not the user's, so two plain groups need not become three.
-    if fewer and fewest.gap >= _PLAIN_GAP and "k" not in settings.model_fields_set:
-        winner, fewer = fewest, None
-    best = winner.fit
+    or_fewer = "k" not in settings.model_fields_set
+    choice = choose_robustly(
+        cloud,
+        candidates.labels,
+        settings.k,
+        seed=settings.seed,
+        jobs=settings.jobs,
+        or_fewer=or_fewer,
+    )
+    best = choice.best.fit
 
     def method(other: Cloud, rng: np.random.Generator, *, resampled: bool) -> tuple[Ints, Mixture]:
         fit = refit(other, best, rng, starts=2 if resampled else 1, warm=resampled)
@@ -162,12 +159,12 @@ def _by_mixture(cloud: Cloud, candidates: Candidates, settings: ProfileSettings)
             "smallest": int(rival.fit.sizes.min()),
             "score": rival.score,
             "plausible": rival.plausible,
-            "selected": rival is winner,
+            "selected": rival is choice.best,
         }
         for k, rival in choice.by_k.items()
     )
     closest = _closest_candidate(candidates, best.labels)
-    return _Choice(best.labels, best.mixture, method, closest, RobustStages(fits, fewer))
+    return _Choice(best.labels, best.mixture, method, closest, RobustStages(fits, choice.fewer))
 
 
 def _closest_candidate(candidates: Candidates, labels: Ints) -> int:

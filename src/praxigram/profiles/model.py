@@ -9,11 +9,10 @@ from pydantic import Field, model_validator
 from praxigram.numerics.mixture.density import Mixture
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles.evidence import Verdict
+from praxigram.profiles.within.measures import Basis
+from praxigram.profiles.within.yardsticks import Number, Positive, Yardstick
 from praxigram.readers.models import read_model
 from praxigram.study.options import Checked
-
-Number = Annotated[float, Field(ge=-1e250, le=1e250)]
-Positive = Annotated[float, Field(ge=1e-250, le=1e250)]
 
 
 class ModelColumn(Checked):
@@ -54,12 +53,15 @@ class ProfileModel(Checked):
         How far the profiles could be trusted when they were found.
     metrics
         The constants of the metrics, if the profiles came from logs.
+    basis, within_tasks
+        From version 2: what the measures came from, and for each column, how it is made relative
+        to the run's task before it is scaled. A model without them is saved as version 1.
     tails, background
         As in `praxigram.numerics.mixture.density.Mixture`.
     """
 
     format: Literal["praxigram-profiles"] = "praxigram-profiles"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     verdict: Verdict
     simulated: bool = False
     metrics: dict[str, int | float] | None = None
@@ -67,6 +69,8 @@ class ProfileModel(Checked):
     profiles: tuple[ModelProfile, ...] = Field(min_length=1)
     tails: Annotated[float, Field(ge=1, le=1e6)] | None
     background: Number
+    basis: Basis | None = None
+    within_tasks: tuple[Yardstick, ...] = ()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -79,12 +83,24 @@ class ProfileModel(Checked):
                 raise ValueError(f"a {kind} is listed twice")
         if any(len(profile.centre) != d or len(profile.location) != d for profile in self.profiles):
             raise ValueError(f"each centre and location must have {d} numbers, one for each column")
+        if len(self.within_tasks) != (d if self.basis else 0):
+            raise ValueError("a basis needs an entry of within_tasks for each column")
         spreads = self.mixture.covariances
         if spreads.shape[1:] not in ((d,), (d, d)):
             raise ValueError(f"each covariance must have {d} numbers, or {d} rows of {d}")
         if spreads.ndim == 3:
             np.linalg.cholesky(spreads)  # its LinAlgError is a ValueError
         return self
+
+    def as_json(self) -> str:
+        """The text of `profiles.json`."""
+        unused = None if self.basis else {"basis", "within_tasks"}
+        return self.model_dump_json(indent=2, exclude=unused) + "\n"
+
+    @property
+    def names(self) -> list[str]:
+        """The measures, in their order."""
+        return [column.name for column in self.columns]
 
     @property
     def scaling(self) -> Scaling:

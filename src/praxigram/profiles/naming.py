@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from praxigram.numerics.arrays import Floats
-from praxigram.study.traits import Trait
+from praxigram.profiles.within.measures import Measure, is_ratio
+from praxigram.study.traits import KNOWN, Trait
 from praxigram.wording import figure, listed
 
 # How many standard deviations from the overall mean a centre must lie to be remarked on.
@@ -47,10 +48,13 @@ def name_profiles(gaps: Floats, traits: Sequence[Trait]) -> list[str]:
 def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence[Trait]) -> str:
     """Say in which measures one centre stands out, with the figures."""
     marked = _marked(gap)[:_MOST_IN_A_DESCRIPTION]
+    if marked and isinstance(traits[0], Measure):
+        parts = [_beside_its_task(centre[column], traits[column]) for column in marked]
+        return f"Against other runs of the same task, {listed(parts)}."
     sentences = []
     for word, side in (("Higher", 1), ("Lower", -1)):
         parts = [
-            f"{traits[column].title} ({_against(centre[column], mean[column])})"
+            f"{_plain_title(traits[column])} ({_against(centre[column], mean[column])})"
             for column in marked
             if gap[column] * side > 0
         ]
@@ -64,5 +68,23 @@ def _marked(gap: Floats) -> list[int]:
     return [int(column) for column in order if abs(gap[column]) >= _NOTABLE]
 
 
+def _plain_title(trait: Trait) -> str:
+    """The paper's Consumption is the fuel that is left, and would be read backwards."""
+    fuel = trait.meaning == KNOWN["consumption"].meaning
+    return "fuel left" if fuel else trait.title
+
+
+def _beside_its_task(centre: float, trait: Trait) -> str:
+    if is_ratio(trait):
+        return f"{trait.title} is {figure(2**centre)} times the typical"
+    side = "above" if centre > 0 else "below"
+    return f"{trait.title} is {abs(centre):.1f} standard deviations {side} the mean"
+
+
 def _against(value: float, mean: float) -> str:
+    size = max(abs(value), abs(mean))
+    if 1e-9 < size < 0.1:
+        # Two digits of the larger, and both written alike: never 0.00029 against 6e-05.
+        decimals = 1 - int(np.floor(np.log10(size)))
+        return f"{value:.{decimals}f} against {mean:.{decimals}f}".replace("-", "−")
     return f"{figure(value, like=mean)} against {figure(mean, like=value)}"

@@ -45,13 +45,15 @@ class Paths:
         return {"paths": self.table, "transitions": self.transitions}
 
 
-def trace_paths(assignments: pl.DataFrame) -> Paths | None:
+def trace_paths(assignments: pl.DataFrame, noun: str = "profile") -> Paths | None:
     """Put each operator's runs in order. None if nobody has two.
 
     Parameters
     ----------
     assignments
         run, operator, task, trial (if known), profile (null for a stray run) and name.
+    noun
+        What to call a profile.
     """
     owned = assignments.drop_nulls("operator")
     by_trial = "trial" in owned.columns and _repeats(owned.drop_nulls("trial"))
@@ -73,7 +75,7 @@ def trace_paths(assignments: pl.DataFrame) -> Paths | None:
     pairs = table.select("step", from_profile=col("profile").shift(), to_profile="profile")
     pairs = pairs.filter(col("step") > 1).drop("step")
     profiled = _transitions(pairs.drop_nulls())
-    stayed, by_chance, findings = _staying(profiled, by_trial)
+    stayed, by_chance, findings = _staying(profiled, by_trial, noun)
     unplaced = assignments.filter(pl.any_horizontal(col(needed).is_null()))
     reason = f"on no path, because the {' or the '.join(needed)} is missing"
     return Paths(
@@ -117,7 +119,7 @@ def _transitions(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _staying(
-    transitions: pl.DataFrame, by_trial: bool
+    transitions: pl.DataFrame, by_trial: bool, noun: str
 ) -> tuple[float | None, float | None, tuple[str, ...]]:
     pairs = int(transitions["count"].sum())
     if not pairs:
@@ -128,14 +130,14 @@ def _staying(
     if min(
         scipy.stats.binom.cdf(stays, pairs, chance), scipy.stats.binom.sf(stays - 1, pairs, chance)
     ) > (_LEVEL / 2):
-        lead = "The data does not show that operators keep to a profile"
+        lead = f"The data does not show that operators keep to a {noun}"
     elif stays > chance * pairs:
-        lead = "Operators keep to a profile more often than by chance"
+        lead = f"Operators keep to a {noun} more often than by chance"
     else:
-        lead = "Operators change profile more often than by chance"
+        lead = f"Operators change {noun} more often than by chance"
     finding = (
         f"{lead}: {percent(stays / pairs)} of {counted(pairs, 'pair')} of successive runs"
-        f"{'' if by_trial else ' (in row order)'} stay in one profile, where chance would give "
+        f"{'' if by_trial else ' (in row order)'} stay in one {noun}, where chance would give "
         f"{percent(chance)}."
     )
     return stays / pairs, chance, (finding,)

@@ -10,6 +10,7 @@ from praxigram.numerics.arrays import Floats, Ints
 from praxigram.profiles.features import Features
 from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.naming import describe_profile, name_profiles
+from praxigram.profiles.within.measures import as_shown
 from praxigram.study import RUN_KEYS
 from praxigram.study.ordering import by_name
 
@@ -57,7 +58,12 @@ def portray(features: Features, grouping: Grouping) -> Portraits:
             "neighbour": separation.neighbours + 1,
         }
     )
-    return Portraits(profiles, centres, assignments, by_operator(assignments, numbers.to_list()))
+    return Portraits(
+        profiles,
+        as_shown(centres, traits),
+        assignments,
+        by_operator(assignments, numbers.to_list()),
+    )
 
 
 def assignment_table(

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from praxigram.profiles.evidence import Evidence
+from praxigram.profiles.evidence import Evidence, noun_for
 from praxigram.profiles.grouping import RobustStages
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.outside_label import OutsideLabel
@@ -13,7 +13,7 @@ from praxigram.profiles.paper_rule import PaperChoice
 from praxigram.profiles.paths import Paths
 from praxigram.profiles.run_map import RunMap
 from praxigram.profiles.shortlist import Shortlist
-from praxigram.study import Result
+from praxigram.study import RUN_KEYS, Result
 from praxigram.study.traits import Trait
 
 
@@ -33,7 +33,8 @@ class ProfilesResult(Result):
         run, operator, task, trial (if known), profile and name (empty for a stray), firmness (the
         share of resamples that agree) and nearest (the likeliest profile, also for a stray).
     values
-        The measures of each run, in their own units, row for row with `assignments`.
+        The measures of each run, in their own units, row for row with `assignments`. From scores
+        or skill features, they are ratios to the task's typical value or deviations from its mean.
     operators
         operator, runs, main_profile, the number of their runs in each profile, as profile_1
         and so on, and strays. Empty if no run has an operator.
@@ -81,6 +82,11 @@ class ProfilesResult(Result):
     method: tuple[str, ...]
     model: ProfileModel
 
+    @property
+    def noun(self) -> str:
+        """What to call one of them: a "profile", or a "group" if there are no distinct profiles."""
+        return noun_for(self.evidence.verdict)
+
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
         taken = set(self.profiles.columns)
@@ -92,6 +98,7 @@ class ProfilesResult(Result):
             "operator_profiles": self.operators,
             "candidates": self.candidates,
             "rankings": self.paper.rankings,
+            **relative_table(self.assignments, self.values, self.model),
             **{name: table for use in uses for name, table in use.tables().items()},
         }
 
@@ -113,4 +120,13 @@ class ProfilesResult(Result):
 
     def documents(self) -> dict[str, str]:
         """The model, as JSON."""
-        return {"profiles.json": self.model.model_dump_json(indent=2) + "\n"}
+        return {"profiles.json": self.model.as_json()}
+
+
+def relative_table(
+    assignments: pl.DataFrame, values: pl.DataFrame, model: ProfileModel
+) -> dict[str, pl.DataFrame]:
+    """Each run's measures, if they are relative to its task and so are in no other table."""
+    if model.basis is None:
+        return {}
+    return {"relative_measures": assignments.select(RUN_KEYS).hstack(values)}

@@ -20,10 +20,15 @@ from praxigram.numerics.parallel import parallel_map
 FEWEST_RUNS = 3
 """The size of the smallest profile."""
 
+CLEAR_GAP = 4.0
+"""The separation, in standard deviations, from which two groups lie apart."""
+
 _HEAVY_TAILS = 4.0
 _RANDOM_STARTS = 3
 _WIDE_GAP = 4.5
 _VERY_WIDE_GAP = 9.0
+# Two groups that are closer than this are often three, of which two overlap.
+_PLAIN_GAP = 6.0
 _MOST_STRAYS = 0.15
 _MOST_STRAYS_WITHOUT_GAPS = 0.05
 
@@ -67,19 +72,29 @@ class Contender:
 
 @dataclass(frozen=True)
 class RobustChoice:
-    """The winner, and the best contender for each number of groups that was tried."""
+    """The winner, and the best contender for each number of groups that was tried.
+
+    `fewer` is a number below those asked for, if it fits better and its groups lie apart.
+    """
 
     best: Contender
     by_k: dict[int, Contender]
+    fewer: int | None
 
 
 def choose_robustly(
-    cloud: Cloud, partitions: Ints, ks: Sequence[int], *, seed: int, jobs: int | None
+    cloud: Cloud,
+    partitions: Ints,
+    ks: Sequence[int],
+    *,
+    seed: int,
+    jobs: int | None,
+    or_fewer: bool = False,
 ) -> RobustChoice:
     """Choose among `ks` groups, starting from the candidates' `partitions` (candidates, n).
 
     One group fewer than the fewest asked for is tried too, so that the user can be told if the
-    data prefers it.
+    data prefers it. With `or_fewer` it wins, if its groups are plain to see.
     """
     tried = sorted({*ks, max(2, min(ks) - 1)})
     rng = np.random.default_rng([seed, 1])
@@ -101,7 +116,13 @@ def choose_robustly(
             f"The runs do not divide into {min(ks)} profiles of at least {FEWEST_RUNS} runs each. "
             "Add runs, or ask for fewer profiles with --k."
         )
-    return RobustChoice(max(allowed, key=attrgetter("merit")), by_k)
+    best = max(allowed, key=attrgetter("merit"))
+    k, fewest = next(iter(by_k.items()))
+    if k >= min(ks) or fewest.merit <= best.merit or fewest.gap < CLEAR_GAP:
+        return RobustChoice(best, by_k, None)
+    if or_fewer and fewest.gap >= _PLAIN_GAP:
+        return RobustChoice(fewest, by_k, None)
+    return RobustChoice(best, by_k, k)
 
 
 def refit(cloud: Cloud, like: Fit, rng: np.random.Generator, *, starts: int, warm: bool) -> Fit:

@@ -81,13 +81,17 @@ def label_column(
     return column
 
 
-def relate_label(assignments: pl.DataFrame, label: pl.Series) -> OutsideLabel:
+def relate_label(
+    assignments: pl.DataFrame, label: pl.Series, noun: str = "profile"
+) -> OutsideLabel:
     """Compare the profiles with a label.
 
     Parameters
     ----------
     assignments
         run, operator, task, profile (null for a stray run) and name, row for row with `label`.
+    noun
+        What to call a profile.
     """
     runs = assignments.select("run", "operator", "task", "profile", "name", value=_read(label))
     lacking = runs.filter(col("value").is_null())
@@ -103,7 +107,7 @@ def relate_label(assignments: pl.DataFrame, label: pl.Series) -> OutsideLabel:
             association = variance_explained(numbers, profiles, operators)
         else:
             association = cramers_v(_numbered(profiled["value"]), profiles, operators)
-    finding = _finding(label.name, association, means)
+    finding = _finding(label.name, association, means, noun)
     omissions = []
     if lacking.height:
         finding += f" It is missing for {counted(lacking.height, 'run')}."
@@ -177,23 +181,25 @@ def _means(profiled: pl.DataFrame, operators: Ints) -> pl.DataFrame:
     return sizes.hstack(pl.DataFrame(rows, schema, orient="row"))
 
 
-def _finding(name: str, association: Association | None, means: pl.DataFrame | None) -> str:
+def _finding(
+    name: str, association: Association | None, means: pl.DataFrame | None, noun: str
+) -> str:
     held_out = f"{name}, which was held out"
     if association is None:
-        return f"The runs are too few or too alike to relate the profiles to {held_out}."
+        return f"The runs are too few or too alike to relate the {noun}s to {held_out}."
     strength = association.strength
     if association.p_value >= _LEVEL:
-        return f"The data shows no link beyond chance between the profiles and {held_out}."
+        return f"The data shows no link beyond chance between the {noun}s and {held_out}."
     if means is None:
         how = "strongly" if strength >= 0.5 else "moderately" if strength >= 0.3 else "weakly"
         return (
-            f"The profiles are {how} linked to {held_out}: Cramér’s V is {strength:.2f}, where 0 "
+            f"The {noun}s are {how} linked to {held_out}: Cramér’s V is {strength:.2f}, where 0 "
             "is no link and 1 a perfect one."
         )
     lowest, *_, highest = means.sort("mean", "profile").iter_rows(named=True)
     like = highest["mean"] - lowest["mean"]
     return (
-        f"The profiles explain {percent(strength)} of the variation in {held_out}. Its mean runs "
-        f"from {figure(lowest['mean'], like=like)} in profile {lowest['profile']} "
-        f"to {figure(highest['mean'], like=like)} in profile {highest['profile']}."
+        f"The {noun}s explain {percent(strength)} of the variation in {held_out}. Its mean runs "
+        f"from {figure(lowest['mean'], like=like)} in {noun} {lowest['profile']} "
+        f"to {figure(highest['mean'], like=like)} in {noun} {highest['profile']}."
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.canvas import canvas, layer
@@ -59,12 +60,18 @@ def radar(axes: Sequence[str], series: Sequence[Series], *, notes: Sequence[str]
     return canvas(_WIDTH, _HEIGHT, layers)
 
 
-def _point(axis: int, count: int, reach: float) -> dict[str, float]:
+def spoke_point(
+    axis: int, count: int, reach: float, *, centre: tuple[float, float], radius: float
+) -> dict[str, float]:
+    """The x and y at `reach` (1 at the rim) along one of `count` axes, clockwise from the top."""
     angle = math.tau * axis / count
     return {
-        "x": _WIDTH / 2 + _RADIUS * reach * math.sin(angle),
-        "y": _HEIGHT / 2 - _RADIUS * reach * math.cos(angle),
+        "x": centre[0] + radius * reach * math.sin(angle),
+        "y": centre[1] - radius * reach * math.cos(angle),
     }
+
+
+_point = partial(spoke_point, centre=(_WIDTH / 2, _HEIGHT / 2), radius=_RADIUS)
 
 
 def _corners(values: Sequence[float | None]) -> list[dict[str, float]]:

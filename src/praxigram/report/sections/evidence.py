@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from praxigram.profiles import ProfilesResult
-from praxigram.profiles.evidence import CLEAR_GAP, RESAMPLES, STABLE, Evidence
+from praxigram.profiles.evidence import RESAMPLES, STABLE, Evidence
+from praxigram.profiles.robust_rule import CLEAR_GAP
 from praxigram.report.blocks import (
     Badge,
     Block,

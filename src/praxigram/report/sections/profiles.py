@@ -10,7 +10,8 @@ from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.arrays import Floats
 from praxigram.profiles import ProfilesResult
-from praxigram.profiles.evidence import CLEAR_GAP, STABLE
+from praxigram.profiles.evidence import STABLE
+from praxigram.profiles.robust_rule import CLEAR_GAP
 from praxigram.report.blocks import (
     Banner,
     Block,

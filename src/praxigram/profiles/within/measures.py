@@ -1,0 +1,78 @@
+"""Measures that mean something only beside the other runs of a task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from praxigram.numerics.arrays import Floats
+from praxigram.study import Omission
+from praxigram.study.traits import Trait
+
+Basis = Literal["scores", "skill features"]
+Unit = Literal["ratio", "deviation"]
+
+TASK = "__task__"
+"""The column that says which runs share a task, however its name was spelt."""
+
+
+@dataclass(frozen=True)
+class Measure(Trait):
+    """A trait, and how a run is compared with its task on it.
+
+    Attributes
+    ----------
+    unit
+        "ratio": as a multiple of the task's typical value, which needs values above 0.
+        "deviation": in standard deviations from the task's mean.
+    by_tracker
+        Whether it depends on the eye tracker, so that only runs with the same one are compared.
+    """
+
+    heading: str = ""
+    unit: Unit = "deviation"
+    by_tracker: bool = False
+
+    @property
+    def title(self) -> str:
+        """The name as a heading."""
+        return self.heading or self.name
+
+
+@dataclass(frozen=True)
+class MeasuredRuns:
+    """What another analysis measured of each run.
+
+    Attributes
+    ----------
+    runs
+        run, operator, task, `TASK`, the measures as floats, and any other columns of the runs.
+    usual
+        The measures to cluster by default. Of each inner group, whose members say much the same,
+        the first that serves is taken.
+    most_gaps
+        The share of runs that may lack a measure before it is left out in their place.
+    omissions
+        The runs that are not among `runs`.
+    """
+
+    basis: Basis
+    runs: pl.DataFrame
+    measures: dict[str, Measure]
+    usual: Sequence[Sequence[str]]
+    most_gaps: float
+    simulated: bool = False
+    omissions: tuple[Omission, ...] = ()
+
+
+def is_ratio(trait: Trait) -> bool:
+    """Whether it is clustered as the logarithm of a ratio."""
+    return isinstance(trait, Measure) and trait.unit == "ratio"
+
+
+def as_shown(values: Floats, traits: Sequence[Trait]) -> Floats:
+    """Values (n, traits) as the user sees them: ratios in place of their logarithms."""
+    ratios = np.array([is_ratio(trait) for trait in traits])
+    return np.exp2(values, out=values.copy(), where=ratios) if ratios.any() else values
