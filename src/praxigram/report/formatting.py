@@ -91,6 +91,25 @@ def text_column(title: str, values: pl.Series) -> Column:
     return Column(title, [MISSING if text is None else shortened(str(text)) for text in values])
 
 
+def name_columns(runs: pl.DataFrame, *names: str) -> list[Column]:
+    """Those of the named columns of some runs that say anything."""
+    return [
+        text_column(name.capitalize(), _short_ids(runs[name]) if name == "run" else runs[name])
+        for name in names
+        if runs[name].count()
+    ]
+
+
+def _short_ids(ids: pl.Series) -> pl.Series:
+    """Cut long hexadecimal ids to their ends, if that tells them apart, so that none wraps.
+
+    >>> _short_ids(pl.Series(["5629f1c2e4b0a7d3c8f93a1c", "the-first-run-after-lunch"])).to_list()
+    ['562…3a1c', 'the-first-run-after-lunch']
+    """
+    short = ids.str.replace(r"(?i)^([0-9a-f]{3})[0-9a-f-]{13,}([0-9a-f]{4})$", "${1}…${2}")
+    return short if short.n_unique() == ids.n_unique() else ids
+
+
 def cap_note(shown: int, total: int, noun: str, file: str) -> str:
     """Say that a table is cut short and where the rest is, or nothing if it is whole.
 

@@ -14,9 +14,9 @@ from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
     cap_note,
     decimals_for,
+    name_columns,
     number_column,
     shortened,
-    text_column,
 )
 from praxigram.study import RUN_KEYS
 from praxigram.study.overview import overview
@@ -66,8 +66,8 @@ class Roster:
         The name of each profile, if there are any.
     distinct
         False if the verdict is that there are no distinct profiles.
-    file, operators_file
-        Where the reader finds the whole of a table of runs, or of operators.
+    file
+        Where the reader finds the whole of a table of runs.
     """
 
     runs: pl.DataFrame
@@ -76,7 +76,6 @@ class Roster:
     profiles: dict[int, str]
     distinct: bool
     file: str
-    operators_file: str
 
     def badge(self, profile: int | None, *, stray: bool = False) -> Badge:
         """A profile with its name, or why a run has none."""
@@ -99,13 +98,14 @@ class Roster:
 
     def name_columns(self, runs: pl.DataFrame, *names: str) -> list[Column]:
         """Those of the named columns that say anything."""
-        return [text_column(name.capitalize(), runs[name]) for name in names if runs[name].count()]
+        return name_columns(runs, *names)
 
     def profile_columns(self, runs: pl.DataFrame) -> list[Column]:
         """The profile of each of these runs and how sure it is, if there are profiles."""
         if not self.profiles:
             return []
-        return [Column("Profile", self.badges(runs)), *self.sureness_columns(runs)]
+        title = "Profile" if self.distinct else "Slice"
+        return [Column(title, self.badges(runs)), *self.sureness_columns(runs)]
 
     def sureness_columns(self, runs: pl.DataFrame) -> list[Column]:
         """The firmness of these runs, or their probability in a saved profile."""
@@ -114,19 +114,14 @@ class Roster:
     @property
     def sureness_note(self) -> str:
         """What `sureness_columns` means."""
+        if not self.profiles:
+            return ""
         return next((note for name, note in _SURENESS.items() if name in self.runs.columns), "")
 
     def measure_columns(self, rows: pl.DataFrame) -> list[Column]:
         """As many measures as a table can hold."""
         return [
             number_column(shortened(measure.title, 40), rows[measure.column], measure.box.decimals)
-            for measure in self.measures[:MOST_COLUMNS]
-        ]
-
-    def mean_columns(self, means: pl.DataFrame) -> list[Column]:
-        """The same, for means over runs."""
-        return [
-            number_column(shortened(measure.title, 40), means[measure.column], measure.decimals)
             for measure in self.measures[:MOST_COLUMNS]
         ]
 
@@ -158,14 +153,12 @@ def roster_of(analysis: Analysis) -> Roster | None:
             runs = runs.with_columns(profile=pl.lit(None, pl.Int64), stray=False)
         measures = measures_of(metrics)
         runs = _with_measures(runs, metrics.table, measures)
-        files = "metrics.csv", "operator_metrics.csv"
-        return Roster(runs, metrics.excluded, measures, names, distinct, *files)
+        return Roster(runs, metrics.excluded, measures, names, distinct, "metrics.csv")
     if placed:
         measures = measures_of(placed)
         runs = _with_measures(_places(placed.assignments), placed.values, measures)
         excluded = runs.clear().select(*RUN_KEYS, reason="run")
-        files = "assignments.csv", "operator_profiles.csv"
-        return Roster(runs, excluded, measures, names, distinct, *files)
+        return Roster(runs, excluded, measures, names, distinct, "assignments.csv")
     return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from praxigram.report.blocks import Block, Paragraph, Place, Section, Table
-from praxigram.report.formatting import cap_note, sentences
+from praxigram.report.formatting import cap_note, name_columns, sentences
 from praxigram.report.roster import Roster
 
 MOST_RUNS = 1000
@@ -15,13 +15,13 @@ def sections(roster: Roster) -> Iterator[Section]:
         return
     shown = roster.runs.head(MOST_RUNS)
     columns = [
-        *roster.name_columns(shown, "operator", "task", "trial"),
+        *name_columns(shown, "operator", "task", "trial"),
         *roster.profile_columns(shown),
         *roster.measure_columns(shown),
     ]
     # A run's id is seldom what a reader knows it by, unless it has no other name.
     place = len(columns) if shown["operator"].count() else 0
-    columns[place:place] = roster.name_columns(shown, "run")
+    columns[place:place] = name_columns(shown, "run")
     note = sentences(
         cap_note(shown.height, roster.runs.height, "run", roster.file),
         roster.columns_note,

@@ -1,0 +1,135 @@
+"""Each operator's mistakes, against how often the others make them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from polars import col
+from scipy.special import bdtrc
+from scipy.stats import hypergeom
+
+from praxigram.analyze.operators.comparing import FEWEST_RUNS, compare
+from praxigram.analyze.operators.gaps import GAPS, SLIPS, as_gaps
+from praxigram.analyze.operators.sources import Sources
+from praxigram.numerics.arrays import Floats, Ints
+from praxigram.study import Study
+from praxigram.tasks import CheckResult, TaskResult
+from praxigram.tasks.sequences import UNNAMED_TASK
+
+MISTAKES = pl.Schema(
+    dict.fromkeys(("operator", "task", "step", "what", "reason"), pl.String)
+    | dict.fromkeys(("runs", "of_runs", "others", "of_others"), pl.Int64)
+)
+
+# A mistake that the whole class makes is still one: more often than this, it needs practice.
+_TOLERATED = 0.25
+_WHO, _WHICH = ("task", "operator"), ("task", "step", "what")
+_TASK = col("task").fill_null(UNNAMED_TASK)
+
+
+def mistakes_of(study: Study, sources: Sources) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """A table of `MISTAKES`, each operator's commonest first, and tables of `GAPS` on them."""
+    if sources.checks:
+        made, done, rates = _checked(sources.checks)
+    elif sources.tasks:
+        made, done, rates = _learned(study, sources.tasks)
+    else:
+        return pl.DataFrame(schema=MISTAKES), []
+    totals = done.group_by("task").agg(everyone=col("done").sum())
+    mistakes = (
+        made.drop_nulls("operator")
+        .join(done, on=_WHO)
+        .join(totals, on="task")
+        .with_columns(of_others=col("everyone") - col("done"))
+        .with_columns(
+            others=(col("total") - col("runs") * col("done") / col("of_runs"))
+            .round()
+            .clip(0, col("of_others"))
+        )
+        .select(col(name).cast(dtype) for name, dtype in MISTAKES.items())
+        .sort("operator", -col("runs"), col("others") / col("of_others"), *_WHICH)
+    )
+    return mistakes, list(_gaps(mistakes, done, rates))
+
+
+def _checked(checks: CheckResult) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Who made what mistake, who did how many runs of a task, and the mistakes in each run."""
+    runs = checks.runs.with_columns(_TASK)
+    done = runs.group_by(_WHO).agg(done=pl.len().cast(pl.Int64))
+    made = (
+        checks.run_mistakes.with_columns(_TASK)
+        .group_by(*_WHICH, "operator")
+        .agg(col("reason").min(), runs=pl.len().cast(pl.Int64))
+        .with_columns(total=col("runs").sum().over(_WHICH))
+        .join(done.rename({"done": "of_runs"}), on=_WHO)
+    )
+    return made, done, runs.select(*_WHO, value=col("mistakes").cast(pl.Float64))
+
+
+def _learned(study: Study, tasks: TaskResult) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The same from a model's own runs, which give only a mean for each operator and task."""
+    runs = study.runs[np.unique(study.run_rows("steps"))].with_columns(_TASK)
+    done = (
+        runs.filter(col("task").is_in(list(tasks.model.tasks)))
+        .group_by(_WHO, maintain_order=True)
+        .agg(done=pl.len().cast(pl.Int64))
+    )
+    totals = tasks.mistakes.group_by(_WHICH).agg(total=col("runs").sum())
+    made = (
+        tasks.operator_mistakes.group_by(*_WHICH, "operator")
+        .agg(col("reason", "of_runs").first(), col("runs").sum())
+        .join(totals, on=_WHICH, nulls_equal=True)
+    )
+    rates = made.group_by(_WHO).agg(value=col("runs").sum() / col("of_runs").first())
+    unchecked = [name for each in tasks.omissions if each.kind == "operator" for name in each.items]
+    rates = (
+        done.filter(~col("operator").is_in(unchecked))
+        .join(rates, on=_WHO, how="left", maintain_order="left")
+        .select(*_WHO, col("value").fill_null(0.0))
+    )
+    return made, done, rates
+
+
+def _gaps(
+    mistakes: pl.DataFrame, done: pl.DataFrame, rates: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    found = compare(rates.with_columns(name=pl.lit("slips"), late=False), counts=True)
+    yield as_gaps(found, "slips", pl.lit(SLIPS), sign=-1)
+
+    # Every operator who might have repeated a mistake is a test, also those who did not.
+    able = done.filter(col("done") >= FEWEST_RUNS).group_by("task").agg(able=pl.len())
+    common = mistakes.filter(col("runs") + col("others") >= FEWEST_RUNS).unique(_WHICH)
+    tests = common.join(able, on="task")["able"].cast(pl.Int64).sum()
+    repeated = mistakes.with_row_index("row").filter(col("runs") >= FEWEST_RUNS)
+    own, of_own, others, of_others = (
+        repeated[name].to_numpy() for name in ("runs", "of_runs", "others", "of_others")
+    )
+    p = bdtrc(own - 1, of_own, _TOLERATED)
+    rare = (others <= _TOLERATED * of_others) & (of_others > 0)
+    p[rare] = _fisher(own[rare], of_own[rare], others[rare], of_others[rare])
+    yield (
+        repeated.select(
+            "operator",
+            kind=pl.lit("mistake"),
+            name=col("row").cast(pl.String),
+            title="step",
+            runs="of_runs",
+            own=col("runs") / col("of_runs"),
+            others=col("others") / col("of_others").clip(1),
+            **dict.fromkeys(("lead", "low", "high"), pl.lit(None)),
+            p_behind=pl.Series(p),
+            p_ahead=None,
+            large=col("runs") >= _TOLERATED * col("of_runs"),
+            closed=False,
+        )
+        .cast(GAPS)
+        .with_columns(tests=pl.lit(tests, pl.Int64))
+    )
+
+
+def _fisher(*counts: Ints) -> Floats:
+    """Fisher's one-sided test of own in of_own against others in of_others, once for each table."""
+    tables, places = np.unique(np.column_stack(counts), axis=0, return_inverse=True)
+    own, of_own, others, of_others = tables.T
+    p: Floats = hypergeom.sf(own - 1, of_own + of_others, own + others, of_own)[places]
+    return p

@@ -1,0 +1,81 @@
+"""The results that have something to say of operators, found among whatever there is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import polars as pl
+
+from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.learning import LearningResult
+from praxigram.metrics import MetricsResult
+from praxigram.profiles import AssignResult, ProfilesResult
+from praxigram.skill import SkillResult
+from praxigram.study import Result
+from praxigram.study.traits import Trait
+from praxigram.tasks import CheckResult, TaskResult
+
+Kind = TypeVar("Kind", bound=Result)
+Placed = ProfilesResult | AssignResult
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The first result of each kind, or None.
+
+    Attributes
+    ----------
+    placed
+        Every result that puts runs in profiles, whether or not these are distinct.
+    competency, benchmark
+        Any competency scores, and the same if they rest on a table of scores.
+    tasks
+        Only a model of steps. The order of labelled events is no procedure to be held to.
+    """
+
+    metrics: MetricsResult | None
+    placed: tuple[Placed, ...]
+    competency: CompetencyResult | None
+    benchmark: CompetencyResult | None
+    performance: PerformanceResult | None
+    skill: SkillResult | None
+    tasks: TaskResult | None
+    checks: CheckResult | None
+    learning: LearningResult | None
+
+    @classmethod
+    def among(cls, results: Sequence[Result]) -> "Sources":
+        """Sort the results by kind."""
+        own = [result for result in results if not result.basis]
+        return cls(
+            metrics=_first(results, MetricsResult),
+            placed=tuple(result for result in results if isinstance(result, Placed)),
+            competency=_first(results, CompetencyResult),
+            benchmark=_first(own, CompetencyResult),
+            performance=_first(results, PerformanceResult),
+            skill=_first(results, SkillResult),
+            tasks=_first(own, TaskResult),
+            checks=_first(results, CheckResult),
+            learning=_first(results, LearningResult),
+        )
+
+    def measures(self) -> list[tuple[Trait, pl.DataFrame]]:
+        """Each measure of a run, with a table of operator, task, trial (a number) and value."""
+        if self.metrics:
+            runs, values, traits = self.metrics.table, self.metrics.table, self.metrics.traits
+        elif placed := next((result for result in self.placed if not result.basis), None):
+            runs, values, traits = placed.assignments, placed.values, placed.traits
+        else:
+            return []
+        keys = with_trials(runs).select("operator", "task", "trial")
+        return [(t, keys.with_columns(value=values[t.name].cast(pl.Float64))) for t in traits]
+
+
+def with_trials(runs: pl.DataFrame) -> pl.DataFrame:
+    """The runs with a `trial` that is a number, or null."""
+    numbered = "trial" in runs.columns and runs["trial"].dtype.is_numeric()
+    return runs.with_columns(trial=(pl.col("trial") if numbered else pl.lit(None)).cast(pl.Float64))
+
+
+def _first(results: Sequence[Result], kind: type[Kind]) -> Kind | None:
+    return next((result for result in results if isinstance(result, kind)), None)
