@@ -67,7 +67,8 @@ def test_a_lone_table_without_operators_gains_them(rename):
 
 def test_rows_that_match_nothing_are_reported(rename):
     (omission,) = rename("operator,name\nop-a,x\nop-z,y\n,z\n").omissions
-    assert [item[-6:] for item in omission.items] == ["line 3", "line 4"]
+    assert [item.split(", ")[1] for item in omission.items] == ["line 3", "line 4"]
+    assert omission.items[0].endswith("for op-z")
 
 
 def test_contradictions_are_refused_but_repeats_are_not(rename):

@@ -1,9 +1,14 @@
 """The entry point: from paths to a Study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any
+
+import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.numerics.parallel import worker_count
 from praxigram.readers import native
 from praxigram.readers.eye_trackers import join_steps
 from praxigram.readers.formats import FORMATS, LOG_FORMATS, NATIVE
@@ -14,23 +19,26 @@ from praxigram.readers.walk import Source, find_sources
 from praxigram.study import Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.schema import SCHEMAS
+from praxigram.study.values import as_polars
 from praxigram.suites import FILE_NAME
 from praxigram.wording import listed, quoted
 
 
 def read(
-    *paths: str | Path | Sequence[str | Path],
+    *paths: str | Path | Sequence[str | Path] | pl.DataFrame | Any,
     format: str | None = None,
     columns: Mapping[str, str] | None = None,
     names: str | Path | None = None,
     prefer: str | None = None,
+    jobs: int | None = None,
 ) -> Study:
     """Read files and folders into a Study.
 
     Parameters
     ----------
     paths
-        Files and folders, or one list of them. Folders are searched to any depth.
+        Files and folders, or one list of them. Folders are searched to any depth. A Polars or
+        pandas frame is read as a file of those columns would be.
     format
         "trainer", "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker", "tps",
         "deeplabcut", "npy" or "native". By default each file is recognised from its content.
@@ -40,6 +48,8 @@ def read(
         A table that puts operators' names in place of pseudonyms.
     prefer
         The table to take a file for when its name does not say which it is.
+    jobs
+        How many log files to read at once. By default, one for each core.
 
     Returns
     -------
@@ -52,11 +62,13 @@ def read(
         If the input holds nothing usable, or a file that is needed cannot be read.
     """
     format = format.lower() if format else None
-    given = [
-        Path(path) for item in paths for path in ([item] if isinstance(item, str | Path) else item)
-    ]
-    options = ReadOptions(dict(columns or {}), prefer, given)
-    _check_options(given, format, options)
+    given, frames = _sort_inputs(paths)
+    if not given and not frames:
+        raise InputError("There is nothing to read. Give at least one file or folder.")
+    if frames and format not in (None, NATIVE):
+        raise InputError(f"A frame is not in the {format} format. Leave out the format.")
+    options = ReadOptions(dict(columns or {}), prefer, given, jobs)
+    _check_options(format, options)
     sources, passed_over = find_sources(given)
     if names is not None:
         sources = [source for source in sources if source.path.resolve() != Path(names).resolve()]
@@ -67,7 +79,7 @@ def read(
     if format in LOG_FORMATS:
         own, used = _refuse_others(rest, format), set[Source]()
     else:
-        own, used = native.read(rest, options, logs=logs)
+        own, used = native.read(rest, options, logs=logs, frames=frames)
     unread = {source.path for source in rest if source not in used} | logs.unread
     files = [source.path for source in sources if source.path not in unread]
     reading = overlay(*join_steps(logs, own))
@@ -80,9 +92,27 @@ def read(
     return Study(**reading.tables, omissions=omissions, notes=reading.notes, files=files)
 
 
-def _check_options(given: Sequence[Path], format: str | None, options: ReadOptions) -> None:
-    if not given:
-        raise InputError("There is nothing to read. Give at least one file or folder.")
+def _sort_inputs(inputs: Iterable[Any]) -> tuple[list[Path], list[pl.DataFrame]]:
+    paths, frames = [], []
+    for item in inputs:
+        if isinstance(item, str | PathLike):
+            paths.append(Path(item))
+        elif isinstance(item, pl.DataFrame | pl.LazyFrame) or hasattr(item, "reset_index"):
+            frames.append(as_polars(item, "given"))
+        elif isinstance(item, Iterable) and not isinstance(item, Mapping | bytes):
+            more_paths, more_frames = _sort_inputs(item)
+            paths += more_paths
+            frames += more_frames
+        else:
+            raise InputError(
+                f"A value of type {type(item).__name__} cannot be read. Give files, folders or "
+                "frames, or name the frames as in Study(runs=..., events=...)."
+            )
+    return paths, frames
+
+
+def _check_options(format: str | None, options: ReadOptions) -> None:
+    worker_count(options.jobs)
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no format {quoted(format)}. Use {listed(FORMATS, last='or')}.")
     if options.prefer is not None and options.prefer not in SCHEMAS:
@@ -132,12 +162,15 @@ def _nothing_usable(
     given: Sequence[Path], format: str | None, omissions: Sequence[Omission]
 ) -> InputError:
     wanted = (
-        "DWR's export, OpenMATB or agents' logs, an eye tracker's export, TPS, DeepLabCut or .npy "
-        "files, or tables named runs, events and so on"
+        "the trainer's journals, DWR's export, OpenMATB or agents' logs, an eye tracker's export, "
+        "TPS, DeepLabCut or .npy files, or tables named runs, events and so on"
     )
     if format not in (None, NATIVE):
         wanted = f"files in the {format} format"
-    found = " ".join(f"{omission}." for omission in _grouped(omissions)[:4]) or "It has no files."
+    found = (
+        " ".join(f"{omission}." for omission in _grouped(omissions)[:4])
+        or "It has no files of data."
+    )
     return InputError(f"Nothing in {listed(given)} can be read. {found} Give {wanted}.")
 
 

@@ -9,9 +9,14 @@ Folders = tuple[str, ...]
 """The names of the folders on a path, from the outermost."""
 
 
+def printable(path: str) -> str:
+    """A path as text that a table can hold, even if its name is in another encoding."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def folders_of(path: str | Path) -> Folders:
     """All the folders on a path. A backslash parts them too, as on the system it was meant for."""
-    text = os.fsencode(os.path.abspath(path)).decode(errors="replace")  # noqa: PTH100
+    text = printable(os.path.abspath(path))  # noqa: PTH100
     return tuple(part for part in text.replace("\\", "/").split("/") if part)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import peek, read_json_documents
 from praxigram.readers.tabular.documents import is_json
@@ -24,6 +25,7 @@ _STEP = re.compile(r"step_\d+")
 _ABSOLUTE = "absolute_metrics"
 _COUNT = "step_count"
 _LEVELS = 4
+_BATCH = 8
 _RETURNS = ("return", "episode_return", "mean_episode_return", "episode_returns", "mean_return")
 _SCORE_WORDS = ("return", "reward", "score", "win_rate", "success")
 _NATIVE = {name for c in SCHEMAS["scores"].columns for name in (c.name, *c.synonyms)} | {"episode"}
@@ -65,8 +67,8 @@ def claim(files: Sequence[Path]) -> list[Path]:
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     """Make `scores` of the evaluations, and `final_score` in `runs` of the absolute metrics."""
     omissions: list[Omission] = []
-    runs = [run for path in sorted(files) for run in _runs(path, options.name(path), omissions)]
-    runs, notes = _distinct(runs, omissions)
+    found = read_each(_runs, dict.fromkeys(sorted(files)), options, omissions, batch=_BATCH)
+    runs, notes = _distinct([run for runs in found.values() for run in runs], omissions)
     metrics = _score_metrics(runs, options.score)
     environments = Counter(task for _, task in {(run.environment, run.task) for run in runs})
     rows: list[dict[str, object]] = []
@@ -98,14 +100,15 @@ def _is_nested(head: str) -> bool:
     return sign is not None and head.count("{", 0, sign.start()) > _LEVELS
 
 
-def _runs(path: Path, name: str, omissions: list[Omission]) -> Iterator[_Run]:
-    nodes = [((), document) for document in read_json_documents(path)]
-    for keys, entries in _descend(nodes, name, omissions):
+def _runs(file: LogFile[None]) -> list[_Run]:
+    nodes, runs = [((), document) for document in read_json_documents(file.path)], []
+    for keys, entries in _descend(nodes, file.name, file.omissions):
         environment, task, operator, run = keys
         evaluations = {key: value for key, value in entries.items() if isinstance(value, dict)}
         steps = {key: _means(value) for key, value in evaluations.items() if _STEP.fullmatch(key)}
         absolute = _means(evaluations.get(_ABSOLUTE, {}))
-        yield _Run(name, environment, task, operator, run, steps, absolute)
+        runs.append(_Run(file.name, environment, task, operator, run, steps, absolute))
+    return runs
 
 
 def _descend(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from praxigram.errors import InputError
-from praxigram.readers.tabular import read_json_documents
+from praxigram.readers.tabular import limits, read_json_documents
 from praxigram.study.options import Model, checked
 
 
@@ -14,7 +14,7 @@ def read_model(file: Path, kind: type[Model], *, made_by: str, file_name: str) -
     """
     remedy = f"Give the {file_name} that `praxigram {made_by}` wrote."
     try:
-        documents = read_json_documents(file)
+        documents = read_json_documents(file, most=limits.MAX_MODEL_BYTES)
     except InputError as error:
         raise InputError(f"The model cannot be read. {error} {remedy}") from error
     fields = kind.model_fields

@@ -1,15 +1,17 @@
 """Put names from a table of the user's in place of pseudonyms."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers import pseudonyms
 from praxigram.readers.dwr.operators import renumber_trials
 from praxigram.readers.protocol import Reading
 from praxigram.readers.tabular import Table, read_table
+from praxigram.study import Study
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import counted, quoted
@@ -54,10 +56,12 @@ def apply_names(reading: Reading, path: Path) -> Reading:
     _refuse_collisions(named, path)
 
     omissions = [*reading.omissions, *table.omissions]
-    unused = names.join(known, on=keys, how="anti")["row"].sort()
-    if len(unused):
+    unused = names.join(known, on=keys, how="anti").sort("row")
+    if unused.height:
         reason = f"it names no {' and '.join(keys)} of the input"
-        omissions.append(Omission("row", reason, tuple(map(table.place, unused))))
+        rows = unused.select("row", _NAME, pl.col(keys[0]).fill_null("nobody")).rows()
+        items = (f"{table.place(row)}, {quoted(name)} for {key}" for row, name, key in rows)
+        omissions.append(Omission("row", reason, tuple(items)))
     tables = {
         title: _rename(
             frame, named, holds_operators=title == "runs" or "runs" not in reading.tables
@@ -70,6 +74,33 @@ def apply_names(reading: Reading, path: Path) -> Reading:
     kept = named.filter(pl.col(_NAME).is_null())["operator"].drop_nulls().n_unique()
     note = f"{path.name} names {given}" + (f", and leaves {kept:,} as logged." if kept else ".")
     return Reading(tables, tuple(omissions), (*reading.notes, note))
+
+
+def names_template(study: Study) -> pl.DataFrame | None:
+    """A table for `--names` with the names left to fill in; None if nobody has a pseudonym.
+
+    It has a row for each pseudonym, earliest first: `pseudonym`, `first_start` (UTC, and empty if
+    the logs give no date), `first_run`, the number of `runs`, and `name`.
+    """
+    runs = study.runs.filter(pl.col("operator").str.contains(pseudonyms.PATTERN))
+    if runs.is_empty():
+        return None
+    started = pl.col("started") if "started" in runs.columns else pl.lit(None)
+    start = started.cast(pl.String).str.replace(r"T(\d\d:\d\d:\d\d)[.\d]*\+00:00$", " $1 UTC")
+    return (
+        runs.select("run", pseudonym="operator", start=start)
+        .sort("start", nulls_last=True, maintain_order=True)
+        .group_by("pseudonym", maintain_order=True)
+        .agg(first_start=pl.col("start").first(), first_run=pl.col("run").first(), runs=pl.len())
+        .with_columns(name=pl.lit(None, pl.String))
+    )
+
+
+def is_names_table(columns: Iterable[str]) -> bool:
+    """Whether these are the columns of a table of names that is not keyed by `run`."""
+    headers = set(map(plain_name, columns))
+    keys = headers & {"pseudonym", "operator", *_RUN_HEADERS}
+    return "run" not in headers and len(keys | headers & {"name"}) > 1
 
 
 def _find_layout(table: Table, path: Path) -> _Layout:

@@ -75,14 +75,10 @@ def _as_written(lines: list[bytes], wanted: Collection[str]) -> NumberLog | None
 
 
 def _as_saved(path: Path, name: str, wanted: Collection[str]) -> NumberLog:
-    table = replace(read_table(path), name=name)
+    table = read_table(path, name=name)
     columns = {
         plain_name(header): table.numbers(header).to_numpy()
         for header in table.frame.columns
         if plain_name(header) in wanted
     }
-    omissions = tuple(
-        replace(item, items=tuple(place.replace(path.name, name, 1) for place in item.items))
-        for item in table.omissions
-    )
-    return NumberLog(columns, omissions=omissions)
+    return NumberLog(columns, omissions=table.omissions)

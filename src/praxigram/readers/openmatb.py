@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.pseudonyms import pseudonyms
 from praxigram.readers.tabular import header_names, read_table
@@ -16,6 +17,7 @@ from praxigram.wording import listed
 
 _TEXT_COLUMNS = ("type", "module", "address", "value")
 _COLUMNS = ("scenario_time", *_TEXT_COLUMNS)
+_BATCH = 2
 _SCREENS = ["instructions", "genericscales"]
 _LONGEST_FRAME = 0.25  # s
 _OUTCOMES = (
@@ -34,7 +36,8 @@ _RUN_SCHEMA = {
 }
 _NOTES = (
     "OpenMATB logs name no participant, so each log counts as a separate operator, under a "
-    "pseudonym made from its file name. A table of names can join one person's logs.",
+    "pseudonym made from its file name. To join one person's logs, add --names with a table "
+    "that has the columns pseudonym and name.",
     "OpenMATB has no simulation speed, paths, targets or fuel. Its own outcomes are hit rate, "
     "false alarms, response time, tracking and tank levels, without the automatic solver's work.",
 )
@@ -73,15 +76,16 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     """
     paths = _name_runs(files)
     operators = pseudonyms(paths)
-    runs, events, omissions, failures = [], [], [], []
+    omissions: list[Omission] = []
+    found = read_each(_digest, dict.fromkeys(paths.values()), options, omissions, batch=_BATCH)
+    runs, events, failures = [], [], []
+    given = {path.absolute(): path for path in files}
     for run, path in paths.items():
-        log, left_out = _load_log(path)
-        omissions += left_out
-        if log.is_empty():
-            failures.append(str(path))
+        if (digest := found[path]) is None:
+            failures.append(options.name(given[path]))
             continue
-        runs.append({"run": run, "operator": operators[run], **_summarise(log)})
-        events.append(_events(log).select(pl.lit(run).alias("run"), pl.all()))
+        runs.append({"run": run, "operator": operators[run], **digest[0]})
+        events.append(digest[1].select(pl.lit(run).alias("run"), pl.all()))
     if not runs:
         raise InputError(f"{listed(failures)}: the OpenMATB log has no rows. Give a full log.")
     if failures:
@@ -106,6 +110,13 @@ def _name_runs(files: Sequence[Path]) -> dict[str, Path]:
 
     uses = Counter(name for path in paths for name in set(spellings(path)))
     return {next(name for name in spellings(path) if uses[name] == 1): path for path in paths}
+
+
+def _digest(file: LogFile[None]) -> tuple[dict[str, object], pl.DataFrame] | None:
+    """A log's row of `runs` and its events; None if it has no rows."""
+    log, left_out = _load_log(file.path)
+    file.omissions.extend(left_out)
+    return None if log.is_empty() else (_summarise(log), _events(log))
 
 
 def _load_log(path: Path) -> tuple[pl.DataFrame, list[Omission]]:

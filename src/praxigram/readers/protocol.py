@@ -1,13 +1,15 @@
 """What a file format must provide."""
 
-import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 import polars as pl
 
+from praxigram.readers.folder_names import printable
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 
@@ -24,11 +26,14 @@ class ReadOptions:
         The table that the command wants, for a file whose name does not say which it is.
     paths
         The files and folders that were given.
+    jobs
+        How many logs may be read at once. None means one for each core.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     prefer: str | None = None
     paths: Sequence[Path] = ()
+    jobs: int | None = None
 
     @property
     def score(self) -> str | None:
@@ -36,12 +41,20 @@ class ReadOptions:
         return next((v for key, v in self.columns.items() if plain_name(key) == "score"), None)
 
     def name(self, path: Path) -> str:
-        """A file in messages: its path within the input, or as given if there are several."""
+        """A file in messages: its path within the input, led by the input's name if need be."""
         text = path.as_posix()
         if len(self.paths) == 1:
             folder = path.parent if path == self.paths[0] else self.paths[0]
             text = text.removeprefix(f"{folder.as_posix()}/")
-        return os.fsencode(text).decode(errors="replace")
+        elif given := next((p for p in (path, *path.parents) if p in self._shortened), None):
+            text = text.removeprefix(f"{given.parent.as_posix()}/")
+        return printable(text)
+
+    @cached_property
+    def _shortened(self) -> set[Path]:
+        """The inputs with absolute paths that their last part tells apart."""
+        uses = Counter(path.name for path in set(self.paths))
+        return {path for path in self.paths if path.is_absolute() and uses[path.name] == 1}
 
 
 @dataclass(frozen=True)

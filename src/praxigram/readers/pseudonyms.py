@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 _DIGITS = 6
+PATTERN = rf"^op-[0-9a-f]{{{_DIGITS},}}$"
+"""What every pseudonym looks like."""
 
 
 def pseudonyms(runs: Iterable[str]) -> dict[str, str]:

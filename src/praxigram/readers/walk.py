@@ -1,16 +1,21 @@
 """From the paths that the user gave to the files to read."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from praxigram.errors import InputError
+from praxigram.readers.folder_names import printable
+from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import read_json_documents
 from praxigram.study.omission import Omission
 
 # Hidden files, the lock files of open workbooks, and what macOS adds to a zip archive.
 _HIDDEN = (".", "~$", "__MACOSX")
+_PAPERWORK = re.compile(r"(licen[cs]e|readme|copying|citation)(\.(txt|md|rst|cff))?", re.IGNORECASE)
 _RESULTS = "results.json"
 _EARLIER = "earlier"
 
@@ -36,8 +41,9 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
     """List each file once, in a fixed order, and those that are Praxigram's own results."""
     sources: dict[Path, Source] = {}
     own: set[Path] = set()
+    options, namesakes = ReadOptions(paths=paths), Counter(path.name for path in set(paths))
     for path in paths:
-        for real, source in _sources(path, paths):
+        for real, source in _sources(path, options, has_namesake=namesakes[path.name] > 1):
             if source.direct or real not in sources:
                 sources[real] = source
             if source.path.name == _RESULTS and not source.direct:
@@ -48,18 +54,16 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
     return [source for real, source in sources.items() if real not in results], omissions
 
 
-def _sources(path: Path, given: Sequence[Path]) -> list[tuple[Path, Source]]:
+def _sources(path: Path, options: ReadOptions, *, has_namesake: bool) -> list[tuple[Path, Source]]:
     try:
         if path.is_dir():
-            prefix = path if len(given) > 1 else Path()
-            depth = len(path.parts)
             return [
-                (real, Source(file, _printable(prefix.joinpath(*file.parts[depth:])), direct=False))
+                (real, Source(file, options.name(file), direct=False))
                 for file, real in _files(path)
+                if not _PAPERWORK.fullmatch(file.name)
             ]
         if path.is_file():
-            has_namesake = any(other.name == path.name and other != path for other in given)
-            name = _printable(path if has_namesake else Path(path.name))
+            name = printable(path.as_posix() if has_namesake else path.name)
             return [(path.resolve(), Source(path, name, direct=True))]
         cause = "is not a file or a folder" if path.exists() else "does not exist"
     except OSError as error:
@@ -98,10 +102,6 @@ def _files(root: Path) -> Iterator[tuple[Path, Path]]:
 
 def _dangles(entry: Path) -> bool:
     return entry.is_symlink() and not os.path.lexists(entry.parent / entry.readlink())
-
-
-def _printable(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="replace")
 
 
 def _own_results(path: Path) -> set[Path]:

@@ -138,6 +138,12 @@ def _without_repeats(frame: pl.DataFrame, table: str) -> tuple[pl.DataFrame, lis
     if rivals.height:
         rivals = rivals.join(rivals.head(1), on=keys, how="semi", nulls_equal=True)
         named = ", ".join(f"{key} {quoted(rivals[key][0])}" for key in keys if rivals[key][0])
+        if table == "landmarks" and rivals[FILE][0] != rivals[FILE][1]:
+            raise InputError(
+                f"{rivals[FILE][0]} and {rivals[FILE][1]} both have a specimen "
+                f"{quoted(rivals['specimen'][0])}, so they look like separate data sets. Give one "
+                "file at a time or, to compare them, give each specimen an id of its own."
+            )
         raise InputError(
             f"{' and '.join(places(rivals.head(2), table))} give different values for {named}. "
             f"Remove one of the rows, or give each its own {keys[0]}."

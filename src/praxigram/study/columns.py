@@ -8,7 +8,7 @@ from praxigram.errors import InputError
 from praxigram.study.schema import Column, Schema
 from praxigram.wording import listed, quoted
 
-_SECONDS = re.compile(r"\s*[(\[](s|sec|secs|seconds)[)\]]$")
+_SECONDS = re.compile(r"\s*[(\[](s|secs?|seconds|(h+:)?m+:s+|h+:m+|h:min|min:s(ec)?)[)\]]$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _ID_NAMES = {"index", "row", "no", "nr", "number", "seed", "unnamed_0"}

@@ -30,4 +30,7 @@ class Omission:
         return counted(len(self.items), self.kind, "analyses" if self.kind == "analysis" else None)
 
     def __str__(self) -> str:
-        return f"{self.amount} left out: {self.reason} ({listed(self.items, most=3)})"
+        said, items = f"{self.amount} left out: {self.reason}", listed(self.items, most=3)
+        if self.reason.startswith((f"{items} ", f"{items},")) and self.kind == "file":
+            return said
+        return f"{said}; see {items}" if "(" in items else f"{said} ({items})"

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.study.origin import places
+from praxigram.study.origin import places, with_origin
 from praxigram.wording import counted, quoted
 
 
@@ -61,7 +61,7 @@ def as_numbers(frame: pl.DataFrame, column: str, table: str) -> pl.Series:
     numbers = text.cast(pl.Float64, strict=False)
     bad = numbers.is_null() & (text != "")
     if bad.any():
-        first = frame.filter(bad).head(1)
+        first = with_origin(frame).filter(bad).head(1)
         more = int(bad.sum()) - 1
         raise InputError(
             f"{places(first, table)[0]}: the column {quoted(column)} holds the text "

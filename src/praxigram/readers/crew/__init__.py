@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.crew import layout
 from praxigram.readers.crew.choice import Attempt, choose
 from praxigram.readers.crew.layout import Place
@@ -22,6 +24,7 @@ __all__ = ["claim", "read"]
 _LOG_NAME = re.compile(r"(action_reward|data)\.(csv|tsv|xlsx)(\.gz)?", re.I)
 _SUITE = "crew-wildfire"
 _UNNAMED = "unnamed"
+_BATCH = 128
 
 
 def claim(files: Sequence[Path]) -> list[Path]:
@@ -76,15 +79,21 @@ def _attempts(logs: Mapping[Path, Place], options: ReadOptions) -> list[Attempt]
         if (place := layout.place_of(folders_of(folder))) and place not in filled
     }
     operators = layout.operator_names(filled, suite)
+    levels = {path: suite.name_of(p.level) or p.level for path, p in {**logs, **empty}.items()}
+    files = {path: levels[path] for path in logs}
+    found = read_each(partial(_read, options.score), files, options, [], batch=_BATCH)
     attempts = []
     for path, place in {**logs, **empty}.items():
-        name, level = options.name(path), suite.name_of(place.level) or place.level
+        name, level = options.name(path), levels[path]
         if path in empty:
             attempts.append(Attempt(name, "", level, place, Log(fault="its folder holds no log")))
         else:
-            log = read_log(path, name, level, options.score)
-            attempts.append(Attempt(name, operators[place], level, place, log))
+            attempts.append(Attempt(name, operators[place], level, place, found[path]))
     return attempts
+
+
+def _read(score: str | None, file: LogFile[str]) -> Log:
+    return read_log(file.path, file.name, file.about, score)
 
 
 def _scores(runs: Sequence[Attempt]) -> pl.DataFrame:

@@ -34,7 +34,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     or in an error.
     """
     try:
-        reading = _read_exports(files)
+        reading = _read_exports(files, options)
     except InputError as error:
         # A message about a damaged row may quote it, and so may the error that caused it.
         raise InputError(mask_addresses(str(error))) from None
@@ -49,15 +49,16 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     return Reading(reading.tables, omissions, tuple(map(mask_addresses, reading.notes)))
 
 
-def _read_exports(files: Sequence[Path]) -> Reading:
+def _read_exports(files: Sequence[Path], options: ReadOptions) -> Reading:
     kinds = sort_files(files)
     export = load_export(kinds)
     runs, operator_notes = identify_operators(export.simulations)
-    missions, mission_notes = match_missions(export, kinds["mission"])
+    missions, mission_notes = match_missions(export, kinds["mission"], options)
     outcomes, outcome_notes = measure_outcomes(export, missions)
     events, event_notes = replay_events(export.snapshots)
+    started = pl.from_epoch("started", "ms").dt.strftime("%Y-%m-%dT%H:%M:%S+00:00")
     runs = (
-        runs.select("run", "operator", "task", trial=number_trials())
+        runs.select("run", "operator", "task", trial=number_trials(), started=started)
         .join(outcomes, on="run", how="left", maintain_order="left")
         .with_columns(log_format=pl.lit("dwr"))
     )

@@ -9,12 +9,15 @@ from typing import Generic, TypeVar
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.dwr.export import Export
 from praxigram.readers.dwr.records import flatten
+from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import read_json_documents
 from praxigram.wording import counted, listed, quoted
 
 T = TypeVar("T")
+_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,17 @@ _SCHEMA = pl.Schema(
 )
 
 
-def match_missions(export: Export, paths: Sequence[Path]) -> tuple[pl.DataFrame, list[str]]:
+def match_missions(
+    export: Export, paths: Sequence[Path], options: ReadOptions
+) -> tuple[pl.DataFrame, list[str]]:
     """Find each run's `targets`, fuel in `stations`, and lists of `uav` and `capacity`.
 
     The user's mission files come first. The published totals of a test mission stand in for
     them unless the run starts with other fuel aboard, which shows it to be another mission.
     """
-    environments, goals = _load_files(paths)
+    found = read_each(_load, {path: path for path in paths}, options, [], batch=_BATCH).values()
+    environments = [file for files, _ in found for file in files]
+    goals = [file for _, files in found for file in files]
     opening = export.drones.filter(pl.col("snapshot") == pl.col("snapshot").first().over("run"))
     aboard = opening.drop_nulls("fuel").group_by("run").agg(aboard=pl.col("fuel").sum())
     runs = export.simulations.join(aboard, on="run", how="left")
@@ -146,18 +153,15 @@ def _find(files: Sequence[_MissionFile[T]], mission: str | None, folder: str) ->
     return first.content
 
 
-def _load_files(
-    paths: Sequence[Path],
-) -> tuple[list[_MissionFile[_Environment]], list[_MissionFile[int]]]:
-    environments, goals = [], []
-    for path in paths:
-        for document in read_json_documents(path):
-            fields = flatten(document) if isinstance(document, dict) else {}
-            mission = _id(fields.get("id"))
-            if "uavs" in fields:
-                environments.append(_MissionFile(path, mission, _environment(path, fields)))
-            if isinstance(targets := fields.get("targets"), list):
-                goals.append(_MissionFile(path, mission, len(targets)))
+def _load(file: LogFile[Path]) -> tuple[list[_MissionFile[_Environment]], list[_MissionFile[int]]]:
+    path, environments, goals = file.about, [], []
+    for document in read_json_documents(file.path):
+        fields = flatten(document) if isinstance(document, dict) else {}
+        mission = _id(fields.get("id"))
+        if "uavs" in fields:
+            environments.append(_MissionFile(path, mission, _environment(path, fields)))
+        if isinstance(targets := fields.get("targets"), list):
+            goals.append(_MissionFile(path, mission, len(targets)))
     return environments, goals
 
 

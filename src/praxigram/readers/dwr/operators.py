@@ -34,7 +34,8 @@ def identify_operators(simulations: pl.DataFrame) -> tuple[pl.DataFrame, list[st
     if grouped := unnamed.filter("placed").height:
         notes.append(
             f"DWR logged no name for {counted(grouped, 'run')}. Runs from one computer on one "
-            "day count as one operator, under a pseudonym; a table of names can replace it."
+            "day count as one operator, under a pseudonym. For real names, add --names with a "
+            "table that has the columns pseudonym and name."
         )
     if alone := unnamed.height - grouped:
         notes.append(

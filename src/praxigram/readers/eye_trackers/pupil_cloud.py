@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.eye_trackers.companions import person
 from praxigram.readers.eye_trackers.recording import Recording, View, home, names_from, stem
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
@@ -46,12 +47,10 @@ def read(
     """Read each recording, found by its id or, in files with none, by its folder."""
     recordings: dict[str | Path, Recording] = {}
     infos = {home(path, ".*"): path for path in files if path.name == "info.json"}
-    for path, holds in files.items():
-        if holds == "side":
-            continue
-        place, sheet = home(path, _USUAL), Sheet(path, options, omissions)
-        ids = sheet.texts("recording_id").forward_fill().backward_fill()
-        rows = _rows(sheet, holds, ids)
+    needed = {path: holds for path, holds in files.items() if holds != "side"}
+    found = read_each(_rows, needed, options, omissions)
+    for path, holds in needed.items():
+        place, rows = home(path, _USUAL), found.pop(path)
         for (name,), own in rows.partition_by("id", as_dict=True).items():
             names = [str(name)] if name else names_from(place)
             recording = recordings.setdefault(names[0] if name else place, Recording(names))
@@ -63,7 +62,9 @@ def read(
     return list(recordings.values())
 
 
-def _rows(sheet: Sheet, holds: str, ids: pl.Series) -> pl.DataFrame:
+def _rows(file: LogFile[str]) -> pl.DataFrame:
+    sheet, holds = Sheet(file), file.about
+    ids = sheet.texts("recording_id").forward_fill().backward_fill()
     if holds == "wearers":
         return pl.DataFrame({"id": ids, "wearer": sheet.texts("wearer_name")})
     if holds == "blinks":

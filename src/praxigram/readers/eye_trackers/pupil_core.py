@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.eye_trackers.companions import fact
 from praxigram.readers.eye_trackers.eyes import fuse_eyes, fuse_unlabelled_eyes
 from praxigram.readers.eye_trackers.recording import SECOND, Recording, View, home, names_from, stem
@@ -44,24 +45,19 @@ def read(
 ) -> list[Recording]:
     """Read each export folder as one recording."""
     recordings: dict[Path, Recording] = {}
-    for path, holds in files.items():
-        if holds == "side":
-            continue
-        place, sheet = home(path, _USUAL), Sheet(path, options, omissions)
+    needed = {path: holds for path, holds in files.items() if holds != "side"}
+    for path, rows in read_each(_rows, needed, options, omissions).items():
+        place = home(path, _USUAL)
         recording = recordings.setdefault(place, Recording(names_from(place)))
         recording.files.add(path)
-        if holds == "gaze":
-            recording.add_gaze(View("scene"), _gaze(sheet, "norm_pos_x", "norm_pos_y"))
-        elif holds == "surface":
-            view = View("surface", stem(path).rpartition("on_surface_")[2])
-            recording.add_gaze(view, _gaze(sheet, "x_norm", "y_norm"))
-        elif holds == "blinks":
-            until = sheet.stamps("end_timestamp", SECOND)
-            recording.blinks.append(
-                sheet.rows(sheet.stamps("start_timestamp", SECOND), until=until)
-            )
+        if files[path] == "gaze":
+            recording.add_gaze(View("scene"), rows)
+        elif files[path] == "surface":
+            recording.add_gaze(View("surface", stem(path).rpartition("on_surface_")[2]), rows)
+        elif files[path] == "blinks":
+            recording.blinks.append(rows)
         else:
-            recording.marks += _annotations(sheet)
+            recording.marks += _marks(rows)
     infos = {home(path, ".*"): path for path in files if path.name == "info.player.json"}
     for place, recording in recordings.items():
         folder = place.parent.parent if place.parent.name == "exports" else place
@@ -70,6 +66,22 @@ def read(
             recording.start = round(start * SECOND)
             recording.files.add(infos[folder])
     return list(recordings.values())
+
+
+def _rows(file: LogFile[str]) -> pl.DataFrame:
+    sheet = Sheet(file)
+    if file.about == "gaze":
+        return _gaze(sheet, "norm_pos_x", "norm_pos_y")
+    if file.about == "surface":
+        return _gaze(sheet, "x_norm", "y_norm")
+    if file.about == "blinks":
+        until = sheet.stamps("end_timestamp", SECOND)
+        return sheet.rows(sheet.stamps("start_timestamp", SECOND), until=until)
+    return sheet.rows(
+        sheet.stamps("timestamp", SECOND),
+        label=sheet.texts("label"),
+        length=sheet.stamps("duration", SECOND).fill_null(0),
+    )
 
 
 def _gaze(sheet: Sheet, x: str, y: str) -> pl.DataFrame:
@@ -89,13 +101,8 @@ def _gaze(sheet: Sheet, x: str, y: str) -> pl.DataFrame:
     return fuse_eyes(rows) if base.count() else fuse_unlabelled_eyes(rows)
 
 
-def _annotations(sheet: Sheet) -> list[tuple[int, str]]:
+def _marks(rows: pl.DataFrame) -> list[tuple[int, str]]:
     """Annotations as marks. One that lasts gives a start and an end."""
-    rows = sheet.rows(
-        sheet.stamps("timestamp", SECOND),
-        label=sheet.texts("label"),
-        length=sheet.stamps("duration", SECOND).fill_null(0),
-    )
     marks: list[tuple[int, str]] = []
     for stamp, label, length in rows.select("stamp", "label", "length").drop_nulls().iter_rows():
         lasting = [(stamp, f"{label} start"), (stamp + length, f"{label} end")]

@@ -8,6 +8,8 @@ from typing import Literal
 
 import polars as pl
 
+from praxigram.readers.folder_names import printable
+
 SECOND = 10**9
 Space = Literal["surface", "screen", "scene"]
 
@@ -92,7 +94,7 @@ def names_from(place: Path) -> list[str]:
     >>> names_from(Path("/anna/exports/000"))
     ['anna', '000', 'exports/000', 'anna/exports/000']
     """
-    text = os.fsencode(place.as_posix()).decode(errors="replace")
+    text = printable(place.as_posix())
     whole, short = text.strip("/").split("/"), _FILING.sub("", text).strip("/").split("/")
     ends = ("/".join(parts[-n:]) for parts in (short, whole) for n in range(1, len(parts) + 1))
     return [name for name in dict.fromkeys(ends) if name] or ["recording"]

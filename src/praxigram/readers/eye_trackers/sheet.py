@@ -1,14 +1,14 @@
 """The columns of an export, found by name whatever unit follows it."""
 
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Container, Iterable
+from typing import Any
 
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.protocol import ReadOptions
-from praxigram.readers.tabular import read_table, read_tables
+from praxigram.readers.batches import LogFile
+from praxigram.readers.tabular import read_table
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import quoted
@@ -35,14 +35,14 @@ def by_name(headers: Iterable[str]) -> Units:
 
 
 class Sheet:
-    """One table of an export. What is left out of it is added to `omissions`."""
+    """One table of an export. Columns whose plain names are not in `needs` may be left unread."""
 
-    def __init__(self, path: Path, options: ReadOptions, omissions: list[Omission]) -> None:
-        tables = read_tables(path, name=options.name(path))
-        self.table = tables[0] if len(tables) == 1 else read_table(path)
+    def __init__(self, file: LogFile[Any], needs: Container[str] | None = None) -> None:
+        wanted = None if needs is None else lambda header: next(iter(by_name([header]))) in needs
+        self.table = read_table(file.path, name=file.name, needs=wanted)
         self.units = by_name(self.table.frame.columns)
-        self._omissions = omissions
-        omissions += self.table.omissions
+        self._omissions = file.omissions
+        self._omissions += self.table.omissions
 
     def __contains__(self, name: str) -> bool:
         return name in self.units

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.eye_trackers.companions import person
 from praxigram.readers.eye_trackers.recording import SECOND, Recording, View, home, names_from
 from praxigram.readers.eye_trackers.sheet import Units
@@ -37,9 +38,11 @@ def read(
         place = place.parent.parent if place.parent.name == "segments" else place
         segments.setdefault(place, []).append(path)
     people = {home(path, ".*"): path for path in files if path.name == "participant.json"}
+    ordered = dict.fromkeys(path for paths in segments.values() for path in paths)
+    found = read_each(_lines, ordered, options, omissions)
     recordings = []
     for place, paths in segments.items():
-        lines = pl.concat([_lines(path, options.name(path), omissions) for path in paths])
+        lines = pl.concat([found.pop(path) for path in paths])
         recording = _recording(lines, Recording(names_from(place), files=set(paths)))
         if place in people:
             recording.operator = person(people[place], "pa_info", "Name")
@@ -48,9 +51,10 @@ def read(
     return recordings
 
 
-def _lines(path: Path, name: str, omissions: list[Omission]) -> pl.DataFrame:
+def _lines(file: LogFile[None]) -> pl.DataFrame:
     """The lines on gaze, the gyroscope and the video's clock."""
-    data = content.as_utf8(content.read_bytes(path, name), name)
+    name = file.name
+    data = content.as_utf8(content.read_bytes(file.path, name), name)
     text = pl.col("text").str.strip_chars()
     try:
         lines = pl.read_lines(data, name="text").with_row_index("line", offset=1)
@@ -65,9 +69,9 @@ def _lines(path: Path, name: str, omissions: list[Omission]) -> pl.DataFrame:
         ) from error
     timed = pl.col("ts").is_between(0, _LARGEST_STAMP).fill_null(False)
     if damaged := tuple(f"{name}, line {line}" for line in rows.filter(~timed)["line"]):
-        omissions.append(Omission("row", "it is cut short or has no timestamp", damaged))
-    file = pl.lit(f"{name}, line", pl.Categorical)
-    return rows.filter(timed).with_columns(stamp=pl.col("ts") * 1000, file=file)
+        file.omissions.append(Omission("row", "it is cut short or has no timestamp", damaged))
+    place = pl.lit(f"{name}, line", pl.Categorical)
+    return rows.filter(timed).with_columns(stamp=pl.col("ts") * 1000, file=place)
 
 
 def _recording(lines: pl.DataFrame, recording: Recording) -> Recording:

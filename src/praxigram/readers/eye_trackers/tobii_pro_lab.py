@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.eye_trackers.recording import Recording, View, home, names_from
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
 from praxigram.readers.protocol import ReadOptions
@@ -20,6 +21,12 @@ _MILLISECOND, _MICROSECOND = 10**6, 10**3
 _LONGEST_STEP_IN_MS = 200
 _PREFERRED_UNITS = ("dacspx", "", "px", "mcspx")
 _OTHER_SENSORS = ("event", "gyro_x", "accelerometer_x", "magnetometer_x", "mouse_position_x")
+_OF_GLASSES = ("gyro_x", "gaze_point_3d_x", "gaze_3d_position_combined_x", "mapped_gaze_data_x")
+_NEEDED = {
+    *("recording_timestamp", "eyetracker_timestamp", "recording_name", "participant_name"),
+    *("sensor", "validity_left", "validity_right", "eye_movement_type", "gyro_y"),
+    *("gaze_point_x", "gaze_point_y", "mapped_gaze_data_y", *_OF_GLASSES, *_OTHER_SENSORS),
+}
 _NO_CODE = r"(?i)^(na|nan)$"  # what R and pandas write in an empty cell
 _VALID = r"(?i)^(valid|[01])\b"
 _INVALID = rf"(?i)^(invalid|[2-4])\b|{_NO_CODE}"
@@ -36,10 +43,12 @@ def read(
     files: Mapping[Path, str], options: ReadOptions, omissions: list[Omission]
 ) -> list[Recording]:
     """Read every recording of every export."""
-    return [one for path in files for one in _recordings(path, Sheet(path, options, omissions))]
+    found = read_each(_recordings, {path: path for path in files}, options, omissions)
+    return [recording for recordings in found.values() for recording in recordings]
 
 
-def _recordings(path: Path, sheet: Sheet) -> list[Recording]:
+def _recordings(file: LogFile[Path]) -> list[Recording]:
+    path, sheet = file.about, Sheet(file, _NEEDED)
     views = _views(sheet)
     positions = {
         f"{axis}{index}": sheet.table.numbers(header)
@@ -60,7 +69,7 @@ def _recordings(path: Path, sheet: Sheet) -> list[Recording]:
         **positions,
         **gyroscope,
     )
-    places, recordings = names_from(home(path, "")), []
+    places, recordings = names_from(home(file.path, "")), []
     for (name, operator), own in rows.partition_by("name", "operator", as_dict=True).items():
         label = "/".join(str(part) for part in (operator, name) if part)
         names = [str(name), label] if name else [places[0]]
@@ -83,8 +92,7 @@ def _views(sheet: Sheet) -> dict[View, tuple[str, str]]:
     if points := _pairs(sheet, "gaze_point"):
         plain = {unit.lower().replace(" ", ""): pair for unit, pair in points.items()}
         unit = next((unit for unit in _PREFERRED_UNITS if unit in plain), next(iter(plain)))
-        glasses = ("gyro_x", "gaze_point_3d_x", "gaze_3d_position_combined_x", "mapped_gaze_data_x")
-        worn = unit != "dacspx" and (unit == "mcspx" or any(name in sheet for name in glasses))
+        worn = unit != "dacspx" and (unit == "mcspx" or any(name in sheet for name in _OF_GLASSES))
         views[View("scene" if worn else "screen")] = plain[unit]
     for snapshot, pair in _pairs(sheet, "mapped_gaze_data").items():
         views[View("surface", snapshot.split("]")[0])] = pair

@@ -30,7 +30,7 @@ def claim(files: Sequence[Path]) -> list[Path]:
 
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     """Make runs, events and tracks of the journals."""
-    found = gather(files, options.name)
+    found = gather(files, options.name, jobs=options.jobs)
     unread = frozenset(files) - {flight.path for flight in found.flights}
     if not found.flights:
         return Reading({}, found.omissions, unread=unread)

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.flights.lines import Contents, Fix, Header, read_journal
 from praxigram.readers.flights.tables import EventRow, totals
+from praxigram.readers.protocol import ReadOptions
 from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
 UNFINISHED = "unfinished"
+_BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,15 @@ class Gathering:
     notes: tuple[str, ...]
 
 
-def gather(files: Iterable[Path], name: Callable[[Path], str]) -> Gathering:
+def gather(
+    files: Iterable[Path], name: Callable[[Path], str], *, jobs: int | None = 1
+) -> Gathering:
     """Read journals. One that cannot be used costs only itself. `name` words a file."""
     copies, omissions = defaultdict(list), []
-    for path in files:
-        try:
-            flight = _flight(path, read_journal(path))
-        except InputError as error:
-            omissions.append(Omission("file", str(error).rstrip("."), (name(path),)))
+    paths = {path: path for path in files}
+    for path, flight in read_each(_read, paths, ReadOptions(jobs=jobs), [], batch=_BATCH).items():
+        if isinstance(flight, str):
+            omissions.append(Omission("file", flight, (name(path),)))
         else:
             copies[flight.header.started, flight.header.run].append(flight)
     flights = []
@@ -61,6 +65,14 @@ def gather(files: Iterable[Path], name: Callable[[Path], str]) -> Gathering:
             omissions.append(Omission("row", reason, (place,)))
     notes = (*_part_namesakes(flights, name), *_number_trials(flights), *_edited_missions(flights))
     return Gathering(flights, tuple(omissions), notes)
+
+
+def _read(file: LogFile[Path]) -> Flight | str:
+    """The flight, or why the journal cannot be used."""
+    try:
+        return _flight(file.about, read_journal(file.path))
+    except InputError as error:
+        return str(error).rstrip(".")
 
 
 def _flight(path: Path, contents: Contents) -> Flight:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.monitor import layout
 from praxigram.readers.monitor.layout import Place
 from praxigram.readers.number_logs import read_number_log
@@ -27,6 +29,7 @@ _START = re.compile(r'#\s*\{.*?t_start"+:\s*(\d+(?:\.\d+)?)')
 _ENV_ID = re.compile(r'env_id"+:\s*"+([^"\r\n]+)"')
 _NAME = re.compile(r"monitor\.csv(\.gz)?$", re.I)
 _HEAD = 4096
+_BATCH = 32
 _WINDOW = 100  # episodes; SB3's default stats_window_size
 
 
@@ -58,8 +61,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     elif others := sorted(set(files).difference(training)):
         reason = "it logs evaluation, not training; give such files alone to have them read"
         omissions.append(Omission("file", reason, tuple(map(options.name, others))))
-    loaded = (_load(path, options, omissions) for path in training or sorted(files))
-    runs = _runs([monitor for monitor in loaded if monitor])
+    chosen = dict.fromkeys(training or sorted(files))
+    loaded = read_each(partial(_load, options.score), chosen, options, omissions, batch=_BATCH)
+    runs = _runs([monitor for monitor in loaded.values() if monitor])
     if not runs:
         return Reading({}, tuple(omissions))
     if merged := sum(len(parts) > 1 for parts in runs.values()):
@@ -88,8 +92,8 @@ def _is_monitor(path: Path) -> bool:
     )
 
 
-def _load(path: Path, options: ReadOptions, omissions: list[Omission]) -> _Monitor | None:
-    name, value = options.name(path), plain_name(options.score or "r")
+def _load(score: str | None, file: LogFile[None]) -> _Monitor | None:
+    path, name, omissions, value = file.path, file.name, file.omissions, plain_name(score or "r")
     wanted = list(dict.fromkeys((value, "l", "t")))
     try:
         log = read_number_log(path, name, wanted)

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.merge import merge
+from praxigram.readers.native.clocks import from_run_starts
 from praxigram.readers.native.combine import combine
 from praxigram.readers.native.recognition import Candidate, table_named
 from praxigram.readers.native.selection import select
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import read_tables
+from praxigram.readers.tabular.layout import typed_table
 from praxigram.readers.walk import Source
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
@@ -34,7 +39,11 @@ _NO_TABLE = "not a table or a log that Praxigram reads"
 
 
 def read(
-    sources: Sequence[Source], options: ReadOptions, *, logs: Reading
+    sources: Sequence[Source],
+    options: ReadOptions,
+    *,
+    logs: Reading,
+    frames: Sequence[pl.DataFrame],
 ) -> tuple[Reading, set[Source]]:
     """Read the native tables among the files, and list the other files. Gives the files used too.
 
@@ -48,6 +57,10 @@ def read(
             omissions.append(found)
         else:
             candidates += found
+    for number, frame in enumerate(frames, 1):
+        name = f"frame {number}" if len(frames) > 1 else "the frame"
+        table, source = typed_table(Path(name), name, frame), Source(Path(name), name, direct=True)
+        candidates.append(Candidate(table, source, name, options.columns, alone=True))
     _check_chosen_columns(candidates, options, logs)
     chosen, passed_over = select(candidates, options.prefer, logs)
     omissions += [Omission("file", why or _NO_TABLE, (name,)) for name, why in passed_over.items()]
@@ -55,6 +68,7 @@ def read(
     reading = merge(
         [combine(chosen[name], SCHEMAS[name], alone=alone) for name in SCHEMAS if name in chosen]
     )
+    reading = from_run_starts(reading, chosen, logs)
     used = {item.source for items in chosen.values() for item in items}
     return replace(reading, omissions=(*omissions, *reading.omissions)), used
 

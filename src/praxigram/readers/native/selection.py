@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.names import is_names_table
 from praxigram.readers.native.recognition import Candidate, by_columns, by_name, nearly
 from praxigram.readers.native.typed import holds_numbers
 from praxigram.readers.protocol import Reading
@@ -59,6 +60,11 @@ def _add_beside(
     unused, has_runs = [], "runs" in chosen
     for item in rest:
         if item.source.direct and item.alone:
+            if is_names_table(item.table.frame.columns) and not nearly(item, None):
+                raise InputError(
+                    f"{item.table.name} looks like a table of names. Give it after --names, or as "
+                    "names= in Python."
+                )
             name = nearly(item, prefer) or "runs"
             if name == "runs" and prefer != "runs" and item.lacks("runs"):
                 raise InputError(
@@ -116,6 +122,8 @@ def _wanted(item: Candidate, prefer: str | None) -> str | None:
 def _reason(item: Candidate, prefer: str | None) -> str | None:
     if name := nearly(item, prefer):
         return f"like a table of {name}, but with no {item.lacks(name)[0]} column"
+    if is_names_table(item.table.frame.columns):
+        return "a table of names; give it after --names to have it used"
     if min(item.table.frame.shape) > 1 and (not item.lacks("runs") or holds_numbers(item.table)):
         return "not named as one of the input's tables; give the file itself to have it read"
     return None if item.alone else "a sheet with none of the native tables"

@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from praxigram.readers.tabular import Table, spelling
+from praxigram.readers.tabular import Table, spelling, times
 from praxigram.readers.tabular.layout import is_number
 from praxigram.study.schema import Column
 
 _SAMPLE = 1_000
+_TIMES = ("time", "start", "end", "duration")
 # Leading zeros and very long digit strings are codes, which a float would alter.
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
 
@@ -16,7 +17,7 @@ def typed(table: Table, name: str, column: Column | None) -> pl.Series:
     if column is None or column.kind == "ordinal":
         return _inferred(table, name)
     if column.kind == "number":
-        return table.numbers(name)
+        return times.seconds(table, name) if column.name in _TIMES else table.numbers(name)
     texts = table.texts(name)
     if column.choices and not column.required:
         # R writes NA in empty text cells too, and among fixed words it can mean nothing else.

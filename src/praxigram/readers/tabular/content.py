@@ -2,6 +2,8 @@
 
 import gzip
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
@@ -14,19 +16,21 @@ _BOM = "\ufeff"
 _CHUNK = 2**24
 
 
-def read_bytes(path: Path, name: str) -> bytes:
-    """Read a whole file, unpacked if it is gzipped. `name` is what messages call it."""
+def read_bytes(path: Path, name: str, *, most: int | None = None) -> bytes:
+    """Read a whole file of at `most` so many bytes, unpacked. `name` is what messages call it."""
+    most = most or limits.MAX_BYTES
     try:
         size = path.stat().st_size
-        limits.check_size(name, size, limits.MAX_BYTES)
+        limits.check_size(name, size, most)
         if not _is_gzipped(path):
             return path.read_bytes()
-        chunks, unpacked = [], 0
-        with gzip.open(path) as stream:
-            while chunk := stream.read(_CHUNK):
-                unpacked += len(chunk)
-                limits.check_size(name, unpacked, limits.unpacked_limit(size))
-                chunks.append(chunk)
+        chunks, measured = [], False
+        for chunk, packing in _unpack(path, name, most):
+            chunks.append(chunk)
+            if not measured and packing * size > most:
+                # It may well be too large, so find out before it fills the memory.
+                deque(_unpack(path, name, most), maxlen=0)
+                measured = True
         return b"".join(chunks)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged gzip file. Copy or pack it again.") from error
@@ -45,9 +49,9 @@ def first_bytes(path: Path, size: int) -> bytes:
         return b""
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, most: int | None = None) -> str:
     """Read a text file in UTF-8, UTF-16 or Windows-1252, gzipped or not."""
-    return str(_decode(read_bytes(path, path.name), path.name)).removeprefix(_BOM)
+    return str(_decode(read_bytes(path, path.name, most=most), path.name)).removeprefix(_BOM)
 
 
 def as_utf8(data: bytes, name: str) -> bytes:
@@ -67,6 +71,16 @@ def peek(path: Path, size: int = 65536) -> str:
         return str(_decode(data, path.name)).removeprefix(_BOM)
     except InputError:
         return ""
+
+
+def _unpack(path: Path, name: str, most: int) -> Iterator[tuple[bytes, float]]:
+    """Each piece of a gzip file, and how many times smaller the file is up to there."""
+    size = 0
+    with path.open("rb") as packed, gzip.open(packed) as stream:
+        while chunk := stream.read(_CHUNK):
+            size += len(chunk)
+            limits.check_size(name, size, min(most, limits.unpacked_limit(packed.tell())))
+            yield chunk, size / packed.tell()
 
 
 def _is_gzipped(path: Path) -> bool:

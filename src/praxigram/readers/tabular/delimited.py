@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -51,8 +51,10 @@ def sniff(head: str) -> Dialect | None:
     return dialect
 
 
-def read_delimited(path: Path, name: str, data: bytes) -> Table:
-    """Read UTF-8 text with a header."""
+def read_delimited(
+    path: Path, name: str, data: bytes, needs: Callable[[str], bool] | None = None
+) -> Table:
+    """Read UTF-8 text with a header. If all rows are whole, only the columns that it `needs`."""
     if b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise InputError(f"{name}, line {line} holds binary data (a NUL). Save it as CSV in UTF-8.")
@@ -68,16 +70,20 @@ def read_delimited(path: Path, name: str, data: bytes) -> Table:
         raise layout.no_header(name)
     width = len(dialect.header)
     limits.check_shape(name, 0, width)
-    if len(data) * width > limits.MAX_CELLS and width > 32:
-        limits.check_shape(name, data.count(b"\n"), width)
-    frame, lines, sizes = _parse_regular(data, dialect) or _parse_any(name, data, dialect)
+    limits.check_shape(name, _count(data, "\n", 0), width, cells=limits.cell_limit(len(data)))
+    header, kept = dialect.header, None
+    if needs and _sizes(data, dialect).eq_missing(width).all():
+        kept = [index for index, cell in enumerate(header) if not index or needs(cell)]
+    if parsed := _parse_regular(data, dialect, kept):
+        header = [header[index] for index in kept] if kept else header
+    frame, lines, sizes = parsed or _parse_any(name, data, dialect)
     marks = {b" ", b"\t", b"'", b'"'} - {dialect.separator.encode()}
     if any(mark in data for mark in marks) or not data.isascii():
         frame = layout.clean_cells(frame)
     body = Table(path, name, frame, lines, separator=dialect.separator)
     if sizes is not None:
-        body = _settle_ragged(body, dialect.header, sizes)
-    return layout.tidy(body, dialect.header)
+        body = _settle_ragged(body, header, sizes)
+    return layout.tidy(body, header)
 
 
 def _has_bare_returns(data: bytes) -> bool:
@@ -127,7 +133,7 @@ def _schema(width: int) -> dict[str, type[pl.String]]:
     return {f"column_{index}": pl.String for index in range(width)}
 
 
-def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
+def _parse_regular(data: bytes, dialect: Dialect, kept: list[int] | None) -> _Parsed | None:
     """Parse at full speed if each line is one row; else None.
 
     Gives the cells, their lines and, if some row may be short, each row's number of cells.
@@ -141,6 +147,7 @@ def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
             separator=separator,
             skip_lines=dialect.skipped,
             schema=_schema(width),
+            columns=kept,
             truncate_ragged_lines=False,
             missing_columns="insert",
         )
@@ -149,20 +156,27 @@ def _parse_regular(data: bytes, dialect: Dialect) -> _Parsed | None:
     first = dialect.skipped + 1
     lines = pl.int_range(first, first + frame.height, dtype=pl.UInt32, eager=True)
     # Polars refuses long rows, so the right total of separators rules out short ones.
-    if not quotes and _count(data, separator, dialect.skipped) == (width - 1) * frame.height:
+    if kept or (
+        not quotes and _count(data, separator, dialect.skipped) == (width - 1) * frame.height
+    ):
         return frame, lines, None
-    text = pl.col("line")
-    if quotes:
+    sizes = _sizes(data, dialect)
+    if len(sizes) != frame.height or sizes.has_nulls() or (sizes > width).any():
+        return None
+    return frame, lines, sizes
+
+
+def _sizes(data: bytes, dialect: Dialect) -> pl.Series:
+    """The number of cells on each line below the header; null where its quotes are unsound."""
+    separator, text = dialect.separator, pl.col("line")
+    if b'"' in data:
         mark = f"\\x{ord(separator):02x}"
         cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
         sound = text.str.contains(f"^{cell}(?:{mark}{cell})*$")
         text = pl.when(sound).then(text.str.replace_all('"[^"]*"', ""))
     count = text.str.count_matches(separator, literal=True) + 1
     sizes = pl.scan_lines(data).select(count).collect(engine="streaming").to_series()
-    sizes = sizes.slice(dialect.skipped)
-    if len(sizes) != frame.height or sizes.has_nulls() or (sizes > width).any():
-        return None
-    return frame, lines, sizes
+    return sizes.slice(dialect.skipped)
 
 
 def _count(data: bytes, separator: str, skipped: int) -> int:

@@ -27,14 +27,15 @@ def is_json(head: str) -> bool:
     return _START.match(head) is not None
 
 
-def read_json_documents(path: Path) -> list[object]:
+def read_json_documents(path: Path, *, most: int | None = None) -> list[object]:
     """Read the items of one JSON array, one document, or the documents of JSON Lines."""
-    return [document for _, document in _documents(read_text(path), path.name)]
+    return [document for _, document in _documents(read_text(path, most=most), path.name)]
 
 
 def read_json_table(path: Path, name: str, text: str) -> Table:
     """Read JSON objects as rows. Nested objects give dotted column names."""
     lines: list[int] = []
+    most = limits.cell_limit(len(text))
     columns: dict[str, dict[int, Any]] = defaultdict(dict)
     for row, (line, document) in enumerate(_documents(text, name)):
         if not isinstance(document, dict):
@@ -44,7 +45,7 @@ def read_json_table(path: Path, name: str, text: str) -> Table:
         lines.append(line)
         for key, value in _flatten(document):
             columns[key][row] = value
-        limits.check_shape(name, row, len(columns))
+        limits.check_shape(name, row, len(columns), cells=most)
     if not columns:
         raise InputError(f"{name} is empty. Check that the export finished.")
     try:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from statistics import median_low
 from unicodedata import normalize
 
@@ -12,6 +13,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.tabular.table import Table
 from praxigram.study.chunks import cut_like
+from praxigram.study.columns import literal_name
 from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
@@ -98,6 +100,13 @@ def _plain_text(cells: pl.Series) -> pl.Series:
     accented = cells.filter(cells.str.len_bytes() != cells.str.len_chars()).unique()
     plain = accented.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
     return cells if plain.equals(accented) else cells.replace(accented, plain)
+
+
+def typed_table(path: Path, name: str, frame: pl.DataFrame) -> Table:
+    """A table whose columns have their names and types already."""
+    frame = frame.rename(literal_name).with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+    lines = pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True)
+    return Table(path, name, clean_cells(frame), lines, unit="row")
 
 
 def no_header(name: str) -> InputError:

@@ -3,6 +3,7 @@
 from praxigram.errors import InputError
 
 MAX_BYTES = 2 * 2**30
+MAX_MODEL_BYTES = 256 * 2**20
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
@@ -18,12 +19,22 @@ def unpacked_limit(packed: int) -> int:
     return min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_PACKING * packed))
 
 
+def parquet_limit(packed: int) -> int:
+    """The same for Parquet, which packs a column of equal values to almost nothing."""
+    return max(4 * ALWAYS_UNPACKED, 5 * MAX_PACKING * packed)
+
+
+def cell_limit(size: int) -> int:
+    """The most cells in a text of this size. Only short rows have more cells than bytes."""
+    return min(MAX_CELLS, size + ALWAYS_UNPACKED // 4)
+
+
 def check_size(name: str, size: int, limit: int) -> None:
     """Refuse a file that holds more than `limit` bytes."""
     if size > limit:
         raise InputError(
             f"{name} holds more than {limit / 2**20:,.0f} MB of data, which is the limit for it. "
-            "Split it into several unpacked files."
+            "Check that it is the right file, or split it into several unpacked files."
         )
 
 
@@ -37,5 +48,5 @@ def check_shape(name: str, rows: int, columns: int, *, cells: int = MAX_CELLS) -
     if rows * columns > cells:
         raise InputError(
             f"{name} spans {rows:,} rows and {columns:,} columns, and the limit is "
-            f"{cells:,} cells. Split it into several files."
+            f"{cells:,} cells. Remove empty rows and stray cells, or split it."
         )

@@ -1,34 +1,34 @@
 """Recognising a table's format from its content."""
 
-import io
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
-
 from praxigram.errors import InputError
-from praxigram.readers.tabular import content, delimited, documents, layout, limits, workbook
+from praxigram.readers.tabular import content, delimited, documents, layout, parquet, workbook
 from praxigram.readers.tabular.table import Table
 from praxigram.study.columns import literal_name
 from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
-_PARQUET = b"PAR1"
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(path: Path) -> Table:
+def read_table(
+    path: Path, *, name: str | None = None, needs: Callable[[str], bool] | None = None
+) -> Table:
     """Read the one table in a file.
 
-    The file may be delimited text or JSON Lines, gzipped or not, Parquet or xlsx.
+    The file may be delimited text or JSON Lines, gzipped or not, Parquet or xlsx. `name` is what
+    messages call it. Columns whose names `needs` turns down may be left unread.
 
     Raises
     ------
     InputError
         If it holds no table, or is a workbook with a table on more than one sheet.
     """
-    tables = read_tables(path)
+    tables = read_tables(path, name=name, needs=needs)
     full = [table for table in tables if table.frame.width > 1 and table.frame.height] or tables
     if len(full) > 1:
         sheets = listed(quoted(table.sheet) for table in full)
@@ -38,19 +38,21 @@ def read_table(path: Path) -> Table:
     return replace(full[0], omissions=full[0].omissions + omissions)
 
 
-def read_tables(path: Path, *, name: str | None = None) -> list[Table]:
+def read_tables(
+    path: Path, *, name: str | None = None, needs: Callable[[str], bool] | None = None
+) -> list[Table]:
     """Read every table in a file: one, or one for each sheet of a workbook.
 
     `name` is what messages call the file; by default, the last part of its path.
     """
-    tables = _read_by_content(path, name or path.name)
+    tables = _read_by_content(path, name or path.name, needs)
     return [replace(table, frame=table.frame.rename(literal_name)) for table in tables]
 
 
-def _read_by_content(path: Path, name: str) -> list[Table]:
+def _read_by_content(path: Path, name: str, needs: Callable[[str], bool] | None) -> list[Table]:
     data = content.read_bytes(path, name)
-    if data.startswith(_PARQUET):
-        return [_read_parquet(path, name, data)]
+    if data.startswith(parquet.MAGIC):
+        return [parquet.read_parquet(path, name, data)]
     if data.startswith(_ZIP):
         return _read_sheets(path, name, data)
     if data.startswith(_OLD_EXCEL):
@@ -60,7 +62,7 @@ def _read_by_content(path: Path, name: str) -> list[Table]:
         raise _empty(name)
     if documents.is_json(data[:4096].decode(errors="ignore")):
         return [documents.read_json_table(path, name, data.decode(errors="replace"))]
-    return [delimited.read_delimited(path, name, data)]
+    return [delimited.read_delimited(path, name, data, needs)]
 
 
 def header_names(path: Path) -> list[str]:
@@ -69,13 +71,13 @@ def header_names(path: Path) -> list[str]:
     Only the start of a text file is read.
     """
     magic = content.first_bytes(path, 4)
-    try:
-        if magic == _PARQUET:
-            return _unnest(pl.scan_parquet(path, glob=False).head(0).collect()).columns
-        if magic == _ZIP:
+    if magic == parquet.MAGIC:
+        return parquet.column_names(path)
+    if magic == _ZIP:
+        try:
             return read_table(path).frame.columns
-    except (InputError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        return []
+        except InputError:
+            return []
     head = content.peek(path)
     if documents.is_json(head):
         return documents.first_keys(head)
@@ -100,22 +102,3 @@ def _read_sheets(path: Path, name: str, data: bytes) -> list[Table]:
     if not any(table.frame.width for table in tables):
         raise layout.no_header(name)
     return tables
-
-
-def _read_parquet(path: Path, name: str, data: bytes) -> Table:
-    try:
-        scan = pl.scan_parquet(io.BytesIO(data))
-        limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        frame = _unnest(scan.collect())
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
-    frame = frame.rename(literal_name)
-    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    lines = pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True)
-    return Table(path, name, layout.clean_cells(frame), lines, unit="row")
-
-
-def _unnest(frame: pl.DataFrame) -> pl.DataFrame:
-    while nested := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
-        frame = frame.unnest(nested, separator=".")
-    return frame

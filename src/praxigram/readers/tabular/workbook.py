@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import fastexcel
@@ -14,6 +15,8 @@ from praxigram.readers.tabular import layout, limits
 from praxigram.readers.tabular.table import Table
 
 _CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]{1,12})["'][^<>/]*>""")
+_SHARED = re.compile(rb"<(?:\w+:)?si[\s>/]")
+_USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
 _DAMAGE = (
     *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error),
     *(EOFError, OSError, RuntimeError, ValueError, pl.exceptions.PanicException),
@@ -55,13 +58,20 @@ def _check_size(name: str, data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
         limits.check_size(name, size, limits.unpacked_limit(len(data)))
+        lengths, uses = list[int](), Counter[bytes]()
         for member in archive.infolist():
-            rows, letters = 0, {b""}
-            for cell in _CELL.finditer(archive.read(member)):
+            rows, letters, text = 0, {b""}, archive.read(member)
+            if member.filename.lower().endswith("sharedstrings.xml"):
+                lengths = [len(item) for item in _SHARED.split(text)[1:]]
+            uses.update(use[1] for use in _USE.finditer(text))
+            for cell in _CELL.finditer(text):
                 rows = max(rows, int(cell[2]))
                 letters.add(cell[1][:8])
             columns = max(map(_column_number, letters))
             limits.check_shape(name, rows, columns, cells=limits.MAX_SHEET_CELLS)
+    # A text is stored once, however many cells hold it.
+    size = sum(lengths[int(item)] * n for item, n in uses.items() if int(item) < len(lengths))
+    limits.check_size(name, size, limits.unpacked_limit(len(data)))
 
 
 def _column_number(letters: bytes) -> int:
