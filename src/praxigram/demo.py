@@ -10,7 +10,7 @@ from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
-from praxigram.output.save import analysis_files
+from praxigram.output.saving import analysis_files
 from praxigram.readers import read
 from praxigram.report import IndexEntry, render_index
 from praxigram.simulation import simulate_agents, simulate_class, simulate_herding

@@ -1,7 +1,17 @@
 """Which analyses a study allows, and how they feed each other."""
 
 from praxigram.analyze.analysis import Analysis
-from praxigram.analyze.everything import analyze_study
+from praxigram.analyze.competency import score_competency
+from praxigram.analyze.everything import analyze_study, with_operators
+from praxigram.analyze.learning import fit_learning
 from praxigram.analyze.profiles import assign_profiles, find_profiles
 
-__all__ = ["Analysis", "analyze_study", "assign_profiles", "find_profiles"]
+__all__ = [
+    "Analysis",
+    "analyze_study",
+    "assign_profiles",
+    "find_profiles",
+    "fit_learning",
+    "score_competency",
+    "with_operators",
+]

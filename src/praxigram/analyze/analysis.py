@@ -68,14 +68,18 @@ class Analysis:
         """The first result of a kind, if there is one."""
         return next((result for result in self.results if isinstance(result, kind)), None)
 
+    @property
+    def asked(self) -> list[Result]:
+        """The results, without those that come along with any analysis."""
+        return [result for result in self.results if result.name not in _SUPPORTING]
+
     def is_aside(self, result: Result) -> bool:
         """Whether a result stands at the back, as the shape of a fleet does beside its pilots."""
         return isinstance(result, ShapeResult) and len(self.results) > 1
 
     def is_secondary(self, result: Result) -> bool:
         """Whether a result was drawn from another, and is not all that was asked for."""
-        others = [r for r in self.results if r is not result and r.name not in _SUPPORTING]
-        return bool(result.basis and others)
+        return bool(result.basis) and len(self.asked) > 1
 
     @property
     def reading_order(self) -> list[Result]:
@@ -104,7 +108,7 @@ class Analysis:
     def leads(self) -> list[tuple[Result, int]]:
         """The results that open a report, each with the number of its findings to show at first."""
         shown = [r for r in self.reading_order if r.findings and not self.is_aside(r)]
-        if sum(result.name not in _SUPPORTING for result in shown) <= 1:
+        if sum(result in self.asked for result in shown) <= 1:
             return [(result, len(result.findings)) for result in shown]
         return [(result, 1 if self.is_secondary(result) else _LEADING) for result in shown]
 

@@ -1,92 +1,143 @@
 """Run every analysis that a study allows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
 
+from praxigram.analyze import profiles
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.attempts import Attempts
-from praxigram.analyze.profiles import find_profiles
-from praxigram.competency import score_competency, summarize_performance
+from praxigram.analyze.competency import metrics_allow_competency, score_competency
+from praxigram.analyze.learning import allows_learning, fit_learning
+from praxigram.analyze.operators import OperatorsResult, join_operators
+from praxigram.analyze.suggestions import suggest
+from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.errors import InputError
 from praxigram.metrics import compute_metrics
 from praxigram.shapes import fit_shape
-from praxigram.skill import assess_skill
+from praxigram.skill import SkillResult, assess_skill, summarize_signals
 from praxigram.study import Result, Study
-from praxigram.suites import Suite, suite_of
-from praxigram.tasks import learn_task
+from praxigram.suites import Suite
+from praxigram.tasks import events_allow_tasks, learn_task
 
 Outcome = TypeVar("Outcome", bound=Result)
 
 _DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
 
-@dataclass
-class _Attempts(Attempts):
-    """Attempts that keep their results."""
-
-    results: list[Result] = field(default_factory=list)
-
-    def keep(self, name: str, analysis: Callable[[], Outcome]) -> Outcome | None:
-        if (result := self(name, analysis)) is not None:
-            self.results.append(result)
-        return result
-
-
 def analyze_study(
     study: Study,
     *,
     suite: Suite | str | Path | None = None,
-    references: pl.DataFrame | None = None,
+    references: pl.DataFrame | str | Path | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Analysis:
-    """Run every analysis that the data allows, each with its defaults.
+    """Run every analysis that the data allows, each with its defaults, and join the results.
 
-    One that cannot run is listed in `Analysis.skipped`, and does not cost the others.
+    Analyses also run on what others supply: profiles of agents' runs and of skill features,
+    competencies from metrics, and task models from labelled events. One that cannot run is listed
+    in `Analysis.skipped`, and does not cost the others.
 
     Parameters
     ----------
     suite, references
-        The benchmark that the scores come from, as for `score_competency`.
+        What the operators are scored on, as for `score_competency`.
+    seed
+        The same seed gives the same results.
+    jobs
+        The number of workers, by default one per core. It never changes the results.
 
     Raises
     ------
     InputError
-        If none can run.
+        If no analysis can run.
     """
-    attempt = _Attempts()
+    plan = _Plan(study, seed, jobs)
+    competency = partial(score_competency, suite=suite, references=references)
     if study.has("tracks") or study.has("landmarks"):
-        driver = _driver(study)
-        attempt.keep("shape models", lambda: fit_shape(study, driver=driver, seed=seed, jobs=jobs))
+        plan.run("shape models", fit_shape, driver=_driver(study))
+    metrics = None
+    if study.has("events") or ("events" in study.tables and "log_format" in study.runs.columns):
+        metrics = plan.keep("metrics", partial(compute_metrics, study))
+    performance = None
     if study.has("scores"):
-        chosen = suite_of(study, suite)
-        attempt.keep("performance results", lambda: summarize_performance(study, suite=chosen))
-        attempt.keep(
-            "competency scores",
-            lambda: score_competency(
-                study, suite=chosen, references=references, seed=seed, jobs=jobs
-            ),
-        )
-    if study.has("steps") or study.has("signals"):
-        skill = attempt.keep("skill results", lambda: assess_skill(study, seed=seed, jobs=jobs))
-        if study.has("steps"):
-            attempt.keep(
-                "task models", lambda: learn_task(study, skill=skill, seed=seed, jobs=jobs)
-            )
-    if study.has("events"):
-        if metrics := attempt.keep("metrics", lambda: compute_metrics(study)):
-            attempt.keep(
-                "profiles", lambda: find_profiles(study, metrics=metrics, seed=seed, jobs=jobs)
-            )
-    elif not attempt.results and not attempt.skipped:
-        attempt.keep("profiles", lambda: find_profiles(study, seed=seed, jobs=jobs))
-    if not attempt.results:
-        raise InputError(" ".join(dict.fromkeys(omission.reason for omission in attempt.skipped)))
-    return Analysis(study, tuple(attempt.results), tuple(attempt.skipped))
+        summary = partial(summarize_performance, study, suite=suite)
+        performance = plan.keep("performance results", summary)
+    if allows_learning(study):
+        plan.run("learning curves", fit_learning, metrics=metrics, performance=performance)
+    if study.has("scores"):
+        plan.run("competency scores", competency, metrics=metrics)
+    skill = _procedures(plan)
+    if metrics:
+        plan.run("profiles", profiles.find_profiles, metrics=metrics)
+    elif not any(study.has(table) for table in study.tables if table != "runs"):
+        plan.run("profiles", profiles.find_profiles)
+
+    if metrics and not study.has("scores") and metrics_allow_competency(metrics):
+        plan.run("competency scores", competency, metrics=metrics)
+    _crossings(plan, performance, skill)
+    if not plan.results:
+        raise InputError(" ".join(dict.fromkeys(each.reason for each in plan.attempt.skipped)))
+    analysis = with_operators(Analysis(study, tuple(plan.results), tuple(plan.attempt.skipped)))
+    return replace(analysis, suggestions=suggest(analysis))
+
+
+def with_operators(analysis: Analysis) -> Analysis:
+    """Add what the results together say of each operator, unless it is there or none is named."""
+    study = analysis.study
+    about_runs = any(result.name not in ("shape", "signals") for result in analysis.results)
+    if analysis.first(OperatorsResult) or not about_runs or not study.runs["operator"].count():
+        return analysis
+    attempt = Attempts()
+    joined = attempt("pages for the operators", partial(join_operators, study, analysis.results))
+    more = (replace(joined, source=study),) if joined else ()
+    return replace(analysis, results=(*analysis.results, *more)).lacking(attempt.skipped)
+
+
+class _Plan:
+    """The analyses of one study so far."""
+
+    def __init__(self, study: Study, seed: int, jobs: int | None) -> None:
+        self.study = study
+        self.attempt = Attempts()
+        self.results: list[Result] = []
+        self._common = {"seed": seed, "jobs": jobs}
+
+    def keep(self, name: str, work: Callable[[], Outcome]) -> Outcome | None:
+        if (result := self.attempt(name, work)) is not None:
+            self.results.append(replace(result, source=self.study))
+        return result
+
+    def run(self, name: str, analysis: Callable[..., Outcome], **options: object) -> Outcome | None:
+        return self.keep(name, partial(analysis, self.study, **options, **self._common))
+
+
+def _procedures(plan: _Plan) -> SkillResult | None:
+    if not plan.study.has("steps"):
+        if plan.study.has("signals"):
+            plan.keep("summaries of the recordings", partial(summarize_signals, plan.study))
+        return None
+    skill = plan.run("skill results", assess_skill)
+    plan.run("task models", learn_task, skill=skill or False)
+    return skill
+
+
+def _crossings(
+    plan: _Plan,
+    performance: PerformanceResult | None,
+    skill: SkillResult | None,
+) -> None:
+    if performance and profiles.scores_allow_profiles(performance):
+        plan.run("profiles from scores", profiles.profiles_from_scores, performance=performance)
+    if skill and profiles.skill_allows_profiles(skill):
+        plan.run("profiles from skill features", profiles.profiles_from_skill, skill=skill)
+    if events_allow_tasks(plan.study):
+        plan.run("task models from labelled events", learn_task)
 
 
 def _driver(study: Study) -> str | None:

@@ -7,7 +7,16 @@ from typing import Annotated
 import typer
 
 from praxigram._version import __version__
-from praxigram.cli import benchmarks, capture, general, live, operators, procedures, shapes
+from praxigram.cli import (
+    benchmarks,
+    capture,
+    general,
+    learning,
+    live,
+    operators,
+    procedures,
+    shapes,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,6 +31,7 @@ for command in (
     operators.metrics,
     operators.profile,
     operators.assign,
+    learning.learning,
     benchmarks.performance,
     benchmarks.competency,
     procedures.skill,

@@ -46,8 +46,9 @@ def analyze(
     """
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        stated = praxigram.readers.read_references(references) if references else None
-        found = praxigram.analyze_study(study, suite=suite, references=stated, seed=seed, jobs=jobs)
+        found = praxigram.analyze_study(
+            study, suite=suite, references=references, seed=seed, jobs=jobs
+        )
         return replace(found, other_files=options.files_among(suite, references))
 
     source = Source(inputs, format, column, names)

@@ -1,5 +1,5 @@
 """Write results to a folder."""
 
-from praxigram.output.save import save
+from praxigram.output.saving import save
 
 __all__ = ["save"]

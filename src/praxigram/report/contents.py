@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from praxigram.analyze import Analysis
+from praxigram.analyze import Analysis, with_operators
 from praxigram.analyze.attempts import Attempts
+from praxigram.analyze.operators import OperatorsResult
 from praxigram.capture import CaptureResult
 from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.blocks import Section, Spec
@@ -20,6 +22,7 @@ from praxigram.report.sections import (
     competency,
     findings,
     folding,
+    learning,
     metrics,
     operators,
     outside_label,
@@ -33,8 +36,9 @@ from praxigram.report.sections import (
     strays,
     task,
 )
+from praxigram.report.sections.skill import signals
 from praxigram.shapes import ShapeResult
-from praxigram.skill import SkillResult
+from praxigram.skill import SignalsResult, SkillResult
 from praxigram.study import Result
 from praxigram.tasks import CheckResult, TaskResult
 
@@ -51,7 +55,10 @@ _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
     ProfilesResult: _profiles_and_uses,
     PerformanceResult: performance.sections,
     CompetencyResult: competency.sections,
+    LearningResult: learning.sections,
+    OperatorsResult: operators.sections,
     SkillResult: skill.sections,
+    SignalsResult: signals.sections,
     TaskResult: task.sections,
     ShapeResult: shape.sections,
     CheckResult: checks.sections,
@@ -66,14 +73,25 @@ _PICTURES: dict[type[Result], Callable[[Any], dict[str, Spec]]] = {
 """For the results that are also saved as PNG files, what gives their charts by file name."""
 
 
+_TITLES: dict[type[Result], str] = {
+    CaptureResult: "What the recordings show",
+    SignalsResult: "What the recordings show",
+    ShapeResult: "How the shape varies",
+    TaskResult: "How the task is done",
+    CheckResult: "What went wrong in the runs",
+    SkillResult: "Who is skilled, and which steps are hard",
+    AssignResult: "Where the new runs belong",
+    ProfilesResult: "What kinds of operator there are",
+    CompetencyResult: "What each operator is good at",
+    LearningResult: "How the operators change with practice",
+}
+
+
 def report_title(analysis: Analysis) -> str:
     """The question that the report answers."""
-    kinds = {type(result) for result in analysis.results}
-    if kinds == {CaptureResult}:
-        return "What the recordings show"
-    if kinds == {ShapeResult}:
-        return "How the shape varies"
-    return "How the task is done" if kinds == {TaskResult} else "How the operators did"
+    asked = analysis.asked
+    title = _TITLES.get(type(asked[0])) if len(asked) == 1 else None
+    return title or "How the operators did"
 
 
 def picture_charts(analysis: Analysis) -> dict[str, Spec]:
@@ -91,7 +109,7 @@ def report_sections(analysis: Analysis) -> list[Section]:
 
     A part that cannot be drawn is named among the findings, and does not cost the others.
     """
-    attempt = Attempts()
+    analysis, attempt = with_operators(analysis), Attempts()
     parts = [
         attempt(f"pages for “{result.heading}”", partial(result_sections, result, analysis))
         for result in analysis.reading_order
@@ -116,4 +134,4 @@ def result_sections(result: Result, analysis: Analysis) -> list[Section]:
 def _joined_sections(analysis: Analysis) -> list[Section]:
     if not (roster := roster_of(analysis)):
         return []
-    return [*strays.sections(roster), *operators.sections(roster), *runs.sections(roster)]
+    return [*strays.sections(roster), *runs.sections(roster)]

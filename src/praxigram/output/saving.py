@@ -4,16 +4,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from praxigram.analyze import Analysis
+from praxigram.analyze import Analysis, with_operators
 from praxigram.analyze.attempts import Attempts
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
+from praxigram.readers.names import names_template
 from praxigram.report import render_report
 from praxigram.report.contents import picture_charts
 from praxigram.report.pictures import render_pictures
-from praxigram.study import Omission, Result
+from praxigram.study import Omission, Result, Study
+
+_NAMES = "names_template.csv"
 
 
 def save(
@@ -54,7 +57,7 @@ def analysis_files(
     analysis: Analysis, *, report: bool, jobs: int | None
 ) -> tuple[dict[str, bytes | Path], dict[str, Any]]:
     """Every file of an analysis by name, and what `results.json` says of it."""
-    files: dict[str, bytes | Path] = {}
+    analysis, files = with_operators(analysis), _names_template(analysis.study)
     for result in analysis.results:
         files |= {analysis.folder(result) + name: data for name, data in _files(result).items()}
     if report:
@@ -72,6 +75,14 @@ def _files(result: Result) -> dict[str, bytes | Path]:
         **{name: text.encode() for name, text in result.documents().items()},
         **result.attachments(),
     }
+
+
+def _names_template(study: Study) -> dict[str, bytes | Path]:
+    """A table to fill in for `--names`, unless that is where this study's names came from."""
+    template = names_template(study)
+    if template is None or any(path.name == _NAMES for path in study.files):
+        return {}
+    return {_NAMES: csv_bytes(template)}
 
 
 def _pictures(analysis: Analysis, jobs: int | None) -> dict[str, bytes]:
