@@ -1,25 +1,45 @@
-"""The one parallel map."""
+"""The one parallel map: on this machine's threads, or on a Dask cluster."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
-from typing import Any, TypeVar
+from importlib.util import find_spec
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+from time import monotonic
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from praxigram.errors import ClusterError, InputError
-from praxigram.numerics.progress import stage
+from praxigram.numerics.progress import Advance, stage, stop_if_unwanted, watched
+
+if TYPE_CHECKING:
+    from praxigram.numerics.cluster.connection import Cluster
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_remote: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("remote", default=None)
+GLANCE = 0.1
+"""Seconds that a wait lasts. With Polars loaded, Ctrl-C does not end one that has no timeout."""
+
+_GRACE = 1.0  # seconds for the items in hand to end, once their map is given up
+
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+_most_threads: ContextVar[int] = ContextVar("most_threads", default=sys.maxsize)
+
+
+class Outcome(NamedTuple):
+    """What came of the item at one place in a map."""
+
+    place: int
+    value: Any = None
+    error: BaseException | None = None
 
 
 def worker_count(jobs: int | None) -> int:
-    """The number of workers that `jobs` asks for. None and -1 mean one per core."""
+    """The number of workers on this machine that `jobs` asks for. None and -1 mean one per core."""
     if jobs is None or jobs == -1:
         return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     if jobs < 1:
@@ -34,36 +54,164 @@ def parallel_map(
     jobs: int | None = None,
     label: str | None = None,
 ) -> list[Value]:
-    """Apply `function` to every item on threads, and return the values in the items' order.
+    """Apply `function` to every item, and return the values in the items' order.
 
-    The work gains from threads only where it releases the GIL. For results that do not depend
-    on `jobs`, neither may the split into items, and each item must bring its own seed.
+    The work runs on threads, which gain only where it releases the GIL, or, inside `on_cluster`,
+    in other processes. So `function` must return its result, change nothing that it shares,
+    capture only what it needs, and be safe to run twice. Files must reach it as `Path` objects.
+    For results that do not depend on `jobs`, neither may the split into items, and each item must
+    bring its own seed. If items fail, the error of the earliest is raised.
+
+    Parameters
+    ----------
+    jobs
+        The most items at once in one process: this one, or each worker of a cluster.
+    label
+        The name under which progress is shown.
+
+    Examples
+    --------
+    >>> parallel_map(abs, [-1, 2, -3], jobs=2)
+    [1, 2, 3]
     """
-    workers = min(worker_count(jobs), len(items))
-    values = []
-    remote = _remote.get() if jobs != 1 else None
-    pool = ThreadPoolExecutor(max(workers, 1))
-    try:
-        with stage(label, len(items)) as advance:
-            apply = remote or (pool.map if workers > 1 else map)
-            for value in apply(function, items):
-                values.append(value)
-                advance()
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return values
+    values: dict[int, Value] = {}
+    parallel_each(function, items, values.__setitem__, jobs=jobs, label=label)
+    return [values[place] for place in range(len(items))]
+
+
+def parallel_each(
+    function: Callable[[Item], Value],
+    items: Sequence[Item],
+    receive: Callable[[int, Value], object],
+    *,
+    jobs: int | None = None,
+    label: str | None = None,
+    steps: int | None = None,
+) -> None:
+    """Like `parallel_map`, but hand over each value as soon as it is ready.
+
+    Parameters
+    ----------
+    receive
+        Gets each item's place and value, once, on the calling thread and in any order.
+    steps
+        For long items, which call `progress.step` as they go: the number of those calls in all,
+        or 0 if it is unknown. Progress then counts steps, not items.
+    """
+    threads = min(worker_count(jobs), len(items), _most_threads.get())
+    long, cluster = steps is not None, _cluster.get()
+    with stage(label, (steps or None) if long else len(items)) as advance:
+        on_step = advance if long else lambda: None
+        if cluster and len(items) > (0 if long else 1):
+            from praxigram.numerics.cluster.dispatch import on_workers
+
+            limit = None if jobs == -1 else jobs
+            outcomes = on_workers(cluster, function, items, limit, advance if long else None)
+        elif threads > 1 or long:
+            outcomes = _on_threads(function, items, threads, on_step)
+        else:
+            outcomes = _in_turn(function, items)
+        with closing(outcomes):
+            for outcome in _until_earliest_error(outcomes):
+                receive(outcome.place, outcome.value)
+                if not long:
+                    advance()
 
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[None]:
-    """Run the block's parallel work on the Dask cluster whose scheduler has this address."""
-    try:
-        from praxigram.numerics import cluster
-    except ImportError as error:
-        raise ClusterError('A cluster needs Dask: pip install "praxigram[cluster]".') from error
-    with cluster.connected(address) as client:
-        token = _remote.set(partial(cluster.values_from, client))
+    """Run the block's parallel work on a Dask cluster. Needs the extra `cluster`.
+
+    The results are those of a local run. The data is sent to the cluster, and its workers must
+    see recordings and log files under the same paths. Threads that the caller starts inside the
+    block do not inherit the setting.
+
+    Parameters
+    ----------
+    address
+        The scheduler's address, such as ``tcp://127.0.0.1:8786``.
+
+    Raises
+    ------
+    ClusterError
+        If the cluster cannot be reached or used, or is lost on the way.
+    """
+    if find_spec("distributed") is None:
+        raise ClusterError("A cluster needs Dask. Run: pip install 'praxigram[cluster]'")
+    from praxigram.numerics.cluster.connection import connected
+
+    with connected(address) as cluster:
+        token = _cluster.set(cluster)
         try:
             yield
         finally:
-            _remote.reset(token)
+            _cluster.reset(token)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Keep the block's maps to one thread, as befits a worker that was given just that."""
+    token = _most_threads.set(1)
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
+
+
+def _until_earliest_error(outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
+    """Pass on the successes, and raise an error once no item before its own can still fail."""
+    errors: dict[int, BaseException | None] = {}
+    awaited = 0
+    for outcome in outcomes:
+        errors[outcome.place] = outcome.error
+        if outcome.error is None:
+            yield outcome
+        while awaited in errors:
+            if (error := errors.pop(awaited)) is not None:
+                raise error
+            awaited += 1
+
+
+def _in_turn(
+    function: Callable[[Item], Value], items: Sequence[Item]
+) -> Generator[Outcome, None, None]:
+    for place, item in enumerate(items):
+        stop_if_unwanted()
+        yield Outcome(place, function(item))
+
+
+def _on_threads(
+    function: Callable[[Item], Value], items: Sequence[Item], count: int, on_step: Advance
+) -> Generator[Outcome, None, None]:
+    waiting, over = deque(enumerate(items)), Event()
+    done: SimpleQueue[Outcome] = SimpleQueue()
+
+    def work() -> None:
+        with watched(over.is_set, on_step), suppress(IndexError):
+            while not over.is_set():
+                place, item = waiting.popleft()
+                try:
+                    done.put(Outcome(place, function(item)))
+                except BaseException as error:
+                    waiting.clear()
+                    done.put(Outcome(place, error=error))
+
+    # An executor's threads would keep the program alive after Ctrl-C, until their items end.
+    threads = [Thread(target=work, daemon=True) for _ in range(count)]
+    try:
+        for thread in threads:
+            thread.start()
+        left = len(items)
+        while left:
+            stop_if_unwanted()
+            try:
+                outcome = done.get(timeout=GLANCE)
+            except Empty:
+                continue
+            left -= 1
+            yield outcome
+    finally:
+        over.set()
+        deadline = monotonic() + _GRACE
+        for thread in filter(Thread.is_alive, threads):
+            thread.join(max(deadline - monotonic(), 0))

@@ -1,6 +1,7 @@
 """Progress of long work, told to whoever listens. The library itself prints nothing."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
@@ -8,6 +9,7 @@ Advance = Callable[[], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_watch: ContextVar[tuple[Callable[[], bool], Advance] | None] = ContextVar("watch", default=None)
 
 
 @contextmanager
@@ -29,3 +31,26 @@ def stage(label: str | None, steps: int | None = None) -> AbstractContextManager
     if listener is None or label is None:
         return nullcontext(lambda: None)
     return listener(label, steps)
+
+
+@contextmanager
+def watched(unwanted: Callable[[], bool], advance: Advance) -> Iterator[None]:
+    """Count the block's calls of `step` with `advance`, and end its work once that is unwanted."""
+    token = _watch.set((unwanted, advance))
+    try:
+        yield
+    finally:
+        _watch.reset(token)
+
+
+def stop_if_unwanted() -> None:
+    """Raise `CancelledError` within an item of a parallel map that has been given up."""
+    if (watch := _watch.get()) and watch[0]():
+        raise CancelledError
+
+
+def step() -> None:
+    """Count one of the many steps of a long item. After Ctrl-C this raises, and so ends it."""
+    stop_if_unwanted()
+    if watch := _watch.get():
+        watch[1]()

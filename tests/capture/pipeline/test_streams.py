@@ -1,9 +1,8 @@
-import signal
 from itertools import count, islice
 
 import pytest
 
-from praxigram.capture.pipeline.streams import map_with_progress, read_ahead
+from praxigram.capture.pipeline.streams import read_ahead
 from praxigram.capture.pipeline.work import kept
 
 
@@ -30,24 +29,6 @@ def test_an_error_reaches_the_reader_after_the_good_items():
     assert next(stream) == 1
     with pytest.raises(ZeroDivisionError):
         next(stream)
-
-
-def test_values_keep_their_order():
-    assert map_with_progress(lambda n, _: -n, [1, 2, 3], label="", steps=3, jobs=2) == [-1, -2, -3]
-
-
-def test_ctrl_c_stops_the_workers():
-    finished = []
-
-    def long_work(_, advance):
-        signal.raise_signal(signal.SIGINT)
-        for _ in range(500_000_000):
-            advance()
-        finished.append(True)
-
-    with pytest.raises(KeyboardInterrupt):
-        map_with_progress(long_work, [1], label="", steps=None, jobs=1)
-    assert not finished
 
 
 def test_interrupted_work_leaves_no_file(tmp_path):

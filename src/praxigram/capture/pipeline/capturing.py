@@ -17,16 +17,16 @@ from praxigram.capture.pipeline.following import MOST_SNAPSHOTS, Followed, follo
 from praxigram.capture.pipeline.names import Name, name_hotspots, read_names
 from praxigram.capture.pipeline.overlay import write_overlay
 from praxigram.capture.pipeline.pictures import png, read_map, saved_map
-from praxigram.capture.pipeline.streams import map_with_progress, read_ahead
+from praxigram.capture.pipeline.streams import read_ahead
 from praxigram.capture.pipeline.tables import Run
 from praxigram.capture.pipeline.work import kept, key_of, work_folder
 from praxigram.capture.registration import stitch_map
 from praxigram.capture.result import CaptureResult
 from praxigram.capture.sources import Recording, find_recordings, other_files
 from praxigram.capture.touches import find_hotspots
-from praxigram.errors import InputError
-from praxigram.numerics.parallel import worker_count
-from praxigram.numerics.progress import Advance, stage
+from praxigram.errors import ClusterError, InputError
+from praxigram.numerics.parallel import parallel_each, worker_count
+from praxigram.numerics.progress import stage
 from praxigram.study import Omission, Study
 
 
@@ -61,7 +61,7 @@ def capture_study(
     """
     if overlay and work is None:
         raise InputError("Overlay videos need a folder to be kept in. Give one as work.")
-    workers = worker_count(jobs)
+    worker_count(jobs)  # A bad value is refused before the map is stitched.
     wanted = [] if names is None else read_names(Path(names))
     recordings = find_recordings(paths)
     options = {Path(file).name for file in (surface_map, names) if file}
@@ -71,9 +71,9 @@ def capture_study(
             image, origin = _stitched(recordings, folder)
         else:
             image, origin = read_map(Path(surface_map)), f"taken from {Path(surface_map).name}"
-        runs, unread = _follow_all(recordings, image, folder, workers)
+        runs, unread = _follow_all(recordings, image, folder, jobs)
         touches, hotspots, unnamed = _hotspots(tables.touch_table(runs), wanted, image.shape[1])
-        overlays = _overlays(runs, hotspots, image, folder, workers) if overlay else {}
+        overlays = _overlays(runs, hotspots, image, folder, jobs) if overlay else {}
     steps, summary = tables.step_table(touches, hotspots), tables.recording_table(runs)
     snapshots = steps.select("run", "start", "step", touches["jpeg"]).drop_nulls("jpeg")
     study = Study(
@@ -116,28 +116,56 @@ def _stitched(recordings: Sequence[Recording], folder: Path) -> tuple[Image, str
 
 
 def _follow_all(
-    recordings: Sequence[Recording], image: Image, folder: Path, workers: int
+    recordings: Sequence[Recording], image: Image, folder: Path, jobs: int | None
 ) -> tuple[list[Run], list[Omission]]:
-    map_key = _map_key(image)
-    share = max(1, MOST_SNAPSHOTS // len(recordings))
+    map_key, ahead = _map_key(image), worker_count(jobs) > 1
+    shown = pl.when(pl.int_range(pl.len()) < max(1, MOST_SNAPSHOTS // len(recordings))).then("jpeg")
+    outcomes: dict[str, Followed | InputError] = {}
+    waiting: list[tuple[Recording, Path]] = []
 
-    def one(recording: Recording, advance: Advance) -> Followed | InputError:
+    def note(recording: Recording, followed: Followed) -> None:
+        outcomes[recording.name] = replace(followed, touches=followed.touches.with_columns(shown))
+
+    for recording in recordings:
         try:
-            key = key_of(recording.files, map_key, recording.settings)
-            if (followed := Followed.read(path := folder / f"{key}.zip")) is None:
-                followed = follow(recording, image, advance, ahead=workers > 1)
-                path.unlink(missing_ok=True)
-                kept(path, followed.write)
+            path = folder / f"{key_of(recording.files, map_key, recording.settings)}.zip"
+            if followed := Followed.read(path):
+                note(recording, followed)
+            else:
+                # Opened here, a worker that lacks an extra cannot pass for a damaged recording.
+                _ = recording.camera
+                waiting.append((recording, path))
+        except InputError as error:
+            outcomes[recording.name] = error
+
+    def one(item: tuple[Recording, Sequence[Path]]) -> Followed | InputError:
+        try:
+            return follow(item[0], image, ahead=ahead)
         except InputError as error:
             return error
-        shown = pl.when(pl.int_range(pl.len()) < share).then("jpeg")
-        return replace(followed, touches=followed.touches.with_columns(shown))
 
-    steps = _frame_count(recordings)
-    outcomes = map_with_progress(one, recordings, label="Following", steps=steps, jobs=workers)
-    pairs = list(zip(recordings, outcomes, strict=True))
-    runs = [(recording, found) for recording, found in pairs if isinstance(found, Followed)]
-    failures = [(r, error) for r, error in pairs if isinstance(error, InputError)]
+    def keep(place: int, outcome: Followed | InputError) -> None:
+        recording, path = waiting[place]
+        if isinstance(outcome, InputError):
+            outcomes[recording.name] = outcome
+        else:
+            path.unlink(missing_ok=True)
+            kept(path, outcome.write)
+            note(recording, outcome)
+
+    # Naming every file has a cluster's workers check that they see the same.
+    items = [(recording, recording.files) for recording, _ in waiting]
+    lengths = [recording.length or 0 for recording, _ in waiting]
+    steps = sum(lengths) if all(lengths) else 0
+    parallel_each(one, items, keep, jobs=jobs, label="Following", steps=steps)
+    return _runs_and_omissions([(r, outcomes[r.name]) for r in recordings])
+
+
+def _runs_and_omissions(
+    outcomes: Sequence[tuple[Recording, Followed | InputError]],
+) -> tuple[list[Run], list[Omission]]:
+    runs = [(recording, found) for recording, found in outcomes if isinstance(found, Followed)]
+    failures = [(r, error) for r, error in outcomes if isinstance(error, InputError)]
     if not runs:
         raise failures[0][1]
     return runs, [_unread(*failure) for failure in failures]
@@ -163,16 +191,26 @@ def _hotspots(
 
 
 def _overlays(
-    runs: Sequence[Run], hotspots: pl.DataFrame, image: Image, folder: Path, workers: int
+    runs: Sequence[Run], hotspots: pl.DataFrame, image: Image, folder: Path, jobs: int | None
 ) -> dict[str, Path]:
     drawn = _map_key(image), hotspots.select("hotspot", "x", "y").rows()
+    paths = [folder / f"{key_of(recording.files, drawn)}.mp4" for recording, _ in runs]
+    wanted = [(p.absolute(), *run) for p, run in zip(paths, runs, strict=True) if not p.is_file()]
 
-    def one(run: Run, advance: Advance) -> Path:
-        path = folder / f"{key_of(run[0].files, drawn)}.mp4"
-        return kept(path, lambda draft: write_overlay(draft, *run, hotspots, advance))
+    def draw(item: tuple[Path, Recording, Followed]) -> None:
+        # A video can be too large to send back, so its worker writes it.
+        if item[0].parent.is_dir():
+            kept(item[0], lambda draft: write_overlay(draft, *item[1:], hotspots))
 
-    steps = sum(followed.frames.height for _, followed in runs)
-    paths = map_with_progress(one, runs, label="Drawing overlays", steps=steps, jobs=workers)
+    def require(place: int, _: None) -> None:
+        if not wanted[place][0].is_file():
+            raise ClusterError(
+                f"The workers do not share the folder {folder}, where they write the overlays. "
+                "Give an output folder on a shared drive, or leave out --scheduler."
+            )
+
+    steps = sum(followed.frames.height for *_, followed in wanted)
+    parallel_each(draw, wanted, require, jobs=jobs, label="Drawing overlays", steps=steps)
     for outdated in set(folder.glob(f"{'[0-9a-f]' * 32}.mp4")) - set(paths):
         outdated.unlink()
     # The number keeps apart names that differ only in what a file's name cannot hold.
@@ -183,11 +221,3 @@ def _overlays(
 
 def _map_key(image: Image) -> tuple[object, ...]:
     return image.shape, hashlib.sha256(image.tobytes()).hexdigest()
-
-
-def _frame_count(recordings: Sequence[Recording]) -> int | None:
-    try:
-        lengths = [recording.length or 0 for recording in recordings]
-    except InputError:
-        return None  # Following that recording meets the same error, and reports it.
-    return sum(lengths) if all(lengths) else None

@@ -21,7 +21,7 @@ from praxigram.capture.registration import Locator
 from praxigram.capture.sources import Recording
 from praxigram.capture.touches import find_touches
 from praxigram.numerics.arrays import Floats
-from praxigram.numerics.progress import Advance
+from praxigram.numerics.progress import step
 
 MOST_SNAPSHOTS = 600
 """In one report. At under 10 kB each, they keep it small enough to send by mail."""
@@ -84,14 +84,14 @@ def frames_with_hands(
         yield frame, finder.find(frame)
 
 
-def follow(recording: Recording, surface_map: Image, advance: Advance, *, ahead: bool) -> Followed:
+def follow(recording: Recording, surface_map: Image, *, ahead: bool) -> Followed:
     """Go through a recording once, keeping a few numbers a frame.
 
     With `ahead`, decoding, finding the hand and registering each have a thread.
     """
     with tempfile.TemporaryFile() as spool:
         snapshots = Snapshots(spool)
-        measures, homographies = _measure(recording, surface_map, snapshots, advance, ahead)
+        measures, homographies = _measure(recording, surface_map, snapshots, ahead)
         times = measures["time"].to_numpy()
         tips = _on_map(measures.select("tip_x", "tip_y").to_numpy(), homographies)
         heights = measures["height"].to_numpy()
@@ -119,7 +119,7 @@ def follow(recording: Recording, surface_map: Image, advance: Advance, *, ahead:
 
 
 def _measure(
-    recording: Recording, surface_map: Image, snapshots: Snapshots, advance: Advance, ahead: bool
+    recording: Recording, surface_map: Image, snapshots: Snapshots, ahead: bool
 ) -> tuple[pl.DataFrame, Floats]:
     locator = Locator(surface_map, recording.camera)
     measures, homographies = array("d"), array("d")
@@ -135,7 +135,7 @@ def _measure(
             )
             if hand:
                 snapshots.offer(frame, hand.tip)
-            advance()
+            step()
     table = pl.DataFrame(np.reshape(measures, (-1, len(_MEASURES))), _MEASURES, orient="row")
     return table, np.reshape(homographies, (-1, 3, 3))
 

@@ -15,7 +15,7 @@ from praxigram.capture.pipeline.following import Followed, frames_with_hands
 from praxigram.capture.pipeline.streams import read_ahead
 from praxigram.capture.sources import Recording
 from praxigram.numerics.arrays import Floats
-from praxigram.numerics.progress import Advance
+from praxigram.numerics.progress import step
 
 # Blue, green, red, from Okabe and Ito's palette for colour-blind readers.
 _MASK, _TOUCH, _HOTSPOT = (233, 180, 86), (0, 94, 213), (66, 228, 240)
@@ -24,7 +24,7 @@ _TICK = Fraction(1, 1000)
 
 
 def write_overlay(
-    path: Path, recording: Recording, followed: Followed, hotspots: pl.DataFrame, advance: Advance
+    path: Path, recording: Recording, followed: Followed, hotspots: pl.DataFrame
 ) -> None:
     """Write an MP4 that shows the hand, its fingertip, the touches and the hotspots.
 
@@ -49,7 +49,7 @@ def write_overlay(
             tick = max(tick + 1, round(frame.time / _TICK))
             picture.pts, picture.time_base = tick, _TICK
             video.mux(stream.encode(picture))
-            advance()
+            step()
         video.mux(stream.encode())
 
 

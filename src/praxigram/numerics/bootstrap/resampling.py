@@ -10,7 +10,7 @@ from praxigram.numerics.arrays import Bools, Floats
 from praxigram.numerics.bootstrap.loops import draw_runs
 from praxigram.numerics.bootstrap.statistics import Statistic
 from praxigram.numerics.bootstrap.strata import Strata
-from praxigram.numerics.parallel import parallel_map
+from praxigram.numerics.parallel import parallel_each
 
 RESAMPLES = 50_000
 MOST_RESAMPLES = 1_000_000
@@ -79,10 +79,9 @@ def _resample(
     """Fill `held` (outputs, resamples), in batches whose sizes and seeds the data alone decide."""
     runs = max(len(operator.values) for operator in operators)
     size = int(np.clip(_BATCH_CELLS // runs, *_BATCH_LIMITS))
-    batches = -(-held.shape[1] // size)
-    states = np.random.SeedSequence(seed).generate_state(batches * len(operators), np.uint64)
-
     resamples = held.shape[1]
+    batches = -(-resamples // size)
+    states = np.random.SeedSequence(seed).generate_state(batches * len(operators), np.uint64)
 
     def resampled(batch: int) -> Floats:
         draws = min(size, resamples - batch * size)
@@ -91,7 +90,10 @@ def _resample(
             draw_runs(operator.sizes, state, drawn)
         return statistic(*counts)
 
-    np.concatenate(parallel_map(resampled, range(batches), jobs=jobs), axis=1, out=held)
+    def hold(batch: int, values: Floats) -> None:
+        held[:, batch * size : (batch + 1) * size] = values
+
+    parallel_each(resampled, range(batches), hold, jobs=jobs)
 
 
 def _interval(held: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""The parallel map on a Dask cluster. Needs the extra `cluster`."""
