@@ -38,7 +38,7 @@ def test_only_what_the_data_supports_is_drawn(keys, expected):
 def test_confounding_leads_the_section():
     keys = grid(3, 1, 3)
     study = measured({"f": 5 - keys["trial"]}, **keys | {"task": keys["trial"]})
-    assert drawn(study)[0].blocks[0].title == "Trial and task are confounded."
+    assert drawn(study)[0].blocks[0].title == "Practice cannot be told from task."
 
 
 def test_the_charts_draw_their_names_as_text():

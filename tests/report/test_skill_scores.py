@@ -40,7 +40,6 @@ def test_a_large_study_is_capped_and_says_so():
 @pytest.mark.parametrize(
     ("sizes", "absent", "words"),
     [
-        ({"people": 1, "tasks": 1, "trials": 1}, None, "No skill score can be given"),
         ({"people": 1}, None, "unchecked"),
         ({"trials": 2}, None, "too few trials"),
         ({}, "operator", "unchecked"),

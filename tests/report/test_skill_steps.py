@@ -32,7 +32,10 @@ def test_each_task_shows_its_steps_as_text(study):
     panels = dict(first(section.blocks, Picker).panels)
     assert set(panels) == {"sew a corner", "cut and reset"}
     blocks = panels["sew a corner"]
-    assert ("<b>'x", "skill-required", "ratings") in [r[:3] for r in first(blocks, Table).rows]
+    assert ("<b>'x", "skill-required") in [row[:2] for row in first(blocks, Table).rows]
+    hardest = first(section.blocks, Table).rows
+    assert {row[1] for row in hardest} == set(panels)
+    assert not any(row[2].startswith("easy") for row in hardest)
     assert all("&lt;b&gt;" in drawn(card) for card in first(blocks, Cards).cards)
 
 

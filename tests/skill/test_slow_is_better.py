@@ -14,4 +14,4 @@ def test_duration_is_a_fair_rival_where_slower_work_is_graded_higher():
     steps = pl.DataFrame(rows, ["run", "operator", "grade", "step", "start", "end"], orient="row")
     scores = assess_skill(Study(steps=steps), jobs=1).scores
     assert scores.agreement.duration[0] == pytest.approx(0.994, abs=0.001)
-    assert "no better than duration alone" in scores.findings[0]
+    assert "no better than the run's total time alone" in scores.limits[0]

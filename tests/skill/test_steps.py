@@ -104,7 +104,7 @@ def test_without_trials_the_kind_of_difficulty_is_not_guessed():
         (None, True),
         (None, True),
     ]
-    assert "cannot be told" in found.findings[1]
+    assert "2 are hard: “" in found.findings[0]
 
 
 def test_an_unrated_step_is_judged_by_behaviour():
@@ -183,7 +183,7 @@ def test_thin_data_claims_nothing(thin):
     difficulty, habits = class_steps(little), find_habits(little)
     assert difficulty.steps.height == little.units["step"].n_unique()
     assert not difficulty.steps["hard"].any()
-    assert "cannot be told" in habits.findings[0]
+    assert "cannot be told" in habits.limits[0]
 
 
 def test_a_noisier_tracker_does_not_pass_for_a_habit():

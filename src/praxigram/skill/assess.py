@@ -4,6 +4,7 @@ from praxigram.numerics.progress import stage
 from praxigram.skill.clues import find_clues
 from praxigram.skill.difficulty import class_steps
 from praxigram.skill.features import measure
+from praxigram.skill.findings import skill_findings
 from praxigram.skill.habits import find_habits
 from praxigram.skill.heat import gaze_heat
 from praxigram.skill.result import SkillResult
@@ -22,7 +23,7 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
     seed
         The same seed gives the same result.
     jobs
-        The number of threads, by default one per core. It never changes the result.
+        The number of workers, by default one per core. It never changes the result.
 
     References
     ----------
@@ -43,6 +44,6 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
         habits=habits,
         heat=heat,
         settings={"standard": measured.standard, "seed": seed},
-        findings=(*(finding for part in parts for finding in part.findings), *measured.notes),
+        findings=skill_findings(measured, scores, clues, difficulty, habits),
         omissions=(*measured.omissions, *(left for part in parts for left in part.omissions)),
     )

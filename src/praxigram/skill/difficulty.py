@@ -4,22 +4,23 @@ The two kinds of difficulty are those of Chen, Nakamura and Kondo (arXiv:2003.03
 """
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
 from scipy.special import stdtr
 
 from praxigram.skill.effects import means, staged_units
+from praxigram.skill.hard_steps import hard_findings
 from praxigram.skill.hardness import SIGNS, STEP, from_behaviour, from_ratings, rating_scale
 from praxigram.skill.measured import Measured
 from praxigram.study import Omission
-from praxigram.wording import counted, listed, quoted
 
 HARD_RATING = 0.4
 """The share of the rating scale from which a step is hard: 2 on a scale of 0 to 5."""
 HARD_EFFORT = 1.4
 """The least multiple of the effort on the task's easiest steps from which a step is hard."""
+CONFIDENT = 0.8
+"""The confidence below which a step's class is doubtful."""
 VARIED = {
     "variation_before": "duration_before",
     "variation_operating": "duration_operating",
@@ -29,8 +30,9 @@ VARIED = {
 """The columns that say how much a feature varies from run to run, and their features."""
 
 _FEWEST_RUNS = 3
+_DOUBTFUL = pl.col("confidence").fill_null(0) < CONFIDENT
 _SURE = 0.9
-_MOST_NAMED = 5
+_NOT_JUDGED = "No step has a rating, and behaviour does not show how hard any step is."
 _UNCOMPARED = "early and late trials cannot be compared"
 _TOO_LITTLE = "no rating, and too few timed runs or other steps to compare"
 _UNCLEAR = "its runs differ too much to tell"
@@ -46,11 +48,14 @@ class Difficulty:
         task, step; class ("easy", "know-how", "skill-required", or null with a `note` on why);
         basis ("ratings" or "behaviour"); hard (known even where its kind is not); early, late and
         overall (mean ratings, or multiples of the effort on the task's easiest steps); threshold;
-        confidence (0 to 1); runs; and the coefficients of variation named in `VARIED`.
+        confidence (0 to 1); runs; the coefficients of variation named in `VARIED`; and doubtful
+        (whether the confidence is under `CONFIDENT`).
     curves
         task, step, attempt (a person's nth trial of the task), value (as `early`) and runs.
     scale
         The ends of the scale that the ratings were taken to be on, if there are any.
+    findings, limits
+        The answer in words, and what it rests on or why there is none.
     """
 
     steps: pl.DataFrame
@@ -58,6 +63,7 @@ class Difficulty:
     scale: tuple[float, float] | None
     findings: tuple[str, ...]
     omissions: tuple[Omission, ...] = ()
+    limits: tuple[str, ...] = ()
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables, by the names of their files."""
@@ -86,7 +92,7 @@ def class_steps(measured: Measured) -> Difficulty:
         .otherwise("note")
         .alias("note"),
         *VARIED,
-    )
+    ).with_columns(doubtful=pl.when(pl.col("hard").is_not_null()).then(_DOUBTFUL))
     curves = (
         values.drop_nulls("attempt")
         .group_by(*STEP, "basis", "attempt")
@@ -94,7 +100,11 @@ def class_steps(measured: Measured) -> Difficulty:
         .select(*STEP, "attempt", _as_shown("value"), "runs")
         .sort(*STEP, "attempt")
     )
-    return Difficulty(steps, curves, scale, _findings(steps, scale))
+    findings = hard_findings(steps)
+    limits = [f"Ratings are taken to run from {scale[0]:g} to {scale[1]:g}."] if scale else []
+    return Difficulty(
+        steps, curves, scale, findings, (), tuple(limits if findings else [_NOT_JUDGED])
+    )
 
 
 def _values(units: pl.DataFrame, scale: tuple[float, float] | None) -> pl.DataFrame:
@@ -207,49 +217,3 @@ def _variation(units: pl.DataFrame) -> pl.DataFrame:
     )
     steps = runs.group_by(STEP).agg(pl.col("unit").median(), *variation, runs=pl.len())
     return steps.sort("task", "unit", "step")
-
-
-def _findings(steps: pl.DataFrame, scale: tuple[float, float] | None) -> tuple[str, ...]:
-    judged = steps.drop_nulls("hard")
-    if judged.is_empty():
-        return ("No step has a rating, and behaviour does not show how hard any step is.",)
-    sources = []
-    if scale:
-        sources.append(f"ratings (taken to run from {scale[0]:g} to {scale[1]:g})")
-    if (judged["basis"] == "behaviour").any():
-        sources.append("behaviour (where there are no ratings)" if scale else "behaviour alone")
-    hard = judged.filter("hard").sort("runs", descending=True, maintain_order=True)
-    kinds = {
-        "skill-required": "hard even with practice (skill-required)",
-        "know-how": "hard only at first (know-how)",
-        None: "hard, of unknown kind",
-    }
-    parts = [
-        f"{found.height:,} {'is' if found.height == 1 else 'are'} {words}{_named(found)}"
-        for kind, words in kinds.items()
-        if (found := hard.filter(pl.col("class").eq_missing(kind))).height
-    ]
-    total = counted(judged.height, "step")
-    findings = [
-        f"Of {total} judged by {listed(sources)}, {'; '.join(parts)}."
-        if parts
-        else f"By {listed(sources)}, no step stands out as hard among the {total} judged."
-    ]
-    if hard["class"].null_count() and steps["late"].is_null().all():
-        findings.append(
-            "Know-how cannot be told from skill-required without seeing the same people do a step "
-            "in early and in late trials of the same task."
-        )
-    if left := steps.height - judged.height:
-        findings.append(f"There is too little evidence to judge {counted(left, 'other step')}.")
-    return tuple(findings)
-
-
-def _named(steps: pl.DataFrame) -> str:
-    if steps["step"].n_unique() > _MOST_NAMED:
-        return ""
-    names = (
-        quoted(name, most=30) + f" (in {tasks} tasks)" * (tasks > 1)
-        for name, tasks in Counter(steps["step"]).items()
-    )
-    return f": {listed(names)}"

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from praxigram.skill.effects import effects, logged, means, staged_units
 from praxigram.skill.measured import Measured
 from praxigram.study import Omission
-from praxigram.wording import counted, listed, quoted
+from praxigram.wording import counted, listed
 
 MARKED = 1.1
 """The multiple of the class's level from which a difference is worth calling a habit."""
@@ -20,6 +20,10 @@ PERIODS = ("before", "gazing", "approach", "operating")
 _FEATURES = {f"{q}_{period}": (q, period) for q in QUANTITIES for period in PERIODS}
 _GRADES = ("searching", "checking", "slowness")
 _FEWEST = 3
+_NOT_JUDGED = (
+    "Habits cannot be told without three named operators who do the same timed steps, and three "
+    "runs of each person described."
+)
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,15 @@ class Habits:
         the class's level, each with a 95% interval in `_low` and `_high`); and a description.
     periods
         operator, quantity, period, ratio (to the class's level).
+    findings, limits
+        The answer in words, or why there is none.
     """
 
     operators: pl.DataFrame
     periods: pl.DataFrame
     findings: tuple[str, ...]
     omissions: tuple[Omission, ...] = ()
+    limits: tuple[str, ...] = ()
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables, by the names of their files."""
@@ -75,7 +82,8 @@ def find_habits(measured: Measured) -> Habits:
     watched = set(runs.filter(_gaze("before").is_not_null())["operator"])
     words = [_described(row, row["operator"] in watched) for row in operators.iter_rows(named=True)]
     operators = operators.with_columns(description=pl.Series(words, dtype=pl.String))
-    return Habits(operators, _periods(runs), _findings(operators, bool(watched)))
+    findings = _findings(operators, bool(watched))
+    return Habits(operators, _periods(runs), findings, (), () if findings else (_NOT_JUDGED,))
 
 
 def _against_class(units: pl.DataFrame, trackers: pl.Series) -> pl.DataFrame:
@@ -172,18 +180,15 @@ def _described(row: dict[str, Any], watched: bool) -> str:
 def _findings(operators: pl.DataFrame, watched: bool) -> tuple[str, ...]:
     judged = operators.filter(pl.any_horizontal(pl.col(f"{g}_low").is_not_null() for g in _GRADES))
     if judged.is_empty():
-        return (
-            "Habits cannot be told: that takes at least three named operators who do the same "
-            "timed steps, and three runs of each person described.",
-        )
-    verb = "Searching" if watched else "Pausing"
-    habits = {"searches": f"{verb} before acting", "checks": "Checking while acting"}
-    findings = [
-        f"{words} is a habit of {found.height:,} of {counted(judged.height, 'operator')}: "
-        f"{listed(map(quoted, found['operator']), most=4)}."
+        return ()
+    before = "looking around" if watched else "pausing"
+    habits = {"searches": f"{before} before a step", "checks": "looking away during a step"}
+    parts = [
+        f"{found.height:,} {'has' if found.height == 1 else 'have'} a habit of {words} "
+        f"({listed(found['operator'], most=3)})"
         for habit, words in habits.items()
         if (found := judged.filter(habit)).height
-    ] or [f"No operator stands out from the class for {verb.lower()} before acting."]
-    if not judged["checking"].count():
-        findings.append("Checking while acting cannot be seen without gaze.")
-    return tuple(findings)
+    ]
+    if not parts:
+        return (f"No operator stands out from the class for {before} before a step.",)
+    return (f"Of {counted(judged.height, 'operator')}, {', and '.join(parts)}.",)

@@ -11,6 +11,9 @@ Channel = Literal["time", "steps", "gaze", "hand", "head"]
 Period = Literal["unit", "before", "gazing", "approach", "operating"]
 """A whole unit, or a part of it. "before" is the gazing and the approach together."""
 
+FEWEST_WEARERS = 3
+"""With fewer people, the effect of a kind of eye tracker cannot be told from their own."""
+
 
 @dataclass(frozen=True)
 class Feature:

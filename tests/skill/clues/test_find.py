@@ -30,8 +30,8 @@ def test_a_clue_among_200_is_found_with_five_operators_unless_they_differ_more()
     assert reliable(clues) == {"clue"}
     assert clues.features["feature"][:2].to_list() == ["clue", "habit"]
     assert clues.features.select("monotone", "similar_operators").row(1) == (True, False)
-    assert "only stands in for skill" in clues.findings[1]
-    assert "only 5 operators" in clues.findings[1]
+    assert "only stands in for skill" in clues.limits[0]
+    assert "only 5 operators" in clues.limits[0]
 
 
 def test_a_tiny_change_is_no_clue_and_a_freak_run_hides_none():
@@ -55,14 +55,14 @@ def test_a_fixed_order_of_tasks_is_confounded_and_a_rotated_one_is_not(rotated):
     keys = grid(8, 1, 4)
     keys["task"] = (keys["trial"] + rotated * keys["operator"]) % 4
     clues = find_clues(measured({"duration": 9 - keys["trial"]}, **keys))
-    assert "Duration falls with practice" in clues.findings[0]
-    assert clues.confounded == ("confounded" in clues.findings[1]) == (not rotated)
+    assert ("falls with practice" in " ".join(clues.findings)) == rotated
+    assert clues.confounded == ("cannot be told from task" in clues.limits[0]) == (not rotated)
     assert bool(reliable(clues)) == rotated
 
 
 def test_runs_without_a_trial_are_listed():
     study = measured({"f": [3, 2, 1]}, operator=["a", "a", "b"], trial=[1, 2, None])
-    assert find_clues(study).omissions[0].items == ("r2, b",)
+    assert find_clues(study).omissions[0].items == ("r2 (b)",)
 
 
 def test_the_table_does_not_depend_on_the_workers():
@@ -88,4 +88,4 @@ def test_any_study_gives_sound_numbers_that_ignore_the_unit(rows, graded):
     assert numbers.row(0) == pytest.approx(numbers.row(1))
     assert all(value is None or np.isfinite(value) for value in numbers.row(0))
     assert all(abs(r) <= 1 for r in clues.features["skill_correlation"].drop_nulls())
-    assert 1 <= len(clues.findings) <= 3
+    assert 1 <= len(clues.findings + clues.limits) <= 3

@@ -33,14 +33,14 @@ def test_the_planted_clues_are_found_and_the_unrelated_features_are_not(options)
 def test_assembly_gets_quicker_but_is_confounded(data):
     tables = [data / "assembly" / name for name in ("runs.csv", "steps.csv")]
     clues = find_clues(measure(praxigram.read(tables)))
-    assert clues.findings[0].startswith("Duration falls with practice")
-    assert "Trial and task are confounded" in clues.findings[1]
+    assert not clues.findings
+    assert clues.limits[0].startswith("Practice cannot be told from task")
     duration = clues.features.filter(feature="duration").row(0, named=True)
     assert duration["skill_low"] < -0.59 < duration["skill_high"] < 0
 
 
 def test_cooking_has_no_trials_and_says_what_they_would_add(data):
     clues = find_clues(measure(praxigram.read(data / "cooking" / "raw")))
-    assert "A trial column" in clues.findings[0]
+    assert "A trial column" in clues.limits[0]
     assert clues.features["skill_correlation"].count() == clues.features["trend"].count() == 0
     assert clues.features.filter(feature="duration")["inter"].item() > 0

@@ -33,7 +33,7 @@ def test_left_out_scores_follow_planted_skill_better_than_duration(study):
         duration = spearmanr(-measured.runs["total_duration"].to_numpy()[rows], truth[rows])[0]
         assert ours > max(0.8, duration + 0.1)
     assert scores.agreement.gain.low > 0
-    assert ": better than duration alone" in scores.findings[0]
+    assert ": better than the run's total time alone" in scores.limits[0]
 
 
 def test_weights_find_the_planted_features_even_against_the_prior(study):
@@ -116,8 +116,8 @@ def test_agreement_with_a_grade_is_spearman_s():
 def test_a_random_grade_is_not_agreed_with(study):
     grade = pl.Series(np.random.default_rng(1).normal(size=96))
     scores = score(with_runs(study[0], grade=grade))
-    assert "may be chance" in scores.findings[0]
-    assert ": better than" not in scores.findings[0]
+    assert "may be chance" in scores.limits[0]
+    assert ": better than" not in scores.limits[0]
 
 
 @pytest.mark.parametrize("channels", [("gaze",), ("hand",), ("gaze", "head")])
@@ -142,6 +142,51 @@ def test_a_run_cut_short_does_not_look_skilled(study):
     assert run["reasons"].startswith("62% of the task not done")
 
 
+def test_a_good_run_a_little_short_is_good_despite_that(study):
+    measured, _, scores = study
+    best = scores.runs["skill"].arg_max()
+    kept = measured.units.filter((pl.col("run_row") != best) | (pl.col("step") < "7"))
+    short = score(replace(measured, units=kept))
+    run = short.runs.row(best, named=True)
+    done = short.units.filter(kept["run_row"] == best).mean()
+    assert run["skill"] == pytest.approx(7 / 8 * done - 2 / 8, abs=1e-5)
+    assert run["penalty"] == pytest.approx(done - run["skill"], abs=1e-5)
+    assert run["reasons"].endswith("; despite 12% of the task not done")
+
+
+def wearing(measured, noisy, factor):
+    """The runs where `noisy` holds wore a tracker that multiplies every feature of the gaze."""
+    gaze = [feature.name for feature in measured.features if "gaze" in feature.channels]
+    scaled = pl.col(gaze) * np.where(noisy, factor, 1)[measured.units["run_row"]]
+    measured = replace(measured, units=measured.units.with_columns(scaled))
+    return with_runs(measured, tracker=np.where(noisy, "noisy", "calm"))
+
+
+def test_the_kind_of_tracker_does_not_pass_for_skill():
+    measured, truth = planted(people=12, noise=0)
+    noisy = (measured.runs["operator"] > "trainee-06").to_numpy()
+
+    def lead(skill):
+        return (skill[noisy].mean() - skill[~noisy].mean()) / skill.std()
+
+    mixed = wearing(measured, noisy, 3)
+    unnamed = with_runs(mixed, tracker=pl.lit(None, pl.String))
+    assert abs(lead(score(unnamed).runs["skill"].to_numpy()) - lead(truth)) > 0.25
+    assert lead(score(mixed).runs["skill"].to_numpy()) == pytest.approx(lead(truth), abs=0.15)
+
+
+def test_experts_who_share_a_tracker_keep_their_lead():
+    measured, truth = planted(people=12, noise=0)
+    expert = truth > np.median(truth)
+    plain, mixed = (score(one).runs["skill"] for one in (measured, wearing(measured, expert, 0.3)))
+    assert mixed.filter(expert).mean() == pytest.approx(plain.filter(expert).mean(), abs=0.1)
+
+
+def test_a_tracker_for_each_person_changes_nothing(study):
+    measured, _, scores = study
+    assert_frame_equal(score(with_runs(measured, tracker="operator")).runs, scores.runs)
+
+
 @pytest.mark.parametrize(
     ("trial", "why"),
     [(NO_NUMBER, "No trial or grade"), (pl.col("task").rank("dense") * 1.0, "hardly varies")],
@@ -150,7 +195,7 @@ def test_with_nothing_to_learn_from_the_prior_is_used_and_named(study, trial, wh
     scores = score(with_runs(study[0], trial=trial))
     assert set(scores.weights["feature"]) == {"duration", "head_variance"}
     assert (scores.weights["weight"] < 0).all()
-    assert why in scores.findings[0]
+    assert why in scores.limits[0]
     assert scores.agreement is None
     assert set(scores.curves["status"]) <= {"trial and task confounded"}
 
@@ -177,7 +222,7 @@ def test_units_of_measurement_change_nothing(study):
 def test_one_run_gets_no_score_and_is_listed():
     scores = score(planted(people=1, tasks=1, trials=1)[0])
     assert scores.runs["skill"].to_list() == [None]
-    assert scores.omissions[0].items == ("run-0, trainee-01, task-1",)
+    assert scores.omissions[0].items == ("run-0 (trainee-01, task-1)",)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -196,4 +241,4 @@ def test_any_small_study_gives_finite_scores_or_omissions(sizes, absent, gaps, e
     assert scores.runs["skill"].drop_nulls().is_finite().all()
     assert scores.runs["skill"].null_count() == sum(len(one.items) for one in scores.omissions)
     assert len(scores.units) == len(measured.units)
-    assert 1 <= len(scores.findings) <= 3
+    assert 1 <= len(scores.findings + scores.limits) <= 3

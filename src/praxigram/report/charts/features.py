@@ -10,8 +10,10 @@ from praxigram.report.charts.canvas import canvas, layer
 from praxigram.report.charts.theme import INK, MUTED, RULE
 
 _WIDTH, _INSET = 335, 10
-_LABEL, _BAR, _GAP = 17, 9, 6
-_LEFT, _TOP, _FOOT = 44, 8, 150
+_LINE, _LABEL, _BAR, _GAP = 14, 17, 9, 6
+# Text of 12 px is measured as if it were this size, so that it fits in a broad font too.
+_BROAD = 13
+_LEFT, _TOP, _FOOT = 44, 24, 166
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,11 @@ def bar_rows(
     grid: list[dict[str, Any]] = []
     y = 0.0
     for row in rows:
-        name = fitted(row.name, _WIDTH - _INSET - text_width(row.note), 11)
-        names.append({"x": 0, "y": y + 8, "text": name, "tooltip": row.name})
-        notes.append({"x": _WIDTH, "y": y + 8, "text": row.note})
-        y += _LABEL
+        for line in _lines(row.name, _WIDTH - _INSET - text_width(row.note, _BROAD)):
+            names.append({"x": 0, "y": y + 8, "text": line, "tooltip": row.name})
+            y += _LINE
+        notes.append({"x": _WIDTH, "y": y + 8 - _LINE, "text": row.note})
+        y += _LABEL - _LINE
         foot = y + _BAR * len(row.bars)
         grid += [{"x": x(tick), "y": y - 2, "y2": foot + 1} for tick, _ in axis.ticks]
         for bar in row.bars:
@@ -87,8 +90,17 @@ def bar_rows(
     return _keyed(layers, y + 30, key)
 
 
-def trial_lines(lines: Sequence[Line]) -> Spec:
-    """Draw lines over the trials, on an axis that holds zero."""
+def _lines(name: str, width: float) -> list[str]:
+    """A name on one line or, broken between words, on two."""
+    words = name.split(" ")
+    fits = (n for n in range(len(words), 0, -1) if text_width(" ".join(words[:n]), _BROAD) <= width)
+    first = next(fits, len(words))
+    parts = (" ".join(words[:first]), " ".join(words[first:]))
+    return [fitted(part, width, _BROAD) for part in parts if part] or [""]
+
+
+def trial_lines(lines: Sequence[Line], unit: str = "") -> Spec:
+    """Draw lines over the trials, on an axis that holds zero and is headed by its `unit`."""
     across = axis_for((x for line in lines for x, _ in line.points), ticks=7, margin=0.04)
     up = axis_for([0, *(y for line in lines for _, y in line.points)], ticks=5)
     points = [
@@ -109,6 +121,7 @@ def trial_lines(lines: Sequence[Line]) -> Spec:
         layer("circle", points, size=22, opacity=1),
         layer("text", scale, color=MUTED, fontSize=11),
         layer("text", labels, color=MUTED, fontSize=11, align="right"),
+        layer("text", [{"x": 0, "y": 7, "text": unit}], color=MUTED, fontSize=11, align="left"),
     ]
     return _keyed(layers, _FOOT + 34, [(line.name, line.colour) for line in lines])
 
@@ -118,7 +131,7 @@ def _keyed(layers: list[Spec], height: float, key: Sequence[tuple[str, str]]) ->
     swatches, names = [], []
     x, y = 0.0, height + 8
     for name, colour in key:
-        width = 22 + text_width(name, 11)
+        width = 22 + text_width(name)
         if x + width > _WIDTH:
             x, y = 0, y + 16
         swatches.append({"x": x + 5, "y": y, "color": colour})

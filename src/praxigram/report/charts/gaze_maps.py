@@ -13,6 +13,7 @@ _CELL, _GAP, _TOP = 10, 14, 18
 _HEAT = ("#fffbe6", "#fdc45a", "#e8590c", "#8a1c0a")
 # Cells with less than this share of the hottest would be drawn all but white.
 _FAINTEST = 0.004
+_NOTABLE = 0.05
 
 
 def gaze_maps(maps: Sequence[tuple[str, Floats]]) -> Spec:
@@ -29,9 +30,10 @@ def gaze_maps(maps: Sequence[tuple[str, Floats]]) -> Spec:
         frames.append({"x": left, "x2": left + side, "y": _TOP, "y2": _TOP + side})
         centres.append({"x": left + side / 2, "y": _TOP + side / 2})
         titles.append({"x": left, "y": 8, "text": title})
-        feet.append(
-            {"x": left, "y": _TOP + side + 11, "text": f"{shares.sum():.0%} of the gaze falls here"}
-        )
+        if (outside := 1 - shares.sum()) >= _NOTABLE:
+            feet.append(
+                {"x": left, "y": _TOP + side + 11, "text": f"{outside:.0%} lies off the map"}
+            )
     shaded = layer("rect", cells)
     if cells:
         scale = {"domain": [0, 0.33, 0.67, 1], "range": list(_HEAT), "interpolate": "rgb"}

@@ -7,7 +7,7 @@ import numpy as np
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.parallel import parallel_map
 from praxigram.skill.clues.design import Design
-from praxigram.skill.clues.groups import Groups, ratio
+from praxigram.skill.groups import Groups, ratio
 
 _BATCHES, _BATCH = 8, 250
 _TIE = 1e-9

@@ -7,7 +7,7 @@ from scipy.special import ndtr, stdtrit
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.clues.design import Design
-from praxigram.skill.clues.groups import Groups, average, known, ratio
+from praxigram.skill.groups import Groups, average, known, ratio
 
 RESAMPLES = 2000
 FEWEST_PEOPLE = 3

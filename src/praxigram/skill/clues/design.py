@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.skill.clues.groups import Groups
+from praxigram.skill.groups import Groups, numbered
 
 CONFOUNDED_SHARE = 0.25
 """Trial and task are confounded when the task explains this much of the order of the trials."""
@@ -60,7 +60,7 @@ class Design:
 
 def read_design(runs: pl.DataFrame, standard: str | None) -> Design:
     """Lay out the runs. Operators repeat tasks if that keeps half of the comparable runs."""
-    person, task = (_numbered(runs[name]) for name in ("operator", "task"))
+    person, task = (numbered(runs[name]) for name in ("operator", "task"))
     trial = numbers(runs, ["trial"])[:, 0]
     level = numbers(runs, [standard])[:, 0] if standard else np.full(len(trial), np.nan)
     order = trial if varies(Groups(person), trial).any() else np.arange(len(trial), dtype=float)
@@ -97,7 +97,3 @@ def is_confounded(design: Design) -> bool:
         return True
     unexplained = (tasks.centred(order) ** 2).sum() / (len(order) - tasks.size)
     return bool(1 - unexplained / order.var(ddof=1) >= CONFOUNDED_SHARE)
-
-
-def _numbered(names: pl.Series) -> Ints:
-    return names.cast(pl.String).rank("dense").fill_null(0).to_numpy().astype(np.int64)

@@ -15,10 +15,11 @@ from praxigram.skill.clues.correlation import (
     with_skill,
 )
 from praxigram.skill.clues.design import Design, is_confounded, numbers, read_design, varies
-from praxigram.skill.clues.findings import describe
+from praxigram.skill.clues.findings import findings_of, limits_of
 from praxigram.skill.clues.result import CHANCE, LARGE_GAP, LARGE_SHARE, MONOTONE, Clues
 from praxigram.skill.measured import Measured
 from praxigram.study import Omission
+from praxigram.study.result import run_names
 
 _DECIMALS = 10
 _FIRST = ("feature", "trend", "intra", "inter", "skill_correlation", "difficulty_correlation")
@@ -58,7 +59,7 @@ def find_clues(measured: Measured, *, seed: int = 0, jobs: int | None = None) ->
     features = _ranked(_table(measured, columns), trusted=design.graded or not confounded)
     omissions = _omissions(measured, compared)
     clues = Clues(features, measured.standard, design.repeated, confounded, (), omissions)
-    return replace(clues, findings=describe(clues, measured))
+    return replace(clues, findings=findings_of(clues), limits=limits_of(clues, measured))
 
 
 def _rounded(values: Floats) -> Floats:
@@ -159,7 +160,6 @@ def _omissions(measured: Measured, compared: Bools) -> tuple[Omission, ...]:
         return (Omission("analysis", reason, ("correlation of features with skill",)),)
     if compared.all():
         return ()
-    runs = measured.runs.filter(~compared).select("run", "operator", "task")
-    names = tuple(", ".join(filter(None, row)) for row in runs.rows())
+    names = run_names(measured.runs.filter(~compared))
     reason = f"not in the correlations with skill, having no {standard} or none to compare it with"
     return (Omission("run", reason, names),)

@@ -11,15 +11,32 @@ from praxigram.wording import counted, listed
 
 _MOST_NAMED = 3
 STAND_IN = "The trial number only stands in for skill: a grade column would measure skill itself."
+_CONFOUNDED = (
+    "Practice cannot be told from task, because the tasks were not repeated and came in much the "
+    "same order. Vary the order, or repeat a task, to see who learns and what changes."
+)
 
 
-def describe(clues: Clues, measured: Measured) -> tuple[str, ...]:
-    """At most three findings: on skill, on how far to trust that, and on difficulty."""
-    if clues.features["skill_correlation"].count():
-        found = [_on_skill(clues), " ".join(filter(None, _cautions(clues, measured)))]
-    else:
-        found = [_on_what_is_lacking(clues), _on_confounding(clues)]
-    return tuple(filter(None, [*found, _on_difficulty(clues)]))
+def findings_of(clues: Clues) -> tuple[str, ...]:
+    """What shows skill, unless it may be the task instead, and what shows difficulty."""
+    told = clues.features["skill_correlation"].count() and not clues.misleading
+    return tuple(filter(None, [_on_skill(clues) if told else "", _on_difficulty(clues)]))
+
+
+def limits_of(clues: Clues, measured: Measured) -> tuple[str, ...]:
+    """One finding on how far to trust the clues or on why there are none, if it is called for."""
+    if clues.misleading:
+        return (_CONFOUNDED,)
+    if not clues.features["skill_correlation"].count():
+        return (_on_what_is_lacking(clues),)
+    unnamed = measured.runs["operator"].null_count()
+    cautions = [
+        _CONFOUNDED if clues.confounded else "",
+        STAND_IN if clues.standard == "trial" else "",
+        "Runs that name no operator are taken as one operator's." if unnamed else "",
+        on_few_operators(max(clues.features["skill_operators"])),
+    ]
+    return (" ".join(filter(None, cautions)),) if any(cautions) else ()
 
 
 def on_few_operators(people: int) -> str:
@@ -32,9 +49,8 @@ def on_few_operators(people: int) -> str:
 def _on_what_is_lacking(clues: Clues) -> str:
     if clues.standard is None:
         return (
-            "Nothing here tells which runs are more skilled. A trial column (1 for an operator’s "
-            "first attempt, and so on) would show which features change with practice; a grade "
-            "column, which of them mark good work."
+            "A trial column (1 for an operator's first attempt, and so on) would show what changes "
+            "with practice, and a grade column what marks good work."
         )
     peers = "of one task" if clues.standard == "grade" else "of one operator"
     return (
@@ -70,26 +86,6 @@ def _on_skill(clues: Clues) -> str:
     return f"{opening} Reliable clues to skill: {reliable.height:,} of {tested}, led by {names}."
 
 
-def _cautions(clues: Clues, measured: Measured) -> list[str]:
-    by_trial, unnamed = clues.standard == "trial", measured.runs["operator"].null_count()
-    return [
-        _on_confounding(clues),
-        STAND_IN if by_trial else "",
-        "Runs that name no operator are taken as one operator’s." if unnamed else "",
-        on_few_operators(max(clues.features["skill_operators"])),
-    ]
-
-
-def _on_confounding(clues: Clues) -> str:
-    if not clues.confounded:
-        return ""
-    return (
-        "Trial and task are confounded: the tasks were not repeated and came in much the same "
-        "order, so what looks like practice may be a difference between tasks. Vary the order, or "
-        "repeat a task, to tell them apart."
-    )
-
-
 def _on_difficulty(clues: Clues) -> str:
     rated = leading(clues.features, "difficulty_correlation")
     if rated.is_empty():
@@ -103,7 +99,7 @@ def _on_difficulty(clues: Clues) -> str:
 
 
 def _name(row: dict[str, Any]) -> str:
-    return f"‘{row['title']}’"
+    return str(row["title"][:1].lower() + row["title"][1:]).replace(", along", " along")
 
 
 def _estimate(row: dict[str, Any], against: str) -> str:

@@ -28,6 +28,8 @@ class Clues:
         Whether operators repeat tasks. If not, an operator's trials are compared across tasks.
     confounded
         Whether a change over the trials may as well be a difference between the tasks.
+    findings, limits
+        The answers in words, and how far to trust them.
     """
 
     features: pl.DataFrame
@@ -36,6 +38,12 @@ class Clues:
     confounded: bool
     findings: tuple[str, ...]
     omissions: tuple[Omission, ...] = ()
+    limits: tuple[str, ...] = ()
+
+    @property
+    def misleading(self) -> bool:
+        """Whether skill is the trial, and the trial cannot be told from the task."""
+        return self.confounded and self.standard == "trial"
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables, by the names of their files."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from praxigram.numerics.arrays import Floats
 from praxigram.skill.clues.design import Design
-from praxigram.skill.clues.groups import Groups, average, known, ratio
+from praxigram.skill.groups import Groups, average, known, ratio
 
 _FREAKS = 0.05
 

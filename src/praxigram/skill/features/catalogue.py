@@ -25,6 +25,22 @@ STATISTICS = {
     "variance": "{} variance",
     "frequency": "{} reversals per second",
 }
+# By quantity, or else by its last word.
+_UNITS = {
+    "duration": "seconds",
+    "lead": "seconds",
+    "distance": "length units",
+    "path": "length units",
+    "velocity": "length units a second",
+    "speed": "length units a second",
+    "variance": "length units squared",
+    "frequency": "reversals a second",
+    "correlation": "correlation",
+    "smoothness": "0 for shaking, 1 for steady",
+    "count": "steps",
+    "head_velocity": "head-speed units",
+    "head_variance": "head-speed units squared",
+}
 
 
 def column_name(quantity: str, period: Period, axis: Axis) -> str:
@@ -34,6 +50,15 @@ def column_name(quantity: str, period: Period, axis: Axis) -> str:
     ('head_variance_approach_x', 'duration')
     """
     return "_".join(part for part in (quantity, period, axis) if part and part != "unit")
+
+
+def unit_of(quantity: str) -> str:
+    """What a quantity is measured in. Lengths are the recording's own, such as pixels or cm.
+
+    >>> unit_of("gaze_hand_velocity"), unit_of("head_velocity")
+    ('length units a second', 'head-speed units')
+    """
+    return _UNITS.get(quantity) or _UNITS.get(quantity.rpartition("_")[2], "")
 
 
 def _family(
@@ -60,7 +85,8 @@ def _family(
 
 
 OF_UNITS = (
-    *_family("duration", "Duration", ("time",), (None,)),
+    Feature("duration", "duration", "Time per step", ("time",)),
+    *_family("duration", "Time", ("time",), (None,))[1:],
     *(
         feature
         for pair, channels in DISTANCES.items()

@@ -14,8 +14,9 @@ from praxigram.skill.features.tracks import Track
 
 Values = dict[str, Floats]
 
-# Seconds within which samples of two channels count as simultaneous.
-_TOGETHER = 0.035
+# Seconds within which samples of two channels count as simultaneous, and the share of the
+# hand's usual step that narrows this at high rates.
+_TOGETHER, _OF_A_STEP = 0.035, 0.75
 _FEWEST_TO_CORRELATE = 5
 
 
@@ -47,7 +48,8 @@ def distance_features(name: str, track: Track, spans: Floats, centres: Floats) -
 
 def gaze_hand_features(gaze: Track, hand: Track, spans: Floats) -> Values:
     """Equation 1 for the distance between gaze and hand, when both are seen."""
-    match = hand.near(gaze.time, _TOGETHER)
+    # A wider reach would add samples where the hand is not yet in view, more at higher rates.
+    match = hand.near(gaze.time, min(_TOGETHER, _OF_A_STEP * hand.step or _TOGETHER))
     both = match >= 0
     offsets = np.ascontiguousarray(gaze.points[:, both] - hand.points[:, match[both]])
     return distance_features(

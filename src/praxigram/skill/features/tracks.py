@@ -49,6 +49,11 @@ class Track:
         """For each sample, the one a lag later, or -1."""
         return self.near(self.time + LAG, TOLERANCE)
 
+    @cached_property
+    def step(self) -> float:
+        """The usual seconds between samples."""
+        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 0.0
+
     def windows(self, spans: Floats) -> Ints:
         """The range of samples in each span, both of shape (2, n). Empty if an end is unknown."""
         found = np.searchsorted(self.time, spans)

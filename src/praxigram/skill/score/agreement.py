@@ -5,7 +5,8 @@ from scipy.special import stdtrit
 
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.parallel import parallel_map
-from praxigram.skill.score.design import Design, centred, group_sums, ratio
+from praxigram.skill.groups import ratio
+from praxigram.skill.score.design import Design, centred, group_sums
 from praxigram.skill.score.model import fit_score
 from praxigram.skill.score.result import Agreement, Interval
 from praxigram.skill.score.standard import Standard, task_ranks

@@ -7,7 +7,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.skill.measured import Feature, Measured
+from praxigram.skill.groups import numbered, ratio
+from praxigram.skill.measured import FEWEST_WEARERS, Feature, Measured
 
 REPEATS = Feature("repeat_share", "repeat_share", "Share of extra repeats", ("steps",))
 
@@ -27,6 +28,8 @@ class Design:
         Of each run. Runs without an operator count as one person's.
     step_task
         The task of each step.
+    tracker
+        The kind of eye tracker of each run. It is -1 if unknown, or worn by too few people.
     """
 
     features: tuple[Feature, ...]
@@ -36,6 +39,7 @@ class Design:
     task: Ints
     person: Ints
     step_task: Ints
+    tracker: Ints
 
 
 def design_of(measured: Measured) -> Design:
@@ -48,16 +52,24 @@ def design_of(measured: Measured) -> Design:
     columns.append(so_far.cast(pl.Float64).alias(REPEATS.name))
     values = pl.DataFrame(columns).to_numpy(order="c", writable=True)
     values[np.isinf(values)] = np.nan
-    task, name = _codes(runs["task"]), _codes(units["step"])
+    task, name = numbered(runs["task"]), numbered(units["step"])
     names = name.max() + 1
     pairs, step = np.unique(task[run] * names + name, return_inverse=True)
-    person = _codes(runs["operator"])
-    return Design((*features, REPEATS), values, run, step, task, person, pairs // names)
+    person = numbered(runs["operator"])
+    return Design(
+        (*features, REPEATS), values, run, step, task, person, pairs // names, _trackers(runs)
+    )
 
 
-def _codes(names: pl.Series) -> Ints:
-    ranks = names.cast(pl.String).fill_null("").rank("dense")
-    return ranks.to_numpy().astype(np.int64) - 1
+def _trackers(runs: pl.DataFrame) -> Ints:
+    """Number the kinds of eye tracker that enough people wore to tell the kind from the person."""
+    wearer = pl.coalesce("operator", pl.int_range(pl.len()).cast(pl.String))
+    tracker = runs.get_column(
+        "tracker", default=pl.Series("tracker", [None] * len(runs), pl.String)
+    )
+    worn = runs.select(wearer=wearer).with_columns(tracker)
+    kind = pl.when(pl.col("wearer").n_unique().over("tracker") >= FEWEST_WEARERS).then("tracker")
+    return worn.select(kind.rank("dense").cast(pl.Int64).fill_null(0) - 1).to_series().to_numpy()
 
 
 def times_done(design: Design, train: Bools, share: float) -> Floats:
@@ -88,10 +100,3 @@ def group_means(values: Floats, group: Ints, size: int) -> Floats:
 def centred(values: Floats, group: Ints) -> Floats:
     """Take its group's mean from each row."""
     return values - group_means(values, group, int(group.max()) + 1)[group]
-
-
-def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
-    """Divide where the divisor is positive."""
-    out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)
-    np.divide(above, below, out=out, where=below > 0)
-    return out

@@ -9,6 +9,7 @@ from praxigram.skill.score.design import Design
 from praxigram.skill.score.model import Fit
 from praxigram.skill.score.result import Agreement, Interval
 from praxigram.skill.score.standard import Standard
+from praxigram.study.result import run_names
 from praxigram.wording import counted, figure, listed, percent
 
 _MOST_REASONS, _LEAST_PART = 3, 0.05
@@ -30,17 +31,19 @@ def reasons(design: Design, fit: Fit) -> list[str | None]:
         titles.append((title[:1].lower() + title[1:], rises))
     said: list[str | None] = []
     for skill, undone, push in zip(fit.skill, fit.undone, pushes, strict=True):
-        words = [f"{percent(undone)} of the task not done"] if undone else []
-        words += [
+        words = [
             f"{'high' if titles[at][1] == (skill > 0) else 'low'} {titles[at][0]}"
             for at in np.argsort(-push, kind="stable")[:_MOST_REASONS]
             if push[at] >= _LEAST_PART
         ]
+        if undone:
+            short = f"{percent(undone)} of the task not done"
+            words = [*words, f"despite {short}"] if skill > 0 else [short, *words]
         said.append(None if np.isnan(skill) else "; ".join(words) or "near the average")
     return said
 
 
-def basis_of(measured: Measured, standard: Standard | None, fit: Fit) -> str:
+def basis_of(measured: Measured, design: Design, standard: Standard | None, fit: Fit) -> str:
     """Where the weights come from."""
     if not len(fit.columns):
         return "No skill score can be given: no task has two runs that differ in a usable feature."
@@ -52,9 +55,13 @@ def basis_of(measured: Measured, standard: Standard | None, fit: Fit) -> str:
         why = f"The {measured.standard} hardly varies within a task"
     else:
         why = "No trial or grade tells the runs apart"
+    used = {channel for column in fit.columns for channel in design.features[column].channels}
+    steady = [channel for channel in ("gaze", "head") if channel in used]
+    signs = ["is quicker"] * ("time" in used) + ["has fewer repeats"] * ("steps" in used)
+    signs += [f"has a steadier {listed(steady)}"] * bool(steady)
     return (
         f"{why}, so the skill score is not learned from this study. It assumes that skilled work "
-        "is quicker, with fewer repeats and, where recorded, a steadier gaze and head."
+        f"{listed(signs)}."
     )
 
 
@@ -76,7 +83,8 @@ def agreement_finding(standard: str, agreement: Agreement | None) -> str:
         verdict = "worse than"
     else:
         verdict = "not clearly better than" if agreement.gain.value > 0 else "no better than"
-    return f"{lead}: {verdict} duration alone, at {figure(agreement.duration.value, like=1)}."
+    rival = figure(agreement.duration.value, like=1)
+    return f"{lead}: {verdict} the run's total time alone, at {rival}."
 
 
 def _with_interval(interval: Interval) -> str:
@@ -84,10 +92,13 @@ def _with_interval(interval: Interval) -> str:
     return f"{value} (95% interval {low} to {high})"
 
 
-def ranking_finding(operators: pl.DataFrame) -> str:
-    """Who scores highest, and whether the lead is clear."""
+def ranking_finding(operators: pl.DataFrame, runs: pl.DataFrame) -> str:
+    """Who scores highest, and whether the lead is clear. Without two operators, which run does."""
     if len(operators) < 2:
-        return ""
+        runs = runs.drop_nulls("skill").sort("skill", descending=True, maintain_order=True)
+        if runs.is_empty():
+            return ""
+        return f"Run {run_names(runs[:1])[0]} has the highest skill score of {len(runs):,} runs."
     best, others = operators.row(0, named=True), operators[1:]
     lead = f"{best['operator']} has the highest mean skill score of {len(operators):,} operators"
     if best["low"] is None:
@@ -99,16 +110,12 @@ def ranking_finding(operators: pl.DataFrame) -> str:
 
 
 def curve_finding(curves: pl.DataFrame) -> str:
-    """How many learning curves have levelled off."""
+    """How many learning curves have levelled off, or nothing if none could be fitted."""
     whole = curves.filter(pl.col("task").is_null() & (pl.col("status") != CONFOUNDED))
     if whole.is_empty():
         whole = curves.drop_nulls("task")
     if whole.is_empty():
-        return (
-            ""
-            if curves.is_empty()
-            else "Trial and task are confounded, so no learning curve is fitted."
-        )
+        return ""
     counts = whole.group_by("status").len().sort("len", "status", descending=True)
     reached = whole["plateau_trial"].drop_nulls().to_numpy()
     words = {"too few trials": "with too few trials", "no clear change": "with no clear change"}

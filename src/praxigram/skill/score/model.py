@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.skill.score.design import Design, ratio, times_done
+from praxigram.skill.groups import ratio
+from praxigram.skill.score.design import Design, times_done
 from praxigram.skill.score.standard import Standard, contrast
 from praxigram.skill.score.standardising import Standardised, standardise
 from praxigram.skill.score.weights import (
@@ -16,7 +17,8 @@ from praxigram.skill.score.weights import (
     weigh,
 )
 
-_UNDONE_SCORE = -2.0
+UNDONE_SCORE = -2.0
+"""What the share of a task that a run leaves undone counts as."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Fit:
         Shape (runs, columns): what each feature adds to the score. NaN where it was not measured.
     undone
         The share of its task's usual length that each run falls short by.
+    penalty
+        What that has taken from its score.
     """
 
     columns: Ints
@@ -43,6 +47,7 @@ class Fit:
     units: Floats
     parts: Floats
     undone: Floats
+    penalty: Floats
 
 
 def fit_score(design: Design, standard: Standard | None, train: Bools) -> Fit:
@@ -52,7 +57,7 @@ def fit_score(design: Design, standard: Standard | None, train: Bools) -> Fit:
     runs, undone = scaled.runs[:, columns], _undone(design, train)
     if not len(columns):
         blank = np.full(len(train), np.nan)
-        return Fit(columns, loadings, False, blank, blank, blank[design.run], runs, undone)
+        return Fit(columns, loadings, False, blank, blank, blank[design.run], runs, undone, blank)
     correlation = correlations(runs[train])
     weights = weigh(loadings, correlation)
     skill, unknown = _expected(runs, weights, correlation)
@@ -61,15 +66,17 @@ def fit_score(design: Design, standard: Standard | None, train: Bools) -> Fit:
     departures = _unit_departures(design, scaled, columns, weights)
     counts = np.bincount(design.run)
     noise = (departures**2).sum() / max((counts[~np.isnan(skill)] - 1).sum(), 1)
+    penalty = undone * np.maximum(skill - UNDONE_SCORE, 0)
     return Fit(
         columns,
         weights,
         learned,
-        skill=skill + undone * np.minimum(_UNDONE_SCORE - skill, 0),
+        skill=skill - penalty,
         error=np.sqrt(unknown + noise / counts),
         units=skill[design.run] + departures,
         parts=runs * weights,
         undone=undone,
+        penalty=penalty,
     )
 
 

@@ -46,7 +46,7 @@ class Scores:
     runs
         Row for row with `Measured.runs`: run, operator, task, skill, error (its standard error),
         left_out (the score from a fit without this operator), trial, grade, undone (the share of
-        the task's usual length not done) and reasons.
+        the task's usual length not done), reasons and penalty (what `undone` took from skill).
     units
         Row for row with `Measured.units`. A complete run's score is the mean of its units'.
     operators
@@ -62,6 +62,8 @@ class Scores:
         What the agreement is with, if either varies within tasks.
     basis
         A sentence on where the weights come from.
+    findings, limits
+        The answers in words, and how far to trust them.
     """
 
     runs: pl.DataFrame
@@ -74,6 +76,7 @@ class Scores:
     basis: str
     agreement: Agreement | None
     findings: tuple[str, ...]
+    limits: tuple[str, ...]
     omissions: tuple[Omission, ...]
 
     def tables(self) -> dict[str, pl.DataFrame]:

@@ -14,6 +14,7 @@ from praxigram.skill.score.model import Fit, fit_score
 from praxigram.skill.score.result import Scores
 from praxigram.skill.score.standard import standard_of
 from praxigram.study import Omission
+from praxigram.study.result import run_names
 
 # Sums differ in their last bits with the number of threads.
 _DECIMALS = 6
@@ -48,15 +49,16 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         "grade",
         _series("undone", fit.undone),
         pl.Series("reasons", findings.reasons(design, fit), pl.String),
+        _series("penalty", fit.penalty),
     )
     operators = _operators(runs, paired=standard is not None and standard.within_people)
     curves, points = learning_curves(runs)
-    lead = basis = findings.basis_of(measured, standard, fit)
+    limit = basis = findings.basis_of(measured, design, standard, fit)
     agreement = None
     if standard is not None and len(fit.columns):
         agreement = agreement_of(left_out, _duration(measured), standard, design)
-        lead += f" {findings.agreement_finding(standard.name, agreement)}"
-    said = (lead, findings.ranking_finding(operators), findings.curve_finding(curves))
+        limit += f" {findings.agreement_finding(standard.name, agreement)}"
+    said = (findings.ranking_finding(operators, runs), findings.curve_finding(curves))
     return Scores(
         runs=runs,
         units=_series("skill", fit.units),
@@ -68,6 +70,7 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         basis=basis,
         agreement=agreement,
         findings=tuple(sentence for sentence in said if sentence),
+        limits=(limit,),
         omissions=_omissions(runs),
     )
 
@@ -127,7 +130,6 @@ def _operators(runs: pl.DataFrame, *, paired: bool) -> pl.DataFrame:
 
 
 def _omissions(runs: pl.DataFrame) -> tuple[Omission, ...]:
-    unscored = runs.filter(pl.col("skill").is_null()).select("run", "operator", "task")
-    names = tuple(", ".join(filter(None, row)) for row in unscored.iter_rows())
+    names = run_names(runs.filter(pl.col("skill").is_null()))
     reason = "given no skill score, since no other run of the task has features to compare"
     return (Omission("run", reason, names),) if names else ()

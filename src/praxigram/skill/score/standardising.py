@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.skill.score.design import Design, group_means, group_sums, ratio, times_done
+from praxigram.skill.groups import ratio
+from praxigram.skill.score.design import Design, centred, group_means, group_sums, times_done
 
 _MOST_SAMPLED = 2000
 _UNIT_LIMIT, _RUN_LIMIT = 3.5, 4.0
 # A task's spread is blended with that of all tasks, which counts as this many runs.
 _BORROWED_RUNS = 10
 _NO_SPREAD = 1e-9
+_SWEEPS = 4
 # Where repeats are rare, a single one would otherwise decide the score.
 _LEAST_REPEAT_SPREAD = 0.05
 
@@ -70,6 +72,7 @@ def _deviations(design: Design, train: Bools) -> Floats:
     np.maximum(values, offset, out=values, where=skewed)
     np.log(values, out=values, where=skewed)
     values -= _step_centres(design, values[rows], design.step[rows])[design.step]
+    _allow_for_trackers(design, values, train)
     low, middle, high = _quantiles(values[sample], (0.1, 0.5, 0.9))
     # The middle 80% of a normal distribution is 2.56 standard deviations wide.
     reach = np.where(high - low > _NO_SPREAD, _UNIT_LIMIT * (high - low) / 2.56, np.inf)
@@ -79,6 +82,33 @@ def _deviations(design: Design, train: Bools) -> Floats:
         design.values[:, -1] > np.maximum(times_done(design, train, 0.5), 1)[design.step]
     )
     return values
+
+
+def _allow_for_trackers(design: Design, values: Floats, train: Bools) -> None:
+    """Take from the gaze's deviations what each kind of eye tracker adds to them.
+
+    Kinds are compared at equal duration, which no tracker affects. So if the experts wore one
+    kind, their steadier gaze is not put down to it.
+    """
+    gaze = [at for at, feature in enumerate(design.features) if "gaze" in feature.channels]
+    fitted = train & (design.tracker >= 0)
+    if not gaze or len(np.unique(design.tracker[fitted])) < 2:
+        return
+    kinds, kind = int(design.tracker.max()) + 1, design.tracker[fitted]
+    rows, own = train[design.run], values[:, gaze]
+    names = [feature.name for feature in design.features]
+    durations = values[:, [names.index("duration")]] if "duration" in names else own[:, :1] * 0
+    pace = np.nan_to_num(group_means(durations, design.run, len(train))[fitted])
+    # Steps and kinds are fitted in turn, since a task may be done mostly under one kind.
+    for _ in range(_SWEEPS):
+        means = group_means(own, design.run, len(train))[fitted]
+        paces = np.where(np.isnan(means), np.nan, pace)
+        within = centred(paces, kind)
+        slope = ratio(np.nansum(within * means, axis=0), np.nansum(within**2, axis=0), 0)
+        offsets = np.nan_to_num(group_means(means - slope * paces, kind, kinds))
+        own -= np.vstack([offsets, np.zeros(len(gaze))])[design.tracker[design.run]]
+        own -= np.nan_to_num(_step_centres(design, own[rows], design.step[rows]))[design.step]
+    values[:, gaze] = own
 
 
 def _step_centres(design: Design, values: Floats, step: Ints) -> Floats:

@@ -8,8 +8,9 @@ from scipy.optimize import nnls
 from scipy.special import expit
 
 from praxigram.numerics.arrays import Floats, Ints
+from praxigram.skill.groups import ratio
 from praxigram.skill.measured import Feature
-from praxigram.skill.score.design import centred, group_sums, ratio
+from praxigram.skill.score.design import centred, group_sums
 
 # The directions are those of Chen, Nakamura and Kondo (arXiv:2003.03025, section 5), who rank
 # duration first, then the head, then the gaze. The sizes, and the repeats, are our judgement.

@@ -10,6 +10,7 @@ from praxigram.report.charts.theme import INK, PALETTE
 from praxigram.report.formatting import shortened
 from praxigram.skill.clues import Clues
 from praxigram.skill.clues.result import leading
+from praxigram.skill.features.catalogue import unit_of
 from praxigram.skill.measured import Feature, Measured
 
 _MOST_QUANTITIES, _MOST_TASKS, _MOST_TRIALS = 8, 4, 60
@@ -44,10 +45,10 @@ def blocks(measured: Measured, clues: Clues) -> Iterator[Block]:
     ]
     if panels:
         yield Heading("Trial by trial")
-        yield Paragraph("The mean of each trial’s runs, for each period of a unit.")
+        yield Paragraph("The mean of each trial’s runs, for a whole step and each part of it.")
         yield Picker("clue-trials", "Quantity", panels[:_MOST_QUANTITIES])
         yield Note(
-            f"This shows up to {_MOST_QUANTITIES} quantities, led by duration, for up to "
+            f"This shows up to {_MOST_QUANTITIES} quantities, led by time, for up to "
             f"{_MOST_TASKS} tasks, those with most runs, and up to {_MOST_TRIALS} trials."
         )
     yield from _gaze_against_head(measured, runs)
@@ -101,7 +102,10 @@ def _card(
         for feature, name, colour in looks
         if (points := _means(runs, feature.name))
     ]
-    return Card(title, "", [Chart(trial_lines(lines), f"By trial: {quantity}.")]) if lines else None
+    if not lines:
+        return None
+    spec = trial_lines(lines, unit_of(looks[0][0].quantity))
+    return Card(title, "", [Chart(spec, f"By trial: {quantity}.")])
 
 
 def _means(runs: pl.DataFrame, column: str) -> list[tuple[float, float]]:

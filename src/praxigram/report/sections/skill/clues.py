@@ -33,7 +33,7 @@ from praxigram.wording import counted
 _MOST_ROWS = 12
 _BLUE, _ORANGE, _GREY = PALETTE[4][0], PALETTE[1][0], "#b6bec7"
 _CONFOUNDED = Banner(
-    "Trial and task are confounded.",
+    "Practice cannot be told from task.",
     "The tasks came in much the same order, so a change over the trials may be a difference "
     "between tasks. No feature is called reliable on the strength of it.",
 )
@@ -73,7 +73,7 @@ def sections(measured: Measured, clues: Clues) -> Iterator[Section]:
 
 def _skill(clues: Clues) -> Iterator[Block]:
     features, by_trial = clues.features.drop_nulls("rank"), clues.standard == "trial"
-    if clues.confounded and by_trial:
+    if clues.misleading:
         yield _CONFOUNDED
     within = "each operator’s runs" if by_trial else "the runs"
     yield Paragraph(
@@ -82,6 +82,8 @@ def _skill(clues: Clues) -> Iterator[Block]:
             f"{' of one task' if clues.repeated or not by_trial else ', across tasks'}. A rank "
             f"correlation of −1 means that it always falls as the {clues.standard} rises, +1 that "
             "it always rises, and 0 that it does neither.",
+            "A feature is a mean over a run's steps, except for the numbers of steps and the time "
+            "from first touch to last, which are totals.",
             STAND_IN if by_trial else "",
         )
     )
@@ -92,7 +94,7 @@ def _skill(clues: Clues) -> Iterator[Block]:
         rows, title=f"rank correlation with the {clues.standard}", key=key, span=(-1, 1)
     )
     caption = sentences(_on_intervals(best, "skill"), _on_choice(best, features))
-    yield Chart(spec, "Features ranked as clues to skill.", caption, large=True)
+    yield Chart(spec, "Features ranked as clues to skill.", caption)
     yield Details("The tests of a reliable clue", [Terms(_TESTS), _tests(features)])
 
 
@@ -157,7 +159,7 @@ def _difficulty(clues: Clues) -> Iterator[Block]:
     rows = [_estimate(row, "difficulty", _ORANGE) for row in _rows(best)]
     spec = bar_rows(rows, title="correlation with rated difficulty", span=(-1, 1))
     caption = sentences(_on_intervals(best, "difficulty"), _on_choice(best, features))
-    yield Chart(spec, "Features ranked by correlation with difficulty.", caption, large=True)
+    yield Chart(spec, "Features ranked by correlation with difficulty.", caption)
 
 
 def _rows(table: pl.DataFrame) -> Iterator[dict[str, Any]]:

@@ -9,8 +9,8 @@ from praxigram.report.blocks import (
     Card,
     Cards,
     Chart,
-    Column,
     Details,
+    Heading,
     Note,
     Paragraph,
     Picker,
@@ -23,16 +23,16 @@ from praxigram.report.charts.axes import axis_for
 from praxigram.report.charts.step_panels import Curve, shaded_grid, step_curves
 from praxigram.report.charts.theme import MUTED, PALETTE
 from praxigram.report.formatting import (
-    MISSING,
     cap_note,
     number_column,
     sentences,
     shortened,
     text_column,
 )
-from praxigram.skill.difficulty import Difficulty
+from praxigram.report.sections.skill.columns import known_columns, share_column
+from praxigram.skill.difficulty import CONFIDENT, Difficulty
+from praxigram.skill.hard_steps import hardest_first
 from praxigram.skill.measured import Measured
-from praxigram.wording import percent
 
 _MOST_TASKS = 30
 _MOST_DRAWN = 18
@@ -44,15 +44,20 @@ _VARIATIONS = {
     "variation_gaze": "Gaze variance",
     "variation_head": "Head variance",
 }
-_CLASSES = (
-    ("Easy", "Not hard, even at first."),
-    ("Know-how", "Hard at first, and easy once one knows how. Explain it to newcomers."),
-    ("Skill-required", "Still hard in the last trials. It calls for practice, or an easier way."),
-)
+_UNKNOWN_KIND = "hard"
+_CLASSES = {
+    "skill-required": "Still hard in the last trials. It calls for practice, or an easier way.",
+    "know-how": "Hard at first, and easy once one knows how. Explain it to newcomers.",
+    _UNKNOWN_KIND: "Hard, but nothing shows whether practice helps. That takes the same people "
+    "doing the step in early and in late trials of a task.",
+    "easy": "Not hard, even at first.",
+    "cannot tell": "It has too few runs, or they differ too much.",
+}
+_MEASURES = {"ratings": "Rating", "behaviour": "Effort"}
 _BASES = {
     "ratings": "Ratings are means, after allowing for raters who mark everything high or low.",
-    "behaviour": "Steps without ratings are judged by effort: the pause and the looking around "
-    "before a step, and how far it overruns its own good time, as a multiple of the task's easiest "
+    "behaviour": "A step without ratings is judged by effort: the pause and any looking around "
+    "before it, and how far it overruns its own good time, as a multiple of the task's easiest "
     "steps. Being long does not make a step hard, but fetching something or waiting before it can "
     "look like effort.",
 }
@@ -64,12 +69,12 @@ def sections(measured: Measured, difficulty: Difficulty) -> Iterator[Section]:
         return
     steps = difficulty.steps.with_columns(
         kind=pl.coalesce(
-            "class", pl.when("hard").then(pl.lit("hard, kind unknown")), pl.lit("cannot tell")
+            "class", pl.when("hard").then(pl.lit(_UNKNOWN_KIND)), pl.lit("cannot tell")
         )
     )
-    tasks = (
-        measured.runs.group_by("task").len().sort("len", "task", descending=[True, False])["task"]
-    )
+    hard = hardest_first(steps)
+    by_size = measured.runs.group_by("task").len().sort("len", "task", descending=[True, False])
+    tasks = pl.concat([hard["task"], by_size["task"]]).unique(maintain_order=True)
     panels = [
         (
             shortened(task or "All runs", 60),
@@ -77,12 +82,24 @@ def sections(measured: Measured, difficulty: Difficulty) -> Iterator[Section]:
         )
         for task in tasks.head(_MOST_TASKS)
     ]
-    blocks: list[Block] = [Paragraph(sentences(*difficulty.findings)), Terms(_CLASSES)]
-    blocks += [Picker("difficulty-task", "Task", panels)] if len(panels) > 1 else panels[0][1]
-    bases = (words for basis, words in _BASES.items() if basis in steps["basis"])
-    blocks.append(
-        Note(sentences(*bases, cap_note(len(panels), len(tasks), "task", "difficulty.csv")))
-    )
+    terms = [
+        (kind.capitalize(), words) for kind, words in _CLASSES.items() if kind in steps["kind"]
+    ]
+    blocks: list[Block] = [
+        Paragraph(sentences(*difficulty.findings, *difficulty.limits)),
+        Paragraph(
+            sentences(*(words for basis, words in _BASES.items() if basis in steps["basis"]))
+        ),
+        Terms(terms),
+    ]
+    if len(panels) == 1:
+        blocks += panels[0][1]
+    else:
+        if hard.height:
+            blocks.append(_table("Hard steps, hardest first", hard, hard.head(_MOST_LISTED)))
+        blocks += [Heading("Every step, task by task"), Picker("difficulty-task", "Task", panels)]
+    if note := cap_note(len(panels), len(tasks), "task", "difficulty.csv"):
+        blocks.append(Note(note))
     yield Section("difficulty", "Which steps are hard", Place.RESULTS, blocks)
 
 
@@ -100,7 +117,7 @@ def _task(
     drawn = _commonest(steps, _MOST_DRAWN)
     cut = cap_note(drawn.height, steps.height, "step", "difficulty.csv")
     cards = [*_courses(drawn, curves, scale, cut), *_variation(drawn, cut)]
-    table = _table(steps)
+    table = _table("The class of each step", steps, _commonest(steps, _MOST_LISTED).drop("task"))
     if not curves.is_empty():
         yield Cards(cards)
         yield table
@@ -152,25 +169,32 @@ def _variation(steps: pl.DataFrame, cut: str) -> Iterator[Card]:
     yield Card("Variation", "How much runs differ on each step", [chart])
 
 
-def _table(steps: pl.DataFrame) -> Table:
-    shown = _commonest(steps, _MOST_LISTED)
-    figures = ("early", "late") if shown["late"].count() else ("overall",)
-    sure = [MISSING if p is None else percent(min(p, 0.999)) for p in shown["confidence"]]
+def _table(title: str, steps: pl.DataFrame, shown: pl.DataFrame) -> Table:
+    """Some of these steps. The task is listed if `shown` has that column."""
+    bases = shown["basis"].drop_nulls().unique().to_list()
+    measure = _MEASURES[bases[0]] if len(bases) == 1 else "Level"
+    staged = bool(shown["late"].count())
+    figures = {"early": f"{measure}, early", "late": f"{measure}, late"} if staged else {}
+    if not staged or shown.filter(pl.col("early").is_null())["overall"].count():
+        figures["overall"] = f"{measure}, all runs" if staged else measure
+    kinds = shown.select(
+        pl.concat_str("kind", pl.when("doubtful").then(pl.lit("?")), ignore_nulls=True)
+    )
     columns = [
         text_column("Step", shown["step"]),
-        text_column("Class", shown["kind"]),
-        text_column("From", shown["basis"]),
-        *(number_column(name.capitalize(), shown[name], 1) for name in figures),
-        number_column("Hard from", shown["threshold"], 1),
-        Column("Confidence", sure, numeric=True),
+        *(known_columns(shown, "task") if "task" in shown else []),
+        text_column("Class", kinds.to_series()),
+        *([text_column("Judged by", shown["basis"])] if len(bases) > 1 else []),
+        *(number_column(words, shown[name], 1) for name, words in figures.items()),
+        number_column("Threshold", shown["threshold"], 1),
+        share_column("Confidence", shown["confidence"].clip(upper_bound=0.999)),
         number_column("Runs", shown["runs"]),
     ]
     note = sentences(
-        "Early is a person's first trial or two, and late the last third. A dash is too few runs."
-        if "late" in figures
-        else "",
-        "Confidence is the chance, given how much people differ, that the true figures lie on "
-        "the same side of the threshold.",
+        "Early is a person's first trial or two, and late the last third." * staged,
+        "A step is hard from the threshold up. Confidence is the chance, given how much people "
+        f"differ, that it truly lies on that side; under {CONFIDENT:.0%}, its class has a question "
+        "mark.",
         cap_note(shown.height, steps.height, "step", "difficulty.csv"),
     )
-    return Table("The class of each step", columns, note, sortable=True)
+    return Table(title, columns, note, sortable=True)

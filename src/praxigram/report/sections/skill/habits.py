@@ -61,7 +61,7 @@ def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
     note = sentences(
         "Figures are multiples of the class's level on the same steps and trials, with 95% "
         f"intervals. A habit needs at least {MARKED}, an interval above 1, and three runs.",
-        "People who wore different eye trackers may differ for that reason alone." * watched,
+        _on_trackers(measured) if watched else "Checking cannot be seen without gaze.",
         cap_note(shown.height, habits.operators.height, "operator", "habits.csv"),
     )
     blocks: list[Block] = [
@@ -71,6 +71,12 @@ def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
         *_by_period(habits),
     ]
     yield Section("habits", "Personal habits", Place.OPERATORS, blocks)
+
+
+def _on_trackers(measured: Measured) -> str:
+    if measured.runs["tracker"].count():
+        return "Gaze is compared only among people who wore the same kind of eye tracker."
+    return "People who wore different eye trackers may differ for that reason alone."
 
 
 def _graded(operators: pl.DataFrame, grade: str) -> Column:

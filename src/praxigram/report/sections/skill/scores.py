@@ -30,10 +30,11 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
+from praxigram.report.sections.skill.columns import known_columns, share_column
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import Scores
 from praxigram.skill.score.findings import agreement_finding, curve_finding, ranking_finding
-from praxigram.wording import percent
+from praxigram.skill.score.model import UNDONE_SCORE
 
 _MOST_OPERATORS, _MOST_ROWS, _MOST_WEIGHTS, _MOST_CURVES, _MOST_POINTS = 30, 500, 12, 12, 200
 _BLUE = PALETTE[0][0]
@@ -42,7 +43,6 @@ _BLUE = PALETTE[0][0]
 def sections(measured: Measured, scores: Scores) -> Iterator[Section]:
     """The sections on the skill score. Those that the data cannot support are left out."""
     if scores.weights.is_empty():
-        yield Section("skill-scores", "Who is skilled", Place.RESULTS, [Paragraph(scores.basis)])
         return
     yield Section(
         "skill-scores", "Who is skilled", Place.RESULTS, [*_ranking(scores), _runs(scores)]
@@ -57,7 +57,7 @@ def _ranking(scores: Scores) -> Iterator[Block]:
     operators = scores.operators
     yield Paragraph(
         sentences(
-            ranking_finding(operators),
+            ranking_finding(operators, scores.runs),
             "A skill score compares a run with other runs of the same task: 0 is average, higher "
             "is better, and about two runs in three lie between −1 and 1.",
         )
@@ -88,29 +88,29 @@ def _runs(scores: Scores) -> Table:
     ranked = scores.runs.sort("skill", descending=True, nulls_last=True, maintain_order=True)
     half, cut = _MOST_ROWS // 2, len(ranked) > _MOST_ROWS
     shown = pl.concat([ranked[:half], ranked[-half:]]) if cut else ranked
+    unfinished = bool(shown["undone"].sum())
     columns = [
-        *_known_columns(shown, "run", "operator", "task", "trial", "grade"),
+        *known_columns(shown, "run", "operator", "task", "trial", "grade"),
         number_column("Skill", shown["skill"], 2),
         number_column("Error", shown["error"], 2),
+        *(_unfinished(shown) if unfinished else []),
         Column("Main reasons", shown["reasons"].fill_null("nothing to compare with").to_list()),
     ]
     note = sentences(
         "The error is one standard error. It is larger for a run with few steps or a missing "
         "channel. High and low are against other runs of the same steps.",
+        "Not done is the share by which a run has fewer steps than its task usually takes. That "
+        f"share counts as a score of {number(UNDONE_SCORE)}, and the penalty is what this has "
+        "already taken from the run's skill." * unfinished,
         "The highest and the lowest are listed." if cut else "",
         cap_note(len(shown), len(ranked), "run", "skill.csv"),
     )
     return Table("Runs, best first", columns, note, sortable=True)
 
 
-def _known_columns(table: pl.DataFrame, *names: str) -> list[Column]:
-    return [
-        (number_column if table[name].dtype.is_numeric() else text_column)(
-            name.title(), table[name]
-        )
-        for name in names
-        if table[name].is_not_null().any()
-    ]
+def _unfinished(runs: pl.DataFrame) -> list[Column]:
+    runs = runs.select(pl.when(pl.col("undone") > 0).then(pl.col("undone", "penalty")))
+    return [share_column("Not done", runs["undone"]), number_column("Penalty", runs["penalty"], 2)]
 
 
 def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
@@ -119,7 +119,7 @@ def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
     columns = [
         Column("Feature", [title[:1].upper() + title[1:] for title in shown["title"]]),
         Column("Skilled is", ["higher" if weight > 0 else "lower" for weight in shown["weight"]]),
-        Column("Share", [percent(share) for share in shown["share"]], numeric=True),
+        share_column("Share", shown["share"]),
     ]
     note = sentences(
         "Features that say much the same split their weight, so a small share does not mean that "
@@ -127,6 +127,12 @@ def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
         "Nothing here says how good the work was: a grade for each run would add that."
         if measured.standard != "grade"
         else "",
+        "Gaze is compared within each kind of eye tracker that three people or more wore."
+        * (
+            measured.runs["tracker"].drop_nulls().n_unique() > 1
+            if "tracker" in measured.runs
+            else 0
+        ),
         cap_note(len(shown), len(scores.weights), "feature", "skill_weights.csv"),
     )
     yield Table("Each feature's share of the weight", columns, note)
@@ -142,7 +148,10 @@ def _agreement(scores: Scores) -> Iterator[Block]:
     yield Paragraph(agreement_finding(scores.standard, agreement := scores.agreement))
     if agreement is None:
         return
-    pairs = (("Skill score", agreement.score, _BLUE), ("Duration alone", agreement.duration, MUTED))
+    pairs = (
+        ("Skill score", agreement.score, _BLUE),
+        ("Total time alone", agreement.duration, MUTED),
+    )
     rows = [
         Estimate(name, one.value, one.low, one.high, colour, number(one.value, 2))
         for name, one, colour in pairs
@@ -152,13 +161,13 @@ def _agreement(scores: Scores) -> Iterator[Block]:
     gain = agreement.gain
     yield Chart(
         interval_plot(rows, axis=f"Correlation with the {scores.standard}", notes="", span=span),
-        f"Agreement with the {scores.standard} of the skill score and of duration alone.",
+        f"Agreement with the {scores.standard} of the skill score and of total time alone.",
         sentences(
             f"Each of {agreement.people:,} people was scored with weights and scaling learned "
             "without them. 1 is the same order of runs, and 0 is no relation. Lines are 95% "
             "intervals.",
             "Runs are compared only with the same person's." if agreement.within_people else "",
-            f"The score's lead over duration is {number(gain.value, 2)} "
+            f"The score's lead over total time is {number(gain.value, 2)} "
             f"({number(gain.low, 2)} to {number(gain.high, 2)})."
             if gain
             else "",
@@ -167,7 +176,10 @@ def _agreement(scores: Scores) -> Iterator[Block]:
 
 
 def _curves(scores: Scores) -> Iterator[Block]:
-    yield Paragraph(curve_finding(scores.curves))
+    yield Paragraph(
+        curve_finding(scores.curves)
+        or "No curve is fitted, because a change over the trials may be a difference between tasks."
+    )
     curves = scores.curves.drop_nulls("last")
     if curves.is_empty():
         yield Note("To see learning, have each operator repeat a task at least four times.")

@@ -16,20 +16,26 @@ from praxigram.report.blocks import (
     Picker,
     Place,
     Section,
+    Table,
 )
 from praxigram.report.charts.gaze_maps import gaze_maps
 from praxigram.report.charts.timeline import unit_timeline
-from praxigram.report.formatting import cap_note, sentences, shortened
+from praxigram.report.formatting import cap_note, number_column, sentences, shortened
+from praxigram.report.sections.skill.columns import MOVEMENT_NOTE, known_columns, movement_columns
+from praxigram.skill.findings import what_was_measured
 from praxigram.skill.heat import GazeHeat
 from praxigram.skill.measured import Measured
+from praxigram.study import RUN_KEYS
 from praxigram.study.ordering import natural_order
 from praxigram.wording import counted, figure
 
+_MOST_LISTED = 200
 _MOST_RUNS = 400
 _MOST_UNITS = 4000
 _MOST_UNITS_OF_A_RUN = 60
 _OPEN_MAPS = 6
-_STAGES = {"early": "Early", "late": "Late", "all": "All runs"}
+_STAGES = {"early": "Early, ", "late": "Late, ", "all": ""}
+_FEWEST_TOUCHES = 5
 
 
 def sections(measured: Measured, heat: GazeHeat | None) -> Iterator[Section]:
@@ -37,6 +43,31 @@ def sections(measured: Measured, heat: GazeHeat | None) -> Iterator[Section]:
     if heat is not None:
         yield Section("gaze-heat", "Where the gaze rests", Place.MEASURES, _heat_blocks(heat))
     yield Section("units", "Each run, step by step", Place.RUNS, _timeline_blocks(measured))
+
+
+def measured_section(measured: Measured) -> Section:
+    """The steps with their plainest figures, for a study in which no run has a score."""
+    shown = measured.units.head(_MOST_LISTED)
+    several = measured.runs.height > 1
+    movement = movement_columns(shown, "_operating")
+    columns = [
+        *known_columns(shown, *(RUN_KEYS if several else ()), "step"),
+        *(
+            number_column(f"{n.title()} (s)", shown[n], 1)
+            for n in ("start", "end")
+            if shown[n].count()
+        ),
+        *movement,
+    ]
+    note = sentences(
+        f"Movement is measured from start to end. {MOVEMENT_NOTE}" * bool(movement),
+        cap_note(shown.height, measured.units.height, "step", "units.csv"),
+    )
+    blocks: list[Block] = [
+        Paragraph(sentences(*what_was_measured(measured))),
+        Table("The steps", columns, note, sortable=True),
+    ]
+    return Section("skill-measured", "What was measured", Place.RESULTS, blocks)
 
 
 def _timeline_blocks(measured: Measured) -> list[Block]:
@@ -57,7 +88,7 @@ def _timeline_blocks(measured: Measured) -> list[Block]:
     panels = [(_run_label(run), _timeline(of_run[run["row"],])) for run in shown.to_dicts()]
     introduction = sentences(
         "A unit is one step with all that leads up to it: it lasts from the end of one touch to "
-        "the end of the next.",
+        "the end of the next. A touch is the step itself, from its start to its end.",
         "The operator first only looks (gazing), then moves the hand to the place (approach), "
         "then works there (operating)."
         if units["approach"].count()
@@ -87,7 +118,9 @@ def _timeline(units: pl.DataFrame) -> list[Block]:
 
 def _heat_blocks(heat: GazeHeat) -> list[Block]:
     maps = heat.maps.with_row_index("map").partition_by("task", "step", maintain_order=True)
-    cards = [_heat_card(heat, rows) for rows in maps]
+    pooled, *own = maps
+    drawn = [pooled, *(rows for rows in own if rows["units"].sum() >= _FEWEST_TOUCHES)]
+    cards = [_heat_card(heat, rows) for rows in drawn]
     if heat.maps["stage"][0] == "all":
         stages = "There are no early and late trials to compare."
     elif heat.same_task:
@@ -108,8 +141,11 @@ def _heat_blocks(heat: GazeHeat) -> list[Block]:
     note = sentences(
         f"A map is {figure(2 * heat.reach)} wide, in the steps' unit of length, with x to the "
         "right and y downwards. Maps side by side share a colour scale.",
+        f"A map needs {_FEWEST_TOUCHES} touches, so early and late are joined where one has fewer."
+        if heat.maps["stage"][0] != "all"
+        else f"A hotspot's own map needs {_FEWEST_TOUCHES} touches.",
         f"Of {counted(heat.hotspots, 'hotspot')}, the {len(cards) - 1} with most gaze are drawn."
-        if heat.hotspots > len(cards) - 1
+        if heat.hotspots > len(cards) - 1 > 0
         else "",
     )
     return [*blocks, Note(note)]
@@ -117,10 +153,11 @@ def _heat_blocks(heat: GazeHeat) -> list[Block]:
 
 def _heat_card(heat: GazeHeat, rows: pl.DataFrame) -> Card:
     task, step = rows["task"][0], rows["step"][0]
-    maps = [
-        (f"{_STAGES[stage]}, {counted(units, 'touch', 'touches')}", heat.shares[number])
-        for number, stage, units in rows.select("map", "stage", "units").iter_rows()
-    ]
+    found = [(_STAGES[s], n, heat.shares[m]) for m, s, n in rows["map", "stage", "units"].rows()]
+    if len(found) < 2 or any(units < _FEWEST_TOUCHES for _, units, _ in found):
+        total = sum(units for _, units, _ in found)
+        found = [("", total, sum(shares * units / total for _, units, shares in found))]
+    maps = [(stage + counted(units, "touch", "touches"), shares) for stage, units, shares in found]
     title = "All hotspots together" if step is None else shortened(step, 40)
     chart = Chart(gaze_maps(maps), f"Heat maps of the gaze: {title}.")
     return Card(title, "every task" if step is None else shortened(task or "", 40), [chart])

@@ -53,10 +53,15 @@ class Groups:
         return self.centred(ranks.to_numpy().astype(np.float64))
 
 
-def ratio(above: Floats, below: Floats) -> Floats:
-    """Divide, leaving a gap where the divisor is not positive."""
-    gaps = np.full(np.broadcast_shapes(above.shape, below.shape), np.nan)
-    return np.asarray(np.divide(above, below, out=gaps, where=below > 0))
+def numbered(names: pl.Series) -> Ints:
+    """Number names from 0 in their sorted order. Gaps count as one name, the first."""
+    return names.cast(pl.String).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
+    """Divide where the divisor is positive."""
+    out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)
+    return np.asarray(np.divide(above, below, out=out, where=below > 0))
 
 
 def known(values: Floats) -> Floats:
