@@ -42,19 +42,16 @@ def competency(
     format: options.Format = None,
     column: options.ColumnChoices = None,
 ) -> None:
-    """Score each operator's competencies, with intervals, and compare the operators."""
+    """Score the competencies of people or agents, with intervals, and compare them."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        result = praxigram.score_competency(
-            study,
-            suite=suite,
-            references=praxigram.readers.read_references(references) if references else None,
-            resamples=resamples,
-            seed=seed,
-            jobs=jobs,
+        from praxigram.analyze.competency import competency_results
+
+        results = competency_results(
+            study, suite=suite, references=references, resamples=resamples, seed=seed, jobs=jobs
         )
         others = options.files_among(suite, references)
-        return praxigram.Analysis(study, (result,), other_files=others)
+        return praxigram.Analysis(study, results, other_files=others)
 
     source = Source(inputs, format, column, prefer="scores")
     run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)

@@ -1,5 +1,6 @@
 """From the rows of the scores table to one outcome for each run."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -17,6 +18,7 @@ from praxigram.wording import counted
 _ROW = "__run__"
 _NO_MEASURES = (*RUN_KEYS, "trial", "timestep", "score", "episode", "simulated")
 _FEWEST_TO_SEE_A_TOTAL = 5
+_FEW_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,27 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
         curves = curves.drop(_ROW).drop_nulls("timestep")
     finals = finals.select(*RUN_KEYS, "steps", "score", *measures)
     return Outcomes(finals, curves, measures, omissions, tuple(notes))
+
+
+def few_runs(runs: pl.Series) -> Iterator[str]:
+    """A caution, given each operator's number of runs of each task."""
+    if runs.is_empty():
+        return
+    if (runs == 1).all():
+        yield (
+            "Each operator has one run of each task, so there are no intervals, and no difference "
+            "can be told from chance."
+        )
+    elif 2 * (runs == 1).sum() > len(runs):
+        yield (
+            "Most tasks were run only once by an operator, and a score that rests mostly on such "
+            "tasks gets no interval. Five or more runs of each would help."
+        )
+    elif 2 * (runs <= _FEW_RUNS).sum() >= len(runs):
+        yield (
+            f"Most tasks have {_FEW_RUNS} runs or fewer by an operator, so more runs could change "
+            "a lead, and any interval is too narrow. Five or more of each would help."
+        )
 
 
 def _refuse_running_totals(rows: pl.DataFrame) -> None:

@@ -1,12 +1,21 @@
 """Suites: what a benchmark's tasks are, and which behaviours they test."""
 
-from praxigram.suites.loading import FILE_NAME, SHIPPED, load_suite, suite_for, suite_of
-from praxigram.suites.suite import Behaviour, Suite, Task
+from praxigram.suites.loading import (
+    FILE_NAME,
+    FOR_METRICS,
+    SHIPPED,
+    load_suite,
+    suite_for,
+    suite_of,
+)
+from praxigram.suites.suite import Behaviour, Measure, Suite, Task
 
 __all__ = [
     "FILE_NAME",
+    "FOR_METRICS",
     "SHIPPED",
     "Behaviour",
+    "Measure",
     "Suite",
     "Task",
     "load_suite",

@@ -12,7 +12,10 @@ from praxigram.study.options import checked
 from praxigram.suites.suite import Suite
 from praxigram.wording import listed, quoted
 
-SHIPPED = ("crew-wildfire", "crew-wildfire-script")
+FOR_METRICS = "operator-metrics"
+"""The suite for logs that come with none."""
+
+SHIPPED = ("crew-wildfire", "crew-wildfire-script", FOR_METRICS)
 FILE_NAME = "suite.toml"
 """The name under which a suite is found among the files of the input."""
 
@@ -33,10 +36,12 @@ def load_suite(suite: Suite | str | Path) -> Suite:
                 f"{suite}: extends is {quoted(parent)}. Use {listed(SHIPPED, last='or')}."
             )
         inherited = load_suite(parent).model_dump()
-        own_tasks = values.get("tasks", {})
+        if "behaviours" in values:
+            inherited["note"] = ""
+        for part in ("tasks", "measures"):
+            if isinstance(values.get(part), dict):
+                values[part] = inherited[part] | values[part]
         values = inherited | values
-        if isinstance(own_tasks, dict):
-            values["tasks"] = inherited["tasks"] | own_tasks
     return checked(Suite, values, source=Path(suite).name)
 
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
-MOST_POINTS = 500
+from praxigram.numerics.arrays import Floats
 
-_Floats = npt.NDArray[np.float64]
+MOST_POINTS = 500
 
 
 def mean_curves(steps: pl.DataFrame, metrics: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
@@ -64,13 +63,13 @@ def _spans(rows: pl.DataFrame) -> dict[str, list[slice]]:
     return spans
 
 
-def _held(times: _Floats, values: _Floats, grid: _Floats) -> _Floats:
+def _held(times: Floats, values: Floats, grid: Floats) -> Floats:
     known = ~np.isnan(values)
     latest = np.searchsorted(times[known], grid, side="right")
     return np.concatenate([[np.nan], values[known]])[latest]
 
 
-def _across_runs(held: _Floats, grid: _Floats) -> _Floats:
+def _across_runs(held: Floats, grid: Floats) -> Floats:
     counts = (~np.isnan(held)).sum(axis=0)
     begun = counts > 0
     held = held[:, begun]

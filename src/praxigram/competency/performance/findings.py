@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 from polars import col
 
+from praxigram.competency.outcomes import few_runs
 from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TOKENS
 from praxigram.suites import Suite
-from praxigram.wording import counted, figure, listed
+from praxigram.wording import counted, figure, listed, named
 
-_FEW_RUNS = 10
 _MOST_NAMED = 4
 
 
@@ -21,6 +21,7 @@ def findings_of(runs: pl.DataFrame, summary: pl.DataFrame, suite: Suite | None) 
     yield from _leaders(scores)
     yield from _least_steady(summary.filter(metric="score"))
     yield _evidence(runs, scores)
+    yield from few_runs(scores.filter(~col("operator").is_in(_idle(scores, suite)))["runs"])
     if suite:
         yield from _against_baseline(scores, suite)
     yield from _costs(summary)
@@ -48,7 +49,7 @@ def _leaders(scores: pl.DataFrame) -> Iterator[str]:
     if remaining := sum(count for _, count in others[_MOST_NAMED - 1 :]):
         rest.append(f"others on {remaining:,}")
     share = f"{most:,} of the {where}" if most < tasks else f"each of the {where}"
-    share = share if tasks > 1 else leads["task"][0]
+    share = share if tasks > 1 else named(leads["task"][0])
     text = f"{first} has the best mean final score on {share}"
     text += f"; {listed(rest)}." if rest else "."
     if tied := tasks - leads.height:
@@ -71,7 +72,7 @@ def _least_steady(scores: pl.DataFrame) -> Iterator[str]:
     share = (col("max") - col("min")) / pl.max_horizontal(col("max").abs(), col("min").abs())
     row = varied.sort(-share, "task").row(0, named=True)
     text = (
-        f"On {row['task']}, {row['operator']} ends between {figure(row['min'])} and "
+        f"On {named(row['task'])}, {row['operator']} ends between {figure(row['min'])} and "
         f"{figure(row['max'])}, with a mean of {figure(row['mean'])}."
     )
     yield text + (" For its size, no task's score varies more." if scores.height > 1 else "")
@@ -83,21 +84,21 @@ def _evidence(runs: pl.DataFrame, scores: pl.DataFrame) -> str:
     each = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
     text = (
         f"The summary covers {counted(runs.height, 'run')} by {counted(operators, 'operator')} "
-        f"on {counted(tasks, 'task')}. Each mean rests on {each}"
+        f"on {counted(tasks, 'task')}. Each mean rests on {each}."
     )
-    if most == 1:
-        text += ", so nothing shows how much a score varies, and any difference may be chance."
-    elif fewest < _FEW_RUNS:
-        text += ", which is few: more runs could change a mean or a lead."
-    else:
-        text += "."
     if gaps := operators * tasks - scores.height:
         text += f" Of the {operators * tasks:,} pairs of operator and task, {gaps:,} had no run."
     return text
 
 
+def _idle(scores: pl.DataFrame, suite: Suite | None) -> list[str]:
+    return [
+        name for name in scores["operator"].unique().sort() if suite and suite.is_baseline(name)
+    ]
+
+
 def _against_baseline(scores: pl.DataFrame, suite: Suite) -> Iterator[str]:
-    idle = [name for name in scores["operator"].unique().sort() if suite.is_baseline(name)]
+    idle = _idle(scores, suite)
     is_idle = col("operator").is_in(idle)
     if not idle:
         return
@@ -108,7 +109,8 @@ def _against_baseline(scores: pl.DataFrame, suite: Suite) -> Iterator[str]:
         .sort()
     )
     if len(unbeaten):
-        yield f"No operator's mean beats {listed(idle, last='or')} on {listed(unbeaten, most=4)}."
+        where = listed(map(named, unbeaten), most=4)
+        yield f"No operator’s mean beats {listed(idle, last='or')} on {where}."
 
 
 def _costs(summary: pl.DataFrame) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from praxigram.competency.outcomes import Outcomes
 from praxigram.competency.performance import layouts
 from praxigram.study import Result
 
@@ -33,6 +34,8 @@ class PerformanceResult(Result):
         The tasks whose curves hold only some of their timesteps.
     notes
         Sentences on how rows were combined into runs.
+    outcomes
+        The runs as they were read, so that competency scores need not read them again.
     """
 
     name = "performance"
@@ -46,6 +49,7 @@ class PerformanceResult(Result):
     usage: tuple[str, ...]
     thinned: tuple[str, ...]
     notes: tuple[str, ...]
+    outcomes: Outcomes
 
     @property
     def operators(self) -> list[str]:

@@ -58,6 +58,7 @@ def summarize_performance(
         usage=tuple(usage),
         thinned=tuple(thinned),
         notes=outcomes.notes,
+        outcomes=outcomes,
     )
 
 
@@ -105,5 +106,5 @@ def _not_given(runs: pl.DataFrame, usage: list[str]) -> Iterator[Omission]:
         reason = "no suite gives these tasks a fixed number of agents"
         yield Omission("analysis", reason, ("rates against the number of agents",))
     elif timed and len(teamless):
-        reason = "from the rates against the number of agents only, since theirs is not fixed"
+        reason = "only from the charts of usage by team size, as it has no fixed team"
         yield Omission("task", reason, tuple(teamless))

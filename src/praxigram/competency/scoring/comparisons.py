@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 import polars as pl
-from polars import col
 
 from praxigram.competency.scoring import evidence
 from praxigram.competency.scoring.samples import (
@@ -14,6 +13,7 @@ from praxigram.competency.scoring.samples import (
     Samples,
     frame,
     members_of,
+    repeated,
     shared_tasks,
     strata_of,
     triples,
@@ -22,6 +22,7 @@ from praxigram.numerics import bootstrap
 from praxigram.numerics.progress import stage
 
 MOST_IN_ALL_PAIRS = 20
+MOST_IN_PAIRS = 200
 
 Pair = tuple[str, str]
 _ENDS: dict[str, type] = {"low": float, "high": float}
@@ -29,7 +30,11 @@ _ENDS: dict[str, type] = {"low": float, "high": float}
 
 def pairs_of(ranked: Sequence[str], samples: Samples) -> list[Pair]:
     """Every pair with a shared task. Among many: the best with each, and each with the next."""
-    pairs = list(combinations(ranked, 2)) if len(ranked) <= MOST_IN_ALL_PAIRS else _thinned(ranked)
+    pairs = (
+        list(combinations(ranked, 2))
+        if len(ranked) <= MOST_IN_ALL_PAIRS
+        else _thinned(ranked[:MOST_IN_PAIRS])
+    )
     return [(one, other) for one, other in pairs if samples[one].keys() & samples[other].keys()]
 
 
@@ -40,7 +45,8 @@ def improvements(samples: Samples, pairs: Sequence[Pair], draws: Draws) -> pl.Da
         for one, other in pairs:
             tasks = shared_tasks(samples[one], samples[other])
             sides = strata_of(samples[one], tasks), strata_of(samples[other], tasks)
-            [(chance, low, high)] = triples(bootstrap.probability_of_improvement(*sides, **draws))
+            found = bootstrap.probability_of_improvement(*sides, **draws)
+            [(chance, low, high)] = triples(found, repeated(*sides))
             rows.append((one, other, chance, low, high, len(tasks)))
             rows.append((other, one, 1 - chance, 1 - high, 1 - low, len(tasks)))
             advance()
@@ -69,12 +75,7 @@ def differences(
     if len(normalised) > MOST_IN_ALL_PAIRS:
         # The data chose these pairs, so the correction is for all that it could have chosen.
         family = math.comb(len(normalised), 2) * (1 + len(behaviours))
-    corrected = evidence.holm(table["p"].to_numpy(), family=family)
-    table = table.with_columns(p=pl.Series(corrected, nan_to_null=True))
-    clear_of_zero = (col("low") > 0) | (col("high") < 0)
-    return table.with_columns(
-        supported=((col("p") < evidence.LEVEL) & clear_of_zero).fill_null(False)
-    )
+    return evidence.with_verdicts(table, family)
 
 
 def _thinned(ranked: Sequence[str]) -> list[Pair]:
@@ -85,7 +86,7 @@ def _in_iqm(samples: Samples, pair: Pair, draws: Draws) -> tuple[float, ...]:
     first, second = (samples[name] for name in pair)
     tasks = shared_tasks(first, second)
     sides = strata_of(first, tasks), strata_of(second, tasks)
-    found = list(triples(bootstrap.differences(*sides, "aggregates", **draws)))
+    found = list(triples(bootstrap.differences(*sides, "aggregates", **draws), repeated(*sides)))
     difference, low, high = found[bootstrap.AGGREGATES.index("iqm")]
     noises = (evidence.noise_of_iqm([side[task] for task in tasks]) for side in (first, second))
     return difference, low, high, len(tasks), evidence.p_value(difference, *noises)
@@ -98,7 +99,9 @@ def _in_behaviours(
     tasks = shared_tasks(first, second)
     members = members_of(behaviours, tasks)
     sides = strata_of(first, tasks), strata_of(second, tasks)
-    found = triples(bootstrap.differences(*sides, members, **draws))
+    found = triples(
+        bootstrap.differences(*sides, members, **draws), repeated(*sides, members=members)
+    )
     for code, inside, (difference, low, high) in zip(behaviours, members, found, strict=True):
         if own := [task for task, member in zip(tasks, inside, strict=True) if member]:
             noises = (evidence.noise_of_average([side[t] for t in own]) for side in (first, second))

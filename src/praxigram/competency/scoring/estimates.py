@@ -13,15 +13,18 @@ from praxigram.competency.scoring.samples import (
     Samples,
     frame,
     members_of,
+    repeated,
     strata_of,
     triples,
 )
 from praxigram.numerics import bootstrap
-from praxigram.numerics.arrays import Floats
+from praxigram.numerics.arrays import Bools, Floats
+from praxigram.numerics.bootstrap import Strata
 
 _THRESHOLDS = 50
 _CHECKPOINTS = 30
 _WEAK_TASKS = 3
+_SAME_WHEN_ROUNDED = 0.005
 # A band is only drawn, and costs one interval for each of its points.
 _BAND_RESAMPLES = 2000
 _ENDS: dict[str, type] = {"low": float, "high": float}
@@ -32,8 +35,10 @@ def competencies(clipped: Samples, behaviours: Behaviours, draws: Draws) -> pl.D
     rows = []
     for operator, scores in clipped.items():
         members = members_of(behaviours, list(scores))
-        found = bootstrap.task_averages(strata_of(scores, scores), members, **draws)
-        for code, triple, ran in zip(behaviours, triples(found), members.sum(axis=1), strict=True):
+        strata = strata_of(scores, scores)
+        sound = repeated(strata, members=members)
+        found = triples(bootstrap.task_averages(strata, members, **_for(sound, draws)), sound)
+        for code, triple, ran in zip(behaviours, found, members.sum(axis=1), strict=True):
             rows.append((operator, code, *triple, int(ran), len(behaviours[code])))
     table = frame(rows, operator=str, behaviour=str, score=float, **_ENDS, tasks_run=int, tasks=int)
     return table.with_columns(col("score", "low", "high").clip(0, 1))
@@ -41,15 +46,13 @@ def competencies(clipped: Samples, behaviours: Behaviours, draws: Draws) -> pl.D
 
 def aggregates(normalised: Samples, draws: Draws) -> pl.DataFrame:
     """Each operator's IQM, mean, median and optimality gap."""
-    rows = [
-        (operator, statistic, *triple, len(scores))
-        for operator, scores in normalised.items()
-        for statistic, triple in zip(
-            bootstrap.AGGREGATES,
-            triples(bootstrap.aggregates(strata_of(scores, scores), **draws)),
-            strict=True,
-        )
-    ]
+    rows = []
+    for operator, scores in normalised.items():
+        strata = strata_of(scores, scores)
+        sound = repeated(strata)
+        found = triples(bootstrap.aggregates(strata, **_for(sound, draws)), sound)
+        for statistic, triple in zip(bootstrap.AGGREGATES, found, strict=True):
+            rows.append((operator, statistic, *triple, len(scores)))
     return frame(rows, operator=str, statistic=str, value=float, **_ENDS, tasks=int)
 
 
@@ -58,8 +61,10 @@ def profiles(normalised: Samples, draws: Draws) -> pl.DataFrame:
     levels = _thresholds(np.concatenate([s for own in normalised.values() for s in own.values()]))
     rows = []
     for operator, scores in normalised.items():
-        found = bootstrap.performance_profile(strata_of(scores, scores), levels, **_fewer(draws))
-        rows += [(operator, at, *t) for at, t in zip(levels.tolist(), triples(found), strict=True)]
+        strata = strata_of(scores, scores)
+        shares = bootstrap.performance_profile(strata, levels, **_fewer(draws))
+        found = triples(shares, repeated(strata))
+        rows += [(operator, at, *t) for at, t in zip(levels.tolist(), found, strict=True)]
     return frame(rows, operator=str, threshold=float, share=float, **_ENDS)
 
 
@@ -86,24 +91,28 @@ def task_scores(runs: pl.DataFrame) -> pl.DataFrame:
     return cells.sort("operator", "task")
 
 
-def weakest(competency: pl.DataFrame, tasks: pl.DataFrame, behaviours: Behaviours) -> pl.DataFrame:
-    """Each operator's lowest competency, and its worst tasks there. Ties go to the first."""
+def weakest(competency: pl.DataFrame, cells: pl.DataFrame, *, by: pl.Expr) -> pl.DataFrame:
+    """Each operator's lowest behaviour, its worst tasks there, and the behaviours level with it.
+
+    Those are the ones that lie within its interval. `cells` has operator, behaviour, task, clipped.
+    """
+    at = by.arg_min()
+    reach = pl.max_horizontal(col("high") - col("score"), _SAME_WHEN_ROUNDED).get(at)
+    level = (by <= by.min() + reach) & (pl.int_range(pl.len()) != at)
     lowest = (
         competency.drop_nulls("score")
         .group_by("operator", maintain_order=True)
-        .agg(col("behaviour", "score").get(col("score").arg_min()))
-    )
-    pairs = [(code, task) for code, own in behaviours.items() for task in own]
-    behind = lowest.join(frame(pairs, behaviour=str, task=str), on="behaviour").join(
-        tasks.select("operator", "task", "clipped"), on=["operator", "task"]
+        .agg(col("behaviour", "score").get(at), level_with=col("behaviour").filter(level))
     )
     worst = (
-        behind.filter(col("clipped") <= col("score") + 1e-12)
+        cells.join(lowest, on=["operator", "behaviour"], how="semi")
+        .filter(col("clipped") <= col("clipped").mean().over("operator") + 1e-12)
         .sort("clipped", "task")
         .group_by("operator")
         .agg(tasks=pl.struct("task", "clipped").head(_WEAK_TASKS))
     )
-    return lowest.join(worst, on="operator", maintain_order="left")
+    table = lowest.join(worst, on="operator", maintain_order="left")
+    return table.select("operator", "behaviour", "score", "tasks", "level_with")
 
 
 def _curve(steps: pl.DataFrame, draws: Draws) -> list[tuple[str | float, ...]]:
@@ -120,7 +129,8 @@ def _curve(steps: pl.DataFrame, draws: Draws) -> list[tuple[str | float, ...]]:
         ]
     )
     sizes = runs["task"].unique_counts().to_numpy().astype(np.int64)
-    found = triples(bootstrap.curve_iqm(values, sizes, **_fewer(draws)))
+    sound = repeated(Strata(values[:, 0], sizes))
+    found = triples(bootstrap.curve_iqm(values, sizes, **_fewer(draws)), sound)
     return [(steps["operator"][0], at, *t) for at, t in zip(times.tolist(), found, strict=True)]
 
 
@@ -132,6 +142,11 @@ def _thresholds(scores: Floats) -> Floats:
     power = 10.0 ** math.floor(math.log10(least))
     step = next(size * power for size in (1, 2, 2.5, 5, 10) if size * power >= least)
     return np.round(step * np.arange(math.floor(low / step), math.ceil(high / step) + 1), 10)
+
+
+def _for(sound: Bools, draws: Draws) -> Draws:
+    """No resamples to speak of, where no interval will be given."""
+    return draws if sound.any() else {**draws, "resamples": min(draws["resamples"], 1)}
 
 
 def _fewer(draws: Draws) -> Draws:

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
+from polars import col
 from scipy.special import stdtr
 
 from praxigram.numerics.arrays import Floats
@@ -67,6 +69,17 @@ def holm(p_values: Floats, *, family: int) -> Floats:
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.maximum.accumulate(p_values[order] * (family - np.arange(len(order))))
     return np.minimum(adjusted, 1)
+
+
+def with_verdicts(differences: pl.DataFrame, family: int) -> pl.DataFrame:
+    """Correct the p of each difference, and say whether the data supports it."""
+    corrected = pl.Series(holm(differences["p"].to_numpy(), family=family), nan_to_null=True)
+    clear_of_zero = (col("low") > 0) | (col("high") < 0)
+    return differences.with_columns(
+        p=corrected,
+        supported=((corrected < LEVEL) & clear_of_zero).fill_null(False),
+        p_uncorrected="p",
+    )
 
 
 def _variances(scores: Floats, runs: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """The result of scoring a benchmark."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 from polars import col
 
+from praxigram.errors import InputError
 from praxigram.study import Result
 from praxigram.study.export import as_latex, as_markdown
 
@@ -21,6 +22,8 @@ class Standing:
     ----------
     behaviours
         The name of each behaviour, by its code.
+    meanings
+        What each behaviour rests on, in a sentence or two.
     competency
         operator, behaviour, score, low, high, tasks_run and tasks. A behaviour that an operator
         never ran has no score.
@@ -30,7 +33,8 @@ class Standing:
         Whether the aggregates, profiles and curves of all operators rest on the same tasks.
     differences
         operator, versus, statistic ("iqm" or "competency"), behaviour, difference, low, high,
-        tasks, p (corrected for the number of comparisons) and supported.
+        tasks, p (corrected for the number of comparisons), supported and p_uncorrected, which
+        goes with the interval.
     task_scores, run_scores
         The normalised scores, as means per task and per run.
     profiles
@@ -38,10 +42,12 @@ class Standing:
     curves
         operator, timestep, iqm, low and high. Empty without timesteps.
     weakest
-        operator, behaviour, score, and the tasks that hold it down with their scores, worst first.
+        operator, behaviour, score, the tasks that hold it down with their scores (worst first),
+        and level_with, the other behaviours that could as well be the weakest.
     """
 
     behaviours: Mapping[str, str]
+    meanings: Mapping[str, str]
     competency: pl.DataFrame
     aggregates: pl.DataFrame
     comparable: bool
@@ -51,6 +57,19 @@ class Standing:
     profiles: pl.DataFrame
     curves: pl.DataFrame
     weakest: pl.DataFrame
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        tables = {
+            "competency": self.competency,
+            "aggregates": self.aggregates,
+            "differences": self.differences,
+            "task_scores": self.task_scores,
+            "run_scores": self.run_scores,
+        }
+        if self.profiles.height:
+            tables |= {"bcs_stats": self.bcs_stats, "performance_profiles": self.profiles}
+        return tables | ({"sample_efficiency": self.curves} if self.curves.height else {})
 
     @property
     def bcs_stats(self) -> pl.DataFrame:
@@ -74,41 +93,73 @@ class CompetencyResult(Result):
     operators
         Best first, without the baseline operators.
     improvement
-        operator, versus, probability, low, high and tasks, for both orders of each pair.
+        operator, versus, probability, low, high and tasks, for both orders of each pair. Only a
+        benchmark has it.
     standing
         All the rest. None without baselines and targets.
+    kinds
+        "person" or "agent", for the operators of whom the study says so.
+    tabled
+        The operators of the scores table, in the order of `PerformanceResult.operators`.
     """
 
     name = "competency"
     title = "Competency"
 
     operators: tuple[str, ...]
-    improvement: pl.DataFrame
     standing: Standing | None
+    improvement: pl.DataFrame = field(default_factory=pl.DataFrame)
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    tabled: tuple[str, ...] = ()
+
+    @property
+    def competency(self) -> pl.DataFrame:
+        """Each operator's score in each behaviour, with the behaviour's name."""
+        standing = self._scaled()
+        name = col("behaviour").replace(dict(standing.behaviours))
+        return self._marked(standing.competency.with_columns(behaviour_name=name))
+
+    @property
+    def aggregates(self) -> pl.DataFrame:
+        """Each operator's scores over all tasks."""
+        return self._marked(self._scaled().aggregates)
+
+    @property
+    def differences(self) -> pl.DataFrame:
+        """The differences between pairs of operators, and which of them the data supports."""
+        return self._scaled().differences
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        if (standing := self.standing) is None:
-            return {"improvement": self.improvement}
-        tables = {
-            "competency": standing.competency,
-            "aggregates": standing.aggregates,
-            "improvement": self.improvement,
-            "bcs_stats": standing.bcs_stats,
-            "differences": standing.differences,
-            "task_scores": standing.task_scores,
-            "run_scores": standing.run_scores,
-            "performance_profiles": standing.profiles,
-        }
-        return tables | ({"sample_efficiency": standing.curves} if standing.curves.height else {})
+        if self.standing is None:
+            return {"improvement": self._marked(self.improvement)}
+        tables = {"competency": self.competency, "aggregates": self.aggregates}
+        tables |= {"improvement": self.improvement} if self.improvement.width else {}
+        return tables | self.standing.tables() | tables
 
     def figures(self) -> dict[str, Any]:
         if self.standing is None:
             return {}
-        iqm = self.standing.aggregates.filter(statistic="iqm")
+        statistic = self.standing.aggregates["statistic"][0]
+        values = self.standing.aggregates.filter(statistic=statistic)
         return {
-            "iqm": dict(iqm.select("operator", "value").iter_rows()),
+            statistic: dict(values.select("operator", "value").iter_rows()),
             "supported_differences": self.standing.differences["supported"].sum(),
         }
+
+    def _scaled(self) -> Standing:
+        if self.standing is None:
+            raise InputError(
+                "These scores have no scale, so there is only `improvement`. Give references= "
+                "or suite= for the rest."
+            )
+        return self.standing
+
+    def _marked(self, table: pl.DataFrame) -> pl.DataFrame:
+        if not self.kinds:
+            return table
+        return table.with_columns(
+            kind=col("operator").replace_strict(dict(self.kinds), default=None)
+        )
 
     def documents(self) -> dict[str, str]:
         return {
@@ -118,7 +169,8 @@ class CompetencyResult(Result):
         }
 
     def _for_print(self) -> dict[str, tuple[pl.DataFrame, str]]:
-        intervals = "Brackets hold 95% stratified bootstrap intervals, where the runs allow one."
+        method = "stratified bootstrap " if self.improvement.width else ""
+        intervals = f"Brackets hold 95% {method}intervals, where the runs allow one."
         printed = {}
         if standing := self.standing:
             cells = _with_cells(standing.competency, "score")

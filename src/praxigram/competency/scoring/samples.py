@@ -49,10 +49,20 @@ def members_of(behaviours: Behaviours, tasks: Sequence[str]) -> Bools:
     return np.array([[task in own for task in tasks] for own in map(set, behaviours.values())])
 
 
-def triples(estimate: Estimate) -> Iterator[tuple[float, float, float]]:
-    """The value, low and high of each output."""
-    parts = (estimate.value, estimate.low, estimate.high)
-    return zip(*(np.ravel(part).tolist() for part in parts), strict=True)
+def repeated(*operators: Strata, members: Bools | None = None) -> Bools:
+    """Whether each operator repeated at least half of the tasks, or of each row of `members`.
+
+    A bootstrap takes a single run as certain, so with fewer its interval would be far too narrow.
+    """
+    inside = np.ones((1, len(operators[0].sizes)), bool) if members is None else members
+    again = [(inside & (operator.sizes > 1)).sum(axis=1) for operator in operators]
+    return np.asarray(2 * np.min(again, axis=0) >= inside.sum(axis=1))
+
+
+def triples(estimate: Estimate, sound: Bools) -> Iterator[tuple[float, float, float]]:
+    """The value, low and high of each output. An interval that is not `sound` is NaN."""
+    ends = (np.where(sound, end, np.nan) for end in (estimate.low, estimate.high))
+    return zip(*(np.ravel(part).tolist() for part in (estimate.value, *ends)), strict=True)
 
 
 def frame(rows: Sequence[Sequence[Any]], **columns: type) -> pl.DataFrame:

@@ -1,20 +1,23 @@
 """Score the operators of a benchmark."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from polars import col
 
-from praxigram.competency.outcomes import Outcomes, outcomes_of
+from praxigram.competency.kinds import kinds_of
+from praxigram.competency.outcomes import Outcomes, few_runs, outcomes_of
 from praxigram.competency.scoring import comparisons, estimates, findings
-from praxigram.competency.scoring.normalise import TARGET_BELOW, normalise
+from praxigram.competency.scoring.normalise import TARGET_BELOW, Normalised, normalise
 from praxigram.competency.scoring.result import CompetencyResult, Standing
 from praxigram.competency.scoring.samples import (
     Behaviours,
     Draws,
     Samples,
+    frame,
     samples_of,
     shared_tasks,
 )
@@ -22,7 +25,7 @@ from praxigram.errors import InputError
 from praxigram.numerics.progress import stage
 from praxigram.study import Omission, Study
 from praxigram.suites import Suite, suite_of
-from praxigram.wording import counted, listed
+from praxigram.wording import counted, listed, named
 
 _REMEDY = (
     "Give each task a baseline and a target, with --references FILE (columns task, baseline and "
@@ -44,71 +47,89 @@ def score_competency(
     seed: int = 0,
     jobs: int | None = None,
 ) -> CompetencyResult:
-    """Score each operator on each behaviour, and compare the operators, with 95% intervals.
+    """Score a study's scores table alone. `praxigram.score_competency` takes any study.
 
     Each run is normalised between its baseline and its target and clipped to 0..1. A competency is
     the mean, over a behaviour's tasks, of each task's mean (CREW-Wildfire, arXiv 2507.05178). The
     aggregates use unclipped scores (Agarwal et al. 2021, arXiv 2108.13264).
-
-    Parameters
-    ----------
-    suite
-        The tasks and behaviours: a shipped suite's name, or a TOML file. CREW-Wildfire's levels
-        get theirs by default. Without behaviours there is one, over all tasks.
-    references
-        A Polars or pandas frame of task, baseline and target, which wins over the suite's
-        figures. By default the study's own. With neither references nor a suite, only the
-        probability of improvement is given.
-    resamples
-        The size of the bootstrap.
-
-    Examples
-    --------
-    >>> scores = pl.DataFrame({"operator": "a", "task": ["x", "x", "y"], "score": [2, 4, 30]})
-    >>> scale = pl.DataFrame({"task": ["x", "y"], "baseline": 0, "target": [4, 20]})
-    >>> result = score_competency(Study(scores=scores), references=scale)
-    >>> result.tables()["competency"].select("behaviour", "score", "low", "high").rows()
-    [('all', 0.875, 0.75, 1.0)]
     """
     chosen = suite_of(study, suite)
-    given = study if references is None else Study(references=references)
-    stated = given.table("references") if given.has("references") else None
-    outcomes = outcomes_of(study, chosen)
+    stated, unread = stated_references(study, references)
     draws = Draws(resamples=resamples, seed=seed, jobs=jobs)
-    settings = {"suite": chosen and chosen.name, "resamples": resamples, "seed": seed}
-    if chosen is None and stated is None and references is None:
-        return _without_scale(outcomes, draws, settings)
+    return score_benchmark(study, outcomes_of(study, chosen), chosen, stated, draws, unread)
 
-    scaled = normalise(outcomes.finals, chosen, stated, seeded=study.names_runs("scores"))
-    omissions = (
-        *scaled.omissions,
-        *outcomes.omissions,
-        *(() if given is study else given.omissions),
-    )
-    if scaled.runs["idle"].all():
-        raise InputError(_nothing_to_score(omissions, chosen))
+
+def stated_references(
+    study: Study, references: Any
+) -> tuple[pl.DataFrame | None, tuple[Omission, ...]]:
+    """The frame given, else the study's own references, and the rows of that frame left out."""
+    if references is None:
+        return study.table("references") if study.has("references") else None, ()
+    given = Study(references=references)
+    return given.table("references"), given.omissions
+
+
+def score_benchmark(
+    study: Study,
+    outcomes: Outcomes,
+    suite: Suite | None,
+    stated: pl.DataFrame | None,
+    draws: Draws,
+    unread: Sequence[Omission],
+) -> CompetencyResult:
+    """`score_competency`, for a caller who has the study's outcomes already."""
+    settings = {
+        "suite": suite and suite.name,
+        "resamples": draws["resamples"],
+        "seed": draws["seed"],
+    }
+    kinds, tabled = kinds_of(study), tuple(outcomes.finals["operator"].unique().sort())
+    if suite is None and stated is None:
+        raw = without_scale(outcomes, draws, "higher")
+        return replace(raw, settings=settings, kinds=kinds, tabled=tabled)
+
+    omissions = (*outcomes.omissions, *unread)
+    seeded = study.names_runs("scores")
+    scaled = on_scale(outcomes.finals, suite, stated, seeded=seeded, omissions=omissions)
     with stage("Scoring competencies"):
-        operators, improvement, standing = _scored(scaled.runs, outcomes, chosen, draws)
+        operators, improvement, standing = _scored(scaled.runs, outcomes, suite, draws)
     return CompetencyResult(
         settings=settings,
         findings=(
-            *findings.standing_findings(standing, operators),
+            *findings.standing_findings(standing, operators, kinds),
             *_on_pairs(operators, improvement),
-            *findings.left_out(omissions),
+            *([suite.note] if suite and suite.note else []),
             *scaled.notes,
             *outcomes.notes,
         ),
-        omissions=omissions,
+        omissions=(*scaled.omissions, *omissions),
         operators=operators,
         improvement=improvement,
         standing=standing,
+        kinds=kinds,
+        tabled=tabled,
     )
+
+
+def on_scale(
+    finals: pl.DataFrame,
+    suite: Suite | None,
+    stated: pl.DataFrame | None,
+    *,
+    seeded: bool,
+    omissions: Sequence[Omission],
+) -> Normalised:
+    """Normalise the runs, or say why none is left to score."""
+    scaled = normalise(finals, suite, stated, seeded=seeded)
+    if scaled.runs["idle"].all():
+        raise InputError(_nothing_to_score((*scaled.omissions, *omissions), suite))
+    return scaled
 
 
 def _scored(
     runs: pl.DataFrame, outcomes: Outcomes, suite: Suite | None, draws: Draws
 ) -> tuple[tuple[str, ...], pl.DataFrame, Standing]:
-    names, behaviours = _behaviours(suite, runs)
+    names, behaviours = behaviours_of(suite, runs)
     contenders = runs.filter(~col("idle"))
     normalised, clipped = samples_of(contenders, "normalised"), samples_of(runs, "clipped")
     common = shared_tasks(*normalised.values())
@@ -124,35 +145,49 @@ def _scored(
     competency = estimates.competencies(clipped, behaviours, draws)
     tasks = estimates.task_scores(runs)
     ranked = by_iqm.select("operator").join(competency, on="operator", maintain_order="left_right")
+    members = [(code, task) for code, own in behaviours.items() for task in own]
+    cells = tasks.join(frame(members, behaviour=str, task=str), on="task")
+    drawn = operators[: comparisons.MOST_IN_PAIRS]
     standing = Standing(
         behaviours=names,
+        meanings=meanings_of(suite, behaviours),
         competency=competency,
         aggregates=aggregates,
         comparable=comparable,
         differences=comparisons.differences(normalised, clipped, behaviours, pairs, draws),
         task_scores=tasks,
         run_scores=runs.select(*_RUN_COLUMNS, "normalised", "clipped"),
-        profiles=estimates.profiles(pooled, draws),
-        curves=estimates.curves(outcomes.curves, alike, draws),
-        weakest=estimates.weakest(ranked, tasks, behaviours),
+        profiles=estimates.profiles({name: pooled[name] for name in sorted(drawn)}, draws),
+        curves=estimates.curves(outcomes.curves, alike.filter(col("operator").is_in(drawn)), draws),
+        weakest=estimates.weakest(ranked, cells, by=col("score")),
     )
     return operators, comparisons.improvements(normalised, pairs, draws), standing
 
 
-def _behaviours(suite: Suite | None, runs: pl.DataFrame) -> tuple[dict[str, str], Behaviours]:
+def behaviours_of(suite: Suite | None, runs: pl.DataFrame) -> tuple[dict[str, str], Behaviours]:
     """The names and the tasks of the behaviours."""
-    if suite is None or not suite.behaviours:
+    if suite is None or not suite.by_tasks:
         tasks = {*runs["task"].unique(), *(suite.tasks if suite else ())}
         return {"all": "All tasks"}, {"all": sorted(tasks)}
-    listing = suite.behaviours.items()
+    listing = suite.by_tasks.items()
     return {c: one.name or c for c, one in listing}, {c: one.tasks for c, one in listing}
 
 
-def _without_scale(outcomes: Outcomes, draws: Draws, settings: dict[str, Any]) -> CompetencyResult:
+def meanings_of(suite: Suite | None, behaviours: Behaviours) -> dict[str, str]:
+    """What each behaviour is, and which tasks test it."""
+    said = {code: one.meaning for code, one in suite.behaviours.items()} if suite else {}
+    return {
+        code: f"{said.get(code, '')} It rests on {listed(map(named, tasks), most=12)}.".strip()
+        for code, tasks in behaviours.items()
+    }
+
+
+def without_scale(outcomes: Outcomes, draws: Draws, better: str) -> CompetencyResult:
     """Only ranks within a task mean anything, and the probability of improvement needs no more."""
-    samples: Samples = samples_of(outcomes.finals, "score")
+    finals = outcomes.finals.with_columns(col("score") * (-1 if better == "lower" else 1))
+    samples: Samples = samples_of(finals, "score")
     place = ((col("score").rank() - 0.5) / pl.len()).over("task")
-    places = outcomes.finals.with_columns(score=place).group_by("operator")
+    places = finals.with_columns(score=place).group_by("operator")
     ranking = places.agg(col("score").sort().mean()).sort(-col("score"), "operator")
     operators = tuple(ranking["operator"])
     if not (pairs := comparisons.pairs_of(operators, samples)):
@@ -161,12 +196,11 @@ def _without_scale(outcomes: Outcomes, draws: Draws, settings: dict[str, Any]) -
         )
     improvement = comparisons.improvements(samples, pairs, draws)
     return CompetencyResult(
-        settings=settings,
+        settings={"resamples": draws["resamples"], "seed": draws["seed"]},
         findings=(
-            *findings.raw_findings(improvement, operators, _REMEDY),
-            *findings.few_runs(outcomes.finals.group_by("operator", "task").len()["len"]),
+            *findings.raw_findings(improvement, operators, better, _REMEDY),
+            *few_runs(outcomes.finals.group_by("operator", "task").len()["len"]),
             *_on_pairs(operators, improvement),
-            *findings.left_out(outcomes.omissions),
             *outcomes.notes,
         ),
         omissions=outcomes.omissions,
@@ -178,7 +212,12 @@ def _without_scale(outcomes: Outcomes, draws: Draws, settings: dict[str, Any]) -
 
 def _on_pairs(operators: Sequence[str], improvement: pl.DataFrame) -> Iterator[str]:
     count = len(operators)
-    if count > comparisons.MOST_IN_ALL_PAIRS:
+    if count > comparisons.MOST_IN_PAIRS:
+        yield (
+            f"Of the {count:,} operators, only the best {comparisons.MOST_IN_PAIRS} have profiles "
+            "and curves, and are compared in pairs, each with the best and with the next in rank."
+        )
+    elif count > comparisons.MOST_IN_ALL_PAIRS:
         yield (
             f"With {counted(count, 'operator')}, only {improvement.height // 2:,} pairs are "
             "compared: the best with each other one, and each with the next in rank."

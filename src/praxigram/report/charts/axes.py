@@ -26,10 +26,10 @@ class Axis:
         return round(start + (end - start) * min(max(share, 0), 1), 1)
 
 
-def axis_for(values: Iterable[float], *, ticks: int, margin: float = 0) -> Axis:
+def axis_for(values: Iterable[float], *, ticks: int, margin: float = 0, whole: bool = True) -> Axis:
     """An axis that holds these values, and a `margin` as a share of their range.
 
-    It has no more than about `ticks` ticks, at whole numbers if the values all are.
+    It has no more than about `ticks` ticks, at whole numbers if `whole` and the values all are.
 
     >>> [label for _, label in axis_for([0, 43721.8], ticks=5).ticks]
     ['0', '10k', '20k', '30k', '40k']
@@ -42,7 +42,7 @@ def axis_for(values: Iterable[float], *, ticks: int, margin: float = 0) -> Axis:
     low, high = low - margin * (high - low), high + margin * (high - low)
     power = 10.0 ** math.floor(math.log10((high - low) / ticks))
     step = next((m * power for m in (1, 2, 5) if (high - low) / (m * power) <= ticks), 10 * power)
-    if all(value == round(value) for value in known):
+    if whole and all(value == round(value) for value in known):
         step = max(step, 1)
     places = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     size = max(abs(low), abs(high))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from praxigram.report.blocks import Badge, Spec
+from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.canvas import canvas, layer
 from praxigram.report.charts.theme import DIVERGING, MUTED, RULE, WHITE
 from praxigram.report.formatting import shortened
@@ -15,7 +16,7 @@ def badge_grid(
 ) -> Spec:
     """A row for each name, with each of its badges in the column of that number."""
     names = [shortened(name, 15) for name in rows]
-    left = 10 + 6.2 * max(map(len, names))
+    left = 12 + max(map(text_width, names))
     side = min((_WIDTH - left) / len(columns), 44)
     labels, cells, marks = [], [], []
     for place, (name, badges) in enumerate(zip(names, rows.values(), strict=True)):
@@ -73,7 +74,7 @@ def stacked_shares(
 def share_grid(rows: Mapping[str, Sequence[int]], badges: Sequence[Badge]) -> Spec:
     """Counts, with a column for each badge, each shaded by its share of the column."""
     names = [shortened(name, 20) for name in rows]
-    left, top, tall = 12 + 6.2 * max(map(len, names)), 26, 24
+    left, top, tall = 12 + max(map(text_width, names)), 26, 24
     side = min(max((_WIDTH - left) / len(badges), 30), 60)
     totals = [sum(column) for column in zip(*rows.values(), strict=True)]
     labels, cells, counts = [], [], []

@@ -1,20 +1,25 @@
 """Estimates with their intervals, one to a row."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from praxigram.report.blocks import Spec
+from praxigram.report.charts.axes import axis_for, fitted, text_width
 from praxigram.report.charts.canvas import canvas, layer
+from praxigram.report.charts.sheet import Look, names_within
 from praxigram.report.charts.theme import INK, MUTED, RULE
-from praxigram.report.formatting import decimals_for, number, shortened
+from praxigram.report.formatting import shortened
 
 _WIDTH, _ROW, _TOP = 335, 22, 22
+_WIDEST_NAME = 135
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """One row: a name on the left, a point and its interval, and a `note` on the right."""
+    """One row: a name on the left, a point and its interval, and a `note` on the right.
+
+    A `tag`, such as the operator's kind, follows the name and is never cut.
+    """
 
     name: str
     value: float
@@ -22,6 +27,7 @@ class Estimate:
     high: float | None
     colour: str
     note: str
+    tag: str = ""
 
 
 def interval_plot(
@@ -46,13 +52,17 @@ def interval_plot(
     mark
         A value to mark with a dashed line, such as an even chance.
     """
-    names = [shortened(row.name, 17) for row in rows]
-    left, right = 14 + 6.2 * max(map(len, names)), _WIDTH - 64
+    tags = [f" ({fitted(row.tag, 100)})" if row.tag else "" for row in rows]
+    room = max(_WIDEST_NAME - max(map(text_width, tags)) / 2, 90)
+    cut_names = names_within([Look(row.name, place) for place, row in enumerate(rows)], room)
+    names = [name + tag for name, tag in zip(cut_names, tags, strict=True)]
+    left = 12 + max(map(text_width, names))
+    right = _WIDTH - 16 - max(text_width(row.note) for row in rows)
     ends = [end for row in rows for end in (row.low, row.value, row.high) if end is not None]
-    least, most = span or (min(ends), max(ends))
+    ruler = axis_for(span or ends, ticks=max(int(right - left) // 34, 3), whole=False)
 
     def x(value: float) -> float:
-        return left + (right - left) * ((value - least) / (most - least) if most > least else 0.5)
+        return ruler.at(value, left, right)
 
     foot = _TOP + _ROW * len(rows)
     labels, bars, points, remarks = [], [], [], []
@@ -63,14 +73,14 @@ def interval_plot(
         remarks.append({"x": _WIDTH, "y": y, "text": row.note})
         if row.low is not None and row.high is not None:
             bars.append({"x": x(row.low), "x2": x(row.high), "y": y, "color": row.colour})
-    ticks = _ticks(least, most)
-    decimals = _decimals(ticks)
-    scale = [{"x": x(tick), "y": foot + 10, "text": number(tick, decimals)} for tick in ticks]
+    scale = [{"x": x(tick), "y": foot + 10, "text": label} for tick, label in ruler.ticks]
     scale.append({"x": (left + right) / 2, "y": foot + 26, "text": shortened(axis, 44)})
     cut = [{"x": 0, "x2": _WIDTH, "y": _TOP + _ROW * line_after}] if line_after else []
     marked = [] if mark is None else [{"x": x(mark), "y": _TOP, "y2": foot}]
     layers = [
-        layer("rule", [{"x": x(tick), "y": _TOP, "y2": foot} for tick in ticks], color=RULE),
+        layer(
+            "rule", [{"x": x(tick), "y": _TOP, "y2": foot} for tick, _ in ruler.ticks], color=RULE
+        ),
         layer("rule", marked, color=MUTED, strokeDash=[4, 3]),
         layer("rule", cut, color=INK, strokeDash=[4, 3]),
         layer("rule", bars, strokeWidth=2),
@@ -81,22 +91,3 @@ def interval_plot(
         layer("text", scale, color=MUTED, fontSize=11),
     ]
     return canvas(_WIDTH, foot + 34, layers)
-
-
-def _ticks(least: float, most: float) -> list[float]:
-    """Up to five round values in a range.
-
-    >>> _ticks(-0.7, 2.4)
-    [0.0, 1.0, 2.0]
-    """
-    if most <= least:
-        return [least]
-    power = 10.0 ** math.floor(math.log10((most - least) / 4.5))
-    step = next(m * power for m in (1, 2, 5, 10) if (most - least) / (m * power) <= 4.5)
-    return [step * at for at in range(math.ceil(least / step), math.floor(most / step) + 1)]
-
-
-def _decimals(ticks: list[float]) -> int:
-    if len(ticks) < 2:
-        return decimals_for(ticks)
-    return max(-math.floor(math.log10(1.01 * (ticks[1] - ticks[0]))), 0)

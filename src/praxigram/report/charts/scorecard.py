@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from praxigram.report.blocks import Spec
+from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.canvas import canvas, layer
-from praxigram.report.charts.radar import FEWEST_AXES
-from praxigram.report.charts.theme import MUTED, RULE
+from praxigram.report.charts.radar import FEWEST_AXES, spoke_point
+from praxigram.report.charts.theme import MUTED, RULE, WHITE
 from praxigram.report.formatting import label_lines, number, shortened
 
 _WIDTH, _HEIGHT, _RADIUS = 400, 330, 120
@@ -39,17 +40,15 @@ def scorecard(behaviours: Sequence[str], outlines: Sequence[Outline]) -> Spec:
     for place, outline in reversed(list(enumerate(outlines))):
         layers += _outline(outline, behaviours, place)
     scale = [_point(0, count, tick) | {"text": f"{tick:g}"} for tick in _TICKS]
-    layers.append(layer("text", scale, align="right", dx=-5, dy=3, color=MUTED, fontSize=10))
+    style = {"align": "right", "dx": -5, "dy": 3, "fontSize": 10}
+    layers.append(layer("text", scale, color=WHITE, stroke=WHITE, strokeWidth=3, **style))
+    layers.append(layer("text", scale, color=MUTED, **style))
     layers += [_label(axis, count, name) for axis, name in enumerate(behaviours)]
     return canvas(_WIDTH, _HEIGHT + _ROW * math.ceil(len(outlines) / 2), layers)
 
 
 def _point(axis: int, count: int, reach: float) -> dict[str, Any]:
-    angle = math.tau * axis / count
-    return {
-        "x": _WIDTH / 2 + _RADIUS * reach * math.sin(angle),
-        "y": _HEIGHT / 2 - _RADIUS * reach * math.cos(angle),
-    }
+    return spoke_point(axis, count, reach, centre=(_WIDTH / 2, _HEIGHT / 2), radius=_RADIUS)
 
 
 def _sides(scores: Sequence[float | None]) -> list[dict[str, Any]]:
@@ -89,7 +88,7 @@ def _label(axis: int, count: int, name: str) -> Spec:
 
 
 def _bars(behaviours: Sequence[str], outlines: Sequence[Outline]) -> Spec:
-    left = 12 + 6.4 * max(len(shortened(outline.name, 25)) for outline in outlines)
+    left = 12 + max(text_width(shortened(outline.name, 25)) for outline in outlines)
     span = _WIDTH - 34 - left
     titles, names, bars, values, grid = [], [], [], [], []
     y = 0.0

@@ -32,9 +32,13 @@ class Look:
         return PALETTE[self.place % len(PALETTE)][1]
 
     @property
+    def dash(self) -> tuple[int, ...]:
+        return _DASHES[self.place // len(PALETTE) % len(_DASHES)]
+
+    @property
     def stroke(self) -> Spec:
         """The style of its lines."""
-        dash = _DASHES[self.place // len(PALETTE) % len(_DASHES)]
+        dash = self.dash
         return {"color": self.colour, "strokeWidth": 2} | ({"strokeDash": [*dash]} if dash else {})
 
 

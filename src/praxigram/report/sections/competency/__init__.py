@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 
 from praxigram.analyze import Analysis
+from praxigram.competency.classes import ClassStanding
 from praxigram.competency.scoring import CompetencyResult
 from praxigram.report.blocks import Place, Section, Spec
-from praxigram.report.sections.competency import behaviours, comparisons, overall
+from praxigram.report.sections.competency import behaviours, classwide, comparisons, overall
 
 
 def sections(result: CompetencyResult, analysis: Analysis) -> Iterator[Section]:
     """The behaviours, the overall standing, and the comparisons in pairs."""
-    if standing := result.standing:
-        blocks = behaviours.blocks(standing, result.operators)
+    if isinstance(standing := result.standing, ClassStanding):
+        blocks = classwide.blocks(result, standing)
         yield Section("competency", "Competencies", Place.RESULTS, list(blocks))
-        blocks = overall.blocks(standing, result.operators)
+    elif standing:
+        blocks = behaviours.blocks(result, standing)
+        yield Section("competency", "Competencies", Place.RESULTS, list(blocks))
+        blocks = overall.blocks(result, standing)
         yield Section("aggregates", "Across tasks", Place.RESULTS, list(blocks))
     if result.improvement.height:
         blocks = comparisons.blocks(result)
@@ -22,6 +26,6 @@ def sections(result: CompetencyResult, analysis: Analysis) -> Iterator[Section]:
 
 def pictures(result: CompetencyResult) -> dict[str, Spec]:
     """The charts to save, by file name."""
-    if result.standing is None:
+    if result.standing is None or isinstance(result.standing, ClassStanding):
         return {}
-    return {"bcs_radar.png": behaviours.picture(result.standing, result.operators)}
+    return {"bcs_radar.png": behaviours.picture(result, result.standing)}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from polars import col
 
-from praxigram.competency.scoring.result import Standing
+from praxigram.competency.scoring.findings import marked
+from praxigram.competency.scoring.result import CompetencyResult, Standing
 from praxigram.report.blocks import (
     Block,
     Card,
@@ -26,25 +27,29 @@ from praxigram.report.charts.scorecard import Outline, scorecard
 from praxigram.report.charts.theme import INK, MUTED
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
 from praxigram.report.sections.competency.shared import (
+    MOST_BEHAVIOURS,
     MOST_LINES,
     MOST_ROWS,
     estimates,
     in_order,
     interval,
-    looks,
+    looks_of,
+    meanings,
 )
 from praxigram.wording import counted, listed
 
-_MOST_BEHAVIOURS = 24
 _MOST_TABLE_ROWS = 400
 
 
-def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
+def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
     """The radar, each behaviour's intervals, the weak spots and the figures."""
     yield Paragraph(
         "A competency is the average score on the tasks that test one behaviour, from 0 (no better "
         "than the baseline) to 1 (the target reached in every run)."
     )
+    operators = result.operators
+    if len(standing.behaviours) > 1:
+        yield Details("What each behaviour is", [meanings(standing)])
     ranked = in_order(standing.competency, operators)
     if len(standing.behaviours) >= FEWEST_AXES:
         caption = sentences(
@@ -52,10 +57,10 @@ def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
             "A gap is a behaviour without runs." if ranked["score"].has_nulls() else "",
             cap_note(MOST_LINES, len(operators), "operator", "competency.csv"),
         )
-        spec = _scorecard(standing, operators[:MOST_LINES])
+        spec = _scorecard(result, standing, MOST_LINES)
         yield Chart(spec, "Each operator’s competency in each behaviour.", caption, large=True)
-    codes = list(standing.behaviours)[:_MOST_BEHAVIOURS]
-    yield Cards([_card(standing, code, operators) for code in codes])
+    codes = list(standing.behaviours)[:MOST_BEHAVIOURS]
+    yield Cards([_card(result, standing, code) for code in codes])
     yield Note(
         sentences(
             "A dot is the score, and a bar its 95% interval." if ranked["low"].count() else "",
@@ -67,14 +72,13 @@ def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
         several = len(standing.behaviours) > 1
         yield Heading("Weakest behaviours" if several else "Weakest tasks")
         yield Terms(list(_weak_spots(standing, several)))
-        if several:
-            yield Note("Where an operator’s lowest scores lie close together, their order is luck.")
     yield Details("Every competency, with its interval and coverage", [_table(standing, ranked)])
     yield Details("The score on each task", [_tasks(standing, operators[:MOST_LINES])])
 
 
-def picture(standing: Standing, operators: Sequence[str]) -> Spec:
+def picture(result: CompetencyResult, standing: Standing) -> Spec:
     """The radar on its own, with a title."""
+    operators = result.operators
     subtitle = ["0 is the baseline and 1 the target."]
     if standing.competency["score"].has_nulls():
         subtitle.append("A behaviour without runs is not drawn.")
@@ -82,20 +86,25 @@ def picture(standing: Standing, operators: Sequence[str]) -> Spec:
         subtitle.append(f"The best {MOST_ROWS} of {len(operators):,} operators.")
     title = {"text": "Behavioural competency scores", "subtitle": subtitle, "offset": 10}
     style = {"color": INK, "subtitleColor": MUTED, "fontSize": 15}
-    return _scorecard(standing, operators[:MOST_ROWS]) | {"title": title | style, "padding": 14}
+    return _scorecard(result, standing, MOST_ROWS) | {"title": title | style, "padding": 14}
 
 
-def _scorecard(standing: Standing, operators: Sequence[str]) -> Spec:
+def _scorecard(result: CompetencyResult, standing: Standing, most: int) -> Spec:
     outlines = [
-        Outline(name, standing.competency.filter(operator=name)["score"].to_list(), *look)
-        for name, look in looks(operators).items()
+        Outline(
+            marked(name, result.kinds),
+            standing.competency.filter(operator=name)["score"].to_list(),
+            look.colour,
+            look.dash,
+        )
+        for name, look in list(looks_of(result).items())[:most]
     ]
     return scorecard(list(standing.behaviours.values()), outlines)
 
 
-def _card(standing: Standing, code: str, operators: Sequence[str]) -> Card:
+def _card(result: CompetencyResult, standing: Standing, code: str) -> Card:
     name = shortened(standing.behaviours[code], 60)
-    rows = in_order(standing.competency.filter(behaviour=code), operators[:MOST_ROWS])
+    rows = in_order(standing.competency.filter(behaviour=code), result.operators[:MOST_ROWS])
     scored, total = rows.drop_nulls("score"), rows["tasks"][0]
     if scored.is_empty():
         return Card(name, counted(total, "task"), [Paragraph("None of its tasks was scored.")])
@@ -104,7 +113,7 @@ def _card(standing: Standing, code: str, operators: Sequence[str]) -> Card:
         f"{group['tasks_run'][0] or 'None'} of them scored for {listed(group['operator'], most=4)}."
         for group in partial[:4]
     )
-    points = estimates(scored, "operator", "score", looks(operators))
+    points = estimates(scored, "operator", "score", result)
     # Charts that stand side by side share one scale.
     span = (0, 1) if len(standing.behaviours) > 1 else None
     spec = interval_plot(points, axis="competency", notes="score", span=span)
@@ -113,9 +122,11 @@ def _card(standing: Standing, code: str, operators: Sequence[str]) -> Card:
 
 
 def _weak_spots(standing: Standing, several: bool) -> Iterator[tuple[str, str]]:
-    for operator, code, score, tasks in standing.weakest.head(MOST_ROWS).iter_rows():
+    for operator, code, score, tasks, level in standing.weakest.head(MOST_ROWS).iter_rows():
         worst = listed(f"{shortened(one['task'], 60)} ({one['clipped']:.2f})" for one in tasks)
-        lead = f"{shortened(standing.behaviours[code], 60)} ({score:.2f}). Lowest tasks: "
+        names = [shortened(standing.behaviours[one], 60) for one in (code, *level)]
+        tie = f", though {listed(names[1:], last='or')} may be as weak" if level else ""
+        lead = f"{names[0]} ({score:.2f}){tie}. Lowest tasks: "
         yield shortened(operator, 60), f"{lead * several}{worst}."
 
 

@@ -1,11 +1,12 @@
 """Which differences the data supports, and the probability of improvement."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import polars as pl
 from polars import col
 
 from praxigram.competency.scoring import CompetencyResult
+from praxigram.competency.scoring.findings import wins_of
 from praxigram.competency.scoring.result import Standing
 from praxigram.report.blocks import (
     Block,
@@ -26,26 +27,24 @@ from praxigram.report.sections.competency.shared import (
     estimates,
     in_order,
     interval,
-    looks,
 )
 from praxigram.wording import counted, listed
 
 _MOST_DIFFERENCES = 400
 _FEW_WINS = 6
-_OVERALL = "IQM"
 
 
 def blocks(result: CompetencyResult) -> Iterator[Block]:
     """The verdicts, if the scores have a scale, and each operator against its rivals."""
     if result.standing:
-        yield from _verdicts(result.standing)
+        yield from verdicts(result.standing)
         yield Heading("Probability of improvement")
     yield Paragraph(
         "This is the chance that a run of one operator beats a run of another, on a task picked at "
         "random from those that both ran. It says how often, not by how much."
     )
     panels = [
-        (shortened(name, 60), [_against(rows, name, result.operators)])
+        (shortened(name, 60), [_against(rows, name, result)])
         for name in result.operators[:MOST_ROWS]
         if (rows := result.improvement.filter(operator=name)).height
     ]
@@ -54,12 +53,14 @@ def blocks(result: CompetencyResult) -> Iterator[Block]:
         yield Note(note)
 
 
-def _verdicts(standing: Standing) -> Iterator[Block]:
+def verdicts(standing: Standing) -> Iterator[Block]:
+    """Which differences the data supports, and a table of all."""
+    whole = "IQM" if standing.profiles.height else "Overall"
     names = dict(standing.behaviours)
     if len(names) == 1:
         names = dict.fromkeys(names, "Competency")
     rows = standing.differences.with_columns(
-        measure=col("behaviour").replace(names).fill_null(_OVERALL)
+        measure=col("behaviour").replace(names).fill_null(whole)
     )
     tested, supported = rows["p"].count(), rows.filter("supported")
     if not tested:
@@ -71,13 +72,13 @@ def _verdicts(standing: Standing) -> Iterator[Block]:
             "real: these runs are too few, or vary too much, to show it."
         )
         if supported.height:
-            measures = [_OVERALL, *names.values()]
+            measures = [whole, *names.values()]
             groups = in_order(rows, list(dict.fromkeys(measures)), "measure").partition_by(
                 "measure"
             )
             yield Terms([(shortened(g["measure"][0]), shortened(_wins(g), 1500)) for g in groups])
         yield Note(
-            "A difference is supported if its 95% interval excludes 0 and it passes Welch’s test, "
+            "A difference is supported if its 95% interval excludes 0 and it passes a t test, "
             "which allows for few runs, at 5% after Holm’s correction for the number of "
             "comparisons. It holds for these tasks, and need not for others."
         )
@@ -91,11 +92,7 @@ def _wins(rows: pl.DataFrame) -> str:
         pairs = [f"{one} against {other}" for one, other in doubtful["operator", "versus"].rows()]
         but = f", but for {listed(pairs)}" if pairs else ""
         return f"The higher score is supported in all {rows.height:,} pairs{but}."
-    ahead = col("difference") > 0
-    wins = supported.group_by(
-        winner=pl.when(ahead).then("operator").otherwise("versus"), maintain_order=True
-    ).agg(losers=pl.when(ahead).then("versus").otherwise("operator"))
-    text = " ".join(f"{who} beats {listed(losers)}." for who, losers in wins.iter_rows())
+    text = " ".join(f"{who} beats {listed(losers)}." for who, losers in wins_of(supported))
     return text or "No difference is supported."
 
 
@@ -108,19 +105,23 @@ def _table(every: pl.DataFrame) -> Table:
         number_column("Difference", rows["difference"], 2),
         Column("95% interval", [interval(*ends) for ends in rows["low", "high"].iter_rows()], True),
         number_column("Shared tasks", rows["tasks"]),
+        number_column("p alone", rows["p_uncorrected"], 3),
+        number_column("p corrected", rows["p"], 3),
         Column("Supported", ["yes" if one else "no" for one in rows["supported"]]),
     ]
     note = cap_note(rows.height, every.height, "difference", "differences.csv")
     return Table("Differences", columns, note, sortable=True)
 
 
-def _against(rows: pl.DataFrame, name: str, operators: Sequence[str]) -> Chart:
-    rivals = in_order(rows, operators, "versus").head(MOST_ROWS)
-    points = estimates(rivals, "versus", "probability", looks(operators))
+def _against(rows: pl.DataFrame, name: str, result: CompetencyResult) -> Chart:
+    rivals = in_order(rows, result.operators, "versus").head(MOST_ROWS)
+    points = estimates(rivals, "versus", "probability", result)
     name = shortened(name, 60)
     caption = sentences(
         f"Right of the dashed line, {name} wins more often than it loses.",
-        "Bars are 95% intervals, each on its own." if rivals["low"].count() else "",
+        "Each bar is a 95% interval on its own, with no allowance for few runs or for the number "
+        "of comparisons. So one may clear the line where no difference is supported."
+        * bool(rivals["low"].count()),
     )
     spec = interval_plot(points, axis="chance of beating it", notes="chance", span=(0, 1), mark=0.5)
     return Chart(spec, f"The chance that {name} beats each other operator.", caption)

@@ -1,10 +1,10 @@
 """The standing of the operators over all tasks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import polars as pl
 
-from praxigram.competency.scoring.result import STATISTICS, Standing
+from praxigram.competency.scoring.result import STATISTICS, CompetencyResult, Standing
 from praxigram.report.blocks import Banner, Block, Card, Cards, Chart, Heading, Note, Paragraph
 from praxigram.report.charts.bands import Band, band_plot
 from praxigram.report.charts.intervals import interval_plot
@@ -14,7 +14,7 @@ from praxigram.report.sections.competency.shared import (
     MOST_ROWS,
     estimates,
     in_order,
-    looks,
+    looks_of,
 )
 from praxigram.wording import counted
 
@@ -26,22 +26,25 @@ _MEANINGS = {
 }
 
 
-def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
+def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
     """The aggregates, the performance profiles and the sample-efficiency curves."""
+    operators = result.operators
     tasks = counted(standing.aggregates["tasks"][0], "task")
     yield Paragraph(
-        f"Four summaries of {tasks if standing.comparable else 'each operator’s tasks'}. Scores "
+        f"Summaries of {tasks if standing.comparable else 'each operator’s tasks'}. Scores "
         "are not clipped here, so a run can lie below 0 (the baseline) or above 1 (the target)."
     )
     if not standing.comparable:
         yield Banner("Different tasks.", "Do not rank the operators by the charts of this section.")
     rows = in_order(standing.aggregates, operators[:MOST_ROWS])
-    yield Cards([_card(rows, statistic, operators) for statistic in STATISTICS])
+    cards = [_card(rows, statistic, result) for statistic in STATISTICS]
+    yield Cards(cards[:2])
+    yield Cards(cards[2:])
     if note := cap_note(MOST_ROWS, len(operators), "operator", "aggregates.csv"):
         yield Note(note)
 
     yield Heading("Performance profiles")
-    bands = _bands(standing.profiles, operators)
+    bands = _bands(standing.profiles, result)
     caption = sentences(
         "Each line gives the share of an operator’s runs that score above a threshold. A line that "
         "is higher all along is better by any standard; where lines cross, the standard decides.",
@@ -50,7 +53,7 @@ def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
     spec = band_plot(bands, across="normalised score", up="share of runs above it")
     yield Chart(spec, "Share of runs above each normalised score.", caption, large=True)
 
-    if bands := _bands(standing.curves, operators):
+    if bands := _bands(standing.curves, result):
         yield Heading("Sample efficiency")
         open_ended = (standing.task_scores["kind"] == "open").any()
         caption = sentences(
@@ -63,17 +66,18 @@ def blocks(standing: Standing, operators: Sequence[str]) -> Iterator[Block]:
         yield Chart(spec, "Interquartile mean by timestep.", caption, large=True)
 
 
-def _card(rows: pl.DataFrame, statistic: str, operators: Sequence[str]) -> Card:
+def _card(rows: pl.DataFrame, statistic: str, result: CompetencyResult) -> Card:
     title = STATISTICS[statistic]
-    points = estimates(rows.filter(statistic=statistic), "operator", "value", looks(operators))
-    spec = interval_plot(points, axis="normalised score", notes="value")
+    points = estimates(rows.filter(statistic=statistic), "operator", "value", result)
+    axis = "shortfall" if statistic == "optimality_gap" else "normalised score"
+    spec = interval_plot(points, axis=axis, notes="value")
     return Card(title, _MEANINGS[statistic], [Chart(spec, f"{title} of each operator.")])
 
 
-def _bands(table: pl.DataFrame, operators: Sequence[str]) -> list[Band]:
+def _bands(table: pl.DataFrame, result: CompetencyResult) -> list[Band]:
     return [
-        Band(name, points, *look)
-        for name, look in looks(operators[:MOST_LINES]).items()
+        Band(name, points, look.colour, look.dash)
+        for name, look in list(looks_of(result).items())[:MOST_LINES]
         if (points := table.filter(operator=name).drop("operator").rows())
     ]
 

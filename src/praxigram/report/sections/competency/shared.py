@@ -1,31 +1,41 @@
 """How operators and estimates look in every part of the section."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import count
 
 import polars as pl
 
+from praxigram.competency import CompetencyResult
+from praxigram.competency.scoring.result import Standing
+from praxigram.report.blocks import Terms
 from praxigram.report.charts.intervals import Estimate
+from praxigram.report.charts.sheet import LOOKS, Look
 from praxigram.report.charts.theme import PALETTE
-from praxigram.report.formatting import number
+from praxigram.report.formatting import number, shortened
 
 MOST_LINES = len(PALETTE)
 MOST_ROWS = 20
-
-_DASHES: tuple[tuple[int, ...], ...] = ((), (7, 3), (2, 2), (8, 3, 2, 3), (4, 4))
-
-
-class Look(NamedTuple):
-    colour: str
-    dash: Sequence[int]
+MOST_BEHAVIOURS = 24
 
 
-def looks(operators: Sequence[str]) -> dict[str, Look]:
-    """A colour and a dash for each operator. No two of the first forty share both."""
+def looks_of(result: CompetencyResult) -> dict[str, Look]:
+    """Each operator's look, best first: the one that it has in the performance charts.
+
+    Those charts stop at `LOOKS` operators. Any beyond take looks that no other leader has.
+    """
+    places = {name: place for place, name in enumerate(result.tabled[:LOOKS])}
+    taken = {places[name] for name in result.operators[:MOST_ROWS] if name in places}
+    free = (place for place in count() if place not in taken)
     return {
-        name: Look(PALETTE[place % len(PALETTE)][0], _DASHES[place % len(_DASHES)])
-        for place, name in enumerate(operators)
+        name: Look(name, places[name] if name in places else next(free))
+        for name in result.operators
     }
+
+
+def meanings(standing: Standing) -> Terms:
+    """What each behaviour is."""
+    named = list(standing.behaviours.items())[:MOST_BEHAVIOURS]
+    return Terms([(shortened(n, 60), shortened(standing.meanings[code], 900)) for code, n in named])
 
 
 def in_order(table: pl.DataFrame, names: Sequence[str], column: str = "operator") -> pl.DataFrame:
@@ -34,10 +44,15 @@ def in_order(table: pl.DataFrame, names: Sequence[str], column: str = "operator"
     return order.join(table, on=column, maintain_order="left_right")
 
 
-def estimates(table: pl.DataFrame, name: str, value: str, look: dict[str, Look]) -> list[Estimate]:
+def estimates(
+    table: pl.DataFrame, name: str, value: str, result: CompetencyResult
+) -> list[Estimate]:
     """The rows of an interval plot."""
+    looks = looks_of(result)
     return [
-        Estimate(who, point, low, high, look[who].colour, number(point, 2))
+        Estimate(
+            who, point, low, high, looks[who].colour, number(point, 2), result.kinds.get(who, "")
+        )
         for who, point, low, high in table.select(name, value, "low", "high").iter_rows()
     ]
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 import polars as pl
+from polars import col
 
 from praxigram.analyze import Analysis
 from praxigram.competency.performance import PerformanceResult
@@ -102,10 +103,15 @@ def _cards(figures: Iterable[Figure]) -> Cards:
 
 def _final_scores(result: PerformanceResult, tasks: list[str], panels: int) -> Table:
     shown, operators = tasks[:_MOST_ROWS], result.operators[:_MOST_COLUMNS]
-    scores = result.summary.filter(pl.col("task").is_in(shown), metric="score")
+    scores = result.summary.filter(col("task").is_in(shown), metric="score")
     cells: dict[tuple[str, str], str] = {}
     for (task,), rows in scores.partition_by("task", as_dict=True).items():
-        cells |= {(task, operator): text for operator, text in _spreads(rows).items()}
+        means = col("mean") * (-1 if result.settings["better"] == "lower" else 1)
+        best = rows.filter(means == means.max())["operator"].to_list()
+        cells |= {
+            (task, operator): "★ " * (operator in best and len(best) < rows.height) + text
+            for operator, text in _spreads(rows).items()
+        }
     names: list[Cell] = [
         Choice(shortened(task, 60), _PICKER, row) if row < panels else shortened(task, 60)
         for row, task in enumerate(shown)
@@ -117,6 +123,7 @@ def _final_scores(result: PerformanceResult, tasks: list[str], panels: int) -> T
     ]
     note = sentences(
         "Mean ± sample standard deviation over the runs.",
+        "★ marks a task’s best mean, which may lead by chance." * (len(result.operators) > 1),
         "A mean that stands alone is one run." if scores["sd"].has_nulls() else "",
         "Lower is better." if result.settings["better"] == "lower" else "",
         cap_note(len(shown), len(tasks), "task", "final_score_stats.csv"),
