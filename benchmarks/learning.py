@@ -1,6 +1,6 @@
 """How often `praxigram learning` claims a change that is not there, and finds one that is.
 
-    python benchmarks/learning.py [--studies 400] [--only noise|planted|class|scale] [--logs FOLDER]
+    python benchmarks/learning.py [--studies 200] [--only noise|planted|class|scale] [--logs FOLDER]
 
 It prints the tables of docs/learning.md. Every study is simulated, except that `--logs` shuffles
 the order of each operator's runs in real logs, which leaves real noise and no change.
@@ -23,6 +23,7 @@ from praxigram.simulation import simulate_class
 from praxigram.study.traits import Trait
 
 TRAITS = [Trait(name, "", "", "", "higher") for name in "abc"]
+CLASSES = ((24, 0), (24, 1), (24, 2), (96, 0))
 FIRST_SEED = 10_000  # The method was settled on lower seeds.
 
 
@@ -168,7 +169,7 @@ def table(titles: list[str], rows: list[list]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--only", choices=["noise", "planted", "class", "scale"])
     parser.add_argument("--logs")
     options = parser.parse_args()
@@ -182,11 +183,11 @@ def main() -> None:
             rows.append(["Real logs, shuffled", *false_claims(shuffled(options.logs, seeds))])
         table(["Nobody changes", "Any claim for the class", "Any claim for an operator"], rows)
     if options.only in (None, "planted"):
-        rows = [[name, *findings(world, options.studies // 4)] for name, world in PLANTED.items()]
+        rows = [[name, *findings(world, options.studies // 2)] for name, world in PLANTED.items()]
         titles = ["Class found", "Intervals hold", "Plateau", "Still improving"]
         table(["Planted", *titles, "Learners named", "Named wrongly"], rows)
     if options.only in (None, "class"):
-        rows = [simulated_class(size, seed) for size in (24, 96) for seed in range(3)]
+        rows = [simulated_class(size, seed) for size, seed in CLASSES]
         table(["Operators", "Seed", "Change in Reflexes", "p", "Clear changes"], rows)
     if options.only in (None, "scale"):
         start = time.process_time()

@@ -15,7 +15,7 @@ from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.origin import with_origin
 from praxigram.study.schema import SCHEMAS
-from praxigram.study.traits import COUNTS, Direction, Trait, is_metrics_table
+from praxigram.study.traits import COUNTS, SEVEN_METRICS, Direction, Trait, is_metrics_table
 from praxigram.study.values import as_numbers
 from praxigram.wording import quoted
 
@@ -176,7 +176,8 @@ def _mostly_numbers(column: pl.Series) -> bool:
 def _column(table: pl.DataFrame, name: str) -> str:
     if plain_name(name) in (*RUN_KEYS, "trial"):
         raise InputError(f"{quoted(name)} says which run it is. Choose a measure of the run.")
-    return find_column(table, name)
+    titled = {plain_name(t.title): t.name for t in SEVEN_METRICS if t.name in table.columns}
+    return find_column(table, name if name in table.columns else titled.get(plain_name(name), name))
 
 
 def _ends(table: pl.DataFrame, higher: Sequence[str], lower: Sequence[str]) -> dict[str, Direction]:

@@ -25,7 +25,10 @@ def learning_findings(
     whole = [*_class(measures, titles), *_levelling(measures, titles)]
     own = list(_operators(operators, titles))
     ordered = [*whole, *own] if measures["p"].count() else [*own, *whole]
-    return (*ordered, *_obstacles(measures, operators, titles), *_leavers(curves))
+    unknown = [trait.name for trait in traits if not trait.meaning]
+    moved = _having(pl.concat([measures, operators], how="diagonal"), *verdicts.MOVED)
+    hint = _better_end(moved.filter(col("measure").is_in(unknown)), titles)
+    return (*ordered, *_obstacles(measures, operators, titles), *_leavers(curves), *hint)
 
 
 def _having(table: pl.DataFrame, *statuses: str) -> pl.DataFrame:
@@ -88,20 +91,17 @@ def _levelling(measures: pl.DataFrame, titles: Titles) -> Iterator[str]:
         for name, trial in yes.select("measure", "levelled_trial").iter_rows()
     )
     parts = [
-        (yes, f"The class has levelled off in {listed(reached, most=_MOST_NAMED)}."),
-        (no, f"The class was still changing in {_names(no, titles)} in the later trials."),
-        (
-            unclear,
-            f"These trials cannot tell if it has levelled off in {_names(unclear, titles, 'or')}.",
-        ),
+        (yes, f"has levelled off in {listed(reached, most=_MOST_NAMED)}"),
+        (no, f"was still changing in {_names(no, titles)} in the later trials"),
     ]
-    if changed.height:
-        text = " ".join(sentence for rows, sentence in parts if rows.height)
-        yield (
-            text.replace(" it has", " the class has", 1)
-            if unclear.height == changed.height
-            else text
-        )
+    known = [words for rows, words in parts if rows.height]
+    known = [words for rows, words in parts if rows.height]
+    said = [f"The class {', and '.join(known)}."] if known else []
+    if unclear.height:
+        names = _names(unclear, titles, "or")
+        said.append(f"These trials cannot tell whether {names} has levelled off.")
+    if said:
+        yield " ".join(said)
 
 
 def _operators(operators: pl.DataFrame, titles: Titles) -> Iterator[str]:
@@ -155,6 +155,14 @@ def _obstacles(measures: pl.DataFrame, operators: pl.DataFrame, titles: Titles) 
         yield f"Too few operators have comparable trials to speak of the class{of(rows)}."
     if not operators["p"].count() and operators["change"].count():
         yield f"Judging one operator takes {FEWEST_TRIALS} or more trials, and nobody has enough."
+
+
+def _better_end(moved: pl.DataFrame, titles: Titles) -> Iterator[str]:
+    if moved.height:
+        yield (
+            f"The data does not say which end of {_names(moved, titles, 'or')} is better. Tell "
+            "praxigram learning with --higher or --lower."
+        )
 
 
 def _leavers(curves: pl.DataFrame) -> Iterator[str]:

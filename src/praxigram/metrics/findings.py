@@ -30,8 +30,10 @@ def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> str:
         return f"No run could be measured, because every run was excluded ({why})."
     were = "was" if excluded.height == 1 else "were"
     everyone = pl.concat([table["operator"], excluded["operator"]]).drop_nulls().n_unique()
-    lost = f", which leaves {everyone - operators:,} of the {everyone:,} operators without a run"
-    return f"{sentence} Another {excluded.height:,} {were} excluded ({why}){lost * (everyone > operators)}."
+    sentence += f" Another {excluded.height:,} {were} excluded ({why})"
+    if lost := everyone - operators:
+        sentence += f", which leaves {lost:,} of the {everyone:,} operators without a run"
+    return f"{sentence}."
 
 
 def _idle(table: pl.DataFrame) -> list[str]:

@@ -81,9 +81,11 @@ def _class(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[Bloc
             "The band holds the plausible changes since the first trial. A change is clear if "
             "the band leaves the dashed starting level."
             if banded
-            else "",
+            else "The dashed line is the starting level.",
         )
     )
+    if result.operators["operator"].n_unique() == 1:
+        shown = shown.update(result.operators.select("measure", "status", "levelled"), on="measure")
     rows = shown.rows(named=True)
     yield Cards([_card(r, curves.filter(measure=r["measure"]), traits[r["measure"]]) for r in rows])
     if note := sentences(
@@ -97,7 +99,8 @@ def _class(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[Bloc
         cap_note(shown.height, drawable.height, "measure", "learning.csv"),
     ):
         yield Note(note)
-    yield Details("The figures behind the curves", [_figures(result.measures, traits)])
+    if banded:
+        yield Details("The figures behind the curves", [_figures(result.measures, traits)])
 
 
 def _verdict(row: Mapping[str, Any]) -> str:
@@ -124,9 +127,8 @@ def _card(row: Mapping[str, Any], curve: pl.DataFrame, trait: Trait) -> Card:
     ends = f"From {number(row['first'], decimals)} to {number(row['last'], decimals)}"
     better = "" if trait.better == "neither" else f"{trait.better.capitalize()} is better."
     caption = sentences(f"{ends}.", better)
-    verdict = _verdict(row) if row["operators"] > 1 else ""
     chart = Chart(spec, sentences(f"{trait.title} by trial.", f"{ends}."), caption)
-    return Card(shortened(trait.title, 60), verdict, [chart])
+    return Card(shortened(trait.title, 60), _verdict(row), [chart])
 
 
 def _signed(value: float | None, decimals: int) -> str:
