@@ -47,6 +47,27 @@ def test_intervals_cover_and_chances_are_calibrated():
         assert best[band].mean() == pytest.approx(chances[band].mean(), abs=0.05)
 
 
+def test_a_lucky_leader_of_a_tiny_class_is_not_safely_in():
+    """Of equals, a safe place is a false one. The plain chance reaches 90% far more often."""
+    high = safe = 0
+    for seed in range(120):
+        rng = np.random.default_rng(seed)
+        values, who = rng.normal(size=12), np.repeat(np.arange(6), 2)
+        standing = estimate_standing(values, who, np.zeros(12, int), seed=seed)
+        plain, doubted = (standing.chances(np.ones(6, bool), 2, doubting=d) for d in (False, True))
+        high += (plain >= 0.9).sum()
+        safe += (np.minimum(plain, doubted) >= 0.9).sum()
+    assert safe < high / 2
+
+
+def test_an_undecided_class_is_told_what_would_help_and_idle_runs_are_flagged():
+    records = {f"op-{n}": [0.0, 1.0, 2.0 + n / 100] for n in range(8)}
+    (finding,) = by_x(study_of(records, interactions=[5] * 23 + [0])).findings
+    assert "among all 8 operators" in finding
+    assert "typical operator has 3" in finding
+    assert "Check op-7, whose record includes runs with no input" in finding
+
+
 def test_one_lucky_run_does_not_beat_a_steady_record():
     rng = np.random.default_rng(0)
     records = {f"op-{n}": rng.normal(rng.normal(0, 0.5), 1, 5) for n in range(20)}

@@ -7,7 +7,7 @@ from polars import col
 
 from praxigram.profiles.features import Features
 from praxigram.profiles.result import ProfilesResult
-from praxigram.profiles.within.measures import Measure
+from praxigram.profiles.within.measures import is_relative
 from praxigram.study.columns import plain_name
 from praxigram.study.ordering import by_name
 from praxigram.wording import counted, listed, named, percent
@@ -22,7 +22,8 @@ _MOSTLY_TASKS = 0.5
 def column_advice(features: Features, runs: pl.DataFrame, label: str | None) -> list[str]:
     """Which of a table's columns were clustered by default, and which may not belong."""
     names = [trait.name for trait in features.traits]
-    advice = [f"The runs were compared on {listed(names, most=25)}. Choose with --columns."]
+    what = "The runs were" if runs["operator"].count() else "Each row counts as a run. They were"
+    advice = [f"{what} compared on {listed(names, most=25)}. To choose, use --columns."]
     unknown = [trait.name for trait in features.traits if not trait.meaning]
     outcomes = [name for name in unknown if _OUTCOME.search(plain_name(name))]
     if outcomes and label is None and len(names) > 1:
@@ -55,7 +56,7 @@ def follows_tasks(result: ProfilesResult) -> list[str]:
         f"The profiles largely follow the tasks, which alone tell the profile of "
         f"{percent(told / runs.height)} of the runs."
     )
-    if isinstance(result.traits[0], Measure):
+    if is_relative(result.traits[0]):
         return [warning]
     scored = len(result.traits) < 7 and "score" in (plain_name(t.name) for t in result.traits)
     remedy = "To compare runs within tasks, add --from scores." if scored else "Try one task."

@@ -150,8 +150,9 @@ def _findings(assignments: pl.DataFrame, model: ProfileModel) -> list[str]:
     strays = assignments.filter(pl.col("profile").is_null())
     if strays.height:
         fit = "fits" if strays.height == 1 else "fit"
+        which = f": {listed(run_names(strays))}" if strays.height <= _MOST_NAMED else ""
         findings.append(
-            f"{counted(strays.height, 'run')} {fit} none: {listed(run_names(strays), most=3)}."
+            f"{counted(strays.height, 'run')} {fit} none{which}. assignments.csv says why."
         )
     if strays.height > max(2, assignments.height / 2):
         findings.append(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from praxigram.numerics.arrays import Floats
-from praxigram.profiles.within.measures import Measure, is_ratio
+from praxigram.profiles.within.measures import is_ratio, is_relative
 from praxigram.study.traits import KNOWN, Trait
 from praxigram.wording import figure, listed
 
@@ -48,9 +48,9 @@ def name_profiles(gaps: Floats, traits: Sequence[Trait]) -> list[str]:
 def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence[Trait]) -> str:
     """Say in which measures one centre stands out, with the figures."""
     marked = _marked(gap)[:_MOST_IN_A_DESCRIPTION]
-    if marked and isinstance(traits[0], Measure):
+    if marked and is_relative(traits[0]):
         parts = [_beside_its_task(centre[column], traits[column]) for column in marked]
-        return f"Against other runs of the same task, {listed(parts)}."
+        return f"Against other runs of the same task: {'; '.join(parts)}."
     sentences = []
     for word, side in (("Higher", 1), ("Lower", -1)):
         parts = [
@@ -76,9 +76,9 @@ def _plain_title(trait: Trait) -> str:
 
 def _beside_its_task(centre: float, trait: Trait) -> str:
     if is_ratio(trait):
-        return f"{trait.title} is {figure(2**centre)} times the typical"
+        return f"{trait.title} {figure(2**centre)} times the typical"
     side = "above" if centre > 0 else "below"
-    return f"{trait.title} is {abs(centre):.1f} standard deviations {side} the mean"
+    return f"{trait.title} {abs(centre):.1f} standard deviations {side} the mean"
 
 
 def _against(value: float, mean: float) -> str:

@@ -175,5 +175,5 @@ def _without_baselines(
     operators = runs["operator"].unique().drop_nulls().sort()
     if not (idle := [name for name in operators if suite and suite.is_baseline(name)]):
         return runs, ()
-    omission = Omission("operator", "not profiled, being only a baseline", tuple(idle))
+    omission = Omission("operator", "not profiled, because it is only a baseline", tuple(idle))
     return runs.filter(~col("operator").is_in(idle).fill_null(False)), (omission,)

@@ -90,7 +90,7 @@ def measure_skill(study: Study, *, jobs: int | None = None) -> MeasuredRuns:
 def _featured_runs(study: Study | None, measured: Measured) -> MeasuredRuns:
     runs = measured.runs.with_columns(pl.col("task").alias(TASK))
     runs = runs.drop(name for name in ("trial", "grade") if not runs[name].count())
-    measures = {feature.name: _described(feature) for feature in measured.features}
+    measures = {feature.name: _described(feature, runs) for feature in measured.features}
     enough = sum(any(name in measures for name in rivals) for rivals in _USUAL) >= 2
     return MeasuredRuns(
         "skill features",
@@ -102,13 +102,13 @@ def _featured_runs(study: Study | None, measured: Measured) -> MeasuredRuns:
     )
 
 
-def _described(feature: Feature) -> Measure:
+def _described(feature: Feature, runs: pl.DataFrame) -> Measure:
     words = feature.title[0].lower() + feature.title[1:]
     title, meaning, high, low = _PLAIN.get(
         feature.name, (feature.title, "", f"high {words}", f"low {words}")
     )
-    # A pause can be 0, and a ratio cannot.
-    ratio = feature.name in _PLAIN and feature.name != "duration_before"
+    # Steps that are logged back to back have no pause, and 0 has no logarithm.
+    ratio = feature.name in _PLAIN and not (runs[feature.name] <= 0).any()
     return Measure(
         feature.name,
         meaning,

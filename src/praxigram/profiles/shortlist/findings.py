@@ -34,6 +34,17 @@ def shortlist_finding(table: pl.DataFrame, unit: str, basis: str, standing: Stan
     return " ".join(parts)
 
 
+def idle_warning(runs: pl.DataFrame, table: pl.DataFrame, unit: str) -> str:
+    """A sentence to add if a place rests partly on runs in which the operator did nothing."""
+    if unit != "operator" or not runs.schema.get("interactions", pl.String()).is_numeric():
+        return ""
+    idle = runs.filter(col("interactions") == 0)
+    chosen = table.filter("shortlisted").join(idle, on=unit, how="semi", maintain_order="left")
+    if chosen.is_empty():
+        return ""
+    return f" Check {_names(chosen, unit)}, whose record includes runs with no input at all."
+
+
 def method_sentences(standing: Standing, unit: str, tasks: int) -> tuple[str, ...]:
     """How luck and the tasks were allowed for."""
     said = []
@@ -42,7 +53,8 @@ def method_sentences(standing: Standing, unit: str, tasks: int) -> tuple[str, ..
             "An operator’s runs vary, so each estimate is drawn towards the class average: the "
             "fewer the runs, the further.",
             f"The interval holds the operator’s true level with {CONFIDENCE:.0%} probability. "
-            f"A place is safe from a chance of {SAFE:.0%}.",
+            f"A place is safe from a chance of {SAFE:.0%}, if that also holds when the operators "
+            "are taken to differ as little as the data allows.",
         ]
     if standing.allowed_for_tasks:
         said.append(
@@ -76,9 +88,17 @@ def _decided(table: pl.DataFrame, unit: str) -> list[str]:
         places = "place" if open_places == 1 else counted(open_places, "place")
         which = f"the other {places}" if safe.height else f"the {places}"
         if rivals.height > open_places:
-            parts.append(f"The data cannot decide {which} among {_names(rivals, unit)}.")
+            everyone = rivals.height == table["rank"].count() > _MOST_NAMES
+            among = f"all {counted(rivals.height, unit)}" if everyone else _names(rivals, unit)
+            parts.append(f"The data cannot decide {which} among {among}.")
         else:
             parts.append(f"The data favours {_names(rivals, unit)} for {which}, but not surely.")
+    if safe.is_empty():
+        usual = table["runs"].quantile(0.5, "lower") or 0
+        parts.append(
+            "Do not select on this order alone. More runs of the same tasks would help, as the "
+            f"typical {unit} has {usual:,.0f}."
+        )
     return parts
 
 

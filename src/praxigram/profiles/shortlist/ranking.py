@@ -20,7 +20,12 @@ from praxigram.profiles.shortlist.criteria import (
     precision_alone,
     weighted_merit,
 )
-from praxigram.profiles.shortlist.findings import SAFE, method_sentences, shortlist_finding
+from praxigram.profiles.shortlist.findings import (
+    SAFE,
+    idle_warning,
+    method_sentences,
+    shortlist_finding,
+)
 from praxigram.profiles.shortlist.standing import MOST_TASKS, Standing, estimate_standing
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
@@ -125,6 +130,7 @@ def draw_shortlist(
     finding = shortlist_finding(table, unit, basis, standing)
     if precision_alone(chosen):
         finding += " Precision alone is a poor guide, since doing nothing earns 0.5."
+    finding += idle_warning(study.runs, table, unit)
     return Shortlist(
         table=table,
         unit=unit,
@@ -207,11 +213,14 @@ def _means(names: list[str]) -> pl.Expr:
 
 def _ranked(people: pl.DataFrame, standing: Standing, places: int, measure: str) -> pl.DataFrame:
     eligible = col("unmet").is_null()
+    allowed = people["unmet"].is_null().to_numpy()
     numbers: dict[str, Floats] = {
         "merit": standing.estimate,
         "low": standing.low,
         "high": standing.high,
-        "chance": standing.chances(people["unmet"].is_null().to_numpy(), places),
+        "chance": standing.chances(allowed, places),
+        # A lucky leader also makes the class look more varied, and so would vouch for themselves.
+        "in_doubt": standing.chances(allowed, places, doubting=True),
     }
     # Rounded, so that equal records tie however their sums were taken.
     table = people.hstack(pl.DataFrame(numbers, nan_to_null=True).select(pl.all().round(10)))
@@ -226,7 +235,7 @@ def _ranked(people: pl.DataFrame, standing: Standing, places: int, measure: str)
     verdict = (
         pl.when(~eligible)
         .then(pl.lit("not eligible"))
-        .when(shortlisted & (col("chance") >= SAFE))
+        .when(shortlisted & (pl.min_horizontal("chance", "in_doubt") >= SAFE))
         .then(pl.lit("safely in"))
         .when(~shortlisted & (col("chance") <= _long_shot(places, people["unmet"].null_count())))
         .then(pl.lit("out"))

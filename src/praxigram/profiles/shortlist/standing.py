@@ -16,6 +16,7 @@ CONFIDENCE = 0.95
 
 _MOST_DRAWS, _FEWEST_DRAWS, _MOST_CELLS = 4000, 200, 10_000_000
 _NOISE_STEPS, _SPREAD_STEPS = 40, 200
+_DOUBTFUL_SHARE = 0.2
 _ROUNDING = 1e-9
 
 
@@ -29,6 +30,8 @@ class Standing:
         (operators,): the posterior mean and its interval. The ends are NaN without `draws`.
     draws
         (operators, draws) from the posterior, or None if the runs do not show their noise.
+    doubtful
+        (draws,): the fifth of them in which the operators differ least, for their noise.
     task_groups
         How many groups the tasks fall into that no operator links.
     """
@@ -39,12 +42,17 @@ class Standing:
     draws: Floats | None
     allowed_for_tasks: bool
     task_groups: int
+    doubtful: Bools | None = None
 
-    def chances(self, eligible: Bools, places: int) -> Floats:
-        """The chance that each operator is truly among the best of the eligible, or NaN."""
+    def chances(self, eligible: Bools, places: int, *, doubting: bool = False) -> Floats:
+        """The chance that each operator is truly among the best of the eligible, or NaN.
+
+        With `doubting`, the chance if the operators differ as little as the data allows.
+        """
         chances = np.full(len(eligible), np.nan)
         if self.draws is not None and places:
-            draws = np.ascontiguousarray(self.draws[eligible].T)
+            counted = self.draws[:, self.doubtful] if doubting else self.draws
+            draws = np.ascontiguousarray(counted[eligible].T)
             best = np.argpartition(draws, -places, axis=1)[:, -places:]
             chances[eligible] = np.bincount(best.ravel(), minlength=draws.shape[1]) / len(draws)
         return chances
@@ -117,7 +125,8 @@ def estimate_standing(values: Floats, operators: Ints, tasks: Ints, *, seed: int
         draws[start : start + 4096] += block * rng.standard_normal(block.shape)
     # A normal interval needs far fewer draws than the tails of the draws themselves would.
     reach = scipy.stats.norm.ppf((1 + CONFIDENCE) / 2) * draws.std(axis=1)
-    return Standing(estimate, estimate - reach, estimate + reach, draws, allowed, groups)
+    doubtful = spread / noise <= np.quantile(spread / noise, _DOUBTFUL_SHARE)
+    return Standing(estimate, estimate - reach, estimate + reach, draws, allowed, groups, doubtful)
 
 
 def _fit_tasks(overlap: Floats, totals: Floats) -> _Tasks:

@@ -1,6 +1,7 @@
 """From measured runs to the numbers to cluster, each relative to its task."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -35,7 +36,7 @@ def usual_measures(measured: MeasuredRuns) -> tuple[list[Measure], dict[str, str
         elif varying:
             gappy.append(min(varying, key=gaps.__getitem__))
         elif present:
-            passed_over[present[0].name] = "not profiled: nearly the same in all runs of a task"
+            passed_over[present[0].name] = "not profiled, because it hardly differs within a task"
     # With too few whole measures, it is better to lose some runs than all the profiles.
     gappy.sort(key=lambda measure: -runs.select(_usable(measure).sum()).item())
     while len(chosen) < 2 and gappy:
@@ -87,7 +88,10 @@ def compare_new_runs(
     measured: MeasuredRuns, names: Sequence[str], yardsticks: Sequence[Yardstick]
 ) -> Features:
     """Compare runs with what a model says is usual for their tasks."""
-    measures = [measured.measures[name] for name in names]
+    measures = [
+        replace(measured.measures[name], unit=yardstick.unit)
+        for name, yardstick in zip(names, yardsticks, strict=True)
+    ]
     runs, gaps = _complete(measured.runs, measures)
     reason = "the model does not know the usual {} of its task"
     features = _relative(runs, measures, yardsticks, reason, (*measured.omissions, *gaps))

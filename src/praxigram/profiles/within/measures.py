@@ -67,6 +67,11 @@ class MeasuredRuns:
     omissions: tuple[Omission, ...] = ()
 
 
+def is_relative(trait: Trait) -> bool:
+    """Whether it is measured against the run's task."""
+    return isinstance(trait, Measure)
+
+
 def is_ratio(trait: Trait) -> bool:
     """Whether it is clustered as the logarithm of a ratio."""
     return isinstance(trait, Measure) and trait.unit == "ratio"

@@ -14,19 +14,19 @@ from praxigram.wording import counted, percent
 
 def sections(result: AssignResult, analysis: Analysis) -> Iterator[Section]:
     """A card for each saved profile."""
-    slices = result.model.verdict == "none"
     introduction = sentences(
-        NOT_KINDS if slices else "",
+        NOT_KINDS if result.model.verdict == "none" else "",
         "These were found in earlier runs, and the new runs do not change them. Each new run goes "
         "to the one that it most likely comes from, unless it lies far from them all. The "
         "descriptions are those of the earlier runs.",
+        "A new run is compared with the earlier runs of its task." if result.model.basis else "",
     )
-    cards = Cards([_card(profile, result, slices=slices) for profile in result.model.profiles])
-    title = "The saved slices" if slices else "The saved profiles"
+    cards = Cards([_card(profile, result) for profile in result.model.profiles])
+    title = f"The saved {result.noun}s"
     yield Section("profiles", title, Place.RESULTS, [Paragraph(introduction), cards])
 
 
-def _card(profile: ModelProfile, result: AssignResult, *, slices: bool) -> Card:
+def _card(profile: ModelProfile, result: AssignResult) -> Card:
     runs = result.assignments.filter(profile=profile.profile)
     received = "No new run"
     if runs.height:
@@ -34,9 +34,8 @@ def _card(profile: ModelProfile, result: AssignResult, *, slices: bool) -> Card:
         received = f"{counted(runs.height, 'new run')} ({share})"
     if operators := runs["operator"].drop_nulls().n_unique():
         received += f" by {counted(operators, 'operator')}"
-    name = ("Slice: " if slices else "") + shortened(profile.name)
     blocks: list[Block] = [
         Paragraph(shortened(profile.description, 1000)),
         Terms([("Found in", counted(profile.size, "earlier run"))]),
     ]
-    return Card(profile_badge(profile.profile, name), received, blocks)
+    return Card(profile_badge(profile.profile, shortened(profile.name)), received, blocks)

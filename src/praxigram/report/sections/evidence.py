@@ -32,14 +32,30 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
     badges = [profile_badge(profile) for profile in result.profiles["profile"]]
     blocks: list[Block] = [
         Paragraph(
-            "Any set of runs can be cut into groups, so the groups are put to three tests. If they "
+            "Any set of runs can be divided into groups, so the groups are put to three tests. If they "
             "fail the first, there are no distinct profiles. If they pass all three they are "
             "clear, and otherwise weak."
         ),
-        Cards([_chance(evidence), _stability(evidence, badges), _separation(evidence, badges)]),
+        Cards(
+            [
+                _chance(evidence),
+                _stability(evidence, badges, result.noun),
+                _separation(evidence, badges, result.noun),
+            ]
+        ),
         *run_map.blocks(result),
     ]
     yield Section("evidence", "How far to trust them", Place.RESULTS, blocks)
+
+
+def rounded(value: float, decimals: int, *, mark: float) -> float:
+    """Round, but never up to a `mark` that the value falls short of.
+
+    >>> rounded(0.9388, 2, mark=0.75), rounded(0.7499, 2, mark=0.75)
+    (0.94, 0.74)
+    """
+    nearest = round(float(value), decimals)
+    return floored(value, decimals) if value < mark <= nearest else nearest
 
 
 def _chance(evidence: Evidence) -> Card:
@@ -58,52 +74,58 @@ def _chance(evidence: Evidence) -> Card:
         Paragraph(outcome),
         Note(
             "Each dot is a set of random data with no groups in it, spread like these runs and "
-            "cut up in the same way. The scale is the mean distance between neighbouring groups, "
+            "grouped in the same way. The scale is the mean distance between neighbouring groups, "
             "in standard deviations."
         ),
     ]
     return Card("1. Better than chance?", "No" if evidence.verdict == "none" else "Yes", blocks)
 
 
-def _stability(evidence: Evidence, badges: list[Badge]) -> Card:
-    bars = [(b, floored(value, 2)) for b, value in zip(badges, evidence.stability, strict=True)]
+def _stability(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
+    bars = [
+        (b, rounded(value, 2, mark=STABLE))
+        for b, value in zip(badges, evidence.stability, strict=True)
+    ]
     spec = bars_to_mark(bars, mark=STABLE, label=f"Stable from {STABLE}", most=1, decimals=2)
     blocks: list[Block] = [
-        Chart(spec, f"The stability of each profile, against {STABLE}."),
+        Chart(spec, f"The stability of each {noun}, against {STABLE}."),
         Paragraph(
             f"The {evidence.resampled} were resampled {RESAMPLES} times"
             + (", each with all their runs," if evidence.resampled == "operators" else ",")
             + " and the groups found afresh."
         ),
         Note(
-            "A bar is the mean overlap between a profile and its closest match (the Jaccard "
+            f"A bar is the mean overlap between a {noun} and its closest match (the Jaccard "
             "similarity). At 1 the same runs come together every time."
         ),
     ]
-    return Card("2. Do they recur?", _answer(bars, STABLE), blocks)
+    return Card("2. Do they recur?", _answer(bars, STABLE, noun), blocks)
 
 
-def _separation(evidence: Evidence, badges: list[Badge]) -> Card:
+def _separation(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
     gaps = evidence.separation.gaps
-    bars = [(badge, floored(gap, 1)) for badge, gap in zip(badges, gaps, strict=True)]
+    bars = [
+        (badge, rounded(gap, 1, mark=CLEAR_GAP)) for badge, gap in zip(badges, gaps, strict=True)
+    ]
     most = min(max(float(gaps.max()), 1.25 * CLEAR_GAP), _LONGEST_BAR)
     label = f"Apart from {CLEAR_GAP:g}"
     spec = bars_to_mark(bars, mark=CLEAR_GAP, label=label, most=most, decimals=1)
     blocks: list[Block] = [
-        Chart(spec, f"The separation of each profile, against {CLEAR_GAP:g}."),
-        Paragraph("A bar is the distance to the nearest other profile, in standard deviations."),
+        Chart(spec, f"The separation of each {noun}, against {CLEAR_GAP:g}."),
+        Paragraph(f"A bar is the distance to the nearest other {noun}, in standard deviations."),
         Note(
-            f"At {CLEAR_GAP:g}, about 2% of runs fall on the wrong side. One bell-shaped group cut "
+            f"At {CLEAR_GAP:g}, about 2% of runs fall on the wrong side. One bell-shaped crowd split "
             "in half already gives 2.7."
             + (f" The bars stop at {most:g}." if gaps.max() > most else "")
         ),
     ]
-    return Card("3. Do they lie apart?", _answer(bars, CLEAR_GAP), blocks)
+    return Card("3. Do they lie apart?", _answer(bars, CLEAR_GAP, noun), blocks)
 
 
-def _answer(bars: list[tuple[Badge, float]], mark: float) -> str:
+def _answer(bars: list[tuple[Badge, float]], mark: float, noun: str) -> str:
     short = [badge.mark for badge, value in bars if value < mark]
     passed = [badge.mark for badge, value in bars if value >= mark]
     if not short or not passed:
         return "Yes, all of them" if passed else "No, none of them"
-    return f"Only {listed(passed)}" if len(passed) < len(short) else f"All but {listed(short)}"
+    lead, marks = ("Only", passed) if len(passed) < len(short) else ("All but", short)
+    return f"{lead} {noun}{'s' * (len(marks) > 1)} {listed(marks)}"

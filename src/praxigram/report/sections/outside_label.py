@@ -30,39 +30,41 @@ _MOST_VALUES = 20
 def sections(result: ProfilesResult) -> Iterator[Section]:
     """The label, if there is one."""
     if result.label:
-        blocks = list(_blocks(result.label, badges_of(result)))
+        blocks = list(_blocks(result.label, badges_of(result), result.noun))
         yield Section("label", "Outside label", Place.RESULTS, blocks)
 
 
-def _blocks(label: OutsideLabel, badges: dict[int | None, Badge]) -> Iterator[Block]:
+def _blocks(label: OutsideLabel, badges: dict[int | None, Badge], noun: str) -> Iterator[Block]:
     yield from (Paragraph(shortened(finding, 1000)) for finding in label.findings)
     if label.counts.is_empty():
         return
     name = shortened(label.column, 40)
-    means = [] if label.means is None else [_means(label.means, name, badges)]
+    means = [] if label.means is None else [_means(label.means, name, badges, noun)]
     yield Key(list(badges.values()))
-    yield Cards([*means, _counts(label, name, badges)])
+    yield Cards([*means, _counts(label, name, badges, noun)])
     yield Note(
-        "The label took no part in finding the profiles. The strength of the link is what remains "
+        f"The label took no part in finding the {noun}s. The strength of the link is what remains "
         "beyond chance, allowing for operators with several runs, and leaves out stray runs."
     )
 
 
-def _means(means: pl.DataFrame, name: str, badges: dict[int | None, Badge]) -> Card:
+def _means(means: pl.DataFrame, name: str, badges: dict[int | None, Badge], noun: str) -> Card:
     decimals = decimals_for(means["mean"])
     rows = [
-        Estimate(f"Profile {p}", mean, low, high, badges[p].colour, number(mean, decimals))
+        Estimate(
+            f"{noun.capitalize()} {p}", mean, low, high, badges[p].colour, number(mean, decimals)
+        )
         for p, mean, low, high in means.select("profile", "mean", "low", "high").iter_rows()
     ]
     caption = sentences(
         "Bars are 95% intervals.",
-        "A profile with one operator, or one value, has none." if means["low"].has_nulls() else "",
+        f"A {noun} with one operator, or one value, has none." if means["low"].has_nulls() else "",
     )
     spec = interval_plot(rows, axis=name, notes="mean")
-    return Card("Means", f"{name} in each profile", [Chart(spec, f"Mean {name}.", caption)])
+    return Card("Means", f"{name} in each {noun}", [Chart(spec, f"Mean {name}.", caption)])
 
 
-def _counts(label: OutsideLabel, name: str, badges: dict[int | None, Badge]) -> Card:
+def _counts(label: OutsideLabel, name: str, badges: dict[int | None, Badge], noun: str) -> Card:
     counts = label.counts.with_columns(col("value").cast(pl.String))
     totals = counts.group_by("value").agg(col("runs").sum())
     commonest = set(
@@ -75,8 +77,8 @@ def _counts(label: OutsideLabel, name: str, badges: dict[int | None, Badge]) -> 
     for profile, value, runs in drawn.select("profile", "value", "runs").iter_rows():
         rows[value][profiles.index(profile)] = runs
     caption = sentences(
-        "The darker a cell, the larger its share of the profile’s runs.",
+        f"The darker a cell, the larger its share of the {noun}’s runs.",
         cap_note(len(values), len(label.values), "value", "label.csv"),
     )
     spec = share_grid(rows, [badges[profile] for profile in profiles])
-    return Card("Runs", f"By {name} and profile", [Chart(spec, f"Runs by {name}.", caption)])
+    return Card("Runs", f"By {name} and {noun}", [Chart(spec, f"Runs by {name}.", caption)])

@@ -34,7 +34,8 @@ _MOST_TRIALS = 20
 def sections(result: ProfilesResult) -> Iterator[Section]:
     """The paths, if anyone has two runs."""
     if result.paths:
-        yield Section("paths", "Paths", Place.RESULTS, list(_blocks(result, result.paths)))
+        title = f"Paths through the {result.noun}s"
+        yield Section("paths", title, Place.RESULTS, list(_blocks(result, result.paths)))
 
 
 def badges_of(result: ProfilesResult) -> dict[int | None, Badge]:
@@ -52,8 +53,8 @@ def _blocks(result: ProfilesResult, paths: Paths) -> Iterator[Block]:
     columns = shown.unique("column", keep="first").sort("column")["heading"].to_list()
     yield from map(Paragraph, paths.findings)
     yield Key(list(badges.values()))
-    yield Cards([_operators(shown, columns, axis, badges), _shares(shown, columns, axis, badges)])
-    yield Details("From one run to the next", [_transitions(paths.transitions)])
+    yield Cards([draw(shown, columns, axis, badges, result.noun) for draw in (_operators, _shares)])
+    yield Details("From one run to the next", [_transitions(paths.transitions, result.noun)])
     yield Note(
         sentences(
             paths.order,
@@ -61,7 +62,7 @@ def _blocks(result: ProfilesResult, paths: Paths) -> Iterator[Block]:
             "A change of task can move a run as much as learning can."
             if runs["task"].n_unique() > 1
             else "",
-            "The profiles are not distinct, so a small change can move a run to another."
+            "The groups are not distinct, so a small change can move a run to another."
             if result.evidence.verdict == "none"
             else "",
         )
@@ -80,7 +81,7 @@ def _in_columns(runs: pl.DataFrame) -> tuple[pl.DataFrame, str]:
 
 
 def _operators(
-    runs: pl.DataFrame, columns: list[str], axis: str, badges: dict[int | None, Badge]
+    runs: pl.DataFrame, columns: list[str], axis: str, badges: dict[int | None, Badge], noun: str
 ) -> Card:
     people = runs["operator"].unique(maintain_order=True)
     rows: dict[str, list[tuple[int, Badge]]] = {name: [] for name in people[:_MOST_OPERATORS]}
@@ -89,14 +90,14 @@ def _operators(
         rows[name].append((column, badges[profile]))
     chart = Chart(
         badge_grid(rows, columns, axis=axis),
-        "The profile of each run, with a row for each operator.",
+        f"The {noun} of each run, with a row for each operator.",
         cap_note(len(rows), len(people), "operator", "paths.csv"),
     )
-    return Card("Each operator", "The profile of each run", [chart])
+    return Card("Each operator", f"The {noun} of each run", [chart])
 
 
 def _shares(
-    runs: pl.DataFrame, columns: list[str], axis: str, badges: dict[int | None, Badge]
+    runs: pl.DataFrame, columns: list[str], axis: str, badges: dict[int | None, Badge], noun: str
 ) -> Card:
     stacks: list[list[tuple[Badge, int]]] = [[] for _ in columns]
     counts = runs.group_by("column", "profile").len().sort("profile", nulls_last=True)
@@ -105,13 +106,13 @@ def _shares(
     uneven = len({sum(count for _, count in stack) for stack in stacks}) > 1
     chart = Chart(
         stacked_shares(stacks, columns, axis=axis),
-        "The share of each profile, trial by trial.",
+        f"The share of each {noun}, trial by trial.",
         "Not everyone is in every bar, so a shift may come from who took part." if uneven else "",
     )
-    return Card("All operators", "The share of each profile", [chart])
+    return Card("All operators", f"The share of each {noun}", [chart])
 
 
-def _transitions(transitions: pl.DataFrame) -> Table:
+def _transitions(transitions: pl.DataFrame, noun: str) -> Table:
     starts = transitions["from_profile"].unique(maintain_order=True)
     columns = [Column("From", [profile_badge(profile) for profile in starts])]
     for (profile,), moves in transitions.group_by("to_profile", maintain_order=True):
@@ -121,7 +122,7 @@ def _transitions(transitions: pl.DataFrame) -> Table:
         ]
         columns.append(Column(profile_badge(profile), cells, numeric=True))
     note = (
-        "How often a run in the row’s profile was followed by one in the column’s. In brackets, "
+        f"How often a run in the row’s {noun} was followed by one in the column’s. In brackets, "
         "how often chance alone would give that."
     )
     return Table("", columns, note)

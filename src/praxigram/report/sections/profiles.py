@@ -12,6 +12,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.profiles import ProfilesResult
 from praxigram.profiles.evidence import STABLE
 from praxigram.profiles.robust_rule import CLEAR_GAP
+from praxigram.profiles.within.measures import is_ratio, is_relative
 from praxigram.report.blocks import (
     Banner,
     Block,
@@ -20,6 +21,7 @@ from praxigram.report.blocks import (
     Chart,
     Column,
     Details,
+    Note,
     Paragraph,
     Place,
     Section,
@@ -28,17 +30,19 @@ from praxigram.report.blocks import (
 )
 from praxigram.report.charts.radar import FEWEST_AXES, Series, radar
 from praxigram.report.charts.theme import MUTED, profile_badge
-from praxigram.report.formatting import cap_note, floored, number, sentences, shortened
+from praxigram.report.formatting import cap_note, number, sentences, shortened
 from praxigram.report.roster import Measure, measures_of
 from praxigram.report.sections import evidence, metrics, selection
+from praxigram.study.traits import Trait
 from praxigram.wording import counted, percent
 
 NOT_KINDS = (
-    "The runs form no distinct groups, so these are only slices of one crowd, as “short” and "
-    "“tall” are of heights. Other cuts would do as well."
+    "The runs form no distinct profiles, so these groups only divide one crowd, as “short” and "
+    "“tall” divide heights. Other groups would do as well."
 )
 
 _MOST_AXES = 8
+_MOST_DEFINED = 12
 _MOST_ROWS = 200
 _REACH = 2.5
 """Standard deviations from a radar's dashed ring to its rim, and to its centre."""
@@ -46,11 +50,11 @@ _REACH = 2.5
 
 def sections(result: ProfilesResult, analysis: Analysis) -> Iterator[Section]:
     """The profiles and how they were chosen, and their measures if no metrics describe those."""
-    title = "Slices of the runs" if result.evidence.verdict == "none" else "The profiles"
+    title = "Groups of runs" if result.evidence.verdict == "none" else "The profiles"
     yield Section("profiles", title, Place.RESULTS, list(_portraits(result)))
     yield from evidence.sections(result)
     yield from selection.sections(result)
-    if not any(isinstance(other, MetricsResult) for other in analysis.results):
+    if not result.basis and not any(isinstance(other, MetricsResult) for other in analysis.results):
         yield from metrics.sections(result, analysis)
 
 
@@ -61,20 +65,41 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     members = result.values.filter(result.assignments["profile"].is_not_null())
     average, spread = np.array([_mean_and_sd(members[m.trait.name]) for m in measures]).T
     gaps = (centres - average) / spread
-    axes = _telling(gaps, result.profiles["share"].to_numpy())
-    slices = result.evidence.verdict == "none"
-    if slices:
-        yield Banner("Not kinds of people.", NOT_KINDS)
-    yield Paragraph(_introduction(gaps[:, axes], len(measures), slices=slices))
-    shown = [measures[axis] for axis in axes]
-    yield Cards(
-        [
-            _card(profile, shown, centres[row, axes], gaps[row, axes], slices=slices)
-            for row, profile in enumerate(result.profiles.iter_rows(named=True))
-        ]
-    )
+    profiles = result.profiles.to_dicts()
+    order = np.argsort(-(result.profiles["share"].to_numpy() @ gaps**2), kind="stable").tolist()
+    distinct = result.evidence.verdict != "none"
+    if not distinct:
+        yield Banner("Not kinds of operator.", NOT_KINDS)
+    yield Paragraph(_introduction(result, gaps))
+    if meanings := _meanings(measures):
+        yield Terms(meanings)
+    cards = []
+    for row, profile in enumerate(profiles):
+        axes = _axes(profile["name"], measures, order)
+        shown = [measures[axis] for axis in axes]
+        cards.append(_card(profile, shown, centres[row, axes], gaps[row, axes], result.noun))
+    yield Cards(cards)
     table = _side_by_side(result, measures, centres, average)
-    yield Details("The profiles side by side", [table]) if len(axes) >= FEWEST_AXES else table
+    charted = len(measures) >= FEWEST_AXES
+    yield Details(f"The {result.noun}s side by side", [table]) if charted else table
+    if distinct:
+        yield Note(
+            "To place later runs in these profiles, give the saved model and the new data to "
+            "praxigram assign profiles.json NEW-DATA -o NEW-FOLDER."
+        )
+    else:
+        yield Note("praxigram assign can place later runs in these groups, with the same caveat.")
+
+
+def _meanings(measures: list[Measure]) -> list[tuple[str, str]]:
+    traits = [measure.trait for measure in measures if measure.trait.meaning][:_MOST_DEFINED]
+    return [(shortened(trait.title, 40), trait.meaning + _unit(trait)) for trait in traits]
+
+
+def _unit(trait: Trait) -> str:
+    if is_ratio(trait):
+        return " Given as a multiple of what is typical of the task."
+    return " Given in SD from the task’s mean." if is_relative(trait) else ""
 
 
 def _mean_and_sd(values: pl.Series) -> tuple[float, float]:
@@ -82,70 +107,77 @@ def _mean_and_sd(values: pl.Series) -> tuple[float, float]:
     return float(numbers.mean()), float(numbers.std()) if np.ptp(numbers) else np.inf
 
 
-def _telling(gaps: Floats, shares: Floats) -> list[int]:
-    """The measures on which the profiles differ most, in their own order."""
-    return sorted(np.argsort(-(shares @ gaps**2), kind="stable")[:_MOST_AXES].tolist())
+def _axes(name: str, measures: list[Measure], order: list[int]) -> list[int]:
+    """The measures in a profile's name, then those that come first in `order`."""
+    phrases = set(name.lower().rsplit(" (", 1)[0].split(", ")) | set(name.lower().split(", "))
+    traits = [measure.trait for measure in measures]
+    in_name = [at for at in order if {traits[at].high.lower(), traits[at].low.lower()} & phrases]
+    return sorted(list(dict.fromkeys([*in_name, *order]))[:_MOST_AXES])
 
 
-def _introduction(gaps: Floats, measures: int, *, slices: bool) -> str:
-    axes = gaps.shape[1]
+def _introduction(result: ProfilesResult, gaps: Floats) -> str:
+    measures, noun = gaps.shape[1], result.noun
     meaning = (
-        "A profile is a group of runs that resemble each other. It describes runs, not people."
+        "A profile is a group of runs that resemble each other. It describes runs, not operators."
     )
-    profile = sentences(
-        "" if slices else meaning,
-        "Stability is how well a group recurs in resampling, and separation its distance from the "
-        "nearest other, in standard deviations (SD).",
+    opening = sentences(
+        meaning if noun == "profile" else "",
+        "Each run is compared only with other runs of its task." if result.basis else "",
+        f"Stability is how well a {noun} recurs when the data is resampled, and separation its "
+        "distance from the nearest other, in standard deviations (SD).",
     )
-    if axes < FEWEST_AXES:
-        return profile
+    if measures < FEWEST_AXES:
+        return opening
     return sentences(
-        profile,
+        opening,
         "In each chart the dashed ring is the average run: a corner outside it is higher than "
-        "average, and a corner inside it lower. The numbers are the group’s own means.",
+        f"average, and a corner inside it lower. The numbers are the {noun}’s own means.",
         "A corner that would pass the rim or the centre stops there."
         if np.abs(gaps).max() > _REACH
         else "",
-        f"The charts show the {axes} of the {measures:,} measures that set the profiles most apart."
-        if axes < measures
+        f"Each chart shows {_MOST_AXES} of the {measures:,} measures: those in its name, and those "
+        f"that set the {noun}s most apart."
+        if measures > _MOST_AXES
         else "",
     )
 
 
 def _card(
-    profile: dict[str, Any], measures: list[Measure], centre: Floats, gaps: Floats, *, slices: bool
+    profile: dict[str, Any], measures: list[Measure], centre: Floats, gaps: Floats, noun: str
 ) -> Card:
-    name = ("Slice: " if slices else "") + shortened(profile["name"])
-    badge = profile_badge(profile["profile"], name)
+    badge = profile_badge(profile["profile"], shortened(profile["name"]))
     size = f"{counted(profile['size'], 'run')} ({percent(profile['share'])})"
     if profile["operators"]:
         size += f" by {counted(profile['operators'], 'operator')}"
-    blocks: list[Block] = [_trust(profile, slices=slices), Paragraph(profile["description"])]
+    blocks: list[Block] = [_trust(profile, noun), Paragraph(profile["description"])]
     if len(measures) >= FEWEST_AXES:
         series = [
             Series("Average run", [0.5] * len(measures), reference=True),
             Series(
-                badge.text, (0.5 + gaps / (2 * _REACH)).tolist(), MUTED if slices else badge.colour
+                badge.text,
+                (0.5 + gaps / (2 * _REACH)).tolist(),
+                MUTED if noun == "group" else badge.colour,
             ),
         ]
         means = [number(mean, m.decimals) for mean, m in zip(centre, measures, strict=True)]
         spec = radar([measure.title for measure in measures], series, notes=means)
-        blocks.insert(0, Chart(spec, f"Profile {badge.mark} against the average run."))
+        blocks.insert(0, Chart(spec, f"{noun.capitalize()} {badge.mark} against the average run."))
     return Card(badge, size, blocks)
 
 
-def _trust(profile: dict[str, Any], *, slices: bool) -> Terms:
+def _trust(profile: dict[str, Any], noun: str) -> Terms:
     """A profile's stability and separation, in words and figures."""
-    stability, gap = floored(profile["stability"], 2), floored(profile["separation"], 1)
+    stability = evidence.rounded(profile["stability"], 2, mark=STABLE)
+    gap = evidence.rounded(profile["separation"], 1, mark=CLEAR_GAP)
     recurs = "stable" if stability >= STABLE else "unstable"
     lies = "well clear of" if gap >= CLEAR_GAP else "shades into"
-    if slices:
-        recurs = "the cut recurs" if stability >= STABLE else "the cut shifts"
+    if noun == "group":
+        recurs = "recurs" if stability >= STABLE else "shifts"
         lies = "next to" if gap >= CLEAR_GAP else lies
     return Terms(
         [
             ("Stability", f"{recurs} ({number(stability, 2)} out of 1)"),
-            ("Separation", f"{lies} no. {profile['neighbour']} ({number(gap, 1)} SD)"),
+            ("Separation", f"{lies} {noun} {profile['neighbour']} ({number(gap, 1)} SD)"),
         ]
     )
 
@@ -167,4 +199,4 @@ def _side_by_side(
         ),
     ]
     note = cap_note(len(shown), len(measures), "measure", "profiles.csv")
-    return Table("The mean of each measure in each profile", columns, note)
+    return Table(f"The mean of each measure in each {result.noun}", columns, note)

@@ -28,7 +28,7 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
     flat = shares[1] == 0
     caption = sentences(
         "Each mark is a run; point at one for its name. The paler a mark, the less "
-        "firmly the run belongs to its profile. The numbers mark the profiles’ centres.",
+        f"firmly the run belongs to its {result.noun}. The numbers mark the {result.noun}s’ centres.",
         f"Further right means {_direction(result, 'x')}; the figures are the measures’ weights.",
         "" if flat else f"Further up means {_direction(result, 'y')}.",
         f"The map (the first two principal components) shows {percent(sum(shares))} of the "
@@ -50,15 +50,17 @@ def _groups(result: ProfilesResult) -> list[Dots]:
     points = points[np.sort(np.random.default_rng(0).permutation(points.height)[:MOST_POINTS])]
     runs = result.assignments[points["row"]].hstack(points.select("x", "y"))
     ordered = runs.sort("profile", nulls_last=True, maintain_order=True)
-    return [_dots(group) for group in ordered.partition_by("profile", maintain_order=True)]
+    return [
+        _dots(group, result.noun) for group in ordered.partition_by("profile", maintain_order=True)
+    ]
 
 
-def _dots(runs: pl.DataFrame) -> Dots:
+def _dots(runs: pl.DataFrame, noun: str) -> Dots:
     profile, name = runs.select("profile", "name").row(0)
     stray = profile is None
     tooltips = [
         f"Run {shortened(run, 90)}: "
-        + (f"a stray, nearest to profile {nearest}" if stray else f"profile {profile}")
+        + (f"a stray, nearest to {noun} {nearest}" if stray else f"{noun} {profile}")
         + f", firmness {number(firmness, 2)}"
         for run, nearest, firmness in zip(
             run_names(runs), runs["nearest"], runs["firmness"], strict=True

@@ -92,7 +92,7 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         Details("All the candidates", [table, Terms(list(_CHECKS.values()))]),
         Details("What the methods do", [Terms(methods)]),
     ]
-    yield Section("selection", "How the profiles were chosen", Place.METHOD, blocks)
+    yield Section("selection", f"How the {result.noun}s were chosen", Place.METHOD, blocks)
 
 
 def _mixtures(robust: RobustStages, asked: list[int]) -> Iterator[Block]:
@@ -113,13 +113,13 @@ def _mixtures(robust: RobustStages, asked: list[int]) -> Iterator[Block]:
     ]
     columns = [
         Column("Groups", groups),
-        number_column("Score", fits["score"] - fits.filter("selected")["score"][0], 1),
+        number_column("Fit", fits["score"] - fits.filter("selected")["score"][0], 1),
         number_column("Strays", fits["strays"]),
         number_column("Smallest group", fits["smallest"]),
         Column("The groups are", shapes),
     ]
     note = sentences(
-        "Scores are counted from the chosen one, and higher is better.",
+        "Fit is that score, counted from the chosen mixture’s. Higher is better.",
         f"A group needs {FEWEST_RUNS} runs, and a mixture that sets many runs apart wins only if "
         "all do.",
         "Heavy tails allow a group some far-flung runs." if fits["heavy_tails"].any() else "",
@@ -134,7 +134,7 @@ def _papers_choice(result: ProfilesResult) -> str:
     return sentences(
         f"With --selection paper, {_PAPER} would have picked {winner}, of "
         f"{listed((f'{size:,}' for size in sizes), most=20)} runs.",
-        f"That makes {counted(tiny, 'profile')} of only one or two runs, which are more likely "
+        f"That makes {counted(tiny, 'group')} of only one or two runs, which are more likely "
         "strays than a kind of run."
         if tiny
         else "",
@@ -222,7 +222,7 @@ def _candidates(candidates: pl.DataFrame, *, robust: bool) -> Table:
     ]
     gaps = any(candidates[name].has_nulls() for name in _CHECKS)
     note = sentences(
-        "The closest candidate is the one most like the final profiles." if robust else "",
+        "The closest candidate is the one most like the final groups." if robust else "",
         "A dash means that the check could not be made for that candidate." if gaps else "",
     )
     return Table("Candidates", columns, note, sortable=True)

@@ -53,6 +53,8 @@ _HOW_TO_ASK = Terms(
 
 def sections(result: ProfilesResult) -> Iterator[Section]:
     """The shortlist, or how to ask for one."""
+    if result.shortlist is None and result.basis:
+        return
     if result.shortlist is None:
         why = "Nobody is ranked, because it is not known which end of each measure is better."
         blocks: list[Block] = [
@@ -71,7 +73,7 @@ def _blocks(shortlist: Shortlist) -> Iterator[Block]:
     yield Note(
         sentences(
             *shortlist.method,
-            "The ranking does not rest on the profiles, and stray runs count.",
+            "The ranking does not rest on the grouping of the runs, and stray runs count.",
         )
     )
     yield Details(f"The {shortlist.unit}s in order, with their means", [_table(shortlist)])

@@ -17,10 +17,11 @@ def sections(roster: Roster) -> Iterator[Section]:
     strays = roster.runs.filter("stray")
     if strays.is_empty():
         return
+    noun = "profile" if roster.distinct else "group"
     shown = strays.head(_MOST_STRAYS)
     columns = [
         *roster.name_columns(shown, "operator", "task", "trial", "run"),
-        Column("Nearest profile", [roster.badge(profile) for profile in shown["nearest"]]),
+        Column(f"Nearest {noun}", [roster.badge(profile) for profile in shown["nearest"]]),
     ]
     if shown["reason"].count():
         reasons = shown.select(pl.col("reason").str.strip_prefix("fits no profile: "))
@@ -28,7 +29,7 @@ def sections(roster: Roster) -> Iterator[Section]:
     else:
         columns += [*roster.sureness_columns(shown), *roster.measure_columns(shown)]
     introduction = sentences(
-        f"{counted(strays.height, 'run')} had every measure, but lay far from every profile.",
+        f"{counted(strays.height, 'run')} had every measure, but lay far from every {noun}.",
         "A stray may be a slip in the recording, an interrupted run, or an unusual way of working. "
         "It is worth a look, and is no mark against the operator.",
     )
@@ -39,4 +40,4 @@ def sections(roster: Roster) -> Iterator[Section]:
         cap_note(shown.height, strays.height, "stray run", "assignments.csv"),
     )
     blocks = (Paragraph(introduction), Table("Stray runs", columns, note, sortable=True))
-    yield Section("strays", "Runs that fit no profile", Place.RESULTS, blocks)
+    yield Section("strays", f"Runs that fit no {noun}", Place.RESULTS, blocks)
