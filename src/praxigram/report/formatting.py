@@ -104,9 +104,9 @@ def _short_ids(ids: pl.Series) -> pl.Series:
     """Cut long hexadecimal ids to their ends, if that tells them apart, so that none wraps.
 
     >>> _short_ids(pl.Series(["5629f1c2e4b0a7d3c8f93a1c", "the-first-run-after-lunch"])).to_list()
-    ['562…3a1c', 'the-first-run-after-lunch']
+    ['5629…3a1c', 'the-first-run-after-lunch']
     """
-    short = ids.str.replace(r"(?i)^([0-9a-f]{3})[0-9a-f-]{13,}([0-9a-f]{4})$", "${1}…${2}")
+    short = ids.str.replace(r"(?i)^([0-9a-f]{4})[0-9a-f-]{12,}([0-9a-f]{4})$", "${1}…${2}")
     return short if short.n_unique() == ids.n_unique() else ids
 
 

@@ -13,6 +13,7 @@ from praxigram.wording import counted, figure, named, percent
 MOST_ITEMS = 3
 
 _STRONG = 0.005
+_FEWEST_FOR_A_PART = 3
 _ITEM = ("operator", "kind", "name")
 _PRACTICE = pl.Schema(
     {"operator": pl.String, "rank": pl.Int64}
@@ -54,7 +55,7 @@ def practice_of(
         .sort("operator", "p_behind", "p", "title", "name")
         .with_columns(rank=pl.int_range(1, pl.len() + 1).over("operator"))
         .filter(col("rank") <= MOST_ITEMS)
-        .join(_widest(comparisons, members), on=_ITEM, how="left", maintain_order="left")
+        .join(_clearest(comparisons, members), on=_ITEM, how="left", maintain_order="left")
     )
     rows = []
     for gap in chosen.iter_rows(named=True):
@@ -118,20 +119,17 @@ def figures(gap: dict[str, Any]) -> tuple[str, str]:
     return figure(own, like=like), figure(others, like=like)
 
 
-def _widest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """The task on which each operator is furthest behind in a competency, and the step in pace."""
+def _clearest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    """The part of a competency (a task) or of pace (a step) that is most clearly behind."""
+    short = comparisons.filter(col("high") < 0, col("runs") >= _FEWEST_FOR_A_PART)
+    short = short.select("operator", "kind", "p", part="name")
     tasks = (
-        comparisons.filter(kind="task")
-        .select("operator", widest="name", gap=col("own") - col("others"))
-        .join(members.filter(pl.len().over("name") > 1), left_on="widest", right_on="task")
+        short.filter(kind="task")
+        .join(members.filter(pl.len().over("name") > 1), left_on="part", right_on="task")
         .with_columns(kind=pl.lit("competency"))
     )
-    steps = comparisons.filter(col("kind") == "step", col("high") < 0).select(
-        "operator", widest="name", gap="high", name=pl.lit("pace"), kind=pl.lit("pace")
-    )
-    return (
-        pl.concat([tasks, steps]).sort("gap", "widest").group_by(_ITEM).agg(col("widest").first())
-    )
+    steps = short.filter(kind="step").with_columns(kind=pl.lit("pace"), name=pl.lit("pace"))
+    return pl.concat([tasks, steps]).sort("p", "part").group_by(_ITEM).agg(col("part").first())
 
 
 def _why(gap: dict[str, Any], scaled: bool) -> str:
@@ -140,7 +138,7 @@ def _why(gap: dict[str, Any], scaled: bool) -> str:
         own, others = (f"{gap[side]:.6g}" for side in ("own", "others"))
     runs = counted(gap["runs"], "run")
     against = f"against {others} for the others"
-    widest = f" The gap is widest on {named(gap['widest'])}." if gap["widest"] else ""
+    part = f" The gap is clearest on {named(gap['part'])}." if gap["part"] else ""
     match gap["kind"]:
         case "measure":
             trait = KNOWN.get(gap["name"])
@@ -148,16 +146,16 @@ def _why(gap: dict[str, Any], scaled: bool) -> str:
             lead = f"{fault.capitalize()}. " if fault else ""
             return f"{lead}Averages {own} over {runs}, {against} on the same tasks."
         case "competency":
-            return f"Averages {own} over {runs}, {against} on the same tasks.{widest}"
+            return f"Averages {own} over {runs}, {against} on the same tasks.{part}"
+        case "class":
+            return f"Scores {own} over {runs}, against {others} for the class."
         case "task":
             score = "normalised score" if scaled else "score"
             return f"Averages a {score} of {own} over {runs}, {against}."
         case "slips":
             return f"Makes {own} mistakes a run, {against} on the same tasks."
         case "pace":
-            return (
-                f"Takes {own} for a typical step over {runs}, {against} on the same tasks.{widest}"
-            )
+            return f"Takes {own} for a typical step over {runs}, {against} on the same tasks.{part}"
     return f"Takes {own} over {runs}, {against}."
 
 

@@ -19,7 +19,9 @@ def later_half() -> pl.Expr:
     return ((last >= _FEWEST_TO_CATCH_UP) & (2 * place > last)).fill_null(False)
 
 
-def compare(observed: pl.DataFrame, *, counts: bool = False) -> pl.DataFrame:
+def compare(
+    observed: pl.DataFrame, *, counts: bool = False, tasks_alike: bool = False
+) -> pl.DataFrame:
     """Set each operator's runs against the mean of the other operators' means on the same task.
 
     Parameters
@@ -29,6 +31,8 @@ def compare(observed: pl.DataFrame, *, counts: bool = False) -> pl.DataFrame:
         task that nobody else did have nothing to be compared with.
     counts
         The values are counts, which vary at least as much as their mean, whatever a few runs show.
+    tasks_alike
+        Each task weighs the same, as in a competency score. Otherwise each run does.
 
     Returns
     -------
@@ -45,8 +49,10 @@ def compare(observed: pl.DataFrame, *, counts: bool = False) -> pl.DataFrame:
     [('a', 5.5, 11.5), ('b', 3.0, 1.0), ('c', 20.0, 10.0)]
     """
     n, gap = col("n"), col("own") - col("others")
+    share = col("weight") / col("weight").sum()
     found = (
         _cells(observed)
+        .with_columns(weight=pl.lit(1.0) if tasks_alike else n)
         .group_by(_ITEM, maintain_order=True)
         .agg(
             _weighted(col("own")),
@@ -57,7 +63,8 @@ def compare(observed: pl.DataFrame, *, counts: bool = False) -> pl.DataFrame:
             tasks=pl.len().cast(pl.Float64),
             within=col("squares").sum(),
             between=(n * (gap - _weighted(gap)) ** 2).sum(),
-            doubt=(n**2 * col("doubt")).sum() / n.sum() ** 2,
+            noise=(share**2 / n).sum(),
+            doubt=(share**2 * col("doubt")).sum(),
         )
     )
     return _with_error(found, counts).select(
@@ -73,7 +80,7 @@ def compare(observed: pl.DataFrame, *, counts: bool = False) -> pl.DataFrame:
 
 
 def _weighted(value: pl.Expr) -> pl.Expr:
-    return (value * col("n")).sum() / col("n").sum()
+    return (value * col("weight")).sum() / col("weight").sum()
 
 
 def _of_others(value: pl.Expr) -> pl.Expr:
@@ -128,6 +135,6 @@ def _with_error(found: pl.DataFrame, counts: bool) -> pl.DataFrame:
     )
     testable = (runs >= FEWEST_RUNS) & (everyone >= _FEWEST_FREEDOMS) & (col("spread") > 0)
     return found.with_columns(
-        error=pl.when(testable).then((variance / runs + pooled * col("doubt")).sqrt()),
+        error=pl.when(testable).then((variance * col("noise") + pooled * col("doubt")).sqrt()),
         freedom=own + (everyone - own).clip(0, _BORROWED),
     )

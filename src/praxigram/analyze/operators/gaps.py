@@ -8,7 +8,7 @@ import polars as pl
 from polars import col
 from scipy.special import stdtr, stdtrit
 
-from praxigram.analyze.operators.comparing import compare, later_half
+from praxigram.analyze.operators.comparing import FEWEST_RUNS, compare, later_half
 from praxigram.analyze.operators.sources import Sources, with_trials
 from praxigram.competency.scoring.result import Standing
 from praxigram.skill import SkillResult
@@ -26,13 +26,17 @@ GAPS = pl.Schema(
 PACE, SLIPS = "Pace", "Keeping to the procedure"
 SMALLEST_LEAD = 0.5
 SMALLEST_RATIO = 1.2
+SMALLEST_SHARE = 0.05
 
 _STILL_OPEN = 1 / 3
 
 
 def gaps_of(study: Study, sources: Sources, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Tables of `GAPS`, for all that has a better end. `members` is from `behaviour_tasks`."""
-    for trait, runs in sources.measures():
+    # A suite of the user's says what is good in their measures, in place of the built-in traits.
+    if own := sources.own_suite():
+        yield _of_class(own)
+    for trait, runs in [] if own else sources.measures():
         if trait.better != "neither":
             found = compare(runs.with_columns(name=pl.lit(trait.name), late=later_half()))
             sign = 1 if trait.better == "higher" else -1
@@ -72,7 +76,7 @@ def as_gaps(
 def behaviour_tasks(standing: Standing | None, suite: Suite | None) -> pl.DataFrame:
     """name and task: the tasks of each behaviour, if this is the suite that was scored."""
     scored = set(standing.behaviours if standing else ())
-    listed = suite.behaviours if suite and set(suite.behaviours) == scored else {}
+    listed = suite.by_tasks if suite and set(suite.by_tasks) == scored else {}
     pairs = [(code, task) for code, behaviour in listed.items() for task in behaviour.tasks]
     return pl.DataFrame(pairs, {"name": pl.String, "task": pl.String}, orient="row")
 
@@ -81,9 +85,10 @@ def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterato
     benchmark = sources.benchmark
     standing = benchmark.standing if benchmark else None
     if standing:
-        runs = standing.run_scores.with_columns(value="normalised")
+        runs, sign = standing.run_scores.with_columns(value="normalised"), 1
     elif sources.performance:
         runs = sources.performance.runs.with_columns(value="score")
+        sign = -1 if sources.performance.settings.get("better") == "lower" else 1
     else:
         return
     if benchmark:
@@ -91,11 +96,39 @@ def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterato
     trials = with_trials(study.runs).select(*RUN_KEYS, "trial")
     runs = runs.join(trials, on=RUN_KEYS, how="left", maintain_order="left")
     runs = runs.with_columns(late=later_half())
+    # Those with metrics are judged on these, against their own class and not against agents.
+    measured = sources.metrics.operators["operator"].to_list() if sources.metrics else []
+    scored = ~col("operator").is_in(measured)
     if standing and members.height:
         tested = runs.join(members, on="task", maintain_order="left_right")
-        found = compare(tested.with_columns(value="clipped"))
+        found = compare(tested.with_columns(value="clipped"), tasks_alike=True).filter(scored)
         yield as_gaps(found, "competency", col("name").replace(dict(standing.behaviours)))
-    yield as_gaps(compare(runs.with_columns(name="task")), "task", col("name"))
+    found = compare(runs.with_columns(name="task")).filter(scored)
+    yield as_gaps(found, "task", col("name"), sign=sign)
+
+
+def _of_class(standing: Standing) -> pl.DataFrame:
+    """The competencies' own verdicts against the class, which already allow for the tasks."""
+    p = pl.when(col("runs") >= FEWEST_RUNS).then("p_corrected")
+    ahead = col("lead") > 0
+    return (
+        standing.competency.drop_nulls("lead")
+        .select(
+            "operator",
+            kind=pl.lit("class"),
+            name="behaviour",
+            title=col("behaviour").replace(dict(standing.behaviours)),
+            runs="runs",
+            own="score",
+            others=(col("score") - col("lead")).clip(0, 1),
+            **dict.fromkeys(("lead", "low", "high"), pl.lit(None)),
+            p_behind=pl.when(ahead).then(1 - p / 2).otherwise(p / 2),
+            p_ahead=pl.when(ahead).then(p / 2).otherwise(1 - p / 2),
+            large=col("lead").abs() >= SMALLEST_SHARE,
+            closed=False,
+        )
+        .cast(GAPS)
+    )
 
 
 def _of_times(skill: SkillResult) -> Iterator[pl.DataFrame]:

@@ -56,7 +56,7 @@ def join_operators(
 
     operators = by_name(named_operators(study, sources), "operator")
     for columns in (
-        practice.filter(rank=1).select("operator", weakness="what"),
+        practice.group_by("operator").agg(weakness=col("what").first(), weaknesses=pl.len()),
         strengths_of(comparisons).select("operator", "strength", "strengths"),
         *([trend_words(trends)] if trends.height else []),
         *further_columns(sources),
@@ -64,14 +64,16 @@ def join_operators(
         if not set(columns.columns[1:]) & set(operators.columns):
             operators = operators.join(columns, on="operator", how="left", maintain_order="left")
     operators, order = _ordered(
-        operators.with_columns(col("strengths").fill_null(0)), sources, main
+        operators.with_columns(col("weaknesses", "strengths").cast(pl.Int64).fill_null(0)),
+        sources,
+        main,
     )
     practice = operators.select("operator").join(
         practice, on="operator", maintain_order="left_right"
     )
     return OperatorsResult(
         settings={},
-        findings=findings_of(operators, practice, comparisons),
+        findings=findings_of(operators, practice, comparisons, main[0] if main else None),
         omissions=(),
         operators=operators,
         practice=practice,
@@ -92,7 +94,7 @@ def _ordered(
         best = sources.benchmark.operators
         place = col("operator").replace_strict(best, range(len(best)), default=len(best))
         return operators.sort(place, maintain_order=True), "The best come first."
-    keys, by = [col("weakness").is_null(), col("runs") == 0], "name"
+    keys, by = [-col("weaknesses"), col("runs") == 0], "name"
     if main:
         trait, runs = main
         means = runs.group_by("operator").agg(col("value").mean())
@@ -100,7 +102,7 @@ def _ordered(
         keys.append(-mean if trait.better == "higher" else mean)
         by = f"{trait.title}, from the best"
     order = (
-        f"Those with a clear weakness come first, and within each part the order is by {by}."
+        f"Those with the most to practise come first, and otherwise the order is by {by}."
         if operators["weakness"].count()
         else f"The order is by {by}."
     )

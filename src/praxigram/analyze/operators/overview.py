@@ -21,6 +21,9 @@ def named_operators(study: Study, sources: Sources) -> pl.DataFrame:
         .group_by("operator")
         .agg(runs=pl.len().cast(pl.Int64), benchmarked=col("scored").any() & ~col("watched").any())
     )
+    kinds = {name: kind for result in sources.competencies for name, kind in result.kinds.items()}
+    said = col("operator").replace_strict(kinds, default=None, return_dtype=pl.String)
+    operators = operators.with_columns(benchmarked=(said == "agent").fill_null(col("benchmarked")))
     kept = [result.runs for result in (sources.performance,) if result]
     kept += [sources.metrics.table] if sources.metrics else []
     kept += [sources.skill.measured.runs] if sources.skill else []
@@ -45,9 +48,11 @@ def further_columns(sources: Sources) -> Iterator[pl.DataFrame]:
         yield skill.scores.operators.select("operator", "skill", skill_low="low", skill_high="high")
         judged = pl.any_horizontal(col("^.*_low$").is_not_null())
         yield skill.habits.operators.filter(judged).select("operator", habits="description")
-    if sources.competency and (standing := sources.competency.standing):
-        iqm = standing.aggregates.filter(statistic="iqm")
-        yield iqm.select("operator", iqm="value", iqm_low="low", iqm_high="high")
+    for standing in (result.standing for result in sources.competencies if result.standing):
+        statistic = standing.aggregates["statistic"][0]
+        name = "iqm" if statistic == "iqm" else "overall"
+        ends = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+        yield standing.aggregates.filter(statistic=statistic).select("operator", **ends)
         for (code,), rows in standing.competency.partition_by("behaviour", as_dict=True).items():
             yield rows.select("operator", col("score").alias(f"competency_{code}"))
     for trait, runs in sources.measures():

@@ -15,9 +15,10 @@ class OperatorsResult(Result):
     Attributes
     ----------
     operators
-        operator, runs, excluded (if any run was), benchmarked (known only by scores, as an agent
-        is), weakness and strength (the clearest), strengths (their number), and what the results
-        allow of trend, profile, skill, habits, iqm, competency_CODE and mean_MEASURE.
+        operator, runs, excluded (if any run was), benchmarked (an agent, or known only by
+        scores), weakness and strength (the clearest), weaknesses (their rows in `practice`),
+        strengths (how many are clear), and what the results allow of trend, profile, skill, habits,
+        iqm, overall, competency_CODE and mean_MEASURE.
     practice
         operator, rank (1 to 3), what, why, evidence ("strong" or "moderate"), kind, own, others,
         runs and p_adjusted. An operator in whom nothing stands out has no row.

@@ -7,16 +7,19 @@ from typing import TypeVar
 import polars as pl
 
 from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.competency.scoring.result import Standing
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.skill import SkillResult
 from praxigram.study import Result
 from praxigram.study.traits import Trait
+from praxigram.suites.loading import FOR_METRICS
 from praxigram.tasks import CheckResult, TaskResult
 
 Kind = TypeVar("Kind", bound=Result)
 Placed = ProfilesResult | AssignResult
+
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,15 @@ class Sources:
     ----------
     placed
         Every result that puts runs in profiles, whether or not these are distinct.
-    competency, benchmark
-        Any competency scores, and the same if they rest on a table of scores.
+    competencies, benchmark
+        All competency scores, and the first that rest on the scores of tasks, not on metrics.
     tasks
         Only a model of steps. The order of labelled events is no procedure to be held to.
     """
 
     metrics: MetricsResult | None
     placed: tuple[Placed, ...]
-    competency: CompetencyResult | None
+    competencies: tuple[CompetencyResult, ...]
     benchmark: CompetencyResult | None
     performance: PerformanceResult | None
     skill: SkillResult | None
@@ -50,14 +53,19 @@ class Sources:
         return cls(
             metrics=_first(results, MetricsResult),
             placed=tuple(result for result in results if isinstance(result, Placed)),
-            competency=_first(results, CompetencyResult),
-            benchmark=_first(own, CompetencyResult),
+            competencies=tuple(r for r in results if isinstance(r, CompetencyResult)),
+            benchmark=_first([r for r in results if r.basis != "metrics"], CompetencyResult),
             performance=_first(results, PerformanceResult),
             skill=_first(results, SkillResult),
             tasks=_first(own, TaskResult),
             checks=_first(results, CheckResult),
             learning=_first(results, LearningResult),
         )
+
+    def own_suite(self) -> Standing | None:
+        """The competencies from metrics, if the user's own suite defined them."""
+        scored = (r for r in self.competencies if r.basis == "metrics")
+        return next((r.standing for r in scored if r.settings["suite"] != FOR_METRICS), None)
 
     def measures(self) -> list[tuple[Trait, pl.DataFrame]]:
         """Each measure of a run, with a table of operator, task, trial (a number) and value."""

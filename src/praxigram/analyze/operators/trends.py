@@ -45,7 +45,7 @@ def main_measure(sources: Sources) -> tuple[Trait, pl.DataFrame] | None:
     ranked = [
         (trait, runs)
         for trait, runs in sources.measures()
-        if trait.better != "neither" and runs["value"].count()
+        if trait.better != "neither" and runs["value"].count() and not sources.own_suite()
     ]
     return min(ranked, key=lambda measure: measure[0].name != "score", default=None)
 

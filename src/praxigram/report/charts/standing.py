@@ -1,6 +1,7 @@
 """One operator against the others: gap by gap, and trial by trial."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from praxigram.report.blocks import Spec
@@ -13,6 +14,7 @@ _WIDTH, _ROW, _TOP = 340, 34, 20
 _REACH = 3.0
 _TONES = {"behind": "#a33400", "ahead": "#00694d"}
 _LEFT, _HEIGHT = 44, 110
+_MOST_TICKS = 8
 
 
 class Gap(NamedTuple):
@@ -78,11 +80,13 @@ def trial_plot(points: Sequence[tuple[float, float, float | None]], title: str) 
     others = [place(trial, value) for trial, _, value in points if value is not None]
     decimals, foot = decimals_for([low, high]), _TOP + _HEIGHT
     levels = [(place(first, end)["y"], number(end, decimals)) for end in sorted({low, high})]
+    ticks = [trial for trial, *_ in points]
+    crowded = min(b - a for a, b in pairwise(ticks)) * _MOST_TICKS < last - first
     trials = [
         {"x": place(trial, low)["x"], "y": foot + 15, "text": f"{trial:g}"}
-        for trial in (first, last)
+        for trial in ((first, last) if crowded else ticks)
     ]
-    trials.append({"x": (_LEFT + _WIDTH) / 2, "y": foot + 15, "text": "Trial"})
+    trials.append({"x": (_LEFT + _WIDTH) / 2, "y": foot + 30, "text": "Trial"})
     scale = [{"x": _LEFT - 4, "y": y, "text": text} for y, text in levels]
     layers = [
         layer("rule", [{"x": _LEFT, "x2": _WIDTH, "y": y} for y, _ in levels], color=RULE),
@@ -91,6 +95,6 @@ def trial_plot(points: Sequence[tuple[float, float, float | None]], title: str) 
         layer("circle", own, color=INK, size=40, opacity=1),
         layer("text", scale, align="right", color=MUTED, fontSize=11),
         layer("text", trials, color=MUTED, fontSize=11),
-        layer("text", [{"x": 0, "y": 6, "text": shortened(title, 40)}], align="left"),
+        layer("text", [{"x": 0, "y": 2, "text": shortened(title, 40)}], align="left"),
     ]
-    return canvas(_WIDTH, foot + 24, layers)
+    return canvas(_WIDTH, foot + 38, layers)

@@ -12,10 +12,8 @@ from praxigram.report.sections.operators.page import page
 _HANDING_OUT = "Each page names only its own operator, so it can be printed and handed out."
 
 
-def sections(result: OperatorsResult, analysis: Analysis | None = None) -> Iterator[Section]:
+def sections(result: OperatorsResult, analysis: Analysis) -> Iterator[Section]:
     """The section on the operators."""
-    if analysis is None:
-        return
     cohort, dossiers = dossiers_of(result, analysis)
     blocks: tuple[Block, ...] = (
         *overview(cohort, dossiers),

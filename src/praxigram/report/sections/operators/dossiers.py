@@ -30,8 +30,6 @@ class Cohort:
         The measured runs, without their profiles unless these are distinct.
     placed
         The results whose profiles are distinct.
-    behaviours
-        The name of each competency, by its code.
     most_rows
         The longest that a page's table of runs may be.
     """
@@ -40,7 +38,6 @@ class Cohort:
     sources: Sources
     roster: Roster | None
     placed: list[Placed]
-    behaviours: dict[str, str]
     most_rows: int
 
 
@@ -66,14 +63,12 @@ def dossiers_of(result: OperatorsResult, analysis: Analysis) -> tuple[Cohort, li
     roster = roster_of(analysis)
     if roster and not roster.distinct:
         roster = replace(roster, profiles={})
-    standing = sources.competency.standing if sources.competency else None
     shown = result.operators.head(MOST_OPERATORS)
     cohort = Cohort(
         result,
         sources,
         roster,
         placed=[placed for placed in sources.placed if placed.model.verdict != "none"],
-        behaviours=dict(standing.behaviours) if standing else {},
         most_rows=min(_ROWS_IN_ALL_PAGES // shown.height, _MOST_ROWS_IN_A_PAGE),
     )
     chosen = col("operator").is_in(shown["operator"].to_list())
@@ -102,8 +97,11 @@ def _tables(cohort: Cohort, analysis: Analysis) -> dict[str, pl.DataFrame]:
         tables["checked runs"] = sources.checks.runs
     if sources.performance:
         tables["scores"] = sources.performance.summary.filter(metric="score")
-    if sources.competency and sources.competency.standing:
-        tables["competency"] = sources.competency.standing.competency
+    scored = [result.competency for result in sources.competencies if result.standing]
+    if scored:
+        tables["competency"] = pl.concat(
+            table.select("operator", "behaviour_name", "score", "low", "high") for table in scored
+        ).unique(["operator", "behaviour_name"], keep="first", maintain_order=True)
     return tables | {f"profiles {placed.basis}": placed.assignments for placed in cohort.placed}
 
 

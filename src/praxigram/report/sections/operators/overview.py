@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from praxigram.analyze.operators import OperatorsResult
 from praxigram.analyze.operators.overview import profile_column
+from praxigram.learning.verdicts import NO_CHANGE
 from praxigram.report.blocks import Block, Cell, Choice, Column, Paragraph, Table
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import (
@@ -18,6 +20,7 @@ from praxigram.report.formatting import (
 )
 from praxigram.report.roster import MOST_COLUMNS, Roster
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
+from praxigram.wording import counted, listed
 
 PICKER = "operator"
 
@@ -49,15 +52,26 @@ def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
 
 def _introduction(cohort: Cohort) -> str:
     result = cohort.result
+    compared = result.comparisons.height > 0
     return sentences(
-        "Each operator is compared with the others who did the same tasks. A weakness is named "
-        "only where the gap is too large to be chance."
-        if result.comparisons.height
-        else "",
-        "Here none is." if result.comparisons.height and result.practice.is_empty() else "",
+        _counts(result),
+        "Each is compared with the others who did the same tasks, and a weakness is named only "
+        "where the gap is large and clear of chance." * compared,
+        "Here none is." * (compared and result.practice.is_empty()),
         result.order,
         "Choose a name to see that operator’s page below.",
     )
+
+
+def _counts(result: OperatorsResult) -> str:
+    """Why other sections count fewer operators."""
+    runs = result.operators["runs"]
+    few = {"no measured run": (runs == 0).sum(), "only one": (runs == 1).sum()}
+    if not few["no measured run"]:
+        few = {"only one measured run": few["only one"]}
+    short = listed(f"{counted(int(n), 'has', 'have')} {words}" for words, n in few.items() if n)
+    total = f"There {'is' if len(runs) == 1 else 'are'} {counted(len(runs), 'operator')}"
+    return f"{total}, of whom {short}." if short and len(runs) > 1 else f"{total}."
 
 
 def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
@@ -67,8 +81,12 @@ def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
         yield "Each disc is one run, with the number of its profile."
     if "skill" in shown.columns:
         yield "Skill is in standard deviations from the average run of the same task."
-    if cohort.sources.benchmark and "iqm" in shown.columns:
+    if "iqm" in shown.columns:
         yield "IQM is the mean of the middle half of the normalised scores."
+    if "overall" in shown.columns and not (roster and roster.measures):
+        yield "Overall is the competency score over all behaviours, from 0 to 1."
+    if shown["weaknesses"].gt(1).any():
+        yield "A figure such as +2 counts the further weaknesses on that operator’s page."
 
 
 def _verdicts(cohort: Cohort, shown: pl.DataFrame, dossiers: list[Dossier]) -> Iterator[Column]:
@@ -77,8 +95,6 @@ def _verdicts(cohort: Cohort, shown: pl.DataFrame, dossiers: list[Dossier]) -> I
         yield Column(title, [_items(one) for one in dossiers])
     if shown["strength"].count():
         yield text_column("Strongest at", shown["strength"])
-    if "trend" in shown.columns and (shown["trend"] != "no clear change").any():
-        yield text_column("Trend", shown["trend"])
 
 
 def _items(dossier: Dossier) -> str:
@@ -109,12 +125,17 @@ def _path(roster: Roster, runs: pl.DataFrame) -> Cell:
 
 
 def _figures(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
-    if cohort.sources.benchmark and "iqm" in shown.columns:
+    if "iqm" in shown.columns:
         yield number_column("IQM", shown["iqm"], 2)
+    if "overall" in shown.columns and not (cohort.roster and cohort.roster.measures):
+        yield number_column("Overall", shown["overall"], 2)
     if "skill" in shown.columns:
         yield number_column("Skill", shown["skill"], 2)
     if "habits" in shown.columns and shown["habits"].count():
         yield text_column("Habits", shown["habits"].str.strip_suffix("."))
-    for measure in cohort.roster.measures[:MOST_COLUMNS] if cohort.roster else ():
+    measures = cohort.roster.measures[:MOST_COLUMNS] if cohort.roster else []
+    for measure in sorted(measures, key=lambda measure: measure.title != cohort.result.main):
         if (name := f"mean_{measure.trait.name}") in shown.columns:
             yield number_column(shortened(measure.title, 40), shown[name], measure.decimals)
+    if "trend" in shown.columns and (shown["trend"] != NO_CHANGE).any():
+        yield text_column("Trend", shown["trend"])

@@ -5,12 +5,12 @@ from typing import Any
 
 from polars import col
 
-from praxigram.analyze.operators.advice import figures, mid_sentence, subject
+from praxigram.analyze.operators.advice import MOST_ITEMS, figures, mid_sentence, subject
 from praxigram.report.blocks import Block, Card, Cards, Heading, Note, Paragraph
 from praxigram.report.formatting import sentences
 from praxigram.report.sections.operators import parts
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
-from praxigram.report.sections.operators.runs import runs
+from praxigram.report.sections.operators.runs import measured_runs, run_cards
 from praxigram.study.traits import KNOWN
 from praxigram.wording import counted, listed
 
@@ -20,53 +20,52 @@ _MEANINGS = {trait.title: trait.meaning for trait in KNOWN.values()}
 def page(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
     """The blocks of one page."""
     yield Heading(dossier.name)
-    yield Paragraph(_summary(dossier))
+    yield Paragraph(sentences(_count(cohort, dossier), _verdicts(dossier)))
     if cohort.result.comparisons.height and dossier.row["runs"]:
         yield Heading("Weakest at" if dossier.row["benchmarked"] else "What to practise next")
         yield from _practice(cohort, dossier)
-    for part in (
-        parts.standing,
-        parts.competencies,
-        parts.profiles,
-        parts.skill,
-        parts.mistakes,
-        parts.learning,
-        runs,
-    ):
-        yield from part(cohort, dossier)
+    if cards := [*parts.cards(cohort, dossier), *run_cards(cohort, dossier)]:
+        yield Cards(cards)
+    yield from measured_runs(cohort, dossier)
 
 
-def _summary(dossier: Dossier) -> str:
-    row, items = dossier.row, dossier.rows("practice")
+def _count(cohort: Cohort, dossier: Dossier) -> str:
+    row, compared, main = dossier.row, dossier.rows("comparisons"), cohort.result.main
     count = counted(row["runs"], "measured run") if row["runs"] else "no measured run"
-    excluded = f", and {row['excluded']:,} excluded" if row.get("excluded") else ""
-    weak = listed(map(mid_sentence, items["what"])) if items.height else ""
-    verb = "is weakest at" if row["benchmarked"] else "should practise"
-    verdicts = [
-        f"is clearly ahead of the others at {mid_sentence(row['strength'])}"
-        if row["strength"]
-        else "",
-        f"is {row['trend']}" if row.get("trend") in ("improving", "declining") else "",
-        f"{verb} {weak}" if weak else "",
-    ]
-    told = [verdict for verdict in verdicts if verdict]
-    return sentences(
-        f"{dossier.name} has {count}{excluded}.",
-        f"This operator {', '.join(told[:-1])}{', and ' * (len(told) > 1)}{told[-1]}."
-        if told
-        else "",
-    )
+    count += f" and {row['excluded']:,} excluded" if row.get("excluded") else ""
+    if compared.height and (gap := compared.filter(kind="measure", title=main)).height:
+        own, others = figures(gap.row(0, named=True))
+        count += f", with a mean {main} of {own} against {others} for others on the same tasks"
+    return f"{dossier.name} has {count}."
+
+
+def _verdicts(dossier: Dossier) -> str:
+    row, items = dossier.row, dossier.rows("practice")
+    told = []
+    if row["strength"]:
+        told.append(f"is clearly ahead of the others at {mid_sentence(row['strength'])}")
+    if row.get("trend") in ("improving", "declining"):
+        told.append(f"is {row['trend']}")
+    if items.height:
+        weakest = "is weakest at" if row["strength"] else "is, next to the others, weakest at"
+        verb = weakest if row["benchmarked"] else "should work on"
+        told.append(f"{verb} {listed(map(mid_sentence, items['what']))}")
+    if not told:
+        return ""
+    return f"This operator {', '.join(told[:-1])}{', and ' * (len(told) > 1)}{told[-1]}."
 
 
 def _practice(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
-    if (items := dossier.rows("practice")).height:
+    items, compared = dossier.rows("practice"), dossier.rows("comparisons")
+    if items.height:
         yield Cards([_card(item) for item in items.iter_rows(named=True)])
+        if items.height == MOST_ITEMS < (behind := compared.filter(verdict="behind").height):
+            yield Note(f"These have the strongest evidence among {behind:,} clear gaps.")
     else:
         yield Paragraph(f"Nothing stands out. {_why_not(cohort, dossier)}")
-    compared = dossier.rows("comparisons")
     if compared.height and (closed := compared.filter(verdict="caught up")).height:
         things = (mid_sentence(subject(*row)) for row in closed.select("kind", "title").rows())
-        yield Paragraph(f"Was behind at {listed(things, most=3)}, but caught up in later trials.")
+        yield Paragraph(f"Later trials have closed a gap in {listed(things, most=3)}.")
 
 
 def _card(item: dict[str, Any]) -> Card:
@@ -95,9 +94,9 @@ def _why_not(cohort: Cohort, dossier: Dossier) -> str:
     # Among the many steps, one always looks slow.
     short = tested.filter(col("verdict") == "unclear", col("high") < 0, col("kind") != "step")
     if short.is_empty():
-        return "No shortfall against the others is both large and clear of chance."
+        return "No gap to the others is both large and clear of chance."
     gap = short.sort("p").row(0, named=True)
     return (
-        f"The nearest to it is {mid_sentence(subject(gap['kind'], gap['title']))} "
+        f"The closest call is {mid_sentence(subject(gap['kind'], gap['title']))} "
         f"({' against '.join(figures(gap))}), but that gap is small or may be chance."
     )

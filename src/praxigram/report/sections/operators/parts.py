@@ -1,4 +1,4 @@
-"""What each analysis adds to an operator's page. A part without anything to say gives nothing."""
+"""What each analysis adds to an operator's page."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,9 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.advice import figures, subject
-from praxigram.analyze.operators.gaps import SLIPS
+from praxigram.competency.classes.standing import ClassStanding
 from praxigram.learning.verdicts import NO_CHANGE
-from praxigram.report.blocks import Block, Chart, Column, Heading, Key, Note, Paragraph, Table
+from praxigram.report.blocks import Block, Card, Chart, Column, Key, Note, Paragraph, Table
 from praxigram.report.charts.standing import Gap, gap_plot, trial_plot
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
@@ -20,10 +20,11 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
-from praxigram.wording import counted, figure, listed, percent
+from praxigram.tasks.sequences import UNNAMED_TASK
+from praxigram.wording import counted, figure, listed, named, percent
 
 _MOST_GAPS, _MOST_STEPS, _MOST_MISTAKES, _MOST_BEHAVIOURS, _MOST_PROFILES = 10, 4, 5, 12, 6
-_FEWEST_TRIALS, _MOST_TRIALS = 3, 40
+_FEWEST_TRIALS, _MOST_TRIALS, _FEWEST_COUNTS = 3, 40, 4
 _CHANGES = {
     "plateau": "improved from {} to {}, and has levelled off",
     "still improving": "improved from {} to {}, and is still improving",
@@ -33,73 +34,86 @@ _CHANGES = {
     "falling": "fell from {} to {}",
 }
 _AGAINST = (
-    "Each row gives this operator’s figure against that of the others on the same tasks. A dot to "
-    "the right of the line is better than theirs, and its bar is a 95% interval. Only a row marked "
-    "“behind” or “ahead” is clear, given how many comparisons were made."
+    "Each row sets this operator’s figure against the others’ on the same tasks. Bars are 95% "
+    "intervals, but among so many only a gap marked “behind” or “ahead” is clear."
 )
 
 
-def standing(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+def cards(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
+    """A card for each part that has something to say."""
+    for part in (_standing, _learning, _competencies, _profiles, _skill, _mistakes):
+        yield from part(cohort, dossier)
+
+
+def _standing(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """The gaps to the others, as a chart."""
     compared = dossier.rows("comparisons")
     if compared.is_empty() or (gaps := _worth_drawing(compared.drop_nulls("lead"))).is_empty():
         return
     rows = [
         Gap(
-            "Mistakes a run" if gap["title"] == SLIPS else subject(gap["kind"], gap["title"]),
+            _label(gap["kind"], gap["title"]),
             " against ".join(figures(gap)),
             *(gap[name] for name in ("lead", "low", "high", "verdict")),
         )
         for gap in gaps.iter_rows(named=True)
     ]
+    tasks, total = (table.filter(kind="task").height for table in (gaps, compared))
     caption = sentences(
         _AGAINST,
         "Pace is the time of a typical step, with the pause before it." * ("pace" in gaps["kind"]),
-        "The steps are those furthest behind." * ("step" in gaps["kind"]),
-        "The tasks are those furthest behind and ahead."
-        * (0 < gaps.filter(kind="task").height < compared.filter(kind="task").height),
+        f"These are {tasks:,} of the {total:,} tasks, the clearest gaps each way."
+        * (0 < tasks < total and "competency" not in gaps["kind"]),
     )
-    yield Heading("Against the others")
-    yield Chart(gap_plot(rows), f"{dossier.name} against the others on the same tasks.", caption)
+    chart = Chart(gap_plot(rows), f"{dossier.name} against the others on the same tasks.", caption)
+    yield Card("Against the others", "", [chart])
+
+
+def _label(kind: str, title: str) -> str:
+    return {"slips": "Mistakes a run", "task": title}.get(kind) or subject(kind, title)
 
 
 def _worth_drawing(gaps: pl.DataFrame) -> pl.DataFrame:
-    whole = gaps.filter(~col("kind").is_in(["step", "task"]))
+    # A model's own runs give one count of mistakes a task, and two or three of those say little.
+    vague = (col("kind") == "slips") & (col("runs") < _FEWEST_COUNTS) & (col("verdict") != "behind")
+    whole = gaps.filter(~col("kind").is_in(["step", "task"]), ~vague)
     if whole.height > _MOST_GAPS:
         whole = whole.sort("lead").head(_MOST_GAPS)
     steps = gaps.filter(col("kind") == "step", col("verdict") == "behind").sort("p")
-    tasks = gaps.filter(kind="task").sort("p", "lead", nulls_last=True)
+    tasks = gaps.filter(kind="task").sort(col("p").fill_null(0.5), "lead")
     if "competency" in gaps["kind"]:
-        tasks = tasks.filter(verdict="behind").head(_MOST_STEPS)
+        clear = gaps.filter(kind="competency", verdict="behind").height
+        tasks = tasks.filter(verdict="behind").head(0 if clear else _MOST_STEPS)
     elif tasks.height > _MOST_GAPS:
         tasks = pl.concat([tasks.head(_MOST_GAPS // 2), tasks.tail(_MOST_GAPS // 2)])
     return pl.concat([whole, steps.head(_MOST_STEPS), tasks])
 
 
-def competencies(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+def _competencies(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """The score on each behaviour."""
     scores = dossier.rows("competency")
-    if scores.is_empty() or not scores["score"].count():
+    if scores.is_empty() or (scores := scores.drop_nulls("score")).is_empty():
         return
-    shown = scores.sort("score", nulls_last=True, maintain_order=True).head(_MOST_BEHAVIOURS)
+    shown = scores.sort("score", maintain_order=True).head(_MOST_BEHAVIOURS)
     intervals = [
         MISSING if low is None else f"{number(low, 2)} to {number(high, 2)}"
         for low, high in shown.select("low", "high").iter_rows()
     ]
     columns = [
-        text_column("Competency", shown["behaviour"].replace(cohort.behaviours)),
+        text_column("Competency", shown["behaviour_name"]),
         number_column("Score", shown["score"], 2),
         Column("95% interval", intervals, numeric=True),
     ]
     note = sentences(
         "Scores run from 0 to 1, and the lowest comes first.",
+        "They allow for how hard this operator’s tasks were, so they differ from plain means."
+        * any(isinstance(one.standing, ClassStanding) for one in cohort.sources.competencies),
         "competency.csv has the rest." * (shown.height < scores.height),
     )
-    yield Heading("Competencies")
-    yield Table("", columns, note)
+    yield Card("Competencies", "", [Table("", columns, note)])
 
 
-def profiles(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+def _profiles(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """How many of their runs are in each profile, where the profiles are distinct."""
     for placed in cohort.placed:
         if (runs := dossier.rows(f"profiles {placed.basis}")).is_empty():
@@ -112,13 +126,13 @@ def profiles(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
             else profile_badge(profile, f"{names[profile]} ({counted(count, 'run')})")
             for profile, count in counts.head(_MOST_PROFILES).iter_rows()
         ]
-        yield Heading(f"Profile from {placed.basis}" if placed.basis else "Profile")
-        yield Key(badges)
+        blocks: list[Block] = [Key(badges)]
         if placed.model.verdict == "weak":
-            yield Note("These profiles are weak, so take them as a rough guide.")
+            blocks.append(Note("These profiles are weak, so take them as a rough guide."))
+        yield Card(f"Profile from {placed.basis}" if placed.basis else "Profile", "", blocks)
 
 
-def skill(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+def _skill(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """The skill score and the habits."""
     row = dossier.row
     if row.get("skill") is None and not row.get("habits"):
@@ -131,11 +145,11 @@ def skill(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
             f"Skill is {number(row['skill'], 2)}{interval}, in standard deviations from the "
             "average run of the same task."
         )
-    yield Heading("Skill and habits" if row["habits"] else "Skill")
-    yield Paragraph(sentences(level, row["habits"] or ""))
+    texts = [Paragraph(text) for text in (level, row["habits"]) if text]
+    yield Card("Skill and habits" if row["habits"] else "Skill", "", texts)
 
 
-def mistakes(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+def _mistakes(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """The mistakes that they made most often."""
     if (made := dossier.rows("mistakes")).is_empty():
         return
@@ -143,40 +157,43 @@ def mistakes(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
     shown = (repeated if repeated.height else made).head(_MOST_MISTAKES)
     rows = shown.rows(named=True)
     others = [percent(r["others"] / r["of_others"]) if r["of_others"] else MISSING for r in rows]
-    several = cohort.result.mistakes["task"].n_unique() > 1
+    reasons = [
+        sentences(r["reason"], f"Task {named(r['task'])}." * (r["task"] != UNNAMED_TASK))
+        for r in rows
+    ]
     columns = [
-        text_column("Mistake", shown["reason"]),
-        *([text_column("Task", shown["task"])] if several else []),
+        Column("Mistake", [shortened(reason, 300) for reason in reasons]),
         Column("Runs", [f"{r['runs']:,} of {r['of_runs']:,}" for r in rows], numeric=True),
-        Column("Others’ runs", others, numeric=True),
+        Column("Others", others, numeric=True),
     ]
     rest = made.height - shown.height
     note = sentences(
+        "Others is the share of everyone else’s runs with the same mistake.",
         "No mistake was made twice." * repeated.is_empty(),
-        f"{counted(rest, 'other mistake was', 'other mistakes were')} made no more often."
-        * (rest > 0),
+        f"This leaves out {rest:,} more, none of them commoner." * (rest > 0),
     )
-    yield Heading("Typical mistakes" if repeated.height else "Mistakes")
-    yield Table("", columns, note)
+    yield Card(
+        "Typical mistakes" if repeated.height else "Mistakes", "", [Table("", columns, note)]
+    )
 
 
-def learning(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+def _learning(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """What changed with practice, and the main measure trial by trial."""
     trends, progress = dossier.rows("trends"), dossier.rows("progress")
     if trends.is_empty() and progress.height < _FEWEST_TRIALS:
         return
-    yield Heading("Learning")
-    if trends.height:
-        yield Paragraph(_changes(trends))
+    blocks: list[Block] = [Paragraph(_changes(trends))] if trends.height else []
     if progress.height >= _FEWEST_TRIALS:
         main = cohort.result.main
         caption = sentences(
-            f"{main} at each trial. The solid line is this operator, and the dashed one is the "
-            "mean of the others at the same trial.",
+            "The solid line is this operator, and the dashed one the others’ mean at that trial.",
             f"These are the last {_MOST_TRIALS} trials." * (progress.height > _MOST_TRIALS),
         )
         points = progress.tail(_MOST_TRIALS).select("trial", "own", "others").rows()
-        yield Chart(trial_plot(points, main), f"{main} of {dossier.name} by trial.", caption)
+        blocks.append(
+            Chart(trial_plot(points, main), f"{main} of {dossier.name} by trial.", caption)
+        )
+    yield Card("Learning", "", blocks)
 
 
 def _changes(trends: pl.DataFrame) -> str:
@@ -187,5 +204,8 @@ def _changes(trends: pl.DataFrame) -> str:
     told = []
     for _, measure, first, last, status in changed.head(_MOST_GAPS).iter_rows():
         ends = (figure(end, like=max(abs(first), abs(last))) for end in (first, last))
-        told.append(f"{measure} {_CHANGES[status].format(*ends)}.")
-    return sentences(*told, "Nothing else clearly changed." * (changed.height < trends.height))
+        told.append(f"{measure} {_CHANGES[status].format(*ends)}")
+    return sentences(
+        f"With practice, {'; '.join(told)}.",
+        "Nothing else clearly changed." * (changed.height < trends.height),
+    )

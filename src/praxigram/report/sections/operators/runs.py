@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from praxigram.report.blocks import Badge, Block, Chart, Heading, Table
+from praxigram.report.blocks import Badge, Block, Card, Chart, Table
 from praxigram.report.charts.spread import runs_on_boxes
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import cap_note, name_columns, number_column, sentences
@@ -14,54 +14,58 @@ from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 _MOST_STRIPS = 10
 
 
-def runs(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
-    """A table for each result that has rows on this operator's runs."""
-    blocks = [*_measured(cohort, dossier), *_others(dossier, cohort.most_rows)]
-    if blocks:
-        yield Heading("The runs")
-        yield from blocks
+def measured_runs(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
+    """The runs with their measures, and those that were excluded, across the whole page."""
+    roster, own, lost = cohort.roster, dossier.rows("runs"), dossier.rows("excluded")
+    if roster and own.height:
+        shown = own.head(cohort.most_rows)
+        columns = [
+            *name_columns(shown, "trial", "started", "task"),
+            *roster.profile_columns(shown),
+            *roster.measure_columns(shown),
+            *name_columns(shown, "run"),
+        ]
+        note = cap_note(shown.height, own.height, "run", roster.file)
+        yield Table(
+            "Measured runs", columns, sentences(note, roster.columns_note, roster.sureness_note)
+        )
+    if lost.height:
+        shown = lost.head(cohort.most_rows)
+        note = cap_note(shown.height, lost.height, "run", "excluded.csv")
+        yield Table("Excluded runs", name_columns(shown, "task", "reason", "run"), note)
 
 
-def _measured(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
-    roster, own = cohort.roster, dossier.rows("runs")
-    if not roster or own.is_empty():
-        return
-    shown = own.head(cohort.most_rows)
-    if roster.measures and dossier.rows("comparisons").is_empty():
-        yield _among_all_runs(roster, dossier.name, shown)
-    columns = [
-        *name_columns(shown, "trial", "started", "task"),
-        *roster.profile_columns(shown),
-        *roster.measure_columns(shown),
-        *name_columns(shown, "run"),
-    ]
-    note = cap_note(shown.height, own.height, "run", roster.file)
-    yield Table("", columns, sentences(note, roster.columns_note, roster.sureness_note))
-
-
-def _others(dossier: Dossier, most: int) -> Iterator[Table]:
+def run_cards(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
+    """What the other results say of the runs, which is narrow enough for a card."""
+    most, roster, own = cohort.most_rows, cohort.roster, dossier.rows("runs")
+    compared = dossier.rows("comparisons")
+    if (
+        roster
+        and roster.measures
+        and own.height
+        and not (compared.height and compared["lead"].count())
+    ):
+        yield Card("Among all runs", "", [_among_all_runs(roster, dossier.name, own.head(most))])
     if (own := dossier.rows("skill runs")).height:
         shown = own.head(most)
         columns = [
             *name_columns(shown, "run", "trial", "task"),
             number_column("Skill", shown["skill"], 2),
         ]
-        yield Table("", columns, cap_note(shown.height, own.height, "run", "skill.csv"))
+        note = cap_note(shown.height, own.height, "run", "skill.csv")
+        yield Card("Skill in each run", "", [Table("", columns, note, sortable=True)])
     if (own := dossier.rows("checked runs")).height:
         shown = own.head(most)
         counts = (number_column(name.capitalize(), shown[name]) for name in ("steps", "mistakes"))
+        columns = [*name_columns(shown, "run", "task"), *counts]
         note = cap_note(shown.height, own.height, "run", "checked_runs.csv")
-        yield Table("", [*name_columns(shown, "run", "task"), *counts], note)
+        yield Card("Checked runs", "", [Table("", columns, note, sortable=True)])
     if (own := dossier.rows("scores")).height:
         shown = own.head(most)
-        titles = {"runs": "Runs", "mean": "Mean score", "min": "Lowest", "max": "Highest"}
-        figures = (number_column(title, shown[name]) for name, title in titles.items())
+        figures = number_column("Runs", shown["runs"]), number_column("Mean score", shown["mean"])
+        columns = [*name_columns(shown, "task"), *figures]
         note = cap_note(shown.height, own.height, "task", "performance_summary.csv")
-        yield Table("By task", [*name_columns(shown, "task"), *figures], note, sortable=True)
-    if (own := dossier.rows("excluded")).height:
-        shown = own.head(most)
-        note = cap_note(shown.height, own.height, "run", "excluded.csv")
-        yield Table("Excluded runs", name_columns(shown, "task", "reason", "run"), note)
+        yield Card("Scores by task", "", [Table("", columns, note, sortable=True)])
 
 
 def _among_all_runs(roster: Roster, name: str, runs: pl.DataFrame) -> Chart:
