@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import stdtrit
 
 from praxigram.skill.effects import effects, logged, means, staged_units
-from praxigram.skill.measured import Measured
+from praxigram.skill.measured import FEWEST_WEARERS, Measured
 from praxigram.study import Omission
 from praxigram.wording import counted, listed
 
@@ -114,7 +114,7 @@ def _centred(runs: pl.DataFrame, name: str) -> pl.Series:
     runs = runs if name.startswith("gaze") else runs.with_columns(tracker=pl.lit(""))
     levels = runs.group_by("tracker", "operator", maintain_order=True).agg(pl.col(name).mean())
     usual = levels.group_by("tracker").agg(
-        usual=pl.when(pl.col(name).count() >= _FEWEST).then(pl.col(name).mean())
+        usual=pl.when(pl.col(name).count() >= FEWEST_WEARERS).then(pl.col(name).mean())
     )
     beside = runs.join(usual, on="tracker", how="left", nulls_equal=True, maintain_order="left")
     return (beside[name] - beside["usual"]).alias(name)

@@ -8,7 +8,7 @@ import polars as pl
 from praxigram.numerics.arrays import Floats
 from praxigram.skill.features.alignment import recorded_runs
 from praxigram.skill.measured import Measured
-from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.study import RUN_KEYS, Study
 
 CELLS = 15
 """Along each side of a map. Odd, so that the hotspot lies in the middle of a cell."""
@@ -42,8 +42,6 @@ class GazeHeat:
     reach: float
     hotspots: int
     same_task: bool
-    findings: tuple[str, ...] = ()
-    omissions: tuple[Omission, ...] = ()
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The cells that hold any gaze, with their offsets from the hotspot."""

@@ -25,8 +25,9 @@ _WHOLE = [feature for feature in OF_UNITS if feature.period == "unit"]
 _TRACES = pl.Schema(
     {"row": pl.Int64, "channel": pl.String} | dict.fromkeys(("time", "x", "y"), pl.Float64)
 )
-# Rows further apart than this multiple of nearly all others have a pause between them.
-_PAUSE = 1.5
+# Rows further apart than this multiple of nearly all others have a pause between them, unless
+# it lasts fewer seconds than fast trackers' timestamps jitter by.
+_PAUSE, _JITTER = 1.5, 0.025
 _MUCH_LOST = 0.3
 # No stretch covers this span, so the first is kept where a clock restarts.
 _ALL_TIME = np.array([-1e300, 1e300])
@@ -107,7 +108,7 @@ def summarize_signals(study: Study) -> SignalsResult:
 def _usual_step(clock: Floats) -> tuple[float, float]:
     """The mean time between rows, leaving out pauses, and the longest that is no pause."""
     steps = np.diff(clock)
-    longest = _PAUSE * float(np.quantile(steps, 0.9, method="lower"))
+    longest = max(_PAUSE * float(np.quantile(steps, 0.9, method="lower")), _JITTER)
     return float(steps[steps <= longest].mean()), longest
 
 

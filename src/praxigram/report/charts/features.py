@@ -1,5 +1,6 @@
 """Charts of features, whose names are too long to stand beside their marks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -91,8 +92,8 @@ def bar_rows(
 
 
 def _lines(name: str, width: float) -> list[str]:
-    """A name on one line or, broken between words, on two."""
-    words = name.split(" ")
+    """A name on one line or, broken between words, on two. An axis keeps its "along"."""
+    words = re.split(r" (?![xy]$)", name)
     fits = (n for n in range(len(words), 0, -1) if text_width(" ".join(words[:n]), _BROAD) <= width)
     first = next(fits, len(words))
     parts = (" ".join(words[:first]), " ".join(words[first:]))

@@ -34,7 +34,7 @@ def unit_timeline(units: pl.DataFrame) -> Spec:
             if a is not None and b is not None
         ]
     present = [name for name in _COLOURS if any(bar["period"] == name for bar in bars)]
-    seconds = {"title": "Seconds", "grid": True, "gridColor": RULE, "tickCount": 6}
+    seconds = {"title": "Seconds into the run", "grid": True, "gridColor": RULE, "tickCount": 6}
     return {
         "width": 460,
         "height": 18 * len(labels),

@@ -13,7 +13,7 @@ _COLOURS = {"x": PALETTE[0][0], "y": PALETTE[5][0]}
 
 def trace_plot(trace: pl.DataFrame, *, start: float, end: float, titles: tuple[str, str]) -> Spec:
     """A panel each for the columns x and y over time. Where they are null, it is shaded."""
-    across = axis_for([start, end], ticks=7 if end < 1000 else 4)
+    across = axis_for([start, end], ticks=9 if max(-start, end) < 1000 else 4)
     half = (_WIDTH - _LEFT) / trace.height / 2
     trace = trace.with_columns(
         at=pl.Series([across.at(time, _LEFT, _WIDTH) for time in trace["time"]]),

@@ -14,23 +14,6 @@ from praxigram.simulation.sewing.behaviour import Operator, Unit
 from praxigram.simulation.sewing.machine import HOTSPOTS, MANUAL
 from praxigram.study import Study
 
-INFORMATIVE = (
-    "the duration of each period, most of all of gazing",
-    "the distance and spread of gaze around the hotspot",
-    "the speed and variance of the head's turning",
-    "how early the gaze leaves for the next hotspot",
-    "the number of needless touches and repeats",
-)
-"""What skill drives in the simulation."""
-
-UNINFORMATIVE = (
-    "the hand's tremor while operating: its distance from the hotspot, variance and speed",
-    "the length of the hand's reach",
-    "the vertical correlation of gaze and head",
-    "a person's own pace, and whether they search or check",
-)
-"""What has no tie to skill in the simulation."""
-
 _MOST_RUNS = 20_000
 _RATES = (1, 1000)
 _MOST_RUN_HERTZ = 1_000_000

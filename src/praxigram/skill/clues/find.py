@@ -42,7 +42,7 @@ def find_clues(measured: Measured, *, seed: int = 0, jobs: int | None = None) ->
     seed
         Fixes the resamples and the shuffles.
     jobs
-        The number of threads, by default one per core. The result does not depend on it.
+        The number of workers, by default one per core. The result does not depend on it.
 
     References
     ----------

@@ -29,7 +29,7 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
     study
         With timed `steps`, and any of gaze, hand and head in `signals`.
     jobs
-        Threads; one per core by default. The result does not depend on it.
+        Workers; one per core by default. The result does not depend on it.
 
     References
     ----------

@@ -24,6 +24,7 @@ from praxigram.report.charts.features import Bar, Row, bar_rows
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import MISSING, number, number_column, sentences, text_column
 from praxigram.report.sections.skill import clue_trials
+from praxigram.report.sections.skill.terms import feature_terms
 from praxigram.skill.clues import Clues
 from praxigram.skill.clues.findings import STAND_IN, on_few_operators
 from praxigram.skill.clues.result import CHANCE, LARGE_GAP, LARGE_SHARE, MONOTONE, leading
@@ -62,20 +63,23 @@ _TESTS = (
 def sections(measured: Measured, clues: Clues) -> Iterator[Section]:
     """Those of the sections on skill, change and difficulty that the data supports."""
     if clues.features["skill_correlation"].count():
-        yield Section("skill-clues", "What shows skill", Place.RESULTS, list(_skill(clues)))
+        yield Section(
+            "skill-clues", "What shows skill", Place.RESULTS, list(_skill(measured, clues))
+        )
     if change := [*_variation(clues), *clue_trials.blocks(measured, clues)]:
         warning = [_CONFOUNDED] if clues.confounded and clues.standard == "grade" else []
-        yield Section("skill-change", "How the features vary", Place.MEASURES, warning + change)
+        blocks: list[Block] = [*warning, feature_terms(measured), *change]
+        yield Section("skill-change", "How the features vary", Place.MEASURES, blocks)
     if clues.features["difficulty_correlation"].count():
-        blocks = list(_difficulty(clues))
+        blocks = [feature_terms(measured), *_difficulty(clues)]
         yield Section("difficulty-clues", "What shows difficulty", Place.MEASURES, blocks)
 
 
-def _skill(clues: Clues) -> Iterator[Block]:
+def _skill(measured: Measured, clues: Clues) -> Iterator[Block]:
     features, by_trial = clues.features.drop_nulls("rank"), clues.standard == "trial"
     if clues.misleading:
         yield _CONFOUNDED
-    within = "each operator’s runs" if by_trial else "the runs"
+    within = "each operator's runs" if by_trial else "the runs"
     yield Paragraph(
         sentences(
             f"Each feature is set against the {clues.standard} among {within}"
@@ -87,6 +91,7 @@ def _skill(clues: Clues) -> Iterator[Block]:
             STAND_IN if by_trial else "",
         )
     )
+    yield feature_terms(measured)
     best = leading(features, "rank").head(_MOST_ROWS)
     rows = [_estimate(row, "skill", _BLUE if row["reliable"] else _GREY) for row in _rows(best)]
     key = [("reliable clue", _BLUE), ("not shown to be reliable", _GREY)]
@@ -127,7 +132,7 @@ def _variation(clues: Clues) -> Iterator[Block]:
             for row in _rows(best)
         ]
         chart = Chart(bar_rows(rows, title="% of the mean"), "The trend of each feature.")
-        meaning = "The last trial less the first, as a share of the operator’s mean."
+        meaning = "The last trial less the first, as a share of the operator's mean."
         cards.append(Card("Trend", meaning, [chart]))
     if best["intra"].count() or best["inter"].count():
         rows = [
@@ -135,7 +140,7 @@ def _variation(clues: Clues) -> Iterator[Block]:
             for row in _rows(best)
         ]
         key = [("within an operator (intra)", _BLUE), ("between operators (inter)", _ORANGE)]
-        chart = Chart(bar_rows(rows, title="% of the mean", key=key), "Each feature’s deviations.")
+        chart = Chart(bar_rows(rows, title="% of the mean", key=key), "Each feature's deviations.")
         meaning = "Standard deviations, as shares of the mean."
         cards.append(Card("Within and between operators", meaning, [chart]))
     if cards:
@@ -153,7 +158,7 @@ def _difficulty(clues: Clues) -> Iterator[Block]:
     features = clues.features.drop_nulls("difficulty_correlation")
     best = leading(features, "difficulty_correlation").head(_MOST_ROWS)
     yield Paragraph(
-        "Each feature is set against the rating of the step, over all rated units. Above 0, it is "
+        "Each feature is set against the rating of the step, over all rated steps. Above 0, it is "
         "larger in steps rated harder. Being the best of those tried flatters the top rows."
     )
     rows = [_estimate(row, "difficulty", _ORANGE) for row in _rows(best)]

@@ -27,6 +27,7 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
+from praxigram.report.sections.skill.terms import feature_terms
 from praxigram.skill.habits import MARKED, PERIODS, Habits
 from praxigram.skill.measured import Measured
 
@@ -40,7 +41,7 @@ _QUANTITIES = {
 }
 _GRADES = {
     "searching": "Pausing and looking around before a step. Guide a searcher before the step.",
-    "checking": "Looking away from the hotspot during a step. Guide a checker during the step.",
+    "checking": "Looking away from the work during a step. Guide a checker during the step.",
     "slowness": "Time spent on the step itself.",
 }
 
@@ -68,7 +69,7 @@ def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
         Paragraph(sentences(*habits.findings, "A habit is a way of working, not a fault.")),
         Terms([(grade.capitalize(), _GRADES[grade]) for grade in grades]),
         Table("Operators against the class", columns, note, sortable=True),
-        *_by_period(habits),
+        *_by_period(measured, habits),
     ]
     yield Section("habits", "Personal habits", Place.OPERATORS, blocks)
 
@@ -87,7 +88,7 @@ def _graded(operators: pl.DataFrame, grade: str) -> Column:
     return Column(grade.capitalize(), cells, numeric=True)
 
 
-def _by_period(habits: Habits) -> Iterator[Block]:
+def _by_period(measured: Measured, habits: Habits) -> Iterator[Block]:
     names = habits.operators["operator"].head(_MOST_DRAWN)
     ratios = {
         tuple(key): ratio
@@ -104,6 +105,7 @@ def _by_period(habits: Habits) -> Iterator[Block]:
             cards.append(Card(title, subtitle, [Chart(spec, f"{title} by operator and period")]))
     if cards:
         yield Heading("People compared, period by period")
+        yield feature_terms(measured)
         yield Cards(cards)
         yield Note(
             sentences(

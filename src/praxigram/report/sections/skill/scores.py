@@ -31,6 +31,7 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.report.sections.skill.columns import known_columns, share_column
+from praxigram.report.sections.skill.terms import feature_terms
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import Scores
 from praxigram.skill.score.findings import agreement_finding, curve_finding, ranking_finding
@@ -44,9 +45,8 @@ def sections(measured: Measured, scores: Scores) -> Iterator[Section]:
     """The sections on the skill score. Those that the data cannot support are left out."""
     if scores.weights.is_empty():
         return
-    yield Section(
-        "skill-scores", "Who is skilled", Place.RESULTS, [*_ranking(scores), _runs(scores)]
-    )
+    ranking = [*_ranking(scores), feature_terms(measured), _runs(scores)]
+    yield Section("skill-scores", "Who is skilled", Place.RESULTS, ranking)
     basis = [*_weights(measured, scores), *_agreement(scores)]
     yield Section("skill-basis", "What the skill score rests on", Place.RESULTS, basis)
     if not scores.curves.is_empty():
@@ -115,6 +115,7 @@ def _unfinished(runs: pl.DataFrame) -> list[Column]:
 
 def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
     yield Paragraph(scores.basis)
+    yield feature_terms(measured)
     shown = scores.weights.head(_MOST_WEIGHTS)
     columns = [
         Column("Feature", [title[:1].upper() + title[1:] for title in shown["title"]]),

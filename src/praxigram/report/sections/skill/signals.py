@@ -58,7 +58,7 @@ def _tables(runs: pl.DataFrame) -> Iterator[Block]:
     cut = cap_note(shown.height, runs.height, "run", "recordings.csv")
     quality = [
         number_column("Length (s)", shown["length"], 1),
-        number_column("Samples a second", shown["rate"]),
+        number_column("Rate (Hz)", shown["rate"]),
     ]
     meaning = ""
     if shown["gaze_lost"].count():
@@ -109,4 +109,4 @@ def _course(run: dict[str, Any], traces: pl.DataFrame) -> list[Block]:
     )
     if not cards:
         return [clock, Note("It has too few usable samples to draw.")]
-    return [clock, Cards(cards), Note("Nothing was recorded in the shaded stretches.")]
+    return [clock, Cards(cards), Note("Nothing usable was recorded in the shaded stretches.")]
