@@ -8,6 +8,7 @@ from polars import col
 
 from praxigram.study import RUN_KEYS
 from praxigram.study.result import run_names
+from praxigram.tasks.following.remarks import left_out
 from praxigram.tasks.model import TaskBook
 from praxigram.wording import counted, listed, named
 
@@ -38,22 +39,22 @@ def check_findings(runs: pl.DataFrame, made: pl.DataFrame, common: pl.DataFrame)
     worst = faulty.head(_MOST_RUNS)
     for row, name in enumerate(run_names(worst)):
         own = made.join(worst[row], on=RUN_KEYS, how="semi", nulls_equal=True)
-        told = _told(own, worst["missing"][row].to_list())
-        yield f"Run {name} has {counted(own.height, 'mistake')}. {told}"
+        yield f"Run {name} has {counted(own.height, 'mistake')}. {_told(own)}"
     if common.height and (first := common.row(0, named=True))["runs"] > 1:
         yield f"The commonest mistake is in {first['runs']:,} runs. {first['reason']}"
     if slow := int(runs["slow"].sum()):
         yield f"{counted(slow, 'step')} took unusually long, which is no mistake."
 
 
-def _told(made: pl.DataFrame, missing: list[str]) -> str:
+def _told(made: pl.DataFrame) -> str:
     """One run's mistakes in a few sentences, the skipped steps first."""
-    whole = (col("what") == "skipped") & col("step").is_in(missing).fill_null(False)
-    skipped, others = made.filter(whole)["step"], made.filter(~whole)["reason"]
-    sentences = others.head(_MOST_SENTENCES - bool(len(skipped))).to_list()
+    pairs = made.select("step", "reason").rows()
+    skipped = [s for s, reason in pairs if s and reason == left_out(s, turn=False).reason]
+    others = [reason for step, reason in pairs if step not in skipped]
+    sentences = others[: _MOST_SENTENCES - bool(skipped)]
     if more := len(others) - len(sentences):
         sentences.append(f"run_mistakes.csv has {more:,} more.")
-    if len(skipped):
+    if skipped:
         names = listed(map(named, skipped), most=_MOST_STEPS)
         sentences.insert(0, f"It skipped {names}.")
     return " ".join(sentences)
@@ -69,10 +70,11 @@ def model_limits(rows: pl.DataFrame, book: TaskBook) -> Iterator[str]:
             f"for {tasks}, which the steps fit best. --task names another."
         )
     used = {name: book.tasks[name] for name in rows["model"].drop_nulls().unique().sort()}
-    ruleless = [n for n, model in used.items() if not any(e.enforced for e in model.order.edges)]
-    if free := [named(name) for name in ruleless if used[name].free_play]:
-        yield f"The model of {listed(free, most=3)} is of free play, where no input is a mistake."
-    if loose := [named(name) for name in ruleless if not used[name].free_play]:
-        yield f"The model has no rule of order for {listed(loose, most=3)}."
+    if free := [named(name) for name, model in used.items() if model.allows_anything]:
+        which = f" of {listed(free, most=3)}" * (len(free) < len(used))
+        yield f"The model{which} is of free play, where no input is a mistake."
+    ruleless = (name for name, m in used.items() if not (m.enforces_order or m.free_play))
+    if loose := listed(map(named, ruleless), most=3):
+        yield f"The model has no rule of order for {loose}."
     if book.simulated:
         yield "The model was learned from simulated runs."

@@ -14,6 +14,7 @@ from praxigram.wording import counted, figure, listed, named, percent
 _MOST_DESCRIBED = 3
 _MOST_STEPS, _MOST_LETTERS = 8, 240
 _FEW_RUNS = 5
+_WHOLE_SECONDS = 10
 # A response to an alert stands out if it is this many standard errors above its usual share.
 _CLEAR = 3.0
 
@@ -47,8 +48,8 @@ def task_findings(result: TaskResult, given: Material, checked: int) -> Iterator
         )
     if given.events is not None:
         yield what_a_step_is(given.unlabelled)
-    if learned < given.runs:
-        yield f"The models rest on a random sample of {learned:,} of the {given.runs:,} runs."
+    if result.sampling:
+        yield result.sampling
     if checked < learned and procedures:
         yield f"Mistakes were counted in a random sample of {counted(checked, 'run')}."
     if thin := [named(name) for name in procedures if tasks[name].runs < _FEW_RUNS]:
@@ -61,7 +62,7 @@ def task_findings(result: TaskResult, given: Material, checked: int) -> Iterator
 def what_a_step_is(unlabelled: int) -> str:
     """The sentence that every result from labelled events carries."""
     others = f" or the {counted(unlabelled, 'input')} without a label" if unlabelled else ""
-    return f"The steps are the operators' labelled inputs, and not the alerts{others}."
+    return f"The steps are the operators’ labelled inputs, and not the alerts{others}."
 
 
 def _procedures(result: TaskResult, names: list[str]) -> Iterator[str]:
@@ -123,10 +124,12 @@ def _response(responses: pl.DataFrame, *, several: bool) -> Iterator[str]:
     tops = tops.filter(col("count") >= _FEW_RUNS, usual < 1).with_columns(excess=excess)
     clear = tops.filter(col("excess") >= _CLEAR).sort("excess", maintain_order=True)
     for row in clear.tail(1).iter_rows(named=True):
-        where = f" in {named(row['task'])}" * several
+        where = f" in the task {named(row['task'])}" * several
+        wait = (
+            figure(row["seconds"]) if row["seconds"] < _WHOLE_SECONDS else f"{row['seconds']:,.0f}"
+        )
         yield (
             f"After the alert {named(row['alert'])}{where}, the next input is most often "
             f"{named(row['step'])} ({percent(row['share'])} of the time, against "
-            f"{percent(row['usual_share'])} of all inputs), typically {figure(row['seconds'])} s "
-            "later."
+            f"{percent(row['usual_share'])} of all inputs), typically {wait} s later."
         )

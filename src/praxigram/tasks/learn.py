@@ -109,7 +109,9 @@ def learn_task(
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
     # No run of free play is one to learn from.
     best = best.filter(~col("task").is_in([name for name in models if models[name].free_play]))
-    tallies = {runs.task: tally_mistakes(models[runs.task], runs, seed=seed) for runs in tasks}
+    tallies = {
+        r.task: tally_mistakes(models[r.task], r, tasks=len(tasks), seed=seed) for r in tasks
+    }
     scores, unscored = (None, ()) if manual is None else manual_scores(best, manual)
     unchecked = tuple(sorted({name for tally in tallies.values() for name in tally.unchecked}))
     too_many = Omission("operator", "too many to list everyone's own mistakes", unchecked)
@@ -125,6 +127,7 @@ def learn_task(
         operator_mistakes=_by_task({task: tally.operators for task, tally in tallies.items()}),
         responses=None if given.events is None else alert_responses(given.events),
         manual_scores=scores,
+        sampling=given.sampling,
         settings=options.model_dump(mode="json") | {"seed": seed},
         findings=(),
         omissions=(*given.omissions, *unscored, *[too_many] * bool(unchecked)),

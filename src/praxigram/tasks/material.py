@@ -39,6 +39,13 @@ class Material:
     events: pl.DataFrame | None = None
     unlabelled: int = 0
 
+    @property
+    def sampling(self) -> str:
+        """A sentence on the sample, or nothing if all runs are learned from."""
+        drawn = sum(map(len, self.tasks))
+        sentence = f"The models rest on a random sample of {drawn:,} of the {self.runs:,} runs."
+        return sentence if drawn < self.runs else ""
+
 
 def gather(study: Study, source: str, seed: int) -> Material:
     """Each task's runs, for a model whose steps come from the table `source` if there are both."""

@@ -121,8 +121,11 @@ def commonest(made: pl.DataFrame, *by: str, runs: pl.Expr | None = None) -> pl.D
     return counts.sort(-col("runs"), *by, *MISTAKE)
 
 
-def tally_mistakes(model: TaskModel, runs: TaskRuns, *, seed: int = 0) -> Tally:
-    """Check a task's own runs, or a sample that takes the operators in turn if they are many."""
+def tally_mistakes(model: TaskModel, runs: TaskRuns, *, tasks: int = 1, seed: int = 0) -> Tally:
+    """Check a task's own runs, or a sample that takes the operators in turn if they are many.
+
+    The effort is shared among this many `tasks`.
+    """
     queue = (
         runs.runs.select("operator", length=np.diff(runs.bounds))
         .with_row_index()
@@ -131,11 +134,13 @@ def tally_mistakes(model: TaskModel, runs: TaskRuns, *, seed: int = 0) -> Tally:
     queue = queue.with_columns(turn=pl.int_range(pl.len()).over("operator"))
     queue = queue.sort("turn", maintain_order=True)
     wanted = int(queue.filter(col("turn") < _RUNS_EACH)["length"].sum())
-    room = min(max(wanted, _STEPS), _MOST_STEPS)
+    room = max(min(wanted, _MOST_STEPS // tasks), _STEPS)
     known: dict[bytes, int] = {}
     slips: list[list[Slip]] = []
     ways = []
-    for index in queue["index"]:
+    if model.allows_anything:
+        ways, slips = [0] * len(runs), [[]]
+    for index in queue["index"][len(ways) :]:
         codes = runs[index]
         if (key := codes.tobytes()) not in known:
             if room <= 0:

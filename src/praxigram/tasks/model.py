@@ -45,6 +45,17 @@ class TaskModel(Checked):
     states: States
     routine: Routine
 
+    @property
+    def enforces_order(self) -> bool:
+        """Whether any of its edges is a rule."""
+        return any(edge.enforced for edge in self.order.edges)
+
+    @property
+    def allows_anything(self) -> bool:
+        """Whether it is free play to which the user has added no rule."""
+        needs = any(step.essential for step in self.steps.values())
+        return self.free_play and not needs and not self.enforces_order
+
     @model_validator(mode="after")
     def _knows_its_steps(self) -> Self:
         if unknown := sorted(self.order.named() - set(self.steps)):

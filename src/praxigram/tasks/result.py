@@ -37,6 +37,8 @@ class TaskResult(Result):
         steps are labelled events.
     manual_scores
         recall, precision, f: the prototypes against the manual, if one was given.
+    sampling
+        A sentence that says so, if only a sample of the runs was learned from.
     """
 
     name = "tasks"
@@ -53,6 +55,7 @@ class TaskResult(Result):
     operator_mistakes: pl.DataFrame
     responses: pl.DataFrame | None
     manual_scores: pl.DataFrame | None
+    sampling: str
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""

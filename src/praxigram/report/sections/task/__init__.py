@@ -8,6 +8,7 @@ from praxigram.report.formatting import cap_note, sentences, shortened
 from praxigram.report.sections.task import inputs, lists, order, states
 from praxigram.report.sections.task.view import TaskView
 from praxigram.tasks.result import TaskResult
+from praxigram.tasks.sequences import UNNAMED_TASK
 from praxigram.wording import counted, named
 
 _MOST_TASKS = 30
@@ -18,10 +19,11 @@ def sections(result: TaskResult, analysis: Analysis) -> Iterator[Section]:
     tasks = result.model.tasks
     names = sorted(tasks, key=lambda name: -tasks[name].runs)[:_MOST_TASKS]
     panels = [(shortened(name, 80), _panel(TaskView(result, name))) for name in sorted(names)]
+    blocks: list[Block] = [Note(result.sampling)] if result.sampling else []
     if len(panels) == 1:
-        yield Section("tasks", "How the task is done", Place.RESULTS, panels[0][1])
+        yield Section("tasks", "How the task is done", Place.RESULTS, [*blocks, *panels[0][1]])
         return
-    blocks: list[Block] = [Picker("task-models", "Task", panels)]
+    blocks.append(Picker("task-models", "Task", panels))
     if cut := cap_note(len(names), len(tasks), "task", "task.json"):
         blocks.insert(0, Note(f"{cut} Those with the most runs are shown."))
     yield Section("tasks", "How each task is done", Place.RESULTS, blocks)
@@ -29,7 +31,8 @@ def sections(result: TaskResult, analysis: Analysis) -> Iterator[Section]:
 
 def _panel(task: TaskView) -> list[Block]:
     runs, steps = counted(task.model.runs, "run"), counted(len(task.model.steps), "different step")
-    learned = f"{named(task.name)} was learned from {runs}, with {steps}."
+    name = "The task" if task.name == UNNAMED_TASK else f"The task {named(task.name)}"
+    learned = f"{name} was learned from {runs}, with {steps}."
     meaning = "Each step is an operator’s labelled input. Alerts are not steps."
     opening = Paragraph(sentences(learned, meaning * (task.result.model.source == "events")))
     if task.model.free_play:

@@ -36,14 +36,14 @@ def free_play(task: TaskView) -> Iterator[Block]:
     yield Heading("What follows each input")
     columns = [
         text_column("Input", shown["step"]),
-        number_column("Times", shown["visits"]),
-        _shares("Repeated", shown["again"].fill_null(0) / shown["visits"]),
-        text_column("Otherwise, most often", shown["next"]),
+        text_column("Usually changes to", shown["next"]),
         _shares("Share", shown["count"] / shown["visits"]),
+        _shares("Repeated", shown["again"].fill_null(0) / shown["visits"]),
+        number_column("Times", shown["visits"]),
     ]
     note = sentences(
-        "“Repeated” is how often the very next input is the same again, and “Share” how often it "
-        "is the one named.",
+        "“Share” is how often the very next input is the one named, and “Repeated” how often it is "
+        "the same again.",
         cap_note(shown.height, inputs.height, "input", "transitions.csv"),
     )
     yield Table("", columns, note)

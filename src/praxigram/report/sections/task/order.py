@@ -19,7 +19,7 @@ def blocks(task: TaskView) -> Iterator[Block]:
     edges = [(edge.before, edge.after, edge.enforced) for edge in order.edges]
     rules = rules_among(edges, bound[:_MOST_STEPS])
     yield Heading("What comes before what")
-    if not any(edge.enforced for edge in order.edges):
+    if not task.model.enforces_order:
         yield Paragraph("The runs show no firm order, so no step counts as out of order.")
     shown = {step for rule in rules for step in rule[:2]}
     cut = f"This shows {len(shown):,} of the {len(bound):,} steps in rules; edges.csv has them all."
