@@ -10,6 +10,7 @@ from praxigram.study.columns import literal_name, match_columns
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
 from praxigram.study.schema import RUN_KEYS, Column, Schema
+from praxigram.study.spellings import plain_word
 from praxigram.study.values import as_numbers, as_ordinal, as_text
 from praxigram.wording import counted, listed, quoted
 
@@ -83,7 +84,7 @@ def _chosen_words(text: pl.Series, frame: pl.DataFrame, column: Column, table: s
     words = _words(column)
     if not text.to_frame().select(_is_other_word(column).any()).item():
         return text
-    spelled = {word: word.strip().casefold() for word in text.drop_nulls().unique()}
+    spelled = {word: plain_word(word) for word in text.drop_nulls().unique()}
     text = text.replace({word: column.choices.get(plain, word) for word, plain in spelled.items()})
     unknown = ~text.is_in(words)
     if unknown.sum() > max(1, _MOST_UNKNOWN_WORDS * len(text)):

@@ -15,6 +15,7 @@ from praxigram.study.linking import link_runs
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
+from praxigram.study.spellings import lookalike_notes
 from praxigram.study.values import as_numbers, as_polars
 from praxigram.wording import counted, listed
 
@@ -80,9 +81,8 @@ class Study:
         self._run_origins = links.runs.select(FILE, LINE)
         self._files = tuple(files)
         self._omissions = (*omissions, *(o for table in checked.values() for o in table.omissions))
-        self._notes = tuple(
-            dict.fromkeys([*notes, *(note for table in checked.values() for note in table.notes)])
-        )
+        own_notes = (note for table in checked.values() for note in table.notes)
+        self._notes = tuple(dict.fromkeys([*notes, *own_notes, *lookalike_notes(frames)]))
 
     @property
     def tables(self) -> Mapping[str, pl.DataFrame]:

@@ -1,6 +1,7 @@
 """The small JSON files in which a tracker describes a recording."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 from praxigram.readers.tabular import read_json_documents
 
@@ -16,4 +17,6 @@ def fact(path: Path, *keys: str) -> object:
 def person(path: Path, *keys: str) -> str | None:
     """A person's name in a JSON file."""
     name = fact(path, *keys)
-    return name.encode(errors="replace").decode().strip() or None if isinstance(name, str) else None
+    if not isinstance(name, str):
+        return None
+    return normalize("NFC", name.encode(errors="replace").decode()).strip() or None

@@ -46,7 +46,7 @@ def read(
 ) -> list[Recording]:
     """Read each recording, found by its id or, in files with none, by its folder."""
     recordings: dict[str | Path, Recording] = {}
-    infos = {home(path, ".*"): path for path in files if path.name == "info.json"}
+    infos = {home(path, ".*"): path for path in files if path.name.lower() == "info.json"}
     needed = {path: holds for path, holds in files.items() if holds != "side"}
     found = read_each(_rows, needed, options, omissions)
     for path, holds in needed.items():

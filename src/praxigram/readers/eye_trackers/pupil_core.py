@@ -58,7 +58,7 @@ def read(
             recording.blinks.append(rows)
         else:
             recording.marks += _marks(rows)
-    infos = {home(path, ".*"): path for path in files if path.name == "info.player.json"}
+    infos = {home(path, ".*"): path for path in files if path.name.lower() == "info.player.json"}
     for place, recording in recordings.items():
         folder = place.parent.parent if place.parent.name == "exports" else place
         start = fact(infos[folder], "start_time_synced_s") if folder in infos else None

@@ -37,7 +37,7 @@ def read(
         place = home(path, "livedata")
         place = place.parent.parent if place.parent.name == "segments" else place
         segments.setdefault(place, []).append(path)
-    people = {home(path, ".*"): path for path in files if path.name == "participant.json"}
+    people = {home(path, ".*"): path for path in files if path.name.lower() == "participant.json"}
     ordered = dict.fromkeys(path for paths in segments.values() for path in paths)
     found = read_each(_lines, ordered, options, omissions)
     recordings = []

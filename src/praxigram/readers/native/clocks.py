@@ -43,6 +43,7 @@ def from_run_starts(
         for column in _MOMENTS[name]
         if column in frame.columns
     )
+    _refuse_midnight(moments)
     starts = moments.group_by("run").agg(pl.col("time").min().alias(_START))
     counted = [item.table.name for _, item, is_written in columns if not is_written]
     late = (starts[_START] >= _HOUR).mean()
@@ -54,7 +55,6 @@ def from_run_starts(
             f"seconds in {listed(dict.fromkeys(counted)) or 'the recordings'}. Count every time "
             "from the start of its run."
         )
-    _refuse_midnight(moments)
     tables = dict(reading.tables)
     for name, frame in frames.items():
         start = frame.select(run).join(starts, on="run", how="left", maintain_order="left")[_START]
@@ -76,7 +76,7 @@ def _time_columns(
 
 def _refuse_midnight(moments: pl.DataFrame) -> None:
     time = pl.col("time")
-    wrapped = moments.filter(time < _DAY, time.max().over("run") - time > _DAY / 2)
+    wrapped = moments.filter(((time.max() < _DAY) & (time.sort().diff().max() > _DAY / 2)).over("run"))
     if wrapped.height:
         raise InputError(
             f"{places(wrapped.head(1), 'events')[0]}: this run seems to go past midnight. Write "

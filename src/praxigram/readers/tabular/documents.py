@@ -16,7 +16,8 @@ from praxigram.readers.tabular.content import read_text
 from praxigram.readers.tabular.table import Table
 from praxigram.wording import quoted
 
-_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{])')
+# A comment or code fence above JSON is a fault to name, and must not make it pass for CSV.
+_START = re.compile(r'\s*+(?:(?://|```)[^\n]*+\s*+)*+(\{\s*["}]|\[\s*[\[\]{])')
 _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"[\s,]*")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))

@@ -26,7 +26,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _UNIT = re.compile(
-    r"\(\D*\)|\[\D*\]|[-%°#]|(units?|count|[mkcµ]?[msgl]|secs?|seconds|min|h|px|deg|hz|pts|points)"
+    r"\(\D*\)|\[\D*\]|[-%°#$€£]|(units?|count|[mkcµ]?[msgl]|secs?|seconds|min|h|px|deg|hz|pts|points)"
     r"(/\w+)?",
     re.IGNORECASE,
 )

@@ -30,8 +30,8 @@ def read_parquet(path: Path, name: str, data: bytes) -> Table:
         frame = _unnest(scan.collect()).rename(literal_name)
         limits.check_shape(name, *frame.shape)
         # One long text may stand in every row, and is stored once.
-        texts = frame.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
-        size = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in texts)
+        texts = pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical, pl.Enum).cat.len_bytes()
+        size = sum(int(lengths.cast(pl.Int64).sum()) for lengths in frame.select(texts))
         limits.check_size(name, size, limit)
     except InputError:
         raise

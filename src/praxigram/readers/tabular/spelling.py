@@ -11,6 +11,7 @@ _MISSING = [
     *("-", "--", "–", "—", "−", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#null!"),
 ]
 _GAP = "[ \u00a0\u202f\u2009'’]"
+_FULL_WIDTH = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789+-.,%"}
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 
 
@@ -31,6 +32,8 @@ def is_missing(cells: pl.Series) -> pl.Series:
 
 def bare(cells: pl.Series) -> pl.Series:
     """Cells with no percent sign, -1 for −1, (1) and 1-, and null where a number is missing."""
+    if cells.str.contains("[\uff01-\uff5e]").any():
+        cells = cells.str.replace_many(_FULL_WIDTH)
     plain = cells.str.replace("^[−–]", "-").str.strip_suffix("%").str.strip_chars()
     if (plain.str.ends_with(")") | plain.str.ends_with("-")).any():
         plain = plain.str.replace(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", "-${1}${2}")

@@ -1,0 +1,33 @@
+"""Names that were typed in more than one way."""
+
+from collections.abc import Iterator, Mapping
+from unicodedata import normalize
+
+import polars as pl
+
+from praxigram.wording import listed, quoted
+
+_NAMES = {"runs": ("operator", "task"), "steps": ("step",), "tracks": ("role",)}
+
+
+def plain_word(word: str) -> str:
+    """A word without its letter case, width, padding or full stop.
+
+    >>> plain_word(" Alert. ")
+    'alert'
+    """
+    return normalize("NFKC", word).strip().removesuffix(".").casefold()
+
+
+def lookalike_notes(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    """Say which names count as two although they differ only as `plain_word` ignores."""
+    for table, columns in _NAMES.items():
+        for column in (name for name in columns if name in tables.get(table, ())):
+            groups: dict[str, list[str]] = {}
+            for name in tables[table][column].unique().drop_nulls().sort():
+                groups.setdefault(plain_word(name), []).append(name)
+            if alike := [" and ".join(map(quoted, g)) for g in groups.values() if len(g) > 1]:
+                yield (
+                    f"The {column}s {listed(alike, most=3, last='as well as')} are spelled almost "
+                    "alike, and count separately. If they are one, spell them one way."
+                )
