@@ -18,7 +18,7 @@ def test_a_full_study_has_every_figure():
     text = repr(drawn(measure(simulate_sewing(operators=3, trials=3, rate=10.0).study)))
     for words in ("Trend", "Trial by trial", "Gaze against head", "rated difficulty", "only 3"):
         assert words in text
-    assert "confounded" not in text
+    assert "cannot be told from task" not in text
 
 
 @pytest.mark.parametrize(
