@@ -67,11 +67,13 @@ def test_runs_sort_from_the_keyboard_and_filter(visit, classroom):
 def test_the_picker_and_the_names_show_one_operator(visit, classroom):
     page, metrics = visit.page, classroom["metrics"].table
     page.locator("#operators").get_by_role("link", name="trainee-03").click()
-    expect(page.locator(".panel > p")).to_contain_text("trainee-03 has")
+    expect(page.locator("#operator .panel > p").first).to_contain_text("trainee-03 has")
     page.locator("#operator select").select_option("trainee-05")
     runs = metrics.filter(operator="trainee-05").sort("trial")["run"].to_list()
-    expect(column(page, ".panel > .table:first-of-type", "Run")).to_have_text(runs)
-    expect(page.locator(".panel .mark-symbol path")).to_have_count(7 * len(runs))
+    expect(column(page, '#operator [aria-label="Measured runs"]', "Run")).to_have_text(runs)
+    gaps = page.locator("#operator .chart").first
+    gaps.scroll_into_view_if_needed()
+    expect(gaps.locator(".mark-symbol path")).to_have_count(6)
 
 
 def test_long_run_ids_leave_the_table_whole_on_a_laptop(open_html, classroom):
@@ -93,7 +95,7 @@ def test_awkward_names_stay_text(open_html):
     assert page.locator("#operator option").all_text_contents() == sorted(AWKWARD_OPERATORS)
     for place, name in enumerate(sorted(AWKWARD_OPERATORS)):
         page.locator("#operator select").select_option(index=place)
-        expect(page.locator(".panel > p")).to_contain_text(name)
+        expect(page.locator("#operator .panel > p").first).to_contain_text(name)
     labels = page.locator("#profiles .chart").first.locator("text").all_text_contents()
     assert set(AWKWARD_MEASURES[:-1]) <= set(labels)
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]

@@ -39,7 +39,7 @@ def test_metrics_alone_say_why_there_are_no_profiles():
 
 def test_with_no_valid_run_each_operator_still_sees_why():
     analysis = log_analysis([5, 6])
-    _, (_, excluded) = block(analysis, "operators", Picker).panels[0]
+    _, (*_, excluded) = block(analysis, "operators", Picker).panels[0]
     assert cells(excluded, "Reason") == ["shorter than 20 s"]
     assert 'id="runs"' not in render_report(analysis)
 
@@ -65,7 +65,9 @@ def test_each_run_shows_its_own_metrics_and_profile(classroom):
 
 def test_operators_means_agree_with_the_saved_table(classroom):
     saved = classroom["metrics"].operators
-    shown = cells(block(classroom, "operators", Table), "Reflexes")
+    table = block(classroom, "operators", Table)
+    names = [cell.text for cell in cells(table, "Operator")]
+    shown = [text for _, text in sorted(zip(names, cells(table, "Reflexes"), strict=True))]
     assert [float(text) for text in shown] == pytest.approx(saved["reflexes"].to_list(), abs=0.0051)
 
 
