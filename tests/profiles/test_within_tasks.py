@@ -52,7 +52,7 @@ def test_profiles_are_the_planted_kinds_although_each_task_lacks_one(planted):
     assert "many tokens" in names["agent-0"]
     assert "few tokens" in names["agent-1"]
     assert "scores poorly" in names["agent-2"].lower()
-    assert "for agent-0 and agent-3" in result.findings[1]
+    assert "for agent-0 and agent-3" in result.findings[0]
     assert (result.basis, result.shortlist, result.paths) == ("scores", None, None)
 
 
@@ -200,7 +200,9 @@ def test_the_basis_is_the_first_that_the_study_has():
     assert choose_basis(Study(scores=table)) == "scores"
     assert choose_basis(Study(scores=table, runs=aged)) == "runs"
     assert choose_basis(Study(scores=table, runs=aged), ["tokens"]) == "scores"
-    assert choose_basis(Study(runs=aged, events=none)) == "metrics"
+    flown = aged.with_columns(log_format=pl.lit("trainer"))
+    assert choose_basis(Study(runs=flown, events=none)) == "metrics"
+    assert choose_basis(Study(runs=aged, events=none)) == "runs"
 
 
 def worked_steps(seed):
@@ -223,6 +225,21 @@ def test_ways_of_working_are_found_across_tasks_and_place_new_runs():
     assert placed.assignments["profile"].to_list() == [homes[1]] * 9
     name = placed.assignments["name"][0].lower()
     assert set(name.split(", ")) == {"works quickly", "pauses long between steps"}
+
+
+def test_recordings_without_steps_are_profiled_by_their_movement():
+    rng, time, parts = np.random.default_rng(0), np.arange(150) / 30, []
+    for person, task in np.ndindex(16, 2):
+        reach, pace = np.array([(1, 4), (3, 0.5)][person % 2]) * rng.lognormal(0, 0.03, 2)
+        x, y = reach * 10**task * np.cos(np.pi * pace * time + np.c_[[0, np.pi / 2]])
+        keys = {"run": "1", "operator": f"p{person}", "task": f"t{task}"}
+        parts.append(pl.DataFrame(keys | {"time": time, "gaze_x": x, "gaze_y": y}))
+    study = Study(signals=pl.concat(parts))
+    result = find_profiles(study, **QUICK)
+    kinds = result.assignments["operator"].str.slice(1).cast(int) % 2
+    assert adjusted_rand_score(kinds, result.assignments["profile"].fill_null(0)) > 0.9
+    placed = assign_profiles(study, result.model)
+    assert placed.assignments["profile"].equals(result.assignments["profile"])
 
 
 @pytest.mark.parametrize(("lost", "kind", "runs"), [(3, "run", 69), (20, "column", 72)])

@@ -14,7 +14,13 @@ from praxigram.errors import InputError
 if TYPE_CHECKING:
     from praxigram.profiles import ProfileModel
 
-_TABLES = {"metrics": "events", "scores": "scores", "skill": "steps", "skill features": "steps"}
+_TABLES = {
+    "metrics": "events",
+    "scores": "scores",
+    "skill": "steps",
+    "skill features": "steps",
+    "recordings": "signals",
+}
 
 Constants = Annotated[
     list[str] | None,

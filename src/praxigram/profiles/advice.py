@@ -75,7 +75,7 @@ def homes(result: ProfilesResult) -> list[str]:
             parts.append(f"{named(name)} for {listed(theirs, most=_MOST_OPERATORS)}")
             housed += theirs.to_list()
     if not parts:
-        return ["No operator keeps mostly to one profile."]
+        return []
     mixed = [name for name in people["operator"] if name not in housed]
     rest = f" The runs of {listed(mixed, most=_MOST_OPERATORS)} are mixed." if mixed else ""
     return [f"The usual profile is {'; '.join(parts)}.{rest}"]

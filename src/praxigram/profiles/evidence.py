@@ -15,6 +15,7 @@ from praxigram.numerics.unstructured import even_box, single_peak
 from praxigram.profiles.robust_rule import CLEAR_GAP, cloud_jobs
 
 Verdict = Literal["clear", "weak", "none"]
+Resampled = Literal["operators", "operator–task pairs", "runs"]
 
 RESAMPLES = 100
 STABLE = 0.75
@@ -72,7 +73,7 @@ class Evidence:
     chance: float
     p_value: float
     stability: Floats
-    resampled: Literal["operators", "runs"]
+    resampled: Resampled
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,18 @@ class Replicate:
 
 
 def weigh_evidence(
-    cloud: Cloud, labels: Ints, owners: Ints, method: Method, *, seed: int, jobs: int | None
+    cloud: Cloud,
+    labels: Ints,
+    owners: Ints,
+    method: Method,
+    *,
+    seed: int,
+    jobs: int | None,
+    owner: Resampled = "operators",
 ) -> tuple[Evidence, list[Replicate]]:
     """Test the profiles `labels` against data without groups, and against resampling.
 
-    `owners` numbers each point's operator; a run without one has a number of its own.
+    `owners` numbers the points that stand or fall together, and `owner` says what they share.
     """
     owners = np.unique(owners, return_inverse=True)[1]
     by_operator = _FEWEST_OPERATORS <= owners.max() + 1 < len(owners)
@@ -113,7 +121,7 @@ def weigh_evidence(
         verdict = "none"
     elif found.gaps.min() >= CLEAR_GAP and stability.min() >= STABLE:
         verdict = "clear"
-    unit: Literal["operators", "runs"] = "operators" if by_operator else "runs"
+    unit: Resampled = owner if by_operator else "runs"
     return Evidence(verdict, found, references, chance, float(p_value), stability, unit), replicates
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Ints
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles.advice import column_advice, follows_tasks
-from praxigram.profiles.evidence import noun_for
+from praxigram.profiles.evidence import Resampled, noun_for
 from praxigram.profiles.features import Features, choose_features, owner_numbers
 from praxigram.profiles.findings import profile_findings
 from praxigram.profiles.grouping import Grouping, group_points
@@ -24,11 +25,13 @@ from praxigram.profiles.scale import choose_scaling
 from praxigram.profiles.settings import ProfileOptions, ProfileSettings
 from praxigram.profiles.shortlist import Shortlist, draw_shortlist
 from praxigram.profiles.within.measures import as_shown
-from praxigram.study import Study
+from praxigram.study import Omission, Study
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
 from praxigram.study.traits import Trait
 from praxigram.wording import counted
+
+_FEWEST_PAIRS = 20
 
 
 def profile_runs(
@@ -69,7 +72,8 @@ def profile_runs(
 
     result = profile_features(features, settings, label=labelled, rank=rank)
     advice = [] if described or settings.columns else column_advice(features, study.runs, labelled)
-    redundancy = overview(result.values, features.traits).findings
+    # The analysis that described the measures has already said which of them are redundant.
+    redundancy = () if described else overview(result.values, features.traits).findings
     return replace(
         result,
         model=result.model.model_copy(update={"simulated": study.simulated}),
@@ -84,6 +88,7 @@ def profile_features(
     label: str | None,
     rank: Callable[[dict[str, float]], Shortlist | None],
     in_order: bool = True,
+    by_pairs: bool = False,
 ) -> ProfilesResult:
     """Find, test and describe the profiles of the chosen numbers.
 
@@ -95,6 +100,8 @@ def profile_features(
         Draws the shortlist, given what each measure is divided by.
     in_order
         Whether an operator's runs follow one another, and so make a path.
+    by_pairs
+        Whether the operators are a fixed few, so that chance lies only in how each met each task.
     """
     _require_variety(features, min(settings.k))
     scaling, how_scaled = choose_scaling(features, settings.scale)
@@ -103,7 +110,8 @@ def profile_features(
     ranking = choose_scaling(features, "auto")[0] if settings.scale == "entropy" else scaling
     shortlist = rank(dict(zip(names, ranking.span, strict=True)))
     points = scaling.apply(features.values)
-    grouping = group_points(points, owner_numbers(features.runs), settings)
+    owners, owner = _pairs(features.runs) if by_pairs else _operators(features.runs)
+    grouping = group_points(points, owners, settings, owner)
     portraits = portray(features, grouping)
     noun = noun_for(grouping.evidence.verdict)
     paths = trace_paths(portraits.assignments, noun) if in_order else None
@@ -139,8 +147,29 @@ def profile_features(
             *sampling,
             *(finding for use in uses for finding in use.findings),
         ),
-        omissions=(*features.omissions, *(one for use in uses for one in use.omissions)),
+        omissions=_merged([*features.omissions, *(one for use in uses for one in use.omissions)]),
     )
+
+
+def _operators(runs: pl.DataFrame) -> tuple[Ints, Resampled]:
+    return owner_numbers(runs), "operators"
+
+
+def _pairs(runs: pl.DataFrame) -> tuple[Ints, Resampled]:
+    """An operator's runs of one task stay together, if that leaves enough to resample."""
+    first = runs.select(pl.int_range(pl.len()).alias("row"), "operator", "task")
+    pairs = first.select(pl.col("row").min().over("operator", "task")).to_series()
+    if pairs.n_unique() < _FEWEST_PAIRS:
+        return np.arange(runs.height), "runs"
+    return pairs.to_numpy(), "operator–task pairs"
+
+
+def _merged(omissions: Sequence[Omission]) -> tuple[Omission, ...]:
+    """Name the same things once, with all the reasons."""
+    reasons: dict[Omission, list[str]] = {}
+    for omission in omissions:
+        reasons.setdefault(replace(omission, reason=""), []).append(omission.reason)
+    return tuple(replace(one, reason=", and ".join(why)) for one, why in reasons.items())
 
 
 def _sampling(fitted: int, runs: int) -> list[str]:

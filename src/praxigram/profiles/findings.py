@@ -79,7 +79,7 @@ def _sizes(portraits: Portraits, *, real: bool) -> str:
     strays = runs["profile"].null_count()
     groups = (
         f"make {profiles.height} profiles. "
-        f"The largest, {named(largest['name'])}, holds {percent(largest['share'])} of them."
+        f"The largest, {named(largest['name'])}, holds {percent(largest['share'])}."
         if real
         else f"were divided into {profiles.height} groups."
     )

@@ -14,6 +14,7 @@ from praxigram.profiles.algorithms.registry import partition
 from praxigram.profiles.evidence import (
     Evidence,
     Method,
+    Resampled,
     firmness,
     overlaps,
     weigh_evidence,
@@ -79,8 +80,10 @@ class _Choice:
     robust: RobustStages | None = None
 
 
-def group_points(points: Floats, owners: Ints, settings: ProfileSettings) -> Grouping:
-    """Group points (n, d), whose operators `owners` numbers."""
+def group_points(
+    points: Floats, owners: Ints, settings: ProfileSettings, owner: Resampled = "operators"
+) -> Grouping:
+    """Group points (n, d). `owners` numbers their operators, or whatever else `owner` says."""
     seed, jobs = settings.seed, settings.jobs
     candidates = fit_candidates(
         points, algorithms=settings.algorithms, ks=settings.k, seed=seed, jobs=jobs
@@ -102,7 +105,7 @@ def group_points(points: Floats, owners: Ints, settings: ProfileSettings) -> Gro
     labels = rank[labels]
 
     evidence, replicates = weigh_evidence(
-        cloud, labels[rows], owners[rows], choice.method, seed=seed, jobs=jobs
+        cloud, labels[rows], owners[rows], choice.method, seed=seed, jobs=jobs, owner=owner
     )
     if len(rows) < len(points):
         replicates = replicates[:_REPLICATES_FOR_MANY]

@@ -7,7 +7,7 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats
 from praxigram.profiles.within.measures import is_ratio, is_relative
-from praxigram.study.traits import KNOWN, Trait
+from praxigram.study.traits import Trait
 from praxigram.wording import figure, listed
 
 # How many standard deviations from the overall mean a centre must lie to be remarked on.
@@ -54,7 +54,7 @@ def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence
     sentences = []
     for word, side in (("Higher", 1), ("Lower", -1)):
         parts = [
-            f"{_plain_title(traits[column])} ({_against(centre[column], mean[column])})"
+            f"{traits[column].title} ({_against(centre[column], mean[column])})"
             for column in marked
             if gap[column] * side > 0
         ]
@@ -66,12 +66,6 @@ def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence
 def _marked(gap: Floats) -> list[int]:
     order = np.argsort(-np.abs(gap), kind="stable")
     return [int(column) for column in order if abs(gap[column]) >= _NOTABLE]
-
-
-def _plain_title(trait: Trait) -> str:
-    """The paper's Consumption is the fuel that is left, and would be read backwards."""
-    fuel = trait.meaning == KNOWN["consumption"].meaning
-    return "fuel left" if fuel else trait.title
 
 
 def _beside_its_task(centre: float, trait: Trait) -> str:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from praxigram.analyze.profiles.joining import with_run_columns
+from praxigram.analyze.profiles.joining import holds_logs, with_run_columns
 from praxigram.analyze.profiles.scores import measure_scores
-from praxigram.analyze.profiles.skill import measure_skill
+from praxigram.analyze.profiles.skill import measure_recordings, measure_skill
 from praxigram.errors import InputError
 from praxigram.metrics import MetricSettings, MetricsResult, compute_metrics
 from praxigram.profiles import AssignResult, ProfileModel, assign_runs, load_profiles
@@ -39,8 +39,11 @@ def assign_profiles(
         _require(study, model, "scores")
         return assign_within_tasks(measure_scores(study), model)
     if model.basis == "skill features":
-        _require(study, model, "steps", "signals")
+        _require(study, model, "steps")
         return assign_within_tasks(measure_skill(study, jobs=jobs), model)
+    if model.basis == "recordings":
+        _require(study, model, "signals")
+        return assign_within_tasks(measure_recordings(study), model)
     if metrics := metrics or metrics_for(model, study):
         wanted = [column.name for column in model.columns]
         study = Study(runs=with_run_columns(metrics.table, study, wanted))
@@ -49,16 +52,15 @@ def assign_profiles(
 
 def metrics_for(model: ProfileModel, study: Study) -> MetricsResult | None:
     """Measure logs as those behind `model` were measured. None if there are none to measure."""
-    logged = study.has("events") or ("events" in study.tables and model.metrics is not None)
-    if model.basis or not logged:
+    if model.basis or not holds_logs(study):
         return None
     constants = checked(MetricSettings, model.metrics or {}, source="The model's metrics")
     return compute_metrics(study, **constants.model_dump())
 
 
-def _require(study: Study, model: ProfileModel, *tables: str) -> None:
-    if not any(map(study.has, tables)):
+def _require(study: Study, model: ProfileModel, table: str) -> None:
+    if not study.has(table):
         raise InputError(
             f"These profiles were found in {model.basis}, and the input has no "
-            f"{' or '.join(tables)} table. Give new runs of the same kind as the model's."
+            f"{table} table. Give new runs of the same kind as the model's."
         )

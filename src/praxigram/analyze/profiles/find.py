@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from praxigram.analyze.profiles.joining import with_run_columns
+from praxigram.analyze.profiles.joining import holds_logs, with_run_columns
 from praxigram.analyze.profiles.scores import measure_scores
-from praxigram.analyze.profiles.skill import measure_skill
+from praxigram.analyze.profiles.skill import measure_recordings, measure_skill
 from praxigram.errors import InputError
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.profiles import ProfileOptions, ProfilesResult, profile_runs
@@ -75,6 +75,8 @@ def find_profiles(
         raise InputError(f"Profiles from {basis} take no metrics or constants. Leave them out.")
     if basis == "scores":
         return profile_within_tasks(measure_scores(study), **options)
+    if basis == "skill" and study.has("signals") and not study.has("steps"):
+        return profile_within_tasks(measure_recordings(study), **options)
     if basis == "skill":
         return profile_within_tasks(measure_skill(study, jobs=options.get("jobs")), **options)
     if basis == "runs":
@@ -90,11 +92,9 @@ def find_profiles(
 
 def choose_basis(study: Study, columns: Sequence[str] | None = None) -> str:
     """What `find_profiles` compares the runs by, unless it is told."""
-    crossing = _crossing(study)
-    # Logs in which nothing happened are still logs, and their runs table holds only ingredients.
-    if study.has("events") or ("events" in study.tables and not crossing):
+    if holds_logs(study):
         return "metrics"
-    if crossing is None:
+    if (crossing := _crossing(study)) is None:
         return "runs"
     try:
         choose_features(study, columns)

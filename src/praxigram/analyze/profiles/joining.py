@@ -1,4 +1,4 @@
-"""Join what an analysis measured to the rest of the runs table."""
+"""What the ways of measuring runs for profiles share."""
 
 from collections.abc import Iterable
 
@@ -9,6 +9,11 @@ from praxigram.study.columns import plain_name
 
 FEWEST_RUNS = 12
 """With fewer, `analyze` does not look for profiles in scores or skill features."""
+
+
+def holds_logs(study: Study) -> bool:
+    """Logs in which nothing happened are still logs: their runs table holds only ingredients."""
+    return study.has("events") or ("events" in study.tables and "log_format" in study.runs.columns)
 
 
 def with_run_columns(

@@ -10,8 +10,9 @@ from praxigram.profiles import ProfileOptions, ProfilesResult
 from praxigram.profiles.within.compare import can_compare
 from praxigram.profiles.within.find import profile_within_tasks
 from praxigram.profiles.within.measures import TASK, Measure, MeasuredRuns
-from praxigram.skill import SkillResult
+from praxigram.skill import SkillResult, summarize_signals
 from praxigram.skill.features import measure
+from praxigram.skill.features.catalogue import OF_UNITS
 from praxigram.skill.measured import Feature, Measured
 from praxigram.study import Study
 
@@ -38,6 +39,13 @@ _PLAIN = {
         "watches the work",
     ),
     "gaze_velocity": ("Gaze speed", "How fast the gaze moves.", "restless gaze", "steady gaze"),
+    "gaze_variance": (
+        "Gaze spread",
+        "The variance of the gaze's position.",
+        "looks around widely",
+        "keeps the gaze close",
+    ),
+    "hand_speed": ("Hand speed", "How fast the hand moves.", "quick hand", "slow hand"),
     "hand_path": (
         "Hand travel",
         "How far the hand moves in a step.",
@@ -59,6 +67,7 @@ _USUAL = (
     ("hand_path",),
     ("head_velocity",),
 )
+_OF_RECORDINGS = (("gaze_velocity",), ("gaze_variance",), ("hand_speed",), ("head_velocity",))
 # Whole numbers fall into clusters by themselves, so the count serves only where little else does.
 _LAST_RESORT = ("step_count",)
 # There are measures to spare, so one lost track should not cost many runs.
@@ -85,6 +94,20 @@ def measure_skill(study: Study, *, jobs: int | None = None) -> MeasuredRuns:
     measured = measure(study, jobs=jobs)
     runs = _featured_runs(study, measured)
     return replace(runs, omissions=measured.omissions)
+
+
+def measure_recordings(study: Study) -> MeasuredRuns:
+    """The movement in each whole recording, for signals in which no steps are marked."""
+    summary = summarize_signals(study)
+    runs = with_run_columns(summary.runs, study)
+    # Gaze in pixels and gaze in degrees are as unlike as two trackers.
+    units = [name for name in ("tracker", "gaze_space") if name in runs.columns]
+    tracker = pl.concat_str(units, separator=", ", ignore_nulls=True).replace("", None)
+    runs = runs.with_columns(pl.col("task").alias(TASK), tracker=tracker)
+    measures = {f.name: _described(f, runs) for f in OF_UNITS if f.name in summary.runs.columns}
+    return MeasuredRuns(
+        "recordings", runs, measures, _OF_RECORDINGS, _MOST_GAPS, study.simulated, summary.omissions
+    )
 
 
 def _featured_runs(study: Study | None, measured: Measured) -> MeasuredRuns:

@@ -9,6 +9,7 @@ from praxigram.errors import InputError
 from praxigram.profiles.advice import follows_tasks, homes
 from praxigram.profiles.features import Features
 from praxigram.profiles.find import profile_features
+from praxigram.profiles.findings import VERDICTS
 from praxigram.profiles.outside_label import label_column
 from praxigram.profiles.result import ProfilesResult
 from praxigram.profiles.settings import USUAL_K, ProfileOptions, ProfileSettings
@@ -17,7 +18,7 @@ from praxigram.profiles.within.compare import compare_runs
 from praxigram.profiles.within.measures import TASK, MeasuredRuns, as_shown, is_ratio
 from praxigram.study import RUN_KEYS, Study
 from praxigram.study.options import checked
-from praxigram.wording import listed
+from praxigram.wording import listed, named
 
 
 def profile_within_tasks(
@@ -38,6 +39,7 @@ def profile_within_tasks(
         label=label,
         rank=lambda _: _shortlist(features, settings),
         in_order="trial" in features.runs.columns and features.runs["trial"].count() > 0,
+        by_pairs=measured.basis == "scores",
     )
     saved = {
         "version": 2,
@@ -45,16 +47,25 @@ def profile_within_tasks(
         "within_tasks": tuple(yardsticks),
         "simulated": measured.simulated,
     }
-    verdict, *rest = result.findings
     titles = listed(trait.title for trait in features.traits)
     compared = f"Each run was compared only with other runs of its task, on {titles}."
     return replace(
         result,
         basis=measured.basis,
         model=result.model.model_copy(update=saved),
-        findings=(verdict, *homes(result), compared, *rest, *follows_tasks(result)),
+        findings=(*_opening(result), compared, *result.findings[1:], *follows_tasks(result)),
         method=(_method(features), *result.method),
     )
+
+
+def _opening(result: ProfilesResult) -> list[str]:
+    """Say what the profiles are beside the verdict, which may be all that a summary shows."""
+    if result.evidence.verdict == "none":
+        return [result.findings[0]]
+    verdict = VERDICTS[result.evidence.verdict]
+    names = listed(map(named, result.profiles["name"]), most=4)
+    answer = " ".join(homes(result)) or f"The kinds of run are {names}."
+    return [f"{verdict} {answer}", result.findings[0].removeprefix(verdict).strip()]
 
 
 def _shortlist(features: Features, settings: ProfileSettings) -> Shortlist | None:

@@ -11,7 +11,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.study import Omission
 from praxigram.study.traits import Trait
 
-Basis = Literal["scores", "skill features"]
+Basis = Literal["scores", "skill features", "recordings"]
 Unit = Literal["ratio", "deviation"]
 
 TASK = "__task__"
@@ -77,7 +77,11 @@ def is_ratio(trait: Trait) -> bool:
     return isinstance(trait, Measure) and trait.unit == "ratio"
 
 
+def as_clustered(values: Floats, traits: Sequence[Trait]) -> Floats:
+    """The inverse of `as_shown`."""
+    return np.log2(values, out=values.copy(), where=np.array([is_ratio(t) for t in traits]))
+
+
 def as_shown(values: Floats, traits: Sequence[Trait]) -> Floats:
     """Values (n, traits) as the user sees them: ratios in place of their logarithms."""
-    ratios = np.array([is_ratio(trait) for trait in traits])
-    return np.exp2(values, out=values.copy(), where=ratios) if ratios.any() else values
+    return np.exp2(values, out=values.copy(), where=np.array([is_ratio(t) for t in traits]))

@@ -32,9 +32,9 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
     badges = [profile_badge(profile) for profile in result.profiles["profile"]]
     blocks: list[Block] = [
         Paragraph(
-            "Any set of runs can be divided into groups, so the groups are put to three tests. If they "
-            "fail the first, there are no distinct profiles. If they pass all three they are "
-            "clear, and otherwise weak."
+            "Any set of runs can be divided into groups, so the groups are put to three tests. If "
+            "they fail the first, there are no distinct profiles. If they pass all three they "
+            "are clear, and otherwise weak."
         ),
         Cards(
             [
@@ -91,7 +91,7 @@ def _stability(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
         Chart(spec, f"The stability of each {noun}, against {STABLE}."),
         Paragraph(
             f"The {evidence.resampled} were resampled {RESAMPLES} times"
-            + (", each with all their runs," if evidence.resampled == "operators" else ",")
+            + (", each with all their runs," if evidence.resampled != "runs" else ",")
             + " and the groups found afresh."
         ),
         Note(
@@ -114,8 +114,8 @@ def _separation(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
         Chart(spec, f"The separation of each {noun}, against {CLEAR_GAP:g}."),
         Paragraph(f"A bar is the distance to the nearest other {noun}, in standard deviations."),
         Note(
-            f"At {CLEAR_GAP:g}, about 2% of runs fall on the wrong side. One bell-shaped crowd split "
-            "in half already gives 2.7."
+            f"At {CLEAR_GAP:g}, about 2% of runs fall on the wrong side. One bell-shaped crowd "
+            "split in half already gives 2.7."
             + (f" The bars stop at {most:g}." if gaps.max() > most else "")
         ),
     ]

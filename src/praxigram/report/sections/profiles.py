@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
@@ -12,7 +11,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.profiles import ProfilesResult
 from praxigram.profiles.evidence import STABLE
 from praxigram.profiles.robust_rule import CLEAR_GAP
-from praxigram.profiles.within.measures import is_ratio, is_relative
+from praxigram.profiles.within.measures import as_clustered, as_shown, is_ratio, is_relative
 from praxigram.report.blocks import (
     Banner,
     Block,
@@ -63,12 +62,14 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     centres = np.column_stack([result.centres[measure.trait.name] for measure in measures])
     # A stray's wild value would shift the average, and shrink every outline onto its ring.
     members = result.values.filter(result.assignments["profile"].is_not_null())
-    average, spread = np.array([_mean_and_sd(members[m.trait.name]) for m in measures]).T
-    gaps = (centres - average) / spread
+    traits = [measure.trait for measure in measures]
+    points = as_clustered(members[[trait.name for trait in traits]].to_numpy(), traits)
+    middle = points.mean(axis=0)
+    spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
+    gaps, average = (as_clustered(centres, traits) - middle) / spread, as_shown(middle, traits)
     profiles = result.profiles.to_dicts()
     order = np.argsort(-(result.profiles["share"].to_numpy() @ gaps**2), kind="stable").tolist()
-    distinct = result.evidence.verdict != "none"
-    if not distinct:
+    if result.evidence.verdict == "none":
         yield Banner("Not kinds of operator.", NOT_KINDS)
     yield Paragraph(_introduction(result, gaps))
     if meanings := _meanings(measures):
@@ -82,13 +83,10 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     table = _side_by_side(result, measures, centres, average)
     charted = len(measures) >= FEWEST_AXES
     yield Details(f"The {result.noun}s side by side", [table]) if charted else table
-    if distinct:
-        yield Note(
-            "To place later runs in these profiles, give the saved model and the new data to "
-            "praxigram assign profiles.json NEW-DATA -o NEW-FOLDER."
-        )
-    else:
-        yield Note("praxigram assign can place later runs in these groups, with the same caveat.")
+    yield Note(
+        f"To place later runs in these {result.noun}s, run “praxigram assign profiles.json "
+        "NEW-DATA -o NEW-FOLDER” with the profiles.json that was saved with this report."
+    )
 
 
 def _meanings(measures: list[Measure]) -> list[tuple[str, str]]:
@@ -100,11 +98,6 @@ def _unit(trait: Trait) -> str:
     if is_ratio(trait):
         return " Given as a multiple of what is typical of the task."
     return " Given in SD from the task’s mean." if is_relative(trait) else ""
-
-
-def _mean_and_sd(values: pl.Series) -> tuple[float, float]:
-    numbers = values.to_numpy()
-    return float(numbers.mean()), float(numbers.std()) if np.ptp(numbers) else np.inf
 
 
 def _axes(name: str, measures: list[Measure], order: list[int]) -> list[int]:

@@ -26,11 +26,12 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
     shown = sum(len(group.places) for group in groups)
     beyond = sum(frame.outside(group.places) for group in groups)
     flat = shares[1] == 0
+    plain = len(result.traits) == 2 and not flat
     caption = sentences(
         "Each mark is a run; point at one for its name. The paler a mark, the less "
-        f"firmly the run belongs to its {result.noun}. The numbers mark the {result.noun}s’ centres.",
-        f"Further right means {_direction(result, 'x')}; the figures are the measures’ weights.",
-        "" if flat else f"Further up means {_direction(result, 'y')}.",
+        f"firmly the run belongs to its {result.noun}. The numbers mark the centres.",
+        "" if plain else f"Further right means {_direction(result, 'x')}; the figures are weights.",
+        "" if flat or plain else f"Further up means {_direction(result, 'y')}.",
         f"The map (the first two principal components) shows {percent(sum(shares))} of the "
         "variation, so runs that are close here may still lie apart in the rest."
         if sum(shares) < 0.99
@@ -39,9 +40,11 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
         f"This is a random {shown:,} of the {total:,} runs." if shown < total else "",
     )
     across, up = (f"{percent(share)} of the variation →" for share in shares)
+    if plain:
+        across, up = (f"{shortened(trait.title, 40)} →" for trait in result.traits)
     spec = run_map(groups, frame, across=across, up="" if flat else up)
     yield Heading("The runs on a map")
-    yield Chart(spec, "The runs on their first two principal components.", caption, large=True)
+    yield Chart(spec, f"The runs on a map, by {result.noun}.", caption, large=True)
 
 
 def _groups(result: ProfilesResult) -> list[Dots]:
