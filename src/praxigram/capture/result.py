@@ -31,8 +31,8 @@ class CaptureResult(Result):
     hotspots
         hotspot (its number), name (if the user gave one), x, y, touches, runs.
     recordings
-        run, frames, seconds, the shares of the frames that were `registered`, had `depth` and
-        showed a `hand`, touches, and `problems` in words.
+        run, frames, seconds, the shares of the frames that were `registered`, had `depth`,
+        showed a `hand` and had a `still` camera, touches, and `problems` in words.
     snapshots
         run, start, step, jpeg: a small picture of each touch, up to a limit.
     overlays

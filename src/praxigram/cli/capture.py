@@ -1,5 +1,6 @@
 """The command that turns video into a study."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 import praxigram
 from praxigram.cli import options
 from praxigram.cli.telling import tell
-from praxigram.cli.terminal import working
+from praxigram.cli.terminal import say, working
 from praxigram.errors import InputError
 
 _WORK = ".praxigram-capture"
@@ -62,3 +63,6 @@ def capture(
         analysis = praxigram.Analysis(result.study, (result,), other_files=others)
         moved = praxigram.save(analysis, output, report=not no_report, jobs=jobs)
     tell(analysis, moved, output, no_report=no_report)
+    if result.hotspots.height:
+        study, results = (shlex.quote(f"{output}{end}") for end in ("", "-analysis"))
+        say([f"Next, for the skill and the task: praxigram analyze {study} -o {results}"])

@@ -1,8 +1,11 @@
 import pickle
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from praxigram.errors import InputError
 from tests.capture.sources.made import only, seen
@@ -89,14 +92,21 @@ def test_gaps_in_either_stream_lose_nothing_else(tmp_path):
     assert "2 frames dropped" in recording.problems[1]
 
 
+def test_a_long_gap_in_either_stream_does_not_end_the_recording(tmp_path):
+    colour, depth = {*range(3), *range(43, 54)}, {*range(46), 52, 53}
+    recording = only(write_recording(tmp_path / "c.db3", colour, depth))
+    assert seen(recording) == [(n, n, n if n in depth else None) for n in sorted(colour)]
+    recording = only(write_recording(tmp_path / "d.db3", depth, colour))
+    assert seen(recording) == [(n, n, n if n in colour else None) for n in sorted(depth)]
+
+
 def test_a_stream_that_never_starts_does_not_hang(tmp_path):
     recording = only(write_recording(tmp_path / "r.db3", range(4), []))
     assert seen(recording) == [(n, n, None) for n in range(4)]
     assert "no depth" in recording.problems[-1]
 
 
-def test_a_stream_that_dies_is_reported_and_does_not_hang(tmp_path, monkeypatch):
-    monkeypatch.setattr("praxigram.capture.sources.bag._PATIENCE", 15)
+def test_a_stream_that_dies_is_reported_and_does_not_hang(tmp_path):
     recording = only(write_recording(tmp_path / "r.db3", range(4), range(130)))
     assert seen(recording) == [(n, n, n) for n in range(4)]
     assert "frames for only 0.10 s of" in recording.problems[-1]
@@ -107,3 +117,24 @@ def test_a_truncated_file_gets_a_message(real, tmp_path, keep):
     (tmp_path / "cut.bag").write_bytes(real.read_bytes()[:keep])
     with pytest.raises(InputError, match=r"cut\.bag is damaged"):
         seen(only(tmp_path))
+
+
+@pytest.mark.parametrize("same_clock", [True, False])
+@given(st.sets(st.integers(0, 40), min_size=1), st.sets(st.integers(0, 40)), st.integers(-7, 7))
+def test_each_colour_frame_gets_the_depth_of_its_own_moment(same_clock, colours, depths, lag):
+    from praxigram.capture.sources.bag import _paired
+
+    def frames(numbers, lag, clock):
+        for number in sorted(numbers):
+            yield SimpleNamespace(
+                number=number,
+                timestamp=number * 40 + lag + clock * 1e6,
+                frame_timestamp_domain=clock,
+                profile=SimpleNamespace(fps=lambda: 25),
+                supports_frame_metadata=lambda _: True,
+                get_frame_metadata=lambda _, number=number: number * 40 + lag,
+            )
+
+    pairs = _paired(frames(colours, 0, 0), frames(depths, lag, 0 if same_clock else 1))
+    found = {colour.number: depth and depth.number for colour, depth in pairs}
+    assert found == {number: number if number in depths else None for number in colours}

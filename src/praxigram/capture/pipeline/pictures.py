@@ -13,6 +13,7 @@ from praxigram.errors import InputError
 _LARGEST_MAP_FILE = 500_000_000
 _PREVIEW_SIDE = 1400
 _SNAPSHOT = (176, 132)
+_BEYOND_THE_FRAME = (128, 128, 128)
 _SNAPSHOT_SHARE = 0.4
 """Of the frame's width."""
 _SNAPSHOT_GAP = 0.15
@@ -66,7 +67,8 @@ class Snapshots:
             return
         width = max(4, round(frame.colour.shape[1] * _SNAPSHOT_SHARE))
         size = width, width * _SNAPSHOT[1] // _SNAPSHOT[0]
-        crop = cv2.getRectSubPix(frame.colour, size, (float(tip[0]), float(tip[1])))
+        shift = np.array([[1, 0, (size[0] - 1) / 2 - tip[0]], [0, 1, (size[1] - 1) / 2 - tip[1]]])
+        crop = cv2.warpAffine(frame.colour, shift, size, borderValue=_BEYOND_THE_FRAME)
         written = self._spool.write(_jpeg(np.asarray(crop, np.uint8), _SNAPSHOT, quality=65))
         self._times.append(frame.time)
         self._edges.append(self._edges[-1] + written)

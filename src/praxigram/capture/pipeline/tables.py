@@ -70,6 +70,7 @@ def recording_table(runs: Sequence[Run]) -> pl.DataFrame:
             registered=registered.mean(),
             depth=pl.col("depth").mean(),
             hand=pl.col("hand").mean(),
+            still=((pl.col("head_vx") == 0) & (pl.col("head_vy") == 0)).mean(),
             touches=followed.touches.height,
             problems=pl.lit(" ".join(followed.problems["problem"])),
         )

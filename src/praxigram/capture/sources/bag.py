@@ -1,10 +1,9 @@
 """RealSense recordings. Needs the extra `realsense`."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import cv2
@@ -13,12 +12,11 @@ import pyrealsense2 as rs
 
 from praxigram.capture.frames import Camera, Depth, Image
 from praxigram.capture.sources.checks import check_size
+from praxigram.capture.sources.playback import SLACK, played
 from praxigram.errors import InputError
 from praxigram.wording import counted
 
-_WAIT = 100  # ms between looks at whether playback has ended
-_PATIENCE = 100  # waits with no new frame, after which playback is given up
-_SLACK = 1.0  # seconds for the sensors to start and stop
+_NEAR = 0.75  # intervals between depth frames, within which one belongs to a colour frame
 _CONVERSIONS = {
     "rgb8": (3, cv2.COLOR_RGB2BGR),
     "bgr8": (3, None),
@@ -41,29 +39,27 @@ class Bag:
     def pictures(self, problems: list[str]) -> Iterator[tuple[float, Image, Depth | None]]:
         """Each colour frame's time in seconds, its picture, and its aligned depth in metres."""
         first, last, count, bare = np.inf, -np.inf, 0, 0
-        seen = (np.nan, np.nan)  # the newest depth frame's stamp, and its first colour frame's
-        align = rs.align(rs.stream.color)
         try:
-            for frames in _played(self.path, problems, depth=self.has_depth):
-                colour, depth = frames.get_color_frame(), frames.get_depth_frame()
-                # Where one stream has a gap, the library hands out its last frame again.
-                if not colour or colour.timestamp <= last:
-                    continue
-                last, count, metres = colour.timestamp, count + 1, None
-                first = min(first, last)
-                if depth and depth.timestamp != seen[0]:
-                    seen = (depth.timestamp, last)
-                if depth and last - seen[1] < 750 / max(depth.profile.fps(), 1):
-                    counts = np.asarray(align.process(frames).get_depth_frame().get_data())
-                    metres = np.multiply(counts, depth.get_units(), dtype=np.float32)
-                bare += metres is None
-                yield last / 1000, _picture(colour), metres
+            # Played together, a gap in one stream stalls the other for good. So each plays alone.
+            with (
+                closing(played(self.path, rs.stream.color, problems)) as colours,
+                closing(played(self.path, rs.stream.depth, problems)) as depths,
+            ):
+                aligned = _Aligner(self.path) if self.has_depth else None
+                for colour, depth in _paired(colours, depths if aligned else iter(())):
+                    if colour.timestamp <= last:
+                        continue
+                    last, count = colour.timestamp, count + 1
+                    first = min(first, last)
+                    metres = aligned(depth, colour) if aligned and depth else None
+                    bare += metres is None
+                    yield last / 1000, _picture(colour), metres
         except (RuntimeError, ValueError) as error:
             problems.append(
                 f"{self.path.name} is damaged after {counted(count, 'frame')}: {error}."
             )
         # Playback ends at a damaged frame just as it does at the end of the file.
-        if count and (span := (last - first) / 1000) < self.duration - _SLACK:
+        if count and (span := (last - first) / 1000) < self.duration - SLACK:
             problems.append(
                 f"{self.path.name} has frames for only {span:.2f} s of {self.duration:.2f} s. "
                 "Check it in RealSense Viewer."
@@ -78,20 +74,16 @@ def open_bag(path: Path) -> Bag:
     """Read a RealSense file's header."""
     try:
         device = rs.context().load_device(str(path))
-        streams = {
-            profile.stream_type(): profile
-            for sensor in device.query_sensors()
-            for profile in sensor.get_stream_profiles()
-        }
+        streams = _streams(device)
         colour = streams.get(rs.stream.color)
         if colour is None or colour.format().name not in _CONVERSIONS:
             raise InputError(f"{path} has no colour stream. Record it with RGB8 colour turned on.")
         lens = colour.as_video_stream_profile().get_intrinsics()
         duration = device.get_duration().total_seconds()
         check_size(path, lens.width, lens.height)
-        # Playback waits for every stream, so one that is declared but empty must not be asked for.
-        with closing(_played(path, [], depth=True)) as played:
-            has_depth = rs.stream.depth in streams and next(played, None) is not None
+        # A stream can be declared and yet be empty.
+        with closing(played(path, rs.stream.depth, [])) as depths:
+            has_depth = rs.stream.depth in streams and next(depths, None) is not None
     except (RuntimeError, TypeError) as error:
         raise InputError(
             f"{path} is damaged, or is not a RealSense recording. Copy it again. If recording "
@@ -101,47 +93,65 @@ def open_bag(path: Path) -> Bag:
     return Bag(path, camera, has_depth, duration)
 
 
-def _played(path: Path, problems: list[str], *, depth: bool) -> Generator[Any, None, None]:
-    """The sets of frames, until the file ends or stalls."""
-    with _playing(path, depth=depth) as (pipeline, playback):
-        waits = 0
-        while waits < _PATIENCE:
-            # Asked before the wait, so that a frame that comes with the end is not lost.
-            ended = playback.current_status() == rs.playback_status.stopped
-            arrived, frames = pipeline.try_wait_for_frames(_WAIT)
-            waits = 0 if arrived else waits + 1
-            if arrived:
-                yield frames
-            elif ended:
-                return
-        problems.append(
-            f"{path.name} gave no frame for {_WAIT * _PATIENCE / 1000:g} s, so the rest "
-            "of it is left out. Check it in RealSense Viewer."
+def _streams(device: Any) -> dict[Any, Any]:
+    return {
+        profile.stream_type(): profile
+        for sensor in device.query_sensors()
+        for profile in sensor.get_stream_profiles()
+    }
+
+
+def _paired(colours: Iterator[Any], depths: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each colour frame with the depth frame nearest in time, or with None if none is near."""
+    depth, following = next(depths, None), next(depths, None)
+    for colour in colours:
+        while following and _lead(following, colour) <= abs(_lead(depth, colour)):
+            depth, following = following, next(depths, None)
+        near = depth and abs(_lead(depth, colour)) < _NEAR * 1000 / max(depth.profile.fps(), 1)
+        yield colour, depth if near else None
+
+
+def _lead(depth: Any, colour: Any) -> float:
+    """Milliseconds by which the depth frame is the later, on a clock that both share."""
+    arrival = rs.frame_metadata_value.time_of_arrival
+    if depth.frame_timestamp_domain != colour.frame_timestamp_domain and all(
+        frame.supports_frame_metadata(arrival) for frame in (depth, colour)
+    ):
+        return float(depth.get_frame_metadata(arrival) - colour.get_frame_metadata(arrival))
+    return float(depth.timestamp - colour.timestamp)
+
+
+class _Aligner:
+    """Draws depth as the colour camera sees it, from frames of two playbacks of one file."""
+
+    def __init__(self, path: Path) -> None:
+        device = rs.context().load_device(str(path))
+        streams = _streams(device)
+        self._offset = streams[rs.stream.depth].get_extrinsics_to(streams[rs.stream.color])
+        self._align, self._sets, self._is_linked = (
+            rs.align(rs.stream.color),
+            rs.frame_queue(),
+            False,
         )
+        # Only a processing block can make the set of frames that aligning takes.
+        pair: list[Any] = []
+        self._pair = pair
+        self._joiner = rs.processing_block(
+            lambda _, source: source.frame_ready(source.allocate_composite_frame(pair))
+        )
+        self._joiner.start(self._sets.enqueue)
 
-
-@contextmanager
-def _playing(path: Path, *, depth: bool) -> Iterator[tuple[Any, Any]]:
-    pipeline, config = rs.pipeline(), rs.config()
-    config.enable_device_from_file(str(path), repeat_playback=False)
-    config.enable_stream(rs.stream.color)
-    if depth:
-        config.enable_stream(rs.stream.depth)
-    playback = config.resolve(rs.pipeline_wrapper(pipeline)).get_device().as_playback()
-    playback.set_real_time(False)  # Otherwise frames are dropped while the reader is busy.
-    # Playback runs as soon as one sensor has started, and the other would miss its first frames.
-    playback.pause()
-    pipeline.start(config)
-    # Resuming can wait for up to 10 s on playback, which in turn waits for frames to be taken.
-    resuming = Thread(target=playback.resume, daemon=True)
-    resuming.start()
-    try:
-        yield pipeline, playback
-    finally:
-        with suppress(RuntimeError):
-            while resuming.is_alive():
-                pipeline.try_wait_for_frames(1)
-            pipeline.stop()
+    def __call__(self, depth: Any, colour: Any) -> Depth:
+        if not self._is_linked:
+            depth.profile.register_extrinsics_to(colour.profile, self._offset)
+            self._is_linked = True
+        self._pair[:] = depth, colour
+        self._joiner.invoke(colour)
+        self._pair.clear()
+        frames = self._align.process(self._sets.wait_for_frame().as_frameset())
+        counts = np.asarray(frames.get_depth_frame().get_data())
+        metres: Depth = np.multiply(counts, depth.get_units(), dtype=np.float32)
+        return metres
 
 
 def _picture(frame: Any) -> Image:

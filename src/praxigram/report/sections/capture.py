@@ -36,8 +36,9 @@ def sections(result: CaptureResult, _analysis: Analysis) -> Iterator[Section]:
 def _map(result: CaptureResult) -> Iterator[Block]:
     surface, hotspots = result.surface_map, result.hotspots.head(_MOST_ROWS)
     yield Paragraph(
-        "The map is a picture of the machine’s surface. A hotspot is a place on it that the hand "
-        "touches, and each touch is one step of the task."
+        "The map is a picture of what the camera faces, which should be the surface of one "
+        "machine. A hotspot is a place on it that the hand touches, and each touch is one step of "
+        "the task."
     )
     marks = [
         Mark(str(number), x / surface.width, y / surface.height)
@@ -82,7 +83,10 @@ def _recordings(recordings: pl.DataFrame) -> Iterator[Block]:
 
 
 def _touches(result: CaptureResult) -> Iterator[Block]:
-    yield Paragraph("Each picture is from the middle of a touch, with the fingertip at its centre.")
+    yield Paragraph(
+        "Each picture is from the middle of a touch, with the fingertip at its centre. Grey is "
+        "beyond the edge of the video."
+    )
     panels = [
         (shortened(run, 80), [_gallery(touches)])
         for (run,), touches in result.snapshots.group_by("run", maintain_order=True)
