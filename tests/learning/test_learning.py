@@ -90,7 +90,7 @@ def test_only_the_learners_are_named():
     result = fit(runs_of(PLATEAU * (col("operator") < 4)))
     named = result.operators.filter(col("status").is_in(verdicts.CHANGED))
     assert named["operator"].to_list() == ["0", "1", "2", "3"]
-    assert "4 (0, 1, 2 and 3) clearly improve" in " ".join(result.findings)
+    assert "operators, 0, 1, 2 and 3 clearly improve" in " ".join(result.findings)
 
 
 def test_noise_seldom_earns_a_claim():

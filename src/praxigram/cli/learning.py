@@ -34,13 +34,11 @@ def learning(
     """Find whether operators improve over their trials, who does, and whether they level off."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        from praxigram.analyze.learning import fit_learning
-
         logged = study.has("events") or constants
         metrics = (
             praxigram.compute_metrics(study, **options.settings(constants)) if logged else None
         )
-        result = fit_learning(
+        result = praxigram.fit_learning(
             study,
             metrics=metrics,
             columns=options.comma_list(columns) if columns else None,

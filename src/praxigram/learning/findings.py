@@ -95,7 +95,6 @@ def _levelling(measures: pl.DataFrame, titles: Titles) -> Iterator[str]:
         (no, f"was still changing in {_names(no, titles)} in the later trials"),
     ]
     known = [words for rows, words in parts if rows.height]
-    known = [words for rows, words in parts if rows.height]
     said = [f"The class {', and '.join(known)}."] if known else []
     if unclear.height:
         names = _names(unclear, titles, "or")
@@ -125,13 +124,10 @@ def _operators(operators: pl.DataFrame, titles: Titles) -> Iterator[str]:
                 changes = (_from_to(row, titles) for row in rows.rows(named=True))
                 parts.append(f"{people[0]} {verb} in {listed(changes, most=_MOST_NAMED)}")
                 continue
-            who = "" if len(people) == judged > 2 else f" ({listed(people, most=_MOST_NAMED)})"
-            parts.append(f"{len(people):,}{who} {verb} in {_names(rows, titles, 'or')}")
+            who = listed(people) if len(people) <= _MOST_NAMED else f"{len(people):,}"
+            parts.append(f"{who} {verb} in {_names(rows, titles, 'or')}")
     if everyone == 1:
-        yield (
-            "; ".join(parts or [f"{tested['operator'][0]} shows no clear change over the trials"])
-            + "."
-        )
+        yield ". ".join(parts or [f"{tested['operator'][0]} shows no clear change"]) + "."
     elif parts:
         yield f"Of the {among}, {'; '.join(parts)}."
     else:
