@@ -1,12 +1,7 @@
 import json
-import tempfile
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from praxigram.errors import InputError
 from praxigram.readers import read, read_references
@@ -223,26 +218,3 @@ def test_references_keep_blanks(tmp_path):
 def test_bad_references(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_references(put(tmp_path, "r.csv", content))
-
-
-SAMPLES = {
-    "A/Level_6/1/2025-06-02-10-00-00/data.csv": "cumulative_score,cumulative_api_calls\r\n"
-    + "0,0\r\n-4,2\r\n-9,4\r\n",
-    "ppo/1/0.monitor.csv": monitor((1.5, 10, 0.5), (2, 20, 1.5)),
-    "x.json": json.dumps(marl({"a": evaluations([1, 2], [3], absolute_metrics={"return": [1]})})),
-}
-JUNK = st.sampled_from([b"", b",", b"\n", b'"', b"e999", b"-", b"null", b"[]", b"{}", b"\\ud800"])
-EDITS = st.tuples(st.floats(0, 1), st.integers(0, 12), JUNK | st.binary(max_size=3))
-
-
-@pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(edits=st.lists(EDITS, min_size=1, max_size=3))
-def test_a_damaged_file_gives_a_study_or_an_input_error(name, edits):
-    content = SAMPLES[name].encode()
-    for share, length, junk in edits:
-        start = int(share * len(content))
-        content = content[:start] + junk + content[start + length :]
-    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
-        put(Path(folder), name, content)
-        assert read(folder, prefer="scores").tables

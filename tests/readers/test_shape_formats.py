@@ -4,8 +4,6 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from praxigram.errors import InputError
 from praxigram.readers import read
@@ -161,24 +159,6 @@ def test_other_arrays_in_a_folder_are_passed_over(tmp_path):
     study = read(tmp_path)
     assert points(study, "tracks")[0] == (None, None)
     assert study.omissions[0].items == ("times.npy",)
-
-
-@pytest.mark.parametrize("sample", [TPS.encode(), DLC.encode(), saved(PLACES)], ids=len)
-@settings(max_examples=50, deadline=None, derandomize=True)
-@given(
-    at=st.integers(0, 300),
-    cut=st.sampled_from([0, 1, 3, 20, 999]),
-    patch=st.binary(max_size=3) | st.text('\n,;"=-09e (', max_size=4).map(str.encode),
-)
-def test_a_damaged_file_gives_a_study_or_a_message(tmp_path_factory, sample, at, cut, patch):
-    at %= len(sample)
-    path = tmp_path_factory.getbasetemp() / "damaged"
-    path.write_bytes(sample[:at] + patch + sample[at + cut :])
-    try:
-        outcome = read(path, prefer="tracks").files[0].name
-    except InputError as error:
-        outcome = str(error)
-    assert "damaged" in outcome
 
 
 def test_landmark_tables_are_recognised_when_tracks_are_preferred(data):

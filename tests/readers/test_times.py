@@ -37,6 +37,8 @@ def test_durations_with_colons(tmp_path, cells, header, expected):
     [
         (["1:05", "2:10"], r"line 2: '1:05' .* 'duration \(m:ss\)'"),
         (["0:01:05", "70"], "line 3: '70'"),
+        (["70", "80", "1:5"], "line 4: '1:5'"),
+        (["2025-03-01 14:03:22"], "is a date"),
         (["0:01:65"], "line 2: '0:01:65'"),
         (["01/02/2025 14:03:22"], "is not a time like"),
         (["2025-02-31 14:03:22"], "is not a time like"),

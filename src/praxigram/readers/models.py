@@ -1,5 +1,6 @@
 """Open a saved model."""
 
+import json
 from pathlib import Path
 
 from praxigram.errors import InputError
@@ -15,6 +16,9 @@ def read_model(file: Path, kind: type[Model], *, made_by: str, file_name: str) -
     remedy = f"Give the {file_name} that `praxigram {made_by}` wrote."
     try:
         documents = read_json_documents(file, most=limits.MAX_MODEL_BYTES)
+        json.dumps(documents, ensure_ascii=False).encode()
+    except UnicodeError as error:
+        raise InputError(f"{file.name} holds half of a Unicode character. {remedy}") from error
     except InputError as error:
         raise InputError(f"The model cannot be read. {error} {remedy}") from error
     fields = kind.model_fields

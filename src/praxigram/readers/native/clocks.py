@@ -76,7 +76,9 @@ def _time_columns(
 
 def _refuse_midnight(moments: pl.DataFrame) -> None:
     time = pl.col("time")
-    wrapped = moments.filter(((time.max() < _DAY) & (time.sort().diff().max() > _DAY / 2)).over("run"))
+    wrapped = moments.filter(
+        ((time.max() < _DAY) & (time.sort().diff().max() > _DAY / 2)).over("run")
+    )
     if wrapped.height:
         raise InputError(
             f"{places(wrapped.head(1), 'events')[0]}: this run seems to go past midnight. Write "

@@ -8,7 +8,7 @@ from praxigram.study.schema import Column
 
 _SAMPLE = 1_000
 _IDS = ("run", "operator", "id", "specimen", "landmark")
-_TIMES = ("time", "start", "end", "duration")
+_TIMES = {"duration": times.durations, **dict.fromkeys(("time", "start", "end"), times.seconds)}
 # Leading zeros and very long digit strings are codes, which a float would alter.
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
 
@@ -18,7 +18,7 @@ def typed(table: Table, name: str, column: Column | None) -> pl.Series:
     if column is None or column.kind == "ordinal":
         return _inferred(table, name)
     if column.kind == "number":
-        return times.seconds(table, name) if column.name in _TIMES else table.numbers(name)
+        return _TIMES.get(column.name, Table.numbers)(table, name)
     texts = table.texts(name)
     if column.name in _IDS and texts.head(_SAMPLE).str.ends_with(".0").any():
         # pandas writes whole numbers so once their column has had a gap.

@@ -63,7 +63,7 @@ class Table:
             whole = (cells == cells.floor()) & (cells.abs() <= _EXACT_INTEGERS)
             integers = cells.cast(pl.Int64, strict=False).cast(pl.String)
             return integers.zip_with(whole.fill_null(False), cells.cast(pl.String))
-        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
             values = [None if cell is None else str(cell) for cell in cells.to_list()]
             return pl.Series(column, values, dtype=pl.String)
         return cells.cast(pl.String)

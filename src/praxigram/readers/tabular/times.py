@@ -17,15 +17,18 @@ _TIME = (
 )
 _STATED = re.compile(r"[(\[](?:(?P<hours>h+:m+|h:min)|m+:s+|min:s(ec)?)[)\]]$", re.IGNORECASE)
 _EXCELS_DAY_ZERO = -25_568  # 1899-12-31, on which a workbook puts a time with no date
+_DATED = 10**8  # s; three years after the start of 1970
 _SAMPLE = 1_000
 
 
 def is_written_time(table: Table, column: str) -> bool:
-    """Whether a column's first cells hold times with colons, in place of numbers of seconds."""
+    """Whether most of a column's first cells are times with colons rather than seconds."""
     cells = table.frame[column]
     if cells.dtype != pl.String:
         return cells.dtype in (pl.Datetime, pl.Time)
-    return cells.head(_SAMPLE).str.contains(":", literal=True).any()
+    sample = cells.head(_SAMPLE)
+    with_colons = int(sample.str.contains(":", literal=True).sum())
+    return with_colons > 0 and 2 * with_colons >= (~spelling.is_missing(sample)).sum()
 
 
 def seconds(table: Table, column: str) -> pl.Series:
@@ -64,6 +67,17 @@ def seconds(table: Table, column: str) -> pl.Series:
             "ways, or as numbers of seconds."
         )
     return values.alias(column)
+
+
+def durations(table: Table, column: str) -> pl.Series:
+    """A column of lengths of time in seconds, which unlike moments have no date."""
+    values = seconds(table, column)
+    if is_written_time(table, column) and len(rows := (values > _DATED).arg_true()):
+        raise InputError(
+            f"{table.place(rows[0])}: {quoted(table.texts(column)[rows[0]])} in column "
+            f"{quoted(column)} is a date. Give how long it lasted, like 0:01:05."
+        )
+    return values
 
 
 def _number(part: str) -> pl.Expr:
