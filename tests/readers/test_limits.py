@@ -87,6 +87,7 @@ def bombs():
         "nested.json": b'{"a":' * 200_000,
         "spaces.xlsx": rewritten(book, sheet, [b" " * MB] * 70),
         "far-cell.xlsx": rewritten(book, sheet, [far]),
+        "long-address.xlsx": rewritten(book, sheet, [far.replace(b"1000000", b"9" * 14)]),
         "one-text.xlsx": rewritten(
             rewritten(book, sheet, echoes), "xl/sharedStrings.xml", [long_text]
         ),

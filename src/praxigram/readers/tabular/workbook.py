@@ -14,7 +14,12 @@ from praxigram.errors import InputError
 from praxigram.readers.tabular import layout, limits
 from praxigram.readers.tabular.table import Table
 
-_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]{1,12})["'][^<>/]*>""")
+_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]+)["'][^<>/]*>""")
+# A cell with no address of its own is in the row that holds it.
+_ROW = re.compile(
+    rb"""<(?:\w+:)?row\s[^<>]*?\br=["']([0-9]+)[^<>]*>\s*<(?:\w+:)?c\b(?![^<>]*\br=)"""
+)
+_COUNT = re.compile(rb"""\buniqueCount=["']([0-9]+)""")
 _SHARED = re.compile(rb"<(?:\w+:)?si[\s>/]")
 _USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
 _DAMAGE = (
@@ -60,9 +65,12 @@ def _check_size(name: str, data: bytes) -> None:
         limits.check_size(name, size, limits.unpacked_limit(len(data)))
         lengths, uses = list[int](), Counter[bytes]()
         for member in archive.infolist():
-            rows, letters, text = 0, {b""}, archive.read(member)
+            text = archive.read(member)
+            rows, letters = max((int(row[1]) for row in _ROW.finditer(text)), default=0), {b"A"}
             if member.filename.lower().endswith("sharedstrings.xml"):
                 lengths = [len(item) for item in _SHARED.split(text)[1:]]
+                if any(int(count) > limits.MAX_SHEET_CELLS for count in _COUNT.findall(text)):
+                    raise ValueError("it counts more texts than a sheet has cells")
             uses.update(use[1] for use in _USE.finditer(text))
             for cell in _CELL.finditer(text):
                 rows = max(rows, int(cell[2]))
