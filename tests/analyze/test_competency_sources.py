@@ -227,3 +227,28 @@ def test_a_bootstrap_of_mostly_single_runs_gives_no_interval():
     scores = runs_of([("a", task, n / 9) for n, task in enumerate("ttuvw")], "score")
     scale = pl.DataFrame({"task": [*"tuvw"], **SHARE})
     assert score_competency(Study(scores=scores), references=scale).aggregates["low"].count() == 0
+
+
+def test_a_tie_for_the_weakest_behaviour_is_no_headline():
+    means = {"tied": (0.3, 0.32, 0.9), "clear": (0.1, 0.8, 0.9)}
+    rows = [
+        (who, t, m + d)
+        for who, own in means.items()
+        for t, m in zip("abc", own, strict=True)
+        for d in (-0.05, 0, 0.05)
+    ]
+    suite = Suite(
+        name="s",
+        tasks=dict.fromkeys("abc", SHARE),
+        behaviours={t.upper(): {"tasks": [t]} for t in "abc"},
+    )
+    findings = score_competency(
+        Study(scores=runs_of(rows, "score")), suite=suite, resamples=200
+    ).findings
+    assert "A is the weakest behaviour of clear (0.10)." in findings
+    assert "No one behaviour is clearly the weakest of tied." in findings
+
+
+def test_a_suite_of_measures_does_not_cost_a_mixed_study_its_comparison(mixed):
+    people, joint = competency_results(mixed, suite="operator-metrics")
+    assert (len(people.operators), len(joint.operators)) == (4, 6)

@@ -133,19 +133,20 @@ def test_totals_without_timesteps_give_no_rate():
 def test_a_lead_is_clear_only_where_the_runs_do_not_overlap(better, leader):
     scores = {("a", "x"): (8, 9), ("b", "x"): (1, 2), ("a", "y"): (3, 9), ("b", "y"): (1, 4)}
     rows = [(*key, str(n), s) for key, runs in scores.items() for n, s in enumerate(runs)]
-    lead, evidence = summarized(
+    lead, evidence, caution = summarized(
         rows, suite=Suite(name="s", better=better, tasks={"x": {}})
     ).findings
     assert lead.startswith(f"{leader} has the best mean final score on each of the 2 tasks. On 1 ")
-    assert "2 runs, which is few" in evidence
+    assert "rests on 2 runs" in evidence
+    assert "more runs could change a lead" in caution
 
 
 def test_single_runs_prove_nothing_and_an_unbeaten_baseline_is_named():
     suite = Suite(name="s", baseline_operators=["idle"], tasks={"t": {}})
     text = " ".join(summarized([("a", "t", "1", 1), ("idle", "t", "1", 2)], suite=suite).findings)
-    assert "may be chance" in text
+    assert "no difference can be told from chance" in text
     assert "leader's runs" not in text
-    assert "No operator's mean beats idle on t." in text
+    assert "No operator’s mean beats idle on “t”." in text
 
 
 def test_costs_are_compared_on_shared_tasks_only():

@@ -69,8 +69,8 @@ def test_atari_matches_rliable(data):
     ours = dict(tables["performance_profiles"].filter(operator="C51")["threshold", "share"].rows())
     profile = expected["profiles"]["values"]["C51"]["point"]
     assert [ours[0], ours[1], ours[2]] == pytest.approx(profile[0:9:4], abs=1e-9)
-    games = "airraid, carnival, elevatoraction, journeyescape and pooyan"
-    assert any(games in finding for finding in result.findings)
+    games = ("airraid", "carnival", "elevatoraction", "journeyescape", "pooyan")
+    assert games in [omission.items for omission in result.omissions]
 
 
 def test_runs_are_clipped_then_tasks_weigh_alike_and_aggregates_are_not_clipped():

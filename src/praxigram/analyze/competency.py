@@ -75,16 +75,20 @@ def competency_results(
     """The result of `score_competency`, then what else a mixed study warrants.
 
     That is the competencies from metrics (basis "metrics"), and the scores table on its own (basis
-    "scores") if the joint comparison leaves out some of its tasks. One that the data does not
-    allow is among the omissions of the first.
+    "scores") if the first leaves out some of its tasks. One that the data does not allow is among
+    the omissions of the first.
     """
     grounds = Grounds(study, metrics, performance, suite, references)
     draws = Draws(resamples=resamples, seed=seed, jobs=jobs)
     works: dict[str, Callable[[], CompetencyResult]] = {
-        "the comparison of scores": lambda: _main(grounds, draws)
+        "competency scores": lambda: _main(grounds, draws)
     }
     if grounds.has_measures and not grounds.by_measures:
         works["competencies from metrics"] = lambda: _measured(grounds)
+    if grounds.by_measures and study.has("scores"):
+        works["the scores of tasks"] = lambda: replace(
+            _main(grounds.for_scores(), draws), basis="scores"
+        )
     if grounds.joint_drops_tasks and _apart(grounds) is None:
         works["the scores table alone"] = lambda: replace(
             _benchmark(grounds, draws), basis="scores"

@@ -1,5 +1,6 @@
 """What a study has for competencies to rest on. Each part is worked out once, if it is needed."""
 
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from praxigram.readers import read_references
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.traits import COUNTS, KNOWN, is_metrics_table
-from praxigram.suites import FOR_METRICS, Suite, load_suite, suite_of
+from praxigram.suites import FOR_METRICS, Suite, is_for_metrics, load_suite, suite_of
 
 
 class Grounds:
@@ -58,6 +59,16 @@ class Grounds:
     def measuring(self) -> Suite:
         """The suite to score measures by."""
         return self.suite if self.suite and self.suite.measured else load_suite(FOR_METRICS)
+
+    def for_scores(self) -> "Grounds":
+        """The same, without the suite's measures, so that the scores of tasks come first."""
+        other = copy(self)
+        if self.suite:
+            plain = self.suite.model_copy(
+                update={"measures": {}, "behaviours": self.suite.by_tasks, "note": ""}
+            )
+            other.suite = plain if plain.tasks or plain.better == "lower" else None
+        return other
 
     @cached_property
     def outcomes(self) -> Outcomes | None:
@@ -104,7 +115,7 @@ class Grounds:
         metrics = self._metrics if of_events else self._given
         omissions = self._unmeasured if metrics else ()
         # The default suite's scales are the metrics' own, and fit no other column of their names.
-        is_default = suite.name == FOR_METRICS
+        is_default = is_for_metrics(suite)
         finals = self.outcomes.finals if self.outcomes and not is_default else runs.clear()
         table = runs.select(RUN_KEYS)
         if metrics:

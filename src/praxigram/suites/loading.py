@@ -45,6 +45,11 @@ def load_suite(suite: Suite | str | Path) -> Suite:
     return checked(Suite, values, source=Path(suite).name)
 
 
+def is_for_metrics(suite: Suite) -> bool:
+    """Whether this is the shipped suite for logs, and not an edited copy under its name."""
+    return suite.model_dump() == load_suite(FOR_METRICS).model_dump()
+
+
 def suite_of(study: Study, asked: Suite | str | Path | None) -> Suite | None:
     """The suite asked for, else the one among the study's files, else that of its task names."""
     if asked is not None:

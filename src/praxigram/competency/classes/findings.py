@@ -12,14 +12,14 @@ from praxigram.wording import counted, figure, listed
 _MOST_NAMED = 4
 
 
-def class_findings(standing: ClassStanding, kinds: Mapping[str, str]) -> Iterator[str]:
+def class_findings(standing: ClassStanding, kinds: Mapping[str, str], scale: str) -> Iterator[str]:
     """How any agents compare with the class, who stands out from it, and the limits of that."""
     overall = standing.overall
     outside = col("operator").is_in(standing.outsiders)
     members = overall.filter(~outside)
-    yield from _outsiders(overall.filter(outside), members, kinds)
+    yield from _outsiders(overall.filter(outside), members, kinds, scale)
     if members.height:
-        yield _overall(members)
+        yield _overall(members, scale)
     if standing.note:
         yield standing.note
     if len(standing.behaviours) > 1:
@@ -28,7 +28,7 @@ def class_findings(standing: ClassStanding, kinds: Mapping[str, str]) -> Iterato
 
 
 def _outsiders(
-    rows: pl.DataFrame, members: pl.DataFrame, kinds: Mapping[str, str]
+    rows: pl.DataFrame, members: pl.DataFrame, kinds: Mapping[str, str], scale: str
 ) -> Iterator[str]:
     verdicts = {
         "above": "clearly above",
@@ -37,7 +37,7 @@ def _outsiders(
     }
     for row in rows.head(_MOST_NAMED).iter_rows(named=True):
         score = with_interval(row["score"], row["low"], row["high"])
-        text = f"{marked(row['operator'], kinds)} scores {score} on a scale of 0 to 1"
+        text = f"{marked(row['operator'], kinds)} scores {score} on {scale}"
         if row["lead"] is None:
             yield f"{text}, on tasks that link it to nobody in the class."
             continue
@@ -49,15 +49,15 @@ def _outsiders(
             yield f"{text}, {verdicts[row['versus_class']]} {mean}."
 
 
-def _overall(members: pl.DataFrame) -> str:
+def _overall(members: pl.DataFrame, scale: str) -> str:
     if members.height == 1:
         row = members.row(0, named=True)
         score = with_interval(row["score"], row["low"], row["high"])
-        return f"{row['operator']} has an overall score of {score}, on a scale of 0 to 1."
+        return f"{row['operator']} has an overall score of {score}, on {scale}."
     low, high = members.select(low=col("score").min(), high=col("score").max()).row(0)
     text = (
         f"The overall scores of the class’s {counted(members.height, 'operator')} go from "
-        f"{low:.2f} to {high:.2f}, on a scale of 0 to 1."
+        f"{low:.2f} to {high:.2f}, on {scale}."
     )
     if not members["p_corrected"].count():
         return text

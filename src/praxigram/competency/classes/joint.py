@@ -87,12 +87,15 @@ def score_together(
     finals, omissions = _merged(entrants, outcomes, suite)
     tabled = tuple(outcomes.finals["operator"].unique().sort()) if outcomes else ()
     settings = {"suite": suite and suite.name}
-    notes = (_assumption(entrants), *outcomes.notes) if outcomes else ()
+    notes = outcomes.notes if outcomes else ()
+    scale = "a scale from baseline (0) to target (1)"
     if references is None and not (suite and suite.tasks):
         if not entrants.is_metric:
-            merged = Outcomes(finals, None, (), omissions, notes)
+            said = (_assumption(entrants), *notes) if outcomes else ()
+            merged = Outcomes(finals, None, (), omissions, said)
             better = suite.better if suite else "higher"
             return replace(without_scale(merged, draws, better), kinds=kinds, tabled=tabled)
+        scale = "the Score metric’s scale of 0 to 1"
         references = finals.select("task").unique().with_columns(baseline=0.0, target=1.0)
     # A person's run 3 has nothing to do with a baseline agent's seed 3.
     scaled = on_scale(finals, suite, references, seeded=False, omissions=omissions)
@@ -116,11 +119,13 @@ def score_together(
         runs["clipped"],
         behaviours,
         outsiders=apart if not runs["operator"].is_in(list(apart)).all() else (),
-        note=suite.note if suite and suite.by_tasks else "",
+        note=" ".join(
+            [_assumption(entrants)] * bool(outcomes) + ([suite.note] if suite else [])
+        ).strip(),
     )
     return CompetencyResult(
         settings=settings,
-        findings=(*class_findings(standing, kinds), *notes, *scaled.notes),
+        findings=(*class_findings(standing, kinds, scale), *notes, *scaled.notes),
         omissions=(*scaled.omissions, *omissions),
         operators=operators,
         standing=standing,

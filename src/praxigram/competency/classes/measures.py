@@ -13,7 +13,7 @@ from praxigram.errors import InputError
 from praxigram.study import RUN_KEYS, Omission
 from praxigram.study.result import run_names
 from praxigram.study.traits import KNOWN
-from praxigram.suites import FOR_METRICS, Behaviour, Measure, Suite
+from praxigram.suites import Behaviour, Measure, Suite, is_for_metrics
 from praxigram.wording import figure, listed, named, quoted
 
 _NO_TASK = "(no task)"
@@ -72,9 +72,11 @@ def score_measures(
         outsiders=agents if not runs["operator"].is_in(agents).all() else (),
         note=suite.note,
     )
+    own = "Praxigram’s own, unvalidated" if is_for_metrics(suite) else "the suite’s"
+    scale = f"{own} scale of 0 to 1"
     return CompetencyResult(
         settings={"suite": suite.name, "measures": known},
-        findings=(*class_findings(standing, kinds), *_off_scale(runs, linear)),
+        findings=(*class_findings(standing, kinds, scale), *_off_scale(runs, linear)),
         omissions=(
             *omissions,
             *unplaced,
@@ -171,7 +173,7 @@ def _not_scored(
     suite: Suite, known: Sequence[str], scored: Mapping[str, Scored]
 ) -> Iterator[Omission]:
     # The default suite covers several simulators, so most logs lack some of its measures.
-    if suite.name == FOR_METRICS:
+    if is_for_metrics(suite):
         return
     asked = dict.fromkeys(name for one in suite.measured.values() for name in one.measures)
     if absent := tuple(name for name in asked if name not in known):

@@ -36,7 +36,7 @@ class ClassStanding(Standing):
     outsiders
         The operators, such as agents, who are set against the class and are no part of its mean.
     note
-        What the suite's reader must know.
+        What a reader of the scores must know.
     """
 
     ease: pl.DataFrame

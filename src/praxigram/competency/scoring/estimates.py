@@ -94,10 +94,12 @@ def task_scores(runs: pl.DataFrame) -> pl.DataFrame:
 def weakest(competency: pl.DataFrame, cells: pl.DataFrame, *, by: pl.Expr) -> pl.DataFrame:
     """Each operator's lowest behaviour, its worst tasks there, and the behaviours level with it.
 
-    Those are the ones that lie within its interval. `cells` has operator, behaviour, task, clipped.
+    Those lie within the two intervals' joint margin. `cells` has operator, behaviour, task and
+    clipped.
     """
     at = by.arg_min()
-    reach = pl.max_horizontal(col("high") - col("score"), _SAME_WHEN_ROUNDED).get(at)
+    margin = ((col("high") - col("score")).get(at) ** 2 + (col("score") - col("low")) ** 2).sqrt()
+    reach = pl.max_horizontal(margin, _SAME_WHEN_ROUNDED)
     level = (by <= by.min() + reach) & (pl.int_range(pl.len()) != at)
     lowest = (
         competency.drop_nulls("score")

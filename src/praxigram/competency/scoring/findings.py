@@ -7,7 +7,6 @@ from polars import col
 
 from praxigram.competency.outcomes import few_runs
 from praxigram.competency.scoring.result import Standing
-from praxigram.study import Omission
 from praxigram.wording import counted, figure, listed
 
 _MOST_NAMED = 6
@@ -50,13 +49,6 @@ def raw_findings(
 def marked(operator: str, kinds: Mapping[str, str]) -> str:
     """An operator's name, with its kind if that is known."""
     return f"{operator} ({kinds[operator]})" if operator in kinds else operator
-
-
-def left_out(omissions: Sequence[Omission]) -> Iterator[str]:
-    """Name what could not be scored."""
-    for omission in omissions:
-        names = listed(omission.items, most=8 if omission.kind == "task" else 2)
-        yield f"Left out {omission.amount}, as {omission.reason}: {names}."
 
 
 def with_interval(value: float, low: float | None, high: float | None) -> str:

@@ -227,7 +227,7 @@ def _on_pairs(operators: Sequence[str], improvement: pl.DataFrame) -> Iterator[s
 
 
 def _nothing_to_score(omissions: Sequence[Omission], suite: Suite | None) -> str:
-    if not (causes := " ".join(findings.left_out(omissions))):
+    if not (causes := " ".join(f"{omission}." for omission in omissions)):
         return "Only the baseline operator has runs. Add the runs of the operators to be scored."
     if any(omission.reason == TARGET_BELOW for omission in omissions):
         return f"No task can be scored. {causes} {_IF_LOWER}"

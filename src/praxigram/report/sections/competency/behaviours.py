@@ -60,7 +60,12 @@ def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
         spec = _scorecard(result, standing, MOST_LINES)
         yield Chart(spec, "Each operator’s competency in each behaviour.", caption, large=True)
     codes = list(standing.behaviours)[:MOST_BEHAVIOURS]
-    yield Cards([_card(result, standing, code) for code in codes])
+    cards = [_card(result, standing, code) for code in codes]
+    if len(cards) > 1:
+        yield Cards(cards)
+    else:
+        yield Heading(f"{cards[0].title}: {cards[0].subtitle}")
+        yield from cards[0].blocks
     yield Note(
         sentences(
             "A dot is the score, and a bar its 95% interval." if ranked["low"].count() else "",
@@ -117,7 +122,9 @@ def _card(result: CompetencyResult, standing: Standing, code: str) -> Card:
     # Charts that stand side by side share one scale.
     span = (0, 1) if len(standing.behaviours) > 1 else None
     spec = interval_plot(points, axis="competency", notes="score", span=span)
-    chart = Chart(spec, f"Each operator’s competency in {name}.", shortened(caption, 600))
+    chart = Chart(
+        spec, f"Each operator’s competency in {name}.", shortened(caption, 600), large=span is None
+    )
     return Card(name, counted(total, "task") + ("" if partial else ", all scored"), [chart])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -36,7 +37,9 @@ from praxigram.report.sections.competency.shared import MOST_BEHAVIOURS, in_orde
 from praxigram.wording import counted
 
 _MOST_DRAWN, _MOST_OUTSIDERS, _MOST_ROWS = 50, 10, 400
+_FEW = 15
 _SIGNS = {"above": " ▲", "below": " ▼"}
+_NO_SIGN = " \N{FIGURE SPACE}\N{HAIR SPACE}"  # About as wide, so that the figures line up.
 
 
 def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]:
@@ -48,7 +51,7 @@ def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]
         "interval is wide have few runs, or uneven ones."
     )
     if standing.note:
-        yield Banner("About this suite.", shortened(standing.note, 2000))
+        yield Banner("About these scores.", shortened(standing.note, 2000))
     yield meanings(standing)
     if not standing.comparable:
         yield Banner(
@@ -64,13 +67,15 @@ def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]
         * overall["versus_class"].is_in(list(_SIGNS)).any(),
         "The order is that of the bars’ left ends, so that no lucky run leads."
         * bool(overall["low"].count()),
-        f"This shows the top and the bottom, {len(drawn)} of {overall.height:,} operators."
+        f"This shows the surely highest and lowest, {len(drawn)} of {overall.height:,} operators."
         * (len(drawn) < overall.height),
     )
     if several:
         yield Heading("Overall")
     chart = _chart(overall, drawn, standing, colours, result.kinds)
-    yield Chart(chart.spec, "Each operator’s overall score.", caption)
+    yield Chart(chart.spec, "Each operator’s overall score.", caption, large=len(drawn) <= _FEW)
+    if len(drawn) < overall.height:
+        yield from _spread(standing)
     yield Heading("Behaviour by behaviour" if several else "The figures")
     yield _table(result, standing)
     if several:
@@ -99,7 +104,9 @@ def _drawn(overall: pl.DataFrame, standing: ClassStanding) -> list[str]:
     if len(names) <= _MOST_DRAWN:
         return names
     ends = (_MOST_DRAWN - _MOST_OUTSIDERS) // 2
-    kept = {*names[:ends], *names[-ends:], *standing.outsiders[:_MOST_OUTSIDERS]}
+    # The lowest are those whose intervals end lowest, and not those with the fewest runs.
+    lowest = overall.drop_nulls("score").sort("high", "score", "operator", nulls_last=True)
+    kept = {*names[:ends], *lowest["operator"].head(ends), *standing.outsiders[:_MOST_OUTSIDERS]}
     return [name for name in names if name in kept]
 
 
@@ -135,19 +142,33 @@ def _chart(
         kind = kinds.get(name, "") if name in standing.outsiders else ""
         tag = ", ".join(filter(None, [kind, f"group {row['group']}" * grouped]))
         colour = colours.get(name, MUTED)
-        points.append(
-            Estimate(name, row["score"], row["low"], row["high"], colour, _cell(row), tag)
-        )
+        note = f"{_SIGNS.get(row['versus_class'], '')} {number(row['score'], 2)}".strip()
+        points.append(Estimate(name, row["score"], row["low"], row["high"], colour, note, tag))
     mean = _mean(rows, standing)
     spec = interval_plot(points, axis="competency", notes="score", span=(0, 1), mark=mean)
     return Chart(spec, "Each operator’s score, with its interval.")
+
+
+def _spread(standing: ClassStanding) -> Iterator[Chart]:
+    """All of a class that is too large to draw."""
+    members = standing.competency.filter(~col("operator").is_in(standing.outsiders))
+    points = []
+    for code, name in list(standing.behaviours.items())[:MOST_BEHAVIOURS]:
+        if len(scores := members.filter(behaviour=code)["score"].drop_nulls()):
+            low, middle, high = np.quantile(scores, [0.1, 0.5, 0.9]).tolist()
+            points.append(Estimate(name, middle, low, high, MUTED, number(middle, 2)))
+    if not points:
+        return
+    spec = interval_plot(points, axis="competency", notes="median", span=(0, 1))
+    caption = "The whole class. A dot is its median, and a bar holds the middle 80% of operators."
+    yield Chart(spec, "The spread of the class in each behaviour.", caption, large=True)
 
 
 def _cell(row: Mapping[str, object]) -> str:
     score = row["score"]
     if not isinstance(score, float):
         return MISSING
-    return (_SIGNS.get(str(row["versus_class"]), "") + " " + number(score, 2)).strip()
+    return number(score, 2) + _SIGNS.get(str(row["versus_class"]), _NO_SIGN)
 
 
 def _table(result: CompetencyResult, standing: ClassStanding) -> Table:

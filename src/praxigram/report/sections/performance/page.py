@@ -109,7 +109,7 @@ def _final_scores(result: PerformanceResult, tasks: list[str], panels: int) -> T
         means = col("mean") * (-1 if result.settings["better"] == "lower" else 1)
         best = rows.filter(means == means.max())["operator"].to_list()
         cells |= {
-            (task, operator): "★ " * (operator in best and len(best) < rows.height) + text
+            (task, operator): text + " ★" * (operator in best and len(best) < rows.height)
             for operator, text in _spreads(rows).items()
         }
     names: list[Cell] = [
