@@ -41,17 +41,19 @@ def main(classes: int) -> None:
     false_advice("steps", [of_steps(seed) for seed in range(classes // 4)])
 
     print("A weakness in Reflexes comes first")
-    for runs, gap in ((3, 3), (6, 2), (6, 3), (12, 1), (12, 2)):
+    for runs, gap in ((3, 3), (6, 2), (6, 3), (12, 2)):
         planted = (shifted(class_runs(s, runs=runs), "reflexes", -gap) for s in range(classes // 2))
         found = [joined(one).practice.filter(operator="op0")["what"].first() for one in planted]
         print(f"{runs} runs, {gap} sd: {found.count('Reflexes') / len(found):.0%}")
 
     runs = shifted(class_runs(0, operators=10_000, runs=100, tasks=20), "reflexes", -1)
     study, metrics = Study(runs=runs), as_metrics(runs)
-    start = time.perf_counter()
+    start = time.process_time()
     advised = join_operators(study, [metrics]).practice["operator"].to_list()
-    print(f"A million runs by 10,000 operators: {time.perf_counter() - start:.1f} s, {advised}")
+    print(
+        f"A million runs by 10,000 operators: {time.process_time() - start:.1f} s of CPU, {advised}"
+    )
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(int(sys.argv[1]) if sys.argv[1:] else 80)

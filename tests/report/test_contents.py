@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -95,12 +96,11 @@ def test_a_large_study_gives_a_small_page_that_says_what_it_omits():
     assignments = result.assignments[rows].with_columns(
         run=number_of.cast(pl.String), operator=(number_of // 20).cast(pl.String)
     )
-    page = render_report(
-        with_result(analysis, "profiles", assignments=assignments, values=result.values[rows])
-    )
+    large = replace(result, assignments=assignments, values=result.values[rows])
+    page = render_report(Analysis(Study(runs=assignments.select("run", "operator")), (large,)))
     assert len(page.encode()) < 7_000_000
     assert "1,000 of the 100,000 runs; assignments.csv has them all" in page
-    assert "200 of the 5,000 operators; operator_profiles.csv has them all" in page
+    assert "200 of the 5,000 operators; operators.csv has them all" in page
     assert "first 20 of the 30 measures" in page
 
 

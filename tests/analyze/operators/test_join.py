@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -167,6 +168,22 @@ def test_any_subset_of_results_can_be_joined_and_no_file_name_is_taken(agents):
         result = join_operators(analysis.study, chosen)
         assert result.operators.height == 5
     assert not set(result.tables()) & {name for other in results for name in other.tables()}
+
+
+def test_people_and_agents_of_one_study_are_each_judged_on_their_own_records():
+    people = shifted(class_runs(0), "reflexes", -6)
+    names = np.repeat(["bot", "dud"], 8)
+    score = np.random.default_rng(0).normal(size=16) - 6 * (names == "dud")
+    study = Study(
+        runs=people,
+        scores=pl.DataFrame({"operator": names, "task": "t0", "score": score}).with_row_index(
+            "run", 1000
+        ),
+    )
+    metrics = replace(as_metrics(people), operators=study.runs.select("operator").unique())
+    result = join_operators(study, [metrics, summarize_performance(study)])
+    assert sorted(advice(result)) == [("dud", "Task “t0”"), ("op0", "Reflexes")]
+    assert set(result.operators.filter("benchmarked")["operator"]) == {"bot", "dud"}
 
 
 def test_raw_scores_follow_the_suites_direction():

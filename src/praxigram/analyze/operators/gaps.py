@@ -97,7 +97,9 @@ def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterato
     runs = runs.join(trials, on=RUN_KEYS, how="left", maintain_order="left")
     runs = runs.with_columns(late=later_half())
     # Those with metrics are judged on these, against their own class and not against agents.
-    measured = sources.metrics.operators["operator"].to_list() if sources.metrics else []
+    measured = (
+        sources.metrics.table["operator"].drop_nulls().unique().to_list() if sources.metrics else []
+    )
     scored = ~col("operator").is_in(measured)
     if standing and members.height:
         tested = runs.join(members, on="task", maintain_order="left_right")

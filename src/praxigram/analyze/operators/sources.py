@@ -21,7 +21,6 @@ Kind = TypeVar("Kind", bound=Result)
 Placed = ProfilesResult | AssignResult
 
 
-
 @dataclass(frozen=True)
 class Sources:
     """The first result of each kind, or None.

@@ -16,12 +16,13 @@
     ${PAGE} article .table-head:not(:has(input)) { display: none; }
     ${PAGE} article td:not(.n) { min-width: 0; white-space: normal; overflow-wrap: break-word; }
     ${PAGE} article td:first-child:not(.long) { white-space: nowrap; }
+    ${PAGE} article td.long:not(.n) { overflow-wrap: anywhere; }
     #handout { display: none; }
     @media screen and (max-width: 40rem) { #operator .panel { padding: 0; border-width: 3px 0 1px; } }
     @media print {
       [data-kind="handout"], body:has(#handout) > :not(#handout) { display: none; }
       #operator .panel { padding: 0; border: 0; }
-      #handout { display: block; }
+      #handout { display: block; zoom: 0.88; }
       #handout .panel + .panel { break-before: page; }
       #handout .banner { max-width: none; margin: 0.5rem 0 0; }
       ${PAGE} article .chart { max-width: 21rem; }

@@ -29,7 +29,8 @@ def measured_runs(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
         yield Table(
             "Measured runs", columns, sentences(note, roster.columns_note, roster.sureness_note)
         )
-    if lost.height:
+    # An agent's runs have no metrics, and yet are not lost: they were scored.
+    if lost.height and dossier.row.get("excluded"):
         shown = lost.head(cohort.most_rows)
         note = cap_note(shown.height, lost.height, "run", "excluded.csv")
         yield Table("Excluded runs", name_columns(shown, "task", "reason", "run"), note)
