@@ -1,0 +1,67 @@
+"""Measure what a cluster costs: a scheduler and two one-thread workers on this machine.
+
+Run: python benchmarks/cluster.py
+"""
+
+import logging
+from collections.abc import Callable
+from time import perf_counter, process_time
+
+import numpy as np
+from distributed import Client, LocalCluster
+
+from praxigram.numerics.parallel import on_cluster, parallel_map
+
+
+def cases() -> dict[str, Callable[[], object]]:
+    """Maps that do no work, so that all their cost is overhead."""
+    large = np.ones(100_000_000 // 8)
+    return {
+        "2 items": lambda: parallel_map(abs, range(2)),
+        "10,000 items": lambda: parallel_map(abs, range(10_000)),
+        "100 items that share 100 MB": lambda: parallel_map(lambda n: large[n], range(100)),
+    }
+
+
+def measure(name: str, work: Callable[[], object], cpu: Callable[[], float]) -> None:
+    """Print the least elapsed time of five repeats, and their mean CPU time."""
+    work()
+    before, times = cpu(), []
+    for _ in range(5):
+        start = perf_counter()
+        work()
+        times.append(perf_counter() - start)
+    print(f"{name}: {min(times):.3f} s elapsed, {(cpu() - before) / 5:.3f} s of CPU", flush=True)
+
+
+def main() -> None:
+    """The scheduler runs in this process, so its CPU time is counted with the workers'."""
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            silence_logs=logging.CRITICAL,
+            scheduler_kwargs={"dashboard": False},
+            worker_dashboard_address=None,
+            **loopback,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+
+        def cpu() -> float:
+            return process_time() + sum(client.run(process_time).values())
+
+        def connect() -> None:
+            with on_cluster(cluster.scheduler_address):
+                pass
+
+        measure("Connecting and checking the workers", connect, cpu)
+        for name, work in cases().items():
+            measure(f"{name}, local", work, process_time)
+            with on_cluster(cluster.scheduler_address):
+                measure(f"{name}, cluster", work, cpu)
+
+
+if __name__ == "__main__":
+    main()
