@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from praxigram.analyze import Analysis
 from praxigram.report import IndexEntry, render_index, render_report
 from praxigram.report.blocks import Cards, Picker, Table
 from praxigram.report.contents import report_sections
 from praxigram.report.formatting import decimals_for, label_lines, number
 from praxigram.report.roster import roster_of
+from praxigram.study import Study
 from tests.report.studies import block, cells, log_analysis, table_analysis, with_result
 
 
