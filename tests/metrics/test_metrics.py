@@ -174,10 +174,10 @@ def test_the_counts_of_runs_and_operators_explain_one_another():
     assert result.findings[0].endswith("leaves 1 of the 3 operators without a run.")
     assert result.findings[1].endswith("of the 1 run with a Score.")
     (gap,) = (omission for omission in result.omissions if omission.kind == "value")
-    assert gap.reason.startswith("no Fuel left or Score")
+    assert gap.reason.startswith("no Consumption (fuel left) or Score")
     assert result.false_starts["run"].to_list() == ["c"]
 
 
 def test_only_the_metric_consumption_is_shown_as_fuel_left():
-    assert KNOWN["consumption"].title == "Fuel left"
+    assert KNOWN["consumption"].title == "Consumption (fuel left)"
     assert unknown_trait("consumption").title == "Consumption"

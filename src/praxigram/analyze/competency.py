@@ -13,7 +13,8 @@ from praxigram.competency.scoring.score import score_benchmark
 from praxigram.errors import InputError
 from praxigram.metrics import MetricsResult
 from praxigram.study import Omission, Study
-from praxigram.suites import Suite
+from praxigram.study.traits import is_metrics_table
+from praxigram.suites import FILE_NAME, Suite
 
 
 def score_competency(
@@ -110,9 +111,14 @@ def competency_results(
     )
 
 
-def metrics_allow_competency(metrics: MetricsResult) -> bool:
-    """Whether any measured run names its operator."""
-    return metrics.table["operator"].count() > 0
+def allows_competency(
+    study: Study, metrics: MetricsResult | None, suite: Suite | str | Path | None
+) -> bool:
+    """Whether there are scores, a suite, or metrics of runs that name their operator."""
+    if study.has("scores") or suite or any(p.name.lower() == FILE_NAME for p in study.files):
+        return True
+    runs = metrics.table if metrics else study.runs
+    return is_metrics_table(runs.columns) and runs["operator"].count() > 0
 
 
 def _main(grounds: Grounds, draws: Draws) -> CompetencyResult:

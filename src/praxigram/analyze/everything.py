@@ -1,6 +1,6 @@
 """Run every analysis that a study allows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ import polars as pl
 from praxigram.analyze import profiles
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.attempts import Attempts
-from praxigram.analyze.competency import metrics_allow_competency, score_competency
+from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
 from praxigram.analyze.operators import OperatorsResult, join_operators
 from praxigram.analyze.suggestions import suggest
@@ -58,7 +58,6 @@ def analyze_study(
         If no analysis can run.
     """
     plan = _Plan(study, seed, jobs)
-    competency = partial(score_competency, suite=suite, references=references)
     if study.has("tracks") or study.has("landmarks"):
         plan.run("shape models", fit_shape, driver=_driver(study))
     metrics = None
@@ -70,31 +69,33 @@ def analyze_study(
         performance = plan.keep("performance results", summary)
     if allows_learning(study):
         plan.run("learning curves", fit_learning, metrics=metrics, performance=performance)
-    if study.has("scores"):
-        plan.run("competency scores", competency, metrics=metrics)
+    if allows_competency(study, metrics, suite):
+        drawn = {"metrics": metrics, "performance": performance}
+        plan.run_several(
+            "competency scores", competency_results, suite=suite, references=references, **drawn
+        )
     skill = _procedures(plan)
     if metrics:
         plan.run("profiles", profiles.find_profiles, metrics=metrics)
     elif not any(study.has(table) for table in study.tables if table != "runs"):
         plan.run("profiles", profiles.find_profiles)
-
-    if metrics and not study.has("scores") and metrics_allow_competency(metrics):
-        plan.run("competency scores", competency, metrics=metrics)
     _crossings(plan, performance, skill)
     if not plan.results:
         raise InputError(" ".join(dict.fromkeys(each.reason for each in plan.attempt.skipped)))
-    analysis = with_operators(Analysis(study, tuple(plan.results), tuple(plan.attempt.skipped)))
+    analysis = Analysis(study, tuple(plan.results), tuple(plan.attempt.skipped))
+    analysis = with_operators(analysis, suite=suite)
     return replace(analysis, suggestions=suggest(analysis))
 
 
-def with_operators(analysis: Analysis) -> Analysis:
+def with_operators(analysis: Analysis, *, suite: Suite | str | Path | None = None) -> Analysis:
     """Add what the results together say of each operator, unless it is there or none is named."""
     study = analysis.study
     about_runs = any(result.name not in ("shape", "signals") for result in analysis.results)
     if analysis.first(OperatorsResult) or not about_runs or not study.runs["operator"].count():
         return analysis
     attempt = Attempts()
-    joined = attempt("pages for the operators", partial(join_operators, study, analysis.results))
+    join = partial(join_operators, study, analysis.results, suite=suite)
+    joined = attempt("pages for the operators", join)
     more = (replace(joined, source=study),) if joined else ()
     return replace(analysis, results=(*analysis.results, *more)).lacking(attempt.skipped)
 
@@ -115,6 +116,12 @@ class _Plan:
 
     def run(self, name: str, analysis: Callable[..., Outcome], **options: object) -> Outcome | None:
         return self.keep(name, partial(analysis, self.study, **options, **self._common))
+
+    def run_several(
+        self, name: str, analysis: Callable[..., Sequence[Result]], **options: object
+    ) -> None:
+        results = self.attempt(name, partial(analysis, self.study, **options, **self._common))
+        self.results += (replace(result, source=self.study) for result in results or ())
 
 
 def _procedures(plan: _Plan) -> SkillResult | None:

@@ -11,18 +11,19 @@ from praxigram.wording import quoted
 
 DEFAULT_OUTPUT = Path("praxigram-results")
 
-_READING = "Reading"
-
 Inputs = Annotated[
-    list[Path], typer.Argument(metavar="INPUT...", help="Files or folders of logs or tables.")
+    list[Path], typer.Argument(metavar="INPUT", help="Files or folders of logs or tables.")
 ]
 Output = Annotated[
     Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write the results.")
 ]
 NoReport = Annotated[bool, typer.Option("--no-report", help="Leave out the page and pictures.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")]
+Seed = Annotated[
+    int, typer.Option(min=0, metavar="N", help="The same seed gives the same results.")
+]
 Jobs = Annotated[
-    int | None, typer.Option(show_default="one per core", help="How many workers to use.")
+    int | None,
+    typer.Option(metavar="N", show_default="one per core", help="How many workers to use."),
 ]
 Scheduler = Annotated[
     str | None,
@@ -36,7 +37,6 @@ Format = Annotated[
         "--format",
         metavar="NAME",
         help="The input's format, if its content does not show it.",
-        rich_help_panel=_READING,
     ),
 ]
 ColumnChoices = Annotated[
@@ -45,7 +45,6 @@ ColumnChoices = Annotated[
         "--column",
         metavar="NATIVE=YOURS",
         help="Say which of your columns is a native one: operator=Pilot. Repeatable.",
-        rich_help_panel=_READING,
     ),
 ]
 Names = Annotated[
@@ -54,7 +53,6 @@ Names = Annotated[
         "--names",
         metavar="FILE",
         help="A table that gives operators' names, by run or by pseudonym.",
-        rich_help_panel=_READING,
     ),
 ]
 References = Annotated[
@@ -66,7 +64,7 @@ SuiteName = Annotated[
         "--suite",
         metavar="NAME|FILE",
         show_default="the input's suite.toml, or crew-wildfire for its levels",
-        help="The benchmark: crew-wildfire, crew-wildfire-script, or a TOML file of your own.",
+        help="What to score: crew-wildfire, crew-wildfire-script, operator-metrics or a TOML file.",
     ),
 ]
 

@@ -126,7 +126,8 @@ def _run_facts(study: Study, outcomes: list[Trait], settings: MetricSettings) ->
     trainer = "log_format" in runs.columns and "trainer" in runs["log_format"].cast(pl.String)
     unfinished = (source == "trainer") & (outcome == "unfinished") if trainer else pl.lit(False)
     trial = ["trial"] if "trial" in runs.columns else []
-    facts = runs.select(*RUN_KEYS, *trial, source, *numbers, unfinished=unfinished)
+    scored = pl.int_range(pl.len()).is_in(study.run_rows("scores") if study.has("scores") else [])
+    facts = runs.select(*RUN_KEYS, *trial, source, *numbers, unfinished=unfinished, scored=scored)
     origin = pl.when(col("first_time") > _CLOCK_TIME).then("first_time").otherwise(0)
     return (
         facts.hstack(tally_runs(study, settings))
@@ -144,6 +145,8 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
     return (
         pl.when("unfinished")
         .then(pl.lit("unfinished"))
+        .when(col("scored") & col("first_time").is_null())
+        .then(pl.lit("a score but no log"))
         .when(short & quiet)
         .then(pl.lit(f"{too_short} and {too_quiet}"))
         .when(short)

@@ -33,7 +33,7 @@ class Trait:
     def title(self) -> str:
         """The name as a heading. The user's own spelling of a column is kept."""
         if self.name == "consumption" and self.high == KNOWN["consumption"].high:
-            return "Fuel left"  # Under its own name, a high value would read as much fuel used.
+            return "Consumption (fuel left)"  # Alone, a high value would read as much fuel used.
         return self.name.replace("_", " ").capitalize() if self.name in KNOWN else self.name
 
 
@@ -47,7 +47,7 @@ SEVEN_METRICS = (
     ),
     Trait(
         "consumption",
-        "The share of all fuel that was left at the end. The CSV files call it consumption.",
+        "The share of all fuel that was left at the end. Higher means less was used.",
         "uses little fuel",
         "uses much fuel",
         "higher",
