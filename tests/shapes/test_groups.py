@@ -29,7 +29,7 @@ def driven(herd):
 def test_a_mode_shows_the_planted_link(driven):
     tie = "a closer driver, a faster group and a tighter group"
     assert tie in [meaning.tie for meaning in driven.meanings]
-    assert f"ties together {tie}" in driven.findings[1]
+    assert any(f"{tie} go together" in finding.lower() for finding in driven.findings)
     near, far = driven.model.predict({"distance": [5, 15]}).extras["speed"]
     assert near > 1.5 * far
     assert "forecast" in driven.tables()
@@ -44,7 +44,7 @@ def test_the_real_sheep_give_the_known_scales_and_no_link_with_distance(data):
     told = f"{result} {list(shape.sections(result, Analysis(sheep, (result,))))}"
     assert "a faster group and a looser group" in told
     assert "closer driver" not in told
-    assert "no link between the driver's distance and the group's speed or area" in str(result)
+    assert "cannot tell whether the group's speed or area depends on how near" in str(result)
 
 
 @pytest.mark.parametrize("folder", ["shapes/fish100", "dwr/export"])
@@ -82,7 +82,7 @@ def test_a_column_of_runs_is_an_extra_and_runs_without_it_are_reported(herd):
     result = fit_shape(Study(runs=runs, tracks=herd.table("tracks")), extras=["wind"])
     assert result.model.mean[-1] == pytest.approx(4)
     assert "drive-1" not in result.scores["run"]
-    assert "1 run left out: it has no wind (drive-1" in str(result)
+    assert "1 run left out: from the shape model only, as it has no wind" in str(result)
 
 
 def test_distance_needs_a_driver(herd):
@@ -91,7 +91,7 @@ def test_distance_needs_a_driver(herd):
 
 
 def test_the_model_stands_when_the_motion_cannot_be_learned(herd):
-    tracks = herd.table("tracks").filter(pl.col("time") < 1.1, run="drive-1")
+    tracks = herd.table("tracks").filter(pl.col("time") < 6, run="drive-1")
     result = fit_shape(Study(tracks=tracks), driver="dog")
     assert result.motion is None
     assert result.omissions[-1].kind == "analysis"
@@ -123,3 +123,41 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
     (tmp_path / "shape.json").write_text(json.dumps(json.loads(VERSION_1.read_text()) | damage))
     with pytest.raises(InputError, match=message):
         load_shape(tmp_path / "shape.json")
+
+
+def test_the_response_comes_first(driven):
+    assert driven.findings[0].startswith("The group moves away from the driver “dog”.")
+    assert driven.findings[1].startswith("The group moves faster as the driver nears.")
+    assert driven.findings[2].startswith("The group bunches up as the driver nears.")
+    assert not any("nats" in one or "earlier frame" in one for one in driven.findings)
+
+
+@pytest.mark.parametrize(
+    ("bearing", "away", "answer"),
+    [(np.pi, 2, "moves away from"), (0, -2, "moves towards"), (np.pi / 2, 0, "hardly moves away")],
+)
+def test_a_planted_speed_away_is_measured(bearing, away, answer):
+    rng, time, rows = np.random.default_rng(0), np.arange(12.0), []
+    for run in range(6):
+        corners = rng.normal(size=(4, 2))
+        places = [("sheep", *corner) for corner in corners - corners.mean(axis=0)]
+        places.append(("dog", *(5 + run) * np.array([np.cos(bearing), np.sin(bearing)])))
+        for who, (role, x, y) in enumerate(places):
+            rows += [(run, who, role, t, x + 2 * t, y) for t in time]
+    tracks = pl.DataFrame(rows, ["run", "id", "role", "time", "x", "y"], orient="row")
+    result = fit_shape(Study(tracks=tracks), driver="dog", extras=[])
+    assert result.response.bands["speed_away"].to_list() == pytest.approx([away] * 3, abs=1e-9)
+    assert result.response.bands["distance_to"].to_list() == pytest.approx([6, 8, 10])
+    assert "cannot tell" in result.findings[0]
+    many = pl.concat(tracks.with_columns(run=pl.col("run") + 6 * copy) for copy in range(3))
+    assert answer in fit_shape(Study(tracks=many), driver="dog", extras=[]).findings[0]
+
+
+def test_a_handful_of_frames_is_refused(herd):
+    tracks = herd.table("tracks").filter(pl.col("time") < 0.9, run="drive-1")
+    with pytest.raises(InputError, match=r"have \d usable frames\. A model .* needs 20"):
+        fit_shape(Study(tracks=tracks))
+
+
+def test_an_unused_role_is_offered_as_the_driver(herd):
+    assert "--driver dog" in fit_shape(herd).findings[-1]

@@ -116,7 +116,7 @@ def test_new_specimens_are_projected_and_rebuilt_in_their_own_units(dimensions):
     study = Study(landmarks=landmark_table(points[:50], age=age[:50]))
     result = fit_shape(study, extras=["age", "centroid_size"])
     scores = result.model.project(points, {"age": age})
-    assert_allclose(scores[:50], result.scores.drop("specimen"), atol=1e-9)
+    assert_allclose(scores[:50], result.scores.select("^mode_.*$"), atol=1e-9)
     assert_allclose(scores[:50].var(axis=0, ddof=1), result.modes["eigenvalue"], atol=1e-12)
     rebuilt = result.model.reconstruct(scores)
     assert_allclose(rebuilt.extras["age"], age, rtol=1e-5)
@@ -164,7 +164,7 @@ TABLE = landmark_table(POINTS, age=AGE, sex=["f"] * 40)
             {"extras": ["weight"]},
             "no extra parameter 'weight'. Use 'age' or 'centroid_size'",
         ),
-        (TABLE, {"extras": ["sex"]}, "holds the text 'f'"),
+        (TABLE, {"extras": ["sex"]}, "holds names, such as 'f'"),
         (TABLE.with_columns(age="x"), {"extras": ["age"]}, "several values for the specimen"),
         (TABLE, {"scale": "minmax"}, "no scale 'minmax'"),
         (TABLE, {"mirror": True}, "cannot be mirrored"),

@@ -110,13 +110,13 @@ def test_nothing_is_differenced_across_gaps_or_runs():
 
 
 @pytest.mark.parametrize(
-    ("absent", "reason"), [(DOG, "driver"), (ID.is_in(["s0", "s1", "s2"]), "two members")]
+    ("absent", "reason"), [(DOG, "driver"), (ID.is_in(["s0", "s1", "s2"]), "too few")]
 )
 def test_frames_without_the_driver_or_enough_members_are_reported(absent, reason):
     frames = frames_of(flock().filter(~(absent & TIME.is_between(1, 1.95))))
     [omission] = frames.omissions
     assert reason in omission.reason
-    assert (len(omission.items), omission.items[0]) == (10, "run 1, 1 s")
+    assert (len(omission.items), omission.items[0]) == (10, "run 1 at 1 s")
     assert len(frames.time) == 60 - 10 - 2 * 2
 
 
@@ -176,8 +176,8 @@ def test_of_two_drivers_the_nearer_counts():
         ({"driver": "wolf"}, "no role or id 'wolf'.*'Dog' and 'Sheep'"),
         ({"members": "goat"}, "no role 'goat'.*'Dog' and 'Sheep'"),
         ({"members": "dog"}, "no members are left"),
-        ({"driver": "sheep"}, "under two members"),
-        ({"fps": 0}, "--fps"),
+        ({"driver": "sheep"}, "too few of the group"),
+        ({"fps": 0}, "fps"),
     ],
 )
 def test_bad_options_get_a_message(options, message):

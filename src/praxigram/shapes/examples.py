@@ -9,10 +9,10 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.shapes.mirror import Mirror
+from praxigram.shapes.traits import Traits
 from praxigram.study import Omission
 from praxigram.wording import listed, quoted
 
-FEWEST_EXAMPLES = 3
 _MOST_EXTRAS = 50
 _LARGEST = 1e100
 _PERIODS = {"deg": 360.0, "degrees": 360.0, "rad": 2 * np.pi, "radians": 2 * np.pi}
@@ -73,6 +73,10 @@ class Examples:
         Quantities that only help to describe the modes.
     reference, size
         For landmarks, the unit shape that they are aligned to, and their mean centroid size.
+    traits
+        For landmarks, what else is known of each specimen.
+    away
+        For a group with a driver, its speed straight away from it.
     """
 
     keys: pl.DataFrame
@@ -86,6 +90,12 @@ class Examples:
     size: float = 1
     omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
+    traits: Traits | None = None
+    away: Floats | None = None
+
+    def values(self, name: str) -> Floats:
+        """Those of one quantity, whether or not it is an extra."""
+        return next(one.values for one in (*self.extras, *self.others) if one.name == name)
 
 
 def column_quantity(name: str, values: Floats, *, per_run: bool = False) -> Quantity:
@@ -94,6 +104,17 @@ def column_quantity(name: str, values: Floats, *, per_run: bool = False) -> Quan
         raise InputError(f"The column {quoted(name)} has a value beyond {_LARGEST:g}. Correct it.")
     period = _PERIODS.get(name.casefold().replace(" ", "_").rpartition("_")[2].strip("()"))
     return Quantity(name, values, f"lower {name}", f"higher {name}", period, per_run=per_run)
+
+
+def check_numeric(column: pl.Series) -> None:
+    """Refuse as an extra a column of names. One with a stray word is for `as_numbers` to report."""
+    cells = column.drop_nulls().cast(pl.String).unique(maintain_order=True)
+    if len(cells) and not cells.str.contains(r"^\s*[-+−]?[.,]?\d").any():
+        raise InputError(
+            f"Extras must be numbers, and the column {quoted(column.name)} holds names, such as "
+            f"{quoted(cells[0])}. Leave it out of the extras. Groups of specimens are compared "
+            "without being named."
+        )
 
 
 def chosen_names(asked: Iterable[str], numeric: Sequence[str], other: Sequence[str]) -> list[str]:

@@ -6,11 +6,15 @@ import numpy as np
 import polars as pl
 
 from praxigram.shapes.examples import Examples
-from praxigram.shapes.meanings import Meaning
+from praxigram.shapes.frames import Frames
+from praxigram.shapes.meanings import WEAKEST_TIE, Meaning
 from praxigram.shapes.model import ShapeModel
-from praxigram.wording import counted, figure, listed, percent
+from praxigram.shapes.response import Response
+from praxigram.wording import counted, figure, listed, named, percent
 
 _MOST_LINKS = 4
+_SLIGHT_SPEED = 0.1
+_ANSWERS = {"speed": ("moves faster", "moves more slowly"), "area": ("spreads out", "bunches up")}
 
 
 def summary(examples: Examples, model: ShapeModel) -> str:
@@ -31,8 +35,82 @@ def summary(examples: Examples, model: ShapeModel) -> str:
     )
 
 
-def tie_findings(meanings: Sequence[Meaning], links: pl.DataFrame) -> Iterator[str]:
-    """Each tie that a mode shows, once, with its evidence."""
+def difference_findings(differences: pl.DataFrame) -> Iterator[str]:
+    """Whether the groups of each column differ, the clearest first."""
+    ordered = differences.sort("differs", "share", descending=True, maintain_order=True)
+    for row in ordered.iter_rows(named=True):
+        by = f"by {named(row['column'])}"
+        evidence = (
+            f"Its {row['groups']:,} groups account for {percent(row['share'])} of the variation in "
+            f"shape, against {percent(row['chance_share'])} for specimens grouped at random "
+            f"(p = {row['p']:.2g})."
+        )
+        if not row["differs"]:
+            answer = f"The data cannot tell whether shape differs {by}."
+        elif other := row["confounded_with"]:
+            answer = f"Shape differs {by}, but that cannot be told apart from {named(other)}."
+        else:
+            answer = f"Shape differs {by}."
+        yield f"{answer} {evidence}"
+
+
+def pace_finding(examples: Examples, frames: Frames) -> str:
+    """How a group without a driver moves."""
+    speed, area = (np.quantile(examples.values(one), [0.5, 0.1, 0.9]) for one in _ANSWERS)
+    return (
+        "The group's centre typically moves at {} a {unit} (mostly {} to {}), and the group covers "
+        "an area of {} ({} to {}). Lengths are in the tracks' own unit."
+    ).format(*map(figure, [*speed, *area]), unit=frames.time_noun)
+
+
+def response_findings(response: Response, links: pl.DataFrame, frames: Frames) -> Iterator[str]:
+    """Whether the group leaves its driver, and how its speed and area go with the distance."""
+    near, far = (response.bands.row(row, named=True) for row in (0, -1))
+    driver, per = f"the driver {named(frames.driver_role)}", f"a {frames.time_noun}"
+    low, high = response.interval or (-np.inf, np.inf)
+    if max(-low, high) <= _SLIGHT_SPEED * near["speed"]:
+        answer = f"The group hardly moves away from {driver}, or towards it."
+    elif low > 0 or high < 0:
+        answer = f"The group moves {'away from' if low > 0 else 'towards'} {driver}."
+    else:
+        answer = f"These tracks cannot tell whether the group moves away from {driver}."
+    yield (
+        f"{answer} With the driver within {figure(near['distance_to'])} of its centre, it moves at "
+        f"{figure(near['speed'])} {per}, of which {figure(abs(near['speed_away']))} is straight "
+        f"{'away' if near['speed_away'] >= 0 else 'towards it'}."
+        + (
+            f" Beyond {figure(far['distance_from'])}, it moves at {figure(far['speed'])} {per}."
+            * (response.bands.height > 1)
+        )
+        + " Lengths are in the tracks' own unit."
+    )
+    unknown = []
+    for _, name, _, low, high, supported in links.filter(_with_distance()).iter_rows():
+        if low is not None and max(-low, high) < WEAKEST_TIE:
+            yield f"The driver's distance makes little or no difference to the group's {name}."
+        elif supported:
+            yield (
+                f"The group {_ANSWERS[name][low > 0]} as the driver "
+                f"nears. Its mean {name} is {figure(near[name])} with the driver near, and "
+                f"{figure(far[name])} with it far."
+            )
+        else:
+            unknown.append(name)
+    if unknown:
+        yield (
+            f"These tracks cannot tell whether the group's {listed(unknown, last='or')} depends on "
+            "how near the driver is. That does not rule it out; more runs would help to settle it."
+        )
+
+
+def _with_distance() -> pl.Expr:
+    return (pl.col("first") == "distance") & pl.col("second").is_in(list(_ANSWERS))
+
+
+def link_findings(
+    meanings: Sequence[Meaning], links: pl.DataFrame, *, driven: bool
+) -> Iterator[str]:
+    """Each tie that a mode shows, once, then the other links, and what could not be told."""
     told: list[set[str]] = []
     for meaning in sorted(meanings, key=lambda one: (-len(one.tied), -one.strength)):
         names = set(meaning.tied)
@@ -40,9 +118,12 @@ def tie_findings(meanings: Sequence[Meaning], links: pl.DataFrame) -> Iterator[s
             told.append(names)
             own = links.filter(pl.col("first").is_in(names), pl.col("second").is_in(names))
             yield (
-                f"Mode {meaning.mode} ties together {meaning.tie}, and the data bears that out. "
+                f"{meaning.tie[0].upper()}{meaning.tie[1:]} go together, as mode {meaning.mode} "
+                "shows. "
                 f"Correlations, with 95% intervals: {_evidence(own)}."
             )
+    if driven:
+        links = links.filter(~_with_distance())
     rest = [
         not any({first, second} <= names for names in told)
         for first, second, *_ in links.iter_rows()
@@ -50,47 +131,20 @@ def tie_findings(meanings: Sequence[Meaning], links: pl.DataFrame) -> Iterator[s
     other = links.filter(pl.Series(rest, dtype=pl.Boolean), "supported")
     if other.height:
         strongest = other.sort(-pl.col("correlation").abs(), maintain_order=True)
-        yield f"Links outside the leading modes, with 95% intervals: {_evidence(strongest)}."
-
-
-def doubt_findings(links: pl.DataFrame, examples: Examples) -> Iterator[str]:
-    """The links that a reader may expect, or see in a mode, and that the data does not show."""
-    tested = links.drop_nulls("low")
-    expected = tested.filter(
-        ~pl.col("supported"),
-        pl.col("first") == "distance",
-        pl.col("second").is_in(["speed", "area"]),
-    )
-    if expected.height and examples.reference is None:
         yield (
-            "The data shows no link between the driver's distance and the group's "
-            f"{listed(expected['second'], last='or')}. "
-            f"Correlations, with 95% intervals: {_evidence(expected)}."
+            "Some quantities go together, though no leading mode shows it. "
+            f"Correlations, with 95% intervals: {_evidence(strongest)}."
         )
-    elif tested.height and not tested["supported"].any():
-        yield "No link is shown between the quantities: each correlation could be chance."
-    if untested := links.height - tested.height:
-        yield (
-            f"{counted(untested, 'possible link')} could not be tested, because the data holds too "
-            "few independent examples."
-        )
+    untested = links.filter(pl.col("low").is_null())
+    if untested.height < links.height and not (driven or links["supported"].any()):
+        yield f"The data cannot tell whether {_pairs(links.drop_nulls('low'))}."
+    if untested.height:
+        yield f"There are too few independent examples to test whether {_pairs(untested)}."
 
 
-def scale_finding(scales: pl.DataFrame, scale: str, entropy: float, unscaled: float) -> str:
-    """How the extras were weighted."""
-    parts = listed(
-        f"{name} by {factor:.4g} ({percent(share)} of the variation)"
-        for name, factor, share in scales.head(-1).iter_rows()
-    )
-    if scale == "none":
-        return (
-            f"The extras were not scaled, so their units set their weight (entropy {entropy:.3f})."
-        )
-    return (
-        f"{'Entropy' if scale == 'entropy' else f'The {scale}'} scaling multiplies {parts}. The "
-        f"eigen-entropy, which is higher when the modes are more even, goes from {unscaled:.3f} to "
-        f"{entropy:.3f} nats. A share says nothing about how much a parameter matters."
-    )
+def _pairs(links: pl.DataFrame) -> str:
+    pairs = (f"{first} goes with {second}" for first, second, *_ in links.iter_rows())
+    return listed(pairs, most=_MOST_LINKS, last="or")
 
 
 def _evidence(links: pl.DataFrame) -> str:

@@ -19,6 +19,7 @@ from praxigram.shapes.decomposition import (
     vectors,
     without_cuts,
 )
+from praxigram.shapes.differences import find_differences
 from praxigram.shapes.examples import Examples, Quantity
 from praxigram.shapes.frames import Frames
 from praxigram.shapes.groups import group_examples
@@ -26,6 +27,7 @@ from praxigram.shapes.links import find_links
 from praxigram.shapes.meanings import mode_meanings
 from praxigram.shapes.model import Alignment, Extra, Mode, ShapeModel
 from praxigram.shapes.motion import learn_motion
+from praxigram.shapes.response import measure_response
 from praxigram.shapes.result import ShapeResult
 from praxigram.shapes.specimens import specimen_examples
 from praxigram.shapes.tracking import group_frames
@@ -69,6 +71,8 @@ def fit_shape(
         Frames a second, for tracks that count frames.
     mirror
         Whether each example's mirror image is an example too.
+    seed
+        For the test of groups of specimens, and the forecasts' intervals.
     """
     if scale not in WEIGHTINGS:
         raise InputError(f"There is no scale {quoted(scale)}. Use {listed(WEIGHTINGS, last='or')}.")
@@ -88,7 +92,7 @@ def fit_shape(
         frames = group_frames(study, driver=driver, members=members, fps=fps)
         examples = group_examples(study, frames, names, mirror=mirror)
     with stage("Finding the modes"):
-        result = _fitted(examples, scale, simulated=study.simulated)
+        result = _fitted(examples, frames, scale, seed=seed, simulated=study.simulated)
     settings = {
         "extras": result.model.names,
         "driver": frames and frames.driver_role,
@@ -103,8 +107,10 @@ def fit_shape(
     return replace(result, settings=settings, findings=(*result.findings, *examples.notes))
 
 
-def _fitted(examples: Examples, scale: str, *, simulated: bool) -> ShapeResult:
-    examples, centres = _varying(examples)
+def _fitted(
+    given: Examples, frames: Frames | None, scale: str, *, seed: int, simulated: bool
+) -> ShapeResult:
+    examples, centres = _varying(given)
     model = _model(examples, centres, scale, simulated=simulated)
     axes = model.axes if model.alignment else model.axes[:_FRAME_SCORES]
     scores = _scores(examples, np.array(model.mean), axes)
@@ -115,41 +121,46 @@ def _fitted(examples: Examples, scale: str, *, simulated: bool) -> ShapeResult:
     changes = _changes_of_shape(examples, model) if model.alignment and quantities else []
     links = find_links(quantities, changes, examples.batches)
     meanings = mode_meanings(model, scores, [*quantities, *changes], links)
-    scales, entropy = _scales_table(model), _entropy(model.eigenvalues)
-    found = [
-        findings.summary(examples, model),
-        *findings.tie_findings(meanings, links),
-        *findings.doubt_findings(links, examples),
-    ]
-    if model.extras:
-        unscaled = _entropy(np.linalg.svd(model.changes, compute_uv=False) ** 2)
-        found.append(findings.scale_finding(scales, scale, entropy, unscaled))
+    differences, response = find_differences(examples, seed=seed), measure_response(given)
+    found = list(findings.difference_findings(differences))
+    if frames and response:
+        found += findings.response_findings(response, links, frames)
+    elif frames:
+        found.append(findings.pace_finding(given, frames))
+    found += findings.link_findings(meanings, links, driven=response is not None)
+    found.append(findings.summary(examples, model))
+    fractions = model.eigenvalues / model.eigenvalues.sum()
     numbers = range(1, len(model.modes) + 1)
     words = {meaning.mode: meaning.text for meaning in meanings}
     return ShapeResult(
         settings={},
         findings=tuple(found),
-        omissions=examples.omissions,
+        omissions=tuple(
+            replace(one, reason=f"from the shape model only, as {one.reason}")
+            for one in examples.omissions
+        ),
         model=model,
         modes=pl.DataFrame(
             {
                 "mode": numbers,
                 "eigenvalue": model.eigenvalues,
-                "fraction": model.eigenvalues / model.eigenvalues.sum(),
+                "fraction": fractions,
                 "meaning": [words.get(number) for number in numbers],
             }
         ),
-        scales=scales,
-        scores=examples.keys.with_columns(
-            pl.Series(f"mode_{number}", score) for number, score in enumerate(scores.T, 1)
-        ),
+        scales=_scales_table(model),
+        scores=_scores_table(examples, scores),
         links=links,
         batches=counted(int(examples.batches.numbers.max()) + 1, examples.batches.noun),
         meanings=meanings,
-        entropy=entropy,
+        entropy=float(entr(fractions).sum()),
         aligned=examples.points[:: -(-len(scores) // _KEPT_SHAPES)].copy(),
         ranges={one.name: (one.values.min(), one.values.max()) for one in examples.extras},
+        traits=examples.traits,
+        differences=differences,
+        response=response,
         motion=None,
+        remarks=frames.remarks if frames else (),
     )
 
 
@@ -218,8 +229,16 @@ def _scales_table(model: ShapeModel) -> pl.DataFrame:
     )
 
 
-def _entropy(eigenvalues: Floats) -> float:
-    return float(entr(eigenvalues / eigenvalues.sum()).sum())
+def _scores_table(examples: Examples, scores: Floats) -> pl.DataFrame:
+    table = examples.keys.with_columns(
+        pl.Series(f"mode_{number}", score) for number, score in enumerate(scores.T, 1)
+    )
+    for column in examples.traits.table if examples.traits else ():
+        name = column.name
+        while name in table.columns:
+            name = f"specimen_{name}"
+        table = table.with_columns(column.alias(name))
+    return table
 
 
 def _with_motion(

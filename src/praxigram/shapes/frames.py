@@ -43,6 +43,8 @@ class Frames:
         The roles, where the tracks have them.
     notes
         Sentences on how the tracks were understood, for the findings.
+    remarks
+        Sentences on routine preparation, for the report's account of the method.
     """
 
     runs: pl.DataFrame
@@ -60,3 +62,9 @@ class Frames:
     driver_role: str | None = None
     omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def time_noun(self) -> str:
+        """What speeds are per, for a sentence."""
+        return "second" if self.time_unit == "s" else "frame"

@@ -9,21 +9,23 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.shapes.examples import (
-    FEWEST_EXAMPLES,
     Batches,
     Examples,
     Quantity,
+    check_numeric,
     chosen_names,
     column_quantity,
 )
 from praxigram.shapes.frames import Frames
 from praxigram.shapes.links import FEWEST_BATCHES
 from praxigram.shapes.mirror import outline_mirror
+from praxigram.shapes.motion.episodes import directions
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
-from praxigram.wording import listed
+from praxigram.wording import counted, listed
 
 _TIME_BLOCKS = 10
+_FEWEST_FRAMES = 20
 
 
 def group_examples(
@@ -43,10 +45,12 @@ def group_examples(
     # A slice, so that as a rule the outlines are not copied.
     kept = slice(None) if usable.all() else usable[frames.run]
     run = frames.run[kept]
-    if len(run) < FEWEST_EXAMPLES:
+    if len(run) < _FEWEST_FRAMES:
         raise InputError(
-            f"A shape model needs {FEWEST_EXAMPLES} frames, and the tracks have {len(run)}"
-            + (f" with a value for {listed(columns)}." if columns else ". Add longer tracks.")
+            f"The tracks have {counted(len(run), 'usable frame')}"
+            + f" with a value for {listed(columns)}" * bool(columns)
+            + f". A model of a group's shape needs {_FEWEST_FRAMES}, or its modes would only "
+            "retrace those few moments. Add runs, or longer tracks."
         )
     known = {name: replace(one, values=one.values[kept]) for name, one in measured.items()}
     known |= {name: column_quantity(name, v[run], per_run=True) for name, v in columns.items()}
@@ -61,7 +65,12 @@ def group_examples(
         mirror=outline_mirror(points) if mirror else None,
         omissions=(*frames.omissions, *omissions),
         notes=frames.notes,
+        away=None if frames.driver is None else _speed_away(frames, frames.driver)[kept],
     )
+
+
+def _speed_away(frames: Frames, driver: Floats) -> Floats:
+    return np.asarray((frames.velocity * directions(frames.centre - driver)).sum(axis=1))
 
 
 def _measured(frames: Frames) -> dict[str, Quantity]:
@@ -88,12 +97,13 @@ def _extra_names(study: Study, asked: Sequence[str] | None, measured: list[str])
         return ["speed", "heading", "distance"] if driven else ["speed"]
     columns = [name for name in study.runs.columns if name not in RUN_KEYS]
     if not driven and "distance" in {*asked} - {*columns}:
-        raise InputError("The extra 'distance' is the driver's. Name its role with --driver.")
+        raise InputError("The extra 'distance' needs a driver. Give the driver option (--driver).")
     numeric = [name for name in columns if study.runs[name].dtype.is_numeric()]
     return chosen_names(asked, [*measured, *numeric], columns)
 
 
 def _run_values(study: Study, frames: Frames, name: str) -> Floats:
+    check_numeric(study.runs[name])
     values = study.runs.select(RUN_KEYS).with_columns(value=study.run_numbers(name))
     joined = frames.runs.join(values, RUN_KEYS, "left", nulls_equal=True, maintain_order="left")
     return joined["value"].to_numpy()
@@ -110,5 +120,4 @@ def _batches(runs: pl.DataFrame, run: Ints) -> Batches:
         used = np.unique(ranks[present])
         if len(used) >= FEWEST_BATCHES:
             return Batches(np.searchsorted(used, ranks)[run], noun)
-    blocks = min(_TIME_BLOCKS, len(run))
-    return Batches(np.arange(len(run)) * blocks // len(run), "time block", of_time=True)
+    return Batches(np.arange(len(run)) * _TIME_BLOCKS // len(run), "time block", of_time=True)

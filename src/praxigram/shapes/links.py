@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from praxigram.numerics.arrays import Floats, Ints
+from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.examples import Batches, Quantity
 
 FEWEST_BATCHES = 5
@@ -53,6 +53,21 @@ def find_links(
         rows.append((first.name, second.name, correlation, *(ends or (None, None))))
     links = pl.DataFrame(rows, _SCHEMA, orient="row")
     return links.with_columns(supported=(pl.col("low") * pl.col("high") > 0).fill_null(False))
+
+
+def mean_interval(values: Floats, chosen: Bools, batches: Batches) -> tuple[float, float] | None:
+    """The 95% jackknife interval of the chosen values' mean, or None if they are too few."""
+    values, batch = values[chosen], np.unique(batches.numbers[chosen], return_inverse=True)[1]
+    sizes = np.bincount(batch)
+    if len(sizes) < FEWEST_BATCHES:
+        return None
+    if batches.of_time and np.ptp(values):
+        ranks = _ranks(values)
+        if _independent_moments(ranks, ranks) < _FEWEST_INDEPENDENT:
+            return None
+    without = (values.sum() - np.bincount(batch, values)) / (len(values) - sizes)
+    reach = stdtrit(len(sizes) - 1, 1 - _RISK / 2) * np.sqrt((len(sizes) - 1) * without.var())
+    return float(values.mean() - reach), float(values.mean() + reach)
 
 
 def _ranks(values: Floats) -> Floats:

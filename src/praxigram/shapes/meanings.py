@@ -14,7 +14,7 @@ from praxigram.wording import listed
 
 LEADING_MODES = 6
 _NOTABLE = 0.3
-_WEAKEST_TIE = 0.2
+WEAKEST_TIE = 0.2
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def mode_meanings(
     signs = {
         frozenset((first, second)): np.sign(correlation)
         for first, second, correlation, *_ in links.filter("supported").iter_rows()
-        if abs(correlation) >= _WEAKEST_TIE
+        if abs(correlation) >= WEAKEST_TIE
     }
     meanings = []
     for mode, score in enumerate(scores.T[:LEADING_MODES]):
@@ -103,10 +103,10 @@ def _loose_words(names: Sequence[str], *, beside_tie: bool) -> str:
     if not names:
         return ""
     if beside_tie:
-        return f"It also moves {listed(names)}, which the data does not tie to all of those."
+        return f"The mode also changes {listed(names)}, which may be a coincidence."
     if len(names) == 1:
         return f"It varies with {names[0]}."
-    return f"It mixes {listed(names)}, but the data does not tie them together in this way."
+    return f"It varies with {listed(names)} at once, which may be a coincidence."
 
 
 def _shape_words(model: ShapeModel, mode: int) -> str:

@@ -1,30 +1,34 @@
 """Training examples from a table of landmarks."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.shapes.differences import individual_numbers
 from praxigram.shapes.examples import (
-    FEWEST_EXAMPLES,
     Batches,
     Examples,
+    check_numeric,
     chosen_names,
     column_quantity,
 )
 from praxigram.shapes.mirror import Mirror, landmark_mirror
 from praxigram.shapes.procrustes import centroid_sizes, consensus, look_reflected, to_tangent
+from praxigram.shapes.traits import Traits, specimen_traits
 from praxigram.study import Omission
 from praxigram.study.ordering import by_name
 from praxigram.study.origin import with_origin
 from praxigram.study.values import as_numbers
-from praxigram.wording import counted, listed, quoted
+from praxigram.wording import counted, listed, named, quoted
 
 SIZE = "centroid_size"
 _OWN_COLUMNS = ("specimen", "landmark", "x", "y", "z")
 _FEWEST_LANDMARKS = 3
+_FEWEST_SPECIMENS = 3
 _MOST_LOADINGS = 20_000_000
 _LARGEST = 1e100
 
@@ -50,17 +54,23 @@ def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: boo
     kept = _usable(faults, specimens, omissions)
     points, specimens = points[kept], specimens.filter(kept)
     reflection, reference = landmark_mirror(points) if mirror else (None, consensus(points))
+    traits = specimen_traits(table, columns, specimens)
     return Examples(
         keys=specimens.to_frame(),
         labels=labels,
         points=to_tangent(points, reference),
         extras=tuple(column_quantity(name, values[name][kept]) for name in names),
-        batches=Batches(np.arange(len(points)), "specimen"),
+        batches=Batches(
+            individual_numbers(traits) if traits.individual else np.arange(len(points)),
+            "individual" if traits.individual else "specimen",
+        ),
+        traits=traits,
         mirror=reflection,
         reference=reference,
         size=float(sizes[kept].mean()),
         omissions=tuple(omissions),
         notes=(
+            *_traits_notes(traits, names),
             *_pairs_note(reflection, labels),
             *_reflected_note(specimens, look_reflected(points, reference)),
         ),
@@ -110,6 +120,7 @@ def _coordinates(
 
 def _per_specimen(table: pl.DataFrame, name: str, owners: Ints, specimens: pl.Series) -> Floats:
     """A column's value for each specimen. It need only be written on one of its rows."""
+    check_numeric(table[name])
     cells = as_numbers(with_origin(table), name, "landmarks").to_numpy()
     given = ~np.isnan(cells)
     values = np.full(len(specimens), np.nan)
@@ -127,15 +138,30 @@ def _usable(faults: dict[str, Bools], specimens: pl.Series, omissions: list[Omis
     kept = np.ones(len(specimens), bool)
     for reason, fault in faults.items():
         if (lost := kept & fault).any():
-            named = tuple(f"specimen {name}" for name in specimens.filter(lost))
-            omissions.append(Omission("value", reason, named))
+            items = tuple(f"specimen {name}" for name in specimens.filter(lost))
+            omissions.append(Omission("value", reason, items))
             kept &= ~fault
-    if kept.sum() < FEWEST_EXAMPLES:
+    if kept.sum() < _FEWEST_SPECIMENS:
         raise InputError(
-            f"A shape model needs {FEWEST_EXAMPLES} complete specimens, and the landmarks table "
+            f"A shape model needs {_FEWEST_SPECIMENS} complete specimens, and the landmarks table "
             f"has {kept.sum()}. " + "".join(f"{one}. " for one in omissions) + "Add specimens."
         )
     return kept
+
+
+def _traits_notes(traits: Traits, extras: Sequence[str]) -> Iterator[str]:
+    if traits.individual:
+        yield (
+            f"Specimens with the same {named(traits.individual)} are taken to be one individual, "
+            "measured again, and the tests allow for that."
+        )
+    used = {traits.individual, *traits.groupings, *extras}
+    numeric = (one for one in traits.table if one.dtype.is_numeric() and one.n_unique() > 1)
+    if spare := [one.name for one in numeric if one.name not in used]:
+        yield (
+            f"To see whether shape changes with {listed(spare, last='or')}, give the extras option "
+            f"(--extras {shlex.quote(spare[0])})."
+        )
 
 
 def _pairs_note(mirror: Mirror | None, labels: Sequence[str]) -> list[str]:

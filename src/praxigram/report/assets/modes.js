@@ -1,9 +1,9 @@
 // A slider for one mode of a shape model. Both ends are always drawn, so it also reads in print.
 (() => {
-  const WIDTH = 320, HEIGHT = 200, MARGIN = 16, SWING_MS = 3000, ARROW = 0.9, GAP = 0.4;
+  const WIDTH = 320, HEIGHT = 200, MARGIN = 20, SWING_MS = 3000, ARROW = 0.9, GAP = 0.4;
   const LOW = "#b85400", HIGH = "#0072b2", INK = "#1d232a";
   const STYLE = `
-    .mode svg { display: block; width: 100%; max-width: 26rem; font: 10px var(--sans); }
+    .mode svg { display: block; width: 100%; max-width: 26rem; overflow: visible; font: 10px var(--sans); }
     .mode .controls { display: flex; gap: 0.7rem; align-items: center; }
     .mode input { flex: 1; min-width: 0; height: 2.75rem; margin: 0; padding: 0; border: 0; accent-color: ${INK}; }
     .mode button { min-width: 4rem; min-height: 2.4rem; }
@@ -87,6 +87,10 @@
     group.replaceChildren();
     if (data.closed) add(group, "path", { d: path(points.map(place)) + "Z" });
     else for (const [cx, cy] of points.map(place)) add(group, "circle", { cx, cy, r: data.labels.length ? 3 : 1.5 });
+    data.rings.forEach((ring, view) => {
+      const d = path(ring.map((at) => place(points[view * ring.length + at]))) + "Z";
+      add(group, "path", { d, "fill-opacity": 0.07, "stroke-width": 0.8 });
+    });
     const solid = { "stroke-dasharray": "none" };
     if (tip) add(group, "path", { d: arrow(place([0, 0]), place(tip)), fill: "none", ...solid });
     if (driver) add(group, "path", { d: `${path([place(driver)])}m-5 0l5 -5l5 5l-5 5Z`, ...solid });
@@ -103,13 +107,15 @@
       const trails = scene(data, amount).points.map((point, at) => path([middle[at], place(point)]));
       add(svg, "path", { d: trails.join(""), ...look });
     }
-    if (data.labels.length) {
-      middle.forEach(([x, y], at) =>
-        add(svg, "text", { x: x + 5, y: y - 6, fill: "#59636e" }, data.labels[at % data.labels.length]));
-    }
     if (data.zoom > 1) add(root, "p", { class: "note" }, `Changes are drawn ${data.zoom} times as large.`);
     const look = { stroke: INK, fill: INK, "fill-opacity": data.closed ? 0.1 : 1, "stroke-width": data.closed ? 2 : 0 };
-    return add(svg, "g", { class: "now", ...look });
+    const now = add(svg, "g", { class: "now", ...look });
+    const names = add(svg, "g", { fill: INK, stroke: "#fff", "stroke-width": 2.5, "paint-order": "stroke", "text-anchor": "middle" });
+    data.sides.flat().forEach(([across, up], at) => {
+      const [x, y] = middle[at], label = data.labels[at % data.labels.length];
+      add(names, "text", { x: x + (10 + 3 * label.length) * across, y: y + 3.5 - 13 * up }, label);
+    });
+    return now;
   }
 
   // Gives the cells that follow the slider: the heading, and one for each extra.

@@ -80,7 +80,7 @@ def _simulator(motion: Motion) -> Iterator[Block]:
 
 def _forecasts(motion: Motion) -> Iterator[Block]:
     yield Heading("How well it forecasts")
-    yield Bullets(motion.findings)
+    yield Bullets([*motion.findings, motion.terms_remark])
     horizons = motion.forecast.partition_by("horizon", maintain_order=True)
     titles = [f"{motion.duration(rows['horizon'][0])} ahead" for rows in horizons]
     names = [_MODELS[model][0] for model in horizons[0]["model"]]

@@ -65,22 +65,27 @@ class Motion:
         return gain / course.drag < course.top_speed / 20
 
     @property
-    def findings(self) -> tuple[str, ...]:
-        last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
-        rows = {row["model"]: row for row in last.iter_rows(named=True)}
+    def terms_remark(self) -> str:
+        """Which optional terms the simulator uses."""
         used = [TERM_NAMES[term] for term in self.terms]
         unused = [name for name in TERM_NAMES.values() if name not in used]
         gains = listed(f"{self.term_gains[term]:.1%}" for term in self.terms)
         uses = [f"uses {listed(used)}, which lowered its error by {gains}"] if used else []
         leaves = [f"leaves out {listed(unused)}, which brought no firm gain"] if unused else []
+        return f"The simulator {', and '.join(uses + leaves)}."
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """How well it forecasts."""
+        last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
+        rows = {row["model"]: row for row in last.iter_rows(named=True)}
         return (
-            f"On tracks held out by {self.held_out}, the simulator misses the group's centre "
+            f"On tracks that it had not seen, the simulator misses the group's centre "
             f"{self.duration(rows['praxigram']['horizon'])} ahead by "
-            f"{figure(rows['praxigram']['error'])} on average, in the tracks' unit. That is "
+            f"{figure(rows['praxigram']['error'])} on average. That is "
             f"{_compared(rows['constant_velocity'])} assuming constant velocity, and "
             f"{_compared(rows['damped_velocity'])} letting the velocity fade.",
-            f"The simulator {', and '.join(uses + leaves)}.",
-            *["The group barely moves away from the driver in these tracks."] * self._unmoved,
+            *["The simulated group barely moves away from the driver."] * self._unmoved,
         )
 
 
@@ -110,7 +115,7 @@ def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> M
         If there is no driver, the tracks are too short, or the group does not move.
     """
     if frames.driver is None:
-        raise InputError("A simulator needs a driver. Name its role with --driver.")
+        raise InputError("A simulator needs a driver. Give the driver option (--driver).")
     clock = Clock(frames)
     episodes = cut_episodes(frames, frames.driver, clock)
     if not np.quantile(lengths(episodes.velocity), 0.99):
@@ -127,7 +132,7 @@ def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> M
     )
     short = np.setdiff1d(frames.run, frames.run[clock.starts(episodes.step)])
     names = run_names(frames.runs[short])
-    reason = "too short for the longest forecast, so left out of the forecasts only"
+    reason = "from the forecasts only, as it is too short to test the longest on"
     return Motion(
         model=model,
         forecast=tested.forecast,

@@ -13,8 +13,8 @@ VELOCITY_SECONDS = 0.2
 # When a member comes or goes, the centre takes about this many frames to reach the new mean.
 _EASING_FRAMES = 50
 
-FEW_MEMBERS = "frames with under two members in view, or under half the usual number"
-NO_DRIVER = "frames without the driver in view"
+FEW_MEMBERS = "too few of the group are in view"
+NO_DRIVER = "the driver is not in view"
 
 
 @dataclass(frozen=True)

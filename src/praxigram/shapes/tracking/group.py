@@ -22,7 +22,7 @@ from praxigram.wording import counted, percent, quoted
 
 # Past this share, rows that put one individual in two places are recordings mixed together.
 _MOST_CLASHES = 0.25
-_REPEATED = "a second row for one individual and time, merged with the first"
+_REPEATED = "it repeats an individual and time, and was merged with the first such row"
 
 
 def group_frames(
@@ -50,7 +50,7 @@ def group_frames(
         The number of points on each outline.
     """
     if fps is not None and not 0 < fps < math.inf:
-        raise InputError(f"--fps cannot be {quoted(fps)}. Give the frames per second, above 0.")
+        raise InputError(f"The frame rate (fps) cannot be {quoted(fps)}. Give a number above 0.")
     if points < 3:
         raise InputError(f"An outline cannot have {counted(points, 'point')}. Give 3 or more.")
     tracks = study.table("tracks")
@@ -84,7 +84,8 @@ def group_frames(
         members=cast.members,
         driver_role=cast.driver,
         omissions=log.omissions(),
-        notes=(*cast.notes, *notes, *log.notes()),
+        notes=(*cast.notes, *notes),
+        remarks=tuple(log.remarks()),
     )
 
 
@@ -102,7 +103,7 @@ class _Log:
 
     def leave_out(self, run: str, reason: str, times: Floats) -> None:
         when = "frame {:.12g}" if self.unit == "frame" else "{:.12g} s"
-        self.rows[reason] += [f"run {run}, {when.format(time)}" for time in times.tolist()]
+        self.rows[reason] += [f"run {run} at {when.format(time)}" for time in times.tolist()]
 
     def omissions(self) -> tuple[Omission, ...]:
         return (
@@ -110,7 +111,7 @@ class _Log:
             *(Omission("row", why, tuple(rows)) for why, rows in self.rows.items() if rows),
         )
 
-    def notes(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[str]:
         if self.bridged:
             yield (
                 f"Short gaps were bridged by straight lines, which gave "
@@ -136,9 +137,9 @@ def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[s
     if tracks["frame"].has_nulls():
         raise InputError(
             "Some rows of the tracks give only a time and others only a frame. "
-            "Give the frame rate with --fps."
+            "Give the frame rate as the fps option (--fps)."
         )
-    note = "The tracks count frames, so speeds are per frame. Give --fps to have them per second."
+    note = "Speeds are per frame. For speeds per second, give the fps option (--fps)."
     return tracks["frame"].to_numpy(), "frame", [note]
 
 
@@ -193,7 +194,7 @@ def _follow_run(
     group: Samples, drivers: Samples | None, run: str, log: _Log
 ) -> tuple[Course, Placed] | None:
     if not len(group.time):
-        log.runs["without members"].append(run)
+        log.runs["it has no members"].append(run)
         return None
     seconds = log.unit == "s"
     step, limit = group.step(), sampling.BRIDGED_SECONDS * seconds
@@ -203,11 +204,11 @@ def _follow_run(
     faults = unusable(members, driver)
     usable = ~np.any(list(faults.values()), axis=0)
     if not usable.any():
-        log.runs[f"only {max(faults, key=lambda why: faults[why].sum())}"].append(run)
+        log.runs[f"{max(faults, key=lambda why: faults[why].sum())} throughout"].append(run)
         return None
     course = follow(clock, members, driver, usable, VELOCITY_SECONDS * seconds)
     if not len(course.time):
-        log.runs["too brief to give a velocity"].append(run)
+        log.runs["it is too brief to give a velocity"].append(run)
         return None
     for reason, ticks in faults.items():
         log.leave_out(run, reason, clock[ticks])

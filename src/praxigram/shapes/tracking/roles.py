@@ -1,12 +1,13 @@
 """Which rows of the tracks are the members', and which the driver's."""
 
+import shlex
 from dataclasses import dataclass
 
 import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools
-from praxigram.wording import counted, listed, quoted
+from praxigram.wording import counted, listed, named, quoted
 
 _NO_ROLE = ""
 
@@ -33,14 +34,14 @@ def cast_roles(tracks: pl.DataFrame, *, driver: str | None, members: str | None)
     sizes = _sizes(rows.with_columns(tracks["run"]).filter(~driving))
     if members is not None and not any(_alike(roles, members)):
         raise InputError(
-            f"The tracks have no role {quoted(members)} for --members. {_choices(roles)}"
+            f"The tracks have no role {quoted(members)} to take as the members. {_choices(roles)}"
         )
     wanted = max(sizes, key=lambda name: sizes[name], default="") if members is None else members
     spellings = _alike(roles, wanted)
     if _plain(wanted) not in sizes:
         raise InputError(
             f"With {quoted(driver)} as the driver, no members are left. Name another role, or one "
-            f"individual's id, with --driver. {_choices(roles)}"
+            f"individual's id, as the driver. {_choices(roles)}"
         )
     belonging = pl.col("role").is_in(spellings) & ~driving
     notes = []
@@ -50,6 +51,11 @@ def cast_roles(tracks: pl.DataFrame, *, driver: str | None, members: str | None)
             f"{listed((_role(_alike(roles, name)[0]) for name in others), last='or')} "
             "are not used."
         )
+        if driver is None and (few := min(filter(None, others), key=sizes.__getitem__, default="")):
+            notes[0] += (
+                f" To see how the group responds to {named(few)}, give that role as the driver "
+                f"option (--driver {shlex.quote(few)})."
+            )
     return Cast(
         rows.select(belonging).to_series().to_numpy(),
         None if driver is None else rows.select(driving).to_series().to_numpy(),
@@ -66,7 +72,7 @@ def _find_driver(rows: pl.DataFrame, roles: list[str], driver: str) -> tuple[pl.
     if spellings := [driver] if driver in ids else _alike(ids, driver):
         return pl.col("id").is_in(spellings), spellings[0]
     raise InputError(
-        f"The tracks have no role or id {quoted(driver)} for --driver. {_choices(roles)} "
+        f"The tracks have no role or id {quoted(driver)} to take as the driver. {_choices(roles)} "
         f"They have {counted(len(ids), 'id')}: {listed(map(quoted, ids))}."
     )
 
@@ -89,10 +95,10 @@ def _alike(names: list[str], wanted: str) -> list[str]:
 
 
 def _role(name: str) -> str:
-    return f"the role {quoted(name)}" if name else "no role"
+    return f"the role {named(name)}" if name else "no role"
 
 
 def _choices(roles: list[str]) -> str:
-    if named := [quoted(role) for role in roles if role]:
-        return f"Their roles are {listed(named, most=12)}."
+    if given := [quoted(role) for role in roles if role]:
+        return f"Their roles are {listed(given, most=12)}."
     return "They give no roles: add a role column."

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from praxigram.analyze import Analysis
 from praxigram.report.blocks import Section
 from praxigram.report.sections import simulator
-from praxigram.report.sections.shape import links, modes, scaling
+from praxigram.report.sections.shape import links, modes, response, scaling, specimens
 from praxigram.shapes import ShapeResult
 
 
 def sections(result: ShapeResult, analysis: Analysis) -> Iterator[Section]:
-    """The mean shape and its modes, what goes together, the simulator, and the scaling."""
+    """The answers, the mean shape and its modes, the links, the simulator and the scaling."""
+    yield from response.sections(result)
+    yield from specimens.sections(result)
     yield from modes.sections(result)
     yield from links.sections(result)
     if result.motion:

@@ -7,6 +7,7 @@ import polars as pl
 from praxigram.report.blocks import Cell, Column, Paragraph, Place, Section, Strong, Table
 from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
 from praxigram.shapes import ShapeResult
+from praxigram.shapes.meanings import WEAKEST_TIE
 
 _MOST_LINKS = 40
 
@@ -23,7 +24,7 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         pairs.append(f"{shortened(first, 40)}, {shortened(second, 40)}")
         values.append(number(value, 2))
         intervals.append(MISSING if low is None else f"{number(low, 2)} to {number(high, 2)}")
-        verdicts.append(Strong("yes") if supported else "untested" if low is None else "not shown")
+        verdicts.append(Strong("yes") if supported else _doubt(low, high))
     columns = [
         Column("Pair", pairs),
         Column("Link", verdicts),
@@ -33,7 +34,8 @@ def sections(result: ShapeResult) -> Iterator[Section]:
     introduction = sentences(
         "A correlation runs from −1 (one falls as the other rises) through 0 to 1 (they rise "
         "together). A link counts as shown when its interval leaves out 0. It does not tell which "
-        "is the cause.",
+        "is the cause. An interval that holds 0 rules a link out only if it is narrow, within "
+        f"±{WEAKEST_TIE}.",
         "The changes of shape are the first modes of the shape alone, without the extras."
         * bool(result.model.alignment),
     )
@@ -41,8 +43,14 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         f"Rank correlations. The intervals come from leaving out each of the {result.batches} in "
         "turn, and are widened so that all hold together with 95% confidence.",
         "They take the specimens to be independent, so they are too narrow for relatives or for "
-        "one individual measured again." * bool(result.model.alignment),
+        "one individual measured again." * bool(result.traits and not result.traits.individual),
         cap_note(shown.height, result.links.height, "pair", "shape_links.csv"),
     )
     blocks = (Paragraph(introduction), Table("", columns, note))
     yield Section("shape-links", "What goes together", Place.RESULTS, blocks)
+
+
+def _doubt(low: float | None, high: float) -> str:
+    if low is None:
+        return "untested"
+    return "little or none" if max(-low, high) < WEAKEST_TIE else "cannot tell"

@@ -18,7 +18,13 @@ from praxigram.report.blocks import (
     Section,
     Widget,
 )
-from praxigram.report.charts.shape_cloud import landmark_cloud, outline_cloud
+from praxigram.report.charts.shape_cloud import (
+    MOST_LABELS,
+    label_directions,
+    landmark_cloud,
+    outline_cloud,
+    ring_order,
+)
 from praxigram.report.formatting import cap_note, decimals_for, sentences, shortened
 from praxigram.shapes import ShapeModel, ShapeResult
 from praxigram.wording import percent
@@ -28,7 +34,7 @@ _MOST_POINTS = 300
 _MOST_DOTS = 3000
 _MOST_OUTLINES = 75
 _MOST_EXTRAS = 8
-_MOST_LABELS = 30
+_STRAY = 2
 _VIEWS = {"Widest view": [0, 1], "From the edge": [0, 2]}
 
 
@@ -39,12 +45,14 @@ def sections(result: ShapeResult) -> Iterator[Section]:
 
 
 def _drawn(model: ShapeModel, vectors: Floats) -> Floats:
-    """The points (n, points, dimensions) to draw. Solid shapes are turned to show most."""
+    """The points (n, points, dimensions) to draw. Landmarks are turned to show most."""
     layout = (len(model.labels), model.dimensions)
     points = vectors[:, : model.width].reshape(-1, *layout)[:, :: _step(model)]
+    mean = np.reshape(model.mean[: model.width], layout)
     if model.dimensions == 2:
-        return points
-    axes = principal_components(np.reshape(model.mean[: model.width], layout)).axes
+        width, height = np.ptp(mean, axis=0)
+        return points[..., ::-1] * [-1, 1] if model.alignment and height > 1.3 * width else points
+    axes = principal_components(mean).axes
     return np.asarray(points @ (axes.T * [1, 1, np.sign(np.linalg.det(axes))]))
 
 
@@ -58,6 +66,9 @@ def _mean_shape(result: ShapeResult) -> Iterator[Block]:
     shapes = _drawn(model, result.aligned.reshape(-1, model.width))
     most = _MOST_DOTS // len(mean) if model.alignment else _MOST_OUTLINES
     shapes = shapes[:: -(-len(shapes) // most)]
+    reach = np.abs(shapes).max(axis=(1, 2))
+    strays = (reach > _STRAY * np.median(reach)) & (not model.alignment)
+    shapes = shapes[~strays]
     shown = f"{len(shapes):,} of the {total:,}" if len(shapes) < total else f"the {total:,}"
     if not model.alignment:
         way = "from the driver to the group" if _driven(result) else "the way that the group moves"
@@ -66,7 +77,10 @@ def _mean_shape(result: ShapeResult) -> Iterator[Block]:
             f"turned so that left to right is {way}. Its size is kept."
         )
         caption = f"The mean outline in black, and {shown} frames in blue."
+        caption += " Outlines over twice the usual size are not drawn." * bool(strays.any())
         yield Chart(outline_cloud(shapes, mean), caption, caption, large=True)
+        if result.remarks:
+            yield Note(sentences(*result.remarks))
         return
     yield Paragraph(
         "Each specimen is moved, resized and turned to lie as close to the others as it can "
@@ -74,6 +88,7 @@ def _mean_shape(result: ShapeResult) -> Iterator[Block]:
     )
     labels, span = model.labels[:: _step(model)], float(np.ptp(shapes, axis=(0, 1)).max())
     caption = f"The mean of each landmark in black, and {shown} specimens in blue."
+    caption += " The line only guides the eye." * (len(labels) <= MOST_LABELS)
     if model.dimensions == 2:
         yield Chart(landmark_cloud(shapes, mean, labels, span=span), caption, caption, large=True)
     else:
@@ -158,16 +173,19 @@ def _slider(result: ShapeResult, mode: int) -> dict[str, Any]:
             }
         )
     extras = extras[:_MOST_EXTRAS]
-    labelled = model.alignment and len(mean) <= _MOST_LABELS
+    views = list(_VIEWS.values())[: model.dimensions - 1]
+    labelled = model.alignment and len(mean) <= MOST_LABELS
     places = {name: at for at, name in enumerate(model.names[:_MOST_EXTRAS]) if not model.alignment}
     return {
         "mode": mode,
         "reach": _REACH,
         "closed": not model.alignment,
-        "views": list(_VIEWS.values())[: model.dimensions - 1],
+        "views": views,
         "mean": (mean / span).round(4).tolist(),
         "change": (zoom * change / span).round(5).tolist(),
         "labels": [shortened(label, 9) for label in model.labels] if labelled else [],
+        "sides": [label_directions(mean[:, v]).round(2).tolist() for v in views if labelled],
+        "rings": [ring_order(mean[:, v]).tolist() for v in views if labelled],
         "zoom": zoom,
         "extras": extras,
         "speed": places.get("speed"),
