@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from praxigram._version import __version__
-from praxigram.errors import InputError
+from praxigram.errors import ClusterError, InputError
 
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Analysis",
+    "ClusterError",
     "InputError",
     "Metric",
     "Result",

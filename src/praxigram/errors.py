@@ -9,5 +9,8 @@ class InputError(ValueError):
     """
 
 
-class ClusterError(InputError):
-    """The cluster that was asked for cannot be reached or used."""
+class ClusterError(RuntimeError):
+    """The cluster that was asked for cannot be reached or used.
+
+    It is no `InputError`, since an analysis may go on without what its input does not allow.
+    """

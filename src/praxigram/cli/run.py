@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from praxigram.cli.options import pairs
 from praxigram.cli.telling import tell
 from praxigram.cli.terminal import working
-from praxigram.errors import ClusterError, InputError
+from praxigram.errors import InputError
 
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis
@@ -60,6 +60,7 @@ def run_analysis(
                 columns=pairs(source.columns or [], "--column", "operator=Pilot"),
                 names=source.names,
                 prefer=source.prefer,
+                jobs=jobs,
             )
         with stage("Analysing"), _pointing_elsewhere(study, source.prefer):
             analysis = analyse(study)
@@ -75,7 +76,7 @@ def _pointing_elsewhere(study: "Study", wanted: str | None) -> Iterator[None]:
     except InputError as error:
         fitting = [command for table, command in _COMMANDS.items() if study.has(table)]
         suits = wanted in (None, "runs") or study.has(wanted) or _COMMANDS.get(wanted) in fitting
-        if suits or not fitting or isinstance(error, ClusterError):
+        if suits or not fitting:
             raise
         raise InputError(
             f"{error} For this input, try `praxigram {fitting[0]}` or `praxigram analyze`."

@@ -72,7 +72,7 @@ def _read_batch(
     for item, present in batch:
         # Readers pass over a log that cannot be opened, which would here lose runs.
         if present and not os.path.lexists(item.path):
-            return ClusterError(
+            raise ClusterError(
                 f"A worker cannot find {item.path}. Keep the input where every worker sees it "
                 "under the same path."
             )
