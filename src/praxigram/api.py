@@ -1,6 +1,6 @@
 """The analyses as the top level offers them.
 
-Each takes a path in place of a Study, and its result remembers the study, so that `save` and a
+Each takes a path or a data frame in place of a Study, and its result remembers the study, so that `save` and a
 notebook need nothing else.
 """
 
@@ -9,39 +9,32 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar
 
+import polars as pl
+
 from praxigram import analyze, competency, metrics, shapes, skill, tasks
-from praxigram.errors import InputError
 from praxigram.readers import read
 from praxigram.study import Result, Study
 
+Data = Study | str | Path | pl.DataFrame
 Options = ParamSpec("Options")
 Outcome = TypeVar("Outcome", covariant=True)
 
 
 class _OnStudy(Protocol[Options, Outcome]):
-    __name__: str
-
     def __call__(self, study: Study, *args: Options.args, **options: Options.kwargs) -> Outcome: ...
 
 
 class _Analyser(Protocol[Options, Outcome]):
-    def __call__(
-        self, study: Study | str | Path, *args: Options.args, **options: Options.kwargs
-    ) -> Outcome: ...
+    def __call__(self, study: Data, *args: Options.args, **options: Options.kwargs) -> Outcome: ...
 
 
 def _public(function: _OnStudy[Options, Outcome], table: str | None) -> _Analyser[Options, Outcome]:
-    """`table` is what a lone file is taken for, as in the command of the same analysis."""
+    """`table` is what a lone file or frame is taken for, as in the command of the same analysis."""
 
     @wraps(function, assigned=("__name__", "__qualname__", "__doc__", "__annotations__"))
-    def analyse(study: Study | str | Path, *args: Options.args, **options: Options.kwargs) -> Any:
-        if isinstance(study, str | Path):
+    def analyse(study: Data, *args: Options.args, **options: Options.kwargs) -> Any:
+        if not isinstance(study, Study):
             study = read(study, prefer=table)
-        elif not isinstance(study, Study):
-            raise InputError(
-                f"{function.__name__} takes a Study or a path, not a {type(study).__name__}. "
-                f"Wrap a data frame first: praxigram.Study({table or 'runs'}=frame)."
-            )
         outcome = function(study, *args, **options)
         return replace(outcome, source=study) if isinstance(outcome, Result) else outcome
 

@@ -145,7 +145,7 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
     return (
         pl.when("unfinished")
         .then(pl.lit("unfinished"))
-        .when(col("scored") & col("first_time").is_null())
+        .when(col("scored") & (col("interactions") + col("alerts") == 0))
         .then(pl.lit("a score but no log"))
         .when(short & quiet)
         .then(pl.lit(f"{too_short} and {too_quiet}"))

@@ -59,7 +59,12 @@ def analysis_files(
     """Every file of an analysis by name, and what `results.json` says of it."""
     analysis, files = with_operators(analysis), _names_template(analysis.study)
     for result in analysis.results:
-        files |= {analysis.folder(result) + name: data for name, data in _files(result).items()}
+        folder = analysis.folder(result)
+        for name, data in _files(result).items():
+            # Profiles and task models each have a transitions.csv.
+            files[f"{folder}{result.name}_{name}" if folder + name in files else folder + name] = (
+                data
+            )
     if report:
         attempt = Attempts()
         files |= attempt("pictures", partial(_pictures, analysis, jobs)) or {}
