@@ -6,6 +6,7 @@ from praxigram import Analysis, Study
 from praxigram.report.blocks import Cards, Chart
 from praxigram.report.page import render_sections
 from praxigram.report.sections import shape
+from praxigram.report.sections.shape import specimens
 from praxigram.shapes import fit_shape
 from tests.specimens import growing, landmark_table
 
@@ -50,3 +51,15 @@ def test_a_slider_moves_the_shape_and_the_extras(open_html, solid):
     assert row.nth(2).text_content() == high
     assert visit.page.evaluate("document.documentElement.scrollWidth") == 390
     assert visit.errors == visit.requests == []
+
+
+def test_each_specimen_is_plotted_once_in_its_group():
+    points, _ = growing(30)
+    kinds = [f"kind {number}" for number in range(10)] * 3
+    result = fit_shape(Study(landmarks=landmark_table(points, kind=kinds)))
+    [section] = specimens.sections(result)
+    layers = section.blocks[1].spec["layer"]
+    marks = [(one["mark"]["type"], len(one["data"]["values"])) for one in layers]
+    # Each coloured group has its three specimens and its mark in the key.
+    assert marks.count(("point", 4)) == 8
+    assert ("circle", 6) in marks

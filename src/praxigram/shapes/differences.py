@@ -18,7 +18,6 @@ _SCHEMA = {
     "groups": pl.Int64,
     "specimens": pl.Int64,
     "share": pl.Float64,
-    "chance_share": pl.Float64,
     "p": pl.Float64,
     "shuffled": pl.String,
     "within": pl.String,
@@ -31,9 +30,9 @@ def find_differences(examples: Examples, *, seed: int) -> pl.DataFrame:
 
     Returns
     -------
-    column, groups, specimens, the `share` of the variation that lies between the groups, the
-    `chance_share` that random groups would have, p, what was `shuffled` and `within` which columns,
-    the columns that it is `confounded_with`, and whether it `differs` (Bonferroni, at 5%).
+    column, groups, specimens, the `share` of the variation that lies between the groups, p, what
+    was `shuffled` and `within` which columns, the columns that it is `confounded_with`, and
+    whether it `differs` (Bonferroni, at 5%).
     """
     rows, traits = [], examples.traits
     if traits and traits.groupings:
@@ -47,7 +46,7 @@ def find_differences(examples: Examples, *, seed: int) -> pl.DataFrame:
             centred, count = shapes[known] - shapes[known].mean(axis=0), len(np.unique(groups))
             share = _between(centred, groups) / max((centred**2).sum(), np.finfo(float).tiny)
             test = _test(leading, traits, name, np.random.default_rng(seed))
-            rows.append((name, count, len(groups), share, (count - 1) / (len(groups) - 1), *test))
+            rows.append((name, count, len(groups), share, *test))
     table = pl.DataFrame(rows, _SCHEMA, orient="row")
     return table.with_columns(differs=pl.col("p") * len(rows) <= _RISK)
 

@@ -42,7 +42,7 @@ def difference_findings(differences: pl.DataFrame) -> Iterator[str]:
         by = f"by {named(row['column'])}"
         evidence = (
             f"Its {row['groups']:,} groups account for {percent(row['share'])} of the variation in "
-            f"shape, against {percent(row['chance_share'])} for specimens grouped at random "
+            f"shape, which {'is more than' if row['differs'] else 'could be'} chance "
             f"(p = {row['p']:.2g})."
         )
         if not row["differs"]:

@@ -9,23 +9,22 @@ from scipy.special import entr
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
-from praxigram.numerics.entropy import WEIGHTINGS, weighting
+from praxigram.numerics.entropy import WEIGHTINGS
 from praxigram.numerics.progress import stage
 from praxigram.shapes import findings
-from praxigram.shapes.decomposition import (
-    mean_and_factor,
-    modes_of,
-    stand_ins,
-    vectors,
-    without_cuts,
+from praxigram.shapes.building import (
+    build_model,
+    changes_of_shape,
+    score_examples,
+    with_varying_extras,
 )
 from praxigram.shapes.differences import find_differences
-from praxigram.shapes.examples import Examples, Quantity
+from praxigram.shapes.examples import Examples
 from praxigram.shapes.frames import Frames
 from praxigram.shapes.groups import group_examples
 from praxigram.shapes.links import find_links
 from praxigram.shapes.meanings import mode_meanings
-from praxigram.shapes.model import Alignment, Extra, Mode, ShapeModel
+from praxigram.shapes.model import ShapeModel
 from praxigram.shapes.motion import learn_motion
 from praxigram.shapes.response import measure_response
 from praxigram.shapes.result import ShapeResult
@@ -36,7 +35,6 @@ from praxigram.wording import counted, listed, quoted
 
 _FRAME_SCORES = 10
 _KEPT_SHAPES = 150
-_ORDINALS = ("main", "second", "third")
 _FIRST = ("distance", "speed", "area")
 
 
@@ -110,15 +108,15 @@ def fit_shape(
 def _fitted(
     given: Examples, frames: Frames | None, scale: str, *, seed: int, simulated: bool
 ) -> ShapeResult:
-    examples, centres = _varying(given)
-    model = _model(examples, centres, scale, simulated=simulated)
+    examples, centres = with_varying_extras(given)
+    model = build_model(examples, centres, scale, simulated=simulated)
     axes = model.axes if model.alignment else model.axes[:_FRAME_SCORES]
-    scores = _scores(examples, np.array(model.mean), axes)
+    scores = score_examples(examples, np.array(model.mean), axes)
     quantities = sorted(
         (one for one in (*examples.extras, *examples.others) if one.varies),
         key=lambda one: (*_FIRST, one.name).index(one.name),
     )
-    changes = _changes_of_shape(examples, model) if model.alignment and quantities else []
+    changes = changes_of_shape(examples, model) if model.alignment and quantities else []
     links = find_links(quantities, changes, examples.batches)
     meanings = mode_meanings(model, scores, [*quantities, *changes], links)
     differences, response = find_differences(examples, seed=seed), measure_response(given)
@@ -162,62 +160,6 @@ def _fitted(
         motion=None,
         remarks=frames.remarks if frames else (),
     )
-
-
-def _varying(examples: Examples) -> tuple[Examples, list[float]]:
-    """Unwrap the angles, and leave out the extras that are constant."""
-    unwrapped, _ = without_cuts(examples)
-    if constant := tuple(one.name for one in unwrapped.extras if not one.varies):
-        examples = replace(
-            examples,
-            extras=tuple(one for one in examples.extras if one.name not in constant),
-            omissions=(*examples.omissions, Omission("column", "it never changes", constant)),
-        )
-    return without_cuts(examples)
-
-
-def _model(examples: Examples, centres: list[float], scale: str, *, simulated: bool) -> ShapeModel:
-    width = examples.points[0].size
-    mean, factor = mean_and_factor(examples, centres)
-    scales = weighting(scale, *stand_ins(factor, width)) if examples.extras else np.empty(0)
-    eigenvalues, changes = modes_of(factor, np.r_[np.ones(width), scales])
-    alignment = None
-    if examples.reference is not None:
-        alignment = Alignment(reference=tuple(examples.reference.ravel()), size=examples.size)
-    return ShapeModel(
-        simulated=simulated,
-        labels=examples.labels,
-        dimensions=2 if examples.points.shape[2] == 2 else 3,
-        alignment=alignment,
-        extras=tuple(
-            Extra(name=one.name, scale=weight, period=one.period, centre=centre)
-            for one, weight, centre in zip(examples.extras, scales, centres, strict=True)
-        ),
-        mean=tuple(mean),
-        modes=tuple(
-            Mode(eigenvalue=value, change=change.tolist())
-            for value, change in zip(eigenvalues, changes, strict=True)
-        ),
-    )
-
-
-def _scores(examples: Examples, mean: Floats, axes: Floats) -> Floats:
-    """(n, axes), with each column in one piece."""
-    return np.hstack([axes @ (rows - mean).T for rows in vectors(examples)]).T
-
-
-def _changes_of_shape(examples: Examples, model: ShapeModel) -> list[Quantity]:
-    """The leading modes of the shape alone: no extra had a say in them, so a test is fair."""
-    variances, changes = modes_of(model.changes[:, : model.width], np.ones(model.width))
-    points = examples.points.reshape(-1, model.width)
-    # Their direction is arbitrary, so each is made to rise with the first extra.
-    slopes = changes @ model.changes[:, : model.width].T @ model.changes[:, model.width]
-    changes *= np.where(slopes < 0, -1, 1)[:, None]
-    return [
-        Quantity(name := f"the {ordinal} change of shape", points @ change, name, name)
-        for ordinal, variance, change in zip(_ORDINALS, variances, changes, strict=False)
-        if variance > 1e-12 * variances[0]
-    ]
 
 
 def _scales_table(model: ShapeModel) -> pl.DataFrame:

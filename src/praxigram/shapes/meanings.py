@@ -59,7 +59,7 @@ def mode_meanings(
         names = tuple(one.name for one in tied)
         loose = [one.name for one in moved if one.name not in names]
         sentences = [
-            f"Towards {'plus' if way > 0 else 'minus'}, it joins {tie}, which go together in the "
+            f"Towards {'plus' if way > 0 else 'minus'}, it shows {tie}, which go together in the "
             "data."
             if tied
             else "",

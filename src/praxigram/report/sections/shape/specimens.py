@@ -113,4 +113,4 @@ def _shuffled(row: dict[str, Any]) -> str:
     labels = f"The labels of {named(row['column'])} were shuffled"
     if row["within"]:
         return f"{labels} only within the same {shortened(row['within'], 120)}."
-    return f"{labels} among whole individuals." * (row["shuffled"] != "specimen")
+    return f"{labels} among whole individuals." if row["shuffled"] != "specimen" else ""
