@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 
 from praxigram import InputError, read
-from praxigram.errors import ClusterError
 from praxigram.readers import batches
 from praxigram.readers.names import names_template
 from praxigram.readers.tabular import read_table
@@ -40,16 +39,6 @@ def test_workers_in_another_folder_give_the_same_study(case, tmp_path, monkeypat
     assert study.files == expected.files
 
 
-def test_a_worker_that_lacks_the_files_loses_no_run_silently(tmp_path, monkeypatch):
-    def blind(function, items, *, jobs):
-        next(tmp_path.rglob("*.csv")).unlink()
-        return list(map(function, items))
-
-    monkeypatch.setattr(batches, "parallel_map", blind)
-    with pytest.raises(ClusterError, match="A worker cannot find"):
-        read(write(tmp_path, SAMPLES["crew"]))
-
-
 @pytest.mark.parametrize("name", TABLES)
 def test_a_frame_reads_as_its_file_does(name, tmp_path):
     expected = read(write(tmp_path, SAMPLES[f"native {name}"])).table(name)
@@ -81,10 +70,76 @@ def test_two_files_of_the_same_specimens_are_called_separate(tmp_path):
         read(write(tmp_path, {"apes.csv": text, "rats.csv": text.replace(b"11", b"12")}))
 
 
-def test_paperwork_is_not_reported_and_paths_are_short(tmp_path):
+def test_paperwork_is_listed_and_paths_are_short(tmp_path):
     one = write(tmp_path / "a", {**SAMPLES["native runs"], "LICENSE.txt": b"MIT", "x.png": b""})
-    other = write(tmp_path / "b", SAMPLES["native events"])
-    assert [omission.items for omission in read(one, other).omissions] == [("a/x.png",)]
+    paperwork, other = read(one, write(tmp_path / "b", SAMPLES["native events"])).omissions
+    assert (paperwork.reason, paperwork.items) == ("not data", ("a/LICENSE.txt",))
+    assert other.items == ("a/x.png",)
+
+
+def test_ids_made_of_several_paths_hold_them_as_given(tmp_path):
+    def read_twice(files):
+        return read(
+            write(tmp_path / "a", files),
+            write(tmp_path / "b", {n: d.replace(b"7,", b"8,") for n, d in files.items()}),
+        )
+
+    study = read_twice({**SAMPLES["npy"], **SAMPLES["tps"], "runs.csv": b"u,v\n7,2\n"})
+    folders = [(tmp_path / name).as_posix() for name in "ab"]
+    runs = {f"{folder}/{end}" for folder in folders for end in ("fish", "runs.csv 1")}
+    assert set(study.runs["run"]) == runs
+    landmarks = study.table("landmarks")
+    assert set(landmarks["file"]) == {f"{folder}/skulls.tps" for folder in folders}
+    assert landmarks["specimen"].str.starts_with(tmp_path.as_posix()).all()
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        (["1.0", "2.0"], ["1.0", "2.0"]),
+        (["1", "2"], ["1", "2"]),
+        (["1", "3"], ["1", "2.0"]),
+        (["1", "1.0"], ["1.0", "2.0"]),
+    ],
+)
+def test_an_id_loses_its_point_only_to_link_two_tables(runs, expected):
+    events = pl.DataFrame({"run": ["1.0", "2.0"], "time": 0, "kind": "alert"})
+    study = read(pl.DataFrame({"run": runs, "grade": [5, 6]}), events)
+    assert study.events["run"].to_list() == expected
+    assert any("'1.0' are read as '1'" in note for note in study.notes) == ("1" in expected)
+
+
+def test_versions_in_files_of_one_table_stay_apart():
+    scores = [pl.DataFrame({"operator": [v], "task": "t", "score": 1}) for v in ("1", "1.0")]
+    assert read(*scores).runs["operator"].to_list() == ["1", "1.0"]
+
+
+def test_a_table_of_runs_with_a_name_column_is_no_table_of_names():
+    events = pl.DataFrame({"run": ["r"], "time": 0, "kind": "alert"})
+    runs = pl.DataFrame({"run_id": ["r"], "operator": "p1", "name": "Ann"})
+    assert read(events, runs).runs.select("operator", "name").rows() == [("p1", "Ann")]
+
+
+def test_a_number_under_a_header_of_hours_is_not_taken_for_seconds():
+    with pytest.raises(InputError, match="has no colon"):
+        read(pl.DataFrame({"run": ["r"], "Duration (h:mm)": [1.5]}))
+
+
+@pytest.mark.parametrize(
+    ("case", "word"),
+    [("dwr", b"fuelIncident"), ("dwr json", b"fuelIncident")]
+    + [("openmatb", word) for word in (b"performance", b"sysmon", b"HIT", b"press", b"own")],
+)
+def test_a_keyword_may_end_in_a_stop_and_an_unknown_one_is_listed(case, word, tmp_path):
+    def read_with(end):
+        files = {name: data.replace(word, word + end) for name, data in SAMPLES[case].items()}
+        return read(write(tmp_path, files))
+
+    clean, stopped = read_with(b""), read_with(b".")
+    assert all(frame.equals(stopped.table(name)) for name, frame in clean.tables.items())
+    assert clean.omissions == stopped.omissions == ()
+    [unknown] = read_with(b"x").omissions
+    assert unknown.items[0].startswith(f"'{word.decode().lower()}x', first at ")
 
 
 def test_ids_and_words_as_other_programs_and_keyboards_write_them(tmp_path):

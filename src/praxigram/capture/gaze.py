@@ -5,8 +5,9 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from praxigram.capture.sources import Recording
-from praxigram.capture.sources.calibration import Floats, fit_calibration, project
+from praxigram.capture.sources.calibration import FARTHEST, fit_calibration, project
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
 from praxigram.readers import eye_trackers, read
 from praxigram.readers.tabular import read_table
 from praxigram.study.columns import match_columns
@@ -69,7 +70,7 @@ def _samples(recording: Recording) -> tuple[Floats, Floats, str]:
     samples, space = reader(recording)
     samples = samples.sort("time", maintain_order=True)
     points = samples.select("gaze_x", "gaze_y").to_numpy(writable=True)
-    points[~np.isfinite(points).all(axis=1)] = np.nan
+    points[~(np.abs(points) <= FARTHEST).all(axis=1)] = np.nan
     if np.isnan(points).all():
         raise InputError(f"{recording.gaze_files[0].name} has no usable sample. Check the export.")
     return samples["time"].to_numpy(), points, space

@@ -15,6 +15,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.readers.positions import as_tracks, run_names
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import Table, peek, read_text
+from praxigram.readers.tabular.content import unix_lines
 from praxigram.readers.tabular.delimited import read_delimited
 from praxigram.study.omission import Omission
 from praxigram.wording import percent, quoted
@@ -48,7 +49,7 @@ def claim(files: Sequence[Path]) -> list[Path]:
         for path in files
         if path.suffix.lower() in _SUFFIXES
         and "scorer" in peek(path, 1024).lower()
-        and _SECOND_ROW.search(_unix(peek(path, _HEAD_BYTES)))
+        and _SECOND_ROW.search(unix_lines(peek(path, _HEAD_BYTES)))
     ]
 
 
@@ -78,12 +79,8 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     return Reading({"tracks": tracks}, tuple(omissions), tuple(notes), frozenset(raw))
 
 
-def _unix(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _load(path: Path, name: str) -> _Sheet:
-    text = _unix(read_text(path))
+    text = unix_lines(read_text(path))
     opening = _SECOND_ROW.search(text)
     last = opening and re.compile(r'^[ "]*coords.*\n', re.I | re.M).search(text, opening.end())
     if not opening or not last:

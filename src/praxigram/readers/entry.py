@@ -167,10 +167,7 @@ def _nothing_usable(
     )
     if format not in (None, NATIVE):
         wanted = f"files in the {format} format"
-    found = (
-        " ".join(f"{omission}." for omission in _grouped(omissions)[:4])
-        or "It has no files of data."
-    )
+    found = " ".join(f"{omission}." for omission in _grouped(omissions)[:4]) or "It has no files."
     return InputError(f"Nothing in {listed(given)} can be read. {found} Give {wanted}.")
 
 

@@ -1,4 +1,4 @@
-"""Naming operators after the folders that hold their logs."""
+"""Naming runs and operators after the files and folders of their logs."""
 
 import os
 from collections import Counter
@@ -12,6 +12,15 @@ Folders = tuple[str, ...]
 def printable(path: str) -> str:
     """A path as text that a table can hold, even if its name is in another encoding."""
     return os.fsencode(path).decode(errors="replace")
+
+
+def stem(path: Path) -> str:
+    """A file's name without its suffixes.
+
+    >>> stem(Path("livedata.json.gz"))
+    'livedata'
+    """
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def folders_of(path: str | Path) -> Folders:

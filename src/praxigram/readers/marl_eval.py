@@ -14,7 +14,7 @@ from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import peek, read_json_documents
-from praxigram.readers.tabular.documents import is_json
+from praxigram.readers.tabular.documents import is_json, whole_characters
 from praxigram.study.columns import literal_name, plain_name
 from praxigram.study.omission import Omission
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
@@ -122,17 +122,12 @@ def _descend(
         elif len(keys) == _LEVELS:
             yield keys, node
         else:
-            below = [((*keys, _printable(key)), node[key]) for key in sorted(node)]
+            below = [((*keys, whole_characters(key)), node[key]) for key in sorted(node)]
             yield from _descend(below, name, omissions)
 
 
-def _printable(key: str) -> str:
-    """JSON can spell half of a character, which no table can hold."""
-    return key.encode(errors="replace").decode()
-
-
 def _means(metrics: dict[str, object]) -> _Means:
-    return {_printable(name): _mean(values) for name, values in metrics.items()}
+    return {whole_characters(name): _mean(values) for name, values in metrics.items()}
 
 
 def _mean(values: object) -> float | None:

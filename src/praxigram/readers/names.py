@@ -9,11 +9,13 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers import pseudonyms
 from praxigram.readers.dwr.operators import renumber_trials
+from praxigram.readers.folder_names import stem
 from praxigram.readers.protocol import Reading
 from praxigram.readers.tabular import Table, read_table
 from praxigram.study import Study
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
+from praxigram.study.schema import RUN_KEYS
 from praxigram.wording import counted, quoted
 
 _RUN_HEADERS = ("run", "simulation", "file")
@@ -97,10 +99,10 @@ def names_template(study: Study) -> pl.DataFrame | None:
 
 
 def is_names_table(columns: Iterable[str]) -> bool:
-    """Whether these are the columns of a table of names that is not keyed by `run`."""
+    """Whether these columns can only be those of a table of names."""
     headers = set(map(plain_name, columns))
-    keys = headers & {"pseudonym", "operator", *_RUN_HEADERS}
-    return "run" not in headers and len(keys | headers & {"name"}) > 1
+    others = headers - {"operator", "name", "simulation", "file"}
+    return {"pseudonym", "name"} <= headers or (len(headers) > 1 and not others)
 
 
 def _find_layout(table: Table, path: Path) -> _Layout:
@@ -120,12 +122,12 @@ def _find_layout(table: Table, path: Path) -> _Layout:
 
 
 def _identity(frame: pl.DataFrame) -> list[str]:
-    return [column for column in ("run", "operator", "task") if column in frame.columns]
+    return [key for key in RUN_KEYS if key in frame.columns]
 
 
 def _known_runs(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """Every combination of run, operator and task in the tables."""
-    columns = pl.DataFrame(schema=dict.fromkeys(("run", "operator", "task"), pl.String))
+    columns = pl.DataFrame(schema=dict.fromkeys(RUN_KEYS, pl.String))
     parts = [
         frame.select(pl.col(_identity(frame)).cast(pl.String)).unique()
         for frame in tables.values()
@@ -153,7 +155,7 @@ def _match_run(cell: str, runs: set[str]) -> str:
     if cell in runs:
         return cell
     *folders, file = cell.replace("\\", "/").split("/")
-    parts = [*folders, Path(file.removesuffix(".gz")).stem]
+    parts = [*folders, stem(Path(file))]
     spellings = ["/".join(parts[start:]) for start in range(len(parts))]
     spellings.append(cell.lower().removeprefix("objectid(").strip("\"')"))
     return next((spelling for spelling in spellings if spelling in runs), cell)

@@ -8,11 +8,14 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile, read_each
+from praxigram.readers.folder_names import stem
+from praxigram.readers.keywords import Keywords, unknown_keywords
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.pseudonyms import pseudonyms
 from praxigram.readers.tabular import header_names, read_table
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
+from praxigram.study.spellings import plain_words
 from praxigram.wording import listed
 
 _TEXT_COLUMNS = ("type", "module", "address", "value")
@@ -36,29 +39,46 @@ _RUN_SCHEMA = {
 }
 _NOTES = (
     "OpenMATB logs name no participant, so each log counts as a separate operator, under a "
-    "pseudonym made from its file name. To join one person's logs, add --names with a table "
-    "that has the columns pseudonym and name.",
+    "pseudonym made from its file name. To join one person's logs, fill in the output folder's "
+    "names_template.csv and run again with --names and that file.",
     "OpenMATB has no simulation speed, paths, targets or fuel. Its own outcomes are hit rate, "
     "false alarms, response time, tracking and tank levels, without the automatic solver's work.",
 )
 
 _TIME, _TYPE, _MODULE, _ADDRESS, _VALUE = map(pl.col, ("time", *_TEXT_COLUMNS))
-_TRUE = _VALUE.is_in(["1", "1.0", "true"])
-_FALSE = _VALUE.is_in(["0", "0.0", "false"])
-_EVENT = _TYPE == "event"
+_YES, _NO = ["1", "1.0", "true"], ["0", "0.0", "false"]
+_TRUE, _FALSE = _VALUE.is_in(_YES), _VALUE.is_in(_NO)
+_EVENT, _RESULT = _TYPE == "event", _TYPE == "performance"
 _STARTED = _EVENT & (_ADDRESS == "self") & (_VALUE == "start")
-_FAILURE = (
-    _EVENT & (_MODULE == "sysmon") & _ADDRESS.str.contains(r"^(scales|lights)-\d+-failure$") & _TRUE
+_GAUGE = _EVENT & (_MODULE == "sysmon") & _ADDRESS.str.contains(r"^(scales|lights)-\d+-failure$")
+_RADIO = _EVENT & (_MODULE == "communications") & (_ADDRESS == "radioprompt")
+_PUMP = _EVENT & (_MODULE == "resman") & _ADDRESS.str.contains(r"^pump-\d+-state$")
+_SOLVER = _TYPE.is_in(["event", "parameter"]) & (_ADDRESS == "automaticsolver")
+_VERDICT = _RESULT & _ADDRESS.is_in(["signal_detection", "sdt_value"])
+_FAILURE = _GAUGE & _TRUE
+_PROMPT = _RADIO & (_VALUE == "own")
+_PUMP_FAILURE = _PUMP & (_VALUE == "failure")
+_DEVICE = (_TYPE == "input") & _MODULE.str.contains("^(keyboard|joystick|mouse)")
+_PRESS = _DEVICE & (_VALUE == "press")
+
+_TYPES = (
+    *("event", "input", "parameter", "performance", "state", "aoi", "dialog", "manual"),
+    *("scenario_path", "seed_output", "seed_value", "version"),
 )
-_PROMPT = _EVENT & (_MODULE == "communications") & (_ADDRESS == "radioprompt") & (_VALUE == "own")
-_PUMP_FAILURE = (
-    _EVENT
-    & (_MODULE == "resman")
-    & _ADDRESS.str.contains(r"^pump-\d+-state$")
-    & (_VALUE == "failure")
+_MODULES = (
+    *("sysmon", "communications", "resman", "track", "scheduling", "performance", *_SCREENS),
+    *("labstreaminglayer", "parallelport", "generictrigger", "eyetracker", "system"),
 )
-_PRESS = (
-    (_TYPE == "input") & _MODULE.str.contains("^(keyboard|joystick|mouse)") & (_VALUE == "press")
+_VERDICTS = ("hit", "miss", "fa", "cr", "bad_radio", "bad_freq", "bad_radio_freq")
+_KEYWORDS = (
+    Keywords("type", _TYPES, pl.lit(True)),
+    Keywords("module", _MODULES, _EVENT | _RESULT),
+    Keywords("module", (), (_TYPE == "input") & (_VALUE == "press") & ~_DEVICE),
+    Keywords("value", ("press", "release"), _DEVICE & (_MODULE == "keyboard")),
+    Keywords("value", _YES + _NO, _GAUGE | _SOLVER),
+    Keywords("value", ("own", "other"), _RADIO),
+    Keywords("value", ("on", "off", "failure"), _PUMP),
+    Keywords("value", _VERDICTS, _VERDICT),
 )
 
 
@@ -104,8 +124,7 @@ def _name_runs(files: Sequence[Path]) -> dict[str, Path]:
     paths = sorted({path.absolute() for path in files})
 
     def spellings(path: Path) -> list[str]:
-        stem = Path(path.name.removesuffix(".gz")).stem
-        parts = (*path.parent.parts[1:], stem)
+        parts = (*path.parent.parts[1:], stem(path))
         return [*("/".join(parts[-n:]) for n in range(1, len(parts) + 1)), path.name, str(path)]
 
     uses = Counter(name for path in paths for name in set(spellings(path)))
@@ -114,39 +133,30 @@ def _name_runs(files: Sequence[Path]) -> dict[str, Path]:
 
 def _digest(file: LogFile[None]) -> tuple[dict[str, object], pl.DataFrame] | None:
     """A log's row of `runs` and its events; None if it has no rows."""
-    log, left_out = _load_log(file.path)
-    file.omissions.extend(left_out)
+    log = _load_log(file)
     return None if log.is_empty() else (_summarise(log), _events(log))
 
 
-def _load_log(path: Path) -> tuple[pl.DataFrame, list[Omission]]:
+def _load_log(file: LogFile[None]) -> pl.DataFrame:
     """Read a log in time order, marking the rows at which a subtask was `automatic`."""
-    table = read_table(path)
+    table = read_table(file.path, name=file.name)
     headers = {plain_name(header): header for header in table.frame.columns}
     if absent := [column for column in _COLUMNS if column not in headers]:
         raise InputError(
-            f"{path.name} is an OpenMATB log without {listed(absent)}. "
+            f"{file.name} is an OpenMATB log without {listed(absent)}. "
             "Give the log as OpenMATB wrote it."
         )
     log = pl.DataFrame(
         {"time": table.numbers(headers["scenario_time"])}
         | {column: table.texts(headers[column]) for column in _TEXT_COLUMNS}
-    )
-    omissions = list(table.omissions)
+    ).with_columns(plain_words(pl.col(*_TEXT_COLUMNS)), key=_ADDRESS, text=_VALUE)
+    file.omissions.extend([*table.omissions, *unknown_keywords(log, _KEYWORDS, table.place)])
     usable = (_TIME.is_finite() & (_TIME >= 0) & _TYPE.is_not_null()).fill_null(False)
     if rows := log.select(usable.not_().arg_true()).to_series().to_list():
         reason = "it has no scenario time or no type"
-        omissions.append(Omission("row", reason, tuple(map(table.place, rows))))
-    setting = _TYPE.is_in(["event", "parameter"]) & (_ADDRESS == "automaticsolver")
-    log = (
-        log.filter(usable)
-        .sort("time", maintain_order=True)
-        .with_columns(pl.col(*_TEXT_COLUMNS).str.to_lowercase(), key=_ADDRESS, text=_VALUE)
-        .with_columns(
-            automatic=pl.when(setting).then(_TRUE).forward_fill().over("module").fill_null(False)
-        )
-    )
-    return log, omissions
+        file.omissions.append(Omission("row", reason, tuple(map(table.place, rows))))
+    automatic = pl.when(_SOLVER).then(_TRUE).forward_fill().over("module").fill_null(False)
+    return log.filter(usable).sort("time", maintain_order=True).with_columns(automatic=automatic)
 
 
 def _events(log: pl.DataFrame) -> pl.DataFrame:
@@ -182,7 +192,7 @@ def _summarise(log: pl.DataFrame) -> dict[str, object]:
     duration: float = log["time"][-1]
     scenario = log.filter(_TYPE == "scenario_path")["text"].drop_nulls()
     own = log.filter(~pl.col("automatic"))
-    results = own.filter(_TYPE == "performance")
+    results = own.filter(_RESULT)
     answers = _answers(results)
     hits = answers.filter(pl.col("verdict") == "hit")
     due = own.filter(_FAILURE | _PROMPT).height
@@ -206,7 +216,7 @@ def _answers(results: pl.DataFrame) -> pl.DataFrame:
     keys = ["module", "time", "order"]
     order = pl.int_range(pl.len()).over("module", "time").alias("order")
     milliseconds = _VALUE.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
-    verdicts = results.filter(_ADDRESS.is_in(["signal_detection", "sdt_value"]))
+    verdicts = results.filter(_VERDICT)
     times = results.filter(_ADDRESS == "response_time")
     return verdicts.select("module", "time", order, verdict=_VALUE).join(
         times.select("module", "time", order, seconds=milliseconds / 1000),

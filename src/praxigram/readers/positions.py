@@ -25,7 +25,7 @@ def as_tracks(run: str, frames: Floats, ids: Sequence[str], places: Floats) -> p
 
 def run_names(files: Sequence[Path], options: ReadOptions) -> dict[Path, str]:
     """Each file is a run, named without its suffix unless that alone tells two apart."""
-    names = [options.name(path) for path in files]
+    names = [options.label(path) for path in files]
     stems = [name.removesuffix(".gz") for name in names]
     stems = [stem.removesuffix(Path(stem).suffix) for stem in stems]
     return dict(zip(files, stems if len(set(stems)) == len(stems) else names, strict=True))

@@ -40,21 +40,27 @@ class ReadOptions:
         """The column or metric that the user chose as the score."""
         return next((v for key, v in self.columns.items() if plain_name(key) == "score"), None)
 
-    def name(self, path: Path) -> str:
-        """A file in messages: its path within the input, led by the input's name if need be."""
+    def label(self, path: Path) -> str:
+        """A file in ids: its path within the input, or as given if there are several."""
         text = path.as_posix()
         if len(self.paths) == 1:
             folder = path.parent if path == self.paths[0] else self.paths[0]
             text = text.removeprefix(f"{folder.as_posix()}/")
-        elif given := next((p for p in (path, *path.parents) if p in self._shortened), None):
-            text = text.removeprefix(f"{given.parent.as_posix()}/")
         return printable(text)
+
+    def name(self, path: Path) -> str:
+        """A file in messages: its label, without the folders above an input."""
+        if len(self.paths) > 1:
+            for given in (path, *path.parents):
+                if given in self._shortened:
+                    return printable(path.relative_to(given.parent).as_posix())
+        return self.label(path)
 
     @cached_property
     def _shortened(self) -> set[Path]:
         """The inputs with absolute paths that their last part tells apart."""
         uses = Counter(path.name for path in set(self.paths))
-        return {path for path in self.paths if path.is_absolute() and uses[path.name] == 1}
+        return {p for p in self.paths if p.is_absolute() and p.name and uses[p.name] == 1}
 
 
 @dataclass(frozen=True)

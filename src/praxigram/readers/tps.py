@@ -53,6 +53,7 @@ def claim(files: Sequence[Path]) -> list[Path]:
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     """Make `landmarks`, numbered from 1. Several files give each specimen a column `file`."""
     specimens, notes = [], []
+    labels = {options.name(path): options.label(path) for path in files}
     for path in files:
         found = _parse(read_text(path), options.name(path))
         notes += [*_use_curves(found), *_mark_missing(found)]
@@ -62,7 +63,8 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         omissions.append(Omission("value", "points on curves, which are not landmarks", curves))
     specimens, odd = _alike(specimens)
     notes += _apply_scales(specimens)
-    names, naming = _names(specimens)
+    sources = [labels[each.file] for each in specimens]
+    names, naming = _names(specimens, sources)
     count, axes = specimens[0].points.shape
     owner = np.repeat(np.arange(len(specimens)), count)
     points = np.concatenate([each.points for each in specimens])
@@ -72,7 +74,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         **dict(zip("xyz"[:axes], points.T, strict=True)),
     }
     if len(files) > 1:
-        landmarks["file"] = pl.Series([each.file for each in specimens]).gather(owner)
+        landmarks["file"] = pl.Series(sources).gather(owner)
     table = pl.DataFrame(landmarks, nan_to_null=True)
     return Reading({"landmarks": table}, (*omissions, *odd), (*notes, *naming))
 
@@ -207,11 +209,11 @@ def _apply_scales(specimens: Sequence[_Specimen]) -> list[str]:
     return ["Each specimen's coordinates were multiplied by its SCALE."]
 
 
-def _names(specimens: Sequence[_Specimen]) -> tuple[list[str], list[str]]:
+def _names(specimens: Sequence[_Specimen], files: Sequence[str]) -> tuple[list[str], list[str]]:
     """The first way of naming that tells all the specimens apart, and any note on it."""
     ids = [each.keys.get("ID", "") for each in specimens]
     images = [PureWindowsPath(each.keys.get("IMAGE", "")).stem.strip() for each in specimens]
-    in_files = [name and f"{each.file} {name}" for each, name in zip(specimens, ids, strict=True)]
+    in_files = [name and f"{file} {name}" for file, name in zip(files, ids, strict=True)]
     ways = {"ID": ids, "IMAGE": images, "file and ID": in_files}
     way = next((w for w, names in ways.items() if len({*names} - {""}) == len(names)), "order")
     names = ways.get(way) or [str(number + 1) for number in range(len(specimens))]

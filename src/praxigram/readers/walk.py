@@ -11,11 +11,12 @@ from praxigram.errors import InputError
 from praxigram.readers.folder_names import printable
 from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import read_json_documents
-from praxigram.study.omission import Omission
+from praxigram.study.omission import NOT_DATA, Omission
 
 # Hidden files, the lock files of open workbooks, and what macOS adds to a zip archive.
 _HIDDEN = (".", "~$", "__MACOSX")
 _PAPERWORK = re.compile(r"(licen[cs]e|readme|copying|citation)(\.(txt|md|rst|cff))?", re.IGNORECASE)
+_OWN = "a result of Praxigram's, not input"
 _RESULTS = "results.json"
 _EARLIER = "earlier"
 
@@ -28,17 +29,20 @@ class Source:
     ----------
     name
         What messages call it: its path within the folder that was given.
+    label
+        What it is called in ids that are made of it.
     direct
         The user named this very file, rather than a folder that holds it.
     """
 
     path: Path
     name: str
+    label: str
     direct: bool
 
 
 def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
-    """List each file once, in a fixed order, and those that are Praxigram's own results."""
+    """List each file once, in a fixed order, apart from paperwork and Praxigram's own results."""
     sources: dict[Path, Source] = {}
     own: set[Path] = set()
     options, namesakes = ReadOptions(paths=paths), Counter(path.name for path in set(paths))
@@ -48,23 +52,27 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
                 sources[real] = source
             if source.path.name == _RESULTS and not source.direct:
                 own |= _own_results(source.path)
-    results = {real: sources[real] for real in sources if real in own and not sources[real].direct}
-    names = tuple(source.name for source in results.values())
-    omissions = [Omission("file", "a result of Praxigram's, not input", names)] if names else []
-    return [source for real, source in sources.items() if real not in results], omissions
+    kept, passed_over = [], []
+    for real, source in sources.items():
+        if not source.direct and real in own:
+            passed_over.append(Omission("file", _OWN, (source.name,)))
+        elif not source.direct and _PAPERWORK.fullmatch(source.path.name):
+            passed_over.append(Omission("file", NOT_DATA, (source.name,)))
+        else:
+            kept.append(source)
+    return kept, passed_over
 
 
 def _sources(path: Path, options: ReadOptions, *, has_namesake: bool) -> list[tuple[Path, Source]]:
     try:
         if path.is_dir():
             return [
-                (real, Source(file, options.name(file), direct=False))
+                (real, Source(file, options.name(file), options.label(file), direct=False))
                 for file, real in _files(path)
-                if not _PAPERWORK.fullmatch(file.name)
             ]
         if path.is_file():
             name = printable(path.as_posix() if has_namesake else path.name)
-            return [(path.resolve(), Source(path, name, direct=True))]
+            return [(path.resolve(), Source(path, name, name, direct=True))]
         cause = "is not a file or a folder" if path.exists() else "does not exist"
     except OSError as error:
         raise InputError(

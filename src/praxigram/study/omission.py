@@ -5,6 +5,9 @@ from typing import Literal
 
 from praxigram.wording import counted, listed
 
+NOT_DATA = "not data"
+"""The reason for a README or a licence, which nobody expects to be read."""
+
 
 @dataclass(frozen=True)
 class Omission:

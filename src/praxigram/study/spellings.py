@@ -19,6 +19,11 @@ def plain_word(word: str) -> str:
     return normalize("NFKC", word).strip().removesuffix(".").casefold()
 
 
+def plain_words(words: pl.Expr) -> pl.Expr:
+    """The same for a column of keywords."""
+    return words.str.normalize("NFKC").str.strip_chars().str.strip_suffix(".").str.to_lowercase()
+
+
 def lookalike_notes(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     """Say which names count as two although they differ only as `plain_word` ignores."""
     for table, columns in _NAMES.items():

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
 
-Floats = NDArray[np.float64]
+FARTHEST = 1e9
+"""No coordinate of gaze or of a map is larger, in any unit."""
 
 _FLATTEST = 0.01  # smallest singular value over largest, below which the fit is set by noise
 _WORST_MISS = 0.2  # of the map points' mean distance from their centre
@@ -36,6 +37,8 @@ def fit_calibration(pairs: Sequence[Sequence[float]]) -> Floats:
     if len(pairs) < 4:
         raise InputError(f"calibration needs four or more points, and has {len(pairs)}")
     points = np.array(pairs, dtype=np.float64)
+    if not (np.abs(points) <= FARTHEST).all():
+        raise InputError(f"a calibration point lies beyond {FARTHEST:,.0f}. Correct its number")
     from_gaze, from_map = _centring(points[:, :2]), _centring(points[:, 2:])
     gaze, target = project(from_gaze, points[:, :2]), project(from_map, points[:, 2:])
     whole = np.c_[gaze, np.ones(len(gaze))]
@@ -63,5 +66,5 @@ def fit_calibration(pairs: Sequence[Sequence[float]]) -> Floats:
 def _centring(points: Floats) -> Floats:
     """The map that puts points around the origin, at a mean distance of 1."""
     x, y = centre = points.mean(axis=0)
-    size = np.hypot(*(points - centre).T).mean() or 1.0
+    size = max(np.hypot(*(points - centre).T).mean(), 1 / FARTHEST)
     return np.array([[1 / size, 0, -x / size], [0, 1 / size, -y / size], [0, 0, 1]])

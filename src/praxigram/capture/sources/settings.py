@@ -8,9 +8,9 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from praxigram.capture.frames import Camera
-from praxigram.capture.sources.calibration import fit_calibration
+from praxigram.capture.sources.calibration import FARTHEST, fit_calibration
 from praxigram.errors import InputError
-from praxigram.readers.tabular import content
+from praxigram.readers.tabular import read_text
 from praxigram.wording import listed, quoted
 
 FILE_NAME = "camera.toml"
@@ -19,6 +19,7 @@ _LARGEST_FILE = 100_000  # bytes
 _VIEWS = (5, 170)  # degrees; a focal length outside these is in some other unit
 
 _Positive = Annotated[float, Field(gt=0)]
+_Side = Annotated[float, Field(ge=1 / FARTHEST)]
 
 
 class Settings(BaseModel):
@@ -37,8 +38,8 @@ class Settings(BaseModel):
     task: str | None = None
     trial: Annotated[int, Field(ge=0, le=10**9)] | None = None
     simulated: bool = False
-    gaze_offset: float = 0.0
-    gaze_size: tuple[_Positive, _Positive] | None = None
+    gaze_offset: Annotated[float, Field(ge=-(10**12), le=10**12)] = 0.0
+    gaze_size: tuple[_Side, _Side] | None = None
     calibration: tuple[tuple[float, float, float, float], ...] | None = None
 
     @model_validator(mode="after")
@@ -69,11 +70,9 @@ class Settings(BaseModel):
 
 def read_settings(path: Path) -> Settings:
     """Read a camera file, or raise an `InputError` that lists all that is wrong in it."""
-    data = content.read_bytes(path, str(path))
-    if len(data) > _LARGEST_FILE:
-        raise InputError(f"{path} is over {_LARGEST_FILE:,} bytes. Keep only the camera's keys.")
+    text = read_text(path, name=str(path), most=_LARGEST_FILE)
     try:
-        keys = tomllib.loads(content.as_utf8(data, str(path)).decode("utf-8-sig", "replace"))
+        keys = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Write one key to a line, with decimal points "

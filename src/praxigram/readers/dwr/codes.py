@@ -32,6 +32,7 @@ ALERT_LABELS = {
     "payloadincident": "sensor fault",
     "fuelincident": "low fuel",
 }
+ACTIVITIES = ("refueling", "land", "surveillance", "loiter")
 
 
 def seconds(milliseconds: str) -> pl.Expr:

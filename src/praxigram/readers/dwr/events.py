@@ -18,11 +18,10 @@ def replay_events(snapshots: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
         .when(codes.ALERT_BEGAN)
         .then(pl.lit("alert"))
     )
-    incident = pl.col("incident").str.to_lowercase()
     label = (
         pl.when(codes.INPUT)
         .then(pl.col("input").replace_strict(codes.INPUT_LABELS, default="other input"))
-        .otherwise(incident.replace_strict(codes.ALERT_LABELS, default="alert"))
+        .otherwise(pl.col("incident").replace_strict(codes.ALERT_LABELS, default="alert"))
     )
     events = (
         _replay_modes(snapshots)

@@ -11,7 +11,9 @@ from praxigram.readers.dwr import codes
 from praxigram.readers.dwr.addresses import unless_address
 from praxigram.readers.dwr.recognition import Kind
 from praxigram.readers.dwr.records import Records, bare_id, load_records
+from praxigram.readers.keywords import Keywords, unknown_keywords
 from praxigram.study.omission import Omission
+from praxigram.study.spellings import plain_words
 from praxigram.wording import counted, listed
 
 _SIMULATION_TEXTS = {
@@ -42,6 +44,11 @@ _SNAPSHOT_NUMBERS = {
     "input": "cause.params.inputId",
     "mode": "cause.params.controlMode.id",
 }
+_KEYWORDS = (
+    Keywords("incident", codes.ALERT_LABELS, codes.ALERT_BEGAN),
+    Keywords("activity", codes.ACTIVITIES, codes.TASK_BEGAN),
+    Keywords("mode_key", codes.MODE_KEYS, codes.MODE_SET & pl.col("mode").is_null()),
+)
 _DRONE_TEXTS = {"snapshot": "simulationSnapshot", "uav": "droneId"}
 _DRONE_NUMBERS = {"status": "status", "fuel": "remainingFuel"}
 # Only the tracks need these, so a fault in them must not cost the user the metrics.
@@ -204,13 +211,15 @@ def _load_snapshots(path: Path, remarks: _Remarks) -> pl.DataFrame:
         path, texts=_SNAPSHOT_TEXTS, numbers=_SNAPSHOT_NUMBERS, spare=_MISSION_TIME
     )
     _check_snapshot_fields(path, records)
-    key = pl.col("mode_key").str.to_lowercase().replace_strict(codes.MODE_KEYS, default=None)
+    key = pl.col("mode_key").replace_strict(codes.MODE_KEYS, default=None)
     snapshot = bare_id(pl.col("snapshot"))
     if "snapshot" not in records.exported:
         # Rows are exported in the order they were written, which is all that the id would tell.
         row = pl.int_range(pl.len()).over("run").cast(pl.String).str.zfill(9)
         snapshot = pl.concat_str(bare_id(pl.col("run")), row, separator="-")
-    frame = records.frame.with_columns(
+    frame = records.frame.with_columns(plain_words(pl.col("mode_key", "incident", "activity")))
+    remarks.omissions += unknown_keywords(frame, _KEYWORDS, records.place)
+    frame = frame.with_columns(
         pl.col("cause", "input").cast(pl.Int64, strict=False),
         snapshot=snapshot,
         run=bare_id(pl.col("run")),

@@ -34,8 +34,8 @@ def identify_operators(simulations: pl.DataFrame) -> tuple[pl.DataFrame, list[st
     if grouped := unnamed.filter("placed").height:
         notes.append(
             f"DWR logged no name for {counted(grouped, 'run')}. Runs from one computer on one "
-            "day count as one operator, under a pseudonym. For real names, add --names with a "
-            "table that has the columns pseudonym and name."
+            "day count as one operator, under a pseudonym. For real names, fill in the output "
+            "folder's names_template.csv and run again with --names and that file."
         )
     if alone := unnamed.height - grouped:
         notes.append(

@@ -91,7 +91,7 @@ def _fuel_drawn(export: Export, spans: pl.DataFrame, missions: pl.DataFrame) -> 
     tanks = missions.select("run", "uav", "capacity").explode(
         "uav", "capacity", empty_as_null=False
     )
-    activity = pl.col("activity").str.to_lowercase()
+    activity = pl.col("activity")
     refuelling = codes.TASK_BEGAN & (activity == "refueling").fill_null(True)
     draw = pl.when(activity.is_not_null()).then((pl.col("capacity") - pl.col("fuel")).clip(0))
     return (

@@ -7,9 +7,10 @@ from typing import Protocol
 
 from praxigram.readers.eye_trackers import pupil_cloud, pupil_core, tobii_glasses, tobii_pro_lab
 from praxigram.readers.eye_trackers.joining import join_steps
-from praxigram.readers.eye_trackers.recording import Recording, stem
+from praxigram.readers.eye_trackers.recording import Recording
 from praxigram.readers.eye_trackers.sheet import Units, by_name
 from praxigram.readers.eye_trackers.tables import to_tables
+from praxigram.readers.folder_names import stem
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import header_names
 from praxigram.study.omission import Omission

@@ -4,6 +4,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from praxigram.readers.tabular import read_json_documents
+from praxigram.readers.tabular.documents import whole_characters
 
 
 def fact(path: Path, *keys: str) -> object:
@@ -19,4 +20,4 @@ def person(path: Path, *keys: str) -> str | None:
     name = fact(path, *keys)
     if not isinstance(name, str):
         return None
-    return normalize("NFC", name.encode(errors="replace").decode()).strip() or None
+    return normalize("NFC", whole_characters(name)).strip() or None

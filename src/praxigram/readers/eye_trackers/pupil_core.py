@@ -8,8 +8,9 @@ import polars as pl
 from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.eye_trackers.companions import fact
 from praxigram.readers.eye_trackers.eyes import fuse_eyes, fuse_unlabelled_eyes
-from praxigram.readers.eye_trackers.recording import SECOND, Recording, View, home, names_from, stem
+from praxigram.readers.eye_trackers.recording import SECOND, Recording, View, home, names_from
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
+from praxigram.readers.folder_names import stem
 from praxigram.readers.protocol import ReadOptions
 from praxigram.study.omission import Omission
 

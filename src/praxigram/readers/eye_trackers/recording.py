@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from praxigram.readers.folder_names import printable
+from praxigram.readers.folder_names import printable, stem
 
 SECOND = 10**9
 Space = Literal["surface", "screen", "scene"]
@@ -63,15 +63,6 @@ class Recording:
             self.gaze.setdefault(view, []).append(
                 rows.select("stamp", pl.when(whole).then(pl.col("x", "y")), "file", "line")
             )
-
-
-def stem(path: Path) -> str:
-    """A file's name without its suffixes.
-
-    >>> stem(Path("livedata.json.gz"))
-    'livedata'
-    """
-    return Path(path.name.removesuffix(".gz")).stem
 
 
 def home(path: Path, usual: str) -> Path:

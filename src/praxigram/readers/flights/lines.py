@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import read_text
+from praxigram.readers.tabular.content import unix_lines
 
 FORMAT = "praxigram flight"
 VERSION = 1
@@ -110,7 +111,7 @@ def read_journal(path: Path) -> Contents:
     InputError
         If it is too large, of a later version, or damaged anywhere but in its last line.
     """
-    texts = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    texts = unix_lines(read_text(path)).split("\n")
     rows = [(number, text) for number, text in enumerate(texts, 1) if text.strip()]
     header = _header(path, rows[0][1] if rows else "")
     lines: list[Line] = []

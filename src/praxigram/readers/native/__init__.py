@@ -10,6 +10,7 @@ from praxigram.errors import InputError
 from praxigram.readers.merge import merge
 from praxigram.readers.native.clocks import from_run_starts
 from praxigram.readers.native.combine import combine
+from praxigram.readers.native.ids import link_whole_numbers
 from praxigram.readers.native.recognition import Candidate, table_named
 from praxigram.readers.native.selection import select
 from praxigram.readers.protocol import Reading, ReadOptions
@@ -59,11 +60,13 @@ def read(
             candidates += found
     for number, frame in enumerate(frames, 1):
         name = f"frame {number}" if len(frames) > 1 else "the frame"
-        table, source = typed_table(Path(name), name, frame), Source(Path(name), name, direct=True)
+        table = typed_table(Path(name), name, frame)
+        source = Source(Path(name), name, name, direct=True)
         candidates.append(Candidate(table, source, name, options.columns, alone=True))
     _check_chosen_columns(candidates, options, logs)
     chosen, passed_over = select(candidates, options.prefer, logs)
     omissions += [Omission("file", why or _NO_TABLE, (name,)) for name, why in passed_over.items()]
+    chosen = link_whole_numbers(chosen, logs)
     alone = len(chosen) == 1 and not logs.tables
     reading = merge(
         [combine(chosen[name], SCHEMAS[name], alone=alone) for name in SCHEMAS if name in chosen]

@@ -85,7 +85,8 @@ def _native_frame(
     )
     if schema.name == "runs" and "run" not in frame.columns:
         number = pl.int_range(1, pl.len() + 1).cast(pl.String)
-        frame = frame.with_columns(run=pl.lit(f"{table.name} ") + number if several else number)
+        label = item.source.label + table.name.removeprefix(item.source.name)
+        frame = frame.with_columns(run=pl.lit(f"{label} ") + number if several else number)
     origin = (
         pl.lit(table.name, pl.Categorical).alias(FILE),
         cut_like(table.lines, model).alias(LINE),

@@ -60,7 +60,7 @@ def _add_beside(
     unused, has_runs = [], "runs" in chosen
     for item in rest:
         if item.source.direct and item.alone:
-            if is_names_table(item.table.frame.columns) and not nearly(item, None):
+            if is_names_table(item.table.frame.columns) and item.lacks("runs"):
                 raise InputError(
                     f"{item.table.name} looks like a table of names. Give it after --names, or as "
                     "names= in Python."
@@ -88,7 +88,8 @@ def _describes_runs(item: Candidate, chosen: Chosen, logs: Reading) -> bool:
     for name, others in chosen.items():
         columns = ((other.table, other.natives(name).get("run")) for other in others)
         known += [table.texts(column) for table, column in columns if column]
-    own = item.table.texts(natives["run"]).implode()
+    typed = item.table.texts(natives["run"])
+    own = pl.concat([typed, typed.str.strip_suffix(".0")]).implode()
     return any(runs.is_in(own).any() for runs in known)
 
 

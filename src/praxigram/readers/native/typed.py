@@ -7,7 +7,6 @@ from praxigram.readers.tabular.layout import is_number
 from praxigram.study.schema import Column
 
 _SAMPLE = 1_000
-_IDS = ("run", "operator", "id", "specimen", "landmark")
 _TIMES = {"duration": times.durations, **dict.fromkeys(("time", "start", "end"), times.seconds)}
 # Leading zeros and very long digit strings are codes, which a float would alter.
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
@@ -20,9 +19,6 @@ def typed(table: Table, name: str, column: Column | None) -> pl.Series:
     if column.kind == "number":
         return _TIMES.get(column.name, Table.numbers)(table, name)
     texts = table.texts(name)
-    if column.name in _IDS and texts.head(_SAMPLE).str.ends_with(".0").any():
-        # pandas writes whole numbers so once their column has had a gap.
-        return texts.str.strip_suffix(".0") if texts.str.contains(r"^[0-9]+\.0$").all() else texts
     if column.choices and not column.required:
         # R writes NA in empty text cells too, and among fixed words it can mean nothing else.
         words = (

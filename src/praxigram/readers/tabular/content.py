@@ -49,9 +49,15 @@ def first_bytes(path: Path, size: int) -> bytes:
         return b""
 
 
-def read_text(path: Path, *, most: int | None = None) -> str:
+def read_text(path: Path, *, name: str | None = None, most: int | None = None) -> str:
     """Read a text file in UTF-8, UTF-16 or Windows-1252, gzipped or not."""
-    return str(_decode(read_bytes(path, path.name, most=most), path.name)).removeprefix(_BOM)
+    name = name or path.name
+    return _text(read_bytes(path, name, most=most), name)
+
+
+def unix_lines(text: str) -> str:
+    """Text with every line ending in LF."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def as_utf8(data: bytes, name: str) -> bytes:
@@ -68,7 +74,7 @@ def peek(path: Path, size: int = 65536) -> str:
         ends = range(size - size % 2, 0, -2)
         data = data[: next((end for end in ends if data[end - 2 : end].isascii()), size)]
     try:
-        return str(_decode(data, path.name)).removeprefix(_BOM)
+        return _text(data, path.name)
     except InputError:
         return ""
 
@@ -86,6 +92,10 @@ def _unpack(path: Path, name: str, most: int) -> Iterator[tuple[bytes, float]]:
 def _is_gzipped(path: Path) -> bool:
     with path.open("rb") as stream:
         return stream.read(2) == _GZIP
+
+
+def _text(data: bytes, name: str) -> str:
+    return str(_decode(data, name)).removeprefix(_BOM)
 
 
 def _decode(data: bytes, name: str) -> charset_normalizer.CharsetMatch:

@@ -13,6 +13,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import layout, limits
+from praxigram.readers.tabular.content import unix_lines
 from praxigram.readers.tabular.table import Table
 from praxigram.wording import counted, listed
 
@@ -35,7 +36,7 @@ class Dialect:
 
 def sniff(head: str) -> Dialect | None:
     """Work out the layout from the start of a text; None if it has no header."""
-    head = head.replace("\r\n", "\n").replace("\r", "\n")
+    head = unix_lines(head)
     if declared := _DECLARED.match(head):
         return _try_separator("\n" + head[declared.end() :], declared[1].replace('"', ","))[1]
     merit, dialect = max(
@@ -69,7 +70,6 @@ def read_delimited(
     if dialect is None:
         raise layout.no_header(name)
     width = len(dialect.header)
-    limits.check_shape(name, 0, width)
     limits.check_shape(name, _count(data, "\n", 0), width, cells=limits.cell_limit(len(data)))
     header, kept = dialect.header, None
     if needs and _sizes(data, dialect).eq_missing(width).all():

@@ -33,6 +33,11 @@ def read_json_documents(path: Path, *, most: int | None = None) -> list[object]:
     return [document for _, document in _documents(read_text(path, most=most), path.name)]
 
 
+def whole_characters(text: str) -> str:
+    """JSON can spell half of a character, which no table can hold. Put ? for it."""
+    return text.encode(errors="replace").decode()
+
+
 def read_json_table(path: Path, name: str, text: str) -> Table:
     """Read JSON objects as rows. Nested objects give dotted column names."""
     lines: list[int] = []

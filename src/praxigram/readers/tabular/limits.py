@@ -32,9 +32,11 @@ def cell_limit(size: int) -> int:
 def check_size(name: str, size: int, limit: int) -> None:
     """Refuse a file that holds more than `limit` bytes."""
     if size > limit:
+        most = f"{limit / 2**20:,.0f} MB" if limit >= 2**20 else f"{limit:,} bytes"
+        split = ", or split it into several unpacked files" if limit >= 2**20 else ""
         raise InputError(
-            f"{name} holds more than {limit / 2**20:,.0f} MB of data, which is the limit for it. "
-            "Check that it is the right file, or split it into several unpacked files."
+            f"{name} holds more than {most} of data, which is the limit for it. "
+            f"Check that it is the right file{split}."
         )
 
 

@@ -40,7 +40,15 @@ def seconds(table: Table, column: str) -> pl.Series:
         If a cell is no time, or nothing says whether 1:05 is minutes or hours.
     """
     if not is_written_time(table, column):
-        return table.numbers(column)
+        values = table.numbers(column)
+        unit = _STATED.search(column) if table.frame[column].dtype != pl.Duration else None
+        if unit and len(rows := (values != 0).arg_true()):
+            raise InputError(
+                f"{table.place(rows[0])}: {quoted(table.texts(column)[rows[0]])} in column "
+                f"{quoted(column)} has no colon. Write it like 1:05 or, if the column holds "
+                f"seconds, remove {unit[0]} from its header."
+            )
+        return values
     cells = table.texts(column)
     cells = cells.set(spelling.is_missing(cells), None).replace("0", "0:00:00")
     parts = cells.str.extract_groups(_TIME).struct.unnest()
