@@ -4,6 +4,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from praxigram import InputError, Metric, Study, compute_metrics, find_profiles
+from praxigram.profiles.advice import column_advice
+from praxigram.profiles.features import choose_features, find_column
 from praxigram.profiles.naming import name_profiles
 from praxigram.simulation import simulate_class
 from praxigram.study.traits import unknown_trait
@@ -154,3 +156,14 @@ def test_no_profiles_at_one_k_is_not_passed_off_as_none_at_all():
     result = profiles_of(runs, k=[8], algorithms=["kmeans"])
     assert result.evidence.verdict == "none"
     assert "only on a division into 8 groups" in result.findings[1]
+
+
+def test_an_outcome_and_a_column_with_gaps_are_pointed_out():
+    table = {"LeagueIndex": [1, 2, 2, 5], "Age": [20, None, 31, 25], "APM": [9.0, 4, 7, 1]}
+    study = Study(runs=pl.DataFrame(table | {"run": list("abcd")}))
+    used, outcome, gaps = column_advice(choose_features(study, None), study.runs, None)
+    assert "LeagueIndex, Age and APM" in used
+    assert "--label LeagueIndex" in outcome
+    assert gaps.startswith("Gaps in Age cost 1 run.")
+    with pytest.raises(InputError, match="Did you mean 'LeagueIndex'"):
+        find_column(study.runs, "league")

@@ -55,11 +55,12 @@ def test_the_verdict_leads_and_is_not_repeated(planted):
     assert block(planted, "findings", Bullets).items == list(planted.findings[1:])
 
 
-def test_without_distinct_profiles_the_cards_are_only_slices(noise):
+def test_without_distinct_profiles_the_cards_are_only_groups(noise):
     assert block(noise, "findings", Verdict).title == "No distinct profiles."
-    assert block(noise, "profiles", Banner).title == "Not kinds of people."
+    assert block(noise, "profiles", Banner).title == "Not kinds of operator."
     assert all(
-        card.title.text.startswith("Slice") for card in block(noise, "profiles", Cards).cards
+        "group" in str(card.blocks) and "profile" not in str(card.blocks)
+        for card in block(noise, "profiles", Cards).cards
     )
     assert block(noise, "evidence", Cards).cards[0].subtitle == "No"
 
@@ -70,8 +71,8 @@ def test_a_figure_just_short_of_its_threshold_is_not_written_as_reaching_it(plan
     )
     cards = block(with_result(planted, "profiles", profiles=profiles), "profiles", Cards).cards
     assert [[value for _, value in card.blocks[1].items] for card in cards[:2]] == [
-        ["unstable (0.74 out of 1)", "shades into no. 3 (3.9 SD)"],
-        ["stable (0.75 out of 1)", "well clear of no. 3 (4.0 SD)"],
+        ["unstable (0.74 out of 1)", "shades into profile 3 (3.9 SD)"],
+        ["stable (0.75 out of 1)", "well clear of profile 3 (4.0 SD)"],
     ]
 
 
@@ -131,7 +132,7 @@ def test_new_runs_are_counted_in_each_saved_profile(planted):
     assert 'id="operators"' in render_report(analysis)
 
 
-def test_placing_runs_in_slices_leads_with_the_warning(noise):
+def test_placing_runs_in_groups_leads_with_the_warning(noise):
     analysis = assigned(noise.study, noise)
     verdict = block(analysis, "findings", Verdict)
     assert verdict.level == "none"
