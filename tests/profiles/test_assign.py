@@ -48,7 +48,7 @@ def test_logs_are_measured_as_the_models_were_and_land_where_they_did(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "later Praxigram"),
+        ({"version": 3}, "later Praxigram"),
         ({"format": "other"}, "not a model that this command takes"),
         ({"columns": [{"name": "score", "offset": 0, "span": 1}]}, "one for each column"),
     ],

@@ -113,7 +113,7 @@ def test_the_robust_selection_folds_the_papers_steps_away(planted):
     assert "Step 1" not in texts(planted, "selection", Heading)
     assert block(planted, "selection", Details).blocks[0].text.startswith("Step 1")
     tiny = texts(with_result(planted, "profiles", paper_sizes=(90, 2, 1)), "selection", Paragraph)
-    assert "of 90, 2 and 1 runs. That makes 2 profiles of only one or two runs" in tiny
+    assert "of 90, 2 and 1 runs. That makes 2 groups of only one or two runs" in tiny
 
 
 def test_the_papers_selection_shows_its_steps():
