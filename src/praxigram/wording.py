@@ -66,3 +66,8 @@ def named(value: object, *, most: int = 80) -> str:
     """
     text = str(value)
     return f"“{text if len(text) <= most else text[:most].rstrip() + '…'}”"
+
+
+def how_to_install(extra: str) -> str:
+    """The remedy for a missing extra, quoted so that it works in any shell."""
+    return f'Add it with: pip install "praxigram[{extra}]"'

@@ -60,9 +60,8 @@ def analyze_study(
     plan = _Plan(study, seed, jobs)
     if study.has("tracks") or study.has("landmarks"):
         plan.run("shape models", fit_shape, driver=_driver(study))
-    metrics = None
-    if study.has("events") or ("events" in study.tables and "log_format" in study.runs.columns):
-        metrics = plan.keep("metrics", partial(compute_metrics, study))
+    logged = profiles.holds_logs(study)
+    metrics = plan.keep("metrics", partial(compute_metrics, study)) if logged else None
     performance = None
     if study.has("scores"):
         summary = partial(summarize_performance, study, suite=suite)
@@ -79,7 +78,7 @@ def analyze_study(
         plan.run("profiles", profiles.find_profiles, metrics=metrics)
     elif not any(study.has(table) for table in study.tables if table != "runs"):
         plan.run("profiles", profiles.find_profiles)
-    _crossings(plan, performance, skill)
+    _crossings(plan, performance, skill, suite)
     if not plan.results:
         raise InputError(" ".join(dict.fromkeys(each.reason for each in plan.attempt.skipped)))
     analysis = Analysis(study, tuple(plan.results), tuple(plan.attempt.skipped))
@@ -138,9 +137,15 @@ def _crossings(
     plan: _Plan,
     performance: PerformanceResult | None,
     skill: SkillResult | None,
+    suite: Suite | str | Path | None,
 ) -> None:
-    if performance and profiles.scores_allow_profiles(performance):
-        plan.run("profiles from scores", profiles.profiles_from_scores, performance=performance)
+    if performance and profiles.scores_allow_profiles(performance, plan.study):
+        plan.run(
+            "profiles from scores",
+            profiles.profiles_from_scores,
+            performance=performance,
+            suite=suite,
+        )
     if skill and profiles.skill_allows_profiles(skill):
         plan.run("profiles from skill features", profiles.profiles_from_skill, skill=skill)
     if events_allow_tasks(plan.study):

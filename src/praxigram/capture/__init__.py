@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from praxigram.capture.result import CaptureResult
 from praxigram.errors import InputError
+from praxigram.wording import how_to_install
 
 if TYPE_CHECKING:
     from praxigram.capture.pipeline import capture_study
@@ -26,5 +27,5 @@ def __getattr__(name: str) -> Any:
         if error.name not in _OF_THE_EXTRA:
             raise
         raise InputError(
-            "Reading video needs OpenCV and PyAV. Install them with: pip install 'praxigram[video]'"
+            f"Reading video needs the extra `video`. {how_to_install('video')}"
         ) from error

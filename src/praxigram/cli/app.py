@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -26,24 +27,26 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-for command in (
-    general.demo,
-    general.analyze,
-    operators.metrics,
-    operators.profile,
-    operators.assign,
-    learning.learning,
-    benchmarks.performance,
-    benchmarks.competency,
-    procedures.skill,
-    procedures.task,
-    procedures.check,
-    live.guide,
-    live.fly,
-    capture.capture,
-    shapes.shape,
-):
-    app.command()(command)
+_COMMANDS: dict[Callable[..., None], str] = {
+    general.demo: "See it all, on simulated studies",
+    general.analyze: "Everything that the data allows, in one report",
+    operators.metrics: "How did each run go?",
+    operators.profile: "What kinds of operator are there?",
+    operators.assign: "Which profile does a new run belong to?",
+    learning.learning: "Do operators improve with practice?",
+    benchmarks.performance: "A benchmark's curves, scores and costs",
+    benchmarks.competency: "What is each person or agent good at?",
+    procedures.skill: "Who is skilled, and which steps are hard?",
+    procedures.task: "How is the task done?",
+    procedures.check: "What went wrong in a new run?",
+    shapes.shape: "How does a shape vary, or a group answer its driver?",
+    capture.capture: "Turn head-mounted video into a study",
+    live.guide: "Guide someone through a task, live",
+    live.fly: "Train UAV operators in a browser, and record them",
+}
+
+for command, summary in _COMMANDS.items():
+    app.command(short_help=summary)(command)
 
 
 def _show_version(asked: bool) -> None:

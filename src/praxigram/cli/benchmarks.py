@@ -6,18 +6,13 @@ import typer
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.job import Job, with_job
 
 
+@with_job
 def performance(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     suite: options.SuiteName = None,
-    no_report: options.NoReport = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
 ) -> None:
     """Plot and tabulate a benchmark's scores, run lengths and costs."""
 
@@ -25,22 +20,18 @@ def performance(
         result = praxigram.summarize_performance(study, suite=suite)
         return praxigram.Analysis(study, (result,), other_files=options.files_among(suite))
 
-    source = Source(inputs, format, column, prefer="scores")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="scores")
 
 
+@with_job
 def competency(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     suite: options.SuiteName = None,
     references: options.References = None,
-    resamples: Annotated[int, typer.Option(help="How many bootstrap resamples to draw.")] = 10_000,
-    no_report: options.NoReport = False,
+    resamples: Annotated[
+        int, typer.Option(metavar="N", help="How many bootstrap resamples to draw.")
+    ] = 10_000,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
 ) -> None:
     """Score the competencies of people or agents, with intervals, and compare them."""
 
@@ -48,10 +39,9 @@ def competency(
         from praxigram.analyze.competency import competency_results
 
         results = competency_results(
-            study, suite=suite, references=references, resamples=resamples, seed=seed, jobs=jobs
+            study, suite=suite, references=references, resamples=resamples, seed=seed, jobs=job.jobs
         )
         others = options.files_among(suite, references)
         return praxigram.Analysis(study, results, other_files=others)
 
-    source = Source(inputs, format, column, prefer="scores")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="scores")

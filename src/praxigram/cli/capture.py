@@ -18,7 +18,7 @@ _WORK = ".praxigram-capture"
 def capture(
     recordings: Annotated[
         list[Path],
-        typer.Argument(metavar="RECORDING...", help="Videos, RealSense .bag files, or folders."),
+        typer.Argument(metavar="RECORDING", help="Videos, RealSense .bag files, or folders."),
     ],
     output: options.Output = options.DEFAULT_OUTPUT,
     surface_map: Annotated[

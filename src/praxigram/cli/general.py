@@ -5,7 +5,7 @@ from pathlib import Path
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.job import Job, with_job
 from praxigram.cli.telling import whereabouts
 from praxigram.cli.terminal import say, working
 
@@ -27,18 +27,12 @@ def demo(
     say(whereabouts(output, no_report=no_report))
 
 
+@with_job
 def analyze(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     suite: options.SuiteName = None,
     references: options.References = None,
-    no_report: options.NoReport = False,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
 ) -> None:
     """Run every analysis that the data allows, and write one report.
 
@@ -47,9 +41,8 @@ def analyze(
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         found = praxigram.analyze_study(
-            study, suite=suite, references=references, seed=seed, jobs=jobs
+            study, suite=suite, references=references, seed=seed, jobs=job.jobs
         )
         return replace(found, other_files=options.files_among(suite, references))
 
-    source = Source(inputs, format, column, names)
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse)

@@ -6,13 +6,12 @@ import typer
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.operators import Constants
-from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.job import Job, with_job
 
 
+@with_job
 def learning(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     columns: Annotated[
         str | None,
         typer.Option(metavar="A,B", show_default="every measure", help="The measures to follow."),
@@ -23,18 +22,14 @@ def learning(
     lower: Annotated[
         str, typer.Option(metavar="A,B", help="Measures of your own in which lower is better.")
     ] = "",
-    constants: Constants = None,
-    no_report: options.NoReport = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
+    constants: options.Constants = None,
 ) -> None:
     """Find whether operators improve over their trials, who does, and whether they level off."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        logged = study.has("events") or constants
+        from praxigram.analyze.profiles import holds_logs
+
+        logged = holds_logs(study) or constants
         metrics = (
             praxigram.compute_metrics(study, **options.settings(constants)) if logged else None
         )
@@ -44,9 +39,8 @@ def learning(
             columns=options.comma_list(columns) if columns else None,
             higher=options.comma_list(higher),
             lower=options.comma_list(lower),
-            jobs=jobs,
+            jobs=job.jobs,
         )
-        return praxigram.Analysis(study, (result, metrics) if metrics else (result,))
+        return praxigram.Analysis(study, (metrics, result) if metrics else (result,))
 
-    source = Source(inputs, format, column, names, prefer="runs")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="runs")

@@ -10,13 +10,16 @@ import typer
 from praxigram.cli import options
 from praxigram.cli.terminal import say, working
 from praxigram.errors import InputError
+from praxigram.wording import how_to_install
 
 if TYPE_CHECKING:
     from praxigram.live.trainer import Access
 
 _EXTRA = ("starlette", "uvicorn", "websockets")
 
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 for any.")]
+Port = Annotated[
+    int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on; 0 for any.")
+]
 
 
 def guide(
@@ -38,7 +41,7 @@ def guide(
         from praxigram.live.serving import serve
         from praxigram.readers import read
 
-        columns = options.pairs(column or [], "--column", "operator=Pilot")
+        columns = options.column_choices(column)
         study = read(*replay, format=format, columns=columns, prefer="steps") if replay else None
         say(f"  {omission}" for omission in (study.omissions if study else ()))
         serve(guidance_app(model, recordings=study), port=port, ready=_announce)
@@ -107,7 +110,7 @@ def fly(
 
 def _require_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
-        raise InputError('This command needs the extra `live`: pip install "praxigram[live]"')
+        raise InputError(f"This command needs the extra `live`. {how_to_install('live')}")
 
 
 def _announce(address: str) -> None:

@@ -7,7 +7,7 @@ import typer
 
 import praxigram
 from praxigram.cli import options, shortlisting
-from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.job import Job, with_job
 from praxigram.cli.terminal import working
 from praxigram.errors import InputError
 
@@ -22,28 +22,11 @@ _TABLES = {
     "recordings": "signals",
 }
 
-Constants = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="NAME=VALUE",
-        help="Change a constant of the metrics. Repeatable. The constants are max_speed (1000), "
-        "alert_window (15 s), response_window (15 s), manual_weight (1), add_weight (0.5), "
-        "monitor_weight (0.15), min_duration (20 s), min_alerts (1) and redundant_above (0.75).",
-    ),
-]
 
-
+@with_job
 def metrics(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
-    constants: Constants = None,
-    no_report: options.NoReport = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
+    job: Job,
+    constants: options.Constants = None,
 ) -> None:
     """Compute the seven performance metrics of each run from its logs."""
 
@@ -51,13 +34,12 @@ def metrics(
         result = praxigram.compute_metrics(study, **options.settings(constants))
         return praxigram.Analysis(study, (result,))
 
-    source = Source(inputs, format, column, names, prefer="events")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="events")
 
 
+@with_job
 def profile(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     basis: Annotated[
         str | None,
         typer.Option(
@@ -109,14 +91,8 @@ def profile(
     ideal: shortlisting.Ideal = None,
     require: shortlisting.Require = None,
     shortlist: shortlisting.Places = None,
-    constants: Constants = None,
-    no_report: options.NoReport = False,
+    constants: options.Constants = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
 ) -> None:
     """Find the kinds of run in logs, agents' scores, timed steps or any table of numbers."""
     basis = basis and basis.lower()
@@ -144,43 +120,35 @@ def profile(
             require=require or (),
             shortlist=shortlist,
             seed=seed,
-            jobs=jobs,
+            jobs=job.jobs,
             **counts,
         )
         return praxigram.Analysis(study, (measured, profiles) if measured else (profiles,))
 
-    source = Source(inputs, format, column, names, prefer=_TABLES.get(basis or "", "runs"))
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer=_TABLES.get(basis or "", "runs"))
 
 
+@with_job
 def assign(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", help="The profiles.json that `profile` wrote.")
     ],
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
-    no_report: options.NoReport = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
+    job: Job,
 ) -> None:
     """Place new runs in saved profiles, and say which fit none."""
     from praxigram.analyze.profiles import metrics_for
 
     file = options.model_file(model, "profiles.json")
     with working():
-        saved = _saved_profiles(file, inputs)
+        saved = _saved_profiles(file, job.inputs)
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         measured = metrics_for(saved, study)
-        placed = praxigram.assign_profiles(study, saved, metrics=measured, jobs=jobs)
+        placed = praxigram.assign_profiles(study, saved, metrics=measured, jobs=job.jobs)
         results = (measured, placed) if measured else (placed,)
         return praxigram.Analysis(study, results, other_files=(file,))
 
-    source = Source(inputs, format, column, names, prefer=_TABLES.get(saved.basis or "", "runs"))
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer=_TABLES.get(saved.basis or "", "runs"))
 
 
 def _saved_profiles(file: Path, inputs: list[Path]) -> "ProfileModel":

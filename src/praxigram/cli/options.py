@@ -55,6 +55,17 @@ Names = Annotated[
         help="A table that gives operators' names, by run or by pseudonym.",
     ),
 ]
+Constants = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Change a constant of the metrics. Repeatable. The constants are max_speed (1000), "
+        "alert_window (15 s), response_window (15 s), manual_weight (1), add_weight (0.5), "
+        "monitor_weight (0.15), min_duration (20 s), min_alerts (1), min_inputs (0) "
+        "and redundant_above (0.75).",
+    ),
+]
 References = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of each task's baseline and target.")
 ]
@@ -83,6 +94,11 @@ def settings(given: list[str] | None) -> dict[str, Any]:
     """The values of `--set`, as keywords."""
     named = pairs(given or [], "--set", "name=value")
     return {name.replace("-", "_"): value for name, value in named.items()}
+
+
+def column_choices(given: list[str] | None) -> dict[str, str]:
+    """The values of `--column`."""
+    return pairs(given or [], "--column", "operator=Pilot")
 
 
 def comma_list(text: str) -> list[str]:

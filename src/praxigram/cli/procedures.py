@@ -8,33 +8,26 @@ import typer
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.job import Job, with_job
 from praxigram.cli.terminal import say
 
 
+@with_job
 def skill(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
-    no_report: options.NoReport = False,
+    job: Job,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
 ) -> None:
     """Find who is skilled, what shows it and which steps are hard, from gaze, hands and head."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        return praxigram.Analysis(study, (praxigram.assess_skill(study, seed=seed, jobs=jobs),))
+        return praxigram.Analysis(study, (praxigram.assess_skill(study, seed=seed, jobs=job.jobs),))
 
-    source = Source(inputs, format, column, names, prefer="steps")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="steps")
 
 
+@with_job
 def task(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     manual: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Each right order in full (task, variant, step)."),
@@ -54,13 +47,7 @@ def task(
             "hotspots (all or difficult), features (3, 5 or 7) and global_features.",
         ),
     ] = None,
-    no_report: options.NoReport = False,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
 ) -> None:
     """Learn how each task is done from steps or labelled events, mistakes and all."""
 
@@ -71,14 +58,13 @@ def task(
         earlier = options.model_file(update, "task.json") if update else None
         chosen = checked(PrototypeOptions, options.settings(prototypes), source="--set")
         result = praxigram.learn_task(
-            study, manual=manual, earlier=earlier, seed=seed, jobs=jobs, **chosen.model_dump()
+            study, manual=manual, earlier=earlier, seed=seed, jobs=job.jobs, **chosen.model_dump()
         )
         others = options.files_among(manual, earlier)
         return praxigram.Analysis(study, (result,), other_files=others)
 
-    source = Source(inputs, format, column, names, prefer="steps")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
-    model = shlex.quote(str(output / "task.json"))
+    job.run(analyse, prefer="steps")
+    model = shlex.quote(str(job.output / "task.json"))
     say(
         [
             f"To check new runs: praxigram check {model} NEW-RUNS",
@@ -87,12 +73,12 @@ def task(
     )
 
 
+@with_job
 def check(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", help="The task.json that `task` wrote.")
     ],
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     task: Annotated[
         str | None,
         typer.Option(
@@ -101,12 +87,6 @@ def check(
             help="The model's task, for runs that name none of them.",
         ),
     ] = None,
-    no_report: options.NoReport = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
-    names: options.Names = None,
 ) -> None:
     """Check new runs against a task model: what was expected, and what went wrong."""
 
@@ -115,5 +95,4 @@ def check(
         result = praxigram.check_runs(study, file, task=task)
         return praxigram.Analysis(study, (result,), other_files=(file,))
 
-    source = Source(inputs, format, column, names, prefer="steps")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="steps")

@@ -6,12 +6,12 @@ import typer
 
 import praxigram
 from praxigram.cli import options
-from praxigram.cli.run import Source, run_analysis
+from praxigram.cli.job import Job, with_job
 
 
+@with_job
 def shape(
-    inputs: options.Inputs,
-    output: options.Output = options.DEFAULT_OUTPUT,
+    job: Job,
     extras: Annotated[
         str | None,
         typer.Option(
@@ -34,17 +34,13 @@ def shape(
         ),
     ] = "entropy",
     fps: Annotated[
-        float | None, typer.Option(help="Frames a second, for tracks that count frames.")
+        float | None,
+        typer.Option(metavar="NUMBER", help="Frames a second, for tracks that count frames."),
     ] = None,
     mirror: Annotated[
         bool, typer.Option("--mirror", help="Add each shape's mirror image to the data.")
     ] = False,
-    no_report: options.NoReport = False,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    format: options.Format = None,
-    column: options.ColumnChoices = None,
 ) -> None:
     """Model how a shape varies, from landmarks or a group's tracks, and how it answers a driver."""
 
@@ -58,9 +54,8 @@ def shape(
             fps=fps,
             mirror=mirror,
             seed=seed,
-            jobs=jobs,
+            jobs=job.jobs,
         )
         return praxigram.Analysis(study, (result,))
 
-    source = Source(inputs, format, column, prefer="tracks")
-    run_analysis(source, analyse, output, no_report=no_report, jobs=jobs, scheduler=scheduler)
+    job.run(analyse, prefer="tracks")

@@ -8,7 +8,6 @@ from praxigram.cli.options import comma_list, pairs
 from praxigram.errors import InputError
 from praxigram.wording import quoted
 
-_PANEL = "Shortlist"
 _EXAMPLE = "score=1,reflexes=0.5"
 
 Criteria = Annotated[
@@ -17,7 +16,6 @@ Criteria = Annotated[
         metavar="A=WEIGHT,B=WEIGHT",
         show_default="measures with a known better end",
         help="Rank by these standardised measures. A weight is negative where lower is better.",
-        rich_help_panel=_PANEL,
     ),
 ]
 Ideal = Annotated[
@@ -25,7 +23,6 @@ Ideal = Annotated[
     typer.Option(
         metavar="A=VALUE,B=VALUE",
         help="Rank by nearness to these values, in the measures' own units.",
-        rich_help_panel=_PANEL,
     ),
 ]
 Require = Annotated[
@@ -33,7 +30,6 @@ Require = Annotated[
     typer.Option(
         metavar='"A>=VALUE"',
         help="A limit that an operator's mean must meet. Repeatable.",
-        rich_help_panel=_PANEL,
     ),
 ]
 Places = Annotated[
@@ -43,7 +39,6 @@ Places = Annotated[
         metavar="N",
         show_default="a quarter of the class, at most 10",
         help="How many places the shortlist has.",
-        rich_help_panel=_PANEL,
     ),
 ]
 

@@ -48,7 +48,7 @@ def _notes(analysis: "Analysis") -> Iterator[str]:
     """How the input was read, and what the main results left out."""
     yield from analysis.notes
     yield from (f"No {name}. {each.reason}" for each in analysis.skipped for name in each.items)
-    yield from map(str, analysis.study.omissions)
+    yield from (str(each) for each in analysis.study.omissions if each.reason != "not data")
     several, told = len(analysis.results) > 1, set()
     for result in analysis.reading_order:
         if analysis.is_secondary(result) or analysis.is_aside(result):

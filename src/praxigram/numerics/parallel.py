@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from praxigram.errors import ClusterError, InputError
 from praxigram.numerics.progress import Advance, stage, stop_if_unwanted, watched
+from praxigram.wording import how_to_install
 
 if TYPE_CHECKING:
     from praxigram.numerics.cluster.connection import Cluster
@@ -137,7 +138,7 @@ def on_cluster(address: str) -> Iterator[None]:
         If the cluster cannot be reached or used, or is lost on the way.
     """
     if find_spec("distributed") is None:
-        raise ClusterError("A cluster needs Dask. Run: pip install 'praxigram[cluster]'")
+        raise ClusterError(f"A cluster needs the extra `cluster`. {how_to_install('cluster')}")
     from praxigram.numerics.cluster.connection import connected
 
     with connected(address) as cluster:

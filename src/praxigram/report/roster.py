@@ -104,7 +104,7 @@ class Roster:
         """The profile of each of these runs and how sure it is, if there are profiles."""
         if not self.profiles:
             return []
-        title = "Profile" if self.distinct else "Slice"
+        title = "Profile" if self.distinct else "Group"
         return [Column(title, self.badges(runs)), *self.sureness_columns(runs)]
 
     def sureness_columns(self, runs: pl.DataFrame) -> list[Column]:

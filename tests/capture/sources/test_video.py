@@ -211,5 +211,5 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch, name, library, module, 
     monkeypatch.setitem(sys.modules, library, None)
     monkeypatch.delitem(sys.modules, f"praxigram.capture.sources.{module}", raising=False)
     (tmp_path / name).touch()
-    with pytest.raises(InputError, match=rf"pip install 'praxigram\[{extra}\]'"):
+    with pytest.raises(InputError, match=rf'pip install "praxigram\[{extra}\]"'):
         seen(only(tmp_path))

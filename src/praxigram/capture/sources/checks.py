@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from praxigram.errors import InputError
-from praxigram.wording import counted
+from praxigram.wording import counted, how_to_install
 
 SMALLEST_SIDE = 32
 LARGEST_SIDE = 8192
@@ -22,9 +22,9 @@ def needing(extra: str, path: Path) -> Iterator[None]:
     except ImportError as error:
         system = ", which has no build for macOS and on Linux needs libusb-1.0"
         raise InputError(
-            f"{path} cannot be read without the extra '{extra}'"
+            f"{path} cannot be read without the extra `{extra}`"
             f"{system if extra == 'realsense' else ''} ({error}). "
-            f"Run: pip install 'praxigram[{extra}]'"
+            f"{how_to_install(extra)}"
         ) from error
 
 
