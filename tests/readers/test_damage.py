@@ -248,3 +248,18 @@ def test_half_a_character_in_a_model_is_refused(tmp_path):
     model["profiles"][0]["name"] = "\ud800"
     with pytest.raises(InputError, match="half of a Unicode character"):
         use_profiles(write(tmp_path, {"profiles-1.json": json.dumps(model).encode()}))
+
+
+@pytest.mark.parametrize(
+    ("camera", "cause"),
+    [
+        (CALIBRATION.replace("95", "1e308"), "lies beyond"),
+        (CALIBRATION.replace("[9", "[1e-320").replace(" 9,", " 1e-320,"), "repeat or lie"),
+        (CAMERA.replace("640", "1e-320"), "gaze_size cannot be used"),
+        (CAMERA + "#" * 100_000, "more than 100,000 bytes"),
+    ],
+    ids=["huge points", "tiny points", "tiny picture", "long file"],
+)
+def test_a_camera_file_past_its_limits_is_refused(camera, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        use_gaze(write(tmp_path, {"camera.toml": camera.encode(), "gaze.csv": GAZE.encode()}))

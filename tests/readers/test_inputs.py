@@ -58,6 +58,8 @@ def test_a_filled_template_names_the_pseudonyms(tmp_path):
     template.with_columns(name=pl.Series(["Ann", None])).write_csv(names)
     study = read(export, names=names)
     assert study.runs["operator"].to_list() == ["Ann", template["pseudonym"][1]]
+    assert "names_template.csv" in read(export).notes[0]
+    assert not any("names_template.csv" in note for note in study.notes)
     assert study.runs["started"][0] == "2023-11-15T12:00:00+00:00"
     assert names_template(read(pl.DataFrame({"run": [1], "operator": ["Ann"]}))) is None
     with pytest.raises(InputError, match="--names"):

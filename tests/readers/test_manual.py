@@ -47,3 +47,10 @@ def test_a_list_of_steps_is_enough(tmp_path):
 def test_bad_manuals_are_refused(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
         read(tmp_path, text)
+
+
+def test_one_misspelt_task_does_not_lose_its_step(tmp_path):
+    path = tmp_path / "manual.csv"
+    path.write_text("task,step\ntea,boil\nTea.,steep\ntea,pour\n")
+    with pytest.raises(InputError, match=r"line 3: the task 'Tea\.' has only this step"):
+        read_manual(path)

@@ -9,6 +9,7 @@ from praxigram.errors import InputError
 from praxigram.readers.tabular import Table, read_table
 from praxigram.study.columns import match_columns
 from praxigram.study.schema import SCHEMAS, Column, Schema
+from praxigram.study.spellings import plain_words
 from praxigram.wording import listed, quoted
 
 _SHARED = tuple(column for column in SCHEMAS["steps"].columns if column.name in ("task", "step"))
@@ -29,7 +30,7 @@ def read_manual(path: str | Path) -> pl.DataFrame:
     Raises
     ------
     InputError
-        If there is no step column, or a row has no step.
+        If there is no step column, a row has no step, or one row misspells its task.
     """
     table = read_table(Path(path))
     frame = _columns(table)
@@ -41,6 +42,7 @@ def read_manual(path: str | Path) -> pl.DataFrame:
         raise InputError(
             f"{table.name} has a header but no steps. Check that it was saved in full."
         )
+    _refuse_stray_spellings(frame, table)
     frame = frame.with_columns(col("variant").forward_fill().over("task"))
     for name, named in (
         ("task", col("task").count()),
@@ -49,6 +51,18 @@ def read_manual(path: str | Path) -> pl.DataFrame:
         if len(rows := frame.filter(col(name).is_null(), named > 0)["index"]):
             raise InputError(f"{table.place(rows[0])}: the {name} is empty, unlike below. Name it.")
     return frame.select("task", col("variant").fill_null("1"), "step")
+
+
+def _refuse_stray_spellings(frame: pl.DataFrame, table: Table) -> None:
+    """A slip in one row's task would take that step out of its right order."""
+    task = col("task")
+    twins = frame.drop_nulls("task").filter(task.n_unique().over(plain_words(task)) > 1)
+    strays = twins.filter(task.is_unique())
+    if strays.height:
+        raise InputError(
+            f"{table.place(strays['index'][0])}: the task {quoted(strays['task'][0])} has only "
+            "this step, and is spelled almost like another. Spell each task one way."
+        )
 
 
 def _columns(table: Table) -> pl.DataFrame:

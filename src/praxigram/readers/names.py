@@ -75,7 +75,8 @@ def apply_names(reading: Reading, path: Path) -> Reading:
     given = counted(named[_NAME].drop_nulls().n_unique(), "operator")
     kept = named.filter(pl.col(_NAME).is_null())["operator"].drop_nulls().n_unique()
     note = f"{path.name} names {given}" + (f", and leaves {kept:,} as logged." if kept else ".")
-    return Reading(tables, tuple(omissions), (*reading.notes, note))
+    notes = (earlier.removesuffix(pseudonyms.HOW_TO_NAME) for earlier in reading.notes)
+    return Reading(tables, tuple(omissions), (*notes, note))
 
 
 def names_template(study: Study) -> pl.DataFrame | None:

@@ -11,7 +11,7 @@ from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.folder_names import stem
 from praxigram.readers.keywords import Keywords, unknown_keywords
 from praxigram.readers.protocol import Reading, ReadOptions
-from praxigram.readers.pseudonyms import pseudonyms
+from praxigram.readers.pseudonyms import HOW_TO_NAME, pseudonyms
 from praxigram.readers.tabular import header_names, read_table
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
@@ -39,8 +39,7 @@ _RUN_SCHEMA = {
 }
 _NOTES = (
     "OpenMATB logs name no participant, so each log counts as a separate operator, under a "
-    "pseudonym made from its file name. To join one person's logs, fill in the output folder's "
-    "names_template.csv and run again with --names and that file.",
+    f"pseudonym made from its file name.{HOW_TO_NAME}",
     "OpenMATB has no simulation speed, paths, targets or fuel. Its own outcomes are hit rate, "
     "false alarms, response time, tracking and tank levels, without the automatic solver's work.",
 )
@@ -99,10 +98,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     omissions: list[Omission] = []
     found = read_each(_digest, dict.fromkeys(paths.values()), options, omissions, batch=_BATCH)
     runs, events, failures = [], [], []
-    given = {path.absolute(): path for path in files}
     for run, path in paths.items():
         if (digest := found[path]) is None:
-            failures.append(options.name(given[path]))
+            failures.append(options.name(path))
             continue
         runs.append({"run": run, "operator": operators[run], **digest[0]})
         events.append(digest[1].select(pl.lit(run).alias("run"), pl.all()))
@@ -121,14 +119,17 @@ def _is_log(path: Path) -> bool:
 
 def _name_runs(files: Sequence[Path]) -> dict[str, Path]:
     """Name each run after its file, with as many folders as it takes to tell namesakes apart."""
-    paths = sorted({path.absolute() for path in files})
+    given = {path.absolute(): path for path in files}
+    paths = sorted(given)
 
     def spellings(path: Path) -> list[str]:
         parts = (*path.parent.parts[1:], stem(path))
         return [*("/".join(parts[-n:]) for n in range(1, len(parts) + 1)), path.name, str(path)]
 
     uses = Counter(name for path in paths for name in set(spellings(path)))
-    return {next(name for name in spellings(path) if uses[name] == 1): path for path in paths}
+    return {
+        next(name for name in spellings(path) if uses[name] == 1): given[path] for path in paths
+    }
 
 
 def _digest(file: LogFile[None]) -> tuple[dict[str, object], pl.DataFrame] | None:

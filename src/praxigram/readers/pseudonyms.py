@@ -7,6 +7,12 @@ _DIGITS = 6
 PATTERN = rf"^op-[0-9a-f]{{{_DIGITS},}}$"
 """What every pseudonym looks like."""
 
+HOW_TO_NAME = (
+    " For real names, fill in the output folder's names_template.csv and run again with --names "
+    "and that file."
+)
+"""The end of a note on pseudonyms, until names are given."""
+
 
 def pseudonyms(runs: Iterable[str]) -> dict[str, str]:
     """Give each run id its own pseudonym. Should two collide, the later one is made longer.

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from praxigram.readers.pseudonyms import pseudonyms
+from praxigram.readers.pseudonyms import HOW_TO_NAME, pseudonyms
 from praxigram.wording import counted
 
 _DAY = 86_400_000  # ms
@@ -34,8 +34,7 @@ def identify_operators(simulations: pl.DataFrame) -> tuple[pl.DataFrame, list[st
     if grouped := unnamed.filter("placed").height:
         notes.append(
             f"DWR logged no name for {counted(grouped, 'run')}. Runs from one computer on one "
-            "day count as one operator, under a pseudonym. For real names, fill in the output "
-            "folder's names_template.csv and run again with --names and that file."
+            f"day count as one operator, under a pseudonym.{HOW_TO_NAME}"
         )
     if alone := unnamed.height - grouped:
         notes.append(
