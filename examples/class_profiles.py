@@ -22,4 +22,4 @@ profiles = praxigram.find_profiles(study, metrics=metrics)
 print(profiles)
 
 folder = sys.argv[1] if len(sys.argv) > 1 else "praxigram-results"
-praxigram.save(praxigram.Analysis(study, (metrics, profiles)), folder)
+praxigram.save(profiles, folder)

@@ -22,5 +22,5 @@ for step, start, end in run.select("step", "start", "end").iter_rows():
         print(f"{end:5.1f} s  ({view.skill.level}) Next: {view.advice.step}. {view.advice.text}")
 
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else "praxigram-results")
-praxigram.save(praxigram.Analysis(sewing.study, (learned,)), folder)
+praxigram.save(learned, folder, report=False)
 print(f"For the same in a browser: praxigram guide {folder / 'task.json'}")

@@ -12,4 +12,4 @@ print(skill)
 print(skill.difficulty.steps.select("task", "step", "class", "basis"))
 
 folder = sys.argv[1] if len(sys.argv) > 1 else "praxigram-results"
-praxigram.save(praxigram.Analysis(study, (skill,)), folder)
+praxigram.save(skill, folder)
