@@ -96,7 +96,7 @@ def class_steps(measured: Measured) -> Difficulty:
     curves = (
         values.drop_nulls("attempt")
         .group_by(*STEP, "basis", "attempt")
-        .agg(pl.col("value").mean(), runs=pl.len())
+        .agg(pl.col("value").sort().mean(), runs=pl.len())
         .select(*STEP, "attempt", _as_shown("value"), "runs")
         .sort(*STEP, "attempt")
     )
@@ -183,7 +183,7 @@ def _figures(values: pl.DataFrame, name: str) -> pl.DataFrame:
     samples = (
         values.with_columns(sample=pl.when(crowd).then("person").otherwise("run_row"))
         .group_by(*keys, "sample", maintain_order=True)
-        .agg(pl.col("value").mean())
+        .agg(pl.col("value").sort().mean())
     )
     found = means(samples, keys, pool=["task", "basis"])
     mean, error, freedom = (found[column].to_numpy() for column in ("mean", "error", "freedom"))
@@ -207,7 +207,8 @@ def _as_shown(name: str) -> pl.Expr:
 def _variation(units: pl.DataFrame) -> pl.DataFrame:
     """Every step, in the order in which it is usually first done, with its variation."""
     runs = units.group_by(*STEP, "run_row", maintain_order=True).agg(
-        pl.col("unit").min(), *(pl.col(feature).mean().alias(n) for n, feature in VARIED.items())
+        pl.col("unit").min(),
+        *(pl.col(feature).sort().mean().alias(n) for n, feature in VARIED.items()),
     )
     variation = (
         pl.when(pl.col(name).count() >= _FEWEST_RUNS, pl.col(name).mean() > 0)

@@ -102,7 +102,7 @@ def means(frame: pl.DataFrame, by: Sequence[str], *, pool: Sequence[str]) -> pl.
     borrowed = (shared - own).clip(0, _BORROWED)
     freedom = own + borrowed
     variance = (squares + borrowed * squares.sum().over(pool) / shared) / freedom
-    value = pl.col("value")
+    value = pl.col("value").sort()
     return (
         frame.drop_nulls("value")
         .group_by(by, maintain_order=True)

@@ -100,7 +100,7 @@ def _against_class(units: pl.DataFrame, trackers: pl.Series) -> pl.DataFrame:
     runs = (
         units.with_columns(columns)
         .group_by("operator", "run_row", maintain_order=True)
-        .agg(pl.col(*_FEATURES).mean())
+        .agg(pl.col(*_FEATURES).sort().mean())
     )
     runs = runs.with_columns(tracker=trackers.gather(runs["run_row"]))
     return runs.with_columns(_centred(runs, name) for name in _FEATURES).drop("tracker")
@@ -112,9 +112,11 @@ def _centred(runs: pl.DataFrame, name: str) -> pl.Series:
     Eye trackers differ in noise more than people do, so gaze is compared within each kind.
     """
     runs = runs if name.startswith("gaze") else runs.with_columns(tracker=pl.lit(""))
-    levels = runs.group_by("tracker", "operator", maintain_order=True).agg(pl.col(name).mean())
+    levels = runs.group_by("tracker", "operator", maintain_order=True).agg(
+        pl.col(name).sort().mean()
+    )
     usual = levels.group_by("tracker").agg(
-        usual=pl.when(pl.col(name).count() >= FEWEST_WEARERS).then(pl.col(name).mean())
+        usual=pl.when(pl.col(name).count() >= FEWEST_WEARERS).then(pl.col(name).sort().mean())
     )
     beside = runs.join(usual, on="tracker", how="left", nulls_equal=True, maintain_order="left")
     return (beside[name] - beside["usual"]).alias(name)
@@ -152,7 +154,7 @@ def _has(grade: str) -> pl.Expr:
 
 
 def _periods(runs: pl.DataFrame) -> pl.DataFrame:
-    levels = runs.group_by("operator").agg(pl.col(*_FEATURES).mean()).sort("operator")
+    levels = runs.group_by("operator").agg(pl.col(*_FEATURES).sort().mean()).sort("operator")
     return pl.concat(
         levels.select(
             "operator",

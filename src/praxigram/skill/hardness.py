@@ -70,7 +70,9 @@ def _by_run(units: pl.DataFrame) -> pl.DataFrame:
     return (
         units.drop_nulls("value")
         .group_by(*STEP, "run_row", maintain_order=True)
-        .agg(pl.col("operator", "person", "attempt", "stage").first(), pl.col("value").mean())
+        .agg(
+            pl.col("operator", "person", "attempt", "stage").first(), pl.col("value").sort().mean()
+        )
     )
 
 

@@ -58,7 +58,7 @@ def compare(
             _weighted(col("own")),
             _weighted(col("others")),
             col("spread").first(),
-            col("late_gap").mean(),
+            col("late_gap").sort().mean(),
             runs=n.sum(),
             tasks=pl.len().cast(pl.Float64),
             within=col("squares").sum(),
@@ -92,13 +92,14 @@ def _of_others(value: pl.Expr) -> pl.Expr:
 def _cells(observed: pl.DataFrame) -> pl.DataFrame:
     """Each operator on each shared task. The variance of `others` is `doubt` times a run's."""
     value, n, own = col("value"), col("n"), col("own")
+    # Polars sums a plain column of a group in no fixed order, and a sorted one always alike.
+    late, ordered = col("late").sort(), value.sort()
     peers = pl.len().over(_TASK) - 1
     return (
-        observed.lazy()
-        .filter(value.is_finite(), col("operator").is_not_null())
+        observed.filter(value.is_finite(), col("operator").is_not_null())
         .with_columns(late=pl.when("late").then(value))
         .group_by(*_TASK, "operator", maintain_order=True)
-        .agg(col("late").mean(), n=pl.len().cast(pl.Float64), own=value.mean(), sd=value.std(0))
+        .agg(late.mean(), n=pl.len().cast(pl.Float64), own=ordered.mean(), sd=ordered.std(0))
         .filter(peers > 0)
         .with_columns(
             squares=n * col("sd") ** 2,
@@ -115,7 +116,6 @@ def _cells(observed: pl.DataFrame) -> pl.DataFrame:
             .sqrt()
             .over("name")
         )
-        .collect()
     )
 
 

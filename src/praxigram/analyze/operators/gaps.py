@@ -139,7 +139,7 @@ def _of_times(skill: SkillResult) -> Iterator[pl.DataFrame]:
     steps = (
         skill.measured.units.filter(col("duration") > 0)
         .group_by("run_row", name="step", maintain_order=True)
-        .agg(value=col("duration").log().mean())
+        .agg(value=col("duration").log().sort().mean())
     )
     if steps.is_empty():
         return

@@ -97,7 +97,7 @@ def _ordered(
     keys, by = [-col("weaknesses"), col("runs") == 0], "name"
     if main:
         trait, runs = main
-        means = runs.group_by("operator").agg(col("value").mean())
+        means = runs.group_by("operator").agg(col("value").sort().mean())
         mean = col("operator").replace_strict(means["operator"], means["value"], default=None)
         keys.append(-mean if trait.better == "higher" else mean)
         by = f"{trait.title}, from the best"

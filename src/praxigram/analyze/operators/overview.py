@@ -56,7 +56,7 @@ def further_columns(sources: Sources) -> Iterator[pl.DataFrame]:
         for (code,), rows in standing.competency.partition_by("behaviour", as_dict=True).items():
             yield rows.select("operator", col("score").alias(f"competency_{code}"))
     for trait, runs in sources.measures():
-        yield runs.group_by("operator").agg(col("value").mean().alias(f"mean_{trait.name}"))
+        yield runs.group_by("operator").agg(col("value").sort().mean().alias(f"mean_{trait.name}"))
 
 
 def profile_column(placed: Placed) -> str:

@@ -56,7 +56,7 @@ def progress_of(runs: pl.DataFrame) -> pl.DataFrame:
     return (
         runs.drop_nulls(["operator", "trial", "value"])
         .group_by("operator", "trial", maintain_order=True)
-        .agg(own=col("value").mean())
+        .agg(own=col("value").sort().mean())
         .with_columns(
             others=pl.when(peers > 0).then((col("own").sum().over("trial") - col("own")) / peers)
         )

@@ -156,7 +156,7 @@ def _fitted(runs: pl.DataFrame, values: pl.Series, outsiders: Collection[str]) -
         fit,
         scores.fill_nan(None).with_columns(col("score", "low", "high").clip(0, 1)),
         pl.DataFrame({"task": tasks, "group": fit.task_group + 1, "ease": fit.ease}),
-        cells.agg(runs=pl.len(), clipped=col("value").mean()),
+        cells.agg(runs=pl.len(), clipped=col("value").sort().mean()),
     )
 
 

@@ -112,9 +112,9 @@ def _operators(runs: pl.DataFrame, *, paired: bool) -> pl.DataFrame:
         freedom -= trials - 1
     table = known.group_by("operator", maintain_order=True).agg(
         runs=pl.len(),
-        skill=skill.mean(),
-        squares=pl.col("own").pow(2).sum(),
-        measuring=pl.col("error").pow(2).mean(),
+        skill=skill.sort().mean(),
+        squares=pl.col("own").pow(2).sort().sum(),
+        measuring=pl.col("error").pow(2).sort().mean(),
     )
     counts, means = table["runs"].to_numpy(), table["skill"].to_numpy()
     reach = np.full(len(table), np.nan)

@@ -110,7 +110,7 @@ def _voted(
     tally = (
         places.with_columns(vote=pl.int_range(pl.len()).over("step") < POOL)
         .group_by("index")
-        .agg(votes=col("vote").sum().cast(pl.Int64), score=col("score").mean().round(9))
+        .agg(votes=col("vote").sum().cast(pl.Int64), score=col("score").sort().mean().round(9))
     )
     return described.join(tally, on="index", how="left").with_columns(col("votes").fill_null(0))
 

@@ -32,7 +32,7 @@ def hotspot_values(runs: TaskRuns, skill: SkillResult, features: Sequence[str]) 
     """
     units, wholes = (_of_task(t, runs.task) for t in (skill.measured.units, skill.measured.runs))
     local = [name for name in features if name in units.columns]
-    values = units.group_by(*_WHO, "step", maintain_order=True).agg(col(local).mean())
+    values = units.group_by(*_WHO, "step", maintain_order=True).agg(col(local).sort().mean())
     wholes = wholes.select(*_WHO, *(name for name in features if name not in local))
     for table in (wholes, runs.runs.select(_WHO).with_row_index()):
         values = values.join(table, on=_WHO, nulls_equal=True)
