@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from importlib.util import find_spec
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import Event, Semaphore, Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -186,10 +186,11 @@ def _on_threads(
 ) -> Generator[Outcome, None, None]:
     waiting, over = deque(enumerate(items)), Event()
     done: SimpleQueue[Outcome] = SimpleQueue()
+    room = Semaphore(2 * count)  # Values must not pile up behind a slow receiver.
 
     def work() -> None:
         with watched(over.is_set, on_step), suppress(IndexError):
-            while not over.is_set():
+            while room.acquire() and not over.is_set():
                 place, item = waiting.popleft()
                 try:
                     done.put(Outcome(place, function(item)))
@@ -210,9 +211,11 @@ def _on_threads(
             except Empty:
                 continue
             left -= 1
+            room.release()
             yield outcome
     finally:
         over.set()
+        room.release(count + 1)
         deadline = monotonic() + _GRACE
         for thread in filter(Thread.is_alive, threads):
             thread.join(max(deadline - monotonic(), 0))
