@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -30,8 +31,8 @@ def test_real_dwr_logs_give_the_expected_metrics_profiles_and_a_report(praxigram
     assert found[SEVEN].to_numpy() == pytest.approx(expected[SEVEN].to_numpy(), abs=1e-9)
     assert metrics.height + table(tmp_path / "excluded.csv").height == 253
     assert table(tmp_path / "candidates.csv").height == 30
-    for path in tmp_path.iterdir():
-        assert "host-0" not in path.read_text(), f"an address reached {path.name}"
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        assert b"host-0" not in path.read_bytes(), f"an address reached {path.name}"
 
 
 def test_the_demos_styles_are_recovered_from_its_logs(praxigram, tmp_path):
@@ -94,6 +95,7 @@ def test_results_inside_the_input_folder_are_not_read_back(praxigram, tmp_path):
         ("a,b\n1,2\n3,4\n", ["profile"], "Too few runs"),
         ("a,b\n1,2\n3,4\n", ["profile", "--k", "8-3"], "range such as 3-8"),
         ("a,b\n1,2\n3,4\n", ["profile", "--column", "Pilot"], "operator=Pilot"),
+        ("operator,task,score\na,x,1\n", ["metrics"], "try `praxigram competency`"),
     ],
 )
 def test_bad_input_exits_with_2_and_its_cause(praxigram, tmp_path, text, arguments, cause):
@@ -110,6 +112,19 @@ def test_assign_keeps_its_model_when_writing_beside_it(praxigram, tmp_path):
     praxigram("assign", out / "profiles.json", tmp_path / "new.csv", "-o", out)
     assert table(out / "assignments.csv")["nearest"].to_list() == [1] * 30 + [2] * 25 + [3] * 20
     assert (out / "profiles.json").exists()
+
+
+def test_the_next_class_leaves_no_table_of_the_last_beside_its_own(praxigram, tmp_path):
+    for name, seed in ("class", 0), ("new", 1):
+        three_groups(seed=seed)[0].write_csv(tmp_path / f"{name}.csv")
+    out = tmp_path / "out"
+    praxigram("profile", tmp_path / "class.csv", "-o", out, "--no-report")
+    first = {path.read_bytes() for path in out.glob("*.csv")}
+    praxigram("assign", out, tmp_path / "new.csv", "-o", out, "--no-report")
+    written = json.loads((out / "results.json").read_text())
+    assert written["kept"] == ["profiles.json"]
+    assert {path.name for path in out.glob("*.csv")} <= set(written["files"])
+    assert {path.read_bytes() for path in out.rglob("*.csv")} > first
 
 
 def test_published_crew_scores_give_the_expected_competencies(praxigram, data, tmp_path):
@@ -135,8 +150,8 @@ def test_atari_names_the_games_without_a_reference(praxigram, data, tmp_path):
 
 def test_real_assemblies_give_their_units_and_admit_the_confound(praxigram, data, tmp_path):
     said = praxigram("skill", data / "assembly", "-o", tmp_path)
-    assert "Duration falls with practice" in said
-    assert "Trial and task are confounded" in said
+    assert "Practice cannot be told from task" in said
+    assert "falls with practice" not in said
     assert table(tmp_path / "units.csv").height == 3458
     left_out = json.loads((tmp_path / "results.json").read_text())["left_out"]
     assert sum(o["count"] for o in left_out if o["kind"] == "row") == 4

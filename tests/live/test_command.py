@@ -31,4 +31,6 @@ def test_a_missing_extra(refusal, monkeypatch):
 
 def test_recordings_of_another_task(refusal, tmp_path):
     (tmp_path / "steps.csv").write_text("run,task,step\n1,coffee,grind\n")
-    assert "'coffee' cannot be replayed" in refusal("--replay", tmp_path / "steps.csv")
+    assert "lacks the task of the runs, which are of 'coffee'" in refusal(
+        "--replay", tmp_path / "steps.csv"
+    )

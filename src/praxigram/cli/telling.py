@@ -46,9 +46,11 @@ def _findings(analysis: "Analysis") -> Iterator[str]:
 
 def _notes(analysis: "Analysis") -> Iterator[str]:
     """How the input was read, and what the main results left out."""
+    from praxigram.study.omission import NOT_DATA
+
     yield from analysis.notes
     yield from (f"No {name}. {each.reason}" for each in analysis.skipped for name in each.items)
-    yield from (str(each) for each in analysis.study.omissions if each.reason != "not data")
+    yield from (str(each) for each in analysis.study.omissions if each.reason != NOT_DATA)
     several, told = len(analysis.results) > 1, set()
     for result in analysis.reading_order:
         if analysis.is_secondary(result) or analysis.is_aside(result):
