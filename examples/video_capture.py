@@ -24,4 +24,4 @@ print("Found:", captured.study.table("steps").select("start", "end", "x", "y"))
 print("Planted:", scene.truth.touches.select("start", "end", "x", "y"))
 
 folder = sys.argv[1] if len(sys.argv) > 1 else "praxigram-results"
-praxigram.save(praxigram.Analysis(captured.study, (captured,)), folder)
+praxigram.save(captured, folder)

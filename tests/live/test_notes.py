@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +65,9 @@ def test_what_is_typed_into_the_file_is_never_lost(model_file):
     with pytest.raises(InputError, match=r"task\.notes\.json"):
         notebook.note("tea", "fill", Note(text="Hot."))
     assert notebook.file.read_text() == "{broken"
+
+
+def test_notes_of_version_1_open():
+    model = Path(__file__).parents[1] / "formats" / "task-1.json"
+    Notebook(model, guide := Guide(model))
+    assert guide.step("t", "a").text == "Take care: it is hot."

@@ -41,7 +41,6 @@ class CaptureResult(Result):
 
     name = "capture"
     title = "Capture"
-    study_tables = ("runs", "steps", "signals")
 
     study: Study
     hotspots: pl.DataFrame

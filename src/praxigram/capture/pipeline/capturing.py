@@ -89,6 +89,7 @@ def capture_study(
         findings=tuple(findings(summary, steps, hotspots)),
         omissions=(*unread, *unnamed),
         study=study,
+        source=study,
         hotspots=hotspots,
         recordings=summary,
         snapshots=snapshots.head(MOST_SNAPSHOTS),
