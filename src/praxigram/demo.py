@@ -12,7 +12,7 @@ from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
 from praxigram.output.saving import analysis_files
 from praxigram.readers import read
-from praxigram.report import IndexEntry, render_index
+from praxigram.report import IndexEntry, preview, render_index
 from praxigram.simulation import simulate_agents, simulate_class, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
@@ -24,6 +24,8 @@ class _Demo:
     folder: str
     title: str
     summary: str
+    cover: str
+    """The section whose first chart stands on the front page."""
     make_input: Callable[[int], dict[str, bytes]]
 
 
@@ -37,6 +39,7 @@ _DEMOS = (
         "A class of UAV trainees",
         "Scripted operators of four styles fly search missions in Praxigram's simulator. "
         "The analysis sees only their logs.",
+        "profiles",
         lambda seed: _table_files(simulate_class(seed=seed)),
     ),
     _Demo(
@@ -44,6 +47,7 @@ _DEMOS = (
         "A benchmark of AI agents",
         "Four made-up agents and an idle baseline play five flood-response tasks, "
         "which a suite file describes. One run is missing and one crashed.",
+        "competency",
         lambda seed: _table_files(simulate_agents(seed=seed)) | {"suite.toml": SUITE_FILE.encode()},
     ),
     _Demo(
@@ -51,6 +55,7 @@ _DEMOS = (
         "People learning a sewing machine",
         "Eight simulated people repeat two tasks, with their gaze, hand and head recorded. "
         "Each has habits of their own, and makes slips.",
+        "difficulty",
         lambda seed: _table_files(simulate_sewing(seed=seed).study),
     ),
     _Demo(
@@ -58,6 +63,7 @@ _DEMOS = (
         "A dog and a flock",
         "A simulated dog drives simulated sheep around a field. The model learned from their "
         "tracks lets you chase the flock yourself.",
+        "mean-shape",
         lambda seed: _table_files(simulate_herding(seed=seed)),
     ),
 )
@@ -73,10 +79,8 @@ def run_demo(
         demo: analysis_files(analysis, report=report, jobs=jobs)
         for demo, (_, analysis) in studies.items()
     }
-    entries = [
-        IndexEntry(demo.title, demo.summary, f"{demo.folder}/{REPORT}", analysis.headlines)
-        for demo, (_, analysis) in studies.items()
-    ]
+    entries = [_entry(demo, analysis, report=report) for demo, (_, analysis) in studies.items()]
+    page = {REPORT: render_index(entries).encode()} if report else {}
     for demo, (files, summary) in outputs.items():
         publish(
             folder / demo.folder, {**studies[demo][0], **files}, made_by=["demo"], summary=summary
@@ -86,9 +90,14 @@ def run_demo(
         "settings": {"seed": seed},
         "findings": {demo.folder: e.findings for demo, e in zip(_DEMOS, entries, strict=True)},
     }
-    page = {REPORT: render_index(entries).encode()} if report else {}
     publish(folder, page, made_by=["demo"], summary=overview)
     return entries
+
+
+def _entry(demo: _Demo, analysis: Analysis, *, report: bool) -> IndexEntry:
+    sections, cover = preview(analysis, demo.cover) if report else ([], None)
+    href = f"{demo.folder}/{REPORT}"
+    return IndexEntry(demo.title, demo.summary, href, analysis.headlines, sections, cover)
 
 
 def _analysed(demo: _Demo, seed: int, jobs: int | None) -> tuple[dict[str, bytes], Analysis]:

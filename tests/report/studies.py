@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.analyze import analyze_study
+from praxigram.report.blocks import within
 from praxigram.report.contents import report_sections
 from praxigram.study import Study
 
@@ -50,6 +51,10 @@ def section(analysis, name):
 
 def block(analysis, name, kind):
     return next(one for one in section(analysis, name).blocks if isinstance(one, kind))
+
+
+def finding(analysis, kind):
+    return next(one for one in within(section(analysis, "findings").blocks) if type(one) is kind)
 
 
 def cells(table, title):

@@ -3,20 +3,8 @@ import pytest
 from playwright.sync_api import expect
 
 from praxigram.report import render_report
+from tests.report.flaws import flaws
 from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, with_result
-
-CLIPPED_LABELS = """() => [...document.querySelectorAll(".chart text")].filter((text) => {
-  const inner = text.getBoundingClientRect(), outer = text.closest("svg").getBoundingClientRect();
-  return inner.left < outer.left - 1 || inner.right > outer.right + 1
-    || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
-}).map((text) => text.textContent)"""
-
-
-def scroll_through(page):
-    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-    for chart in page.locator(".chart").all():
-        chart.evaluate("chart => chart.scrollIntoView()")
-        chart.locator("svg .role-mark > *").first.wait_for(state="attached")
 
 
 def column(page, section, title):
@@ -32,17 +20,8 @@ def visit(open_html, classroom):
     assert seen.errors == []
 
 
-def test_every_chart_is_drawn_whole_on_a_phone(visit):
-    page = visit.page
-    assert page.locator(".chart:not(.drawn)").count() > 0
-    scroll_through(page)
-    expect(page.locator(".chart:not(.drawn)")).to_have_count(0)
-    expect(page.locator("#evidence .chart.drawn")).to_have_count(4)
-    assert page.evaluate(CLIPPED_LABELS) == []
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
-
-
 def test_printing_draws_the_charts_that_were_never_seen(visit):
+    assert visit.page.locator(".chart:not(.drawn)").count() > 0
     visit.page.evaluate("""() => addEventListener("afterprint", () => {
       window.undrawn = document.querySelectorAll(".chart:not(.drawn)").length;
     })""")
@@ -66,7 +45,7 @@ def test_runs_sort_from_the_keyboard_and_filter(visit, classroom):
 
 def test_the_picker_and_the_names_show_one_operator(visit, classroom):
     page, metrics = visit.page, classroom["metrics"].table
-    page.locator("#operators").get_by_role("link", name="trainee-03").click()
+    page.get_by_label("Operators", exact=True).get_by_role("link", name="trainee-03").click()
     expect(page.locator("#operator .panel > p").first).to_contain_text("trainee-03 has")
     page.locator("#operator select").select_option("trainee-05")
     runs = metrics.filter(operator="trainee-05").sort("trial")["run"].to_list()
@@ -91,7 +70,7 @@ def test_awkward_names_stay_text(open_html):
     analysis = table_analysis(AWKWARD_MEASURES, operators=AWKWARD_OPERATORS)
     visit = open_html(render_report(analysis), width=390)
     page = visit.page
-    scroll_through(page)
+    assert flaws(visit, panels=1) == []
     assert page.locator("#operator option").all_text_contents() == sorted(AWKWARD_OPERATORS)
     for place, name in enumerate(sorted(AWKWARD_OPERATORS)):
         page.locator("#operator select").select_option(index=place)
@@ -99,6 +78,5 @@ def test_awkward_names_stay_text(open_html):
     labels = page.locator("#profiles .chart").first.locator("text").all_text_contents()
     assert set(AWKWARD_MEASURES[:-1]) <= set(labels)
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
-    assert page.evaluate(CLIPPED_LABELS) == []
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert (visit.requests, visit.errors) == ([], [])

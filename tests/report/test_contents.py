@@ -8,35 +8,78 @@ from hypothesis import strategies as st
 
 from praxigram.analyze import Analysis
 from praxigram.report import IndexEntry, render_index, render_report
-from praxigram.report.blocks import Cards, Picker, Table
+from praxigram.report.blocks import (
+    Cards,
+    Details,
+    Note,
+    Picker,
+    Place,
+    Section,
+    Table,
+    Topic,
+    within,
+)
 from praxigram.report.contents import report_sections
 from praxigram.report.formatting import decimals_for, label_lines, number
 from praxigram.report.roster import roster_of
+from praxigram.report.sections import glossary
 from praxigram.study import Study
-from tests.report.studies import block, cells, log_analysis, table_analysis, with_result
+from tests.report.studies import block, cells, log_analysis, section, table_analysis, with_result
 
 
 def ids(analysis):
-    uses = {"paths", "shortlist", "strays"}
-    return " ".join(one.id for one in report_sections(analysis) if one.id not in uses)
+    return " ".join(one.id for one in report_sections(analysis) if one.id != "strays")
 
 
 def test_sections_come_in_the_readers_order(classroom):
     assert ids(classroom) == (
-        "findings profiles evidence operators measures runs selection "
-        "shape left-out settings"
+        "findings operators profiles evidence paths shortlist learning competency-from-metrics "
+        "tasks-from-labelled-events measures runs selection shape terms left-out settings"
     )
+
+
+def test_groups_that_are_no_profiles_come_after_the_other_results(classroom):
+    profiles = classroom["profiles"]
+    model = profiles.model.model_copy(update={"verdict": "none"})
+    evidence = replace(profiles.evidence, verdict="none")
+    analysis = with_result(classroom, "profiles", model=model, evidence=evidence)
+    assert "operators shortlist learning profiles evidence paths" in ids(analysis)
+
+
+def test_each_topic_of_the_findings_leads_to_its_section_and_folds_no_lone_finding(classroom):
+    topics = [one for one in section(classroom, "findings").blocks if isinstance(one, Topic)]
+    homes = {topic.title: topic.section for topic in topics}
+    assert (homes["Profiles"], homes["Metrics"]) == ("profiles", "measures")
+    folds = [one for one in within(topics) if isinstance(one, Details)]
+    assert min(len(fold.blocks[0].items) for fold in folds) > 1
+
+
+def test_the_terms_are_those_that_the_page_uses():
+    deep = Details("More", [Picker("p", "Task", [("a", [Note("By IQM (p = 0.02), a model.")])])])
+    (terms,) = glossary.sections([Section("a", "A", Place.RESULTS, [deep])])
+    assert [term for term, _ in terms.blocks[0].items] == ["IQM (interquartile mean)", "p"]
+    assert not list(glossary.sections([Section("a", "A", Place.RESULTS, [Note("A model.")])]))
+
+
+def test_many_files_are_named_by_their_folder_alone(tmp_path):
+    analysis = log_analysis([30, 40])
+    files = tuple(tmp_path / "spring" / week / name for week in "ab" for name in "xy")
+    page = render_report(replace(analysis, study=Study(files=files, **analysis.study.tables)))
+    assert "From 4 files in “spring”" in page
+    assert tmp_path.name not in page
 
 
 def test_a_table_without_operators_has_no_section_on_them():
     analysis = table_analysis(["a", "b", "c"])
-    assert ids(analysis) == "findings profiles evidence measures runs selection left-out settings"
+    assert ids(analysis) == (
+        "findings profiles evidence shortlist measures runs selection terms left-out settings"
+    )
     assert "Simulated data" not in render_report(analysis)
 
 
 def test_metrics_alone_say_why_there_are_no_profiles():
     analysis = log_analysis([30, 40])
-    assert ids(analysis) == "findings operators measures runs left-out settings"
+    assert not {"profiles", "evidence", "selection"} & set(ids(analysis).split())
     assert "There are no profiles. Too few runs" in render_report(analysis)
 
 
@@ -68,7 +111,7 @@ def test_each_run_shows_its_own_metrics_and_profile(classroom):
 
 def test_operators_means_agree_with_the_saved_table(classroom):
     saved = classroom["metrics"].operators
-    table = block(classroom, "operators", Table)
+    (table,) = block(classroom, "operators", Details).blocks
     names = [cell.text for cell in cells(table, "Operator")]
     shown = [text for _, text in sorted(zip(names, cells(table, "Reflexes"), strict=True))]
     assert [float(text) for text in shown] == pytest.approx(saved["reflexes"].to_list(), abs=0.0051)
@@ -125,4 +168,4 @@ def test_a_written_number_reads_back_within_its_rounding(values):
 def test_a_label_takes_two_short_lines_at_most(text):
     lines = label_lines(text, 14)
     assert len(lines) <= 2
-    assert max(map(len, lines)) <= 14
+    assert max(map(len, lines)) <= 16

@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 
 import praxigram
 from praxigram import Study
+from praxigram.analyze import analyze_study
 from praxigram.competency.performance import summarize_performance
-from praxigram.report.blocks import Cards, Note, Picker
+from praxigram.report.blocks import Cards, Chart, Note, Picker, within
 from praxigram.report.charts.axes import axis_for
 from praxigram.report.sections.performance import pictures, sections
 from praxigram.report.sections.performance.files import file_stems
+from praxigram.simulation import simulate_agents
 
 TREE = "crew/synthetic/logs_3seeds_legacy_names"
 EXPECTED = "crew/synthetic/expected_for_legacy_names"
@@ -153,8 +155,23 @@ def test_an_operator_keeps_its_colour_where_another_is_absent():
     assert both[0]["color"] != both[1]["color"] == one[0]["color"]
 
 
+def sections_of(result):
+    return sections(result, praxigram.Analysis(result.source, (result,)))
+
+
+def test_operators_stand_in_the_order_of_their_competency():
+    analysis = analyze_study(simulate_agents(), jobs=1)
+    ranked = list(analysis["competency"].operators)
+    assert ranked != sorted(ranked)
+    scores, each_task, *_ = sections(analysis["performance"], analysis)
+    assert [column.title for column in scores.blocks[0].columns[1:]][: len(ranked)] == ranked
+    bars = next(one for one in within(each_task.blocks) if isinstance(one, Chart)).spec
+    names = [row["text"] for row in bars["layer"][-2]["data"]["values"]]
+    assert names[1 : len(ranked) + 1] == ranked
+
+
 def test_the_report_sets_score_against_tokens_and_calls():
-    _, each_task, _ = sections(benchmark("ab", ["t"]), None)
+    _, each_task, _ = sections_of(benchmark("ab", ["t"]))
     (picker,) = (block for block in each_task.blocks if isinstance(block, Picker))
     cards = picker.panels[0][1][0]
     assert isinstance(cards, Cards)
@@ -168,7 +185,7 @@ def test_the_report_sets_score_against_tokens_and_calls():
 
 def test_the_report_of_many_tasks_is_cut_short_and_says_so():
     scores = pl.DataFrame({"task": [f"t{n}" for n in range(1000)], "operator": "a", "score": 1})
-    table, each_task = sections(summarize_performance(Study(scores=scores)), None)
+    table, each_task = sections_of(summarize_performance(Study(scores=scores)))
     assert "300 of the 1,000 tasks" in table.blocks[0].note
     assert isinstance(each_task.blocks[-1], Note)
     assert "100 of the 1,000 tasks" in each_task.blocks[-1].text

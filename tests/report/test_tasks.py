@@ -10,13 +10,14 @@ from praxigram import Study
 from praxigram.analyze import Analysis
 from praxigram.report import render_report
 from praxigram.report.blocks import Chart, Details, Note, Paragraph
-from praxigram.report.charts.diagram import text_width, wrapped
+from praxigram.report.charts.axes import text_width
+from praxigram.report.charts.diagram import wrapped
 from praxigram.report.charts.flow import Move, lanes_of
 from praxigram.report.charts.precedence import arrange, crossings, precedence_chart, rules_among
 from praxigram.report.sections.task import lists, order, states
 from praxigram.report.sections.task.view import TaskView
 from praxigram.tasks.learn import learn_task
-from tests.report.test_browser import CLIPPED_LABELS, scroll_through
+from tests.report.flaws import flaws
 
 HOSTILE = ["<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "{{7*7}} datum.x", "END"]
 quick = settings(max_examples=40, deadline=None, derandomize=True)
@@ -144,12 +145,6 @@ def test_hostile_names_stay_text_and_fit_a_phone(open_html):
     study = study_of(**{"</template><b>": runs, "plain": ["ab"]})
     analysis = Analysis(study, (learn_task(study, jobs=1),))
     seen = open_html(render_report(analysis), width=390)
-    scroll_through(seen.page)
+    assert flaws(seen) == []
     assert f"1. {HOSTILE[0]}" in seen.page.locator("#tasks svg text").all_text_contents()
     assert seen.page.locator("#tasks :is(img, b, i)").count() == 0
-    assert seen.page.evaluate(CLIPPED_LABELS) == []
-    assert seen.page.evaluate("document.documentElement.scrollWidth") == 390
-    seen.page.select_option("#task-models select", "plain")
-    scroll_through(seen.page)
-    assert "a" in seen.page.locator("#tasks svg text").all_text_contents()
-    assert (seen.errors, seen.requests) == ([], [])

@@ -17,7 +17,7 @@ from praxigram.report.blocks import (
     Table,
     Verdict,
 )
-from tests.report.studies import block, cells, planted_study, section, with_result
+from tests.report.studies import block, cells, finding, planted_study, section, with_result
 
 
 def profiled(study, **options):
@@ -49,14 +49,14 @@ def noise():
 
 
 def test_the_verdict_leads_and_is_not_repeated(planted):
-    verdict, first = section(planted, "findings").blocks[0], planted["profiles"].findings[0]
+    verdict, first = finding(planted, Verdict), planted["profiles"].findings[0]
     assert (verdict.level, verdict.title) == ("clear", "Clear profiles.")
     assert f"{verdict.title} {verdict.text}" == first
-    assert block(planted, "findings", Bullets).items == list(planted.findings[1:])
+    assert finding(planted, Bullets).items == list(planted.findings[1:])
 
 
 def test_without_distinct_profiles_the_cards_are_only_groups(noise):
-    assert block(noise, "findings", Verdict).title == "No distinct profiles."
+    assert finding(noise, Verdict).title == "No distinct profiles."
     assert block(noise, "profiles", Banner).title == "Not kinds of operator."
     assert all(
         "group" in str(card.blocks) and "profile" not in str(card.blocks)
@@ -70,9 +70,9 @@ def test_a_figure_just_short_of_its_threshold_is_not_written_as_reaching_it(plan
         stability=pl.Series([0.749, 0.75, 1]), separation=pl.Series([3.99, 4, 9]), neighbour=3
     )
     cards = block(with_result(planted, "profiles", profiles=profiles), "profiles", Cards).cards
-    assert [[value for _, value in card.blocks[1].items] for card in cards[:2]] == [
-        ["unstable (0.74 out of 1)", "shades into profile 3 (3.9 SD)"],
-        ["stable (0.75 out of 1)", "well clear of profile 3 (4.0 SD)"],
+    assert [[value for _, value in card.blocks[2].items] for card in cards[:2]] == [
+        ["unstable (0.74 out of 1)", "shades into profile 3 (3.9\xa0SD)"],
+        ["stable (0.75 out of 1)", "well clear of profile 3 (4.0\xa0SD)"],
     ]
 
 
@@ -128,15 +128,15 @@ def test_new_runs_are_counted_in_each_saved_profile(planted):
     assert counts == ["2 new runs (22%) by 2 operators"] * 3
     reasons = cells(block(analysis, "strays", Table), "Why it does not fit")
     assert reasons[2] == "a is too high for the nearest"
-    assert block(analysis, "findings", Bullets).items == list(analysis.findings)
+    assert finding(analysis, Bullets).items == list(analysis.findings)
     assert 'id="operators"' in render_report(analysis)
 
 
 def test_placing_runs_in_groups_leads_with_the_warning(noise):
     analysis = assigned(noise.study, noise)
-    verdict = block(analysis, "findings", Verdict)
+    verdict = finding(analysis, Verdict)
     assert verdict.level == "none"
-    assert verdict.text not in block(analysis, "findings", Bullets).items
+    assert verdict.text not in finding(analysis, Bullets).items
 
 
 def test_placed_logs_keep_their_metrics(classroom):

@@ -4,6 +4,7 @@ It is made in two steps. `contents` turns an analysis into sections of plain blo
 sets those in autoescaped templates, with the styles and scripts inlined.
 """
 
-from praxigram.report.page import IndexEntry, render_index, render_report
+from praxigram.report.index import IndexEntry, preview, render_index
+from praxigram.report.page import render_report
 
-__all__ = ["IndexEntry", "render_index", "render_report"]
+__all__ = ["IndexEntry", "preview", "render_index", "render_report"]

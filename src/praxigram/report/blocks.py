@@ -4,7 +4,7 @@ Each block is drawn by the macro of its name in `templates/blocks.html`.
 """
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any, Literal, TypeAlias
@@ -83,9 +83,10 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Terms:
-    """Terms, each with its meaning or value."""
+    """Terms, each with its meaning or value, in `columns` where there is room."""
 
     items: Sequence[tuple[str, str]]
+    columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -193,6 +194,15 @@ class Details:
 
 
 @dataclass(frozen=True)
+class Topic:
+    """Blocks with a heading at their side, which leads to a section if it names one."""
+
+    title: str
+    blocks: Sequence["Block"]
+    section: str = ""
+
+
+@dataclass(frozen=True)
 class Picker:
     """Panels, of which the reader sees one at a time."""
 
@@ -217,14 +227,28 @@ Block: TypeAlias = (
     | Table
     | Cards
     | Details
+    | Topic
     | Picker
 )
+
+
+def within(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Each block, followed by those that it holds."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Details | Topic):
+            yield from within(block.blocks)
+        elif isinstance(block, Cards):
+            yield from within([inner for card in block.cards for inner in card.blocks])
+        elif isinstance(block, Picker):
+            yield from within([inner for _, panel in block.panels for inner in panel])
 
 
 class Place(IntEnum):
     """Where a section stands in the report, whichever analysis it comes from."""
 
     FINDINGS = auto()
+    LEAD = auto()
     RESULTS = auto()
     OPERATORS = auto()
     CROSSED = auto()
@@ -232,6 +256,7 @@ class Place(IntEnum):
     RUNS = auto()
     METHOD = auto()
     ASIDE = auto()
+    TERMS = auto()
     APPENDIX = auto()
 
 

@@ -1,6 +1,7 @@
 """Which sections a report has, and in what order."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.report.blocks import Section, Spec
+from praxigram.report.blocks import Place, Section, Spec
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
     appendix,
@@ -22,6 +23,7 @@ from praxigram.report.sections import (
     competency,
     findings,
     folding,
+    glossary,
     learning,
     metrics,
     operators,
@@ -44,9 +46,12 @@ from praxigram.tasks import CheckResult, TaskResult
 
 
 def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[Section]:
-    yield from profiles.sections(result, analysis)
-    for use in (outside_label, paths, shortlist):
-        yield from use.sections(result)
+    own = [*profiles.sections(result, analysis), *outside_label.sections(result)]
+    for section in (*own, *paths.sections(result)):
+        # Groups that are no profiles describe the runs, and must not lead the reader's way.
+        behind = result.evidence.verdict == "none" and section.place == Place.RESULTS
+        yield replace(section, place=Place.CROSSED) if behind and not result.basis else section
+    yield from shortlist.sections(result)
 
 
 _REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
@@ -110,14 +115,20 @@ def report_sections(analysis: Analysis) -> list[Section]:
     A part that cannot be drawn is named among the findings, and does not cost the others.
     """
     analysis, attempt = with_operators(analysis), Attempts()
-    parts = [
-        attempt(f"pages for “{result.heading}”", partial(result_sections, result, analysis))
+    drawn = [
+        (
+            result,
+            attempt(f"pages for “{result.heading}”", partial(result_sections, result, analysis))
+            or [],
+        )
         for result in analysis.reading_order
     ]
-    parts.append(attempt("pages for the runs", partial(_joined_sections, analysis)))
+    joined = attempt("pages for the runs", partial(_joined_sections, analysis)) or ()
+    body = sorted([*(each for _, own in drawn for each in own), *joined], key=lambda one: one.place)
     told = analysis.lacking(attempt.skipped)
-    parts += [[findings.opening(told)], list(appendix.sections(told))]
-    return sorted((each for part in parts for each in part or ()), key=lambda each: each.place)
+    homes = [(result, one.id) for one in body for result, own in drawn if own and own[0] is one]
+    opening = findings.opening(told, homes)
+    return [opening, *body, *glossary.sections([opening, *body]), *appendix.sections(told)]
 
 
 def result_sections(result: Result, analysis: Analysis) -> list[Section]:

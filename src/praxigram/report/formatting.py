@@ -12,6 +12,7 @@ MISSING = "–"
 
 _MOST_DECIMALS = 8
 _LONGEST_CELL = 200
+_SPARE_LETTERS = 2
 
 
 def decimals_for(values: Iterable[float | None]) -> int:
@@ -65,17 +66,24 @@ def shortened(text: str, most: int = _LONGEST_CELL) -> str:
 def label_lines(text: str, width: int) -> list[str]:
     """Fit a name into at most two lines of a chart, breaking between its words if it can.
 
+    A word that is a little too long is kept whole.
+
     >>> label_lines("NumberOfPACs", 14), label_lines("SelectByHotkeys", 14)
     (['NumberOfPACs'], ['SelectBy', 'Hotkeys'])
+    >>> label_lines("Communications", 12), label_lines("Agent Transportation", 12)
+    (['Communications'], ['Agent', 'Transportation'])
     """
     text = shortened(" ".join(text.split()), 2 * width)
     if len(text) <= width:
         return [text]
+    most = width + _SPARE_LETTERS
     breaks = [
         place
-        for place in range(len(text) - width, width + 1)
-        if text[place - 1] in " _." or (text[place - 1].islower() and text[place].isupper())
+        for place in range(max(len(text) - most, 1), min(most + 1, len(text)))
+        if text[place - 1] in " _.-/" or (text[place - 1].islower() and text[place].isupper())
     ]
+    if not breaks and len(text) <= most:
+        return [text]
     place = min(breaks, key=lambda place: abs(2 * place - len(text)), default=width)
     return [text[:place].strip(), text[place:]]
 

@@ -2,8 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -11,24 +10,15 @@ import jinja2
 
 from praxigram._version import __version__
 from praxigram.analyze import Analysis
-from praxigram.report.blocks import Block, Cards, Details, Section, Widget
+from praxigram.report.blocks import Section, Widget, within
 from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
 from praxigram.report.contents import report_sections, report_title
 from praxigram.report.formatting import shortened
-from praxigram.wording import counted, listed
+from praxigram.wording import counted, listed, named
 
 _SCRIPTS = ("charts.js", "tables.js", "page.js")
-
-
-@dataclass(frozen=True)
-class IndexEntry:
-    """One report on the demo's front page. `href` is its path from that page."""
-
-    title: str
-    summary: str
-    href: str
-    findings: Sequence[str]
+_MOST_NAMED = 3
 
 
 def render_report(analysis: Analysis) -> str:
@@ -37,49 +27,36 @@ def render_report(analysis: Analysis) -> str:
     The same analysis always gives the same text. Long tables are cut short, and say so.
     """
     return render_sections(
-        report_sections(analysis), analysis.inputs, heading=report_title(analysis)
+        report_sections(analysis), _inputs(analysis), heading=report_title(analysis)
     )
 
 
-def render_sections(
-    sections: Sequence[Section], inputs: Sequence[str] = (), heading: str = "Report"
-) -> str:
+def render_sections(sections: Sequence[Section], inputs: str = "", heading: str = "Report") -> str:
     """Set sections in one HTML document, with the scripts of the widgets that they hold."""
-    kinds = sorted({kind for section in sections for kind in _widget_kinds(section.blocks)})
+    blocks = within([block for section in sections for block in section.blocks])
+    kinds = sorted({block.kind for block in blocks if isinstance(block, Widget)})
     widgets = [_asset(f"{kind}.js") for kind in kinds]
-    return _render(
+    return render_page(
         "report.html",
         scripts=[vega_bundle(), "\n".join(map(_asset, _SCRIPTS)), *widgets],
         sections=sections,
-        inputs=_inputs(inputs),
+        inputs=inputs,
         theme=THEME,
         heading=heading,
     )
 
 
-def _widget_kinds(blocks: Sequence[Block]) -> Iterator[str]:
-    for block in blocks:
-        if isinstance(block, Widget):
-            yield block.kind
-        elif isinstance(block, Details):
-            yield from _widget_kinds(block.blocks)
-        elif isinstance(block, Cards):
-            for card in block.cards:
-                yield from _widget_kinds(card.blocks)
+def _inputs(analysis: Analysis) -> str:
+    """The files by name, or many of them by the last folder that they share."""
+    names = analysis.inputs
+    if len(names) <= _MOST_NAMED:
+        return listed(shortened(name, 80) for name in names)
+    shared = analysis.study.files[0].absolute().parents[names[0].count("/")].name
+    return counted(len(names), "file") + (f" in {named(shortened(shared, 80))}" if shared else "")
 
 
-def _inputs(names: Sequence[str]) -> str:
-    if len(names) > 3 and any("/" in name for name in names):
-        return counted(len(names), "file")
-    return listed((shortened(name, 80) for name in names), most=3)
-
-
-def render_index(entries: Sequence[IndexEntry]) -> str:
-    """Give the demo's front page, which leads to the report of each simulated study."""
-    return _render("index.html", scripts=[], entries=entries)
-
-
-def _render(template: str, *, scripts: list[str], **content: object) -> str:
+def render_page(template: str, *, scripts: list[str], **content: object) -> str:
+    """Fill a template, and allow the page only these scripts."""
     page = _templates().get_template(template)
     text = page.render(
         policy=_policy(scripts),

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from praxigram.numerics.parallel import worker_count
 from praxigram.numerics.progress import stage
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.svg import is_placed, svg_of
-from praxigram.report.charts.theme import themed
+from praxigram.report.charts.svg import drawing
 
 SCALE = 1.5
 """The pixels of a picture to one pixel of its chart."""
@@ -31,19 +30,11 @@ def render_pictures(specs: Mapping[str, Spec], *, jobs: int | None = None) -> di
         return {}
     drawn = {}
     with stage("Drawing the pictures", len(distinct)) as advance:
-        pictures = _rasterised(map(_svg, distinct.values()), workers)
+        pictures = _rasterised(map(drawing, distinct.values()), workers)
         for key, picture in zip(distinct, pictures, strict=True):
             drawn[key] = picture
             advance()
     return {name: drawn[id(spec)] for name, spec in specs.items()}
-
-
-def _svg(spec: Spec) -> str:
-    import vl_convert
-
-    if is_placed(spec):
-        return svg_of(spec)
-    return vl_convert.vegalite_to_svg(themed(spec), allowed_base_urls=[])
 
 
 def _rasterised(drawings: Iterable[str], workers: int) -> Iterator[bytes]:

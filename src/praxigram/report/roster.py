@@ -14,7 +14,6 @@ from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
     cap_note,
     decimals_for,
-    name_columns,
     number_column,
     shortened,
 )
@@ -95,10 +94,6 @@ class Roster:
         strays = self.runs.filter(pl.col("profile").is_null())["stray"].unique().sort()
         unplaced = (self.badge(None, stray=stray) for stray in strays)
         return [Key([*map(self.badge, self.profiles), *unplaced])]
-
-    def name_columns(self, runs: pl.DataFrame, *names: str) -> list[Column]:
-        """Those of the named columns that say anything."""
-        return name_columns(runs, *names)
 
     def profile_columns(self, runs: pl.DataFrame) -> list[Column]:
         """The profile of each of these runs and how sure it is, if there are profiles."""

@@ -2,8 +2,9 @@
 
 const theme = JSON.parse(document.getElementById("chart-theme").textContent);
 
-// Below this share of its size a chart's labels are too small, so it scrolls instead.
-const SMALLEST_SCALE = 0.8;
+// A chart shrinks until its smallest label has this many pixels, and then scrolls instead.
+const SMALLEST_LABEL = 9.05;
+const LARGEST_SCALE = 1.2;
 
 const nearView = new IntersectionObserver(
   (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => drawChart(entry.target)),
@@ -20,7 +21,10 @@ async function drawChart(chart) {
   const options = { mode: "vega-lite", config: theme, renderer: "svg", actions: false, ast: true };
   await vegaEmbed(holder, JSON.parse(source.textContent), options);
   const svg = chart.querySelector("svg");
-  svg.style.minWidth = `${SMALLEST_SCALE * svg.getAttribute("width")}px`;
+  const width = svg.getAttribute("width");
+  const sizes = [...svg.querySelectorAll("text")].map((text) => parseFloat(text.getAttribute("font-size")));
+  svg.style.minWidth = `${(width * SMALLEST_LABEL) / Math.min(12, ...sizes)}px`;
+  svg.style.maxWidth = `min(100%, ${LARGEST_SCALE * width}px)`;
   chart.style.minHeight = "";
   chart.classList.add("drawn");
 }

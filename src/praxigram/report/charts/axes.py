@@ -62,7 +62,7 @@ def fitted(text: str, width: float, size: float = 12) -> str:
     """Text on one line, without control characters, cut in the middle to fit a width.
 
     >>> fitted("a_very_long_name\\nindeed", 80)
-    'a_ver…ndeed'
+    'a_ve…deed'
     """
     whole = "".join(c if c.isprintable() else " " for c in shortened(text, int(width))).strip()
     text, most = whole, len(whole)
@@ -76,5 +76,5 @@ def _letter_width(letter: str) -> float:
     if letter in "MWmw…@%" or unicodedata.east_asian_width(letter) in "WF":
         return 1
     if letter in "iljtfrI.,:;' ()-":
-        return 0.34
-    return 0.73 if letter.isupper() else 0.57
+        return 0.35
+    return 0.73 if letter.isupper() else 0.62

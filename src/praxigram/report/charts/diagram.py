@@ -1,24 +1,24 @@
 """What the diagrams of a task share: one width, wrapped names, and lines with arrowheads."""
 
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from praxigram.report.blocks import Spec
+from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.canvas import canvas, layer
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import shortened
 
-WIDTH = 430
-"""The widest that a phone shows without scrolling."""
+WIDTH = 370
+"""About the widest that a phone shows at full size."""
 
 LINE = 14
 BLUE, ORANGE, GREY = PALETTE[0][0], PALETTE[5][0], "#8a939d"
 PALE_BLUE, PALE_ORANGE = "#e3f0f8", "#fdeee0"
 
-_MOST_LINES = 3
+_MOST_LINES = 4
 
 Point: TypeAlias = tuple[float, float]
 
@@ -34,25 +34,8 @@ class Line:
     tooltip: str = ""
 
 
-def text_width(text: str) -> float:
-    """About how many pixels a text takes at the theme's size, erring on the wide side.
-
-    >>> text_width("ill") < text_width("one") < text_width("WWW")
-    True
-    """
-    return sum(map(_letter_width, text))
-
-
-def _letter_width(letter: str) -> float:
-    if letter in " ijlftr.,:;'!|/()-I":
-        return 3.8
-    if letter in "mwMW@%…" or unicodedata.east_asian_width(letter) in "WF":
-        return 12
-    return 8.7 if letter.isupper() else 6.8
-
-
 def wrapped(text: str, pixels: float) -> list[str]:
-    """Break a name into at most three lines, cutting out its middle if it needs more.
+    """Break a name into at most four lines, cutting out its middle if it needs more.
 
     >>> wrapped("Add the salt to the bowl", 80)
     ['Add the salt', 'to the bowl']

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from praxigram.report.blocks import Spec
+from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.canvas import layer
 from praxigram.report.charts.diagram import (
     BLUE,
@@ -23,14 +24,13 @@ from praxigram.report.charts.diagram import (
     diagram,
     line_layers,
     text_rows,
-    text_width,
     wrapped,
 )
 from praxigram.report.charts.theme import INK, MUTED, WHITE
 
 _INDENT, _GAP, _HEAD = 34, 16, 5
 _LANE, _WIDEST_MARGIN = 9, 56
-_NARROWEST, _NOTE, _MARK = 170, 44, 14
+_NARROWEST, _NOTE, _MARK = 170, 50, 14
 _HARD = "#a33400"
 
 

@@ -21,7 +21,7 @@ class Pair(NamedTuple):
 def correlation_matrix(titles: Sequence[str], pairs: Sequence[Pair]) -> Spec:
     """The lower triangle, with each value written in its cell and marked pairs framed."""
     side, font = (42, 12) if len(titles) <= 10 else (32, 10)
-    names = [shortened(title, 22) for title in titles]
+    names = [shortened(title, 24) for title in titles]
     cells, frames, values = [], [], []
     for pair in pairs:
         column, row = sorted((pair.first, pair.second))

@@ -11,7 +11,7 @@ from praxigram.report.charts.canvas import canvas, layer
 from praxigram.report.charts.theme import INK, MUTED, RULE, WHITE
 from praxigram.report.formatting import shortened
 
-_WIDTH, _LOWEST, _TALLEST, _INSET = 400, 170, 340, 12
+_WIDTH, _LOWEST, _TALLEST, _INSET = 380, 170, 330, 12
 _MARGIN = 0.35
 """How far the frame may reach beyond the bulk of the profiles, as a share of their extent."""
 _FEWEST_TO_FRAME = 3
@@ -106,7 +106,7 @@ def _style(group: Dots, place: int) -> Spec:
 
 
 def _legend_entry(group: Dots, place: int, y: float) -> list[Spec]:
-    name = shortened(group.badge.text, 55)
+    name = shortened(group.badge.text, 52)
     text = name if group.strays else f"{group.badge.mark}. {name}"
     return [
         layer("point", [{"x": 6, "y": y}], size=55, opacity=1, **_style(group, place)),
@@ -121,5 +121,5 @@ def _centre(group: Dots, at: dict[str, float]) -> list[Spec]:
     number = at | {"text": group.badge.mark}
     return [
         layer("point", [at], size=230, opacity=0.9, fill=WHITE, stroke=group.badge.colour),
-        layer("text", [number], fontSize=10, fontWeight="bold", dy=1),
+        layer("text", [number], fontSize=11, fontWeight="bold", dy=1),
     ]

@@ -39,8 +39,8 @@ def scorecard(behaviours: Sequence[str], outlines: Sequence[Outline]) -> Spec:
     # The first is drawn last, so that it lies on top.
     for place, outline in reversed(list(enumerate(outlines))):
         layers += _outline(outline, behaviours, place)
-    scale = [_point(0, count, tick) | {"text": f"{tick:g}"} for tick in _TICKS]
-    style = {"align": "right", "dx": -5, "dy": 3, "fontSize": 10}
+    scale = [_point(0, count, tick) | {"text": f"{tick:g}"} for tick in _TICKS[::2]]
+    style = {"align": "right", "dx": -5, "dy": 3, "fontSize": 11}
     layers.append(layer("text", scale, color=WHITE, stroke=WHITE, strokeWidth=3, **style))
     layers.append(layer("text", scale, color=MUTED, **style))
     layers += [_label(axis, count, name) for axis, name in enumerate(behaviours)]
@@ -104,7 +104,7 @@ def _bars(behaviours: Sequence[str], outlines: Sequence[Outline]) -> Spec:
             values.append({"x": end + 5, "y": middle, "text": text})
             y += _ROW
         grid += [{"x": left + span * tick, "y": top, "y2": y} for tick in _TICKS]
-    scale = [{"x": left + span * tick, "y": y + 10, "text": f"{tick:g}"} for tick in _TICKS]
+    scale = [{"x": left + span * tick, "y": y + 10, "text": f"{tick:g}"} for tick in _TICKS[::2]]
     layers = [
         layer("rule", grid, color=RULE),
         layer("rule", bars, strokeWidth=12),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from praxigram.report.blocks import Spec
+from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.canvas import layer
 from praxigram.report.charts.diagram import (
     BLUE,
@@ -15,14 +16,13 @@ from praxigram.report.charts.diagram import (
     WIDTH,
     diagram,
     text_rows,
-    text_width,
     wrapped,
 )
 from praxigram.report.charts.theme import INK, MUTED, WHITE
 from praxigram.report.formatting import shortened
 from praxigram.wording import percent
 
-_WIDEST_NAME = 270
+_WIDEST_NAME = 210
 _CHIP, _GAP = 19, 3
 
 

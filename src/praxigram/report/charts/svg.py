@@ -1,6 +1,7 @@
-"""Write a chart whose marks are already placed in pixels as SVG, without running Vega.
+"""Write a chart as SVG.
 
-Vega would spend several times as long on such a chart as it takes to rasterise it.
+One whose marks are already placed in pixels is written without running Vega, which would spend
+several times as long on it as it takes to rasterise it.
 """
 
 import math
@@ -9,13 +10,22 @@ from html import escape
 from typing import Any
 
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.theme import THEME
+from praxigram.report.charts.theme import THEME, themed
 
 _MARKS = {"rule", "rect", "circle", "text", "line", "area"}
 _STYLES = {"type", "color", "opacity", "size", "stroke", "strokeWidth", "strokeDash", "orient"}
 _STYLES |= {"align", "angle", "fontSize", "fontWeight"}
 _CHANNELS = {"x", "x2", "y", "y2", "color", "text", "tooltip"}
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+
+
+def drawing(spec: Spec) -> str:
+    """Any chart as SVG, without a browser or the network."""
+    import vl_convert
+
+    if is_placed(spec):
+        return svg_of(spec)
+    return vl_convert.vegalite_to_svg(themed(spec), allowed_base_urls=[])
 
 
 def is_placed(spec: Spec) -> bool:

@@ -36,7 +36,8 @@ def unit_timeline(units: pl.DataFrame) -> Spec:
     present = [name for name in _COLOURS if any(bar["period"] == name for bar in bars)]
     seconds = {"title": "Seconds into the run", "grid": True, "gridColor": RULE, "tickCount": 6}
     return {
-        "width": 460,
+        "width": 390,
+        "autosize": {"type": "fit-x", "contains": "padding"},
         "height": 18 * len(labels),
         "data": {"values": bars},
         "mark": {"type": "bar", "height": 12, "tooltip": True},

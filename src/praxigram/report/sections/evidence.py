@@ -45,7 +45,7 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         ),
         *run_map.blocks(result),
     ]
-    yield Section("evidence", "How far to trust them", Place.RESULTS, blocks)
+    yield Section("evidence", f"How far to trust the {result.noun}s", Place.RESULTS, blocks)
 
 
 def rounded(value: float, decimals: int, *, mark: float) -> float:

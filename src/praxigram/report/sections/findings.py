@@ -1,6 +1,7 @@
 """What was found, in plain words, and what more data would add."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from praxigram.analyze import Analysis
 from praxigram.profiles import AssignResult, ProfilesResult
@@ -10,49 +11,56 @@ from praxigram.report.blocks import (
     Block,
     Bullets,
     Details,
-    Heading,
     Note,
     Place,
     Section,
+    Topic,
     Verdict,
 )
-from praxigram.report.formatting import shortened
+from praxigram.report.formatting import sentences, shortened
+from praxigram.report.sections import glossary
 from praxigram.study import Result
 from praxigram.wording import counted
 
 _WORDS = "An operator is a person or an agent. A run is one attempt by one operator at a task."
+_MORE_WORDS = "The section “Terms” explains the technical words."
 
 
-def opening(analysis: Analysis) -> Section:
-    """The first section of the report."""
+def opening(analysis: Analysis, homes: Sequence[tuple[Result, str]]) -> Section:
+    """The first section of the report.
+
+    `homes` has the id of each result's first section, in the order of the page.
+    """
     blocks: list[Block] = []
     if analysis.simulated:
         blocks.append(
             Banner("Simulated data.", "A program made these runs. They describe no real person.")
         )
-    leads = analysis.leads
+    places = {id(result): (place, home) for place, (result, home) in enumerate(homes)}
+    nowhere = (len(homes), "")
+    leads = sorted(analysis.leads, key=lambda lead: places.get(id(lead[0]), nowhere))
     for result, most in leads:
-        if len(leads) > 1:
-            blocks.append(Heading(result.heading))
-        blocks += _findings(result, most)
+        _, home = places.get(id(result), nowhere)
+        blocks.append(Topic(result.heading, list(_findings(result, most)), home))
     if missing := [
         f"There are no {name}. {shortened(omission.reason, 600)}"
         for omission in analysis.skipped
         for name in omission.items
     ]:
-        blocks += [Heading("What could not be done"), Bullets(missing)]
+        blocks.append(Topic("What could not be done", [Bullets(missing)]))
     if analysis.suggestions:
-        blocks += [
-            Heading("What one more column or table would add"),
-            Bullets(analysis.suggestions),
-        ]
-    if analysis.study.runs["operator"].count():
-        blocks.append(Note(_WORDS))
-    return Section("findings", "Findings", Place.FINDINGS, blocks)
+        more = Bullets(analysis.suggestions)
+        blocks.append(Topic("What one more column or table would add", [more]))
+    section = Section("findings", "Findings", Place.FINDINGS, blocks)
+    words = sentences(
+        _WORDS * bool(analysis.study.runs["operator"].count()),
+        _MORE_WORDS * any(glossary.sections([section])),
+    )
+    return replace(section, blocks=[*blocks, Note(words)]) if words else section
 
 
 def _findings(result: Result, most: int) -> Iterator[Block]:
-    """A result's findings, folded away after the first few."""
+    """A result's findings, folded away after the first few unless that would hide only one."""
     findings = list(result.findings)
     if isinstance(result, ProfilesResult | AssignResult):
         level = result.model.verdict
@@ -62,7 +70,7 @@ def _findings(result: Result, most: int) -> Iterator[Block]:
             text, findings = findings[0].removeprefix(VERDICTS[level]).lstrip(), findings[1:]
             most -= 1
         yield Verdict(level, VERDICTS[level], text)
-    if shown := findings[:most]:
+    if shown := findings[:most] if len(findings) > most + 1 else findings:
         yield Bullets(shown)
     if rest := findings[len(shown) :]:
         yield Details(counted(len(rest), "more finding"), [Bullets(rest)])

@@ -71,15 +71,20 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     order = np.argsort(-(result.profiles["share"].to_numpy() @ gaps**2), kind="stable").tolist()
     if result.evidence.verdict == "none":
         yield Banner("Not kinds of operator.", NOT_KINDS)
-    yield Paragraph(_introduction(result, gaps))
-    if meanings := _meanings(measures):
-        yield Terms(meanings)
+    if introduction := _introduction(result, gaps):
+        yield Paragraph(introduction)
     cards = []
     for row, profile in enumerate(profiles):
         axes = _axes(profile["name"], measures, order)
         shown = [measures[axis] for axis in axes]
         cards.append(_card(profile, shown, centres[row, axes], gaps[row, axes], result.noun))
     yield Cards(cards)
+    yield Note(
+        f"Stability is how well a {result.noun} recurs when the data is resampled, and separation "
+        "its distance from the nearest other, in standard deviations (SD)."
+    )
+    if meanings := _meanings(measures):
+        yield Terms(meanings)
     table = _side_by_side(result, measures, centres, average)
     charted = len(measures) >= FEWEST_AXES
     yield Details(f"The {result.noun}s side by side", [table]) if charted else table
@@ -116,8 +121,6 @@ def _introduction(result: ProfilesResult, gaps: Floats) -> str:
     opening = sentences(
         meaning if noun == "profile" else "",
         "Each run is compared only with other runs of its task." if result.basis else "",
-        f"Stability is how well a {noun} recurs when the data is resampled, and separation its "
-        "distance from the nearest other, in standard deviations (SD).",
     )
     if measures < FEWEST_AXES:
         return opening
@@ -142,7 +145,7 @@ def _card(
     size = f"{counted(profile['size'], 'run')} ({percent(profile['share'])})"
     if profile["operators"]:
         size += f" by {counted(profile['operators'], 'operator')}"
-    blocks: list[Block] = [_trust(profile, noun), Paragraph(profile["description"])]
+    blocks: list[Block] = [Paragraph(profile["description"]), _trust(profile, noun)]
     if len(measures) >= FEWEST_AXES:
         series = [
             Series("Average run", [0.5] * len(measures), reference=True),
@@ -170,7 +173,10 @@ def _trust(profile: dict[str, Any], noun: str) -> Terms:
     return Terms(
         [
             ("Stability", f"{recurs} ({number(stability, 2)} out of 1)"),
-            ("Separation", f"{lies} {noun} {profile['neighbour']} ({number(gap, 1)} SD)"),
+            (
+                "Separation",
+                f"{lies} {noun} {profile['neighbour']} ({number(gap, 1)}\N{NO-BREAK SPACE}SD)",
+            ),
         ]
     )
 

@@ -66,11 +66,11 @@ def _simulator(motion: Motion) -> Iterator[Block]:
     pace = motion.duration(motion.model.course.step * 1000 / _MILLISECONDS_PER_STEP)
     yield Note(
         sentences(
-            "The blue shape is the group's outline, and the arrow its velocity. The group feels "
+            "The blue shape is the group’s outline, and the arrow its velocity. The group feels "
             "the driver only while its centre is inside the orange circle.",
             "The grey line encloses everywhere that the group went; it slows on the way there."
             * bool(motion.model.walls),
-            "Lengths are in the tracks' own unit.",
+            "Lengths are in the tracks’ own unit.",
             f"One second here stands for {pace}." * (pace != "1 s"),
             "The model gives the average response, so a real group wanders more. That the group "
             "is never drawn to the driver, and rests when left alone, is assumed and not learned.",
@@ -94,7 +94,7 @@ def _forecasts(motion: Motion) -> Iterator[Block]:
         "told where the driver would go.",
     )
     yield Table(
-        "How much lower the simulator's error is",
+        "How much lower the simulator’s error is",
         [Column("Than", names[1:]), *(_gain_column(title, rows[1:]) for title, rows in columns)],
         "In brackets, the 95% interval. If it spans zero, the two cannot be told apart.",
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from praxigram.report.blocks import Column, Paragraph, Place, Section, Table
-from praxigram.report.formatting import cap_note, sentences, text_column
+from praxigram.report.formatting import cap_note, name_columns, sentences, text_column
 from praxigram.report.roster import Roster
 from praxigram.wording import counted
 
@@ -20,7 +20,7 @@ def sections(roster: Roster) -> Iterator[Section]:
     noun = "profile" if roster.distinct else "group"
     shown = strays.head(_MOST_STRAYS)
     columns = [
-        *roster.name_columns(shown, "operator", "task", "trial", "run"),
+        *name_columns(shown, "operator", "task", "trial", "run"),
         Column(f"Nearest {noun}", [roster.badge(profile) for profile in shown["nearest"]]),
     ]
     if shown["reason"].count():
@@ -40,4 +40,5 @@ def sections(roster: Roster) -> Iterator[Section]:
         cap_note(shown.height, strays.height, "stray run", "assignments.csv"),
     )
     blocks = (Paragraph(introduction), Table("Stray runs", columns, note, sortable=True))
-    yield Section("strays", f"Runs that fit no {noun}", Place.RESULTS, blocks)
+    place = Place.RESULTS if roster.distinct else Place.CROSSED
+    yield Section("strays", f"Runs that fit no {noun}", place, blocks)

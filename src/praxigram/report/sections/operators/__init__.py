@@ -22,4 +22,6 @@ def sections(result: OperatorsResult, analysis: Analysis) -> Iterator[Section]:
         Widget("handout", {"picker": PICKER}, "Print the operators’ pages."),
         Picker(PICKER, "Operator", [(one.name, list(page(cohort, one))) for one in dossiers]),
     )
-    yield Section("operators", "The operators", Place.OPERATORS, blocks)
+    # Where one analysis was asked for, its answer comes first.
+    place = Place.OPERATORS if len(analysis.asked) == 1 else Place.LEAD
+    yield Section("operators", "The operators", place, blocks)

@@ -8,7 +8,7 @@ import polars as pl
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.analyze.operators.overview import profile_column
 from praxigram.learning.verdicts import NO_CHANGE
-from praxigram.report.blocks import Block, Cell, Choice, Column, Paragraph, Table
+from praxigram.report.blocks import Block, Cell, Choice, Column, Details, Paragraph, Table
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import (
     MISSING,
@@ -25,6 +25,7 @@ from praxigram.wording import counted, listed
 PICKER = "operator"
 
 _MOST_BADGES = 6
+_MOST_BESIDE = 11
 
 
 def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
@@ -34,20 +35,26 @@ def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
     yield Paragraph(_introduction(cohort))
     if roster:
         yield from roster.key()
+    names = Column("Operator", [Choice(one.name, PICKER, at) for at, one in enumerate(dossiers)])
     columns = [
-        Column("Operator", [Choice(one.name, PICKER, at) for at, one in enumerate(dossiers)]),
+        names,
         number_column("Runs", shown["runs"]),
         *(number_column("Excluded", shown[n]) for n in ("excluded",) if n in shown.columns),
         *_verdicts(cohort, shown, dossiers),
         *_profiles(cohort, shown, dossiers),
         *_figures(cohort, shown),
     ]
+    means, cut = list(_means(cohort, shown)), roster.columns_note if roster else ""
+    apart = len(means) > 1 and len(columns) + len(means) > _MOST_BESIDE
     note = sentences(
         *_terms(cohort, shown),
         cap_note(shown.height, result.operators.height, "operator", "operators.csv"),
-        roster.columns_note if roster else "",
+        "" if apart else cut,
     )
-    yield Table("Operators", columns, note, sortable=True)
+    yield Table("Operators", [*columns, *(means[:1] if apart else means)], note, sortable=True)
+    if apart:
+        table = Table("Means", [names, *means], cut, sortable=True)
+        yield Details("Each operator’s mean of every measure", [table])
 
 
 def _introduction(cohort: Cohort) -> str:
@@ -76,7 +83,7 @@ def _counts(result: OperatorsResult) -> str:
 
 def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
     if (roster := cohort.roster) and roster.measures:
-        yield "The measures are means over each operator’s runs, whichever tasks those were."
+        yield "A measure is the mean over each operator’s runs, whichever tasks those were."
     if roster and roster.profiles:
         yield "Each disc is one run, with the number of its profile."
     if "skill" in shown.columns:
@@ -133,9 +140,13 @@ def _figures(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
         yield number_column("Skill", shown["skill"], 2)
     if "habits" in shown.columns and shown["habits"].count():
         yield text_column("Habits", shown["habits"].str.strip_suffix("."))
+    if "trend" in shown.columns and (shown["trend"] != NO_CHANGE).any():
+        yield text_column("Trend", shown["trend"])
+
+
+def _means(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
+    """The mean of each measure, the main one first."""
     measures = cohort.roster.measures[:MOST_COLUMNS] if cohort.roster else []
     for measure in sorted(measures, key=lambda measure: measure.title != cohort.result.main):
         if (name := f"mean_{measure.trait.name}") in shown.columns:
             yield number_column(shortened(measure.title, 40), shown[name], measure.decimals)
-    if "trend" in shown.columns and (shown["trend"] != NO_CHANGE).any():
-        yield text_column("Trend", shown["trend"])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from polars import col
@@ -26,6 +26,8 @@ from praxigram.wording import counted
 
 USAGE_TITLES = {CALLS: "API calls", INPUT_TOKENS: "Input tokens", OUTPUT_TOKENS: "Output tokens"}
 
+Mark = TypeVar("Mark", Spread, Line)
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -46,16 +48,29 @@ class Figure:
 
 
 class Figures:
-    """The charts of one result, with at most `most_points` on a curve."""
+    """The charts of one result, with at most `most_points` on a curve.
 
-    def __init__(self, result: PerformanceResult, most_points: int) -> None:
+    The operators of `ranking` come first, in its order.
+    """
+
+    def __init__(
+        self, result: PerformanceResult, most_points: int, ranking: Sequence[str] = ()
+    ) -> None:
         self._result, self._most_points = result, most_points
+        self._ranks = {name: rank for rank, name in enumerate(ranking)}
         self._looks = {name: Look(name, place) for place, name in enumerate(result.operators)}
         self._curves = result.curves.partition_by("task", as_dict=True)
         self._thinned = set(result.thinned)
         self._spreads: dict[tuple[str, str], list[Spread]] = defaultdict(list)
         for task, operator, metric, runs, mean, _, low, high in result.summary.iter_rows():
             self._spreads[task, metric].append(Spread(self._looks[operator], runs, mean, low, high))
+
+    def rank(self, operator: str) -> int:
+        """The key that puts operators in order. It leaves those without a rank as they come."""
+        return self._ranks.get(operator, len(self._ranks))
+
+    def _drawn(self, marks: Sequence[Mark]) -> list[Mark]:
+        return sorted(marks[:LOOKS], key=lambda mark: self.rank(mark.look.name))
 
     def scores(self, task: str) -> Iterator[Figure]:
         """The final scores, the curve of the score and the lengths of the runs."""
@@ -105,7 +120,9 @@ class Figures:
             rates = self._result.by_agents.filter(metric=rate_of(metric))
             if lines := self._lines(rates, "agents"):
                 rate = f"{USAGE_TITLES[metric]} per timestep"
-                draw = partial(line_chart, lines[:LOOKS], across="Agents", up=rate, bands=False)
+                draw = partial(
+                    line_chart, self._drawn(lines), across="Agents", up=rate, bands=False
+                )
                 key = sentences("Mean of the runs with that many agents.", _cut(lines))
                 yield Figure(f"{metric}_vs_agents", f"{rate}, by team size", key, draw)
 
@@ -116,7 +133,7 @@ class Figures:
             key = (
                 f"Bar: mean of {runs}. Whisker: lowest to highest." if most > 1 else "One run each."
             )
-            draw = partial(bar_chart, spreads[:LOOKS], axis=axis)
+            draw = partial(bar_chart, self._drawn(spreads), axis=axis)
             yield Figure(name, title, sentences(key, _cut(spreads)), draw)
 
     def _curve(self, task: str, metric: str, name: str, what: str, up: str) -> Iterator[Figure]:
@@ -132,7 +149,7 @@ class Figures:
                 f"Thinned to {points} timesteps." if thinned else "",
                 _cut(lines),
             )
-            draw = partial(line_chart, lines[:LOOKS], across="Timestep", up=up)
+            draw = partial(line_chart, self._drawn(lines), across="Timestep", up=up)
             yield Figure(name, f"{what} over time", key, draw)
 
     def _lines(self, table: pl.DataFrame, across: str) -> list[Line]:

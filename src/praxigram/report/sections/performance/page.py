@@ -7,6 +7,7 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze import Analysis
+from praxigram.competency import CompetencyResult
 from praxigram.competency.performance import PerformanceResult
 from praxigram.competency.performance.runs import rate_of
 from praxigram.report.blocks import (
@@ -49,9 +50,10 @@ _MOST_ROWS, _MOST_COLUMNS = 300, 24
 def sections(result: PerformanceResult, analysis: Analysis) -> Iterator[Section]:
     """The table of final scores, the charts of each task, and the rates if there are any."""
     tasks = by_name(result.runs.select("task").unique(), "task")["task"].to_list()
-    figures = Figures(result, _MOST_POINTS)
+    ranked = analysis.first(CompetencyResult)
+    figures = Figures(result, _MOST_POINTS, ranked.operators if ranked else ())
     panels = list(_panels(figures, tasks))
-    scores = _final_scores(result, tasks, len(panels))
+    scores = _final_scores(result, figures, tasks, len(panels))
     yield Section("final-scores", "Final scores", Place.RESULTS, [scores])
     blocks = [*_how_to_read(result), Picker(_PICKER, "Task", panels)]
     if len(panels) < len(tasks):
@@ -101,8 +103,13 @@ def _cards(figures: Iterable[Figure]) -> Cards:
     )
 
 
-def _final_scores(result: PerformanceResult, tasks: list[str], panels: int) -> Table:
-    shown, operators = tasks[:_MOST_ROWS], result.operators[:_MOST_COLUMNS]
+def _final_scores(
+    result: PerformanceResult, figures: Figures, tasks: list[str], panels: int
+) -> Table:
+    shown, operators = (
+        tasks[:_MOST_ROWS],
+        sorted(result.operators, key=figures.rank)[:_MOST_COLUMNS],
+    )
     scores = result.summary.filter(col("task").is_in(shown), metric="score")
     cells: dict[tuple[str, str], str] = {}
     for (task,), rows in scores.partition_by("task", as_dict=True).items():
@@ -130,11 +137,11 @@ def _final_scores(result: PerformanceResult, tasks: list[str], panels: int) -> T
         cap_note(len(operators), len(result.operators), "operator", "final_score_stats.csv"),
     )
     table = [Column("Task", names), *columns]
-    return Table("Each operator's final score on each task", table, note, len(shown) > 20)
+    return Table("Each operator’s final score on each task", table, note, len(shown) > 20)
 
 
 def _rates(result: PerformanceResult, figures: Figures) -> Iterator[Block]:
-    everyone = result.rates["operator"].unique().sort()
+    everyone = pl.Series(sorted(result.rates["operator"].unique().sort(), key=figures.rank))
     operators = everyone.head(_MOST_ROWS)
     columns = [text_column("Operator", operators)]
     for metric in result.usage:
@@ -142,7 +149,7 @@ def _rates(result: PerformanceResult, figures: Figures) -> Iterator[Block]:
         texts = [cells.get(operator, MISSING) for operator in operators]
         columns.append(Column(USAGE_TITLES[metric], texts, numeric=True))
     note = sentences(
-        "A run's rate is its total divided by its length. Mean ± population standard deviation "
+        "A run’s rate is its total divided by its length. Mean ± population standard deviation "
         "over the runs of all tasks, so operators compare only if they ran the same tasks.",
         cap_note(len(operators), len(everyone), "operator", "rate_stats.csv"),
     )

@@ -120,7 +120,7 @@ def _modes(result: ShapeResult) -> Iterator[Block]:
             f"Orange and dashed is −{_REACH}, blue is +{_REACH}, and black follows the slider.",
             "Solid shapes are seen twice: at their widest, and from the edge."
             * (model.dimensions == 3),
-            "The arrow is the group's velocity." * _has_arrow(result),
+            "The arrow is the group’s velocity." * _has_arrow(result),
             "The diamond is the driver, whose distance is not to scale."
             * (_driven(result) and "distance" in model.names),
             "Heading is in radians, anticlockwise from straight away from the driver."

@@ -16,11 +16,11 @@ def sections(result: ShapeResult) -> Iterator[Section]:
     ranges = bands.select("distance_from", "distance_to").iter_rows()
     titles = {"speed": "Speed", "speed_away": "Speed away", "area": "Area"}
     columns = [
-        Column("Driver's distance", [f"{figure(low)} to {figure(high)}" for low, high in ranges]),
+        Column("Driver’s distance", [f"{figure(low)} to {figure(high)}" for low, high in ranges]),
         *(Column(title, list(map(figure, bands[name])), True) for name, title in titles.items()),
     ]
     introduction = (
-        "The frames are split into thirds by the driver's distance from the group's centre, and "
+        "The frames are split into thirds by the driver’s distance from the group’s centre, and "
         "each row gives the means of one third. Speed away is the part of the speed that leads "
         "straight away from the driver."
     )

@@ -37,7 +37,7 @@ def sections(result: ShapeResult) -> Iterator[Section]:
     """The spectra and, with extras, their scales and the entropy around them."""
     blocks: list[Block] = [
         Paragraph(
-            "Each bar is a mode's share of the variation (its eigenvalue over their sum). The "
+            "Each bar is a mode’s share of the variation (its eigenvalue over their sum). The "
             "eigen-entropy says how evenly the modes share it: 0 nats if one mode has all."
         ),
         _spectra(result),
@@ -83,7 +83,7 @@ def _scales(result: ShapeResult) -> Iterator[Block]:
         "entropy": "The scales used here give the highest entropy.",
         "none": "Here they were left in their own units.",
         "zscore": "Here each was given a variance of 1.",
-        "mfa": "Here each was given the variance of the shape's first mode.",
+        "mfa": "Here each was given the variance of the shape’s first mode.",
     }[result.settings["scale"]]
     yield Paragraph(
         "The extra parameters have their own units, so each is multiplied by a scale. Too "

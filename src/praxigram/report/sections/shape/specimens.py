@@ -53,7 +53,7 @@ def _plots(result: ShapeResult, traits: Traits) -> Iterator[Block]:
     yield Paragraph(
         sentences(
             "Each mark is a specimen, placed by its scores on the two main ways of varying (modes)."
-            " In brackets is each mode's share of the variation.",
+            " In brackets is each mode’s share of the variation.",
             "The modes hold the extras as well as the shape." * bool(result.model.extras),
             f"A line joins the specimens of one {named(traits.individual)}." * bool(paths),
         )

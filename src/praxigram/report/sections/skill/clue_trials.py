@@ -45,7 +45,7 @@ def blocks(measured: Measured, clues: Clues) -> Iterator[Block]:
     ]
     if panels:
         yield Heading("Trial by trial")
-        yield Paragraph("The mean of each trial's runs, for a whole step and each part of it.")
+        yield Paragraph("The mean of each trial’s runs, for a whole step and each part of it.")
         yield Picker("clue-trials", "Quantity", panels[:_MOST_QUANTITIES])
         yield Note(
             f"This shows up to {_MOST_QUANTITIES} quantities, led by time, for up to "

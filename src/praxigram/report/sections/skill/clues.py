@@ -24,7 +24,6 @@ from praxigram.report.charts.features import Bar, Row, bar_rows
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import MISSING, number, number_column, sentences, text_column
 from praxigram.report.sections.skill import clue_trials
-from praxigram.report.sections.skill.terms import feature_terms
 from praxigram.skill.clues import Clues
 from praxigram.skill.clues.findings import STAND_IN, on_few_operators
 from praxigram.skill.clues.result import CHANCE, LARGE_GAP, LARGE_SHARE, MONOTONE, leading
@@ -68,10 +67,10 @@ def sections(measured: Measured, clues: Clues) -> Iterator[Section]:
         )
     if change := [*_variation(clues), *clue_trials.blocks(measured, clues)]:
         warning = [_CONFOUNDED] if clues.confounded and clues.standard == "grade" else []
-        blocks: list[Block] = [*warning, feature_terms(measured), *change]
+        blocks: list[Block] = [*warning, *change]
         yield Section("skill-change", "How the features vary", Place.MEASURES, blocks)
     if clues.features["difficulty_correlation"].count():
-        blocks = [feature_terms(measured), *_difficulty(clues)]
+        blocks = list(_difficulty(clues))
         yield Section("difficulty-clues", "What shows difficulty", Place.MEASURES, blocks)
 
 
@@ -79,19 +78,18 @@ def _skill(measured: Measured, clues: Clues) -> Iterator[Block]:
     features, by_trial = clues.features.drop_nulls("rank"), clues.standard == "trial"
     if clues.misleading:
         yield _CONFOUNDED
-    within = "each operator's runs" if by_trial else "the runs"
+    within = "each operator’s runs" if by_trial else "the runs"
     yield Paragraph(
         sentences(
             f"Each feature is set against the {clues.standard} among {within}"
             f"{' of one task' if clues.repeated or not by_trial else ', across tasks'}. A rank "
             f"correlation of −1 means that it always falls as the {clues.standard} rises, +1 that "
             "it always rises, and 0 that it does neither.",
-            "A feature is a mean over a run's steps, except for the numbers of steps and the time "
+            "A feature is a mean over a run’s steps, except for the numbers of steps and the time "
             "from first touch to last, which are totals.",
             STAND_IN if by_trial else "",
         )
     )
-    yield feature_terms(measured)
     best = leading(features, "rank").head(_MOST_ROWS)
     rows = [_estimate(row, "skill", _BLUE if row["reliable"] else _GREY) for row in _rows(best)]
     key = [("reliable clue", _BLUE), ("not shown to be reliable", _GREY)]
@@ -132,7 +130,7 @@ def _variation(clues: Clues) -> Iterator[Block]:
             for row in _rows(best)
         ]
         chart = Chart(bar_rows(rows, title="% of the mean"), "The trend of each feature.")
-        meaning = "The last trial less the first, as a share of the operator's mean."
+        meaning = "The last trial less the first, as a share of the operator’s mean."
         cards.append(Card("Trend", meaning, [chart]))
     if best["intra"].count() or best["inter"].count():
         rows = [
@@ -140,7 +138,7 @@ def _variation(clues: Clues) -> Iterator[Block]:
             for row in _rows(best)
         ]
         key = [("within an operator (intra)", _BLUE), ("between operators (inter)", _ORANGE)]
-        chart = Chart(bar_rows(rows, title="% of the mean", key=key), "Each feature's deviations.")
+        chart = Chart(bar_rows(rows, title="% of the mean", key=key), "Each feature’s deviations.")
         meaning = "Standard deviations, as shares of the mean."
         cards.append(Card("Within and between operators", meaning, [chart]))
     if cards:

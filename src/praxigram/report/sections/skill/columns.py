@@ -13,7 +13,7 @@ _MOVEMENTS = {
     "Hand speed": pl.col("hand_speed"),
 }
 MOVEMENT_NOTE = (
-    "Figures are in the recording's own units. A speed is the mean movement in a second, and the "
+    "Figures are in the recording’s own units. A speed is the mean movement in a second, and the "
     "spread is how far the gaze typically lies from its mean position."
 )
 

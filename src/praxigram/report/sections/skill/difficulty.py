@@ -57,7 +57,7 @@ _MEASURES = {"ratings": "Rating", "behaviour": "Effort"}
 _BASES = {
     "ratings": "Ratings are means, after allowing for raters who mark everything high or low.",
     "behaviour": "A step without ratings is judged by effort: the pause and any looking around "
-    "before it, and how far it overruns its own good time, as a multiple of the task's easiest "
+    "before it, and how far it overruns its own good time, as a multiple of the task’s easiest "
     "steps. Being long does not make a step hard, but fetching something or waiting before it can "
     "look like effort.",
 }
@@ -147,7 +147,7 @@ def _courses(
         spec = step_curves(found, axis_for(ends, ticks=3), threshold)
         caption = sentences("A step is hard from the dashed line up.", cut)
         chart = Chart(spec, f"{title} of each step over trials", caption)
-        yield Card(title, "From each person's first trial of the task to the last", [chart])
+        yield Card(title, "From each person’s first trial of the task to the last", [chart])
 
 
 def _variation(steps: pl.DataFrame, cut: str) -> Iterator[Card]:
@@ -191,7 +191,7 @@ def _table(title: str, steps: pl.DataFrame, shown: pl.DataFrame) -> Table:
         number_column("Runs", shown["runs"]),
     ]
     note = sentences(
-        "Early is a person's first trial or two, and late the last third." * staged,
+        "Early is a person’s first trial or two, and late the last third." * staged,
         "A step is hard from the threshold up. Confidence is the chance, given how much people "
         f"differ, that it truly lies on that side; under {CONFIDENT:.0%}, its class has a question "
         "mark.",

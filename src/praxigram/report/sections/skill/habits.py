@@ -27,7 +27,6 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
-from praxigram.report.sections.skill.terms import feature_terms
 from praxigram.skill.habits import MARKED, PERIODS, Habits
 from praxigram.skill.measured import Measured
 
@@ -44,6 +43,7 @@ _GRADES = {
     "checking": "Looking away from the work during a step. Guide a checker during the step.",
     "slowness": "Time spent on the step itself.",
 }
+_PERIODS = "In a step the operator first gazes, then the hand approaches, and then it operates."
 
 
 def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
@@ -60,7 +60,7 @@ def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
     ]
     watched = any("gaze" in feature.channels for feature in measured.features)
     note = sentences(
-        "Figures are multiples of the class's level on the same steps and trials, with 95% "
+        "Figures are multiples of the class’s level on the same steps and trials, with 95% "
         f"intervals. A habit needs at least {MARKED}, an interval above 1, and three runs.",
         _on_trackers(measured) if watched else "Checking cannot be seen without gaze.",
         cap_note(shown.height, habits.operators.height, "operator", "habits.csv"),
@@ -71,7 +71,7 @@ def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
         Table("Operators against the class", columns, note, sortable=True),
         *_by_period(measured, habits),
     ]
-    yield Section("habits", "Personal habits", Place.OPERATORS, blocks)
+    yield Section("habits", "Personal habits", Place.RESULTS, blocks)
 
 
 def _on_trackers(measured: Measured) -> str:
@@ -105,11 +105,11 @@ def _by_period(measured: Measured, habits: Habits) -> Iterator[Block]:
             cards.append(Card(title, subtitle, [Chart(spec, f"{title} by operator and period")]))
     if cards:
         yield Heading("People compared, period by period")
-        yield feature_terms(measured)
+        yield Note(_PERIODS)
         yield Cards(cards)
         yield Note(
             sentences(
-                "1 is the class's level; orange is more, and blue is less.",
+                "1 is the class’s level; orange is more, and blue is less.",
                 cap_note(len(names), habits.operators.height, "operator", "habits_by_period.csv"),
             )
         )

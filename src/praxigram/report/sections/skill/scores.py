@@ -31,7 +31,6 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.report.sections.skill.columns import known_columns, share_column
-from praxigram.report.sections.skill.terms import feature_terms
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import Scores
 from praxigram.skill.score.findings import agreement_finding, curve_finding, ranking_finding
@@ -45,12 +44,17 @@ def sections(measured: Measured, scores: Scores) -> Iterator[Section]:
     """The sections on the skill score. Those that the data cannot support are left out."""
     if scores.weights.is_empty():
         return
-    ranking = [*_ranking(scores), feature_terms(measured), _runs(scores)]
+    ranking = [*_ranking(scores), _runs(scores)]
     yield Section("skill-scores", "Who is skilled", Place.RESULTS, ranking)
     basis = [*_weights(measured, scores), *_agreement(scores)]
-    yield Section("skill-basis", "What the skill score rests on", Place.RESULTS, basis)
+    yield Section("skill-basis", "What the skill score rests on", Place.METHOD, basis)
     if not scores.curves.is_empty():
-        yield Section("skill-curves", "Learning curves", Place.OPERATORS, list(_curves(scores)))
+        yield Section(
+            "skill-curves",
+            "Each operator’s skill over trials",
+            Place.RESULTS,
+            list(_curves(scores)),
+        )
 
 
 def _ranking(scores: Scores) -> Iterator[Block]:
@@ -76,7 +80,7 @@ def _ranking(scores: Scores) -> Iterator[Block]:
         ),
         "Operators ranked by their mean skill score, with intervals.",
         sentences(
-            "Each dot is the mean of all of an operator's runs, early ones included, and each "
+            "Each dot is the mean of all of an operator’s runs, early ones included, and each "
             "line its 95% interval.",
             f"The {half} highest and the {half} lowest are drawn." if cut else "",
             cap_note(len(shown), len(operators), "operator", "skill_operators.csv"),
@@ -101,7 +105,7 @@ def _runs(scores: Scores) -> Table:
         "channel. High and low are against other runs of the same steps.",
         "Not done is the share by which a run has fewer steps than its task usually takes. That "
         f"share counts as a score of {number(UNDONE_SCORE)}, and the penalty is what this has "
-        "already taken from the run's skill." * unfinished,
+        "already taken from the run’s skill." * unfinished,
         "The highest and the lowest are listed." if cut else "",
         cap_note(len(shown), len(ranked), "run", "skill.csv"),
     )
@@ -115,7 +119,6 @@ def _unfinished(runs: pl.DataFrame) -> list[Column]:
 
 def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
     yield Paragraph(scores.basis)
-    yield feature_terms(measured)
     shown = scores.weights.head(_MOST_WEIGHTS)
     columns = [
         Column("Feature", [title[:1].upper() + title[1:] for title in shown["title"]]),
@@ -136,7 +139,7 @@ def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
         ),
         cap_note(len(shown), len(scores.weights), "feature", "skill_weights.csv"),
     )
-    yield Table("Each feature's share of the weight", columns, note)
+    yield Table("Each feature’s share of the weight", columns, note)
 
 
 def _agreement(scores: Scores) -> Iterator[Block]:
@@ -167,8 +170,8 @@ def _agreement(scores: Scores) -> Iterator[Block]:
             f"Each of {agreement.people:,} people was scored with weights and scaling learned "
             "without them. 1 is the same order of runs, and 0 is no relation. Lines are 95% "
             "intervals.",
-            "Runs are compared only with the same person's." if agreement.within_people else "",
-            f"The score's lead over total time is {number(gain.value, 2)} "
+            "Runs are compared only with the same person’s." if agreement.within_people else "",
+            f"The score’s lead over total time is {number(gain.value, 2)} "
             f"({number(gain.low, 2)} to {number(gain.high, 2)})."
             if gain
             else "",
@@ -191,7 +194,7 @@ def _curves(scores: Scores) -> Iterator[Block]:
         yield _cards(drawable.head(_MOST_CURVES), scores.curve_points)
         yield Note(
             sentences(
-                "Dots are an operator's mean score at each trial. The dashed line is the plateau, "
+                "Dots are an operator’s mean score at each trial. The dashed line is the plateau, "
                 "the level that the curve settles at. It counts as reached once nine tenths of the "
                 "gain is made. A curve needs four trials.",
                 cap_note(_MOST_CURVES, len(drawable), "curve", "learning_curves.csv"),
@@ -232,7 +235,7 @@ def _curve_table(curves: pl.DataFrame) -> Table:
         number_column("Reached by trial", shown["plateau_trial"]),
     ]
     note = sentences(
-        "First and last are the curve's skill scores at the first and the last trial.",
+        "First and last are the curve’s skill scores at the first and the last trial.",
         cap_note(len(shown), len(curves), "curve", "learning_curves.csv"),
     )
-    return Table("Learning curves", columns, note, sortable=True)
+    return Table("Each operator’s skill over trials", columns, note, sortable=True)

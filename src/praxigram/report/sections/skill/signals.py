@@ -40,7 +40,7 @@ _CHANNELS = {
     "head": ("How fast the head turns", ("Left and right", "Up and down")),
 }
 _SPACES = {
-    "scene": "in the scene camera's picture",
+    "scene": "in the scene camera’s picture",
     "screen": "on the screen",
     "surface": "on the surface",
 }
@@ -104,7 +104,7 @@ def _course(run: dict[str, Any], traces: pl.DataFrame) -> list[Block]:
             where = _SPACES.get(run["gaze_space"], "") if channel == "gaze" else ""
             cards.append(Card(title, where.capitalize(), [Chart(spec, f"{title}, over time.")]))
     clock = Paragraph(
-        f"This run's clock goes from {run['start']:z,.1f} to {run['end']:z,.1f} s. Give its steps "
+        f"This run’s clock goes from {run['start']:z,.1f} to {run['end']:z,.1f} s. Give its steps "
         "on that clock."
     )
     if not cards:

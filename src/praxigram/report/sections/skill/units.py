@@ -124,10 +124,10 @@ def _heat_blocks(heat: GazeHeat) -> list[Block]:
     if heat.maps["stage"][0] == "all":
         stages = "There are no early and late trials to compare."
     elif heat.same_task:
-        stages = "Early and late are the first and second half of each operator's trials of a task."
+        stages = "Early and late are the first and second half of each operator’s trials of a task."
     else:
         stages = (
-            "Early and late are the first and second half of each operator's trials. These are "
+            "Early and late are the first and second half of each operator’s trials. These are "
             "different tasks, so a difference need not come from practice."
         )
     introduction = sentences(
@@ -139,11 +139,11 @@ def _heat_blocks(heat: GazeHeat) -> list[Block]:
     if rest := cards[_OPEN_MAPS:]:
         blocks.append(Details(counted(len(rest), "more hotspot"), [Cards(rest)]))
     note = sentences(
-        f"A map is {figure(2 * heat.reach)} wide, in the steps' unit of length, with x to the "
+        f"A map is {figure(2 * heat.reach)} wide, in the steps’ unit of length, with x to the "
         "right and y downwards. Maps side by side share a colour scale.",
         f"A map needs {_FEWEST_TOUCHES} touches, so early and late are joined where one has fewer."
         if heat.maps["stage"][0] != "all"
-        else f"A hotspot's own map needs {_FEWEST_TOUCHES} touches.",
+        else f"A hotspot’s own map needs {_FEWEST_TOUCHES} touches.",
         f"Of {counted(heat.hotspots, 'hotspot')}, the {len(cards) - 1} with most gaze are drawn."
         if heat.hotspots > len(cards) - 1 > 0
         else "",

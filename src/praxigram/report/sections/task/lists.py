@@ -58,9 +58,9 @@ def prototypes(task: TaskView) -> Iterator[Block]:
     if task.result.manual_scores is not None:
         for score in task.rows(task.result.manual_scores).iter_rows(named=True):
             yield Paragraph(
-                f"The prototypes have {percent(score['recall'])} of the manual's steps in the "
+                f"The prototypes have {percent(score['recall'])} of the manual’s steps in the "
                 f"right order (recall), and {percent(score['precision'])} of their steps are the "
-                f"manual's (precision). Together that is an F of {score['f']:.2f}, where 1 is a "
+                f"manual’s (precision). Together that is an F of {score['f']:.2f}, where 1 is a "
                 "perfect match."
             )
     yield Chart(
