@@ -52,6 +52,7 @@ NOISE = {
     "1 operator, 20 trials": World(operators=1, trials=20, tasks=1),
     "Spells: neighbouring trials correlate 0.6": World(trials=12, noise="spells"),
     "Some operators are far noisier": World(noise="operators"),
+    "The same, with 12 operators and 4 trials": World(12, 4, tasks=1, noise="operators"),
     "Some tasks are far noisier": World(noise="tasks"),
     "Early trials are noisier": World(noise="early"),
     "Outliers (Student's t, 3 df)": World(noise="outliers"),

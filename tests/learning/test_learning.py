@@ -10,8 +10,10 @@ from polars.testing import assert_frame_equal
 from scipy import stats
 
 from praxigram.analyze.learning import allows_learning, fit_learning
+from praxigram.competency import summarize_performance
 from praxigram.errors import InputError
 from praxigram.learning import verdicts
+from praxigram.learning.noise import Noise
 from praxigram.learning.panel import Panel, Regression
 from praxigram.learning.trials import count_trials
 from praxigram.metrics import Metric, compute_metrics
@@ -177,6 +179,38 @@ def test_scores_and_timed_steps_have_a_better_end():
     for study in (Study(scores=runs.rename({"y": "score"})), Study(steps=steps)):
         assert allows_learning(study)
         assert whole(fit_learning(study))["status"] == "plateau"
+
+
+def test_scores_follow_a_suite_in_which_lower_is_better(tmp_path):
+    (suite := tmp_path / "suite.toml").write_text('name = "Errors"\nbetter = "lower"\n')
+    scores = runs_of(-PLATEAU).rename({"y": "score"})
+    study = Study(scores=scores)
+    given = fit_learning(study, performance=summarize_performance(study, suite=suite))
+    found = fit_learning(Study(scores=scores, files=[suite]))
+    assert whole(given)["status"] == whole(found)["status"] == "plateau"
+
+
+def test_a_measure_follows_its_end_in_the_suite_unless_told_otherwise(tmp_path):
+    (suite := tmp_path / "suite.toml").write_text(
+        'name = "Drill"\n[measures.Y]\nbaseline = 9\ntarget = 0\nbetter = "lower"\n'
+        '[behaviours.pace]\nmeasures = ["Y"]\n'
+    )
+    runs = runs_of(-PLATEAU)
+    assert whole(fit(runs, suite=suite))["status"] == "plateau"
+    assert whole(fit(runs, suite=suite, higher=["y"]))["status"] == "declining"
+
+
+@pytest.mark.parametrize(
+    ("operators", "trials", "least", "most"), [(14, 4, 2, 10), (99, 12, 40, 50)]
+)
+def test_only_much_evidence_shows_operators_to_be_equally_steady(operators, trials, least, most):
+    who, trial = (part.ravel() for part in np.indices((operators, trials)))
+    # Everyone strays from the class's curve by the same amounts, up or down.
+    values = np.random.default_rng(0).normal(size=trials)[trial] * (-1) ** who
+    panel = Panel(who, 0 * who, trial + 1.0)
+    shape = np.log(panel.trials)
+    freedom = Noise(Regression(panel, shape[None], values), shape[panel.place]).df
+    assert least < freedom.min() <= freedom.max() <= most
 
 
 def test_what_is_left_out_is_named():

@@ -66,13 +66,11 @@ def analyze_study(
     if study.has("scores"):
         summary = partial(summarize_performance, study, suite=suite)
         performance = plan.keep("performance results", summary)
+    drawn = {"metrics": metrics, "performance": performance, "suite": suite}
     if allows_learning(study):
-        plan.run("learning curves", fit_learning, metrics=metrics, performance=performance)
+        plan.run("learning curves", fit_learning, **drawn)
     if allows_competency(study, metrics, suite):
-        drawn = {"metrics": metrics, "performance": performance}
-        plan.run_several(
-            "competency scores", competency_results, suite=suite, references=references, **drawn
-        )
+        plan.run_several("competency scores", competency_results, references=references, **drawn)
     skill = _procedures(plan)
     if metrics:
         plan.run("profiles", profiles.find_profiles, metrics=metrics)

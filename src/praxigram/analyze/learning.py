@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 from polars import col
@@ -17,6 +18,7 @@ from praxigram.study.origin import with_origin
 from praxigram.study.schema import SCHEMAS
 from praxigram.study.traits import COUNTS, SEVEN_METRICS, Direction, Trait, is_metrics_table
 from praxigram.study.values import as_numbers
+from praxigram.suites import Suite, suite_of
 from praxigram.wording import quoted
 
 _ABOUT_THE_RUN = (*RUN_KEYS, "trial", "timestep", "seed", "simulated", "log_format")
@@ -28,6 +30,7 @@ def fit_learning(
     *,
     metrics: MetricsResult | None = None,
     performance: PerformanceResult | None = None,
+    suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
     higher: Sequence[str] = (),
     lower: Sequence[str] = (),
@@ -46,6 +49,8 @@ def fit_learning(
         The study's metrics, if you computed them with other constants or added your own.
     performance
         The summary of the study's scores, if you have it already.
+    suite
+        Says which end of the score, or of its measures, is better. By default the study's own.
     columns
         The measures to follow. By default the metrics of logs, or else the scores, the time that
         the steps took and the numbers in the runs table.
@@ -65,13 +70,14 @@ def fit_learning(
     'From trial 1 to 3, the class improves in seconds (52.38 to 38.80).'
     """
     _require_trials(study)
+    suite = suite_of(study, suite)
     if metrics is None and study.has("events"):
         metrics = compute_metrics(study)
     if metrics is not None and metrics.table.is_empty():
         metrics = None
     runs, counts = study.runs.select(*RUN_KEYS, "trial", false_start=False), pl.lit(True)
     if metrics is None:
-        table, described = _with_outcomes(study, performance)
+        table, described = _with_outcomes(study, performance, suite)
         names, omissions = _measures(table)
     else:
         table = _joined(study.runs, metrics.table.drop("trial", strict=False))
@@ -84,7 +90,11 @@ def fit_learning(
     ends = _ends(table, higher, lower)
     names = list(dict.fromkeys([*names, *ends]))
     traits = [trait_of(name, table.columns, described) for name in names]
-    traits = [replace(trait, better=ends.get(trait.name, trait.better)) for trait in traits]
+    stated = _suite_ends(suite)
+    traits = [
+        replace(t, better=ends.get(t.name) or stated.get(plain_name(t.name), t.better))
+        for t in traits
+    ]
     values = runs.select(
         "trial", *(pl.when(counts).then(_numbers(study, table[name])) for name in names)
     )
@@ -135,15 +145,18 @@ def _among(runs: pl.DataFrame, some: pl.DataFrame) -> pl.Series:
 
 
 def _with_outcomes(
-    study: Study, performance: PerformanceResult | None
+    study: Study, performance: PerformanceResult | None, suite: Suite | None
 ) -> tuple[pl.DataFrame, list[Trait]]:
     """The runs with their scores and the time that their steps took, and what is known of those."""
     table = study.runs
-    ends: dict[str, Direction] = {"grade": "higher", "score": "higher"}
+    better = performance.settings["better"] if performance else suite.better if suite else "higher"
+    ends: dict[str, Direction] = {"grade": "higher"}
+    ends["score"] = "lower" if better == "lower" else "higher"
     if study.has("scores"):
         scores = study.table("scores").drop("trial", strict=False)
         if "timestep" in scores.columns or scores.select(RUN_KEYS).is_duplicated().any():
-            scores = (performance or summarize_performance(study)).runs.select(*RUN_KEYS, "score")
+            summary = performance or summarize_performance(study, suite=suite)
+            scores = summary.runs.select(*RUN_KEYS, "score")
         table = _joined(table, scores)
     if _has_timed_steps(study):
         ends["duration"] = "lower"
@@ -152,6 +165,11 @@ def _with_outcomes(
             table = _joined(table, study.table("steps").group_by(RUN_KEYS).agg(took))
     known = [trait_of(name, table.columns, ()) for name in ends]
     return table, [replace(trait, better=ends[trait.name]) for trait in known]
+
+
+def _suite_ends(suite: Suite | None) -> dict[str, Direction]:
+    measures = suite.measures if suite else {}
+    return {plain_name(name): measure.better for name, measure in measures.items()}
 
 
 def _has_timed_steps(study: Study) -> bool:

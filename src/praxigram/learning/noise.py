@@ -107,7 +107,9 @@ def _moderated(squares: Floats, df: Floats) -> tuple[Floats, Floats]:
     if telling.sum() > 1:
         half = df[telling] / 2
         logs = np.log(squares[telling] / 2) - digamma(half)
-        unlike = logs.var(ddof=1) - polygamma(1, half).mean()
+        by_chance = polygamma(1, half).mean()
+        # A few short series cannot show that operators are alike, so add a standard error.
+        unlike = max(logs.var(ddof=1) - by_chance, 0) + by_chance * np.sqrt(2 / (len(logs) - 1))
         choices = np.geomspace(_MOST_BORROWED_DF, 0.5, 50)
         borrowed = float(np.interp(unlike, polygamma(1, choices / 2), choices))
         borrowed = min(borrowed, df.sum() - df.max())
