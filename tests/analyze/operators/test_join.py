@@ -62,9 +62,15 @@ def test_hard_tasks_are_no_weakness():
     assert advice(joined(shifted(runs, "score", -20, hard))) == []
 
 
-def test_a_gap_that_later_trials_closed_is_not_advised_on():
+@pytest.mark.parametrize(
+    "written",
+    [col("trial"), pl.format("day {}", "trial"), col("trial").cast(pl.Date)],
+    ids=["numbers", "labels", "dates"],
+)
+def test_a_gap_that_later_trials_closed_is_not_advised_on(written):
     early = (col("operator") == "op0") & (col("trial") <= 20)
-    result = joined(shifted(class_runs(0, runs=40), "score", -5, early))
+    runs = shifted(class_runs(0, runs=40), "score", -5, early)
+    result = joined(runs.with_columns(trial=written))
     assert advice(result) == []
     assert result.comparisons.filter(verdict="caught up")["name"].to_list() == ["score"]
 

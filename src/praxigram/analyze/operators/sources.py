@@ -1,6 +1,7 @@
 """The results that have something to say of operators, found among whatever there is."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -8,7 +9,9 @@ import polars as pl
 
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.scoring.result import Standing
+from praxigram.errors import InputError
 from praxigram.learning import LearningResult
+from praxigram.learning.trials import count_trials
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.skill import SkillResult
@@ -79,9 +82,18 @@ class Sources:
 
 
 def with_trials(runs: pl.DataFrame) -> pl.DataFrame:
-    """The runs with a `trial` that is a number, or null."""
-    numbered = "trial" in runs.columns and runs["trial"].dtype.is_numeric()
-    return runs.with_columns(trial=(pl.col("trial") if numbered else pl.lit(None)).cast(pl.Float64))
+    """The runs with a `trial` that is a number, or null. Dates and labels give their order."""
+    if "trial" in runs.columns and runs["trial"].dtype.is_numeric():
+        return runs.cast({"trial": pl.Float64})
+    trials = pl.repeat(None, runs.height, dtype=pl.Float64, eager=True)
+    if "trial" in runs.columns:
+        rows = (runs["operator"].is_not_null() & runs["trial"].is_not_null()).arg_true()
+        if len(rows):
+            placed = runs[rows].select("operator", "trial", false_start=False)
+            # Learning curves report trials that have no order.
+            with suppress(InputError):
+                trials = trials.scatter(rows, count_trials(placed))
+    return runs.with_columns(trial=trials)
 
 
 def _first(results: Sequence[Result], kind: type[Kind]) -> Kind | None:
