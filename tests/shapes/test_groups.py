@@ -125,6 +125,19 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
         load_shape(tmp_path / "shape.json")
 
 
+@pytest.mark.parametrize(
+    ("part", "name", "value"),
+    [("extras", "scale", 1e240), ("modes", "eigenvalue", 1e-320), ("modes", "change", 1e110)],
+)
+def test_a_model_whose_numbers_would_overflow_is_refused(tmp_path, part, name, value):
+    saved = json.loads(VERSION_1.read_text())
+    first = saved[part][0]
+    first[name] = [value, *first[name][1:]] if name == "change" else value
+    (tmp_path / "shape.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="eigenvalue"):
+        load_shape(tmp_path / "shape.json")
+
+
 def test_the_response_comes_first(driven):
     assert driven.findings[0].startswith("The group moves away from the driver “dog”.")
     assert driven.findings[1].startswith("The group moves faster as the driver nears.")

@@ -50,7 +50,7 @@ class Extra(Checked):
 class Mode(Checked):
     """A mode's variance, and the `change` in the vector for one standard deviation of it."""
 
-    eigenvalue: Positive
+    eigenvalue: float = Field(ge=1e-308, le=1e250)
     change: tuple[Number, ...]
 
 
@@ -99,6 +99,13 @@ class ShapeModel(Checked):
             raise ValueError(f"the reference must have {self.width} numbers, and unit size")
         if not self._spreads().all():
             raise ValueError("the shape and each extra must change in some mode")
+        with np.errstate(over="ignore"):
+            lengths = np.linalg.norm(self.changes * self._weights(), axis=1)
+        stated = np.sqrt(self.eigenvalues)
+        if not np.allclose(lengths, stated, rtol=1e-3, atol=1e-11 * stated.max()):
+            raise ValueError(
+                "the modes' eigenvalues do not agree with their changes and the scales"
+            )
         return self
 
     @property
@@ -124,7 +131,7 @@ class ShapeModel(Checked):
     @property
     def axes(self) -> Floats:
         """(modes, vector): what turns a vector, less the mean, into scores."""
-        weights = np.r_[np.ones(self.width), [extra.scale for extra in self.extras]]
+        weights = self._weights()
         return np.asarray(self.changes * weights / np.sqrt(self.eigenvalues)[:, None] * weights)
 
     def project(self, points: ArrayLike, extras: Mapping[str, ArrayLike] | None = None) -> Floats:
@@ -178,6 +185,9 @@ class ShapeModel(Checked):
         left = changes[:, self.width :] - known @ (inverse @ changes[:, self.width :])
         deviations = dict(zip(self.names, np.linalg.norm(left, axis=0).tolist(), strict=True))
         return Prediction(shapes.points, shapes.extras, deviations)
+
+    def _weights(self) -> Floats:
+        return np.concatenate([np.ones(self.width), [extra.scale for extra in self.extras]])
 
     def _spreads(self) -> Floats:
         """For each number of a vector, the standard deviation of its extra or of the shape."""
