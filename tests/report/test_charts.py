@@ -6,13 +6,13 @@ import vl_convert
 
 from praxigram.report.charts.evidence import against_chance, bars_to_mark
 from praxigram.report.charts.matrix import Pair, correlation_matrix
-from praxigram.report.charts.radar import Series, radar
+from praxigram.report.charts.radar import radar
 from praxigram.report.charts.run_map import Dots, frame_of, run_map
 from praxigram.report.charts.spread import Box, box_plot, runs_on_boxes
 from praxigram.report.charts.theme import profile_badge, stray_badge, themed
 
 BOX = Box("a.b[0]", low=10, q1=20, median=30, q3=40, high=50, decimals=0)
-SERIES = [Series("one", [1, 0.5, 0, 7], "#0072b2"), Series("two", [0.2, None, 0.2, 0.2], "#e69f00")]
+
 DOTS = [
     Dots(profile_badge(1, "a"), np.array([[0.0, 0], [1, 0], [0, 1]]), np.array([1, 0.5, 0]), "abc"),
     Dots(stray_badge("Stray"), np.array([[1e6, 0.5]]), np.ones(1), "d", strays=True),
@@ -21,7 +21,7 @@ CHARTS = {
     "chance": against_chance(8, {"one": [2, 4], "two": [1]}),
     "bars": bars_to_mark([(profile_badge(1), 0.75)], mark=0.75, label="x", most=1, decimals=2),
     "map": run_map(DOTS, frame_of(DOTS), across="x", up="y"),
-    "radar": radar(["a.b[0]", "b", "c", "d"], SERIES, notes=list("1234")),
+    "radar": radar(["a.b[0]", "b", "c", "d"], [1, 0.5, 0, 7], list("1234"), "#0072b2"),
     "box": box_plot(BOX),
     "runs": runs_on_boxes([BOX], [(profile_badge(1), [20]), (profile_badge(None), [None])]),
     "matrix": correlation_matrix(["a.b[0]", "b"], [Pair(0, 1, -0.9, True)]),

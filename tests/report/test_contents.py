@@ -72,7 +72,7 @@ def test_many_files_are_named_by_their_folder_alone(tmp_path):
 def test_a_table_without_operators_has_no_section_on_them():
     analysis = table_analysis(["a", "b", "c"])
     assert ids(analysis) == (
-        "findings profiles evidence shortlist measures runs selection terms left-out settings"
+        "findings profiles evidence measures runs selection shortlist terms left-out settings"
     )
     assert "Simulated data" not in render_report(analysis)
 

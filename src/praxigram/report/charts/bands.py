@@ -31,7 +31,7 @@ def band_plot(bands: Sequence[Band], *, across: str, up: str) -> Spec:
         for point in band.points
     ]
     names = [band.name for band in bands]
-    legend = {"title": None, "columns": 2, "labelLimit": 150, "symbolType": "stroke"}
+    legend = {"title": None, "columns": 2, "labelLimit": 160, "symbolType": "stroke"}
     style = {"symbolSize": 400, "symbolOpacity": 1, "symbolStrokeWidth": 2}
     by_name = {"field": "name", "type": "nominal"}
     colours = {"domain": names, "range": [band.colour for band in bands]}

@@ -50,7 +50,7 @@ class Line:
 def bar_chart(spreads: Sequence[Spread], sheet: Sheet, *, axis: str) -> Spec:
     """A named bar from zero to each mean, with a whisker over the range."""
     decimals = _decimals(spreads)
-    names = names_within([spread.look for spread in spreads], 0.38 * sheet.width)
+    names = names_within([spread.look for spread in spreads], 0.41 * sheet.width)
     means = [number(spread.mean, decimals) for spread in spreads]
     left = round(MARGIN + 12 + max(map(text_width, ["Operator", *names])))
     right = round(sheet.width - MARGIN - 12 - max(map(text_width, ["Mean", *means])))

@@ -11,7 +11,7 @@ from praxigram.report.charts.theme import INK, MUTED, RULE
 from praxigram.report.formatting import shortened
 
 _WIDTH, _ROW, _TOP = 335, 22, 22
-_WIDEST_NAME = 145
+_WIDEST_NAME = 162
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.canvas import canvas, layer
-from praxigram.report.charts.radar import FEWEST_AXES, spoke_point
+from praxigram.report.charts.radar import FEWEST_AXES, spoke_label, spoke_point
 from praxigram.report.charts.theme import MUTED, RULE, WHITE
-from praxigram.report.formatting import label_lines, number, shortened
+from praxigram.report.formatting import number, shortened
 
 _WIDTH, _HEIGHT, _RADIUS = 400, 330, 120
-_LINE, _ROW = 14, 20
+_ROW = 20
 _TICKS = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -43,7 +43,8 @@ def scorecard(behaviours: Sequence[str], outlines: Sequence[Outline]) -> Spec:
     style = {"align": "right", "dx": -5, "dy": 3, "fontSize": 11}
     layers.append(layer("text", scale, color=WHITE, stroke=WHITE, strokeWidth=3, **style))
     layers.append(layer("text", scale, color=MUTED, **style))
-    layers += [_label(axis, count, name) for axis, name in enumerate(behaviours)]
+    for axis, name in enumerate(behaviours):
+        layers += spoke_label(axis, count, _point(axis, count, 1.08), name)
     return canvas(_WIDTH, _HEIGHT + _ROW * math.ceil(len(outlines) / 2), layers)
 
 
@@ -76,15 +77,6 @@ def _outline(outline: Outline, behaviours: Sequence[str], place: int) -> list[Sp
         layer("circle", corners, color=outline.colour, opacity=1, size=30),
         layer("text", [{"x": x + 32, "y": y, "text": shortened(outline.name, 25)}], align="left"),
     ]
-
-
-def _label(axis: int, count: int, name: str) -> Spec:
-    lines = label_lines(name, 15)
-    anchor = _point(axis, count, 1.08)
-    across, down = math.sin(math.tau * axis / count), -math.cos(math.tau * axis / count)
-    align = "center" if abs(across) < 0.1 else "left" if across > 0 else "right"
-    top = anchor["y"] - _LINE * len(lines) * (1 - down) / 2
-    return layer("text", [anchor | {"y": top, "text": lines}], align=align, baseline="top")
 
 
 def _bars(behaviours: Sequence[str], outlines: Sequence[Outline]) -> Spec:

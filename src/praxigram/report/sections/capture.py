@@ -19,7 +19,13 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.formatting import cap_note, number_column, shortened, text_column
+from praxigram.report.formatting import (
+    cap_note,
+    name_columns,
+    number_column,
+    shortened,
+    text_column,
+)
 from praxigram.wording import percent
 
 _MOST_ROWS = 300
@@ -51,7 +57,7 @@ def _map(result: CaptureResult) -> Iterator[Block]:
         return
     columns = [
         number_column("Hotspot", hotspots["hotspot"]),
-        text_column("Name", hotspots["name"]),
+        *name_columns(hotspots, "name"),
         *(number_column(axis, hotspots[axis], 0) for axis in "xy"),
         number_column("Touches", hotspots["touches"]),
         number_column("Runs", hotspots["runs"]),

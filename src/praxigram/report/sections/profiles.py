@@ -27,7 +27,7 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.radar import FEWEST_AXES, Series, radar
+from praxigram.report.charts.radar import FEWEST_AXES, radar
 from praxigram.report.charts.theme import MUTED, profile_badge
 from praxigram.report.formatting import cap_note, number, sentences, shortened
 from praxigram.report.roster import Measure, measures_of
@@ -147,16 +147,10 @@ def _card(
         size += f" by {counted(profile['operators'], 'operator')}"
     blocks: list[Block] = [Paragraph(profile["description"]), _trust(profile, noun)]
     if len(measures) >= FEWEST_AXES:
-        series = [
-            Series("Average run", [0.5] * len(measures), reference=True),
-            Series(
-                badge.text,
-                (0.5 + gaps / (2 * _REACH)).tolist(),
-                MUTED if noun == "group" else badge.colour,
-            ),
-        ]
+        reaches = (0.5 + gaps / (2 * _REACH)).tolist()
+        colour = MUTED if noun == "group" else badge.colour
         means = [number(mean, m.decimals) for mean, m in zip(centre, measures, strict=True)]
-        spec = radar([measure.title for measure in measures], series, notes=means)
+        spec = radar([measure.title for measure in measures], reaches, means, colour)
         blocks.insert(0, Chart(spec, f"{noun.capitalize()} {badge.mark} against the average run."))
     return Card(badge, size, blocks)
 

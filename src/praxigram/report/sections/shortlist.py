@@ -63,7 +63,8 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         ]
     else:
         blocks = list(_blocks(result.shortlist))
-    yield Section("shortlist", "Shortlist", Place.RESULTS, blocks)
+    place = Place.METHOD if result.shortlist is None else Place.RESULTS
+    yield Section("shortlist", "Shortlist", place, blocks)
 
 
 def _blocks(shortlist: Shortlist) -> Iterator[Block]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from praxigram.report.blocks import Column, Paragraph, Place, Section, Table
+from praxigram.report.blocks import Column, Key, Paragraph, Place, Section, Table
+from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import cap_note, name_columns, sentences, text_column
 from praxigram.report.roster import Roster
 from praxigram.wording import counted
@@ -21,7 +22,7 @@ def sections(roster: Roster) -> Iterator[Section]:
     shown = strays.head(_MOST_STRAYS)
     columns = [
         *name_columns(shown, "operator", "task", "trial", "run"),
-        Column(f"Nearest {noun}", [roster.badge(profile) for profile in shown["nearest"]]),
+        Column(f"Nearest {noun}", [profile_badge(profile) for profile in shown["nearest"]]),
     ]
     if shown["reason"].count():
         reasons = shown.select(pl.col("reason").str.strip_prefix("fits no profile: "))
@@ -39,6 +40,7 @@ def sections(roster: Roster) -> Iterator[Section]:
         else "",
         cap_note(shown.height, strays.height, "stray run", "assignments.csv"),
     )
-    blocks = (Paragraph(introduction), Table("Stray runs", columns, note, sortable=True))
+    key = Key([roster.badge(profile) for profile in shown["nearest"].unique().sort()])
+    blocks = (Paragraph(introduction), key, Table("Stray runs", columns, note, sortable=True))
     place = Place.RESULTS if roster.distinct else Place.CROSSED
     yield Section("strays", f"Runs that fit no {noun}", place, blocks)

@@ -67,7 +67,7 @@ def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]
         * overall["versus_class"].is_in(list(_SIGNS)).any(),
         "The order is that of the bars’ left ends, so that no lucky run leads."
         * bool(overall["low"].count()),
-        f"This shows the surely highest and lowest, {len(drawn)} of {overall.height:,} operators."
+        f"This shows the two ends of the class: {len(drawn)} of {overall.height:,} operators."
         * (len(drawn) < overall.height),
     )
     if several:

@@ -22,6 +22,7 @@ def sections(result: OperatorsResult, analysis: Analysis) -> Iterator[Section]:
         Widget("handout", {"picker": PICKER}, "Print the operators’ pages."),
         Picker(PICKER, "Operator", [(one.name, list(page(cohort, one))) for one in dossiers]),
     )
-    # Where one analysis was asked for, its answer comes first.
-    place = Place.OPERATORS if len(analysis.asked) == 1 else Place.LEAD
+    # An instructor looks for people first. One analysis, or a benchmark, opens with its own answer.
+    later = len(analysis.asked) == 1 or result.operators["benchmarked"].all()
+    place = Place.OPERATORS if later else Place.LEAD
     yield Section("operators", "The operators", place, blocks)

@@ -105,7 +105,7 @@ def _competencies(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
         Column("95% interval", intervals, numeric=True),
     ]
     note = sentences(
-        "Scores run from 0 to 1, and the lowest comes first.",
+        f"Scores run from 0 to 1{', and the lowest comes first' * (shown.height > 1)}.",
         "They allow for how hard this operator’s tasks were, so they differ from plain means."
         * any(isinstance(one.standing, ClassStanding) for one in cohort.sources.competencies),
         "competency.csv has the rest." * (shown.height < scores.height),
