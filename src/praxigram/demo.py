@@ -37,7 +37,7 @@ _DEMOS = (
     _Demo(
         "uav-class",
         "A class of UAV trainees",
-        "Scripted operators of four styles fly search missions in Praxigram's simulator. "
+        "Scripted operators of four styles fly search missions in Praxigram’s simulator. "
         "The analysis sees only their logs.",
         "profiles",
         lambda seed: _table_files(simulate_class(seed=seed)),

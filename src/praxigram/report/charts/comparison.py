@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.axes import axis_for, text_width
-from praxigram.report.charts.canvas import layer
+from praxigram.report.charts.canvas import layer, spread_out
 from praxigram.report.charts.sheet import (
     MARGIN,
     Look,
@@ -22,6 +22,7 @@ from praxigram.wording import counted
 
 _TIPS_ON_A_LINE = 12
 _MOST_DOTS = 20
+_DISC_GAP = 13
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,10 @@ def line_chart(
 def point_chart(
     pairs: Sequence[tuple[Spread, Spread]], sheet: Sheet, *, across: str, up: str
 ) -> Spec:
-    """A numbered disc at each operator's two means, on a cross over the two ranges."""
+    """A numbered disc at each operator's two means, on a cross over the two ranges.
+
+    A disc that would hide another stands aside, on a line from its means.
+    """
     sides = list(zip(*pairs, strict=True))
     ends = [[end for spread in side for end in (spread.low, spread.high)] for side in sides]
     plot = plot_on(
@@ -145,13 +149,16 @@ def point_chart(
     looks = [spread.look for spread in sides[0]]
     places, names, bottom = legend_places(looks, sheet, plot.bottom + 42, 16)
     decimals = [_decimals(side) for side in sides]
-    flat, upright, discs, numbers = [], [], [], []
-    for look, (a, b), (key_x, key_y) in zip(looks, pairs, places, strict=True):
+    apart = spread_out([(plot.x(a.mean), plot.y(b.mean)) for a, b in pairs], _DISC_GAP)
+    flat, upright, leaders, discs, numbers = [], [], [], [], []
+    for look, (a, b), (key_x, key_y), aside in zip(looks, pairs, places, apart, strict=True):
         x, y, colour = plot.x(a.mean), plot.y(b.mean), look.colour
         flat.append({"x": plot.x(a.low), "x2": plot.x(a.high), "y": y, "color": colour})
         upright.append({"x": x, "y": plot.y(b.low), "y2": plot.y(b.high), "color": colour})
         said = f"{up} {b.words(decimals[1])}. {across} {a.words(decimals[0])}."
-        for spot in ({"x": x, "y": y}, {"x": key_x + 8, "y": key_y}):
+        if aside != (x, y):
+            leaders.append({"x": x, "y": y, "x2": aside[0], "y2": aside[1], "color": colour})
+        for spot in ({"x": aside[0], "y": aside[1]}, {"x": key_x + 8, "y": key_y}):
             told = spot | {"tooltip": tip(look, said)}
             discs.append(told | {"color": colour})
             numbers.append(told | {"color": look.ink, "text": str(look.place + 1)})
@@ -159,6 +166,7 @@ def point_chart(
         *plot.axes(across, up),
         layer("rule", flat, strokeWidth=1.5),
         layer("rule", upright, strokeWidth=1.5),
+        layer("rule", leaders),
         layer("circle", discs, size=256, opacity=1, stroke=WHITE, strokeWidth=1),
         layer("text", numbers, fontSize=10, fontWeight="bold"),
         names,

@@ -7,7 +7,7 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats
 from praxigram.report.blocks import Badge, Spec
-from praxigram.report.charts.canvas import canvas, layer
+from praxigram.report.charts.canvas import canvas, layer, spread_out
 from praxigram.report.charts.theme import INK, MUTED, RULE, WHITE
 from praxigram.report.formatting import shortened
 
@@ -15,6 +15,7 @@ _WIDTH, _LOWEST, _TALLEST, _INSET = 380, 170, 330, 12
 _MARGIN = 0.35
 """How far the frame may reach beyond the bulk of the profiles, as a share of their extent."""
 _FEWEST_TO_FRAME = 3
+_CENTRE_GAP = 13
 _AXIS = {"color": MUTED, "fontSize": 11}
 _CROSS = "M-1,-1L1,1M1,-1L-1,1"
 _SHAPES = (
@@ -93,9 +94,11 @@ def run_map(groups: Sequence[Dots], frame: Frame, *, across: str, up: str) -> Sp
         ]
         layers.append(layer("point", dots, size=size, **_style(group, place)))
         layers += _legend_entry(group, place, height + 36 + 16 * place)
-    for group in groups:
-        if not group.strays:
-            layers += _centre(group, pixels(np.median(group.places, axis=0, keepdims=True))[0])
+    solid = [group for group in groups if not group.strays]
+    middles = [pixels(np.median(group.places, axis=0, keepdims=True))[0] for group in solid]
+    apart = spread_out([(at["x"], at["y"]) for at in middles], _CENTRE_GAP)
+    for group, (x, y) in zip(solid, apart, strict=True):
+        layers += _centre(group, {"x": x, "y": y})
     return canvas(_WIDTH, height, layers)
 
 

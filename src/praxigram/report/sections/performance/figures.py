@@ -110,7 +110,8 @@ class Figures:
                 draw = partial(
                     point_chart, pairs[:LOOKS], across=f"{what} per run", up="Final score"
                 )
-                key = sentences("Disc: the means. Cross: lowest to highest run.", _cut(pairs))
+                marks = "Disc: the means, nudged if hidden. Cross: lowest to highest run."
+                key = sentences(marks, _cut(pairs))
                 named = what if metrics == [CALLS] else what.lower()
                 yield Figure("score_vs_cost", f"Score against {named}", key, draw)
 

@@ -146,7 +146,7 @@ def _courses(
         ends = scale if scale and basis == "ratings" else (1, threshold, *values)
         spec = step_curves(found, axis_for(ends, ticks=3), threshold)
         caption = sentences("A step is hard from the dashed line up.", cut)
-        chart = Chart(spec, f"{title} of each step over trials", caption)
+        chart = Chart(spec, f"{title} of each step over trials.", caption)
         yield Card(title, "From each person’s first trial of the task to the last", [chart])
 
 
