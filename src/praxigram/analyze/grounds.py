@@ -14,6 +14,7 @@ from praxigram.competency.kinds import kinds_of
 from praxigram.competency.outcomes import Outcomes, outcomes_of
 from praxigram.competency.scoring.score import stated_references
 from praxigram.metrics import MetricsResult, compute_metrics
+from praxigram.metrics.compute import ONLY_SCORED
 from praxigram.readers import read_references
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import plain_name
@@ -152,7 +153,8 @@ class Grounds:
     @property
     def _unmeasured(self) -> tuple[Omission, ...]:
         """What the metrics left out, unless the caller has their result, which says so."""
-        return self._metrics.omissions if self._metrics and not self._given else ()
+        omissions = self._metrics.omissions if self._metrics and not self._given else ()
+        return tuple(omission for omission in omissions if omission.reason != ONLY_SCORED)
 
 
 def _column(table: pl.DataFrame, name: str) -> str | None:

@@ -23,6 +23,8 @@ from praxigram.wording import counted
 # A first event later than this (three years) carries a clock time, not a time since the start.
 _CLOCK_TIME = 1e8
 
+ONLY_SCORED = "a score but no log"
+
 _OTHER_COLUMNS = ("trial", "runs", "excluded")
 
 
@@ -146,7 +148,7 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
         pl.when("unfinished")
         .then(pl.lit("unfinished"))
         .when(col("scored") & (col("interactions") + col("alerts") == 0))
-        .then(pl.lit("a score but no log"))
+        .then(pl.lit(ONLY_SCORED))
         .when(short & quiet)
         .then(pl.lit(f"{too_short} and {too_quiet}"))
         .when(short)
