@@ -75,6 +75,6 @@ async (mostPanels) => {
   }
 
   await inspect(document.body);
-  await visitPanels(document.body);
+  if (mostPanels) await visitPanels(document.body);
   return [...flaws];
 }

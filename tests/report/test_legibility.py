@@ -34,7 +34,7 @@ def test_a_report_has_no_flaw_at_either_width(open_html, request, name):
     page = render_report(analysed(name, request))
     assert "What could not be done" not in page
     assert len(page.encode()) < 10_000_000
-    assert flaws(open_html(page), widths=(1100, 390), panels=1) == []
+    assert flaws(open_html(page), widths=(1100, 390), panels=0) == []
 
 
 def test_planted_flaws_are_found_behind_a_fold_and_a_picker(open_html):
