@@ -6,7 +6,7 @@ _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
 def flaws(visit, *, widths=(390,), panels=3):
-    """The flaws at each width, with all folds open, on about `panels` further panels of a picker."""
+    """The flaws at each width, with all folds open, and on about `panels` more of each picker."""
     found = []
     for width in widths:
         visit.page.set_viewport_size({"width": width, "height": 900})
