@@ -1,7 +1,7 @@
 """The analyses as the top level offers them.
 
-Each takes a path or a data frame in place of a Study, and its result remembers the study, so that `save` and a
-notebook need nothing else.
+Each takes a path or a data frame in place of a Study, and its result remembers the study, so
+that `save` and a notebook need nothing else.
 """
 
 from dataclasses import replace
