@@ -277,3 +277,11 @@ def test_the_section_marks_clear_changes_and_keeps_names_as_text():
     assert "Improves, then levels off" in page
     assert page.count(" better</td>") == 16
     assert "<b>0" not in page
+
+
+def test_nobody_changes_by_more_than_the_measure_allows():
+    runs = runs_of(operators=40, trials=4, task=pl.lit(0), noise=5)
+    found = fit(runs.with_columns(y=(col("y") > 0).cast(pl.Float64))).operators
+    assert found["change"].abs().max() == pytest.approx(1)
+    ends = found.select("first", "last").to_numpy()
+    assert ((ends > -1e-9) & (ends < 1 + 1e-9)).all()

@@ -44,12 +44,15 @@ def operator_changes(panel: Panel, values: Floats) -> pl.DataFrame:
     tested = (trials >= FEWEST_TRIALS) & (change.df >= 1)
     margin = np.where(tested, change.margin(), np.nan)
     gain = np.where(trials > 1, change.value, np.nan)
+    # A line through a few noisy runs can leave the measure's range, as no run did.
+    low, gain, high = np.clip([gain - margin, gain, gain + margin], -np.ptp(values), np.ptp(values))
+    first = np.clip(first, values.min() - np.minimum(gain, 0), values.max() - np.maximum(gain, 0))
     return table.with_columns(
-        first=np.where(trials > 1, first, np.nan),
+        first=first,
         last=first + gain,
         change=gain,
-        low=gain - margin,
-        high=gain + margin,
+        low=low,
+        high=high,
         p=np.where(tested, change.p, np.nan),
         levelled=levelled,
         obstacle=pl.when(pl.Series(~tested)).then(pl.lit(FEW_TRIALS)),
