@@ -20,6 +20,12 @@ from praxigram.wording import figure, listed
 
 TERM_NAMES = {DRIVER_VELOCITY: "the driver's velocity", BOUNDARY: "the arena's boundary"}
 
+_RIVALS = {
+    "damped_velocity": "lets the velocity fade",
+    "rule_based": "turns the group away from a near driver",
+    "static": "goes by the driver's place alone",
+}
+
 
 @dataclass(frozen=True)
 class Motion:
@@ -79,12 +85,13 @@ class Motion:
         """How well it forecasts."""
         last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
         rows = {row["model"]: row for row in last.iter_rows(named=True)}
+        best = min(_RIVALS, key=lambda name: rows[name]["error"])
         return (
             f"On tracks that it had not seen, the simulator misses the group's centre "
             f"{self.duration(rows['praxigram']['horizon'])} ahead by "
             f"{figure(rows['praxigram']['error'])} on average. That is "
             f"{_compared(rows['constant_velocity'])} assuming constant velocity, and "
-            f"{_compared(rows['damped_velocity'])} letting the velocity fade.",
+            f"{_compared(rows[best])} the best other simple forecast, which {_RIVALS[best]}.",
             *["The simulated group barely moves away from the driver."] * self._unmoved,
         )
 
