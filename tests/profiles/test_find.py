@@ -71,8 +71,7 @@ def test_a_few_gaps_cost_their_runs_and_many_cost_their_column():
     )
     assert reasons(result) == {
         "missing for over a third of the runs": ("attention",),
-        "not profiled, because score is missing": ("r4",),
-        "not counted for the shortlist, because score is missing": ("r4",),
+        "not profiled and not counted for the shortlist, because score is missing": ("r4",),
     }
     assert result.assignments.height == 74
 

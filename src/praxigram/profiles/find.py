@@ -31,6 +31,7 @@ from praxigram.study.overview import overview
 from praxigram.study.traits import Trait
 from praxigram.wording import counted
 
+_BECAUSE = ", because "
 _FEWEST_PAIRS = 20
 
 
@@ -169,7 +170,15 @@ def _merged(omissions: Sequence[Omission]) -> tuple[Omission, ...]:
     reasons: dict[Omission, list[str]] = {}
     for omission in omissions:
         reasons.setdefault(replace(omission, reason=""), []).append(omission.reason)
-    return tuple(replace(one, reason=", and ".join(why)) for one, why in reasons.items())
+    return tuple(replace(one, reason=_in_one(why)) for one, why in reasons.items())
+
+
+def _in_one(reasons: Sequence[str]) -> str:
+    """Join reasons, giving a cause that they share only once."""
+    effects, _, causes = zip(*(reason.partition(_BECAUSE) for reason in reasons), strict=True)
+    if len(set(causes)) == 1 and causes[0]:
+        return " and ".join(effects) + _BECAUSE + causes[0]
+    return ", and ".join(reasons)
 
 
 def _sampling(fitted: int, runs: int) -> list[str]:

@@ -62,8 +62,8 @@ def _span(tested: pl.DataFrame, main: Trait | None) -> tuple[str, ...]:
         for operator, own, runs in means[[0, -1]].select("operator", "own", "runs").iter_rows()
     )
     return (
-        f"Their mean {main.title} ranges from {low} to {high}, but the tasks and luck may account "
-        "for that.",
+        f"Among those, the mean {main.title} ranges from {low} to {high}, but the tasks and luck "
+        "may account for that.",
     )
 
 
