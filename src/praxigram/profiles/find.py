@@ -177,7 +177,7 @@ def _in_one(reasons: Sequence[str]) -> str:
     """Join reasons, giving a cause that they share only once."""
     effects, _, causes = zip(*(reason.partition(_BECAUSE) for reason in reasons), strict=True)
     if len(set(causes)) == 1 and causes[0]:
-        return " and ".join(effects) + _BECAUSE + causes[0]
+        return f"{' and '.join(effects)}{_BECAUSE}{causes[0]}"
     return ", and ".join(reasons)
 
 
