@@ -11,13 +11,7 @@ Depth = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Camera:
-    """A pinhole camera, in pixels of the colour image.
-
-    Attributes
-    ----------
-    assumed
-        Whether the focal lengths are a guess, because nothing stated them.
-    """
+    """A pinhole camera, in pixels of the colour image."""
 
     width: int
     height: int
@@ -25,7 +19,6 @@ class Camera:
     fy: float
     cx: float
     cy: float
-    assumed: bool = False
 
 
 @dataclass(frozen=True)

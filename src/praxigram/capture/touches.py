@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 
-Floats = NDArray[np.float64]
+from praxigram.numerics.arrays import Bools, Floats, Ints
+
 Indices = NDArray[np.intp]
 
 # Heights in metres. A finger 2 cm up is hovering, so both lie well below that.
@@ -101,7 +102,7 @@ def _confirmed(spell: list[int], height: Floats) -> Iterator[Indices]:
         yield frames[: down[-1] + 1]
 
 
-def _unmeasured(time: Floats, measured: NDArray[np.bool_], dropout: float) -> list[Indices]:
+def _unmeasured(time: Floats, measured: Bools, dropout: float) -> list[Indices]:
     """Give the frames of each spell in which the hand is seen, well away from any known height."""
     known = np.concatenate([[-np.inf], time[measured], [np.inf]])
     after = np.searchsorted(known, time)
@@ -140,9 +141,7 @@ def _rests(spell: Indices, tip: Floats, radius: float) -> Iterator[Indices]:
         yield spell[first:]
 
 
-def find_hotspots(
-    touches: pl.DataFrame, *, map_width: float
-) -> tuple[NDArray[np.int64], pl.DataFrame]:
+def find_hotspots(touches: pl.DataFrame, *, map_width: float) -> tuple[Ints, pl.DataFrame]:
     """Group the touches of all recordings of a machine into hotspots, by average linkage.
 
     Parameters
@@ -178,7 +177,7 @@ def find_hotspots(
     return numbers, hotspots.select("hotspot", "x", "y", "touches")
 
 
-def _groups(points: Floats, span: float) -> NDArray[np.int64]:
+def _groups(points: Floats, span: float) -> Ints:
     # Linkage needs memory for every pair, so it sees only the occupied cells of a fine grid.
     cell = span / 4
     cells, member = np.unique(np.round(points / cell), axis=0, return_inverse=True)

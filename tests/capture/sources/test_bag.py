@@ -70,12 +70,11 @@ def write_recording(path, with_colour, with_depth):
 def test_the_real_file_is_read(real):
     recording = only(real)
     camera = recording.camera
-    assert (camera.width, camera.height, camera.assumed) == (640, 480, False)
+    assert (camera.width, camera.height) == (640, 480)
     assert (camera.fx, camera.cx) == pytest.approx((613.204, 319.939), abs=0.001)
     (frame,) = pickle.loads(pickle.dumps(recording)).frames()
     assert (frame.time, frame.colour.shape, frame.depth.shape) == (0, (480, 640, 3), (480, 640))
     assert 0.5 < np.median(frame.depth[frame.depth > 0]) < 4  # an office corner
-    assert recording.has_depth
 
 
 def test_gaps_in_either_stream_lose_nothing_else(tmp_path):

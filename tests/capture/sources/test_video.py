@@ -15,12 +15,12 @@ GAPPY = [0, 1, 2, 3, 7, 8, 9, 10, 11, 12]
 
 def test_the_real_hand_clip_is_read_with_an_assumed_view(data):
     recording = only(data / "video" / "hand_clip" / "pick_and_place.mp4")
-    times = [frame.time for frame in recording.frames()]
+    times, depths = zip(*((frame.time, frame.depth) for frame in recording.frames()), strict=True)
     assert times == pytest.approx(np.arange(149) / 30)
     camera = recording.camera
-    assert (camera.width, camera.height, camera.assumed) == (852, 480, True)
+    assert (camera.width, camera.height) == (852, 480)
     assert np.degrees(2 * np.arctan(426 / camera.fx)) == pytest.approx(70)
-    assert (recording.length, recording.has_depth, recording.problems) == (149, False, [])
+    assert (recording.length, set(depths), recording.problems) == (149, {None}, [])
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "mov", "mts"])
@@ -36,7 +36,7 @@ def test_frames_keep_their_depth_after_pickling_and_on_a_second_reading(tmp_path
     assert first.depth.dtype == np.float32
     assert first.depth[0, :3] == pytest.approx([0, 0, 0.5])
     assert copy.camera == Camera(64, 48, 70, 71, 31, 23)
-    assert (copy.has_depth, copy.length, copy.problems, len(copy.files)) == (True, 12, [], 14)
+    assert (copy.length, copy.problems, len(copy.files)) == (12, [], 14)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])
@@ -164,7 +164,7 @@ def test_with_no_sound_depth_it_is_plain_video(tmp_path):
     write_depth(tmp_path, {})
     for cause in ("no PNG images", "not 16-bit"):
         recording = only(tmp_path)
-        assert (recording.has_depth, len(seen(recording))) == (False, 3)
+        assert [frame.depth for frame in recording.frames()] == [None] * 3
         assert cause in recording.problems[0]
         cv2.imwrite(str(tmp_path / "depth" / "0.png"), np.ones((48, 64), np.uint8))
 
@@ -174,8 +174,9 @@ def test_the_camera_file_describes_the_run(tmp_path):
     text = 'Operator = "Zoë"\r\ntask = 7\r\ntrial = 2\r\nsimulated = true\r\n'
     (tmp_path / "Camera.toml").write_text(text, encoding="utf-8-sig")
     found = only(tmp_path)
-    assert (found.operator, found.task, found.trial, found.simulated) == ("Zoë", "7", 2, True)
-    assert found.camera.assumed
+    stated = found.settings
+    assert (stated.operator, stated.task, stated.trial, stated.simulated) == ("Zoë", "7", 2, True)
+    assert np.degrees(2 * np.arctan(32 / found.camera.fx)) == pytest.approx(70)
 
 
 @pytest.mark.parametrize(
@@ -200,7 +201,7 @@ def test_a_bad_camera_file_gets_a_message(tmp_path, text, message):
     (tmp_path / "camera.toml").write_text(text)
     recording = only(tmp_path)
     with pytest.raises(InputError, match=message):
-        _ = recording.camera, recording.has_depth
+        _ = recording.camera, next(recording.frames())
 
 
 @pytest.mark.parametrize(

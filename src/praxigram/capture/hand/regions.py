@@ -10,14 +10,14 @@ Mask = NDArray[np.bool_]
 Plane = NDArray[np.float32]
 
 
-def grown(mask: Mask, pixels: int) -> Mask:
-    """Widen a mask on all sides."""
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)) > 0
+def grown(mask: Mask, reach: int) -> Mask:
+    """Widen a mask by `reach` pixels on all sides."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
 
 
-def shrunk(mask: Mask, pixels: int) -> Mask:
-    """Narrow a mask on all sides but the image's edge."""
-    return ~grown(~mask, pixels)
+def shrunk(mask: Mask, reach: int) -> Mask:
+    """Narrow a mask by `reach` pixels on all sides but the image's edge."""
+    return ~grown(~mask, reach)
 
 
 def regions(mask: Mask, *, smallest: float) -> Iterator[Mask]:

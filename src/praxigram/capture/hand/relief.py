@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from praxigram.capture.frames import Camera, Depth
 from praxigram.capture.hand.regions import Mask, Plane, entry, grown, regions, shrunk
+from praxigram.numerics.arrays import Floats
 
 # All in metres.
 _WIDER_THAN_HAND = 0.14
@@ -75,7 +75,7 @@ class Relief:
         return np.asarray(floor, dtype=np.float32)
 
 
-def _fit_plane(depth: Depth) -> NDArray[np.float64]:
+def _fit_plane(depth: Depth) -> Floats:
     """Fit a plane, which is linear in inverse depth, to the 60% of pixels that suit it best."""
     rows, columns = np.nonzero(depth[::8, ::8] > 0)
     inverse = 1 / depth[::8, ::8][rows, columns].astype(np.float64)

@@ -1,8 +1,6 @@
 """From recordings to a study."""
 
-import hashlib
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,16 +13,16 @@ from praxigram.capture.pipeline import tables
 from praxigram.capture.pipeline.findings import findings
 from praxigram.capture.pipeline.following import MOST_SNAPSHOTS, Followed, follow
 from praxigram.capture.pipeline.names import Name, name_hotspots, read_names
-from praxigram.capture.pipeline.overlay import write_overlay
+from praxigram.capture.pipeline.overlay import make_overlays
 from praxigram.capture.pipeline.pictures import png, read_map, saved_map
 from praxigram.capture.pipeline.streams import read_ahead
 from praxigram.capture.pipeline.tables import Run
-from praxigram.capture.pipeline.work import kept, key_of, work_folder
+from praxigram.capture.pipeline.work import image_key, kept, key_of, work_folder
 from praxigram.capture.registration import stitch_map
 from praxigram.capture.result import CaptureResult
 from praxigram.capture.sources import Recording, find_recordings, other_files
 from praxigram.capture.touches import find_hotspots
-from praxigram.errors import ClusterError, InputError
+from praxigram.errors import InputError
 from praxigram.numerics.parallel import parallel_each, worker_count
 from praxigram.numerics.progress import stage
 from praxigram.study import Omission, Study
@@ -73,7 +71,7 @@ def capture_study(
             image, origin = read_map(Path(surface_map)), f"taken from {Path(surface_map).name}"
         runs, unread = _follow_all(recordings, image, folder, jobs)
         touches, hotspots, unnamed = _hotspots(tables.touch_table(runs), wanted, image.shape[1])
-        overlays = _overlays(runs, hotspots, image, folder, jobs) if overlay else {}
+        overlays = make_overlays(runs, hotspots, image, folder, jobs) if overlay else {}
     steps, summary = tables.step_table(touches, hotspots), tables.recording_table(runs)
     snapshots = steps.select("run", "start", "step", touches["jpeg"]).drop_nulls("jpeg")
     study = Study(
@@ -119,7 +117,7 @@ def _stitched(recordings: Sequence[Recording], folder: Path) -> tuple[Image, str
 def _follow_all(
     recordings: Sequence[Recording], image: Image, folder: Path, jobs: int | None
 ) -> tuple[list[Run], list[Omission]]:
-    map_key, ahead = _map_key(image), worker_count(jobs) > 1
+    map_key, ahead = image_key(image), worker_count(jobs) > 1
     shown = pl.when(pl.int_range(pl.len()) < max(1, MOST_SNAPSHOTS // len(recordings))).then("jpeg")
     outcomes: dict[str, Followed | InputError] = {}
     waiting: list[tuple[Recording, Path]] = []
@@ -189,36 +187,3 @@ def _hotspots(
     hotspots, unused = name_hotspots(hotspots, names, map_width=map_width)
     columns = "hotspot", "name", pl.col("x", "y").round(1), "touches", "runs"
     return touches, hotspots.select(columns), unused
-
-
-def _overlays(
-    runs: Sequence[Run], hotspots: pl.DataFrame, image: Image, folder: Path, jobs: int | None
-) -> dict[str, Path]:
-    drawn = _map_key(image), hotspots.select("hotspot", "x", "y").rows()
-    paths = [folder / f"{key_of(recording.files, drawn)}.mp4" for recording, _ in runs]
-    wanted = [(p.absolute(), *run) for p, run in zip(paths, runs, strict=True) if not p.is_file()]
-
-    def draw(item: tuple[Path, Recording, Followed]) -> None:
-        # A video can be too large to send back, so its worker writes it.
-        if item[0].parent.is_dir():
-            kept(item[0], lambda draft: write_overlay(draft, *item[1:], hotspots))
-
-    def require(place: int, _: None) -> None:
-        if not wanted[place][0].is_file():
-            raise ClusterError(
-                f"The workers do not share the folder {folder}, where they write the overlays. "
-                "Give an output folder on a shared drive, or leave out --scheduler."
-            )
-
-    steps = sum(followed.frames.height for *_, followed in wanted)
-    parallel_each(draw, wanted, require, jobs=jobs, label="Drawing overlays", steps=steps)
-    for outdated in set(folder.glob(f"{'[0-9a-f]' * 32}.mp4")) - set(paths):
-        outdated.unlink()
-    # The number keeps apart names that differ only in what a file's name cannot hold.
-    stems = (re.sub(r"\W+", "-", recording.name)[:40] for recording, _ in runs)
-    numbered = enumerate(zip(stems, paths, strict=True), 1)
-    return {f"overlays/{number}-{stem}.mp4": path for number, (stem, path) in numbered}
-
-
-def _map_key(image: Image) -> tuple[object, ...]:
-    return image.shape, hashlib.sha256(image.tobytes()).hexdigest()

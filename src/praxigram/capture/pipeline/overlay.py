@@ -1,5 +1,7 @@
 """A recording with what was found drawn on it, for checking by eye."""
 
+import re
+from collections.abc import Sequence
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
@@ -13,14 +15,48 @@ from praxigram.capture.frames import Image
 from praxigram.capture.hand import Hand
 from praxigram.capture.pipeline.following import Followed, frames_with_hands
 from praxigram.capture.pipeline.streams import read_ahead
+from praxigram.capture.pipeline.tables import Run
+from praxigram.capture.pipeline.work import image_key, kept, key_of
 from praxigram.capture.sources import Recording
+from praxigram.errors import ClusterError
 from praxigram.numerics.arrays import Floats
+from praxigram.numerics.parallel import parallel_each
 from praxigram.numerics.progress import step
 
 # Blue, green, red, from Okabe and Ito's palette for colour-blind readers.
 _MASK, _TOUCH, _HOTSPOT = (233, 180, 86), (0, 94, 213), (66, 228, 240)
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 _TICK = Fraction(1, 1000)
+
+
+def make_overlays(
+    runs: Sequence[Run], hotspots: pl.DataFrame, image: Image, folder: Path, jobs: int | None
+) -> dict[str, Path]:
+    """Each run's video in `folder`, drawn unless it is there, by the name to save it under."""
+    shown = image_key(image), hotspots.select("hotspot", "x", "y").rows()
+    paths = [folder / f"{key_of(recording.files, shown)}.mp4" for recording, _ in runs]
+    wanted = [(p.absolute(), *run) for p, run in zip(paths, runs, strict=True) if not p.is_file()]
+
+    def draw(item: tuple[Path, Recording, Followed]) -> None:
+        # A video can be too large to send back, so its worker writes it.
+        if item[0].parent.is_dir():
+            kept(item[0], lambda draft: write_overlay(draft, *item[1:], hotspots))
+
+    def require(place: int, _: None) -> None:
+        if not wanted[place][0].is_file():
+            raise ClusterError(
+                f"The workers do not share the folder {folder}, where they write the overlays. "
+                "Give an output folder on a shared drive, or leave out --scheduler."
+            )
+
+    steps = sum(followed.frames.height for *_, followed in wanted)
+    parallel_each(draw, wanted, require, jobs=jobs, label="Drawing overlays", steps=steps)
+    for outdated in set(folder.glob(f"{'[0-9a-f]' * 32}.mp4")) - set(paths):
+        outdated.unlink()
+    # The number keeps apart names that differ only in what a file's name cannot hold.
+    stems = (re.sub(r"\W+", "-", recording.name)[:40] for recording, _ in runs)
+    numbered = enumerate(zip(stems, paths, strict=True), 1)
+    return {f"overlays/{number}-{stem}.mp4": path for number, (stem, path) in numbered}
 
 
 def write_overlay(

@@ -1,5 +1,6 @@
 """The map as a file, and snapshots of the fingertip."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -26,10 +27,8 @@ def read_map(path: Path) -> Image:
         raise InputError(f"The map {path} is not a file. Check the path.")
     image = None
     if 0 < path.stat().st_size <= _LARGEST_MAP_FILE:
-        try:
+        with suppress(cv2.error):
             image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-        except cv2.error:
-            image = None
     if image is None:
         raise InputError(f"The map {path} cannot be read. Save it as PNG or JPEG, under 500 MB.")
     return np.asarray(image, np.uint8)

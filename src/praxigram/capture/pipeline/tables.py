@@ -50,12 +50,13 @@ def _signals(followed: Followed) -> pl.DataFrame:
 
 def run_table(runs: Sequence[Run]) -> pl.DataFrame:
     """One row per recording, without the columns that no recording states."""
-    rows = [
-        (r.name, r.operator, r.task, r.trial, _seconds(followed), r.simulated or None)
-        for r, followed in runs
-    ]
-    names = ["run", "operator", "task", "trial", "duration", "simulated"]
-    table = pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
+    rows = []
+    for recording, followed in runs:
+        stated = recording.settings
+        names = recording.name, stated.operator, stated.task, stated.trial
+        rows.append((*names, _seconds(followed), stated.simulated or None))
+    columns = ["run", "operator", "task", "trial", "duration", "simulated"]
+    table = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
     return table.select(column for column in table if column.count())
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from praxigram._version import __version__
+from praxigram.capture.frames import Image
 from praxigram.errors import InputError
 
 
@@ -17,9 +18,16 @@ def key_of(files: Iterable[Path], *more: object) -> str:
         try:
             status = file.stat()
         except OSError as error:
-            raise InputError(f"{file} cannot be opened: {error.strerror}. Check it.") from error
+            raise InputError(
+                f"{file} cannot be opened: {error.strerror}. Check its path and permissions."
+            ) from error
         digest.update(ascii((str(file.absolute()), status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:32]
+
+
+def image_key(image: Image) -> tuple[object, ...]:
+    """What stands for an image among the further values of `key_of`."""
+    return image.shape, hashlib.sha256(image.tobytes()).hexdigest()
 
 
 def kept(path: Path, write: Callable[[Path], object]) -> Path:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from praxigram.capture.frames import Camera, Frame, Image
 from praxigram.capture.registration.geometry import Homography, inverse, project, scaling
@@ -12,6 +11,7 @@ from praxigram.capture.registration.images import even_light, to_grey
 from praxigram.capture.registration.motion import MotionTracker
 from praxigram.capture.registration.stillness import is_still
 from praxigram.capture.registration.views import MAX_SIDE, View, in_original_pixels, match, refine
+from praxigram.numerics.arrays import Bools
 
 _TRACKING_SIDE = 320
 _SEARCH_SIDE = 640
@@ -68,7 +68,7 @@ class Locator:
         self._time = self._anchored = self._next_anchor = self._next_search = -math.inf
         self._wait = _FIRST_WAIT
 
-    def locate(self, frame: Frame, hand_mask: Image | NDArray[np.bool_] | None = None) -> Pose:
+    def locate(self, frame: Frame, hand_mask: Image | Bools | None = None) -> Pose:
         """Return the pose of the next frame, ignoring the pixels where `hand_mask` is not 0."""
         grey = to_grey(frame.colour)
         hidden = None if hand_mask is None else (hand_mask != 0).view(np.uint8)

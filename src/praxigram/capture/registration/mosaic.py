@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from praxigram.capture.frames import Depth, Image
 from praxigram.capture.registration.geometry import Homography, outline, project, translation
 from praxigram.capture.registration.images import warp, warp_mask
+from praxigram.numerics.arrays import Bools
 
 # What a key frame shows at a pixel; 0 is nothing.
 _DOUBTFUL, _CLEAR = 1, 2
@@ -88,7 +88,7 @@ def _match_exposure(colour: Image, placement: Homography, reference: Image) -> I
     return np.asarray(cv2.convertScaleAbs(colour, alpha=float(np.median(ratios))), np.uint8)
 
 
-def _median(layers: Image, counted: NDArray[np.bool_]) -> Image:
+def _median(layers: Image, counted: Bools) -> Image:
     """Return the median of the counted pixels among (n, height, width, 3) layers."""
     # What is not counted sorts to the end, beyond the middle of what is.
     ordered = np.sort(np.where(counted[..., None], layers, np.uint8(255)), axis=0)

@@ -2,12 +2,12 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from praxigram.capture.registration.flow import find_corners, fit_flow, follow
 from praxigram.capture.registration.geometry import Homography, Points, project, spread, translation
 from praxigram.capture.registration.stillness import is_still
 from praxigram.capture.registration.views import View
+from praxigram.numerics.arrays import Bools
 
 _CORNERS = 100
 # Corners are picked again after this many frames, or once this share of them is left.
@@ -95,7 +95,7 @@ def _affine(starts: Points, ends: Points) -> Homography:
     return np.vstack([rows, [0.0, 0.0, 1.0]])
 
 
-def _is_usable(view: View, points: Points) -> NDArray[np.bool_]:
+def _is_usable(view: View, points: Points) -> Bools:
     """Tell which points lie inside the view and off the hand."""
     pixels = points.round().astype(np.intp)
     inside = np.asarray(((pixels >= 0) & (pixels < view.grey.shape[::-1])).all(axis=1))

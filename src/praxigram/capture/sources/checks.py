@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Ints
 from praxigram.wording import counted, how_to_install
 
 SMALLEST_SIDE = 32
@@ -37,7 +38,7 @@ def check_size(path: Path, width: int, height: int) -> None:
         )
 
 
-def ticks(times: ArrayLike) -> NDArray[np.int64]:
+def ticks(times: ArrayLike) -> Ints:
     """Each frame's number, had none been dropped, from two or more rising times.
 
     >>> ticks([0, 0.033, 0.067, 0.167, 0.2]).tolist()

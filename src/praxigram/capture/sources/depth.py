@@ -8,12 +8,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from praxigram.capture.frames import Depth
 from praxigram.capture.sources.checks import ticks
 from praxigram.capture.sources.video import Video
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Ints
 from praxigram.wording import counted
 
 _NUMBER = re.compile(r"(\d+)\D*$")
@@ -48,10 +48,6 @@ class DepthImages:
                         "each frame, numbered from 0."
                     )
         self._numbers = _numbering(video, self._names)
-
-    def usable(self) -> bool:
-        """Whether any frame has a sound image."""
-        return any(not isinstance(self._read(int(number)), str) for number in self._numbers)
 
     def of(self, frame: int) -> Depth | None:
         """The depth, in metres, of the frame with this number in the video."""
@@ -111,7 +107,7 @@ class DepthImages:
         return depth
 
 
-def _numbering(video: Video, present: Collection[int]) -> NDArray[np.int64]:
+def _numbering(video: Video, present: Collection[int]) -> Ints:
     """The number of each frame's image, judged by where the images' numbers start and end."""
     stored = np.arange(len(video.stamps))
     # A camera may go on counting through the frames that its video drops.

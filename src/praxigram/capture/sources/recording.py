@@ -25,7 +25,7 @@ class Recording:
     """A video or RealSense file, with the files that belong to it.
 
     It holds no open file, so it can be sent to another process. The video is opened only for
-    `camera`, `has_depth`, `length` and `frames`, which raise `InputError` if it cannot be used.
+    `camera`, `length` and `frames`, which raise `InputError` if it cannot be used.
 
     Attributes
     ----------
@@ -55,39 +55,11 @@ class Recording:
         return read_settings(self.camera_file) if self.camera_file else Settings()
 
     @property
-    def operator(self) -> str | None:
-        """Who was recorded, if the camera file says."""
-        return self.settings.operator
-
-    @property
-    def task(self) -> str | None:
-        """What they did, if the camera file says."""
-        return self.settings.task
-
-    @property
-    def trial(self) -> int | None:
-        """Which of their attempts it was, if the camera file says."""
-        return self.settings.trial
-
-    @property
-    def simulated(self) -> bool:
-        """Whether the camera file says that the video is rendered."""
-        return self.settings.simulated
-
-    @property
     def camera(self) -> Camera:
         """The colour camera."""
         if self._is_bag:
             return self._bag.camera
         return self.settings.camera(self._video.width, self._video.height, self.path)
-
-    @cached_property
-    def has_depth(self) -> bool:
-        """Whether any frame has depth."""
-        if self._is_bag:
-            return self._bag.has_depth
-        images = self._depth_images()
-        return images is not None and images.usable()
 
     @property
     def length(self) -> int | None:

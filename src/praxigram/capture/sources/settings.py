@@ -5,12 +5,13 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from praxigram.capture.frames import Camera
 from praxigram.capture.sources.calibration import FARTHEST, fit_calibration
 from praxigram.errors import InputError
 from praxigram.readers.tabular import read_text
+from praxigram.study.options import Checked
 from praxigram.wording import listed, quoted
 
 FILE_NAME = "camera.toml"
@@ -22,12 +23,10 @@ _Positive = Annotated[float, Field(gt=0)]
 _Side = Annotated[float, Field(ge=1 / FARTHEST)]
 
 
-class Settings(BaseModel):
+class Settings(Checked):
     """The keys of `camera.toml`, which `docs/capture-input.md` explains."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     fx: _Positive | None = None
     fy: _Positive | None = None
@@ -65,7 +64,7 @@ class Settings(BaseModel):
                 f"cy = {cy:g} do not fit {video.name}, which is {width} × {height}. Give them in "
                 "pixels of the upright video at that size."
             )
-        return Camera(width, height, fx, fy, cx, cy, assumed=self.fx is None)
+        return Camera(width, height, fx, fy, cx, cy)
 
 
 def read_settings(path: Path) -> Settings:

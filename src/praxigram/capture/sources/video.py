@@ -11,11 +11,11 @@ import numpy as np
 from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
-from numpy.typing import NDArray
 
 from praxigram.capture.frames import Image
 from praxigram.capture.sources.checks import LARGEST_SIDE, check_size
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Ints
 from praxigram.wording import counted
 
 # FFmpeg goes by content, and would follow a playlist under any name to other files or hosts.
@@ -47,7 +47,7 @@ class Video:
     path: Path
     width: int
     height: int
-    stamps: NDArray[np.int64]
+    stamps: Ints
     tick: float
     indexed: int
     shortfall: str | None
@@ -146,7 +146,7 @@ def _stamp(packet: "av.Packet[VideoStream]", stream: VideoStream) -> int | None:
 
 
 def _decoded(
-    container: InputContainer, stream: VideoStream, stamps: NDArray[np.int64]
+    container: InputContainer, stream: VideoStream, stamps: Ints
 ) -> Iterator[tuple[int, VideoFrame]]:
     """The sound frames with their timestamps, in the order in which they are shown."""
     # Without stored times of showing, the nth frame shown takes the nth timestamp.
