@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from praxigram.errors import InputError
 from praxigram.shapes.tracking import group_frames
 from praxigram.simulation import simulate_class, simulate_herding
 from praxigram.simulation.herding import FIELD
@@ -46,3 +47,8 @@ def test_a_class_has_tracks_of_its_fleets():
     frames = group_frames(study)
     assert (frames.members, frames.runs.height) == ("uav", 4)
     assert 20 < np.hypot(*frames.velocity.T).max() * 3600 < 200
+
+
+def test_a_negative_seed_is_refused():
+    with pytest.raises(InputError, match="seed is -1"):
+        simulate_herding(seed=-1)

@@ -177,3 +177,9 @@ def test_a_recording_may_have_colour_alone(tmp_path):
 def test_impossible_scenes_are_refused(bad):
     with pytest.raises(InputError):
         Scene(**{"steps": [0], **bad})
+
+
+@pytest.mark.parametrize("option", ["seed", "panel"])
+def test_a_negative_seed_is_refused(option):
+    with pytest.raises(InputError, match="seed is -1"):
+        Scene([0], **{option: -1})

@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
+from praxigram.numerics.seeds import check_seed
 from praxigram.study import RUN_KEYS, Study
 from praxigram.suites import Suite, Task
 
@@ -74,8 +74,7 @@ def simulate_agents(*, seed: int = 0) -> Study:
     >>> simulate_agents().runs.height
     124
     """
-    if seed < 0:
-        raise InputError(f"seed is {seed}. Give 0 or more.")
+    check_seed(seed)
     suite = Suite.model_validate(tomllib.loads(SUITE_FILE))
     rng = np.random.default_rng(seed)
     # Every operator meets the same flood in a given task and run, as with a shared seed.

@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from praxigram.numerics.arrays import Floats
+from praxigram.numerics.seeds import check_seed
 from praxigram.study import Study
 
 Points = NDArray[np.complex128]
@@ -46,6 +48,7 @@ def simulate_herding(*, seed: int = 0) -> Study:
     A Study with ``runs``, where ``simulated`` is true, and ``tracks`` in metres at 5 Hz, with the
     roles "sheep" and "dog". The same seed gives the same Study.
     """
+    check_seed(seed)
     places = _drive(np.random.default_rng(seed))
     trials, samples, animals = places.shape
     names = pl.Series("run", [f"drive-{trial + 1}" for trial in range(trials)])
@@ -98,7 +101,7 @@ def _sheep_urge(sheep: Points, centre: Points, dog: Points) -> Points:
     return urge
 
 
-def _dog_urge(dog: Points, centre: Points, goal: Points, distance: NDArray[np.float64]) -> Points:
+def _dog_urge(dog: Points, centre: Points, goal: Points, distance: Floats) -> Points:
     """Circle towards the side opposite the goal, rather than run through the flock."""
     bearing = _unit(dog - centre)
     turn = np.angle((centre - goal) * bearing.conj()).clip(-0.5, 0.5)

@@ -11,6 +11,7 @@ from praxigram.numerics.bootstrap.loops import draw_runs
 from praxigram.numerics.bootstrap.statistics import Statistic
 from praxigram.numerics.bootstrap.strata import Strata
 from praxigram.numerics.parallel import parallel_each
+from praxigram.numerics.seeds import check_seed
 
 RESAMPLES = 50_000
 MOST_RESAMPLES = 1_000_000
@@ -53,8 +54,7 @@ def estimate(
     """
     if not 1 <= resamples <= MOST_RESAMPLES:
         raise InputError(f"resamples is {resamples}. Give 1 to {MOST_RESAMPLES:,}.")
-    if seed < 0:
-        raise InputError(f"seed is {seed}. Give 0 or more.")
+    check_seed(seed)
     repeated = np.all([(members & (o.sizes > 1)).any(axis=1) for o in operators], axis=0)
     single = np.any([(members & (o.sizes == 1)).any(axis=1) for o in operators], axis=0)
     value, ends = np.empty(len(members)), np.full((2, len(members)), np.nan)

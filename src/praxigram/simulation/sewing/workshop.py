@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.numerics.seeds import check_seed
 from praxigram.simulation.sewing import behaviour, movement
 from praxigram.simulation.sewing.behaviour import Operator, Unit
 from praxigram.simulation.sewing.machine import HOTSPOTS, MANUAL
@@ -115,8 +116,7 @@ def _check(operators: int, trials: int, rate: float, gaze_loss: float, seed: int
         raise InputError(f"rate is {rate}. Give {_RATES[0]} to {highest} samples a second.")
     if not 0 <= gaze_loss <= 1:
         raise InputError(f"gaze_loss is {gaze_loss}. Give a share from 0 to 1.")
-    if seed < 0:
-        raise InputError(f"seed is {seed}. Give 0 or more.")
+    check_seed(seed)
 
 
 def _steps(

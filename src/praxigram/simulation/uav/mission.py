@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from praxigram.errors import InputError
 from praxigram.simulation.uav.geometry import Point
+from praxigram.study.options import Checked
 from praxigram.wording import listed, quoted
 
 MOST_WAYPOINTS = 50
@@ -24,11 +25,7 @@ NotNegative = Annotated[float, Field(ge=0, le=100_000)]
 Name = Annotated[str, Field(min_length=1, max_length=80)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Uav(_Part):
+class Uav(Checked):
     """An aircraft at the start. ``burn`` is litres an hour at its cruising ``speed``."""
 
     name: Name
@@ -48,7 +45,7 @@ class Uav(_Part):
         return self
 
 
-class Station(_Part):
+class Station(Checked):
     """A store of fuel, drawn on by a UAV that reaches a waypoint within ``radius`` of it."""
 
     position: Point
@@ -56,7 +53,7 @@ class Station(_Part):
     radius: Positive = 6
 
 
-class Target(_Part):
+class Target(Checked):
     """Something to find from ``start`` on. The operator is told only the area that holds it."""
 
     position: Point
@@ -71,7 +68,7 @@ class Target(_Part):
         return self
 
 
-class Danger(_Part):
+class Danger(Checked):
     """A circle shown at ``start``, deadly ``warning`` minutes later and gone at ``end``."""
 
     centre: Point
@@ -87,7 +84,7 @@ class Danger(_Part):
         return self
 
 
-class Fault(_Part):
+class Fault(Checked):
     """A spell in which one UAV's sensor finds nothing."""
 
     uav: Name
@@ -101,7 +98,7 @@ class Fault(_Part):
         return self
 
 
-class Mission(_Part):
+class Mission(Checked):
     """A whole mission. The map runs from (0, 0) to ``size``."""
 
     name: Name
@@ -159,7 +156,9 @@ def load_mission(path: str | Path) -> Mission:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a mission file.") from error
     if len(content) > MOST_BYTES:
-        raise InputError(f"{path}: a mission file may hold at most {MOST_BYTES:,} bytes.")
+        raise InputError(
+            f"{path}: a mission file may hold at most {MOST_BYTES:,} bytes. Check the path."
+        )
     try:
         return Mission.model_validate(tomllib.loads(content.decode("utf-8-sig")))
     except ValidationError as error:

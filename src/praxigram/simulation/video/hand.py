@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from praxigram.simulation.video.panel import Field, Floats, Image
+from praxigram.numerics.arrays import Floats
+from praxigram.simulation.video.panel import Field, Image
 from praxigram.simulation.video.view import View
 
 SKINS = ((196, 212, 244), (146, 180, 226), (100, 140, 190), (60, 88, 134), (38, 48, 72))

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from praxigram.numerics.arrays import Floats
 from praxigram.simulation.video.panel import (
     HOTSPOTS,
     MAP_HEIGHT,
     MAP_WIDTH,
     PIXELS_PER_METRE,
-    Floats,
     Panel,
 )
 

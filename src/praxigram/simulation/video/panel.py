@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from praxigram.numerics.arrays import Floats
+from praxigram.numerics.seeds import check_seed
+
 Image = NDArray[np.uint8]
 Field = NDArray[np.float32]
-Floats = NDArray[np.float64]
 
 MAP_WIDTH, MAP_HEIGHT = 800, 600
 PIXELS_PER_METRE = 1600.0
@@ -55,6 +57,7 @@ def mottle(rng: np.random.Generator, width: int, height: int, grain: int) -> Fie
 @lru_cache(maxsize=2)
 def build_panel(seed: int) -> Panel:
     """Build the panel that a seed stands for."""
+    check_seed(seed, name="The panel's seed")
     rng = np.random.default_rng(seed)
     face = np.full((MAP_HEIGHT, MAP_WIDTH, 3), (168, 164, 156), np.uint8)
     heights = np.zeros((MAP_HEIGHT, MAP_WIDTH), np.float32)

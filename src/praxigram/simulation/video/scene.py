@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
+from praxigram.numerics.seeds import check_seed
 from praxigram.simulation.video import hand, motion
 from praxigram.simulation.video.panel import (
     HOTSPOTS,
     PIXELS_PER_METRE,
     Field,
-    Floats,
     Image,
     build_panel,
     mottle,
@@ -89,6 +90,7 @@ class Scene:
         hovers: int = 1,
     ) -> None:
         _check(steps, skin, size, fps, hovers)
+        check_seed(seed)
         self.size, self.fps = size, fps
         self._seed, self._skin, self._panel = seed, skin, build_panel(panel)
         focal = _FOCAL_WIDTHS * size[0]

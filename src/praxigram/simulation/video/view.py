@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from praxigram.simulation.video.panel import MARGIN, PIXELS_PER_METRE, Field, Floats, Image, Panel
+from praxigram.numerics.arrays import Floats
+from praxigram.simulation.video.panel import MARGIN, PIXELS_PER_METRE, Field, Image, Panel
 
 
 class Lens(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from praxigram.simulation.uav.geometry import Point, bearing, crosses, offset
 from praxigram.simulation.uav.view import AreaView, DangerView, UavView, View
@@ -36,9 +37,9 @@ def is_safe(start: Point, route: Sequence[Point], dangers: Sequence[DangerView])
     """Say whether a whole lap of a route keeps clear of the danger areas."""
     stops = [start, *route, *route[:1]] if route else [start, start]
     return not any(
-        crosses(stops[index], stops[index + 1], danger.centre, danger.radius + MARGIN)
+        crosses(here, there, danger.centre, danger.radius + MARGIN)
         for danger in dangers
-        for index in range(len(stops) - 1)
+        for here, there in pairwise(stops)
     )
 
 
