@@ -80,10 +80,15 @@ class Notebook:
         try:
             if not path.is_file() or path.stat().st_size > MOST_PICTURE_BYTES:
                 most = MOST_PICTURE_BYTES >> 20
-                raise InputError(f"The picture {quoted(name)} is missing, or over {most} MiB.")
+                raise InputError(
+                    f"The picture {quoted(name)} is missing, or over {most} MiB. Choose another."
+                )
             image = path.read_bytes()
         except OSError as error:
-            raise InputError(f"{quoted(name)} cannot be read: {error.strerror}.") from None
+            raise InputError(
+                f"The picture {quoted(name)} cannot be read: {error.strerror}. "
+                "Check its permissions."
+            ) from None
         return image, f"image/{_image_kind(image)}"
 
     def _inside(self, name: str) -> Path:

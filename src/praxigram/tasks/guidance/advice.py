@@ -24,13 +24,11 @@ def patience(*usual: Timing | None) -> float:
     (8.0, 30.0)
     """
     least, most = _PATIENT_FACTORS
-    limits = (
+    known = [
         timing.typical * max(least, min(math.exp(_PATIENT_DEVIATIONS * timing.spread), most))
-        if timing
-        else None
         for timing in usual
-    )
-    known = [limit for limit in limits if limit is not None]
+        if timing
+    ]
     unknown = _UNTIMED_PATIENCE if len(known) < len(usual) else 0
     return max(_LEAST_PATIENCE, sum(known) + unknown)
 

@@ -54,7 +54,7 @@ def things_to_practise(story: Story, reviews: list[Review]) -> list[Advice]:
         *_early_stop(story),
     ]
     by_topic: dict[str, Advice] = {}
-    for advice in faults or [*_fuel_ahead(reviews), *_longest_search(reviews), _on(story)]:
+    for advice in faults or [*_fuel_ahead(reviews), *_longest_search(reviews), _next_step(story)]:
         by_topic.setdefault(advice.topic, advice)
     return list(by_topic.values())[:_MOST]
 
@@ -180,9 +180,10 @@ def _late_answer(reviews: list[Review]) -> Iterator[Advice]:
         if review.answers and (review.delay or 0) > _LATE
         if review.needed or review.alert.label == "search area"
     ]
-    if not late or max(late)[0] < _LATE_IN_MISSION:
+    waited, index = max(late, default=(0.0, 0))
+    if waited < _LATE_IN_MISSION:
         return
-    waited, review = max(late)[0], reviews[max(late)[1]]
+    review = reviews[index]
     alert, name = review.alert, review.answers[0].uav
     happened = (
         f"You answered the {alert.label} alert at {clock(alert.time)} after {review.delay:.1f} s. "
@@ -248,7 +249,7 @@ def _longest_search(reviews: list[Review]) -> Iterator[Advice]:
     yield Advice("search", "Shorten your longest search", happened, do, time)
 
 
-def _on(story: Story) -> Advice:
+def _next_step(story: Story) -> Advice:
     happened = f"The run ended at {clock(story.last.play_time)} with nothing to put right."
     do = "Fly a harder mission, or this one with a higher simulation speed between alerts."
     return Advice("next", "Take the next step", happened, do, 0.0)
