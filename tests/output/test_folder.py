@@ -130,3 +130,12 @@ def test_a_failure_at_any_rename_leaves_the_folder_as_it_was(tmp_path, monkeypat
     monkeypatch.undo()
     publish(tmp_path, new, made_by=["x"], summary={})
     assert contents(tmp_path).items() >= {"a.csv": "2", "earlier/d.csv": "mine"}.items()
+
+
+def test_a_template_stays_once_it_is_filled_in(tmp_path):
+    blank = {"names_template.csv": b"name,"}
+    publish(tmp_path, blank, made_by=["x"])
+    (tmp_path / "names_template.csv").write_text("name,Ana")
+    for files in blank, {}, blank:
+        publish(tmp_path, files, made_by=["x"])
+        assert contents(tmp_path) == {"names_template.csv": "name,Ana"}

@@ -55,6 +55,7 @@ def publish(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         ledger = open_ledger(folder, made_by=made_by, inputs=inputs, models=models)
+        files = {name: data for name, data in files.items() if not ledger.is_filled_in(name)}
         kept = ledger.kept(files)
         if summary is not None:
             files = {**files, RECORD: _record(summary, files, kept)}

@@ -14,6 +14,8 @@ LEDGER = ".praxigram-files.json"
 REPORT = "report.html"
 RECORD = "results.json"
 
+_TEMPLATE = "_template.csv"
+
 
 class Entry(Checked):
     """A file that Praxigram wrote: its content, and the analyses and input behind it.
@@ -53,6 +55,12 @@ class Ledger:
         path = (self.folder / name).resolve()
         return path in self.inputs or path in self.models
 
+    def is_filled_in(self, name: str) -> bool:
+        """Whether this is a template that the user has edited, and so expects to find again."""
+        if not name.endswith(_TEMPLATE) or not (self.folder / name).is_file():
+            return False
+        return name not in self.entries or digest(self.folder / name) != self.entries[name].sha256
+
     def kept(self, new: Iterable[str]) -> list[str]:
         """The earlier files that stay beside these new ones, as none can pass for new.
 
@@ -67,6 +75,7 @@ class Ledger:
             name
             for name in left
             if self.is_input(name)
+            or self.is_filled_in(name)
             or (name != REPORT and (self.entries[name].made_by in studies or self._fits(name)))
         ]
 

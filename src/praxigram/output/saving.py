@@ -16,8 +16,6 @@ from praxigram.report.contents import picture_charts
 from praxigram.report.pictures import render_pictures
 from praxigram.study import Omission, Result, Study
 
-_NAMES = "names_template.csv"
-
 
 def save(
     analysis: Analysis | Result, folder: str | Path, *, report: bool = True, jobs: int | None = None
@@ -83,11 +81,9 @@ def _files(result: Result) -> dict[str, bytes | Path]:
 
 
 def _names_template(study: Study) -> dict[str, bytes | Path]:
-    """A table to fill in for `--names`, unless that is where this study's names came from."""
+    """A table to fill in for `--names`, where operators have pseudonyms."""
     template = names_template(study)
-    if template is None or any(path.name == _NAMES for path in study.files):
-        return {}
-    return {_NAMES: csv_bytes(template)}
+    return {} if template is None else {"names_template.csv": csv_bytes(template)}
 
 
 def _pictures(analysis: Analysis, jobs: int | None) -> dict[str, bytes]:
