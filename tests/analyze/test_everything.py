@@ -97,3 +97,14 @@ def test_a_suggested_column_does_what_was_promised():
 def test_input_that_allows_nothing_is_refused_with_the_cause():
     with pytest.raises(InputError, match="Too few runs"):
         praxigram.analyze_study(Study(runs=pl.DataFrame({"run": ["a"], "speed": [1.0]})))
+
+
+def test_no_column_is_promised_to_give_a_metric_while_alerts_are_lacking():
+    events = pl.DataFrame({"run": "a", "time": [1, 30], "kind": "interaction"})
+    suggestions = praxigram.analyze_study(Study(events=events)).suggestions
+    assert suggestions[0].startswith("Events of the kind alert")
+    assert not any("Agility" in line for line in suggestions)
+
+
+def test_performance_says_that_it_ranks_only_the_scores_table(mixed):
+    assert mixed["performance"].findings[0].startswith("Of the operators in the scores table, ")

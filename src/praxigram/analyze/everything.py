@@ -72,9 +72,9 @@ def analyze_study(
     if allows_competency(study, metrics, suite):
         plan.run_several("competency scores", competency_results, references=references, **drawn)
     skill = _procedures(plan)
-    if metrics:
+    if metrics and metrics.table.height:
         plan.run("profiles", profiles.find_profiles, metrics=metrics)
-    elif not any(study.has(table) for table in study.tables if table != "runs"):
+    elif not logged and not any(study.has(table) for table in study.tables if table != "runs"):
         plan.run("profiles", profiles.find_profiles)
     _crossings(plan, performance, skill, suite)
     if not plan.results:

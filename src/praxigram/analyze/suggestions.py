@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from praxigram.analyze.analysis import Analysis
 from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.metrics import MetricsResult
 from praxigram.profiles import ProfilesResult
 from praxigram.shapes import ShapeResult
 from praxigram.skill import SkillResult
@@ -57,8 +58,8 @@ def _for_steps(analysis: Analysis) -> Iterator[str]:
         if study.has("signals"):
             yield (
                 "A steps table (run, step, start, end) would show who is skilled, which steps are "
-                "hard and how the task is done. Fill in steps_template.csv, and save it beside "
-                "the input as steps.csv."
+                "hard and how the task is done. Fill in the output folder’s steps_template.csv, "
+                "and give it as a further input."
             )
         return
     if not (_has(study, "steps", "start") or _has(study, "steps", "duration")):
@@ -79,7 +80,10 @@ def _for_events(analysis: Analysis) -> Iterator[str]:
     # A simulator's logs hold what they hold. Only a user's own table can be given more.
     if not study.has("events") or _has(study, "runs", "log_format"):
         return
-    for metric, (table, columns) in _METRIC_COLUMNS.items():
+    measured = (metrics := analysis.first(MetricsResult)) and metrics.table.height
+    if not measured and "alert" not in study.events["kind"]:
+        yield "Events of the kind alert would give the metrics, which rest on how alerts are met."
+    for metric, (table, columns) in _METRIC_COLUMNS.items() if measured else ():
         if lacking := [column for column in columns if not _has(study, table, column)]:
             noun = "Columns" if len(lacking) > 1 else "A column"
             yield f"{noun} {listed(lacking)} in {table} would give {metric}."

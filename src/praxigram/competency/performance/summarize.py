@@ -46,9 +46,13 @@ def summarize_performance(
     rates = [rate_of(name) for name in usage if rate_of(name) in metrics]
     summary = _described(runs, ["task", "operator"], metrics)
     curves, thinned = mean_curves(_steps(outcomes, usage), ["score", *usage])
+    findings = list(findings_of(runs, summary, chosen))
+    outside = ~study.runs["operator"].is_in(study.table("scores")["operator"].unique().implode())
+    if outside.any():
+        findings[0] = f"Of the operators in the scores table, {_continued(findings[0], runs)}"
     return PerformanceResult(
         settings={"suite": chosen and chosen.name, "better": chosen.better if chosen else "higher"},
-        findings=(*findings_of(runs, summary, chosen), *outcomes.notes),
+        findings=(*findings, *outcomes.notes),
         omissions=(*outcomes.omissions, *_not_given(runs, list(usage))),
         runs=runs,
         summary=summary,
@@ -60,6 +64,12 @@ def summarize_performance(
         notes=outcomes.notes,
         outcomes=outcomes,
     )
+
+
+def _continued(sentence: str, runs: pl.DataFrame) -> str:
+    """A sentence as the second half of another. An operator's name keeps its capital."""
+    named = sentence.startswith(tuple(runs["operator"].unique()))
+    return sentence if named else sentence[0].lower() + sentence[1:]
 
 
 def _steps(outcomes: Outcomes, usage: dict[str, str]) -> pl.DataFrame:
