@@ -69,7 +69,8 @@ def test_noise_on_unlike_tasks_has_no_profiles():
 def test_profiles_of_raw_numbers_are_said_to_follow_the_tasks():
     table, _ = agent_runs(3, effect=0, tasks=3)
     result = find_profiles(Study(runs=table), **QUICK)
-    assert any("follow the tasks" in f and "--from scores" in f for f in result.findings)
+    assert "follow the tasks" in result.findings[1]
+    assert "--from scores" in result.findings[1]
     assert any("compared on score, tokens and steps" in f for f in result.findings)
 
 

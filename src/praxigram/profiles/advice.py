@@ -17,6 +17,9 @@ _MOST_OPERATORS = 12
 _FEWEST_RUNS = 5
 _MOSTLY = 0.6
 _MOSTLY_TASKS = 0.5
+# A class is often small, and few runs of a trial agree more by chance, so more is asked of them.
+_FEWEST_OF_A_TRIAL = 3
+_MOSTLY_TRIALS = 0.7
 
 
 def column_advice(features: Features, runs: pl.DataFrame, label: str | None) -> list[str]:
@@ -41,26 +44,47 @@ def column_advice(features: Features, runs: pl.DataFrame, label: str | None) -> 
     return advice
 
 
-def follows_tasks(result: ProfilesResult) -> list[str]:
-    """A warning, if a run's task goes far to tell its profile (Goodman and Kruskal's lambda)."""
-    runs = result.assignments.drop_nulls(["task", "profile"])
-    runs = runs.filter(pl.len().over("task") >= _FEWEST_RUNS)
-    if result.evidence.verdict == "none" or runs.height < result.assignments.height / 2:
+def follows_design(result: ProfilesResult) -> list[str]:
+    """A warning, if the profiles are in the main only the trials or the tasks."""
+    if result.evidence.verdict == "none":
         return []
-    cells = runs.group_by("task", "profile").len()
-    told = int(cells.group_by("task").agg(col("len").max())["len"].sum())
-    guessed = runs.group_by("profile").len().select(col("len").max()).item()
-    if told - guessed <= _MOSTLY_TASKS * (runs.height - guessed):
+    runs = result.assignments
+    by_task = _told(runs, "task", _FEWEST_RUNS, _MOSTLY_TASKS)
+    by_trial = _told(runs, "trial", _FEWEST_OF_A_TRIAL, _MOSTLY_TRIALS)
+    # Where each trial has its own task or its own operators, practice need not be the cause.
+    if by_trial > max(by_task, _told(runs, "operator", 1, 0)):
+        return [
+            "These profiles are stages of practice, not kinds of operator: the trial alone tells "
+            f"the profile of {percent(by_trial)} of the runs. To see who improves, run "
+            "praxigram learning."
+        ]
+    if not by_task:
         return []
     warning = (
         f"The profiles largely follow the tasks, which alone tell the profile of "
-        f"{percent(told / runs.height)} of the runs."
+        f"{percent(by_task)} of the runs. Read them as kinds of task, not kinds of operator."
     )
     if is_relative(result.traits[0]):
         return [warning]
     scored = len(result.traits) < 7 and "score" in (plain_name(t.name) for t in result.traits)
     remedy = "To compare runs within tasks, add --from scores." if scored else "Try one task."
     return [f"{warning} {remedy}"]
+
+
+def _told(assignments: pl.DataFrame, by: str, fewest: int, least: float) -> float:
+    """The share of runs whose profile the column `by` tells, among its values with `fewest` runs.
+
+    It is 0 unless Goodman and Kruskal's lambda exceeds `least`.
+    """
+    if by not in assignments.columns:
+        return 0
+    runs = assignments.drop_nulls([by, "profile"]).filter(pl.len().over(by) >= fewest)
+    if runs.height < assignments.height / 2:
+        return 0
+    cells = runs.group_by(by, "profile").len()
+    told = int(cells.group_by(by).agg(col("len").max())["len"].sum())
+    guessed = runs.group_by("profile").len().select(col("len").max()).item()
+    return told / runs.height if told - guessed > least * (runs.height - guessed) else 0
 
 
 def homes(result: ProfilesResult) -> list[str]:

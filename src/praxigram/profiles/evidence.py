@@ -20,10 +20,11 @@ Resampled = Literal["operators", "operator–task pairs", "runs"]
 RESAMPLES = 100
 STABLE = 0.75
 """The mean Jaccard similarity from which Hennig (2007) calls a cluster stable."""
+LEVEL = 0.05
+"""The p-value above which chance is not ruled out."""
 
 _DRAWS = 49
 _NULL_ROWS = 1000
-_LEVEL = 0.05
 # In a large table the least excess is significant, although no reference is exactly right.
 _LEAST_EXCESS = 1.08
 _FEWEST_OPERATORS = 5
@@ -117,7 +118,7 @@ def weigh_evidence(
     stability = np.mean([replicate.jaccard for replicate in replicates], axis=0)
 
     verdict: Verdict = "weak"
-    if p_value > _LEVEL or found.mean < _LEAST_EXCESS * chance:
+    if p_value > LEVEL or found.mean < _LEAST_EXCESS * chance:
         verdict = "none"
     elif found.gaps.min() >= CLEAR_GAP and stability.min() >= STABLE:
         verdict = "clear"

@@ -10,7 +10,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
 from praxigram.numerics.scaling import Scaling
-from praxigram.profiles.advice import column_advice, follows_tasks
+from praxigram.profiles.advice import column_advice, follows_design
 from praxigram.profiles.evidence import Resampled, noun_for
 from praxigram.profiles.features import Features, choose_features, owner_numbers
 from praxigram.profiles.findings import profile_findings
@@ -75,10 +75,11 @@ def profile_runs(
     advice = [] if described or settings.columns else column_advice(features, study.runs, labelled)
     # The analysis that described the measures has already said which of them are redundant.
     redundancy = () if described else overview(result.values, features.traits).findings
+    verdict, *rest = result.findings
     return replace(
         result,
         model=result.model.model_copy(update={"simulated": study.simulated}),
-        findings=(*result.findings, *follows_tasks(result), *advice, *redundancy),
+        findings=(verdict, *follows_design(result), *rest, *advice, *redundancy),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from praxigram.profiles.evidence import STABLE, Evidence
+from praxigram.profiles.evidence import LEVEL, STABLE, Evidence, noun_for
 from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.portraits import Portraits
 from praxigram.profiles.robust_rule import CLEAR_GAP, FEWEST_RUNS
@@ -36,19 +36,49 @@ def _verdict(profiles: pl.DataFrame, evidence: Evidence) -> str:
             every = "Both" if profiles.height == 2 else f"All {profiles.height}"
             meaning = f"{every} recur when the {evidence.resampled} are resampled."
         case "weak":
-            meaning = f"The structure is real, but {_doubts(profiles)}. Use them with care."
+            meaning = (
+                f"The structure is real, but {_doubts(profiles)}.{_lone(profiles, evidence)} "
+                "Use them with care."
+            )
         case "none":
             meaning = (
-                "Any structure is too weak to tell from chance. The groups here only divide the "
-                "runs for description: do not select or judge anyone by them."
+                f"{_like_chance(evidence)}{_lone(profiles, evidence)} The groups here only divide "
+                "the runs for description: do not select or judge anyone by them."
             )
     return f"{VERDICTS[evidence.verdict]} {apart} {meaning}"
+
+
+def _like_chance(evidence: Evidence) -> str:
+    """Which test against chance the groups failed."""
+    found = evidence.separation.mean
+    if found <= evidence.chance:
+        return "That is no better than chance."
+    if evidence.p_value <= LEVEL:
+        return "That lead is too slight to count."
+    draws = max(evidence.references.values(), key=lambda draws: (draws >= found).sum())
+    return (
+        f"But random data varies: {(draws >= found).sum()} of {len(draws)} random sets separated "
+        "at least as well, too many to rule out chance."
+    )
+
+
+def _lone(profiles: pl.DataFrame, evidence: Evidence) -> str:
+    """A further sentence, on groups that a resample loses whenever it misses one operator."""
+    lone = profiles.filter(pl.col("operators") == 1)["profile"].to_list()
+    if not lone or evidence.resampled != "operators":
+        return ""
+    noun = noun_for(evidence.verdict).capitalize()
+    which = f"{noun} {lone[0]} holds" if len(lone) == 1 else f"{noun}s {listed(lone)} each hold"
+    return f" {which} the runs of only one operator."
 
 
 def _doubts(profiles: pl.DataFrame) -> str:
     doubts = []
     if close := profiles.filter(pl.col("separation") < CLEAR_GAP)["profile"].to_list():
-        doubts.append(f"profiles {listed(close)} shade into their neighbours")
+        doubts.append(
+            f"profiles {listed(close)} shade into their neighbours, at under {CLEAR_GAP:g} "
+            "standard deviations"
+        )
     if shaky := profiles.filter(pl.col("stability") < STABLE)["profile"].to_list():
         which = f"profile {shaky[0]} does" if len(shaky) == 1 else f"profiles {listed(shaky)} do"
         doubts.append(f"{which} not hold up in resampling")

@@ -6,7 +6,7 @@ from typing import Unpack
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.profiles.advice import follows_tasks, homes
+from praxigram.profiles.advice import follows_design, homes
 from praxigram.profiles.features import Features
 from praxigram.profiles.find import profile_features
 from praxigram.profiles.findings import VERDICTS
@@ -49,11 +49,12 @@ def profile_within_tasks(
     }
     titles = listed(trait.title for trait in features.traits)
     compared = f"Each run was compared only with other runs of its task, on {titles}."
+    verdict, *support = _opening(result)
     return replace(
         result,
         basis=measured.basis,
         model=result.model.model_copy(update=saved),
-        findings=(*_opening(result), compared, *result.findings[1:], *follows_tasks(result)),
+        findings=(verdict, *follows_design(result), *support, compared, *result.findings[1:]),
         method=(_method(features), *result.method),
     )
 
