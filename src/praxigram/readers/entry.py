@@ -15,6 +15,7 @@ from praxigram.readers.formats import FORMATS, LOG_FORMATS, NATIVE
 from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
 from praxigram.readers.protocol import Reading, ReadOptions
+from praxigram.readers.stand_ins import with_stand_ins
 from praxigram.readers.walk import Source, find_sources
 from praxigram.study import Omission, Study
 from praxigram.study.columns import plain_name
@@ -82,7 +83,7 @@ def read(
         own, used = native.read(rest, options, logs=logs, frames=frames)
     unread = {source.path for source in rest if source not in used} | logs.unread
     files = [source.path for source in sources if source.path not in unread]
-    reading = overlay(*join_steps(logs, own))
+    reading = with_stand_ins(overlay(*join_steps(logs, own)))
     if not reading.tables:
         raise _nothing_usable(given, format, [*passed_over, *reading.omissions])
     if names is not None:

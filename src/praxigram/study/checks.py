@@ -88,6 +88,8 @@ def _chosen_words(text: pl.Series, frame: pl.DataFrame, column: Column, table: s
     text = text.replace({word: column.choices.get(plain, word) for word, plain in spelled.items()})
     unknown = ~text.is_in(words)
     if unknown.sum() > max(1, _MOST_UNKNOWN_WORDS * len(text)):
+        if unknown.all():
+            raise _wrong_column(text, column, source_name(frame, table))
         raise InputError(
             f"{places(frame.filter(unknown).head(1), table)[0]}: the {column.name} must be "
             f"{listed(words, last='or')}, but in {counted(int(unknown.sum()), 'row')} it is "
@@ -95,6 +97,19 @@ def _chosen_words(text: pl.Series, frame: pl.DataFrame, column: Column, table: s
             "Correct those rows, or remove them."
         )
     return text
+
+
+def _wrong_column(text: pl.Series, column: Column, source: str) -> InputError:
+    held = listed(map(quoted, text.drop_nulls().unique(maintain_order=True)), most=4)
+    steps = (
+        " If each row is a step or action, give that column as --column step=NAME, and the "
+        "time as --column start=NAME."
+    )
+    return InputError(
+        f"{source}: the column taken as the {column.name} is the wrong one. The {column.name} must "
+        f"be {listed(_words(column), last='or')}, but it holds only {held}. Leave out any "
+        f"--column {column.name}=, or rename the column." + steps * (column.name == "kind")
+    )
 
 
 def _words(column: Column) -> list[str]:

@@ -8,6 +8,10 @@ import polars as pl
 from praxigram.wording import listed, quoted
 
 _NAMES = {"runs": ("operator", "task"), "steps": ("step",), "tracks": ("role",)}
+_EXCEPT = {
+    "task": ", except that letter case is ignored in comparing people with agents, and in "
+    "finding a task in a suite or in references"
+}
 
 
 def plain_word(word: str) -> str:
@@ -34,5 +38,6 @@ def lookalike_notes(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
             if alike := [" and ".join(map(quoted, g)) for g in groups.values() if len(g) > 1]:
                 yield (
                     f"The {column}s {listed(alike, most=3, last='as well as')} are spelled almost "
-                    "alike, and count separately. If they are one, spell them one way."
+                    f"alike, and count separately{_EXCEPT.get(column, '')}. If they are one, "
+                    "spell them one way."
                 )

@@ -1,13 +1,14 @@
 """Make one native table of all the files that hold a part of it."""
 
 from collections.abc import Sequence
+from shlex import quote
 
 import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.merge import join_runs, stack
 from praxigram.readers.native.copies import count_copies_once
-from praxigram.readers.native.recognition import Candidate
+from praxigram.readers.native.recognition import PEOPLE, Candidate, by_name
 from praxigram.readers.native.typed import mostly_numbers, typed
 from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
@@ -16,10 +17,10 @@ from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE
 from praxigram.study.schema import RUN_KEYS, Schema
-from praxigram.wording import quoted
+from praxigram.wording import listed, quoted
 
-# Too loose to be synonyms: in events or scores, a name is as often that of a thing.
-_PEOPLE = ("pilot", "student", "player", "name")
+# Outside a table of runs, a name is as often that of a thing.
+_PEOPLE = (*PEOPLE, "name")
 
 
 def combine(candidates: Sequence[Candidate], schema: Schema, *, alone: bool) -> Reading:
@@ -72,6 +73,8 @@ def _native_frame(
         notes += [*_settle_level(item, names), *_choose_operator_column(item, names)]
     if schema.name == "runs" and "run" not in names.values():
         notes.append(_choose_run_column(item, names))
+    elif schema.name == "events" and schema.missing(set(names.values())) == ["kind"]:
+        raise _no_kind(item, names)
     elif schema.missing(set(names.values())):
         # Checked file by file, because stacking would fill the missing column with empty cells.
         check_table(pl.DataFrame({**dict.fromkeys(names.values()), FILE: table.name}), schema)
@@ -92,6 +95,19 @@ def _native_frame(
         cut_like(table.lines, model).alias(LINE),
     )
     return frame.with_columns(origin), notes
+
+
+def _no_kind(item: Candidate, names: dict[str, str]) -> InputError:
+    """A log of what was done, and when, looks like events but is more often steps."""
+    own = {new: quote(old) for old, new in names.items()}
+    rename = "give the table the name steps, and " if by_name(item, None) else ""
+    return InputError(
+        f"{item.table.name} lacks the column 'kind', which every events table needs. It has "
+        f"{listed(map(quoted, names), most=12)}. If each row is a step or action, {rename}add "
+        f"--column step={own.get('label', 'NAME')} --column start={own['time']} to the command. "
+        "For events, add a column kind that holds interaction, waypoint or alert in each row, "
+        "or name one that does with --column kind=NAME."
+    )
 
 
 def _settle_level(item: Candidate, names: dict[str, str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Which native table a file is: by its name, then by the command, then by its columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import Table
@@ -15,6 +15,9 @@ _BY_COLUMNS = ("events", "tracks", "landmarks", "references", "signals", "steps"
 _SIGNALS = set(SCHEMAS["signals"].names("number")) - {"time"}
 _THING = {"tracks": ("id",), "landmarks": ("specimen",)}
 _SAMPLE = 100_000
+
+PEOPLE = ("pilot", "student", "player")
+"""Too loose to be synonyms: these name the operator only where nothing else does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,10 @@ class Candidate:
     def lacks(self, name: str) -> list[str]:
         """The required columns of this table that it does not have."""
         return SCHEMAS[name].missing(set(self.natives(name)))
+
+    def noting(self, note: str) -> "Candidate":
+        """The same, with one more note on how it was understood."""
+        return replace(self, table=replace(self.table, notes=(*self.table.notes, note)))
 
     @property
     def holds_metrics(self) -> bool:
@@ -112,6 +119,15 @@ def nearly(candidate: Candidate, prefer: str | None) -> str | None:
         elif _repeats(candidate, name):
             return name
     return None
+
+
+def model_column(candidate: Candidate) -> str | None:
+    """Its column called model, if that as the operator is all it needs to be scores."""
+    own = {plain_name(name): name for name in candidate.table.frame.columns}
+    taken = "model" in map(plain_name, candidate.chosen.values())
+    if taken or own.keys() & PEOPLE or candidate.holds_metrics:
+        return None
+    return own.get("model") if candidate.lacks("scores") == ["operator"] else None
 
 
 def _spellings(column: Column) -> tuple[str, ...]:

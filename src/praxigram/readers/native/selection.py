@@ -2,16 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.names import is_names_table
-from praxigram.readers.native.recognition import Candidate, by_columns, by_name, nearly
+from praxigram.readers.native.recognition import (
+    Candidate,
+    by_columns,
+    by_name,
+    model_column,
+    nearly,
+)
 from praxigram.readers.native.typed import holds_numbers
 from praxigram.readers.protocol import Reading
 from praxigram.study.columns import plain_name
-from praxigram.wording import listed
+from praxigram.wording import listed, quoted
 
 Chosen = dict[str, list[Candidate]]
 
@@ -50,7 +57,16 @@ def select(
         unused = _add_alone(rest, chosen, prefer)
     passed_over |= {item.table.name: _reason(item, prefer) for item in unused}
     _require_named_files(unused, chosen)
+    if "scores" in chosen:
+        chosen["scores"] = [_with_model_as_operator(item) for item in chosen["scores"]]
     return chosen, passed_over
+
+
+def _with_model_as_operator(item: Candidate) -> Candidate:
+    if (model := model_column(item)) is None:
+        return item
+    note = f"{item.table.name} has no operator column, so {quoted(model)} names them."
+    return replace(item, chosen={**item.chosen, "operator": model}).noting(note)
 
 
 def _add_beside(
@@ -67,10 +83,12 @@ def _add_beside(
                 )
             name = nearly(item, prefer) or "runs"
             if name == "runs" and prefer != "runs" and item.lacks("runs"):
-                raise InputError(
-                    f"{item.table.name} has no run column, so its rows cannot be tied to the rest "
-                    "of the input. Add one, or say which it is with --column run=NAME."
-                )
+                if not model_column(item):
+                    raise InputError(
+                        f"{item.table.name} has no run column, so its rows cannot be tied to the "
+                        "rest of the input. Add one, or say which it is with --column run=NAME."
+                    )
+                name = "scores"
             chosen[name].append(item)
         elif not has_runs and _describes_runs(item, chosen, logs):
             chosen["runs"].append(item)
@@ -111,8 +129,18 @@ def _add_alone(rest: Sequence[Candidate], chosen: Chosen, prefer: str | None) ->
         name = nearly(item, prefer) or _wanted(item, prefer) or "runs"
         if name == "runs" and item.lacks("runs") and not holds_numbers(item.table):
             raise _not_native(item)
-        chosen[name].append(item)
+        chosen[name].append(_offering_scores(item) if name == "runs" and not prefer else item)
     return [item for item in rest if item not in tables]
+
+
+def _offering_scores(item: Candidate) -> Candidate:
+    """In a table that serves as runs, a model may as well be a vehicle's."""
+    if model_column(item) is None:
+        return item
+    return item.noting(
+        f"{item.table.name} is read as a table of runs. If it holds the scores of models, add "
+        "--column operator=model."
+    )
 
 
 def _wanted(item: Candidate, prefer: str | None) -> str | None:
