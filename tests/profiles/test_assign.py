@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import praxigram
 from praxigram import InputError, Study, assign_profiles, compute_metrics, find_profiles
 from praxigram.simulation import simulate_class
 from tests.cohorts import three_groups
@@ -71,3 +72,12 @@ def test_a_damaged_model_works_or_is_refused(tmp_path_factory, place, length, fi
     except InputError:
         return
     assert result.assignments["probability"].is_between(0, 1).all()
+
+
+def test_attempt_is_no_measure_by_default_but_a_model_that_has_it_still_works(tmp_path):
+    runs = three_groups()[0].select("run", "score", "reflexes", Attempt=pl.int_range(pl.len()) % 5)
+    runs.write_csv(tmp_path / "sheet.csv")
+    study, quick = praxigram.read(tmp_path / "sheet.csv"), {"algorithms": ["kmeans"], "k": [3]}
+    assert praxigram.find_profiles(study, **quick).settings["columns"] == ["score", "reflexes"]
+    model = praxigram.find_profiles(study, columns=["score", "Attempt"], **quick).model
+    assert praxigram.assign_profiles(study, model).assignments.height == runs.height

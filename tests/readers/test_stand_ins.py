@@ -79,7 +79,6 @@ def test_model_is_the_operator_of_scores(study):
 def test_attempt_is_the_trial(study):
     sheet = study(sheet="Name,Attempt,Score\nAnn,1,62\nAnn,2,65\nBo,1,50\n")
     assert sheet.runs["trial"].to_list() == [1, 2, 1]
-    assert "Attempt" not in sheet.runs.columns
     assert noted(sheet, "'Attempt' in sheet.csv is the trial")
 
 

@@ -11,7 +11,7 @@ from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.errors import InputError
 from praxigram.learning import LearningResult, learn_curves
 from praxigram.metrics import MetricsResult, compute_metrics
-from praxigram.profiles.features import find_column, trait_of
+from praxigram.profiles.features import find_column, is_the_trial, trait_of
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.origin import with_origin
@@ -180,6 +180,7 @@ def _measures(table: pl.DataFrame) -> tuple[list[str], list[Omission]]:
     """The columns to follow by default. One with a typo among its numbers is among them."""
     skipped = (*_ABOUT_THE_RUN, *(_INGREDIENTS if is_metrics_table(table.columns) else ()))
     others = [name for name in table.columns if plain_name(name) not in skipped]
+    others = [name for name in others if not is_the_trial(table, name)]
     names = [name for name in others if not is_id_name(name) and _mostly_numbers(table[name])]
     rest = tuple(name for name in others if name not in names)
     return names, [Omission("column", "no measure of the run", rest)] if rest else []

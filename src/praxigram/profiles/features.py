@@ -111,6 +111,13 @@ def find_column(runs: pl.DataFrame, name: str) -> str:
     return name if name in runs.columns else matches[0]
 
 
+def is_the_trial(runs: pl.DataFrame, name: str) -> bool:
+    """Whether this is the column called attempt that the trial was taken from."""
+    return plain_name(name) == "attempt" and runs[name].equals(
+        runs.get_column("trial", default=pl.Series())
+    )
+
+
 def _choices(name: str, columns: list[str]) -> str:
     plain, wanted = {plain_name(column): column for column in columns}, plain_name(name)
     near = [other for other in plain if wanted and wanted in other][:3]
@@ -138,7 +145,9 @@ def _measures(runs: pl.DataFrame) -> tuple[list[str], dict[str, str]]:
     """The columns to cluster by default, and why each other column is not."""
     skipped = {*_ABOUT_THE_RUN, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
     reasons = {
-        column.name: _why_no_measure(column) for column in runs if column.name not in skipped
+        column.name: "the trial" if is_the_trial(runs, column.name) else _why_no_measure(column)
+        for column in runs
+        if column.name not in skipped
     }
     return (
         [name for name, reason in reasons.items() if reason is None],

@@ -78,10 +78,10 @@ def _with_trials(reading: Reading) -> Reading:
         if _one_for_each_run(frame, name, cells.name):
             note = (
                 f"The input has no trial column, so {quoted(cells.name)} in "
-                f"{source_name(frame, name)} is the trial. If it is a measure, rename it."
+                f"{source_name(frame, name)} is the trial. To use it as a measure, see --columns."
             )
-            renamed = frame.drop("trial", strict=False).rename({cells.name: "trial"})
-            return _changed(reading, {name: renamed}, note)
+            # The column stays, since a saved model may have it as a measure.
+            return _changed(reading, {name: frame.with_columns(trial=cells)}, note)
     return reading
 
 

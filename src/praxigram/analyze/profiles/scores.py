@@ -57,7 +57,7 @@ _SYNONYMS = {
     "time": ("duration", "elapsed_time", "wall_time", "runtime", "latency", "seconds"),
 }
 _NAMES = {other: name for name, others in _SYNONYMS.items() for other in (name, *others)}
-_NO_MEASURES = {*RUN_KEYS, "trial", "timestep", "episode", "simulated", "score"}
+_NO_MEASURES = {*RUN_KEYS, "trial", "attempt", "timestep", "episode", "simulated", "score"}
 
 
 def profiles_from_scores(
