@@ -108,3 +108,15 @@ def test_no_column_is_promised_to_give_a_metric_while_alerts_are_lacking():
 
 def test_performance_says_that_it_ranks_only_the_scores_table(mixed):
     assert mixed["performance"].findings[0].startswith("Of the operators in the scores table, ")
+
+
+def test_operator_pages_that_failed_are_not_tried_again(flights, monkeypatch, tmp_path):
+    calls = []
+
+    def refuse(*_, **__):
+        calls.append(1)
+        raise InputError("Planted.")
+
+    monkeypatch.setattr(everything, "join_operators", refuse)
+    praxigram.save(praxigram.compute_metrics(flights), tmp_path)
+    assert len(calls) == 1

@@ -26,6 +26,7 @@ from praxigram.tasks import events_allow_tasks, learn_task
 
 Outcome = TypeVar("Outcome", bound=Result)
 
+_OPERATOR_PAGES = "pages for the operators"
 _DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
 
@@ -85,14 +86,17 @@ def analyze_study(
 
 
 def with_operators(analysis: Analysis, *, suite: Suite | str | Path | None = None) -> Analysis:
-    """Add what the results together say of each operator, unless it is there or none is named."""
+    """Add what the results say of each operator, unless that was tried or none is named."""
     study = analysis.study
-    about_runs = any(result.name not in ("shape", "signals") for result in analysis.results)
-    if analysis.first(OperatorsResult) or not about_runs or not study.runs["operator"].count():
+    about_runs = study.runs["operator"].count() and any(
+        result.name not in ("shape", "signals") for result in analysis.results
+    )
+    failed = any(_OPERATOR_PAGES in each.items for each in analysis.skipped)
+    if analysis.first(OperatorsResult) or failed or not about_runs:
         return analysis
     attempt = Attempts()
     join = partial(join_operators, study, analysis.results, suite=suite)
-    joined = attempt("pages for the operators", join)
+    joined = attempt(_OPERATOR_PAGES, join)
     more = (replace(joined, source=study),) if joined else ()
     return replace(analysis, results=(*analysis.results, *more)).lacking(attempt.skipped)
 
