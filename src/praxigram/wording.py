@@ -68,6 +68,15 @@ def named(value: object, *, most: int = 80) -> str:
     return f"“{text if len(text) <= most else text[:most].rstrip() + '…'}”"
 
 
+def uncapitalised(text: str) -> str:
+    """A title or a sentence as it reads inside another.
+
+    >>> uncapitalised("Time near the UAV")
+    'time near the UAV'
+    """
+    return text[:1].lower() + text[1:]
+
+
 def how_to_install(extra: str) -> str:
     """The remedy for a missing extra, quoted so that it works in any shell."""
     return f'Add it with: pip install "praxigram[{extra}]"'

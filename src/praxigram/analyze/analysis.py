@@ -62,7 +62,7 @@ class Analysis:
     def folder(self, result: Result) -> str:
         """Where a result's files go: "" for the first of its name, or "from-metrics/"."""
         first = next(other for other in self.results if other.name == result.name)
-        return "" if first is result else f"from-{result.basis.replace(' ', '-')}/"
+        return "" if first is result else f"{result.basis_slug}/"
 
     def first(self, kind: type[Kind]) -> Kind | None:
         """The first result of a kind, if there is one."""

@@ -14,7 +14,8 @@ from praxigram.errors import InputError
 from praxigram.metrics import MetricsResult
 from praxigram.study import Omission, Study
 from praxigram.study.traits import is_metrics_table
-from praxigram.suites import FILE_NAME, Suite
+from praxigram.suites import Suite
+from praxigram.suites.loading import suite_files
 
 
 def score_competency(
@@ -115,7 +116,7 @@ def allows_competency(
     study: Study, metrics: MetricsResult | None, suite: Suite | str | Path | None
 ) -> bool:
     """Whether there are scores, a suite, or metrics of runs that name their operator."""
-    if study.has("scores") or suite or any(p.name.lower() == FILE_NAME for p in study.files):
+    if study.has("scores") or suite or suite_files(study):
         return True
     runs = metrics.table if metrics else study.runs
     return is_metrics_table(runs.columns) and runs["operator"].count() > 0

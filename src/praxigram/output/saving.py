@@ -60,9 +60,8 @@ def analysis_files(
         folder = analysis.folder(result)
         for name, data in _files(result).items():
             # Profiles and task models each have a transitions.csv.
-            files[f"{folder}{result.name}_{name}" if folder + name in files else folder + name] = (
-                data
-            )
+            prefix = f"{result.name}_" if folder + name in files else ""
+            files[folder + prefix + name] = data
     if report:
         attempt = Attempts()
         files |= attempt("pictures", partial(_pictures, analysis, jobs)) or {}

@@ -46,6 +46,11 @@ class Result(ABC):
         """Its title, with its basis: "Profiles from skill features"."""
         return f"{self.title} from {self.basis}" if self.basis else self.title
 
+    @property
+    def basis_slug(self) -> str:
+        """Its basis, as a folder or an anchor is named: "from-skill-features"."""
+        return f"from-{self.basis.replace(' ', '-')}"
+
     @abstractmethod
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending. The main one comes first."""

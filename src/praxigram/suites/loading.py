@@ -50,11 +50,16 @@ def is_for_metrics(suite: Suite) -> bool:
     return suite.model_dump() == load_suite(FOR_METRICS).model_dump()
 
 
+def suite_files(study: Study) -> list[Path]:
+    """Those of a study's files that describe a suite."""
+    return [path for path in study.files if path.name.lower() == FILE_NAME]
+
+
 def suite_of(study: Study, asked: Suite | str | Path | None) -> Suite | None:
     """The suite asked for, else the one among the study's files, else that of its task names."""
     if asked is not None:
         return load_suite(asked)
-    found = [path for path in study.files if path.name.lower() == FILE_NAME]
+    found = suite_files(study)
     if len(found) > 1:
         raise InputError(
             f"The input has {len(found)} files named {FILE_NAME}. Choose with --suite."

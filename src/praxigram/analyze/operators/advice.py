@@ -8,7 +8,7 @@ from polars import col
 from praxigram.analyze.operators.gaps import PACE, SLIPS
 from praxigram.study.traits import KNOWN
 from praxigram.tasks.sequences import UNNAMED_TASK
-from praxigram.wording import counted, figure, named, percent
+from praxigram.wording import counted, figure, named, percent, uncapitalised
 
 MOST_ITEMS = 3
 
@@ -103,7 +103,7 @@ def mid_sentence(what: str) -> str:
     ('speed at “Thread”', 'Reflexes')
     """
     phrase = "“" in what or what in (PACE, SLIPS, _STRAY_TOUCHES)
-    return what[0].lower() + what[1:] if phrase else what
+    return uncapitalised(what) if phrase else what
 
 
 def figures(gap: dict[str, Any]) -> tuple[str, str]:

@@ -15,6 +15,7 @@ from praxigram.skill.features import measure
 from praxigram.skill.features.catalogue import OF_UNITS
 from praxigram.skill.measured import Feature, Measured
 from praxigram.study import Study
+from praxigram.wording import uncapitalised
 
 # One feature for each aspect of the work: title, meaning, and the words for high and low.
 _PLAIN = {
@@ -126,7 +127,7 @@ def _featured_runs(study: Study | None, measured: Measured) -> MeasuredRuns:
 
 
 def _described(feature: Feature, runs: pl.DataFrame) -> Measure:
-    words = feature.title[0].lower() + feature.title[1:]
+    words = uncapitalised(feature.title)
     title, meaning, high, low = _PLAIN.get(
         feature.name, (feature.title, "", f"high {words}", f"low {words}")
     )

@@ -14,7 +14,7 @@ from praxigram.competency.performance.runs import USAGE, rate_of, run_table, usa
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
 from praxigram.suites import Suite, suite_of
-from praxigram.wording import listed
+from praxigram.wording import listed, uncapitalised
 
 
 def summarize_performance(
@@ -69,7 +69,7 @@ def summarize_performance(
 def _continued(sentence: str, runs: pl.DataFrame) -> str:
     """A sentence as the second half of another. An operator's name keeps its capital."""
     named = sentence.startswith(tuple(runs["operator"].unique()))
-    return sentence if named else sentence[0].lower() + sentence[1:]
+    return sentence if named else uncapitalised(sentence)
 
 
 def _steps(outcomes: Outcomes, usage: dict[str, str]) -> pl.DataFrame:

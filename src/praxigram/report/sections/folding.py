@@ -11,7 +11,7 @@ from praxigram.study import Result
 def crossed(sections: Sequence[Section], result: Result, folder: str) -> Section:
     """A result drawn from another: its first section, with the others folded away below."""
     first, *rest = sorted(sections, key=lambda section: section.place)
-    name = f"{result.name}-from-{result.basis.replace(' ', '-')}"
+    name = f"{result.name}-{result.basis_slug}"
     blocks: list[Block] = [*first.blocks, *map(_fold, rest)]
     if folder:
         blocks.append(Note(f"The files of this section are in the subfolder {folder.strip('/')}."))

@@ -7,7 +7,7 @@ import polars as pl
 from praxigram.skill.clues.correlation import FEWEST_PEOPLE
 from praxigram.skill.clues.result import CHANCE, FEW_PEOPLE, Clues, leading
 from praxigram.skill.measured import Measured
-from praxigram.wording import counted, listed
+from praxigram.wording import counted, listed, uncapitalised
 
 _MOST_NAMED = 3
 STAND_IN = "The trial number only stands in for skill: a grade column would measure skill itself."
@@ -99,7 +99,7 @@ def _on_difficulty(clues: Clues) -> str:
 
 
 def _name(row: dict[str, Any]) -> str:
-    return str(row["title"][:1].lower() + row["title"][1:]).replace(", along", " along")
+    return uncapitalised(row["title"]).replace(", along", " along")
 
 
 def _estimate(row: dict[str, Any], against: str) -> str:

@@ -10,7 +10,7 @@ from praxigram.skill.score.model import Fit
 from praxigram.skill.score.result import Agreement, Interval
 from praxigram.skill.score.standard import Standard
 from praxigram.study.result import run_names
-from praxigram.wording import counted, figure, listed, percent
+from praxigram.wording import counted, figure, listed, percent, uncapitalised
 
 _MOST_REASONS, _LEAST_PART = 3, 0.05
 
@@ -28,7 +28,7 @@ def reasons(design: Design, fit: Fit) -> list[str | None]:
         pushes[:, place] = np.nansum(fit.parts[:, members], axis=1) * np.sign(fit.skill)
         title = design.features[fit.columns[members[0]]].title
         title = plain.get(quantity, title) if len(members) > 1 else title
-        titles.append((title[:1].lower() + title[1:], rises))
+        titles.append((uncapitalised(title), rises))
     said: list[str | None] = []
     for skill, undone, push in zip(fit.skill, fit.undone, pushes, strict=True):
         words = [

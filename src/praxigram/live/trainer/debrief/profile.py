@@ -12,7 +12,7 @@ from praxigram.study import Study
 from praxigram.study.columns import plain_name
 from praxigram.study.options import checked
 from praxigram.study.traits import COUNTS, SEVEN_METRICS
-from praxigram.wording import listed, quoted
+from praxigram.wording import listed, quoted, uncapitalised
 
 _MEASURES = {*(trait.name for trait in SEVEN_METRICS), *COUNTS, *OUTCOME_COLUMNS}
 _CAUTIONS = {
@@ -54,5 +54,5 @@ def place(study: Study, model: ProfileModel) -> dict[str, Any]:
     if row["profile"] is None:
         words = f"This run {row['reason']}, “{nearest.name}”."
         return {"name": None, "words": words, "cautions": cautions}
-    words = f"Typical of this profile: {nearest.description[:1].lower()}{nearest.description[1:]}"
+    words = f"Typical of this profile: {uncapitalised(nearest.description)}"
     return {"name": nearest.name, "words": words, "cautions": cautions}
