@@ -1,8 +1,5 @@
 """Names for the array types used throughout."""
 
-import numpy as np
-from numpy.typing import NDArray
+from praxigram.stats.arrays import Bools, Floats, Ints
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+__all__ = ["Bools", "Floats", "Ints"]

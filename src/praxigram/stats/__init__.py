@@ -1,0 +1,1 @@
+"""The statistics that all analyses share, on plain arrays."""

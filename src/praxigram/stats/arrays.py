@@ -1,0 +1,58 @@
+"""Array types, and sums over the levels of a factor."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+_SIGNIFICANT_DIGITS = 12
+
+
+def codes(labels: NDArray[np.generic]) -> Ints:
+    """Number the distinct labels from 0, in their sorted order.
+
+    >>> codes(np.array([30, 10, 30])).tolist()
+    [1, 0, 1]
+    """
+    return np.unique(labels, return_inverse=True)[1].astype(np.int64, copy=False)
+
+
+def group_sums(values: Floats, group: Ints, groups: int = 0) -> Floats:
+    """Add up the rows of each group, in row order. Values are (rows,) or (rows, columns).
+
+    >>> group_sums(np.array([[1.0, 2], [3, 4], [5, 6]]), np.array([1, 0, 1])).tolist()
+    [[3.0, 4.0], [6.0, 8.0]]
+    """
+    if values.ndim == 1:
+        return np.bincount(group, values, groups).astype(np.float64, copy=False)
+    sums = np.empty((max(groups, group.max(initial=-1) + 1), values.shape[1]))
+    for column, own in enumerate(values.T):
+        sums[:, column] = np.bincount(group, own, len(sums))
+    return sums
+
+
+def group_means(values: Floats, group: Ints) -> Floats:
+    """The mean of each group's rows, or 0 for a group that has none."""
+    return (group_sums(values, group).T / np.maximum(np.bincount(group), 1)).T
+
+
+def without_rounding_error(values: Floats) -> Floats:
+    """Make equal the values that differ only in the last digits of floating point.
+
+    Ranks, correlations and tests would otherwise take that noise for a difference.
+
+    >>> len(set(without_rounding_error(np.array([0.8333333333333334, 0.8333333333333333]))))
+    1
+    >>> without_rounding_error(np.array([1e-15, 2e-15, np.nan])).tolist()
+    [1e-15, 2e-15, nan]
+    """
+    order = np.argsort(values, axis=None, kind="stable")
+    ordered = values.ravel()[order]
+    with np.errstate(invalid="ignore", over="ignore"):
+        same = np.diff(ordered) < np.abs(ordered[:-1]) * 10.0**-_SIGNIFICANT_DIGITS
+    first = np.maximum.accumulate(np.where(np.append(False, same), 0, np.arange(len(ordered))))
+    cleaned = np.empty_like(ordered)
+    cleaned[order] = ordered[first[: len(ordered)]]
+    return cleaned.reshape(values.shape)
