@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from praxigram._version import __version__
 from praxigram.errors import ClusterError, InputError
+from praxigram.registry import provide
 
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis
@@ -71,6 +72,8 @@ _PACKAGES = (
     *("analyze", "capture", "competency", "learning", "metrics", "numerics", "output"),
     *("profiles", "readers", "shapes", "simulation", "skill", "study", "suites", "tasks"),
 )
+
+provide("view", "praxigram.report.views")
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
 from praxigram.output.saving import analysis_files
 from praxigram.readers import read
-from praxigram.report import IndexEntry, preview, render_index
+from praxigram.report.index import IndexEntry, preview, render_index
 from praxigram.simulation import simulate_agents, simulate_class, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing

@@ -48,6 +48,19 @@ def figure(value: float, *, like: float | None = None) -> str:
     return text.replace("-", "−")
 
 
+def with_interval(value: float, low: float | None, high: float | None) -> str:
+    """A figure for a sentence, with its interval if it has one.
+
+    >>> with_interval(0.5, 0.021, 0.9), with_interval(0.5, None, None)
+    ('0.50 (95% interval 0.02 to 0.90)', '0.50')
+    """
+    if low is None or high is None:
+        return figure(value)
+    like = max(abs(value), abs(low), abs(high))
+    middle, bottom, top = (figure(number, like=like) for number in (value, low, high))
+    return f"{middle} (95% interval {bottom} to {top})"
+
+
 def quoted(value: object, *, most: int = 60) -> str:
     """Quote a user's value for a message: short, and with control characters made visible.
 

@@ -10,7 +10,8 @@ import pytest
 import praxigram
 from praxigram import InputError, Study
 from praxigram.analyze import everything
-from praxigram.report import contents, render_report
+from praxigram.report import contents
+from praxigram.report.page import render_report
 from praxigram.simulation import simulate_class
 from praxigram.simulation.autopilots import with_autopilots
 from praxigram.simulation.sewing import simulate_sewing

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from praxigram import InputError, Study, analyze_study, summarize_performance
 from praxigram.analyze.operators import join_operators
 from praxigram.output.saving import analysis_files
-from praxigram.report import render_report
+from praxigram.report.page import render_report
 from tests.analyze.odd_studies import odd_tables
 
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from praxigram.report import render_report
+from praxigram.report.page import render_report
 from tests.report.flaws import flaws
 from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, with_result
 

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from praxigram.analyze import Analysis
-from praxigram.report import IndexEntry, render_index, render_report
 from praxigram.report.blocks import (
     Cards,
     Details,
@@ -21,6 +20,8 @@ from praxigram.report.blocks import (
 )
 from praxigram.report.contents import report_sections
 from praxigram.report.formatting import decimals_for, label_lines, number
+from praxigram.report.index import IndexEntry, render_index
+from praxigram.report.page import render_report
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import glossary
 from praxigram.study import Study

@@ -4,10 +4,9 @@ import polars as pl
 import pytest
 
 from praxigram.analyze import analyze_study
-from praxigram.report import render_report
 from praxigram.report.blocks import Chart, Details, Paragraph, Picker, Place, Section
 from praxigram.report.charts.canvas import canvas, layer
-from praxigram.report.page import render_sections
+from praxigram.report.page import render_report, render_sections
 from praxigram.simulation import simulate_agents, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing

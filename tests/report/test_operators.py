@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import join_operators
-from praxigram.report import render_report
-from praxigram.report.page import render_sections
+from praxigram.report.page import render_report, render_sections
 from praxigram.report.sections import operators
 from praxigram.study import Study
 from praxigram.study.overview import overview

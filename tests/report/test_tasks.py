@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from praxigram import Study
 from praxigram.analyze import Analysis
-from praxigram.report import render_report
 from praxigram.report.blocks import Chart, Details, Note, Paragraph
 from praxigram.report.charts.axes import text_width
 from praxigram.report.charts.diagram import wrapped
 from praxigram.report.charts.flow import Move, lanes_of
 from praxigram.report.charts.precedence import arrange, crossings, precedence_chart, rules_among
+from praxigram.report.page import render_report
 from praxigram.report.sections.task import lists, order, states
 from praxigram.report.sections.task.view import TaskView
 from praxigram.tasks.learn import learn_task

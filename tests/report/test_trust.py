@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 
 from praxigram import Analysis, Study, assign_profiles, compute_metrics, find_profiles
-from praxigram.report import render_report
 from praxigram.report.blocks import (
     Banner,
     Bullets,
@@ -17,6 +16,7 @@ from praxigram.report.blocks import (
     Table,
     Verdict,
 )
+from praxigram.report.page import render_report
 from tests.report.studies import block, cells, finding, planted_study, section, with_result
 
 

@@ -132,7 +132,7 @@ def _main(grounds: Grounds, draws: Draws) -> CompetencyResult:
         names = tuple(entrants.runs["operator"].unique().sort())
         return replace(
             alone,
-            findings=(
+            facts=(
                 *alone.findings[:1],
                 f"The operators outside the scores table are kept apart from it. {cause}",
                 *alone.findings[1:],

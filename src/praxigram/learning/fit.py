@@ -103,7 +103,7 @@ def learn_curves(
         traits=traits,
         false_starts=int(runs["false_start"].sum()),
         settings={"columns": {trait.name: trait.better for trait in traits}, "level": LEVEL},
-        findings=learning_findings(measures, operators, curves, traits),
+        facts=learning_findings(measures, operators, curves, traits),
         omissions=tuple(left_out),
     )
 

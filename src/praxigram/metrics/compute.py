@@ -95,7 +95,7 @@ def compute_metrics(
         correlations=seen.correlations,
         traits=measured,
         settings=settings.model_dump(),
-        findings=(*metric_findings(table, excluded, settings), *seen.findings),
+        facts=(*metric_findings(table, excluded, settings), *seen.findings),
         omissions=metric_omissions(kept, excluded),
     )
 

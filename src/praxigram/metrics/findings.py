@@ -1,82 +1,47 @@
-"""What the metrics say of a class, in plain words."""
+"""What the metrics say of a class."""
 
-import numpy as np
+from collections.abc import Iterator
+
 import polars as pl
 
 from praxigram.metrics.settings import MetricSettings
+from praxigram.study import Finding, Priority
 from praxigram.study.traits import SEVEN_METRICS
-from praxigram.wording import counted, listed
 
 
 def metric_findings(
     table: pl.DataFrame, excluded: pl.DataFrame, settings: MetricSettings
-) -> list[str]:
-    """Sentences on the runs that count, how they went, and what could not be measured."""
+) -> Iterator[Finding]:
+    """The runs that count, how they went, and what could not be measured."""
+    yield _coverage(table, excluded)
     if table.is_empty():
-        return [_coverage(table, excluded)]
-    found = (*_outcome(table), *_alerts(table, settings), *_idle(table), *_gaps(table))
-    return [_coverage(table, excluded), *found]
+        return
+    if len(scores := table["score"].drop_nulls()):
+        values = {"median": scores.median(), "perfect": (scores == 1).sum(), "scored": len(scores)}
+        yield Finding("metrics.median_score", values | {"runs": table.height}, subject="score")
+    if alerts := int(table["alerts"].sum()):
+        share = float((table["alerts"] * table["alerts_answered"]).sum()) / alerts
+        values = {"alerts": alerts, "share": share, "seconds": settings.response_window}
+        yield Finding("metrics.alerts_answered", values)
+    if (idle := table.filter(interactions=0)).height:
+        operators = idle["operator"].drop_nulls().unique().sort()
+        yield Finding(
+            "metrics.idle_runs",
+            {"runs": idle.height, "operators": operators, "best_score": idle["score"].max()},
+        )
+    if absent := [trait.title for trait in SEVEN_METRICS if not table[trait.name].count()]:
+        yield Finding("metrics.not_supplied", {"metrics": absent})
 
 
-def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> str:
+def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> Finding:
+    reasons = excluded.group_by("reason").len("runs").sort(-pl.col("runs").cast(pl.Int64), "reason")
+    if table.is_empty() and excluded.height:
+        return Finding("metrics.none_measured", {"reasons": reasons}, priority=Priority.ANSWER)
     operators = table["operator"].drop_nulls().n_unique()
-    whose = f" by {counted(operators, 'operator')}" if operators else ""
-    sentence = f"{counted(table.height, 'run')}{whose} could be measured."
-    if excluded.is_empty():
-        return sentence
-    reasons = excluded.group_by("reason").len().sort("len", "reason", descending=[True, False])
-    why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.iter_rows())
-    if table.is_empty():
-        return f"No run could be measured, because every run was excluded ({why})."
-    were = "was" if excluded.height == 1 else "were"
     everyone = pl.concat([table["operator"], excluded["operator"]]).drop_nulls().n_unique()
-    sentence += f" Another {excluded.height:,} {were} excluded ({why})"
-    if lost := everyone - operators:
-        sentence += f", which leaves {lost:,} of the {everyone:,} operators without a run"
-    return f"{sentence}."
-
-
-def _idle(table: pl.DataFrame) -> list[str]:
-    idle = table.filter(pl.col("interactions") == 0)
-    if idle.is_empty():
-        return []
-    people = idle["operator"].drop_nulls().unique().sort()
-    whose = f" (by {listed(people, most=3)})" if len(people) else ""
-    scores = idle["score"].drop_nulls().to_numpy()
-    earned = (
-        f", and doing nothing earned a Score of up to {scores.max():.2f}" if scores.any() else ""
+    values = {"runs": table.height, "operators": operators, "without_runs": everyone - operators}
+    return Finding(
+        "metrics.measured",
+        values | {"excluded": excluded.height, "reasons": reasons},
+        priority=Priority.ANSWER,
     )
-    return [
-        f"{counted(idle.height, 'measured run')}{whose} had no input at all{earned}. "
-        "To exclude such runs, use --set min_inputs=1."
-    ]
-
-
-def _outcome(table: pl.DataFrame) -> list[str]:
-    scores = table["score"].drop_nulls()
-    if scores.is_empty():
-        return []
-    which = " with a Score" if len(scores) < table.height else ""
-    return [
-        f"The median Score is {np.median(scores):.2f} out of 1. Every target was found with no "
-        f"vehicle lost in {int((scores == 1).sum()):,} of the {counted(len(scores), 'run')}{which}."
-    ]
-
-
-def _alerts(table: pl.DataFrame, settings: MetricSettings) -> list[str]:
-    alerts = int(table["alerts"].sum())
-    if not alerts:
-        return []
-    answered = float((table["alerts"] * table["alerts_answered"]).sum())
-    return [
-        f"Of {counted(alerts, 'alert')}, {answered / alerts:.0%} were followed by an input "
-        f"within {settings.response_window:g} s."
-    ]
-
-
-def _gaps(table: pl.DataFrame) -> list[str]:
-    absent = [trait.title for trait in SEVEN_METRICS if not table[trait.name].count()]
-    if not absent:
-        return []
-    they = "it is" if len(absent) == 1 else "they are"
-    return [f"These records cannot supply {listed(absent, last='or')}, so {they} left empty."]

@@ -11,10 +11,10 @@ from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
 from praxigram.readers.names import names_template
-from praxigram.report import render_report
 from praxigram.report.contents import picture_charts
+from praxigram.report.page import render_report
 from praxigram.report.pictures import render_pictures
-from praxigram.study import Omission, Result, Study
+from praxigram.study import Finding, Omission, Result, Study
 
 
 def save(
@@ -98,6 +98,7 @@ def _summary(analysis: Analysis) -> dict[str, Any]:
         "inputs": analysis.inputs,
         "simulated": analysis.simulated,
         "findings": analysis.findings,
+        "facts": [_fact(name, fact) for name, result in results.items() for fact in result.facts],
         "suggestions": analysis.suggestions,
         "figures": {name: result.figures() for name, result in results.items()},
         "notes": analysis.notes,
@@ -106,10 +107,21 @@ def _summary(analysis: Analysis) -> dict[str, Any]:
     }
 
 
+def _fact(by: str, fact: Finding) -> dict[str, Any]:
+    return {
+        "by": by,
+        "code": fact.code,
+        "subject": fact.subject,
+        "priority": fact.priority.name.lower(),
+        "values": fact.values,
+    }
+
+
 def _left_out(by: str, omission: Omission) -> dict[str, Any]:
     return {
         "by": by,
         "kind": omission.kind,
+        "code": omission.code,
         "reason": omission.reason,
         "count": len(omission.items),
         "items": omission.items,

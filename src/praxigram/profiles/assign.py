@@ -110,7 +110,7 @@ def _place(features: Features, model: ProfileModel) -> AssignResult:
         traits=features.traits,
         model=model,
         settings={"columns": model.names, "verdict": model.verdict},
-        findings=tuple(_findings(assignments, model)),
+        facts=tuple(_findings(assignments, model)),
         omissions=features.omissions,
     )
 

@@ -79,7 +79,7 @@ def profile_runs(
     return replace(
         result,
         model=result.model.model_copy(update={"simulated": study.simulated}),
-        findings=(verdict, *follows_design(result), *rest, *advice, *redundancy),
+        facts=(verdict, *follows_design(result), *rest, *advice, *redundancy),
     )
 
 
@@ -144,7 +144,7 @@ def profile_features(
         method=(how_scaled, *sampling),
         model=_model(names, scaling, portraits, grouping),
         settings=settings.model_dump(mode="json") | {"columns": names, "label": label},
-        findings=(
+        facts=(
             *profile_findings(portraits, grouping, settings.k),
             *sampling,
             *(finding for use in uses for finding in use.findings),

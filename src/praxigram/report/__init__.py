@@ -1,10 +1,6 @@
-"""The offline HTML report.
+"""All wording, charts and pages.
 
-It is made in two steps. `contents` turns an analysis into sections of plain blocks, and `page`
-sets those in autoescaped templates, with the styles and scripts inlined.
+`sentences` turns findings into words. The offline HTML report is made in two steps: `contents`
+turns an analysis into sections of plain blocks, and `page` sets those in autoescaped templates,
+with the styles and scripts inlined.
 """
-
-from praxigram.report.index import IndexEntry, preview, render_index
-from praxigram.report.page import render_report
-
-__all__ = ["IndexEntry", "preview", "render_index", "render_report"]

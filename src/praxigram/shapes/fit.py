@@ -102,7 +102,7 @@ def fit_shape(
     }
     if frames is not None and frames.driver is not None:
         result = _with_motion(result, frames, seed=seed, jobs=jobs)
-    return replace(result, settings=settings, findings=(*result.findings, *examples.notes))
+    return replace(result, settings=settings, facts=(*result.findings, *examples.notes))
 
 
 def _fitted(
@@ -132,7 +132,7 @@ def _fitted(
     words = {meaning.mode: meaning.text for meaning in meanings}
     return ShapeResult(
         settings={},
-        findings=tuple(found),
+        facts=tuple(found),
         omissions=tuple(
             replace(one, reason=f"from the shape model only, as {one.reason}")
             for one in examples.omissions
@@ -192,13 +192,13 @@ def _with_motion(
         skipped = Omission("analysis", str(error), ("forecasts and simulator",))
         return replace(
             result,
-            findings=(*result.findings, f"There are no forecasts and no simulator. {error}"),
+            facts=(*result.findings, f"There are no forecasts and no simulator. {error}"),
             omissions=(*result.omissions, skipped),
         )
     return replace(
         result,
         model=result.model.model_copy(update={"dynamics": motion.model}),
         motion=motion,
-        findings=(*result.findings, *motion.findings),
+        facts=(*result.findings, *motion.findings),
         omissions=(*result.omissions, *motion.omissions),
     )

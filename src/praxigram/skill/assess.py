@@ -44,6 +44,6 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
         habits=habits,
         heat=heat,
         settings={"standard": measured.standard, "seed": seed},
-        findings=skill_findings(measured, scores, clues, difficulty, habits),
+        facts=skill_findings(measured, scores, clues, difficulty, habits),
         omissions=(*measured.omissions, *(left for part in parts for left in part.omissions)),
     )

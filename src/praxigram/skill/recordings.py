@@ -100,7 +100,7 @@ def summarize_signals(study: Study) -> SignalsResult:
         runs=runs,
         traces=pl.concat(traces),
         settings={},
-        findings=(_on_lengths(runs), *_on_gaze(runs), *_on_rates(runs), *mending_notes(faults)),
+        facts=(_on_lengths(runs), *_on_gaze(runs), *_on_rates(runs), *mending_notes(faults)),
         omissions=tuple(_omissions(every, faults)),
     )
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from praxigram.study.finding import VIEWS, Finding
 from praxigram.study.omission import Omission
 from praxigram.study.schema import RUN_KEYS
 from praxigram.study.study import Study
@@ -21,8 +22,8 @@ class Result(ABC):
     ----------
     settings
         The options that it ran with, as plain JSON values.
-    findings
-        What it found, in plain sentences, the most important first.
+    facts
+        What it found, as data, in order of priority.
     omissions
         What it left out, and why.
     basis
@@ -36,10 +37,19 @@ class Result(ABC):
     title: ClassVar[str]
 
     settings: Mapping[str, Any]
-    findings: tuple[str, ...]
+    facts: tuple[Any, ...]
     omissions: tuple[Omission, ...]
     basis: str = ""
     source: Study | None = None
+
+    def __post_init__(self) -> None:
+        facts = (f if isinstance(f, Finding) else Finding("text", {"text": f}) for f in self.facts)
+        object.__setattr__(self, "facts", tuple(sorted(facts, key=lambda fact: fact.priority)))
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """What it found, in plain sentences, the most important first."""
+        return tuple(map(str, self.facts))
 
     @property
     def heading(self) -> str:
@@ -72,9 +82,7 @@ class Result(ABC):
         return "\n".join([type(self).__name__, *(f"- {line}" for line in lines)])
 
     def _repr_html_(self) -> str:
-        from praxigram.report.notebook import notebook_html
-
-        return notebook_html(self)
+        return VIEWS["notebook"](self)
 
 
 def run_names(runs: pl.DataFrame) -> tuple[str, ...]:

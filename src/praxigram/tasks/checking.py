@@ -130,7 +130,7 @@ def check_runs(
     checks = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over("run_row")).sort("row")
     return CheckResult(
         settings={} if task is None else {"task": task},
-        findings=tuple(findings),
+        facts=tuple(findings),
         omissions=tuple(omissions),
         basis=BASIS if from_events else "",
         checks=checks.select(

@@ -129,12 +129,12 @@ def learn_task(
         manual_scores=scores,
         sampling=given.sampling,
         settings=options.model_dump(mode="json") | {"seed": seed},
-        findings=(),
+        facts=(),
         omissions=(*given.omissions, *unscored, *[too_many] * bool(unchecked)),
         basis=BASIS if from_events else "",
     )
     checked_runs = sum(tally.checked for tally in tallies.values())
-    return replace(result, findings=tuple(task_findings(result, given, checked_runs)))
+    return replace(result, facts=tuple(task_findings(result, given, checked_runs)))
 
 
 def _model(

@@ -44,7 +44,7 @@ def as_metrics(runs):
     empty = pl.DataFrame()
     return MetricsResult(
         settings={},
-        findings=(),
+        facts=(),
         omissions=(),
         table=runs,
         excluded=runs.clear().select("run", "operator", "task", reason="run"),

@@ -73,7 +73,7 @@ def join_operators(
     )
     return OperatorsResult(
         settings={},
-        findings=findings_of(operators, practice, comparisons, main[0] if main else None),
+        facts=findings_of(operators, practice, comparisons, main[0] if main else None),
         omissions=(),
         operators=operators,
         practice=practice,

@@ -81,7 +81,7 @@ def find_profiles(
         return profile_within_tasks(measure_skill(study, jobs=options.get("jobs")), **options)
     if basis == "runs":
         result = profile_runs(study, **options)
-        return replace(result, findings=(*result.findings, *_other_way(study)))
+        return replace(result, facts=(*result.findings, *_other_way(study)))
     metrics = metrics or compute_metrics(study)
     measured = Study(runs=with_run_columns(metrics.table, study))
     unmeasured = [name for name in measured.runs.columns if name not in metrics.table.columns]

@@ -84,7 +84,7 @@ def capture_study(
     )
     return CaptureResult(
         settings={"map": origin, "overlay": overlay},
-        findings=tuple(findings(summary, steps, hotspots)),
+        facts=tuple(findings(summary, steps, hotspots)),
         omissions=(*unread, *unnamed),
         study=study,
         source=study,

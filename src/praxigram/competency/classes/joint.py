@@ -125,7 +125,7 @@ def score_together(
     )
     return CompetencyResult(
         settings=settings,
-        findings=(*class_findings(standing, kinds, scale), *notes, *scaled.notes),
+        facts=(*class_findings(standing, kinds, scale), *notes, *scaled.notes),
         omissions=(*scaled.omissions, *omissions),
         operators=operators,
         standing=standing,

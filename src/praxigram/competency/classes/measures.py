@@ -76,7 +76,7 @@ def score_measures(
     scale = f"{own} scale of 0 to 1"
     return CompetencyResult(
         settings={"suite": suite.name, "measures": known},
-        findings=(*class_findings(standing, kinds, scale), *_off_scale(runs, linear)),
+        facts=(*class_findings(standing, kinds, scale), *_off_scale(runs, linear)),
         omissions=(
             *omissions,
             *unplaced,

@@ -52,7 +52,7 @@ def summarize_performance(
         findings[0] = f"Of the operators in the scores table, {_continued(findings[0], runs)}"
     return PerformanceResult(
         settings={"suite": chosen and chosen.name, "better": chosen.better if chosen else "higher"},
-        findings=(*findings, *outcomes.notes),
+        facts=(*findings, *outcomes.notes),
         omissions=(*outcomes.omissions, *_not_given(runs, list(usage))),
         runs=runs,
         summary=summary,

@@ -95,7 +95,7 @@ def score_benchmark(
         operators, improvement, standing = _scored(scaled.runs, outcomes, suite, draws)
     return CompetencyResult(
         settings=settings,
-        findings=(
+        facts=(
             *findings.standing_findings(standing, operators, kinds),
             *_on_pairs(operators, improvement),
             *([suite.note] if suite and suite.note else []),
@@ -197,7 +197,7 @@ def without_scale(outcomes: Outcomes, draws: Draws, better: str) -> CompetencyRe
     improvement = comparisons.improvements(samples, pairs, draws)
     return CompetencyResult(
         settings={"resamples": draws["resamples"], "seed": draws["seed"]},
-        findings=(
+        facts=(
             *findings.raw_findings(improvement, operators, better, _REMEDY),
             *few_runs(outcomes.finals.group_by("operator", "task").len()["len"]),
             *_on_pairs(operators, improvement),

@@ -54,7 +54,7 @@ def profile_within_tasks(
         result,
         basis=measured.basis,
         model=result.model.model_copy(update=saved),
-        findings=(verdict, *follows_design(result), *support, compared, *result.findings[1:]),
+        facts=(verdict, *follows_design(result), *support, compared, *result.findings[1:]),
         method=(_method(features), *result.method),
     )
 

@@ -15,6 +15,7 @@ from praxigram.report.blocks import (
     Terms,
 )
 from praxigram.report.formatting import cap_note, shortened
+from praxigram.report.sentences import amount
 from praxigram.study import Omission
 from praxigram.wording import counted, listed
 
@@ -83,7 +84,7 @@ def _omission(omission: Omission) -> Block:
     reason = shortened(omission.reason, 600)
     if len(omission.items) == 1:
         return Terms([(f"{omission.kind.capitalize()} {shortened(omission.items[0])}", reason)])
-    return Details(f"{omission.amount}: {reason}", _some(omission.items))
+    return Details(f"{amount(omission)}: {reason}", _some(omission.items))
 
 
 def _some(items: Sequence[str], most: int = _MOST_ITEMS) -> list[Block]:

@@ -1,0 +1,100 @@
+"""Findings in words.
+
+The finding "learning.no_change" has its Jinja template under `no_change` in
+`findings/learning.toml`. A template sees the finding's values by name, and its `subject`. Every run
+of white space in a template counts as one space, so that long ones can be wrapped. Users' names
+are only ever values, and are never read as templates.
+"""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from praxigram import wording
+from praxigram.registry import Registry
+from praxigram.study import Finding, Omission
+
+TEMPLATES: Registry[str] = Registry("template")
+"""The templates that plug-ins bring, by their findings' codes."""
+
+
+def sentence(finding: Finding) -> str:
+    """A finding in plain words."""
+    return _render(finding.code, {"subject": finding.subject, **finding.values})
+
+
+def amount(omission: Omission) -> str:
+    """How many things were left out, in words: "3 runs"."""
+    plural = "analyses" if omission.kind == "analysis" else None
+    return wording.counted(len(omission.items), omission.kind, plural)
+
+
+def omission_sentence(omission: Omission) -> str:
+    """What was left out and why, with the first few by name."""
+    said = f"{amount(omission)} left out: {omission.reason}"
+    items = wording.listed(omission.items, most=3)
+    # The reason for a damaged file is its reader's error, which opens with the file's name.
+    if omission.kind == "file" and omission.reason.startswith((f"{items} ", f"{items},")):
+        return said
+    return f"{said}; see {items}" if "(" in items else f"{said} ({items})"
+
+
+def built_in_templates(analysis: str) -> Mapping[str, str]:
+    """The templates of one file in `findings`, by name."""
+    return _built_in().get(analysis, {})
+
+
+@cache
+def _built_in() -> dict[str, dict[str, str]]:
+    return {
+        file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8"))
+        for file in files("praxigram.report").joinpath("findings").iterdir()
+        if file.name.endswith(".toml")
+    }
+
+
+def _render(code: str, values: Mapping[str, Any]) -> str:
+    if code == "text":
+        return str(values["text"])
+    analysis, _, name = code.partition(".")
+    source = built_in_templates(analysis).get(name) or TEMPLATES.get(code)
+    if source is None:
+        raise LookupError(f"No template says the finding {code!r} in words.")
+    return _compiled(source).render(values).strip()
+
+
+def _each(rows: Iterable[Mapping[str, Any]], code: str, **shared: Any) -> list[str]:
+    """Say each row by another template."""
+    return [_render(code, {**shared, **row}) for row in rows]
+
+
+def _agree(number: int | list[Any], one: str, many: str) -> str:
+    """The word that agrees with a number, or with a list of that length."""
+    return one if (len(number) if isinstance(number, list) else number) == 1 else many
+
+
+@cache
+def _compiled(source: str) -> jinja2.Template:
+    return _environment().from_string(" ".join(source.split()))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
+    environment.filters |= {
+        "agree": _agree,
+        "counted": wording.counted,
+        "each": _each,
+        "figure": wording.figure,
+        "listed": wording.listed,
+        "named": wording.named,
+        "number": "{:,.0f}".format,
+        "percent": wording.percent,
+        "uncapitalised": wording.uncapitalised,
+        "with_interval": wording.with_interval,
+    }
+    return environment
