@@ -19,7 +19,7 @@ from scipy.special import log_softmax
 import praxigram
 from praxigram.tasks import learn_task
 from praxigram.tasks.checking import EXPECTED, check_runs
-from praxigram.tasks.following import Follower, forecast, habits
+from praxigram.tasks.following import Follower, follower
 from praxigram.tasks.model import TaskBook
 
 Folds = list[tuple[TaskBook, pl.DataFrame]]
@@ -65,7 +65,7 @@ def agreement(checks: pl.DataFrame, errors: pl.DataFrame) -> tuple[float, float,
 
 
 def fit_weights(folds: Folds, tasks: list[str]) -> np.ndarray:
-    """The clues' weights that make these tasks' held-out steps likeliest."""
+    """The features' weights that make these tasks' held-out steps likeliest."""
     cases = []
     for book, steps in folds:
         for run in steps.filter(col("task").is_in(tasks)).sort("start").partition_by("run"):
@@ -75,19 +75,19 @@ def fit_weights(folds: Folds, tasks: list[str]) -> np.ndarray:
                 left = [n for n, name in enumerate(names) if name not in following.done]
                 if step in names and names.index(step) in left:
                     left.sort(key=lambda n: names[n] != step)
-                    cases.append(following.forecast.clues().T[left])
+                    cases.append(following.forecast.features().T[left])
                 following.observe(step)
-    clues = np.zeros((len(cases), max(map(len, cases)), len(forecast.WEIGHTS)))
-    absent = np.full(clues.shape[:2], -1e9)
+    features = np.zeros((len(cases), max(map(len, cases)), len(follower.WEIGHTS)))
+    absent = np.full(features.shape[:2], -1e9)
     for n, case in enumerate(cases):
-        clues[n, : len(case)], absent[n, : len(case)] = case, 0
+        features[n, : len(case)], absent[n, : len(case)] = case, 0
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(clues @ weights + absent, axis=1)
-        slope = np.einsum("nk,nkc->c", np.exp(logs), clues) - clues[:, 0].sum(axis=0)
+        logs = log_softmax(features @ weights + absent, axis=1)
+        slope = np.einsum("nk,nkc->c", np.exp(logs), features) - features[:, 0].sum(axis=0)
         return -logs[:, 0].mean(), slope / len(cases)
 
-    return minimize(loss, np.zeros(clues.shape[2]), jac=True).x
+    return minimize(loss, np.zeros(features.shape[2]), jac=True).x
 
 
 def cross_check(folds: Folds, errors: pl.DataFrame) -> None:
@@ -96,7 +96,7 @@ def cross_check(folds: Folds, errors: pl.DataFrame) -> None:
     print("Weights on all recipes:", fit_weights(folds, tasks).round(2))
     by_habit = {}
     for habit in HABITS:
-        with patch.object(habits, "SHARES", habit):
+        with patch.object(follower, "SHARES", habit):
             by_habit[habit] = checked(folds)
         print(f"Habit {habit}: F1 {agreement(by_habit[habit], errors)[0]:.3f}")
     scored = []
@@ -105,7 +105,7 @@ def cross_check(folds: Folds, errors: pl.DataFrame) -> None:
         scores = {h: agreement(c.filter(inside), errors)[0] for h, c in by_habit.items()}
         habit, weights = max(HABITS, key=scores.__getitem__), fit_weights(folds, half)
         print("One half chooses", habit, weights.round(2))
-        with patch.object(habits, "SHARES", habit), patch.object(forecast, "_WEIGHTS", weights):
+        with patch.object(follower, "SHARES", habit), patch.object(follower, "_WEIGHTS", weights):
             scored.append(checked(folds).filter(~inside))
     checks = pl.concat(scored)
     print(f"On the other half: {hits(checks)}, F1 {agreement(checks, errors)[0]:.3f}")

@@ -13,7 +13,7 @@ import polars as pl
 import praxigram
 from praxigram.numerics.arrays import Bools
 from praxigram.tasks.order import END, START, Edge, Order, edge_table, learn_order
-from praxigram.tasks.order.graphs import closure, direct, without_cycles
+from praxigram.tasks.order.model import transitive_closure, transitive_reduction, without_cycles
 from praxigram.tasks.sequences import TaskRuns, runs_by_task
 
 DATA = Path(__file__).resolve().parent / "../../shared/data"
@@ -33,7 +33,7 @@ def edges_of(order: Order, runs: TaskRuns) -> Edges:
 
 def order_of(graph: Bools, steps: list[str]) -> Order:
     """The order that a matrix stands for."""
-    pairs = np.argwhere(direct(closure(graph)))
+    pairs = np.argwhere(transitive_reduction(transitive_closure(graph)))
     return Order(edges=tuple(Edge(before=steps[a], after=steps[b]) for a, b in pairs))
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from praxigram.capture.gaze import map_gaze
-from praxigram.capture.sources.calibration import fit_calibration, project
+from praxigram.capture.sources.settings import fit_calibration, project
 from praxigram.errors import InputError
 from tests.capture.sources.made import only, write_video
 

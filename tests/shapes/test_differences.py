@@ -43,7 +43,7 @@ def test_salamanders_differ_by_species_and_by_site(data):
 
 def test_rats_are_known_to_be_measured_again(data):
     result = fit_shape(read(data / "shapes/skulls/rats.csv"))
-    assert (result.traits.individual, result.batches) == ("rat", "18 individuals")
+    assert (result.traits.individual, result.clusters) == ("rat", "18 individuals")
     assert "--extras age_days" in result.findings[-1]
 
 

@@ -86,9 +86,9 @@ def test_incomplete_specimens_stray_landmarks_and_constants_are_reported():
 
 def test_where_the_circle_is_cut_does_not_matter():
     points, age = growing()
-    turned, plain = fit(points, tilt_deg=(age - 50) % 360), fit(points, tilt=age)
-    assert_allclose(turned.modes["eigenvalue"], plain.modes["eigenvalue"], rtol=1e-5)
-    guesses = turned.model.predict({"tilt_deg": [350, -10]}).points
+    rotated, plain = fit(points, tilt_deg=(age - 50) % 360), fit(points, tilt=age)
+    assert_allclose(rotated.modes["eigenvalue"], plain.modes["eigenvalue"], rtol=1e-5)
+    guesses = rotated.model.predict({"tilt_deg": [350, -10]}).points
     assert_allclose(guesses[0], guesses[1])
 
 
@@ -148,8 +148,8 @@ def test_samples_have_the_spread_of_the_data():
 
 def test_superimposing_turns_a_triangle_back():
     triangle = np.array([[-1.0, -1], [2, -1], [-1, 2]]) / 12**0.5
-    turned = 5 * triangle @ [[0, 1], [-1, 0]] + 3
-    assert_allclose(superimposed(turned[None], triangle)[0], triangle)
+    rotated = 5 * triangle @ [[0, 1], [-1, 0]] + 3
+    assert_allclose(superimposed(rotated[None], triangle)[0], triangle)
 
 
 POINTS, AGE = growing()

@@ -3,16 +3,16 @@ import pytest
 from scipy.signal import lfilter
 from scipy.stats import spearmanr
 
-from praxigram.shapes.examples import Batches, column_quantity
+from praxigram.shapes.examples import Clusters, column_covariate
 from praxigram.shapes.links import find_links
 
-TRIALS = Batches(np.arange(800) // 100, "trial")
-BLOCKS = Batches(np.arange(800) // 80, "time block", of_time=True)
+TRIALS = Clusters(np.arange(800) // 100, "trial")
+BLOCKS = Clusters(np.arange(800) // 80, "time block", of_time=True)
 
 
-def links_of(series, batches, **options):
+def links_of(series, clusters, **options):
     return find_links(
-        [column_quantity(str(i), v, **options) for i, v in enumerate(series)], [], batches
+        [column_covariate(str(i), v, **options) for i, v in enumerate(series)], [], clusters
     )
 
 
@@ -29,14 +29,14 @@ def test_a_planted_link_is_found_with_spearmans_correlation():
 
 
 @pytest.mark.parametrize(
-    ("batches", "memory", "offset"), [(TRIALS, 0.9, 5), (BLOCKS, 0.9, 0), (BLOCKS, 1, 0)]
+    ("clusters", "memory", "offset"), [(TRIALS, 0.9, 5), (BLOCKS, 0.9, 0), (BLOCKS, 1, 0)]
 )
-def test_unrelated_series_are_seldom_linked_however_slowly_they_change(batches, memory, offset):
+def test_unrelated_series_are_seldom_linked_however_slowly_they_change(clusters, memory, offset):
     rng = np.random.default_rng(0)
     claims = 0
     for _ in range(100):
         series = drifting(rng, memory) + offset * rng.normal(size=(3, 8)).repeat(100, axis=1)
-        claims += links_of(series, batches)["supported"].any()
+        claims += links_of(series, clusters)["supported"].any()
     assert claims <= 10
 
 

@@ -59,8 +59,8 @@ def test_outlines_lie_on_qhulls_hull_however_the_field_is_turned(offsets):
     tracks = flock(offsets, frames=3)
     frames = frames_of(tracks, driver=None, members="sheep")
     x, y = pl.col("x"), pl.col("y")
-    turned = tracks.with_columns(x=0.6 * x - 0.8 * y + 70, y=0.8 * x + 0.6 * y)
-    other = frames_of(turned, driver=None, members="sheep")
+    rotated = tracks.with_columns(x=0.6 * x - 0.8 * y + 70, y=0.8 * x + 0.6 * y)
+    other = frames_of(rotated, driver=None, members="sheep")
     centred = offsets - np.mean(offsets, axis=0)
     if np.linalg.matrix_rank(centred) < 2:
         assert frames.area[0] == 0

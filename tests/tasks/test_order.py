@@ -12,10 +12,9 @@ import praxigram
 from praxigram.errors import InputError
 from praxigram.study.options import checked
 from praxigram.tasks.order import Edge, Order, edge_table, learn_order
-from praxigram.tasks.order.evidence import _agreement, weigh_pairs
-from praxigram.tasks.order.graphs import as_matrix, closure
-from praxigram.tasks.order.likelihood import Likelihood
-from praxigram.tasks.order.sample import Sample
+from praxigram.tasks.order.evidence import Sample, _pooled_tau, weigh_pairs
+from praxigram.tasks.order.learn import Likelihood
+from praxigram.tasks.order.model import adjacency_matrix, transitive_closure
 from praxigram.tasks.sequences import TaskRuns, runs_by_task
 
 
@@ -65,7 +64,7 @@ def test_replay_of_a_chain_matches_counts_by_hand(run, choices, held, slips):
 
 def test_agreement_of_two_runs_is_kendalls_test():
     sample = sample_of([list(range(8)), [1, 0, 2, 5, 3, 4, 7, 6]])
-    tau, z = _agreement(sample, weigh_pairs(sample).kept)
+    tau, z = _pooled_tau(sample, weigh_pairs(sample).kept)
     reference = kendalltau(*sample.orders, method="asymptotic")
     assert (tau, math.erfc(z / math.sqrt(2))) == pytest.approx(tuple(reference))
 
@@ -208,7 +207,7 @@ def test_learning_in_parts_equals_learning_at_once(first, second):
     assert learn(first * 4, earlier=saved) == order
     assert all(edge.kept > edge.broken for edge in order.edges)
     place = {step: row for row, step in enumerate("abcde")}
-    assert not closure(as_matrix(drawn(order), place)).diagonal().any()
+    assert not transitive_closure(adjacency_matrix(drawn(order), place)).diagonal().any()
 
 
 @pytest.mark.parametrize(("kind", "target"), [("curated", 0.897), ("raw", 0.85)])

@@ -19,7 +19,7 @@ from praxigram.tasks.states import (
     transition_table,
     variant_table,
 )
-from praxigram.tasks.states.graph import MOST_PER_STEP
+from praxigram.tasks.states.learning import MOST_PER_STEP
 from praxigram.tasks.states.model import MOST_REPEATS, MOST_SUCCESSORS
 from praxigram.tasks.states.tables import MOST_VARIANTS
 from praxigram.tasks.steps import Step

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from praxigram.capture.sources import Recording
-from praxigram.capture.sources.calibration import FARTHEST, fit_calibration, project
+from praxigram.capture.sources.settings import FARTHEST, fit_calibration, project
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
 from praxigram.readers import eye_trackers, read

@@ -1,7 +1,6 @@
 """Shape models of landmarks and of tracked groups."""
 
-from praxigram.shapes.fit import fit_shape
+from praxigram.shapes.fit import ShapeResult, fit_shape
 from praxigram.shapes.model import Prediction, ShapeModel, Shapes, load_shape
-from praxigram.shapes.result import ShapeResult
 
 __all__ = ["Prediction", "ShapeModel", "ShapeResult", "Shapes", "fit_shape", "load_shape"]

@@ -1,4 +1,4 @@
-"""From examples to modes.
+"""Principal components of shapes and their weighted extras: from examples to a model.
 
 All that follows the first pass works on a factor F of the covariance (C = FᵀF), which has no more
 rows than columns. So the cost of scaling does not depend on the number of examples.
@@ -10,16 +10,82 @@ from dataclasses import replace
 import numpy as np
 
 from praxigram.errors import InputError
-from praxigram.numerics.angles import about, circular_mean
+from praxigram.numerics.angles import circular_mean
 from praxigram.numerics.arrays import Floats
+from praxigram.numerics.entropy import weighting
 from praxigram.numerics.pca import principal_components
-from praxigram.shapes.examples import Examples, Quantity
+from praxigram.shapes.examples import Covariate, Examples
+from praxigram.shapes.model import Alignment, Extra, Mode, ShapeModel, unwrapped
+from praxigram.study import Omission
+
+_ORDINALS = ("main", "second", "third")
 
 _CHUNK = 8192
 _ROUNDING = 1e-10
 
 
-def angle_centre(quantity: Quantity, *, mirrored: bool) -> float:
+def with_varying_extras(examples: Examples) -> tuple[Examples, list[float]]:
+    """Unwrap the angles, and leave out the extras that are constant."""
+    unwrapped, _ = unwrap_angles(examples)
+    if constant := tuple(one.name for one in unwrapped.extras if not one.varies):
+        examples = replace(
+            examples,
+            extras=tuple(one for one in examples.extras if one.name not in constant),
+            omissions=(*examples.omissions, Omission("column", "it never changes", constant)),
+        )
+    return unwrap_angles(examples)
+
+
+def build_model(
+    examples: Examples, centres: list[float], scale: str, *, simulated: bool
+) -> ShapeModel:
+    """Weigh the extras against the shape, and find the modes of the two together."""
+    width = examples.points[0].size
+    mean, factor = mean_and_factor(examples, centres)
+    scales = (
+        weighting(scale, *pseudo_observations(factor, width)) if examples.extras else np.empty(0)
+    )
+    eigenvalues, changes = modes_of(factor, np.r_[np.ones(width), scales])
+    alignment = None
+    if examples.reference is not None:
+        alignment = Alignment(reference=tuple(examples.reference.ravel()), size=examples.size)
+    return ShapeModel(
+        simulated=simulated,
+        labels=examples.labels,
+        dimensions=2 if examples.points.shape[2] == 2 else 3,
+        alignment=alignment,
+        extras=tuple(
+            Extra(name=one.name, scale=weight, period=one.period, centre=centre)
+            for one, weight, centre in zip(examples.extras, scales, centres, strict=True)
+        ),
+        mean=tuple(mean),
+        modes=tuple(
+            Mode(eigenvalue=value, change=change.tolist())
+            for value, change in zip(eigenvalues, changes, strict=True)
+        ),
+    )
+
+
+def score_examples(examples: Examples, mean: Floats, axes: Floats) -> Floats:
+    """(n, axes), with each column in one piece."""
+    return np.hstack([axes @ (rows - mean).T for rows in vectors(examples)]).T
+
+
+def changes_of_shape(examples: Examples, model: ShapeModel) -> list[Covariate]:
+    """The leading modes of the shape alone: no extra had a say in them, so a test is fair."""
+    variances, changes = modes_of(model.changes[:, : model.width], np.ones(model.width))
+    points = examples.points.reshape(-1, model.width)
+    # Their direction is arbitrary, so each is made to rise with the first extra.
+    slopes = changes @ model.changes[:, : model.width].T @ model.changes[:, model.width]
+    changes *= np.where(slopes < 0, -1, 1)[:, None]
+    return [
+        Covariate(name := f"the {ordinal} change of shape", points @ change, name, name)
+        for ordinal, variance, change in zip(_ORDINALS, variances, changes, strict=False)
+        if variance > 1e-12 * variances[0]
+    ]
+
+
+def angle_centre(quantity: Covariate, *, mirrored: bool) -> float:
     """The circular mean of an angle, in its own unit, or 0 for any other quantity."""
     if quantity.period is None:
         return 0.0
@@ -29,15 +95,7 @@ def angle_centre(quantity: Quantity, *, mirrored: bool) -> float:
     return float(circular_mean(radians)) * quantity.period / (2 * np.pi)
 
 
-def unwrapped(values: Floats, centre: float, period: float | None) -> Floats:
-    """Angles within half a turn of their centre. Other values are left alone."""
-    if period is None:
-        return values
-    unit = 2 * np.pi / period
-    return centre + about(values * unit, centre * unit) / unit
-
-
-def without_cuts(examples: Examples) -> tuple[Examples, list[float]]:
+def unwrap_angles(examples: Examples) -> tuple[Examples, list[float]]:
     """The examples with each angle about its circular mean, and each extra's centre."""
     mirrored = examples.mirror is not None
     centres = [angle_centre(extra, mirrored=mirrored) for extra in examples.extras]
@@ -86,7 +144,7 @@ def _training(examples: Examples, centres: list[float]) -> Iterator[Floats]:
             yield np.hstack([points.reshape(len(rows), -1), extras])
 
 
-def stand_ins(factor: Floats, width: int) -> tuple[Floats, Floats]:
+def pseudo_observations(factor: Floats, width: int) -> tuple[Floats, Floats]:
     """A few rows of shape and extras whose spectrum, at any scales, is that of all the examples.
 
     The first `width` columns of the factor are the shape's. They come back turned onto their

@@ -5,8 +5,7 @@ import polars as pl
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.pca import principal_components
-from praxigram.shapes.examples import Examples
-from praxigram.shapes.traits import Traits
+from praxigram.shapes.examples import Examples, Traits
 
 PERMUTATIONS = 1999
 MOST_GROUPINGS = 10
@@ -44,7 +43,9 @@ def find_differences(examples: Examples, *, seed: int) -> pl.DataFrame:
             known = traits.table[name].is_not_null().to_numpy()
             groups = _numbered(traits.table[name])[known]
             centred, count = shapes[known] - shapes[known].mean(axis=0), len(np.unique(groups))
-            share = _between(centred, groups) / max((centred**2).sum(), np.finfo(float).tiny)
+            share = _between_squares(centred, groups) / max(
+                (centred**2).sum(), np.finfo(float).tiny
+            )
             test = _test(leading, traits, name, np.random.default_rng(seed))
             rows.append((name, count, len(groups), share, *test))
     table = pl.DataFrame(rows, _SCHEMA, orient="row")
@@ -108,7 +109,7 @@ def _p_value(shapes: Floats, groups: Ints, strata: Ints, rng: np.random.Generato
     return (1 + sum(between(rows) >= seen for rows in shuffles)) / (1 + PERMUTATIONS)
 
 
-def _between(centred: Floats, groups: Ints) -> float:
+def _between_squares(centred: Floats, groups: Ints) -> float:
     groups = _renumbered(groups)
     return float((_means(centred, groups) ** 2).sum(axis=1) @ np.bincount(groups))
 

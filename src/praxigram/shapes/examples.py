@@ -1,5 +1,6 @@
-"""The training examples of a shape model, whether specimens or frames."""
+"""The training examples of a shape model, whether specimens or frames, and their covariates."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,17 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.shapes.mirror import Mirror
-from praxigram.shapes.traits import Traits
+from praxigram.shapes.procrustes import Mirror
 from praxigram.study import Omission
 from praxigram.wording import listed, quoted
+
+_FEWEST_GUESSED = 5
+_INDIVIDUALS = {"individual", "animal", "subject", "participant", "patient", "person", "operator"}
+_OCCASIONS = {
+    *("age", "time", "date", "day", "days", "week", "weeks", "month", "months", "year", "years"),
+    *("visit", "session", "stage", "trial", "replicate", "repeat", "side"),
+}
+_CODED_GROUPS = {"group", "species", "site", "sex", "population", "treatment", "condition"}
 
 _MOST_EXTRAS = 50
 _LARGEST = 1e100
@@ -19,7 +27,75 @@ _PERIODS = {"deg": 360.0, "degrees": 360.0, "rad": 2 * np.pi, "radians": 2 * np.
 
 
 @dataclass(frozen=True)
-class Quantity:
+class Traits:
+    """The columns that have one value for each specimen.
+
+    Attributes
+    ----------
+    table
+        A row for each specimen.
+    individual
+        The column that says which specimens are of one individual, measured again.
+    groupings
+        The columns that sort the specimens into groups.
+    """
+
+    table: pl.DataFrame
+    individual: str | None
+    groupings: tuple[str, ...]
+
+
+def specimen_traits(table: pl.DataFrame, columns: Sequence[str], specimens: pl.Series) -> Traits:
+    """Gather those of a landmarks table's `columns` that never vary within a specimen."""
+    values = pl.DataFrame([table[name] for name in ("specimen", *columns)])
+    distinct = values.group_by("specimen").agg(pl.all().drop_nulls().unique())
+    distinct = specimens.to_frame().join(distinct, "specimen", maintain_order="left")
+    single = [distinct[name] for name in columns if distinct[name].list.len().max() == 1]
+    traits = pl.DataFrame([column.list.first() for column in single])
+    individual = _individual(traits)
+    groupings = (one.name for one in traits if one.name != individual and _is_grouping(one))
+    return Traits(traits, individual, tuple(groupings))
+
+
+def _words(column: pl.Series) -> set[str]:
+    return set(re.findall(r"[^\W_]+", column.name.casefold())) - {"id", "name", "number", "code"}
+
+
+def _is_named(column: pl.Series, names: set[str]) -> bool:
+    return bool(words := _words(column)) and words <= names
+
+
+def _repeats(column: pl.Series) -> bool:
+    known = column.drop_nulls()
+    return 1 < known.n_unique() < len(known)
+
+
+def _is_grouping(column: pl.Series) -> bool:
+    return _repeats(column) and (_is_named(column, _CODED_GROUPS) or not column.dtype.is_numeric())
+
+
+def _individual(traits: pl.DataFrame) -> str | None:
+    """A column named as one, or else one whose every value comes once on each shared occasion."""
+    repeated = [column for column in traits if _repeats(column)]
+    if named := [
+        one for one in repeated if _is_named(one, _INDIVIDUALS) or one.name.casefold() == "id"
+    ]:
+        return max(named, key=pl.Series.n_unique).name
+    occasions = [
+        one for one in repeated if _words(one) & _OCCASIONS and 2 * one.n_unique() <= len(one)
+    ]
+    for column in repeated:
+        if (
+            not _words(column) & (_OCCASIONS | _CODED_GROUPS)
+            and _FEWEST_GUESSED <= column.n_unique() <= len(column) / 1.5
+            and any(pl.DataFrame([column, one]).is_unique().all() for one in occasions)
+        ):
+            return column.name
+    return None
+
+
+@dataclass(frozen=True)
+class Covariate:
     """A number that each example has.
 
     Attributes
@@ -49,7 +125,7 @@ class Quantity:
 
 
 @dataclass(frozen=True)
-class Batches:
+class Clusters:
     """The examples that are resampled together: each one's number, and what a batch is."""
 
     numbers: Ints
@@ -82,10 +158,10 @@ class Examples:
     keys: pl.DataFrame
     labels: tuple[str, ...]
     points: Floats
-    extras: tuple[Quantity, ...]
-    batches: Batches
+    extras: tuple[Covariate, ...]
+    clusters: Clusters
     mirror: Mirror | None
-    others: tuple[Quantity, ...] = ()
+    others: tuple[Covariate, ...] = ()
     reference: Floats | None = None
     size: float = 1
     omissions: tuple[Omission, ...] = ()
@@ -98,12 +174,12 @@ class Examples:
         return next(one.values for one in (*self.extras, *self.others) if one.name == name)
 
 
-def column_quantity(name: str, values: Floats, *, per_run: bool = False) -> Quantity:
+def column_covariate(name: str, values: Floats, *, per_run: bool = False) -> Covariate:
     """A user's column. It is an angle if its name ends in a unit of angle, as `tilt_deg` does."""
     if np.abs(values).max() > _LARGEST:
         raise InputError(f"The column {quoted(name)} has a value beyond {_LARGEST:g}. Correct it.")
     period = _PERIODS.get(name.casefold().replace(" ", "_").rpartition("_")[2].strip("()"))
-    return Quantity(name, values, f"lower {name}", f"higher {name}", period, per_run=per_run)
+    return Covariate(name, values, f"lower {name}", f"higher {name}", period, per_run=per_run)
 
 
 def check_numeric(column: pl.Series) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from praxigram.shapes.examples import Examples
-from praxigram.shapes.frames import Frames
+from praxigram.shapes.groups import Response
 from praxigram.shapes.meanings import WEAKEST_TIE, Meaning
 from praxigram.shapes.model import ShapeModel
-from praxigram.shapes.response import Response
+from praxigram.shapes.tracking.frames import Frames
 from praxigram.wording import counted, figure, listed, named, percent
 
 _MOST_LINKS = 4

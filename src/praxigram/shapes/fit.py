@@ -1,7 +1,8 @@
 """Fit a point distribution model to a study."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,30 +13,107 @@ from praxigram.numerics.arrays import Floats
 from praxigram.numerics.entropy import WEIGHTINGS
 from praxigram.numerics.progress import stage
 from praxigram.shapes import findings
-from praxigram.shapes.building import (
+from praxigram.shapes.decomposition import (
     build_model,
     changes_of_shape,
     score_examples,
     with_varying_extras,
 )
 from praxigram.shapes.differences import find_differences
-from praxigram.shapes.examples import Examples
-from praxigram.shapes.frames import Frames
-from praxigram.shapes.groups import group_examples
+from praxigram.shapes.examples import Examples, Traits
+from praxigram.shapes.groups import Response, group_examples, measure_response
 from praxigram.shapes.links import find_links
-from praxigram.shapes.meanings import mode_meanings
+from praxigram.shapes.meanings import Meaning, mode_meanings
 from praxigram.shapes.model import ShapeModel
-from praxigram.shapes.motion import learn_motion
-from praxigram.shapes.response import measure_response
-from praxigram.shapes.result import ShapeResult
+from praxigram.shapes.motion import Motion, learn_motion
 from praxigram.shapes.specimens import specimen_examples
 from praxigram.shapes.tracking import group_frames
-from praxigram.study import Omission, Study
+from praxigram.shapes.tracking.frames import Frames
+from praxigram.study import Omission, Result, Study
 from praxigram.wording import counted, listed, quoted
 
 _FRAME_SCORES = 10
 _KEPT_SHAPES = 150
 _FIRST = ("distance", "speed", "area")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ShapeResult(Result):
+    """How a shape varies, and what varies with it.
+
+    Attributes
+    ----------
+    model
+        What `shape.json` holds.
+    modes
+        mode, eigenvalue, fraction, and the meaning of the leading ones.
+    scales
+        parameter, scale, share: each extra, and last the shape, whose scale is 1.
+    scores
+        Each specimen or frame, with mode_1, mode_2 and so on. Frames have the first ten.
+        A specimen's own columns, such as its species, follow.
+    traits, differences
+        For landmarks, those columns, and the test of each that holds groups.
+    links
+        first, second, correlation, low, high, supported.
+    clusters
+        What was resampled for the links' intervals: "8 trials".
+    entropy
+        That of the normalised eigenvalues, in nats.
+    aligned
+        (shapes, points, dimensions): an even selection of the examples, as the model saw them.
+    ranges
+        The least and the greatest value of each extra.
+    response, motion
+        What the group does near its driver, and the simulator learned from that, or None.
+    remarks
+        How the tracks were prepared.
+    """
+
+    name = "shape"
+    title = "Shape model"
+
+    model: ShapeModel
+    modes: pl.DataFrame
+    scales: pl.DataFrame
+    scores: pl.DataFrame
+    links: pl.DataFrame
+    clusters: str
+    meanings: tuple[Meaning, ...]
+    entropy: float
+    aligned: Floats
+    ranges: dict[str, tuple[float, float]]
+    traits: Traits | None
+    differences: pl.DataFrame
+    response: Response | None
+    motion: Motion | None
+    remarks: tuple[str, ...]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        tables = {"modes": self.modes, "scales": self.scales, "shape_scores": self.scores}
+        if self.links.height:
+            tables["shape_links"] = self.links
+        if self.differences.height:
+            tables["shape_groups"] = self.differences
+        if self.response:
+            tables["shape_response"] = self.response.bands
+        if self.motion:
+            tables["forecast"] = self.motion.forecast
+        return tables
+
+    def figures(self) -> dict[str, Any]:
+        """The headline figures."""
+        return {
+            "examples": self.scores.height,
+            "modes": self.modes.height,
+            "entropy": self.entropy,
+            "remarks": list(self.remarks),
+        }
+
+    def documents(self) -> dict[str, str]:
+        """The model, as JSON."""
+        return {"shape.json": self.model.model_dump_json() + "\n"}
 
 
 def fit_shape(
@@ -117,7 +195,7 @@ def _fitted(
         key=lambda one: (*_FIRST, one.name).index(one.name),
     )
     changes = changes_of_shape(examples, model) if model.alignment and quantities else []
-    links = find_links(quantities, changes, examples.batches)
+    links = find_links(quantities, changes, examples.clusters)
     meanings = mode_meanings(model, scores, [*quantities, *changes], links)
     differences, response = find_differences(examples, seed=seed), measure_response(given)
     found = list(findings.difference_findings(differences))
@@ -149,7 +227,7 @@ def _fitted(
         scales=_scales_table(model),
         scores=_scores_table(examples, scores),
         links=links,
-        batches=counted(int(examples.batches.numbers.max()) + 1, examples.batches.noun),
+        clusters=counted(int(examples.clusters.numbers.max()) + 1, examples.clusters.noun),
         meanings=meanings,
         entropy=float(entr(fractions).sum()),
         aligned=examples.points[:: -(-len(scores) // _KEPT_SHAPES)].copy(),

@@ -1,7 +1,7 @@
-"""Training examples from the frames of a tracked group."""
+"""Training examples from the frames of a tracked group, and its response to a driver."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,17 +9,17 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.shapes.examples import (
-    Batches,
+    Clusters,
+    Covariate,
     Examples,
-    Quantity,
     check_numeric,
     chosen_names,
-    column_quantity,
+    column_covariate,
 )
-from praxigram.shapes.frames import Frames
-from praxigram.shapes.links import FEWEST_BATCHES
-from praxigram.shapes.mirror import outline_mirror
-from praxigram.shapes.motion.episodes import directions
+from praxigram.shapes.links import FEWEST_CLUSTERS, mean_interval
+from praxigram.shapes.motion.dynamics import directions
+from praxigram.shapes.procrustes import outline_mirror
+from praxigram.shapes.tracking.frames import Frames
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
 from praxigram.wording import counted, listed
@@ -53,7 +53,7 @@ def group_examples(
             "retrace those few moments. Add runs, or longer tracks."
         )
     known = {name: replace(one, values=one.values[kept]) for name, one in measured.items()}
-    known |= {name: column_quantity(name, v[run], per_run=True) for name, v in columns.items()}
+    known |= {name: column_covariate(name, v[run], per_run=True) for name, v in columns.items()}
     points = frames.outline.shape[1]
     return Examples(
         keys=frames.runs.select(RUN_KEYS)[run].with_columns(time=frames.time[kept]),
@@ -61,7 +61,7 @@ def group_examples(
         points=frames.outline[kept],
         extras=tuple(known[name] for name in names),
         others=tuple(known[name] for name in measured if name not in (*names, "heading")),
-        batches=_batches(frames.runs, run),
+        clusters=_clusters(frames.runs, run),
         mirror=outline_mirror(points) if mirror else None,
         omissions=(*frames.omissions, *omissions),
         notes=frames.notes,
@@ -73,7 +73,7 @@ def _speed_away(frames: Frames, driver: Floats) -> Floats:
     return np.asarray((frames.velocity * directions(frames.centre - driver)).sum(axis=1))
 
 
-def _measured(frames: Frames) -> dict[str, Quantity]:
+def _measured(frames: Frames) -> dict[str, Covariate]:
     """What the tracks themselves say of each frame."""
     speed = np.hypot(*frames.velocity.T)
     heading = np.arctan2(frames.velocity[:, 1], frames.velocity[:, 0])
@@ -81,12 +81,12 @@ def _measured(frames: Frames) -> dict[str, Quantity]:
     if frames.driver is not None:
         heading = np.where(speed > 0, heading - frames.facing, 0)
         distance = np.hypot(*(frames.centre - frames.driver).T)
-        quantities.append(Quantity("distance", distance, "a closer driver", "a farther driver"))
+        quantities.append(Covariate("distance", distance, "a closer driver", "a farther driver"))
     turns = ("a more clockwise heading", "a more anticlockwise heading")
     quantities += [
-        Quantity("speed", speed, "a slower group", "a faster group"),
-        Quantity("area", frames.area, "a tighter group", "a looser group"),
-        Quantity("heading", heading, *turns, period=2 * np.pi, handed=True),
+        Covariate("speed", speed, "a slower group", "a faster group"),
+        Covariate("area", frames.area, "a tighter group", "a looser group"),
+        Covariate("heading", heading, *turns, period=2 * np.pi, handed=True),
     ]
     return {quantity.name: quantity for quantity in quantities}
 
@@ -109,7 +109,7 @@ def _run_values(study: Study, frames: Frames, name: str) -> Floats:
     return joined["value"].to_numpy()
 
 
-def _batches(runs: pl.DataFrame, run: Ints) -> Batches:
+def _clusters(runs: pl.DataFrame, run: Ints) -> Clusters:
     """The largest natural batches that there are enough of, or else blocks of time."""
     levels = {"operator": ["operator"], "trial": ["operator", "task", "trial"], "run": [*RUN_KEYS]}
     present = np.bincount(run, minlength=runs.height) > 0
@@ -118,6 +118,47 @@ def _batches(runs: pl.DataFrame, run: Ints) -> Batches:
             continue
         ranks = runs.select(pl.struct(keys).rank("dense")).to_series().to_numpy()
         used = np.unique(ranks[present])
-        if len(used) >= FEWEST_BATCHES:
-            return Batches(np.searchsorted(used, ranks)[run], noun)
-    return Batches(np.arange(len(run)) * _TIME_BLOCKS // len(run), "time block", of_time=True)
+        if len(used) >= FEWEST_CLUSTERS:
+            return Clusters(np.searchsorted(used, ranks)[run], noun)
+    return Clusters(np.arange(len(run)) * _TIME_BLOCKS // len(run), "time block", of_time=True)
+
+
+@dataclass(frozen=True)
+class Response:
+    """The group's motion, measured on the tracks and not on any model.
+
+    Attributes
+    ----------
+    bands
+        For the nearest, middle and farthest third of the frames: band, distance_from, distance_to,
+        frames, and the mean speed, speed_away (from the driver) and area. Equal distances share a
+        band, so there can be fewer than three.
+    interval
+        The 95% interval of speed_away in the nearest band, or None if the tracks are too few.
+    """
+
+    bands: pl.DataFrame
+    interval: tuple[float, float] | None
+
+
+def measure_response(examples: Examples) -> Response | None:
+    """Sort the frames by the driver's distance. None if there is no driver."""
+    if examples.away is None:
+        return None
+    distance = examples.values("distance")
+    # Rounding must not sort a driver that keeps its distance into bands.
+    band = np.searchsorted(np.quantile(distance, [1 / 3, 2 / 3]) * (1 + 1e-9), distance)
+    rows = [
+        {
+            "band": name,
+            "distance_from": distance[inside].min(),
+            "distance_to": distance[inside].max(),
+            "frames": int(inside.sum()),
+            "speed": examples.values("speed")[inside].mean(),
+            "speed_away": examples.away[inside].mean(),
+            "area": examples.values("area")[inside].mean(),
+        }
+        for number, name in enumerate(("nearest", "middle", "farthest"))
+        if (inside := band == number).any()
+    ]
+    return Response(pl.DataFrame(rows), mean_interval(examples.away, band == 0, examples.clusters))

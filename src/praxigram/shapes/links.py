@@ -12,9 +12,9 @@ import polars as pl
 from scipy.special import stdtrit
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.shapes.examples import Batches, Quantity
+from praxigram.shapes.examples import Clusters, Covariate
 
-FEWEST_BATCHES = 5
+FEWEST_CLUSTERS = 5
 _RISK = 0.05
 _FEWEST_INDEPENDENT = 20
 _MOST_MOMENTS = 2000
@@ -29,7 +29,7 @@ _SCHEMA = {
 
 
 def find_links(
-    quantities: Sequence[Quantity], changes: Sequence[Quantity], batches: Batches
+    quantities: Sequence[Covariate], changes: Sequence[Covariate], clusters: Clusters
 ) -> pl.DataFrame:
     """Correlate the quantities with one another, and with each change of shape.
 
@@ -46,22 +46,22 @@ def find_links(
     for first, second in pairs:
         a, b = ranks[first.name], ranks[second.name]
         correlation = float(np.clip(np.mean(a * b), -1, 1))
-        hopeless = batches.of_time and (
+        hopeless = clusters.of_time and (
             first.per_run or second.per_run or _independent_moments(a, b) < _FEWEST_INDEPENDENT
         )
-        ends = None if hopeless else _interval(a, b, batches.numbers, _RISK / len(pairs))
+        ends = None if hopeless else _interval(a, b, clusters.numbers, _RISK / len(pairs))
         rows.append((first.name, second.name, correlation, *(ends or (None, None))))
     links = pl.DataFrame(rows, _SCHEMA, orient="row")
     return links.with_columns(supported=(pl.col("low") * pl.col("high") > 0).fill_null(False))
 
 
-def mean_interval(values: Floats, chosen: Bools, batches: Batches) -> tuple[float, float] | None:
+def mean_interval(values: Floats, chosen: Bools, clusters: Clusters) -> tuple[float, float] | None:
     """The 95% jackknife interval of the chosen values' mean, or None if they are too few."""
-    values, batch = values[chosen], np.unique(batches.numbers[chosen], return_inverse=True)[1]
+    values, batch = values[chosen], np.unique(clusters.numbers[chosen], return_inverse=True)[1]
     sizes = np.bincount(batch)
-    if len(sizes) < FEWEST_BATCHES:
+    if len(sizes) < FEWEST_CLUSTERS:
         return None
-    if batches.of_time and np.ptp(values):
+    if clusters.of_time and np.ptp(values):
         ranks = _ranks(values)
         if _independent_moments(ranks, ranks) < _FEWEST_INDEPENDENT:
             return None
@@ -78,7 +78,7 @@ def _ranks(values: Floats) -> Floats:
 def _interval(a: Floats, b: Floats, batch: Ints, risk: float) -> tuple[float, float] | None:
     sizes = np.bincount(batch)
     count = len(sizes)
-    if count < FEWEST_BATCHES:
+    if count < FEWEST_CLUSTERS:
         return None
     mean_a, mean_b, aa, bb, ab = (
         (values.sum() - np.bincount(batch, values)) / (len(a) - sizes)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.numerics.arrays import Floats
-from praxigram.shapes.examples import Quantity
+from praxigram.shapes.examples import Covariate
 from praxigram.shapes.model import ShapeModel
 from praxigram.wording import listed
 
@@ -41,7 +41,7 @@ class Meaning:
 
 
 def mode_meanings(
-    model: ShapeModel, scores: Floats, quantities: Sequence[Quantity], links: pl.DataFrame
+    model: ShapeModel, scores: Floats, quantities: Sequence[Covariate], links: pl.DataFrame
 ) -> tuple[Meaning, ...]:
     """Describe the leading modes, given the examples' scores (n, modes) and the tested links."""
     signs = {
@@ -51,11 +51,11 @@ def mode_meanings(
     }
     meanings = []
     for mode, score in enumerate(scores.T[:LEADING_MODES]):
-        pulls = {one.name: _correlation(one.values, score) for one in quantities}
-        moved = [one for one in quantities if abs(pulls[one.name]) >= _NOTABLE]
-        tied = _largest_tie(moved, pulls, signs)
-        way = _way_to_tell(tied[0].name, pulls) if tied else 1
-        tie = listed(one.more if way * pulls[one.name] > 0 else one.less for one in tied)
+        loadings = {one.name: _correlation(one.values, score) for one in quantities}
+        moved = [one for one in quantities if abs(loadings[one.name]) >= _NOTABLE]
+        tied = _largest_tie(moved, loadings, signs)
+        way = _way_to_tell(tied[0].name, loadings) if tied else 1
+        tie = listed(one.more if way * loadings[one.name] > 0 else one.less for one in tied)
         names = tuple(one.name for one in tied)
         loose = [one.name for one in moved if one.name not in names]
         sentences = [
@@ -66,14 +66,14 @@ def mode_meanings(
             _loose_words(loose, beside_tie=bool(tied)),
             _shape_words(model, mode),
         ]
-        strength = min((abs(pulls[name]) for name in names), default=0)
+        strength = min((abs(loadings[name]) for name in names), default=0)
         meanings.append(Meaning(mode + 1, names, tie, strength, " ".join(filter(None, sentences))))
     return tuple(meanings)
 
 
-def _way_to_tell(first: str, pulls: dict[str, float]) -> float:
+def _way_to_tell(first: str, loadings: dict[str, float]) -> float:
     """The direction of a mode in which the driver nears, or any other first quantity rises."""
-    return float(np.sign(pulls[first])) * (-1 if first == "distance" else 1)
+    return float(np.sign(loadings[first])) * (-1 if first == "distance" else 1)
 
 
 def _correlation(a: Floats, b: Floats) -> float:
@@ -82,12 +82,12 @@ def _correlation(a: Floats, b: Floats) -> float:
 
 
 def _largest_tie(
-    moved: Sequence[Quantity], pulls: dict[str, float], signs: dict[frozenset[str], float]
-) -> list[Quantity]:
+    moved: Sequence[Covariate], loadings: dict[str, float], signs: dict[frozenset[str], float]
+) -> list[Covariate]:
     """Grow each supported pair by whatever is linked with all of it, and keep the strongest."""
 
-    def agree(a: Quantity, b: Quantity) -> bool:
-        implied = np.sign(pulls[a.name] * pulls[b.name])
+    def agree(a: Covariate, b: Covariate) -> bool:
+        implied = np.sign(loadings[a.name] * loadings[b.name])
         return bool(signs.get(frozenset((a.name, b.name))) == implied)
 
     ties = [[a, b] for a, b in combinations(moved, 2) if agree(a, b)]
@@ -95,7 +95,7 @@ def _largest_tie(
         for other in moved:
             if all(agree(other, member) for member in tie):
                 tie.append(other)
-    best = max(ties, key=lambda tie: sum(abs(pulls[one.name]) for one in tie), default=[])
+    best = max(ties, key=lambda tie: sum(abs(loadings[one.name]) for one in tie), default=[])
     return [one for one in moved if any(one is member for member in best)]
 
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from praxigram.errors import InputError
+from praxigram.numerics.angles import about
 from praxigram.numerics.arrays import Floats
 from praxigram.readers.models import read_model
-from praxigram.shapes.decomposition import unwrapped
 from praxigram.shapes.motion import Dynamics
 from praxigram.shapes.procrustes import centroid_sizes, from_tangent, to_tangent
 from praxigram.shapes.specimens import SIZE
@@ -249,3 +249,11 @@ def _numbers(values: ArrayLike, name: str) -> Floats:
         return np.asarray_chkfinite(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{quoted(name)} must be an array of numbers, without gaps.") from None
+
+
+def unwrapped(values: Floats, centre: float, period: float | None) -> Floats:
+    """Angles within half a turn of their centre. Other values are left alone."""
+    if period is None:
+        return values
+    unit = 2 * np.pi / period
+    return centre + about(values * unit, centre * unit) / unit

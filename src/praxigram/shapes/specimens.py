@@ -10,15 +10,22 @@ from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.differences import individual_numbers
 from praxigram.shapes.examples import (
-    Batches,
+    Clusters,
     Examples,
+    Traits,
     check_numeric,
     chosen_names,
-    column_quantity,
+    column_covariate,
+    specimen_traits,
 )
-from praxigram.shapes.mirror import Mirror, landmark_mirror
-from praxigram.shapes.procrustes import centroid_sizes, consensus, look_reflected, to_tangent
-from praxigram.shapes.traits import Traits, specimen_traits
+from praxigram.shapes.procrustes import (
+    Mirror,
+    centroid_sizes,
+    consensus,
+    landmark_mirror,
+    look_reflected,
+    to_tangent,
+)
 from praxigram.study import Omission
 from praxigram.study.ordering import by_name
 from praxigram.study.origin import with_origin
@@ -59,8 +66,8 @@ def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: boo
         keys=specimens.to_frame(),
         labels=labels,
         points=to_tangent(points, reference),
-        extras=tuple(column_quantity(name, values[name][kept]) for name in names),
-        batches=Batches(
+        extras=tuple(column_covariate(name, values[name][kept]) for name in names),
+        clusters=Clusters(
             individual_numbers(traits) if traits.individual else np.arange(len(points)),
             "individual" if traits.individual else "specimen",
         ),

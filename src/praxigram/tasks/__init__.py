@@ -3,8 +3,7 @@
 from praxigram.tasks.checking import CheckResult, check_runs
 from praxigram.tasks.events import events_allow_tasks
 from praxigram.tasks.learn import learn_task
-from praxigram.tasks.model import TaskBook, load_tasks
-from praxigram.tasks.result import TaskResult
+from praxigram.tasks.model import TaskBook, TaskResult, load_tasks
 
 __all__ = [
     "CheckResult",

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import polars as pl
 from polars import col
 
+from praxigram.tasks.events import transition_counts
 from praxigram.tasks.material import Material
-from praxigram.tasks.play import moves_of
-from praxigram.tasks.result import TaskResult
+from praxigram.tasks.model import TaskResult
 from praxigram.wording import counted, figure, listed, named, percent
 
 _MOST_DESCRIBED = 3
@@ -105,7 +105,7 @@ def _free_play(result: TaskResult, names: list[str]) -> str:
     else:
         subject = f"The runs of {listed(map(named, names), most=3)} are"
     sentence = f"{subject} free play, with no set order of inputs, so none counts as a mistake."
-    changes = moves_of(result.model.tasks[name].states for name in names)
+    changes = transition_counts(result.model.tasks[name].states for name in names)
     changes = changes.filter(col("step") != col("next"))
     if changes.is_empty():
         return sentence

@@ -13,20 +13,22 @@ from praxigram.numerics.parallel import parallel_map
 from praxigram.skill import SkillResult, assess_skill
 from praxigram.study import Omission, Study
 from praxigram.study.options import checked
-from praxigram.tasks.events import BASIS, alert_responses
+from praxigram.tasks.events import (
+    BASIS,
+    alert_responses,
+    is_free_play,
+    learn_chain,
+    simulator_tasks,
+)
 from praxigram.tasks.findings import task_findings
-from praxigram.tasks.manuals import manual_scores
 from praxigram.tasks.material import gather
 from praxigram.tasks.mistakes import tally_mistakes
-from praxigram.tasks.model import Habit, TaskBook, TaskModel, load_tasks
+from praxigram.tasks.model import Habit, TaskBook, TaskModel, TaskResult, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
-from praxigram.tasks.play import is_free_play, learn_chain, simulator_tasks
-from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes
-from praxigram.tasks.result import TaskResult
-from praxigram.tasks.routine import learn_routine
+from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes, manual_scores
 from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
 from praxigram.tasks.states import learn_states, state_table, transition_table, variant_table
-from praxigram.tasks.steps import describe_steps
+from praxigram.tasks.steps import describe_steps, learn_routine
 from praxigram.wording import quoted
 
 Facts = dict[str, dict[str, dict[str, object]]]

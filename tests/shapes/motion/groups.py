@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from praxigram.shapes.frames import Frames
+from praxigram.shapes.tracking.frames import Frames
 
 
 def chased(*, runs=4, frames=250, rate=5, push=1.5, rush=0.0, fence=np.inf, trials=None, seed=0):

@@ -9,9 +9,8 @@ import praxigram
 from praxigram.errors import InputError
 from praxigram.shapes.motion import learn_motion
 from praxigram.shapes.motion.episodes import Clock, cut_episodes
-from praxigram.shapes.motion.fitting import fit_course
-from praxigram.shapes.motion.rivals import guess_path
-from praxigram.shapes.motion.validation import make_folds
+from praxigram.shapes.motion.fitting import fit_centre_rule
+from praxigram.shapes.motion.validation import extrapolate_driver, make_folds
 from praxigram.shapes.tracking import group_frames
 from tests.shapes.motion.groups import chased
 
@@ -53,10 +52,10 @@ def test_a_forecast_sees_nothing_after_its_start():
     train, later = cut(chased(seed=1)), (np.arange(len(FRAMES.time)) > 100)[:, None]
     names = ("centre", "velocity", "driver")
     altered = replace(FRAMES, **{name: getattr(FRAMES, name) + 9 * later for name in names})
-    fit = fit_course(train, ["driver_velocity"])
+    fit = fit_centre_rule(train, ["driver_velocity"])
     tests = [episodes[episodes.frame <= 100] for episodes in (cut(FRAMES), cut(altered))]
     assert not np.allclose(tests[0].path, tests[1].path)
-    assert_array_equal(*(fit.centres(test, guess_path(train, test)) for test in tests))
+    assert_array_equal(*(fit.centres(test, extrapolate_driver(train, test)) for test in tests))
 
 
 def test_neither_the_unit_of_length_nor_the_workers_matter(motion):

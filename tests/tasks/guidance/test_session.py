@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from praxigram import Study
 from praxigram.errors import InputError
 from praxigram.tasks.guidance import Guide, performed_steps
-from praxigram.tasks.guidance.estimates import SkillEstimate
+from praxigram.tasks.guidance.advice import SkillEstimate
 from praxigram.tasks.sequences import TaskRuns, runs_by_task
 from tests.tea import PAUSE, SECONDS, STEPS, tea_model
 

@@ -1,4 +1,4 @@
-"""Following one user's hand through a recording."""
+"""Track one user's hand through a recording, with depth or by colour and motion alone."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,17 +7,30 @@ import cv2
 import numpy as np
 
 from praxigram.capture.frames import Camera, Frame, Image
-from praxigram.capture.hand.fingertip import locate_tip
-from praxigram.capture.hand.motion import Change, compare
-from praxigram.capture.hand.regions import Mask, entry, grown, pixels, regions, shrunk
-from praxigram.capture.hand.relief import Relief
-from praxigram.capture.hand.skin import SkinModel, could_be_skin, to_hsv
-from praxigram.capture.hand.tracker import SMALLEST_HAND, Tracker
+from praxigram.capture.hand.depth import HeightMap, locate_tip
+from praxigram.capture.hand.segmentation import (
+    Change,
+    Mask,
+    Plane,
+    SkinModel,
+    compare,
+    could_be_skin,
+    dilate,
+    entry,
+    erode,
+    pixels,
+    regions,
+    to_hsv,
+)
 
 _WORKING_WIDTH = 320
 # In seconds: between the frames learned from, and for which a lost hand is looked for in place.
-_LESSON_GAP = 0.15
-_PATIENCE = 0.3
+_TRAINING_INTERVAL = 0.15
+_LOST_TIMEOUT = 0.3
+
+SMALLEST_HAND = 0.001
+"""As a share of the image."""
+_DECAY = 0.97
 
 
 @dataclass(frozen=True)
@@ -46,12 +59,12 @@ class _View:
     time: float
     colour: Image
     hsv: Image
-    relief: Relief | None
+    height_map: HeightMap | None
     limbs: list[Mask]
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class _TrainingFrame:
     """A frame that was learned from, the hand in it, and what had changed since the last."""
 
     view: _View
@@ -68,7 +81,7 @@ class HandFinder:
         self._camera = Camera(camera.width // step, camera.height // step, fx, fy, cx, cy)
         self._skin = SkinModel()
         self._tracker = Tracker()
-        self._lesson: _Lesson | None = None
+        self._training: _TrainingFrame | None = None
         self._last: Mask | None = None
         self._last_time = 0.0
         self._seen_clearly = False
@@ -76,33 +89,33 @@ class HandFinder:
     def learn(self, frames: Iterable[Frame]) -> None:
         """Learn the colour of the hand from the start of a recording. `find` goes on learning."""
         for frame in frames:
-            if self._lesson_due(frame.time):
+            if self._training_due(frame.time):
                 self.find(frame)
-        self._lesson = self._last = None
+        self._training = self._last = None
 
     def find(self, frame: Frame) -> Hand | None:
         """Give the hand in a frame, or None if there is none."""
         view = self._view(frame)
-        due = self._lesson_due(view.time)
+        due = self._training_due(view.time)
         change = self._learn_from_motion(view) if due else None
-        skin = self._skin.chance(view.hsv) > 0.5
-        if view.relief:
+        skin = self._skin.probability(view.hsv) > 0.5
+        if view.height_map:
             if self._relearn(view, skin):
-                skin = self._skin.chance(view.hsv) > 0.5
+                skin = self._skin.probability(view.hsv) > 0.5
             limb = self._active_limb(view, skin, change)
-            hand = None if limb is None else _with_fingers(limb, skin, view.relief)
+            hand = None if limb is None else _with_fingers(limb, skin, view.height_map)
             if due and hand is not None:
-                self._skin.add(view.hsv, shrunk(_far_end(hand), 1), ~grown(hand, 3))
+                self._skin.add(view.hsv, erode(_far_end(hand), 1), ~dilate(hand, 3))
         else:
             hand = self._by_colour(skin, change)
         if due:
-            self._lesson = _Lesson(view, hand, change)
-        if hand is not None or view.time - self._last_time > _PATIENCE:
+            self._training = _TrainingFrame(view, hand, change)
+        if hand is not None or view.time - self._last_time > _LOST_TIMEOUT:
             self._last, self._last_time = hand, view.time
         return None if hand is None else self._measure(frame, view, hand)
 
-    def _lesson_due(self, time: float) -> bool:
-        return self._lesson is None or abs(time - self._lesson.view.time) >= _LESSON_GAP
+    def _training_due(self, time: float) -> bool:
+        return self._training is None or abs(time - self._training.view.time) >= _TRAINING_INTERVAL
 
     def _view(self, frame: Frame) -> _View:
         step = self._step
@@ -113,34 +126,34 @@ class HandFinder:
         if frame.depth is not None:
             depth = np.ascontiguousarray(frame.depth[whole][step // 2 :: step, step // 2 :: step])
             if np.mean(depth[::8, ::8] > 0) > 0.1:
-                relief = Relief(depth, self._camera.fx)
-                return _View(frame.time, colour, to_hsv(colour), relief, relief.limbs())
+                height_map = HeightMap(depth, self._camera.fx)
+                return _View(frame.time, colour, to_hsv(colour), height_map, height_map.limbs())
         return _View(frame.time, colour, to_hsv(colour), None, [])
 
     def _learn_from_motion(self, view: _View) -> Change | None:
-        """Learn from what moved in the last lesson's frame, and give what has changed in `view`."""
-        lesson = self._lesson
+        """Learn from what moved in the last training frame, and give what has changed in `view`."""
+        training = self._training
         # With depth, motion is needed only to judge a limb that is not being followed.
-        if lesson is None or (view.relief and all(map(self._followed, view.limbs))):
+        if training is None or (view.height_map and all(map(self._followed, view.limbs))):
             return None
-        before = lesson.view
+        before = training.view
         left, arrived = compare(before.colour, view.colour)
-        if before.relief:
+        if before.height_map:
             # A tall part of the machine also reaches in from the edge, but it does not move.
             for limb in before.limbs:
                 if np.mean(left.solid[limb]) > 0.1:
-                    self._skin.add(before.hsv, shrunk(_far_end(limb), 1), ~grown(limb, 3))
+                    self._skin.add(before.hsv, erode(_far_end(limb), 1), ~dilate(limb, 3))
         else:
             sample = left.solid & could_be_skin(before.hsv)
             # What the hand covers or uncovers differs from one neighbouring frame, and the hand
             # from both. Until it has moved twice running, one has to do.
-            twice = sample & (lesson.change.solid if lesson.change else False)
+            twice = sample & (training.change.solid if training.change else False)
             if np.mean(twice) > SMALLEST_HAND:
                 sample, self._seen_clearly = twice, True
             elif self._seen_clearly:
                 return arrived
-            hand = sample if lesson.hand is None else sample | lesson.hand
-            self._skin.add(before.hsv, sample, ~grown(hand, 2))
+            hand = sample if training.hand is None else sample | training.hand
+            self._skin.add(before.hsv, sample, ~dilate(hand, 2))
         return arrived
 
     def _followed(self, limb: Mask) -> bool:
@@ -149,7 +162,7 @@ class HandFinder:
     def _active_limb(self, view: _View, skin: Mask, change: Change | None) -> Mask | None:
         """Of the limbs with skin, take one that moves, or else the one that was being followed."""
         limbs = [limb for limb in view.limbs if np.mean(skin[limb]) > 0.1]
-        if self._lesson:
+        if self._training:
             moving = [limb for limb in limbs if change and np.mean(change.anything[limb]) > 0.1]
             followed = [limb for limb in limbs if self._followed(limb)]
             limbs = [limb for limb in moving if self._followed(limb)] or moving or followed
@@ -159,41 +172,41 @@ class HandFinder:
         """Start afresh if the hand is where it was but its colour is not: the light has changed."""
         last = self._last
         for limb in view.limbs:
-            if last is not None and np.mean(skin[limb]) < 0.2 and _overlap(limb, last) > 0.5:
-                end = shrunk(_far_end(limb), 1)
+            if last is not None and np.mean(skin[limb]) < 0.2 and _jaccard(limb, last) > 0.5:
+                end = erode(_far_end(limb), 1)
                 if np.count_nonzero(skin & end) < 0.2 * np.count_nonzero(end):
                     self._skin = SkinModel()
-                    self._skin.add(view.hsv, end, ~grown(limb, 3))
+                    self._skin.add(view.hsv, end, ~dilate(limb, 3))
                     return True
         return False
 
     def _by_colour(self, skin: Mask, change: Change | None) -> Mask | None:
-        if self._lesson is None:
+        if self._training is None:
             return self._tracker.first_guess(skin)
         if change:
             self._tracker.observe(skin, change)
-        latest = change or self._lesson.change
+        latest = change or self._training.change
         return self._tracker.choose(skin, latest.solid if latest else None, self._last)
 
     def _measure(self, frame: Frame, view: _View, hand: Mask) -> Hand:
-        origin = entry(hand) if view.relief else None
+        origin = entry(hand) if view.height_map else None
         if origin is None:
             origin = self._tracker.arm_origin(hand)
-        tip, height = locate_tip(hand, origin, view.relief, self._camera)
+        tip, height = locate_tip(hand, origin, view.height_map, self._camera)
         x, y = (tip + 0.5) * self._step - 0.5
         size = frame.colour.shape[1::-1]
         mask = cv2.resize(hand.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
         return Hand(mask, (float(x), float(y)), height)
 
 
-def _with_fingers(limb: Mask, skin: Mask, relief: Relief) -> Mask | None:
+def _with_fingers(limb: Mask, skin: Mask, height_map: HeightMap) -> Mask | None:
     """Follow the skin of a limb down to the surface."""
-    fingers = skin & relief.could_be_fingers()
-    found = regions(grown(shrunk(fingers | shrunk(limb, 1), 1), 1), smallest=SMALLEST_HAND)
+    fingers = skin & height_map.could_be_fingers()
+    found = regions(dilate(erode(fingers | erode(limb, 1), 1), 1), smallest=SMALLEST_HAND)
     return max(found, key=lambda region: np.count_nonzero(region & limb), default=None)
 
 
-def _overlap(one: Mask, other: Mask) -> float:
+def _jaccard(one: Mask, other: Mask) -> float:
     return float(np.count_nonzero(one & other) / np.count_nonzero(one | other))
 
 
@@ -208,3 +221,61 @@ def _far_end(limb: Mask) -> Mask:
     end = np.zeros_like(limb)
     end[y, x] = True
     return end
+
+
+class Tracker:
+    """Follows the patch of skin that moves, and learns which way its arm lies."""
+
+    def __init__(self) -> None:
+        # Fading sums over the moments at which a patch moved.
+        self._sightings = self._at_edge = self._area = 0.0
+        self._sleeve = np.zeros(2)
+
+    def observe(self, skin: Mask, change: Change) -> None:
+        """Learn from the patch that moves: its size, and where it meets a sleeve or the edge."""
+        hand = _most_covered(_patches(skin), change.solid)
+        if hand is None:
+            return
+        self._sightings = _DECAY * self._sightings + 1
+        self._at_edge = _DECAY * self._at_edge + (entry(hand) is not None)
+        self._area = _DECAY * self._area + float(hand.sum())
+        # What moves well away from the hand is its arm, or the arm's shadow.
+        sleeve = pixels(change.anything & ~dilate(hand, len(hand) // 8))
+        self._sleeve = _DECAY * self._sleeve + (sleeve - pixels(hand).mean(axis=0)).sum(axis=0)
+
+    def choose(self, skin: Mask, moving: Mask | None, last: Mask | None) -> Mask | None:
+        """Take the patch that moves, or else the one that lies where the hand just was."""
+        patches = self._candidates(skin)
+        hand = None if moving is None else _most_covered(patches, moving)
+        if hand is None and last is not None:
+            return _most_covered(patches, dilate(last, 3))
+        return hand
+
+    def first_guess(self, skin: Mask) -> Mask | None:
+        """Take the largest patch if it has the hand's size, for a start at which nothing moves."""
+        patches = self._candidates(skin)
+        if patches and patches[0].sum() * self._sightings > 0.5 * self._area:
+            return patches[0]
+        return None
+
+    def arm_origin(self, hand: Mask) -> Plane:
+        """Give where the arm enters the image or, for a sleeved arm, a point far along it."""
+        origin = entry(hand)
+        if origin is not None and self._at_edge >= 0.5 * self._sightings:
+            return origin
+        # Seen from the head, one's own arm comes from below.
+        way = self._sleeve if self._sleeve.any() else np.array([0, 1])
+        return np.asarray(pixels(hand).mean(axis=0) + len(hand) * way / np.hypot(*way), np.float32)
+
+    def _candidates(self, skin: Mask) -> list[Mask]:
+        bare_arm = self._at_edge > max(0.8 * self._sightings, 2)
+        return [patch for patch in _patches(skin) if not bare_arm or entry(patch) is not None]
+
+
+def _patches(skin: Mask) -> list[Mask]:
+    return list(regions(erode(dilate(skin, 1), 1), smallest=SMALLEST_HAND))
+
+
+def _most_covered(patches: list[Mask], clue: Mask) -> Mask | None:
+    best = max(patches, key=lambda patch: np.count_nonzero(patch & clue), default=None)
+    return best if best is not None and np.mean(clue[best]) > 0.03 else None

@@ -1,4 +1,8 @@
-"""Registering one view of a surface to another: SIFT to find it, Lucas-Kanade to make it exact."""
+"""Register one view of a surface to another: SIFT to find it, Lucas-Kanade to make it exact.
+
+A camera that has not moved is recognised by edges. Before a plain wall, most corners belong to the
+operator's clothes, and a fit to corners follows the operator.
+"""
 
 from functools import cached_property
 
@@ -7,18 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praxigram.capture.frames import Image
-from praxigram.capture.registration.flow import find_corners, fit_flow, follow
 from praxigram.capture.registration.geometry import (
     MIN_INLIERS,
     Homography,
     Points,
+    find_corners,
+    fit_flow,
     fit_homography,
     inverse,
     jacobian,
+    normalise_contrast,
     normalised,
     outline,
+    shrink,
+    to_grey,
+    track_points,
+    warp,
+    warp_mask,
 )
-from praxigram.capture.registration.images import even_light, shrink, to_grey, warp, warp_mask
 
 MAX_SIDE = 1280
 _MIN_SIDE = 32
@@ -29,6 +39,18 @@ _RATIO = 0.8
 _MIN_FOUND = 0.25
 _REFINEMENTS = 3
 _FINE_CORNERS = 600
+
+_CELL = 16
+# Mean squared slope, in levelled grey levels a pixel, from which a cell has more than noise.
+_STRUCTURE = 40.0
+# Pixels of shift that would explain as much change as a still cell may show.
+_MAX_SHIFT = 0.35
+_MIN_CELLS = 4
+_MIN_SHARE = 0.15
+# The still cells must reach across this share of the image, which a hand or a caption does not.
+_MIN_REACH = 0.5
+# Some must lie within this share of the shorter side from the centre, which a lens's rim does not.
+_MIDDLE = 0.4
 
 
 class View:
@@ -58,9 +80,9 @@ class View:
         return bool(min(self.grey.shape) < _MIN_SIDE)
 
     @cached_property
-    def even(self) -> Image:
+    def levelled(self) -> Image:
         """The image with its lighting levelled."""
-        return even_light(self.grey)
+        return normalise_contrast(self.grey)
 
     @cached_property
     def features(self) -> tuple[Points, NDArray[np.float32]]:
@@ -142,14 +164,14 @@ def match(view: View, surface: View) -> Homography | None:
     (points, descriptors), (places, known) = view.features, surface.features
     if min(len(points), len(places)) < MIN_INLIERS:
         return None
-    likeness = descriptors @ known.T
-    rows, nearest = np.arange(len(points)), likeness.argmax(axis=1)
-    best = likeness[rows, nearest]
+    similarity = descriptors @ known.T
+    rows, nearest = np.arange(len(points)), similarity.argmax(axis=1)
+    best = similarity[rows, nearest]
     # Without this, many features of an unrelated image agree on one feature of the map.
-    mutual = best >= likeness.max(axis=0)[nearest]
-    likeness[rows, nearest] = 0
-    # Between unit vectors, the squared distance is twice (1 - likeness).
-    kept = mutual & (1 - best < _RATIO**2 * (1 - likeness.max(axis=1)))
+    mutual = best >= similarity.max(axis=0)[nearest]
+    similarity[rows, nearest] = 0
+    # Between unit vectors, the squared distance is twice (1 - similarity).
+    kept = mutual & (1 - best < _RATIO**2 * (1 - similarity.max(axis=1)))
     # SIFT repeats a position for each of its orientations; such a pair is evidence only once.
     pairs = np.unique(np.hstack([points[kept], places[nearest[kept]]]), axis=0)
     side = min(*view.grey.shape, *surface.grey.shape)
@@ -159,9 +181,9 @@ def match(view: View, surface: View) -> Homography | None:
 def refine(view: View, surface: View, guess: Homography, *, corners: int) -> Homography | None:
     """Correct a homography that is within some pixels of the truth; None if it is not."""
     drawn, covered = surface.seen_from(guess, view.grey.shape)
-    drawn = even_light(drawn)
+    drawn = normalise_contrast(drawn)
     points = find_corners(drawn, covered & view.usable, count=corners)
-    on_map, in_view = follow(drawn, view.even, points, np.eye(3), levels=2)
+    on_map, in_view = track_points(drawn, view.levelled, points, np.eye(3), levels=2)
     if len(on_map) < _MIN_FOUND * len(points):
         return None
     correction = fit_flow(in_view, on_map, view.grey.shape)
@@ -176,3 +198,33 @@ def _refine_either_way(view: View, surface: View, guess: Homography) -> Homograp
         return refine(view, surface, guess, corners=_FINE_CORNERS)
     back = refine(surface, view, inverse(guess), corners=_FINE_CORNERS)
     return None if back is None else inverse(back)
+
+
+def is_still(before: Image, after: Image) -> bool:
+    """Tell whether edges of both directions, all over two levelled images, have stayed put."""
+    if before.shape != after.shape or min(before.shape) < 2 * _CELL:
+        return False
+    change = _cell_energy(np.asarray(cv2.absdiff(before, after), np.float32))
+    across, down = (
+        _cell_energy(np.asarray(cv2.Sobel(before, cv2.CV_32F, x, 1 - x, scale=1 / 8), np.float32))
+        for x in (1, 0)
+    )
+    still = np.zeros(change.shape, bool)
+    # An edge says nothing of motion along itself, so each direction needs its own witnesses.
+    for slope in (across, down):
+        witnesses = slope > _STRUCTURE
+        unmoved = witnesses & (change < _MAX_SHIFT**2 * slope)
+        if unmoved.sum() < max(_MIN_CELLS, _MIN_SHARE * witnesses.sum()):
+            return False
+        still |= unmoved
+    cells = np.argwhere(still) + 0.5
+    size = np.array(still.shape, np.float64)
+    central = np.linalg.norm(cells - size / 2, axis=1) < _MIDDLE * size.min()
+    return bool(central.any() and (np.ptp(cells, axis=0) >= _MIN_REACH * size).all())
+
+
+def _cell_energy(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    rows, columns = values.shape[0] // _CELL, values.shape[1] // _CELL
+    squares = np.square(values[: rows * _CELL, : columns * _CELL])
+    means = cv2.resize(squares, (columns, rows), interpolation=cv2.INTER_AREA)
+    return np.asarray(means, np.float32)

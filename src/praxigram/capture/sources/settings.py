@@ -1,18 +1,26 @@
-"""The camera file: what a video cannot say about itself."""
+"""The camera file: what a video cannot say about itself, and an eye tracker's calibration."""
 
 import math
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from praxigram.capture.frames import Camera
-from praxigram.capture.sources.calibration import FARTHEST, fit_calibration
 from praxigram.errors import InputError
+from praxigram.numerics.arrays import Floats
 from praxigram.readers.tabular import read_text
 from praxigram.study.options import Checked
 from praxigram.wording import listed, quoted
+
+FARTHEST = 1e9
+"""No coordinate of gaze or of a map is larger, in any unit."""
+
+_FLATTEST = 0.01  # smallest singular value over largest, below which the fit is set by noise
+_WORST_MISS = 0.2  # of the map points' mean distance from their centre
 
 FILE_NAME = "camera.toml"
 ASSUMED_VIEW = 70.0  # degrees across the longer side, near that of most webcams and phones
@@ -21,6 +29,62 @@ _VIEWS = (5, 170)  # degrees; a focal length outside these is in some other unit
 
 _Positive = Annotated[float, Field(gt=0)]
 _Side = Annotated[float, Field(ge=1 / FARTHEST)]
+
+
+def project(homographies: Floats, points: Floats) -> Floats:
+    """Send (n, 2) points through one homography or n of them; NaN at and beyond the horizon.
+
+    A homography's sign must be such that points on the near side have a positive weight.
+    """
+    moved = np.einsum("...ij,...j->...i", homographies, np.c_[points, np.ones(len(points))])
+    return np.asarray(moved[:, :2] / np.where(moved[:, 2:] > 0, moved[:, 2:], np.nan))
+
+
+def fit_calibration(pairs: Sequence[Sequence[float]]) -> Floats:
+    """The homography that best fits rows of gaze x, gaze y, map x and map y.
+
+    This is the normalised direct linear transform, whose singular values also show whether
+    the points settle the answer.
+
+    Raises
+    ------
+    InputError
+        If the points are too few, lie on a line, or fit no view of one flat surface.
+    """
+    if len(pairs) < 4:
+        raise InputError(f"calibration needs four or more points, and has {len(pairs)}")
+    points = np.array(pairs, dtype=np.float64)
+    if not (np.abs(points) <= FARTHEST).all():
+        raise InputError(f"a calibration point lies beyond {FARTHEST:,.0f}. Correct its number")
+    from_gaze, from_map = _centring(points[:, :2]), _centring(points[:, 2:])
+    gaze, target = project(from_gaze, points[:, :2]), project(from_map, points[:, 2:])
+    whole = np.c_[gaze, np.ones(len(gaze))]
+    zeros = np.zeros_like(whole)
+    system = np.block(
+        [[whole, zeros, -target[:, :1] * whole], [zeros, whole, -target[:, 1:] * whole]]
+    )
+    squares, vectors = np.linalg.eigh(system.T @ system)
+    fit = vectors[:, 0].reshape(3, 3)
+    spread = np.linalg.svd(fit, compute_uv=False)
+    if squares[1] <= _FLATTEST**2 * squares[-1] or spread[-1] < _FLATTEST * spread[0]:
+        raise InputError(
+            "the calibration points repeat or lie nearly on one line. Spread them out, such as "
+            "to the surface's four corners"
+        )
+    fit = fit * np.sign(fit[2, 2])
+    if not np.linalg.norm(project(fit, gaze) - target, axis=1).max() < _WORST_MISS:
+        raise InputError(
+            "the calibration points fit no view of a flat surface. Look for a mistyped number, "
+            "or for two map points in each other's place"
+        )
+    return np.asarray(np.linalg.inv(from_map) @ fit @ from_gaze)
+
+
+def _centring(points: Floats) -> Floats:
+    """The map that puts points around the origin, at a mean distance of 1."""
+    x, y = centre = points.mean(axis=0)
+    size = max(np.hypot(*(points - centre).T).mean(), 1 / FARTHEST)
+    return np.array([[1 / size, 0, -x / size], [0, 1 / size, -y / size], [0, 0, 1]])
 
 
 class Settings(Checked):

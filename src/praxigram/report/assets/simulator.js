@@ -1,6 +1,6 @@
 "use strict";
 
-// The rules of shapes/motion/course.py, form.py and dynamics.py. A test holds the two together.
+// The rules of shapes/motion/dynamics.py. A test holds the two together.
 const flockModel = (() => {
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
   const wrapped = (angle) => angle - 2 * Math.PI * Math.round(angle / (2 * Math.PI));

@@ -27,7 +27,7 @@ from praxigram.report.charts.diagram import (
     wrapped,
 )
 from praxigram.report.charts.theme import RULE, WHITE
-from praxigram.tasks.order.graphs import as_matrix, closure, direct
+from praxigram.tasks.order.model import adjacency_matrix, transitive_closure, transitive_reduction
 
 _SWEEPS = 6
 _WIDEST_GRAPH, _WIDEST_LANE = 140, 26
@@ -58,8 +58,10 @@ def rules_among(rules: Sequence[Rule], steps: Sequence[str]) -> list[Rule]:
     place = {step: row for row, step in enumerate(names)}
     found: dict[tuple[str, str], bool] = {}
     for firm in (False, True):
-        graph = as_matrix(((a, b) for a, b, enforced in rules if enforced or not firm), place)
-        kept = direct(closure(graph)[: len(steps), : len(steps)])
+        graph = adjacency_matrix(
+            ((a, b) for a, b, enforced in rules if enforced or not firm), place
+        )
+        kept = transitive_reduction(transitive_closure(graph)[: len(steps), : len(steps)])
         found |= {(steps[a], steps[b]): firm for a, b in np.argwhere(kept).tolist()}
     pairs = sorted(found, key=lambda pair: (place[pair[0]], place[pair[1]]))
     return [(*pair, found[pair]) for pair in pairs]

@@ -1,4 +1,7 @@
-"""The learned simulator: start a group, move the driver, and see what the group does."""
+"""The simulator of a driven group: how its centre moves, and how its outline follows.
+
+The forecasts, the roll-outs and the report's page all use these rules.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,12 +14,221 @@ from pydantic import Field, model_validator
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
-from praxigram.shapes.motion.course import Course, Number, Size, first_surge, travel
-from praxigram.shapes.motion.form import Form, causes, polygon_area, turned
+from praxigram.numerics.kernels import kernel
 from praxigram.study.options import Checked
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, le=1e100)]
+Size = Annotated[float, Field(ge=1e-100, le=1e100)]
+Number = Annotated[float, Field(ge=-1e100, le=1e100)]
 
 _LARGEST = 1e100
 _MOST_STEPS = 1_000_000
+
+
+class CentreRule(Checked):
+    """The constants of the rule. Shares and gains of speed are per step.
+
+    Attributes
+    ----------
+    drag
+        The share of its velocity that a group loses.
+    response
+        How far the surge, which is the velocity gained in a step, moves towards the driver's push.
+    momentum
+        How much of its lead over its recent mean velocity a group starts with as surge.
+    push, startle
+        The speed gained away from the driver: across its reach, and close to it.
+    steer
+        The share of the sideways velocity that a near driver takes away.
+    reach
+        The distance at which the driver's influence has faded to nothing.
+    rush
+        The share of the driver's speed of approach that the group gains.
+    brake
+        The share of its outward velocity that the group loses at the boundary.
+    step
+        The time that one step takes.
+    core
+        Within about this distance the driver is among the members, and has no clear direction.
+    margin
+        The distance from the boundary at which braking starts.
+    top_speed, driver_speed
+        The most that the group may reach, and the most of the driver's speed that counts.
+    """
+
+    drag: Annotated[float, Field(gt=0, le=1)]
+    response: Annotated[float, Field(gt=0, le=1)]
+    momentum: Share
+    push: Amount
+    startle: Amount
+    steer: Share
+    reach: Size
+    rush: Share
+    brake: Share
+    step: Size
+    core: Size
+    margin: Size
+    top_speed: Size
+    driver_speed: Amount
+
+    def constants(self) -> Floats:
+        """The fields in order, as `travel` takes them."""
+        return np.array(list(self.model_dump().values()))
+
+
+def travel(constants: Floats, walls: Floats, starts: Floats, paths: Floats) -> Floats:
+    """Roll n groups along the driver's `paths` (n, steps, 2).
+
+    `starts` (n, 8) holds the centre, velocity, surge and driver of each. Each row of `walls`
+    holds an outward normal, and how far along it the boundary lies. The result (n, steps, 6)
+    holds the centre, velocity and surge after each step.
+    """
+    states = np.empty((*paths.shape[:2], 6))
+    _travel(constants, walls, np.ascontiguousarray(starts), np.ascontiguousarray(paths), states)
+    return states
+
+
+def first_surge(constants: Floats, velocity: Floats, trend: Floats) -> Floats:
+    """The surge that keeps up a velocity, plus some of its lead over the recent mean `trend`."""
+    drag, _, momentum = constants[:3].tolist()
+    return np.asarray(drag * velocity + momentum * (velocity - trend))
+
+
+def influence(distance: Floats, reach: float) -> Floats:
+    """How strongly the driver is felt: 1 at the centre, fading smoothly to 0 at `reach`."""
+    return np.asarray((1 - np.minimum(distance / reach, 1) ** 2) ** 2)
+
+
+@kernel
+def _travel(
+    constants: Floats, walls: Floats, starts: Floats, paths: Floats, states: Floats
+) -> None:
+    drag, response, _, push, startle, steer, reach, rush, brake = constants[:9]
+    step, core, margin, top_speed, driver_speed = constants[9:]
+    for i in range(len(starts)):
+        x, y, vx, vy, sx, sy, last_x, last_y = starts[i]
+        for k in range(paths.shape[1]):
+            driver_x, driver_y = paths[i, k, 0], paths[i, k, 1]
+            square = (x - driver_x) ** 2 + (y - driver_y) ** 2
+            felt = max(1 - square / reach**2, 0.0) ** 2
+            soft = 1 / math.sqrt(square + core**2)
+            ux, uy = (x - driver_x) * soft, (y - driver_y) * soft
+            approach = ((driver_x - last_x) * ux + (driver_y - last_y) * uy) / step
+            gain = felt * (push + startle * felt**3 + rush * min(max(approach, 0.0), driver_speed))
+            sx, sy = sx + response * (gain * ux - sx), sy + response * (gain * uy - sy)
+            sideways = steer * felt * (vy * ux - vx * uy)
+            vx, vy = (1 - drag) * (vx + sideways * uy) + sx, (1 - drag) * (vy - sideways * ux) + sy
+            for w in range(len(walls)):
+                near = 1 - (walls[w, 2] - x * walls[w, 0] - y * walls[w, 1]) / margin
+                if near > 0:
+                    lost = brake * min(near, 1.0) * max(vx * walls[w, 0] + vy * walls[w, 1], 0.0)
+                    vx, vy = vx - lost * walls[w, 0], vy - lost * walls[w, 1]
+            if vx * vx + vy * vy > top_speed**2:
+                cut = top_speed / math.sqrt(vx * vx + vy * vy)
+                vx, vy = vx * cut, vy * cut
+            x, y = x + step * vx, y + step * vy
+            last_x, last_y = driver_x, driver_y
+            states[i, k, 0], states[i, k, 1], states[i, k, 2] = x, y, vx
+            states[i, k, 3], states[i, k, 4], states[i, k, 5] = vy, sx, sy
+
+
+class Mode(Checked):
+    """One principal component of the outline, and how its score changes.
+
+    Attributes
+    ----------
+    axis
+        How each point moves with the score.
+    rate
+        The share of the way to its target that the score goes in a step.
+    target
+        The weight of each of the `predictors` in that target.
+    limit
+        The score stays within this of zero.
+    """
+
+    axis: tuple[tuple[Number, Number], ...]
+    rate: Share
+    target: tuple[Number, Number, Number, Number, Number]
+    limit: Amount
+
+
+class OutlineRule(Checked):
+    """The outline about the centre, with x pointing away from the driver.
+
+    Attributes
+    ----------
+    areas
+        The least and greatest area that an outline is given.
+    turn
+        The most, in radians a step, that the outline turns to follow the driver.
+    """
+
+    mean: Annotated[tuple[tuple[Number, Number], ...], Field(min_length=3)]
+    modes: Annotated[tuple[Mode, ...], Field(min_length=1)]
+    areas: tuple[Amount, Amount]
+    turn: Amount
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if any(len(mode.axis) != len(self.mean) for mode in self.modes):
+            raise ValueError("every mode must have as many points as the mean outline")
+        if self.areas[0] > self.areas[1]:
+            raise ValueError("the least area must come first")
+        return self
+
+    def scores(self, outline: Floats) -> Floats:
+        """The scores of an outline (points, 2) in the driver's frame."""
+        return np.tensordot([mode.axis for mode in self.modes], outline - self.mean, axes=2)
+
+    def settled(self, scores: Floats, predictors: Floats) -> Floats:
+        """The scores one step later."""
+        rates, limits = np.array([(mode.rate, mode.limit) for mode in self.modes]).T
+        targets = np.array([mode.target for mode in self.modes]) @ predictors
+        return np.asarray(np.clip(scores + rates * (targets - scores), -limits, limits))
+
+    def outline(self, scores: Floats) -> Floats:
+        """The outline (points, 2) in the driver's frame, with its area held within `areas`."""
+        points = self.mean + np.tensordot(scores, [mode.axis for mode in self.modes], axes=1)
+        area = polygon_area(points)
+        return points * float(np.sqrt(np.clip(area, *self.areas) / area)) if area else points
+
+
+def polygon_area(points: Floats) -> float:
+    """The area within points (n, 2), by the shoelace formula.
+
+    >>> polygon_area(np.array([[0.0, 0], [4, 0], [0, 3]]))
+    6.0
+    """
+    x, y = points.T
+    return abs(float(x @ np.roll(y, -1) - y @ np.roll(x, -1))) / 2
+
+
+def rotated(vectors: Floats, angle: Floats | float) -> Floats:
+    """Vectors (..., 2), turned anticlockwise."""
+    x, y, cos, sin = vectors[..., 0], vectors[..., 1], np.cos(angle), np.sin(angle)
+    return np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1)
+
+
+def predictors(
+    course: CentreRule, away: Floats, velocity: Floats, facing: Floats | float
+) -> Floats:
+    """(..., 5): one, the driver's influence, the velocity along and across, and the speed."""
+    felt = influence(lengths(away), course.reach)
+    own = rotated(velocity / course.top_speed, -facing)
+    return np.stack([np.ones_like(felt), felt, own[..., 0], own[..., 1], lengths(own)], axis=-1)
+
+
+def lengths(vectors: Floats) -> Floats:
+    """The length of each vector (..., 2)."""
+    return np.hypot(vectors[..., 0], vectors[..., 1])
+
+
+def directions(vectors: Floats) -> Floats:
+    """Vectors (..., 2) at unit length. Zero stays zero."""
+    size = lengths(vectors)[..., None]
+    return vectors / np.where(size > 0, size, 1)
 
 
 @dataclass(frozen=True)
@@ -69,8 +281,8 @@ class Dynamics(Checked):
         The group's median position, and the driver's median distance from it.
     """
 
-    course: Course
-    form: Form
+    course: CentreRule
+    form: OutlineRule
     walls: Annotated[tuple[tuple[Number, Number, Number], ...], Field(max_length=64)]
     home: tuple[Number, Number]
     distance: Size
@@ -103,7 +315,7 @@ class Dynamics(Checked):
         shape = self.form.mean if outline is None else outline
         scores = self.form.scores(_points("outline", shape, rows=(len(self.form.mean),)))
         facing = math.atan2(*(place - chaser)[::-1])
-        points = place + turned(self.form.outline(scores), facing)
+        points = place + rotated(self.form.outline(scores), facing)
         recent = motion if trend is None else _points("trend", trend)
         surge = first_surge(self.course.constants(), motion, recent)
         return State(0.0, place, motion, surge, chaser, facing, scores, points)
@@ -120,8 +332,8 @@ class Dynamics(Checked):
         if math.hypot(*away) < course.reach:
             swing = math.remainder(math.atan2(away[1], away[0]) - facing, math.tau)
             facing += min(max(swing, -self.form.turn), self.form.turn)
-        scores = self.form.settled(state.scores, causes(course, away, velocity, facing))
-        outline = centre + turned(self.form.outline(scores), facing)
+        scores = self.form.settled(state.scores, predictors(course, away, velocity, facing))
+        outline = centre + rotated(self.form.outline(scores), facing)
         time = state.time + course.step
         return State(time, centre, velocity, surge, chaser, facing, scores, outline)
 

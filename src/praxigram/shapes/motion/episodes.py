@@ -7,8 +7,8 @@ import numpy as np
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.shapes.frames import Frames
-from praxigram.shapes.motion.course import first_surge, travel
+from praxigram.shapes.motion.dynamics import first_surge, lengths, travel
+from praxigram.shapes.tracking.frames import Frames
 
 HORIZONS = np.array([5, 10, 25])
 """In steps. A step is 0.2 s where the tracks allow, which makes these 1, 2 and 5 s."""
@@ -53,7 +53,7 @@ class Episodes:
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)[1:]})
 
     def roll(self, constants: Floats, walls: Floats, path: Floats) -> Floats:
-        """Where each group goes, (n, STEPS, 2), under a `Course` if the driver takes `path`."""
+        """Where each group goes, (n, STEPS, 2), under a `CentreRule` if the driver takes `path`."""
         surge = first_surge(constants, self.velocity, self.trend)
         starts = np.hstack([self.centre, self.velocity, surge, self.driver])
         return travel(constants, walls, starts, path)[..., :2]
@@ -66,18 +66,7 @@ class Episodes:
         return np.where(misses > 1e-9 * lengths(truth - self.centre[:, None]), misses, 0.0)
 
 
-def lengths(vectors: Floats) -> Floats:
-    """The length of each vector (..., 2)."""
-    return np.hypot(vectors[..., 0], vectors[..., 1])
-
-
-def directions(vectors: Floats) -> Floats:
-    """Vectors (..., 2) at unit length. Zero stays zero."""
-    size = lengths(vectors)[..., None]
-    return vectors / np.where(size > 0, size, 1)
-
-
-def spread_rows(count: int, most: int) -> Ints:
+def evenly_spaced(count: int, most: int) -> Ints:
     """At most `most` of `count` rows, evenly spread."""
     return np.arange(min(count, most)) * count // min(count, most)
 
@@ -116,7 +105,7 @@ def cut_episodes(frames: Frames, driver: Floats, clock: Clock) -> Episodes:
     """Cut at most 4,000 episodes, evenly spread. Each starts at a frame, and sees no later one."""
     step = _step(frames, clock)
     rows = clock.starts(step)
-    rows = rows[spread_rows(len(rows), _MOST)]
+    rows = rows[evenly_spaced(len(rows), _MOST)]
     later = clock.time[rows, None] + step * np.arange(1, STEPS + 1)
     return Episodes(
         step=step,

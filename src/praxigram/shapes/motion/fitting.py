@@ -1,4 +1,4 @@
-"""Fit the rule of the centre to whole roll-outs, and not to single steps."""
+"""Fit the simulator: the centre to whole roll-outs, and the outline by autoregression."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from praxigram.numerics.arrays import Floats
-from praxigram.shapes.motion.course import Course
-from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Episodes, lengths, spread_rows
+from praxigram.numerics.pca import principal_components
+from praxigram.shapes.motion.dynamics import CentreRule, Mode, OutlineRule, lengths, predictors
+from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Clock, Episodes, evenly_spaced
+from praxigram.shapes.tracking.frames import Frames
 
 DRIVER_VELOCITY = "driver_velocity"
 BOUNDARY = "boundary"
@@ -17,12 +19,17 @@ _MOST_FITTED = 800
 _WALLS = 12
 _TINY = 1e-50
 
+_MODES = 6
+_MOST_PAIRS = 20_000
+_MOST_KEPT = 0.9
+_RIDGE = 1e-3
+
 
 @dataclass(frozen=True)
 class Fit:
     """A rule, and the walls (sides, 3) that it brakes at."""
 
-    course: Course
+    course: CentreRule
     walls: Floats
 
     def centres(self, episodes: Episodes, path: Floats) -> Floats:
@@ -30,7 +37,7 @@ class Fit:
         return episodes.roll(self.course.constants(), self.walls, path)
 
 
-def fit_course(episodes: Episodes, terms: Collection[str]) -> Fit:
+def fit_centre_rule(episodes: Episodes, terms: Collection[str]) -> Fit:
     """Find the constants with the least mean centre error at the three horizons.
 
     Each horizon's error counts relative to that of constant velocity. The bounds make any
@@ -39,11 +46,11 @@ def fit_course(episodes: Episodes, terms: Collection[str]) -> Fit:
     walls = _walls(episodes) if BOUNDARY in terms else np.empty((0, 3))
     measured = _measured(episodes)
     ranges = _ranges(episodes, measured["top_speed"], terms)
-    base = Course(**{"rush": 0, "brake": 0} | measured | {k: v[1] for k, v in ranges.items()})
-    free = [list(Course.model_fields).index(name) for name in ranges]
+    base = CentreRule(**{"rush": 0, "brake": 0} | measured | {k: v[1] for k, v in ranges.items()})
+    free = [list(CentreRule.model_fields).index(name) for name in ranges]
     low, first, high = np.array(list(ranges.values())).T
 
-    some = episodes[spread_rows(len(episodes), _MOST_FITTED)]
+    some = episodes[evenly_spaced(len(episodes), _MOST_FITTED)]
     truth, constants = some.centres[:, HORIZONS - 1], base.constants()
     coasting = some.centre[:, None] + some.velocity[:, None] * (some.step * HORIZONS)[:, None]
     least = 1e-3 * base.top_speed * some.step * HORIZONS
@@ -58,7 +65,7 @@ def fit_course(episodes: Episodes, terms: Collection[str]) -> Fit:
     start = (first - low) / (high - low)
     found = least_squares(residuals, start, bounds=(0, 1), x_scale=start, ftol=1e-3, max_nfev=20)
     learned = dict(zip(ranges, low + found.x * (high - low), strict=True))
-    return Fit(Course(**base.model_dump() | learned), walls)
+    return Fit(CentreRule(**base.model_dump() | learned), walls)
 
 
 def _measured(episodes: Episodes) -> dict[str, float]:
@@ -105,3 +112,55 @@ def _walls(episodes: Episodes) -> Floats:
     angles = np.arctan2(2 * xy, xx - yy) / 2 + np.arange(_WALLS) * 2 * np.pi / _WALLS
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
     return np.column_stack([normals, (places @ normals.T).max(axis=0)])
+
+
+def fit_outline_rule(
+    frames: Frames, driver: Floats, clock: Clock, course: CentreRule
+) -> OutlineRule:
+    """Regress each score on its value one horizon earlier, and on the predictors then.
+
+    Over a single step, the jitter of the tracks would pass for quick settling. Every pair is
+    also used in mirror image, so the model has no left or right of its own.
+    """
+    lag = HORIZONS[0] * course.step
+    now = np.flatnonzero(clock.left >= lag)
+    now = now[evenly_spaced(len(now), _MOST_PAIRS)]
+    later = np.searchsorted(clock.time, clock.time[now] + lag - 1e-3 * clock.interval)
+    steps = float(np.mean(clock.time[later] - clock.time[now])) / course.step
+
+    before, after = _with_mirror(frames.outline[now]), _with_mirror(frames.outline[later])
+    why = predictors(
+        course, frames.centre[now] - driver[now], frames.velocity[now], frames.facing[now]
+    )
+    why = np.vstack([why, why * [1, 1, 1, -1, 1]])
+    space = principal_components(before)
+    pairs = zip(space.axes[:_MODES], space.project(before).T, space.project(after).T, strict=False)
+    swing = np.abs(np.angle(np.exp(1j * (frames.facing[later] - frames.facing[now]))))
+    return OutlineRule(
+        mean=_points(space.mean),
+        modes=tuple(_fit_mode(*pair, why, steps) for pair in pairs),
+        areas=np.quantile(frames.area, [0.01, 0.99]).tolist(),
+        turn=float(np.quantile(swing, 0.99)) / steps,
+    )
+
+
+def _points(flat: Floats) -> tuple[tuple[float, float], ...]:
+    return tuple((x, y) for x, y in flat.reshape(-1, 2).tolist())
+
+
+def _with_mirror(outlines: Floats) -> Floats:
+    """Flat outlines, then their reflections in the x axis, still anticlockwise from that axis."""
+    mirrored = np.roll(outlines[:, ::-1], 1, axis=1) * [1, -1]
+    return np.concatenate([outlines, mirrored]).reshape(2 * len(outlines), -1)
+
+
+def _fit_mode(axis: Floats, before: Floats, after: Floats, why: Floats, steps: float) -> Mode:
+    kept = np.linalg.lstsq(np.column_stack([before, why]), after)[0][0]
+    kept = float(np.clip(kept, 0, _MOST_KEPT))
+    gram = why.T @ why + _RIDGE * len(why) * np.diag([0, 1, 1, 1, 1])
+    return Mode(
+        axis=_points(axis),
+        rate=1 - kept ** (1 / steps),
+        target=(np.linalg.solve(gram, why.T @ (after - kept * before)) / (1 - kept)).tolist(),
+        limit=float(np.quantile(np.abs(before), 0.95)),
+    )

@@ -33,7 +33,7 @@ def _trace(
     facing: Floats,
     outline: Floats,
     area: Floats,
-    turned: Floats,
+    rotated: Floats,
     hull: Floats,
     along: Floats,
 ) -> None:
@@ -43,11 +43,11 @@ def _trace(
         middle_x = middle_y = 0.0
         for i in range(count):
             x, y = places[first + i, 0] - centre[frame, 0], places[first + i, 1] - centre[frame, 1]
-            turned[i, 0], turned[i, 1] = cos * x + sin * y, cos * y - sin * x
-            middle_x += turned[i, 0] / count
-            middle_y += turned[i, 1] / count
-        _sort(turned, count)
-        sides = _wrap(turned, count, hull)
+            rotated[i, 0], rotated[i, 1] = cos * x + sin * y, cos * y - sin * x
+            middle_x += rotated[i, 0] / count
+            middle_y += rotated[i, 1] / count
+        _sort(rotated, count)
+        sides = _convex_hull(rotated, count, hull)
         area[frame] = _measure(hull, sides, along)
         if area[frame] > _FLAT * along[sides] ** 2:
             start = _crossing(hull, sides, along, middle_y)
@@ -73,7 +73,7 @@ def _sort(points: Floats, count: int) -> None:
 
 
 @subkernel
-def _wrap(points: Floats, count: int, hull: Floats) -> int:
+def _convex_hull(points: Floats, count: int, hull: Floats) -> int:
     """Andrew's monotone chain, anticlockwise and closed. Gives the number of sides."""
     size, least = 0, 2
     for visit in range(2 * count - 1):

@@ -141,7 +141,7 @@ def _windows(
     return windows
 
 
-class Cursor:
+class Alignment:
     """Where a run is in its pattern: an edit distance, kept for the few likeliest places.
 
     Every slip costs about 1. A step is a slip only if no place that costs as little as the best

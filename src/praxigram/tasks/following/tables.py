@@ -1,4 +1,4 @@
-"""A task model as arrays, made once and shared by all who follow it."""
+"""A task model as arrays that all its followers share, and one run's progress through it."""
 
 import weakref
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from praxigram.numerics.arrays import Bools, Floats
+from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.tasks.following.patterns import Codes, find_patterns
 from praxigram.tasks.model import TaskModel
 from praxigram.tasks.order import Order
@@ -18,7 +18,7 @@ _UNUSUAL_REPEAT = 0.15
 _FEWEST_RUNS = 5
 
 
-class Tables:
+class CompiledModel:
     """What following needs. Steps are numbered as in `names`, and one more number means none.
 
     Attributes
@@ -164,12 +164,70 @@ def _most_times(runs_by_count: Mapping[int, int]) -> float:
     return 2 * max(runs_by_count)
 
 
-_made: dict[int, Tables] = {}
+_made: dict[int, CompiledModel] = {}
 
 
-def tables_of(model: TaskModel) -> Tables:
+def compiled(model: TaskModel) -> CompiledModel:
     """The model's tables, kept for as long as the model lives. Models cannot be hashed."""
     if id(model) not in _made:
-        _made[id(model)] = Tables(model)
+        _made[id(model)] = CompiledModel(model)
         weakref.finalize(model, _made.pop, id(model), None)
     return _made[id(model)]
+
+
+class Progress:
+    """One run's standing against the rules of order.
+
+    Attributes
+    ----------
+    needed
+        The steps that it must have, given the method that it has taken.
+    open
+        Those that are neither done nor passed over.
+    overtakers
+        For each step, how many that belong after it are done.
+    waiting, hindrance
+        For each step, how many open steps must come first, and how strongly they usually do.
+    slips
+        How many steps have passed over an open one.
+    """
+
+    def __init__(self, tables: CompiledModel) -> None:
+        self._tables = tables
+        self.done = np.zeros(len(tables.names), np.bool_)
+        self.needed = tables.needed.copy()
+        self.open = tables.needed.copy()
+        self.overtakers = np.zeros(len(tables.names), np.int64)
+        self.waiting = tables.first_open.copy()
+        self.hindrance = tables.first_hindrance.copy()
+        self.just_skipped = np.zeros_like(self.done)
+        self.slips = 0
+
+    def take(self, step: int) -> Ints:
+        """Do a step for the first time. Gives the open steps that it passes over."""
+        earlier = self._tables.precedes[:, step]
+        self.done[step] = True
+        self.needed &= ~self._tables.excuses[step]
+        self.just_skipped = self.open & self.needed & earlier
+        self.overtakers += self._tables.overtaken[:, step]
+        self.slips += bool(self.just_skipped.any())
+        self._reopen()
+        return np.flatnonzero(self.just_skipped)
+
+    def pass_over(self, steps: list[int]) -> None:
+        """Stop waiting for these steps."""
+        self.needed[steps] = False
+        self._reopen()
+
+    def withdraw(self, step: int) -> None:
+        """Take this step to have come early, so that those it overtook are on time again."""
+        self.overtakers -= self._tables.overtaken[:, step]
+        self._reopen()
+
+    def _reopen(self) -> None:
+        now: Bools = self.needed & ~self.done & (self.overtakers == 0)
+        for step in np.flatnonzero(now != self.open):
+            sign = 1 if now[step] else -1
+            self.waiting += sign * self._tables.precedes[step]
+            self.hindrance += sign * self._tables.hindrance[step]
+        self.open = now

@@ -8,9 +8,18 @@ from dataclasses import dataclass
 from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH
 from praxigram.tasks.following import Follower
-from praxigram.tasks.guidance.advice import advise, patience
-from praxigram.tasks.guidance.estimates import HabitEstimate, SkillEstimate, slowness
-from praxigram.tasks.guidance.view import Advice, Level, Mistake, Moment, View
+from praxigram.tasks.guidance.advice import (
+    Advice,
+    HabitEstimate,
+    Level,
+    Mistake,
+    Moment,
+    SkillEstimate,
+    View,
+    advise,
+    time_z_score,
+    timeout,
+)
 from praxigram.tasks.model import Habit, TaskModel
 from praxigram.tasks.steps import Step
 from praxigram.wording import quoted
@@ -123,16 +132,14 @@ class Session:
         if self._since is None:
             return None
         if (current := self._current) is not None:
-            return self._since + patience(self._step(current).seconds)
+            return self._since + timeout(self._step(current).seconds)
         if self._finished or not self._expected:
             return None
         # Without starts, a pause cannot be told from the step that follows it.
         steps = [self._step(name) for name, _ in self._expected]
         if self._hears_starts:
-            return self._since + max(patience(step.wait or step.seconds) for step in steps)
-        return self._since + max(
-            patience(step.wait or step.seconds, step.seconds) for step in steps
-        )
+            return self._since + max(timeout(step.wait or step.seconds) for step in steps)
+        return self._since + max(timeout(step.wait or step.seconds, step.seconds) for step in steps)
 
     def view(self, now: float | None = None) -> View:
         """What to show at this time. Looking changes nothing."""
@@ -204,16 +211,18 @@ class Session:
             self._mistakes.append(Mistake(self._count, step, check.kind or "", check.reason or ""))
         pause = None if self._current is not None else _between(self._last_end, start)
         self._recent.append(step)
-        self._under_way[step] = _Begun(start, slowness(pause, self._step(step).wait), check.mistake)
+        self._under_way[step] = _Begun(
+            start, time_z_score(pause, self._step(step).wait), check.mistake
+        )
         if len(self._under_way) > _MOST_UNDER_WAY:
             del self._under_way[next(name for name in self._under_way if name != step)]
         self._since, self._stopped = start, False
 
     def _end(self, name: str, end: float | None) -> None:
         begun, step = self._under_way.pop(name), self._step(name)
-        slow_step = slowness(_between(begun.start, end), step.seconds)
+        slow_step = time_z_score(_between(begun.start, end), step.seconds)
         if begun.start is None:
-            slow = slowness(_between(self._last_end, end), step.wait, step.seconds)
+            slow = time_z_score(_between(self._last_end, end), step.wait, step.seconds)
         else:
             known = [part for part in (begun.slow_pause, slow_step) if part is not None]
             slow = sum(known) / len(known) if known else None

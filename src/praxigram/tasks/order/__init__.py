@@ -1,7 +1,6 @@
 """Which step must come before which. See docs/methods/task-order.md."""
 
 from praxigram.tasks.order.learn import learn_order
-from praxigram.tasks.order.saved import Edge, Noise, Order
-from praxigram.tasks.order.table import END, START, edge_table
+from praxigram.tasks.order.model import END, START, Edge, Noise, Order, edge_table
 
 __all__ = ["END", "START", "Edge", "Noise", "Order", "edge_table", "learn_order"]

@@ -1,17 +1,54 @@
-"""Learn which step must come before which."""
+"""Learn a partial order by hill-climbing on the likelihood of the runs.
 
-from collections.abc import Iterable
+A run takes its next step evenly from those whose prerequisites are done. Now and then it slips,
+and takes one of the others. A careful run hardly ever does; a careless run, at a rate to be found.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
-from praxigram.tasks.order.corrections import Corrections
-from praxigram.tasks.order.evidence import weigh_pairs
-from praxigram.tasks.order.graphs import Pair, closure, direct
-from praxigram.tasks.order.likelihood import Likelihood
-from praxigram.tasks.order.sample import Sample, draw_sample
-from praxigram.tasks.order.saved import MOST_RUNS, Edge, Memory, Noise, Order
-from praxigram.tasks.order.search import best_order
+from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.numerics.kernels import kernel
+from praxigram.tasks.order.evidence import Evidence, Sample, draw_sample, weigh_pairs
+from praxigram.tasks.order.model import (
+    MOST_RUNS,
+    Corrections,
+    Edge,
+    Memory,
+    Noise,
+    Order,
+    Pair,
+    transitive_closure,
+    transitive_reduction,
+    without_cycles,
+)
 from praxigram.tasks.sequences import TaskRuns
+
+_CAREFUL_SLIP = 0.0005
+# Weak priors, each a mean and the number of observations that it is worth.
+_SLIP, _SLIP_WEIGHT = 0.1, 50.0
+_CARELESS_IF_SKIPPING, _CARELESS_WEIGHT = 0.7, 8.0
+# Past this, "an order that is mostly ignored" would explain runs that have none.
+_MOST_SLIP = 0.3
+_EM_ITERATIONS = 100
+
+# Work tends to converge: each step feeds one later step. This is the log-prior lost for each
+# successor more or fewer.
+_FORK_COST = 2.0
+
+_MOST_CLIMBING_STEPS = 120
+# In comparisons of two steps: for scoring one graph, and for one climb. They are counted, not
+# timed, so that the result is the same on any machine.
+_SCORE_WORK = 400_000
+_CLIMB_WORK = 400_000_000
+_OVERHEAD_WORK = 60_000
+_LEAST_GAIN = 1e-6
+
+_Move = Callable[[Bools], Bools]
 
 
 def learn_order(
@@ -40,8 +77,8 @@ def learn_order(
     evidence = weigh_pairs(sample)
     closed = best_order(sample, evidence, random)
     # Reduced by themselves, so that a doubtful step between two others does not unlink them.
-    enforced = direct(closure(closed & evidence.firm & enforce))
-    drawn = np.argwhere(direct(closed) | enforced).tolist()
+    enforced = transitive_reduction(transitive_closure(closed & evidence.firm & enforce))
+    drawn = np.argwhere(transitive_reduction(closed) | enforced).tolist()
     learned = {(sample.steps[a], sample.steps[b]): bool(enforced[a, b]) for a, b in drawn}
     corrections = Corrections.of(earlier)
     edges = corrections.applied(learned)
@@ -78,3 +115,198 @@ def _memory(runs: int, sample: Sample, edges: dict[Pair, bool], corrections: Cor
         pinned=tuple(map(written, corrections.pinned)),
         deleted=tuple(map(written, corrections.deleted)),
     )
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A careless run's slip rate, and the careless share of complete and of skipping runs."""
+
+    slip: float
+    careless: Floats
+
+
+class Likelihood:
+    """Scores transitively closed graphs against one sample."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._codes = np.concatenate(sample.orders)
+        self._bounds = np.cumsum([0, *map(len, sample.orders)])
+        self._counts = sample.counts
+        self._logs = np.log(np.arange(len(sample.steps) + 1).clip(1))
+        usual = 2 * sample.support() >= sample.counts.sum()
+        skipping = np.add.reduceat(usual[self._codes], self._bounds[:-1]) < usual.sum()
+        self._skipping = skipping.astype(np.int64)
+        # Where many runs skip steps, the complete ones are less to be trusted too.
+        if_complete = np.clip(0.8 * np.average(skipping, weights=sample.counts), 0.02, 0.5)
+        self.prior = Rates(_SLIP, np.array([if_complete, _CARELESS_IF_SKIPPING]))
+
+    def score(self, closed: Bools, rates: Rates) -> float:
+        """The log-likelihood of the runs, plus the log-prior of the rates."""
+        choices, held, slips = self.tally(closed)
+        runs = np.logaddexp(*self._by_kind(held, slips, rates)) - choices
+        prior = _SLIP_WEIGHT * _log_beta(rates.slip, _SLIP)
+        prior += _CARELESS_WEIGHT * _log_beta(rates.careless, self.prior.careless)
+        return float((runs * self._counts).sum()) + prior
+
+    def fit(self, closed: Bools) -> tuple[Rates, Noise]:
+        """The rates that suit a graph best, by expectation-maximisation, and their summary."""
+        _, held, slips = self.tally(closed)
+        rates, runs = self.prior, np.bincount(self._skipping, self._counts, 2)
+        for _ in range(_EM_ITERATIONS):
+            careful, careless = self._by_kind(held, slips, rates)
+            weights = self._counts * expit(careless - careful)
+            slipped, chances = (weights * slips).sum(), (weights * (held + slips)).sum()
+            slip = (slipped + _SLIP_WEIGHT * _SLIP) / (chances + _SLIP_WEIGHT)
+            found = np.bincount(self._skipping, weights, 2) + _CARELESS_WEIGHT * self.prior.careless
+            rates = Rates(min(float(slip), _MOST_SLIP), found / (runs + _CARELESS_WEIGHT))
+        share = float(weights.sum() / runs.sum())
+        return rates, Noise(careless=round(share, 3), slip=round(rates.slip, 3))
+
+    def tally(self, closed: Bools) -> Floats:
+        """(3, orders): the summed log of the number of choices; chances to slip let pass; slips."""
+        tallies = np.zeros((3, len(self._counts)))
+        work = np.zeros((3, len(closed)), np.int64)
+        _tally(self._codes, self._bounds, closed.T.copy(), self._logs, work, tallies)
+        return tallies
+
+    def _by_kind(self, held: Floats, slips: Floats, rates: Rates) -> tuple[Floats, Floats]:
+        careful = held * np.log1p(-_CAREFUL_SLIP) + slips * np.log(_CAREFUL_SLIP)
+        careless = held * np.log1p(-rates.slip) + slips * np.log(rates.slip)
+        share = rates.careless[self._skipping]
+        return careful + np.log1p(-share), careless + np.log(share)
+
+
+def _log_beta(rate: Floats | float, mean: Floats | float) -> float:
+    return float(np.sum(mean * np.log(rate) + (1 - mean) * np.log1p(-rate)))
+
+
+@kernel
+def _tally(codes: Ints, bounds: Ints, needs: Bools, logs: Floats, work: Ints, out: Floats) -> None:
+    """Replay each run. Only its own steps count, so a skipped step blocks nothing.
+
+    `clear[j]` is the turn from which the run's j-th step blocks no other, and `opened[i]` the
+    number of steps that become available at turn i. A step taken too early never does.
+    """
+    clear, opened, slipped = work[0], work[1], work[2]
+    for run in range(len(bounds) - 1):
+        first, length = bounds[run], bounds[run + 1] - bounds[run]
+        for turn in range(length):
+            clear[turn], opened[turn] = turn + 1, 0
+        for turn in range(length):
+            step, ready, overtaken, last = codes[first + turn], 0, 0, 0
+            for other in range(length):
+                if needs[step, codes[first + other]]:
+                    if clear[other] > ready:
+                        ready = clear[other]
+                    if other > turn:
+                        overtaken, last = overtaken + 1, other
+            slipped[turn] = ready > turn
+            if ready <= turn:
+                opened[ready] += 1
+            elif overtaken == 1:
+                # One step put off is one slip, however many later steps needed it.
+                clear[last] = turn + 1
+        available = 0
+        for turn in range(length):
+            available += opened[turn]
+            blocked = length - turn - available
+            if slipped[turn]:
+                out[0, run] += logs[blocked]
+                out[2, run] += 1
+            else:
+                out[0, run] += logs[available]
+                out[1, run] += blocked > 0
+                available -= 1
+
+
+def best_order(sample: Sample, evidence: Evidence, random: np.random.Generator) -> Bools:
+    """The transitively closed graph of the order.
+
+    Hill-climbing starts from the likely pairs and from the pairs that no run breaks. With many
+    steps, the likely pairs are the answer.
+    """
+    likely = _supported(evidence.likely, evidence.possible)
+    if len(likely) > _MOST_CLIMBING_STEPS or not evidence.possible.any():
+        return likely
+    work = float(np.mean([len(order) ** 2 for order in sample.orders]))
+    sample = sample.thinned(int(_SCORE_WORK / work), random)
+    tries = int(_CLIMB_WORK / (work * len(sample.orders) + _OVERHEAD_WORK + len(likely) ** 3 / 4))
+    unbroken = _supported(evidence.possible & (evidence.kept.T == 0), evidence.possible)
+    starts = [likely] if np.array_equal(likely, unbroken) else [likely, unbroken]
+    likelihood = Likelihood(sample)
+    peaks = [_hill_climb(start, likelihood, evidence.possible, tries) for start in starts]
+    return max(peaks, key=lambda peak: peak[0])[1]
+
+
+def _supported(pairs: Bools, possible: Bools) -> Bools:
+    closed = transitive_closure(without_cycles(pairs))
+    return transitive_closure(transitive_reduction(closed) & possible)
+
+
+def _hill_climb(
+    closed: Bools, likelihood: Likelihood, possible: Bools, tries: int
+) -> tuple[float, Bools]:
+    """Improve the graph and the noise in turn, until neither moves or `tries` graphs are scored."""
+
+    def score(graph: Bools, rates: Rates) -> float:
+        edges = transitive_reduction(graph)
+        if graph.diagonal().any() or (edges & ~possible).any():
+            return -np.inf
+        return likelihood.score(graph, rates) - _FORK_COST * int(np.abs(edges.sum(1) - 1).sum())
+
+    rates, fitted = likelihood.prior, False
+    best = score(closed, rates)
+    while tries > 0:
+        moves = list(_moves(closed, possible))[:tries]
+        tries -= len(moves) + 1
+        gains = np.array([score(move(closed), rates) for move in moves]) - best
+        helpful = np.argsort(-gains.round(6), kind="stable")[: np.sum(gains > _LEAST_GAIN)]
+        # The best move goes first. The others are kept if they still help after it.
+        for index in helpful:
+            changed = moves[index](closed)
+            if (value := score(changed, rates)) > best + _LEAST_GAIN:
+                closed, best = changed, value
+        if len(helpful):
+            fitted = False
+        elif fitted:
+            break
+        else:
+            rates, fitted = likelihood.fit(closed)[0], True
+            best = score(closed, rates)
+    return best, closed
+
+
+def _moves(closed: Bools, possible: Bools) -> Iterator[_Move]:
+    for before, after in np.argwhere(transitive_reduction(closed)).tolist():
+        for move in (_free, _cut, _postpone):
+            yield partial(move, before, after)
+    for before, after in np.argwhere(possible & ~closed & ~closed.T).tolist():
+        yield partial(_add, before, after)
+
+
+def _free(before: int, after: int, closed: Bools) -> Bools:
+    """Let two neighbours come in either order, and keep all else."""
+    graph = closed.copy()
+    graph[before, after] = False
+    return transitive_closure(graph)
+
+
+def _cut(before: int, after: int, closed: Bools) -> Bools:
+    """Delete an edge, and all that it implied."""
+    graph = transitive_reduction(closed)
+    graph[before, after] = False
+    return transitive_closure(graph)
+
+
+def _postpone(before: int, after: int, closed: Bools) -> Bools:
+    """Let a step feed the successors of the step that it fed."""
+    graph = transitive_reduction(closed)
+    graph[before] |= graph[after]
+    graph[before, after] = False
+    return transitive_closure(graph)
+
+
+def _add(before: int, after: int, closed: Bools) -> Bools:
+    graph = closed.copy()
+    graph[before, after] = True
+    return transitive_closure(graph)

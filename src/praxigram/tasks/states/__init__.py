@@ -1,9 +1,7 @@
 """The hidden Markov model of a task: its states, and the ways through them."""
 
-from praxigram.tasks.states.inference import Tracker, align, log_likelihood
 from praxigram.tasks.states.learning import learn_states
-from praxigram.tasks.states.markov import Markov
-from praxigram.tasks.states.model import State, States
+from praxigram.tasks.states.model import Markov, State, States, Tracker, align, log_likelihood
 from praxigram.tasks.states.tables import state_table, transition_table, variant_table
 
 __all__ = [

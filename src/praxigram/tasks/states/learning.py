@@ -1,24 +1,270 @@
-"""Build the states from the prototypes, and align every other run into them."""
+"""Build the states from the prototypes, and align every other run into them.
+
+A beam search finds each run's cheapest path through the growing graph: forward, back, or by a new
+state.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Floats, Ints
+from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.numerics.kernels import kernel, subkernel
 from praxigram.tasks.sequences import MOST_STEP_NAMES, TaskRuns
-from praxigram.tasks.states.graph import Graph
-from praxigram.tasks.states.model import MOST_SUCCESSORS, State, States
-from praxigram.tasks.states.search import END, START
+from praxigram.tasks.states.model import MOST_REPEATS, MOST_SUCCESSORS, State, States
 from praxigram.tasks.steps import joined_timings, timings_by_code
 from praxigram.wording import quoted
+
+START, END = 0, 1
+NEW = -1
+"""In a path, a step that needs a state of its own."""
+BEAM = 32
+"""How many places are kept in mind at each step."""
+
+# The paper's order of preference. A new state beats a jump ahead and back again.
+_FORWARD, _BACK, _NEW = 1.0, 1.5, 2.0
+_SEEN = 0.8
+_FAR, _HALF_FAR = 0.2, 5
+# A prototype goes back only where the model has no room for another state.
+_PROTOTYPE_BACK = 1e3
+
+MOST_PER_STEP = 24
+"""The most states that one step may have."""
 
 # Big-endian, so that bytes sort as the steps do on every machine.
 _KEY = np.dtype(">u2")
 _METHOD_SHARE = 0.03
+
+
+class Arrays(NamedTuple):
+    """A graph whose nodes are START, END and then the states in the order of their making.
+
+    Attributes
+    ----------
+    rank, visits
+        (nodes,): the place in the task's order, and how often runs came there.
+    moves
+        (nodes, nodes): how often each move was made.
+    nodes
+        (steps, most states of a step): each step's nodes in the task's order, padded with START.
+    room
+        (steps,): whether the step may have another state.
+    """
+
+    rank: Ints
+    visits: Floats
+    moves: Floats
+    nodes: Ints
+    room: Bools
+
+
+@kernel
+def align_runs(
+    graph: Arrays,
+    codes: Ints,
+    bounds: Ints,
+    weights: Ints,
+    first: int,
+    prototypes: int,
+    paths: Ints,
+    trail: Ints,
+    costs: Floats,
+) -> int:
+    """Align and count runs from `first` on, and stop at one that needs a new state.
+
+    Returns that run's number, or else the number of runs. Nodes go to `paths`, beside `codes`.
+    A whole run is passed over if its path is there already. `trail` is room for (longest run + 1,
+    BEAM, 3) numbers, and `costs` for (2, BEAM).
+    """
+    for run in range(first, len(weights)):
+        path = paths[bounds[run] : bounds[run + 1]]
+        steps = codes[bounds[run] : bounds[run + 1]]
+        if path[0] == START and _search(graph, steps, run < prototypes, path, trail, costs):
+            return run
+        here = START
+        for time in range(len(path) + 1):
+            there = path[time] if time < len(path) else END
+            graph.visits[here] += weights[run]
+            graph.moves[here, there] += weights[run]
+            here = there
+    return len(weights)
+
+
+@subkernel
+def _search(
+    graph: Arrays, steps: Ints, prototype: bool, path: Ints, trail: Ints, costs: Floats
+) -> bool:
+    """Fill `path` by dynamic programming, and say whether it has a new state.
+
+    A slot of `trail` holds the last old node reached, the slot before it, and the node or NEW.
+    """
+    trail[0, 0, 0], costs[0, 0], width = START, 0.0, 1
+    for time in range(len(steps)):
+        before, after = costs[time % 2], costs[1 - time % 2]
+        width = _extend(
+            graph, steps[time], prototype, trail[time], before[:width], trail[time + 1], after
+        )
+    last = costs[len(steps) % 2, :width]
+    slot, _ = _cheapest(graph, trail[len(steps)], last, END, prototype)
+    grows = False
+    for time in range(len(steps), 0, -1):
+        path[time - 1], slot = trail[time, slot, 2], trail[time, slot, 1]
+        grows = grows or path[time - 1] == NEW
+    return grows
+
+
+@subkernel
+def _extend(
+    graph: Arrays, step: int, prototype: bool, slots: Ints, costs: Floats, out: Ints, totals: Floats
+) -> int:
+    """Fill `out` and `totals` with the places after one more step, and give their number."""
+    width = 0
+    for node in graph.nodes[step]:
+        if node == START:
+            break
+        slot, totals[width] = _cheapest(graph, slots, costs, node, prototype)
+        out[width, 0], out[width, 1], out[width, 2] = node, slot, node
+        width += 1
+    if not graph.room[step]:
+        return width
+    earliest = graph.rank[graph.nodes[step, 0] if width else END]
+    for slot in range(len(costs)):
+        here, total = slots[slot, 0], costs[slot] + _NEW
+        if not prototype and earliest <= graph.rank[here]:
+            continue
+        rival = _rival(out, totals, width, here)
+        if rival == width or total < totals[rival]:
+            out[rival, 0], out[rival, 1], out[rival, 2], totals[rival] = here, slot, NEW, total
+            width = max(width, rival + 1)
+    return width
+
+
+@subkernel
+def _rival(slots: Ints, totals: Floats, width: int, node: int) -> int:
+    """The slot that is at `node` already, or else a free one, or else the dearest."""
+    dearest = 0
+    for slot in range(width):
+        if slots[slot, 0] == node:
+            return slot
+        if totals[slot] > totals[dearest]:
+            dearest = slot
+    return width if width < BEAM else dearest
+
+
+@subkernel
+def _cheapest(
+    graph: Arrays, slots: Ints, costs: Floats, node: int, prototype: bool
+) -> tuple[int, float]:
+    """The slot from which `node` is reached most cheaply, and the cost of all the way."""
+    best, least = 0, np.inf
+    for slot in range(len(costs)):
+        here = slots[slot, 0]
+        gap = graph.rank[node] - graph.rank[here]
+        cost = _FORWARD if gap > 0 else _BACK
+        if graph.moves[here, node]:
+            cost *= _SEEN * (1 - graph.moves[here, node] / graph.visits[here])
+        else:
+            cost += _FAR * abs(gap) / (abs(gap) + _HALF_FAR)
+        if prototype and gap <= 0:
+            cost += _PROTOTYPE_BACK
+        if costs[slot] + cost < least:
+            best, least = slot, costs[slot] + cost
+    return best, least
+
+
+class Graph:
+    """States and counts, over steps that are numbered as in `names`.
+
+    Attributes
+    ----------
+    order
+        The nodes of the states, in the task's order. Those of `earlier` are numbered from 2.
+    step_of
+        The step of each node.
+    """
+
+    def __init__(self, names: Sequence[str], earlier: States | None) -> None:
+        old = earlier.states if earlier else ()
+        codes = {name: code for code, name in enumerate(names)}
+        self.step_of = [-1, -1, *(codes[state.step] for state in old)]
+        self.order = list(range(2, len(self.step_of)))
+        self._counts = np.bincount(np.array(self.step_of[2:], np.int64), minlength=len(names))
+        self._repeats = len(old) - int(np.count_nonzero(self._counts))
+        size = 2 + len(names) + MOST_REPEATS
+        self.arrays = Arrays(
+            rank=np.zeros(size, np.int64),
+            visits=np.zeros(size),
+            moves=np.zeros((size, size)),
+            nodes=np.zeros((len(names), MOST_PER_STEP), np.int64),
+            room=np.ones(len(names), np.bool_),
+        )
+        moves, visits = self.arrays.moves, self.arrays.visits
+        for node, state in enumerate(old, 2):
+            moves[START, node], moves[node, END] = state.starts, state.ends
+            moves[node, [to + 2 for to in state.next]] = list(state.next.values())
+            visits[node] = state.visits
+        visits[START] = moves[START].sum()
+        self._index()
+
+    def absorb(self, codes: Ints, bounds: Ints, weights: Ints, prototypes: int) -> Ints:
+        """Align runs in turn, the first `prototypes` as such, and give the node of each step."""
+        paths = np.zeros_like(codes)
+        trail = np.zeros((np.diff(bounds).max() + 1, BEAM, 3), np.int64)
+        costs = np.zeros((2, BEAM))
+        run = 0
+        while True:
+            run = align_runs(
+                self.arrays, codes, bounds, weights, run, prototypes, paths, trail, costs
+            )
+            if run == len(weights):
+                return paths
+            span = slice(bounds[run], bounds[run + 1])
+            self._grow(codes[span], paths[span], prototype=run < prototypes)
+
+    def _grow(self, steps: Ints, path: Ints, *, prototype: bool) -> None:
+        """Make the states that `path` asks for. If any is refused, have it searched again."""
+        made: set[int] = set()
+        here = START
+        for time, step in enumerate(steps.tolist()):
+            if path[time] == NEW:
+                if not self._has_room(step) or (step in made and not prototype):
+                    continue
+                made.add(step)
+                path[time] = self._add(step, after=here)
+            here = int(path[time])
+        if NEW in path:
+            path[:] = START
+        self._index()
+
+    def _has_room(self, step: int) -> bool:
+        count = self._counts[step]
+        return bool(count == 0 or (count < MOST_PER_STEP and self._repeats < MOST_REPEATS))
+
+    def _add(self, step: int, *, after: int) -> int:
+        node = len(self.step_of)
+        self.order.insert(0 if after == START else self.order.index(after) + 1, node)
+        self.step_of.append(step)
+        self._repeats += bool(self._counts[step])
+        self._counts[step] += 1
+        return node
+
+    def _index(self) -> None:
+        rank, _, _, nodes, room = self.arrays
+        order = np.array(self.order, np.int64)
+        rank[order], rank[END] = np.arange(1, len(order) + 1), len(order) + 1
+        steps = np.array(self.step_of)[order]
+        by_step = np.argsort(steps, kind="stable")
+        steps, order = steps[by_step], order[by_step]
+        places = np.arange(len(steps)) - np.searchsorted(steps, steps)
+        # Only a model that was edited by hand has more.
+        fits = places < MOST_PER_STEP
+        nodes[steps[fits], places[fits]] = order[fits]
+        room[:] = self._counts < (MOST_PER_STEP if self._repeats < MOST_REPEATS else 1)
 
 
 def learn_states(

@@ -40,7 +40,7 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         * bool(result.model.alignment),
     )
     note = sentences(
-        f"Rank correlations. The intervals come from leaving out each of the {result.batches} in "
+        f"Rank correlations. The intervals come from leaving out each of the {result.clusters} in "
         "turn, and are widened so that all hold together with 95% confidence.",
         "They take the specimens to be independent, so they are too narrow for relatives or for "
         "one individual measured again." * bool(result.traits and not result.traits.individual),

@@ -26,7 +26,7 @@ def sections(result: ShapeResult) -> Iterator[Section]:
     )
     note = sentences(
         f"In the first row, speed away has a 95% interval of {figure(interval[0])} to "
-        f"{figure(interval[1])}, from leaving out each of the {result.batches} in turn."
+        f"{figure(interval[1])}, from leaving out each of the {result.clusters} in turn."
         if interval
         else "The tracks hold too few independent moments for an interval.",
         "Tracks do not show who leads: a driver that follows the group gives the same figures as "

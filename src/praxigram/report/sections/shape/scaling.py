@@ -23,7 +23,7 @@ from praxigram.report.blocks import (
 from praxigram.report.charts.spectra import entropy_curve, entropy_surface, spectrum
 from praxigram.report.formatting import cap_note, shortened, text_column
 from praxigram.shapes import ShapeResult
-from praxigram.shapes.decomposition import stand_ins
+from praxigram.shapes.decomposition import pseudo_observations
 from praxigram.wording import percent
 
 _MOST_BARS = 10
@@ -105,7 +105,10 @@ def _curves(result: ShapeResult) -> Iterator[Block]:
     if len(model.modes) > _MOST_MODES_FOR_CURVES:
         yield Note(f"Entropy curves are drawn for up to {_MOST_MODES_FOR_CURVES} modes.")
         return
-    data = (*stand_ins(model.changes, model.width), [extra.scale for extra in model.extras])
+    data = (
+        *pseudo_observations(model.changes, model.width),
+        [extra.scale for extra in model.extras],
+    )
     names = [shortened(name, 28) for name in model.names[:_MOST_CURVES]]
     curves = [entropy_grid(*data, column, _CURVE) for column in range(len(names))]
     highest = float(np.max(curves))

@@ -23,7 +23,7 @@ from praxigram.report.charts.score_plot import MOST_GROUPS, score_plot
 from praxigram.report.formatting import cap_note, sentences, shortened, text_column
 from praxigram.shapes import ShapeResult
 from praxigram.shapes.differences import MOST_GROUPINGS, PERMUTATIONS, individual_numbers
-from praxigram.shapes.traits import Traits
+from praxigram.shapes.examples import Traits
 from praxigram.wording import named, percent
 
 _MOST_DOTS = 1500

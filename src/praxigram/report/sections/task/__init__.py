@@ -7,7 +7,7 @@ from praxigram.report.blocks import Block, Note, Paragraph, Picker, Place, Secti
 from praxigram.report.formatting import cap_note, sentences, shortened
 from praxigram.report.sections.task import inputs, lists, order, states
 from praxigram.report.sections.task.view import TaskView
-from praxigram.tasks.result import TaskResult
+from praxigram.tasks.model import TaskResult
 from praxigram.tasks.sequences import UNNAMED_TASK
 from praxigram.wording import counted, named
 

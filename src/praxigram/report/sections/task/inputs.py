@@ -9,7 +9,7 @@ from praxigram.report.blocks import Block, Column, Heading, Paragraph, Table
 from praxigram.report.formatting import MISSING, cap_note, number_column, sentences, text_column
 from praxigram.report.sections.task.states import short_time
 from praxigram.report.sections.task.view import TaskView
-from praxigram.tasks.play import moves_of
+from praxigram.tasks.events import transition_counts
 from praxigram.wording import percent
 
 _MOST_ROWS = 15
@@ -18,7 +18,7 @@ _MOST_ROWS = 15
 def free_play(task: TaskView) -> Iterator[Block]:
     """Each input, with the other one that most often comes next."""
     states = task.model.states.states
-    moves = moves_of([task.model.states])
+    moves = transition_counts([task.model.states])
     same = col("step") == col("next")
     visits = pl.DataFrame([(s.step, s.visits) for s in states], ["step", "visits"], orient="row")
     inputs = (

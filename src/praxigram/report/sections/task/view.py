@@ -5,8 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from praxigram.tasks.model import TaskModel
-from praxigram.tasks.result import TaskResult
+from praxigram.tasks.model import TaskModel, TaskResult
 
 _LONGEST_WORD = 16
 _SURE = 0.8

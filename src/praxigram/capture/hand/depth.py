@@ -1,10 +1,10 @@
-"""What the depth image says: what stands clear of the machine, and by how much."""
+"""What depth shows: the limbs above the surface, the fingertip, and the gap under it."""
 
 import cv2
 import numpy as np
 
 from praxigram.capture.frames import Camera, Depth
-from praxigram.capture.hand.regions import Mask, Plane, entry, grown, regions, shrunk
+from praxigram.capture.hand.segmentation import Mask, Plane, dilate, entry, erode, pixels, regions
 from praxigram.numerics.arrays import Floats
 
 # All in metres.
@@ -15,8 +15,15 @@ _ABOVE_BUTTONS = 0.016
 _PROUD = 0.005
 _NEAREST = 0.1
 
+# In metres: an adult's index finger near its end, and how far from the eye it usually works.
+_RADIUS = 0.008
+_THICKNESS = 0.012
+_USUAL_DISTANCE = 0.5
+# Pixels from the centre of a mask's last pixel to the outline.
+_RIM = 0.5
 
-class Relief:
+
+class HeightMap:
     """The height of each pixel above the plane that best fits the machine.
 
     Parameters
@@ -54,7 +61,7 @@ class Relief:
 
     def limbs(self) -> list[Mask]:
         """Give the regions that stand clear of the surface and reach in from the image's edge."""
-        found = regions(grown(shrunk(self._clearance > _CLEAR, 1), 1), smallest=0.002)
+        found = regions(dilate(erode(self._clearance > _CLEAR, 1), 1), smallest=0.002)
         return [region for region in found if entry(region) is not None]
 
     def could_be_fingers(self) -> Mask:
@@ -64,7 +71,7 @@ class Relief:
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
         ridges = cv2.morphologyEx(millimetres, cv2.MORPH_TOPHAT, disc) > 1000 * _PROUD
         raised = ridges | (self._clearance > _ABOVE_BUTTONS)
-        return grown(raised | shrunk(~self.known, 2), 1)
+        return dilate(raised | erode(~self.known, 2), 1)
 
     def _floor(self) -> Plane:
         # An opening follows slopes, curves and steps, and removes only what is narrower than it.
@@ -93,3 +100,48 @@ def _filled(height: Plane, known: Mask) -> Plane:
     """Fill small holes with the mean of what is known around them."""
     weight = cv2.blur(known.astype(np.float32), (7, 7))
     return np.where(known, height, cv2.blur(height, (7, 7)) / np.maximum(weight, 1e-3))
+
+
+def locate_tip(
+    hand: Mask, origin: Plane, height_map: HeightMap | None, camera: Camera
+) -> tuple[Plane, float]:
+    """Give the pad of the finger farthest from `origin`, and the gap under it in metres or NaN."""
+    points = pixels(hand)
+    end = points[np.argmax(np.hypot(*(points - origin).T))]
+    radius = max(
+        _RADIUS * camera.fx / (height_map.distance(end) if height_map else _USUAL_DISTANCE), 1
+    )
+    away = np.hypot(*(points - end).T)
+    # A finger touches with its pad, a little under one radius short of the end of its outline.
+    pad = points[away <= 1.5 * radius].mean(axis=0)
+    heading = pad - points[away <= 5 * radius].mean(axis=0)
+    heading /= max(float(np.hypot(*heading)), 1e-6)
+    levels = _levels(height_map, hand, pad, heading, radius) if height_map else None
+    if height_map is None or levels is None:
+        return pad + _RIM * heading, float("nan")
+    nail, surface, face = levels
+    # The map is true only for the machine's face, and from aside a finger on a button is seen
+    # beside its place there. Its outline is half its thickness up.
+    tip = height_map.lowered(pad, _THICKNESS / 2 + float(np.clip(surface - face, 0, 0.03)), camera)
+    return tip + _RIM * heading, nail - surface - _THICKNESS
+
+
+def _levels(
+    height_map: HeightMap, hand: Mask, pad: Plane, heading: Plane, radius: float
+) -> tuple[float, float, float] | None:
+    """Give the heights of the nail, of the surface just around it, and of the wider face."""
+    left, top = np.maximum(pad - 6 * radius, 0).astype(int)
+    right, bottom = np.minimum(pad + 6 * radius + 1, hand.shape[::-1]).astype(int)
+    box = np.s_[top:bottom, left:right]
+    rows, columns = np.ogrid[box]
+    x, y = columns - pad[0], rows - pad[1]
+    away, ahead = np.hypot(x, y), x * heading[0] + y * heading[1]
+    height, known, inside = height_map.height[box], height_map.known[box], hand[box].copy()
+    outside = known & ~dilate(inside, 1)
+    nail = height[known & inside & (away <= max(0.7 * radius, 1.5))]
+    around = height[outside & (away <= 2 * radius + 1) & (ahead > -radius)]
+    if len(nail) < 2 or len(around) < 4:
+        return None
+    # The upper quartile is the top of a raised button, even where the finger hides most of it.
+    surface = np.quantile(around, 0.75)
+    return float(np.median(nail)), float(surface), float(np.median(height[outside]))

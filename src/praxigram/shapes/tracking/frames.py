@@ -1,6 +1,7 @@
-"""`group_frames`: a study's tracks as the frames of one group."""
+"""A study's tracks as the frames of one group, from which every model of tracks starts."""
 
 import math
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,18 +12,97 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.shapes.frames import Frames
-from praxigram.shapes.tracking import sampling
-from praxigram.shapes.tracking.course import VELOCITY_SECONDS, Course, follow, unusable
+from praxigram.shapes.tracking import trajectory
 from praxigram.shapes.tracking.outline import trace_outlines
-from praxigram.shapes.tracking.roles import Cast, cast_roles
-from praxigram.shapes.tracking.sampling import Placed, Samples
+from praxigram.shapes.tracking.trajectory import (
+    VELOCITY_SECONDS,
+    Placed,
+    Samples,
+    Trajectory,
+    follow,
+    unusable,
+)
 from praxigram.study import RUN_KEYS, Omission, Study
-from praxigram.wording import counted, percent, quoted
+from praxigram.wording import counted, listed, named, percent, quoted
 
 # Past this share, rows that put one individual in two places are recordings mixed together.
 _MOST_CLASHES = 0.25
 _REPEATED = "it repeats an individual and time, and was merged with the first such row"
+
+_NO_ROLE = ""
+
+
+@dataclass(frozen=True)
+class Frames:
+    """The n usable frames of a study's tracks, run after run in time order.
+
+    Lengths are in the tracks' own unit, and times in seconds, or in frames if the rate is unknown.
+
+    Attributes
+    ----------
+    runs
+        run, operator, task and trial (null if unknown) of each run.
+    run
+        (n,): each frame's row of `runs`.
+    stretch
+        (n,): numbers the unbroken stretches. It changes at each new run and after each gap, and
+        nothing may be differenced across it.
+    time
+        (n,).
+    centre, velocity
+        (n, 2): the members' mean position, and its backward difference over about 0.2 s.
+    facing
+        (n,): the angle in the field of the outline's x axis. That points from the driver to the
+        centre or, without a driver, the way that the group moves.
+    outline
+        (n, points, 2): the convex hull about the centre, at equal steps anticlockwise from where
+        that axis crosses it. Size is kept.
+    area
+        (n,): that of the hull.
+    driver
+        (n, 2): its position in the field, or None without one.
+    time_unit
+        "s" or "frame".
+    members, driver_role
+        The roles, where the tracks have them.
+    notes
+        Sentences on how the tracks were understood, for the findings.
+    remarks
+        Sentences on routine preparation, for the report's account of the method.
+    """
+
+    runs: pl.DataFrame
+    run: Ints
+    stretch: Ints
+    time: Floats
+    centre: Floats
+    velocity: Floats
+    facing: Floats
+    outline: Floats
+    area: Floats
+    driver: Floats | None
+    time_unit: str = "s"
+    members: str | None = None
+    driver_role: str | None = None
+    omissions: tuple[Omission, ...] = ()
+    notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def time_noun(self) -> str:
+        """What speeds are per, for a sentence."""
+        return "second" if self.time_unit == "s" else "frame"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The rows of the members and of the driver, and their names as the tracks spell them."""
+
+    member_rows: Bools
+    driver_rows: Bools | None
+    members: str | None
+    driver: str | None
+    notes: tuple[str, ...]
 
 
 def group_frames(
@@ -56,10 +136,10 @@ def group_frames(
     tracks = study.table("tracks")
     if tracks.is_empty():
         raise InputError("The tracks table has no rows. Give one for each individual and time.")
-    cast = cast_roles(tracks, driver=driver, members=members)
+    roles = assign_roles(tracks, driver=driver, members=members)
     time, unit, notes = _times(tracks, fps)
     log = _Log(unit)
-    traced = dict(_trace_runs(study, cast, time, points, log))
+    traced = dict(_trace_runs(study, roles, time, points, log))
     if not traced:
         causes = "; ".join(log.runs)
         raise InputError(
@@ -81,10 +161,10 @@ def group_frames(
         area=_joined(list(areas)),
         driver=None if driver is None else _joined([course.driver for course in courses]),
         time_unit=unit,
-        members=cast.members,
-        driver_role=cast.driver,
+        members=roles.members,
+        driver_role=roles.driver,
         omissions=log.omissions(),
-        notes=(*cast.notes, *notes),
+        notes=(*roles.notes, *notes),
         remarks=tuple(log.remarks()),
     )
 
@@ -144,8 +224,8 @@ def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[s
 
 
 def _trace_runs(
-    study: Study, cast: Cast, time: Floats, points: int, log: _Log
-) -> Iterator[tuple[int, tuple[Course, Floats, Floats]]]:
+    study: Study, roles: Roles, time: Floats, points: int, log: _Log
+) -> Iterator[tuple[int, tuple[Trajectory, Floats, Floats]]]:
     """Each usable run's row of the study's runs, with its course, outlines and areas."""
     tracks, runs = study.table("tracks"), study.runs
     ids = tracks["id"].cast(pl.Enum(tracks["id"].unique().sort()))
@@ -158,12 +238,12 @@ def _trace_runs(
         names = runs.select(pl.concat_str(RUN_KEYS, separator=" / ", ignore_nulls=True)).to_series()
 
     def samples(rows: Ints, wanted: Bools, name: str) -> Samples:
-        return _without_repeats(sampling.in_order(rows[wanted[rows]], who, time, x, y), name, log)
+        return _without_repeats(trajectory.in_order(rows[wanted[rows]], who, time, x, y), name, log)
 
     for run, rows in _rows_by_run(study.run_rows("tracks")):
         name = names[run]
-        group = samples(rows, cast.member_rows, name)
-        drivers = None if cast.driver_rows is None else samples(rows, cast.driver_rows, name)
+        group = samples(rows, roles.member_rows, name)
+        drivers = None if roles.driver_rows is None else samples(rows, roles.driver_rows, name)
         if followed := _follow_run(group, drivers, name, log):
             course, placed = followed
             outline, area = np.empty((len(course.time), points, 2)), np.empty(len(course.time))
@@ -179,7 +259,7 @@ def _rows_by_run(run: Ints) -> Iterator[tuple[int, Ints]]:
 
 
 def _without_repeats(samples: Samples, run: str, log: _Log) -> Samples:
-    merged, times, clashes = sampling.merge_repeats(samples)
+    merged, times, clashes = trajectory.merge_repeats(samples)
     if clashes > max(1, _MOST_CLASHES * len(merged.time)):
         raise InputError(
             f"In run {quoted(run)} of the tracks, one id is in two places at once "
@@ -192,15 +272,15 @@ def _without_repeats(samples: Samples, run: str, log: _Log) -> Samples:
 
 def _follow_run(
     group: Samples, drivers: Samples | None, run: str, log: _Log
-) -> tuple[Course, Placed] | None:
+) -> tuple[Trajectory, Placed] | None:
     if not len(group.time):
         log.runs["it has no members"].append(run)
         return None
     seconds = log.unit == "s"
-    step, limit = group.step(), sampling.BRIDGED_SECONDS * seconds
-    clock = sampling.common_clock(group, step)
-    members = sampling.place_on(clock, group, step, limit)
-    driver = None if drivers is None else sampling.place_on(clock, drivers, drivers.step(), limit)
+    step, limit = group.step(), trajectory.BRIDGED_SECONDS * seconds
+    clock = trajectory.common_clock(group, step)
+    members = trajectory.place_on(clock, group, step, limit)
+    driver = None if drivers is None else trajectory.place_on(clock, drivers, drivers.step(), limit)
     faults = unusable(members, driver)
     usable = ~np.any(list(faults.values()), axis=0)
     if not usable.any():
@@ -221,3 +301,84 @@ def _follow_run(
 
 def _joined(parts: list[Floats]) -> Floats:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def assign_roles(tracks: pl.DataFrame, *, driver: str | None, members: str | None) -> Roles:
+    """Find the driver by role or id, and the members by role: by default, the most numerous."""
+    role = pl.col("role").fill_null(_NO_ROLE) if "role" in tracks.columns else pl.lit(_NO_ROLE)
+    rows = tracks.select("id", role=role)
+    roles = sorted(rows["role"].unique())
+    driving, driver_name = pl.repeat(False, pl.len()), None
+    if driver is not None:
+        driving, driver_name = _find_driver(rows, roles, driver)
+    sizes = _sizes(rows.with_columns(tracks["run"]).filter(~driving))
+    if members is not None and not any(_alike(roles, members)):
+        raise InputError(
+            f"The tracks have no role {quoted(members)} to take as the members. {_choices(roles)}"
+        )
+    wanted = max(sizes, key=lambda name: sizes[name], default="") if members is None else members
+    spellings = _alike(roles, wanted)
+    if _plain(wanted) not in sizes:
+        raise InputError(
+            f"With {quoted(driver)} as the driver, no members are left. Name another role, or one "
+            f"individual's id, as the driver. {_choices(roles)}"
+        )
+    belonging = pl.col("role").is_in(spellings) & ~driving
+    notes = []
+    if others := [name for name in sizes if name != _plain(wanted)]:
+        notes.append(
+            f"The group is made of the individuals with {_role(spellings[0])}. Those with "
+            f"{listed((_role(_alike(roles, name)[0]) for name in others), last='or')} "
+            "are not used."
+        )
+        if driver is None and (few := min(filter(None, others), key=sizes.__getitem__, default="")):
+            notes[0] += (
+                f" To see how the group responds to {named(few)}, give that role as the driver "
+                f"option (--driver {shlex.quote(few)})."
+            )
+    return Roles(
+        rows.select(belonging).to_series().to_numpy(),
+        None if driver is None else rows.select(driving).to_series().to_numpy(),
+        spellings[0] or None,
+        driver_name,
+        tuple(notes),
+    )
+
+
+def _find_driver(rows: pl.DataFrame, roles: list[str], driver: str) -> tuple[pl.Expr, str]:
+    if any(spellings := _alike(roles, driver)):
+        return pl.col("role").is_in(spellings), spellings[0]
+    ids = sorted(rows["id"].unique())
+    if spellings := [driver] if driver in ids else _alike(ids, driver):
+        return pl.col("id").is_in(spellings), spellings[0]
+    raise InputError(
+        f"The tracks have no role or id {quoted(driver)} to take as the driver. {_choices(roles)} "
+        f"They have {counted(len(ids), 'id')}: {listed(map(quoted, ids))}."
+    )
+
+
+def _sizes(rows: pl.DataFrame) -> dict[str, int]:
+    """The individuals of each role, summed over runs, in alphabetical order."""
+    sizes: dict[str, int] = {}
+    individuals = rows.lazy().unique().group_by("role").len().collect(engine="streaming")
+    for role, size in individuals.iter_rows():
+        sizes[_plain(role)] = sizes.get(_plain(role), 0) + size
+    return dict(sorted(sizes.items()))
+
+
+def _plain(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _alike(names: list[str], wanted: str) -> list[str]:
+    return [name for name in names if _plain(name) == _plain(wanted)]
+
+
+def _role(name: str) -> str:
+    return f"the role {named(name)}" if name else "no role"
+
+
+def _choices(roles: list[str]) -> str:
+    if given := [quoted(role) for role in roles if role]:
+        return f"Their roles are {listed(given, most=12)}."
+    return "They give no roles: add a role column."
