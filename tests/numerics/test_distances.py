@@ -8,12 +8,12 @@ from praxigram.numerics.distances import nearest_rows, pairwise_distances
 
 @settings(deadline=None, derandomize=True)
 @given(n=st.integers(1, 20), m=st.integers(1, 40), d=st.integers(1, 9))
-def test_distances_equal_scipys_whether_or_not_the_lanes_are_filled(n, m, d):
+def test_distances_equal_scipys(n, m, d):
     rows, columns = np.split(np.random.default_rng([n, m, d]).normal(size=(n + m, d)), [n])
     np.testing.assert_allclose(pairwise_distances(rows, columns), cdist(rows, columns), rtol=1e-14)
 
 
-def test_a_distance_is_the_same_to_the_bit_in_a_lane_and_outside():
+def test_distances_are_symmetric_to_the_bit():
     points = np.random.default_rng(0).normal(size=(21, 7))
     distances = pairwise_distances(points, points)
     assert np.array_equal(distances, distances.T)

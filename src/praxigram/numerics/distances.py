@@ -6,7 +6,6 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.kernels import kernel
-from praxigram.numerics.lanes import LANES, load, root, spread, store
 
 _NARROW = 2.0**-10
 
@@ -56,34 +55,28 @@ def nearest_rows(distances: Floats, count: int) -> Ints:
     return rows.T
 
 
-def group_sums(values: Floats, labels: Ints, k: int) -> Floats:
-    """Sum `values` (n, m) per group under each row of `labels` (l, n), with shape (l, k, m)."""
+def cluster_sums(values: Floats, labels: Ints, k: int) -> Floats:
+    """Sum `values` (n, m) per cluster under each row of `labels` (l, n), with shape (l, k, m)."""
     sums = np.zeros((len(labels), k, values.shape[1]))
-    _add_by_group(np.ascontiguousarray(values), np.ascontiguousarray(labels), sums)
+    _add_by_cluster(np.ascontiguousarray(values), np.ascontiguousarray(labels), sums)
     return sums
 
 
 @kernel
 def fill_distances(rows: Floats, across: Floats, distances: Floats) -> None:
     """Do the work of `pairwise_distances` in place, given its columns transposed, (d, m)."""
-    d, m = across.shape
-    whole = m - m % (2 * LANES)
+    # With the axes outermost, each inner loop is long and plain, and compiles to SIMD.
     for i in range(len(rows)):
-        for j in range(0, whole, 2 * LANES):
-            left = right = spread(0.0)
-            for axis in range(d):
-                value = spread(rows[i, axis])
-                a = value - load(across, axis * m + j)
-                b = value - load(across, axis * m + j + LANES)
-                left, right = left + a * a, right + b * b
-            store(distances, i * m + j, root(left))
-            store(distances, i * m + j + LANES, root(right))
-        for j in range(whole, m):
-            square = 0.0
-            for axis in range(d):
-                gap = rows[i, axis] - across[axis, j]
-                square += gap * gap
-            distances[i, j] = math.sqrt(square)
+        row = distances[i]
+        for j in range(len(row)):
+            row[j] = 0.0
+        for axis in range(len(across)):
+            value, column = rows[i, axis], across[axis]
+            for j in range(len(row)):
+                gap = value - column[j]
+                row[j] += gap * gap
+        for j in range(len(row)):
+            row[j] = math.sqrt(row[j])
 
 
 @kernel
@@ -128,7 +121,7 @@ def _keep_nearest(distances: Floats, rows: Ints, kept: Floats) -> None:
 
 
 @kernel
-def _add_by_group(values: Floats, labels: Ints, sums: Floats) -> None:
+def _add_by_cluster(values: Floats, labels: Ints, sums: Floats) -> None:
     for i in range(len(values)):
         for row in range(len(labels)):
             group = labels[row, i]

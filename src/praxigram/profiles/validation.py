@@ -12,12 +12,12 @@ from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.parallel import parallel_map, worker_count
 from praxigram.numerics.partitions import checked_points
+from praxigram.numerics.seeds import check_seed
 from praxigram.profiles.algorithms.protocol import Space
 from praxigram.profiles.algorithms.registry import (
     ALGORITHMS,
     checked_algorithms,
     checked_ks,
-    checked_seed,
     partition,
 )
 from praxigram.profiles.measures import MEASURES, measure_partition, measure_partitions
@@ -88,7 +88,8 @@ def fit_candidates(
         The number of threads; by default, one per core.
     """
     table = checked_points(points)
-    names, counts, seed = checked_algorithms(algorithms), checked_ks(ks), checked_seed(seed)
+    names, counts = checked_algorithms(algorithms), checked_ks(ks)
+    check_seed(seed)
     if len(table) <= min(counts):
         raise InputError(
             f"The table has {counted(len(table), 'row')}, too few for {min(counts)} clusters. "

@@ -1,4 +1,8 @@
-"""AGNES: agglomerative clustering with average linkage."""
+"""AGNES: agglomerative clustering with average linkage, by the nearest-neighbour chain.
+
+SciPy's `linkage` gives the same clusters, but holds the GIL and slows the whole of `praxigram
+profile` on thousands of rows. docs/benchmarks/validate.md has the figures.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +12,10 @@ import numpy as np
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.distances import fill_distances
 from praxigram.numerics.kernels import kernel, subkernel
-from praxigram.numerics.lanes import LANES, any_less, if_less, load, spread
 from praxigram.numerics.partitions import renumbered_rows
 from praxigram.profiles.algorithms.protocol import Space, check_matrix_fits
 
-_STRIDE = 2 * LANES
+_BLOCK = 128  # distances compared at once; from 32 to 256, the time is the same
 
 
 def fit(space: Space, ks: Sequence[int], rng: np.random.Generator) -> list[Ints]:
@@ -30,11 +33,8 @@ def fit(space: Space, ks: Sequence[int], rng: np.random.Generator) -> list[Ints]
 def _dendrogram(space: Space) -> Ints:
     """The merges (n - 1, 2), lowest first: the cluster that ends, and the one that takes it in."""
     check_matrix_fits(space)
-    n, d = space.points.shape
-    # Points at infinity pad each row to a whole number of strides.
-    across = np.full((d, n + -n % _STRIDE), np.inf)
-    across[:, :n] = space.points.T
-    pool = np.empty((n, across.shape[1]))
+    n, across = len(space.points), space.points.T.copy()
+    pool = np.empty((n, n))
     merges = np.empty((n - 1, 2), dtype=np.int64)
     heights, weights = np.empty(n - 1), np.empty((n - 1, 2))
     chain, seen, slots = np.full((3, n), -1, dtype=np.int64)
@@ -117,12 +117,15 @@ def _link(
 def _nearest(row: Floats, nearest: int) -> int:
     """The first place of the least distance in `row`, unless `nearest` is as near."""
     least = row[nearest]
-    for start in range(0, len(row), _STRIDE):
-        a, b = load(row, start), load(row, start + LANES)
-        if any_less(if_less(a, b, a, b), spread(least)):
-            for j in range(start, start + _STRIDE):
-                if row[j] < least:
-                    least, nearest = row[j], j
+    for start in range(0, len(row), _BLOCK):
+        # Counting compiles to SIMD, which a search does not, and few blocks hold a nearer point.
+        block, nearer = row[start : start + _BLOCK], 0
+        for j in range(len(block)):
+            nearer += block[j] < least
+        if nearer:
+            for j in range(len(block)):
+                if block[j] < least:
+                    least, nearest = block[j], start + j
     return nearest
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.distances import group_sums, nearest_rows, pairwise_distances
+from praxigram.numerics.distances import cluster_sums, nearest_rows, pairwise_distances
 from praxigram.numerics.kernels import kernel, subkernel
 from praxigram.profiles.algorithms import agnes
 from praxigram.profiles.algorithms.protocol import Space
@@ -37,7 +37,7 @@ def _refine(points: Floats, start: Ints, k: int) -> Ints:
 def _means(points: Floats, labels: Ints, k: int) -> tuple[Floats, Floats]:
     # Joining an empty cluster costs nothing wherever its centre is, so it soon fills.
     sizes = np.bincount(labels, minlength=k).astype(np.float64)
-    return group_sums(points, labels[None], k)[0] / np.maximum(sizes, 1)[:, None], sizes
+    return cluster_sums(points, labels[None], k)[0] / np.maximum(sizes, 1)[:, None], sizes
 
 
 @kernel

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
 from praxigram.numerics.partitions import checked_points, renumbered_rows
+from praxigram.numerics.seeds import check_seed
 from praxigram.profiles.algorithms import agnes, kmeans, pam, som, sota
 from praxigram.profiles.algorithms.protocol import Algorithm, Space
 from praxigram.wording import listed, quoted
@@ -50,7 +51,8 @@ def cluster(array: ArrayLike, *, algorithm: str, ks: int | Iterable[int], seed: 
     [[0, 0, 0, 0, 1], [0, 0, 1, 1, 2]]
     """
     (name,) = checked_algorithms(algorithm)
-    return partition(Space(checked_points(array)), name, checked_ks(ks), seed=checked_seed(seed))
+    check_seed(seed)
+    return partition(Space(checked_points(array)), name, checked_ks(ks), seed=seed)
 
 
 def partition(
@@ -84,10 +86,3 @@ def checked_ks(ks: int | Iterable[int]) -> list[int]:
     if not checked:
         raise InputError(f"No k was given. Give whole numbers of clusters from 2 to {MAX_K}.")
     return list(dict.fromkeys(checked))
-
-
-def checked_seed(seed: int) -> int:
-    """`seed`, if NumPy can start a generator from it."""
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"The seed is {quoted(seed)}. Give a whole number, 0 or more.")
-    return int(seed)

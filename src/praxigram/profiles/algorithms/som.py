@@ -9,7 +9,6 @@ import numpy as np
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.distances import pairwise_distances
 from praxigram.numerics.kernels import kernel
-from praxigram.numerics.lanes import LANES, if_less, load, spread, store
 from praxigram.profiles.algorithms.protocol import Space
 
 _STEPS_PER_ROW = 100
@@ -21,28 +20,21 @@ _STEPS_PER_DRAW = 1 << 16
 def fit(space: Space, ks: Sequence[int], rng: np.random.Generator) -> list[Ints]:
     """Train a map for each k, and label each point by its nearest unit. Units may stay empty.
 
-    The maps see the same random rows, so they are trained in bundles of four, one in each lane.
-    No map affects another.
+    The maps see the same random rows, so their units lie side by side in one array and are
+    trained in one loop. No map affects another.
     """
     points = space.points
-    n, d = points.shape
-    starts = points[rng.permutation(n)[: max(ks)]]
-    # Maps of like size share a bundle. Its units come in pairs, padded with NaN, which never wins.
-    sizes = sorted(ks, reverse=True)
-    bounds = np.cumsum([0, *(k + k % 2 for k in sizes[::LANES])], dtype=np.int64)
-    units = np.full((bounds[-1], d, LANES), np.nan)
-    radii, winners = np.zeros((2, len(bounds) - 1, LANES))
-    maps = {}
-    for number, k in enumerate(sizes):
-        bundle, lane = divmod(number, LANES)
-        maps[k] = units[bounds[bundle] : bounds[bundle] + k, :, lane]
-        maps[k][:] = starts[:k]
-        radii[bundle, lane] = _first_radius(k)
-    steps = _STEPS_PER_ROW * n
+    starts = points[rng.permutation(len(points))[: max(ks)]]
+    bounds = np.cumsum([0, *ks], dtype=np.int64)
+    units = np.vstack([starts[:k] for k in ks]).T.copy()
+    radii = np.array([_first_radius(k) for k in ks])
+    rates, squares = np.zeros((2, units.shape[1]))
+    steps = _STEPS_PER_ROW * len(points)
     for done in range(0, steps, _STEPS_PER_DRAW):
-        rows = rng.integers(n, size=min(_STEPS_PER_DRAW, steps - done))
-        _train(points, rows, done, steps, units, bounds, radii, winners)
-    return [pairwise_distances(maps[k], points).argmin(axis=0) for k in ks]
+        rows = rng.integers(len(points), size=min(_STEPS_PER_DRAW, steps - done))
+        _train(points, rows, done, steps, units, bounds, radii, rates, squares)
+    distances = pairwise_distances(units.T, points)
+    return [part.argmin(axis=0) for part in np.split(distances, bounds[1:-1])]
 
 
 @cache
@@ -65,41 +57,33 @@ def _train(
     units: Floats,
     bounds: Ints,
     radii: Floats,
-    winners: Floats,
+    rates: Floats,
+    squares: Floats,
 ) -> None:
-    """Take a step for each of `rows`. `winners` is work space."""
+    """Take a step for each of `rows`. `units` is (d, units). The last two are work space."""
     # One sweep moves the units towards the last row and measures them against the next. So there
     # is one more sweep than rows: the first moves nothing, and the last only moves.
-    d = points.shape[1]
-    zero, one = spread(0.0), spread(1.0)
-    last, left, rate = rows[0], 0.0, zero
+    d, width = units.shape
+    last = rows[0]
+    rates[:] = 0.0
     for step in range(len(rows) + 1):
-        row = rows[step] if step < len(rows) else last
-        for bundle in range(len(radii)):
-            radius = load(radii, bundle * LANES) * spread(left)
-            reach = radius * radius
-            away = zero - load(winners, bundle * LANES)
-            place, winner, least = zero, zero, spread(math.inf)
-            for unit in range(bounds[bundle], bounds[bundle + 1], 2):
-                rate_a = if_less(reach, away * away, zero, rate)
-                away = away + one
-                rate_b = if_less(reach, away * away, zero, rate)
-                away = away + one
-                square_a = square_b = zero
-                for axis in range(d):
-                    target, value = spread(points[last, axis]), spread(points[row, axis])
-                    at = (unit * d + axis) * LANES
-                    a, b = load(units, at), load(units, at + d * LANES)
-                    a, b = a + rate_a * (target - a), b + rate_b * (target - b)
-                    store(units, at, a)
-                    store(units, at + d * LANES, b)
-                    square_a = square_a + (value - a) * (value - a)
-                    square_b = square_b + (value - b) * (value - b)
-                nearer = if_less(square_b, square_a, place + one, place)
-                square = if_less(square_b, square_a, square_b, square_a)
-                winner = if_less(square, least, nearer, winner)
-                least = if_less(square, least, square, least)
-                place = place + spread(2.0)
-            store(winners, bundle * LANES, winner)
+        row = rows[min(step, len(rows) - 1)]
+        for unit in range(width):
+            squares[unit] = 0.0
+        for axis in range(d):
+            target, value = points[last, axis], points[row, axis]
+            for unit in range(width):
+                moved = units[axis, unit] + rates[unit] * (target - units[axis, unit])
+                units[axis, unit] = moved
+                squares[unit] += (value - moved) * (value - moved)
         last, left = row, 1.0 - (done + step) / steps
-        rate = spread(_LAST_RATE + (_FIRST_RATE - _LAST_RATE) * left)
+        rate = _LAST_RATE + (_FIRST_RATE - _LAST_RATE) * left
+        for number in range(len(radii)):
+            own = slice(bounds[number], bounds[number + 1])
+            own_squares, own_rates = squares[own], rates[own]
+            winner, least = 0, math.inf
+            for unit in range(len(own_squares)):
+                if own_squares[unit] < least:
+                    winner, least = unit, own_squares[unit]
+            for unit in range(len(own_rates)):
+                own_rates[unit] = rate if abs(unit - winner) <= radii[number] * left else 0.0
