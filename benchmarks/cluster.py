@@ -5,7 +5,7 @@ Run: python benchmarks/cluster.py
 
 import logging
 from collections.abc import Callable
-from time import perf_counter, process_time
+from time import perf_counter, process_time, sleep
 
 import numpy as np
 from distributed import Client, LocalCluster
@@ -19,6 +19,7 @@ def cases() -> dict[str, Callable[[], object]]:
     return {
         "2 items": lambda: parallel_map(abs, range(2)),
         "10,000 items": lambda: parallel_map(abs, range(10_000)),
+        "20 items that each wait 0.1 s": lambda: parallel_map(sleep, [0.1] * 20, jobs=2),
         "100 items that share 100 MB": lambda: parallel_map(lambda n: large[n], range(100)),
     }
 

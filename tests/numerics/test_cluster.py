@@ -22,9 +22,9 @@ from distributed import Client, WorkerPlugin
 
 import praxigram
 from praxigram.errors import ClusterError, InputError
-from praxigram.numerics.cluster import connection
+from praxigram.numerics import cluster as connection
 from praxigram.numerics.parallel import on_cluster, parallel_each, parallel_map
-from praxigram.numerics.progress import listening, step
+from praxigram.numerics.progress import step
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -38,7 +38,7 @@ def until(condition):
 
 
 @contextmanager
-def running(folder, workers):
+def running(folder, workers, threads=1):
     with ExitStack() as stack:
 
         def start(*arguments):
@@ -50,7 +50,7 @@ def running(folder, workers):
 
         file = folder / "scheduler.json"
         scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
-        alone = "--no-nanny", "--nthreads", "1", "--local-directory", folder
+        alone = "--no-nanny", "--nthreads", str(threads), "--local-directory", folder
         add_worker = partial(start, "worker", "--scheduler-file", file, *alone)
         processes = [add_worker() for _ in range(workers)]
         until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
@@ -93,49 +93,58 @@ def check_order_places_and_errors(cluster):
         parallel_map(lambda number: 1 / number, [1, 0])
 
 
+def check_few_items_with_large_data_run_side_by_side(tmp_path):
+    large = np.arange(100_000)
+
+    def meet(place):
+        (tmp_path / f"arrived-{place}").touch()
+        for _ in range(12_000):
+            if (tmp_path / f"arrived-{1 - place}").exists():
+                return large[place]
+            time.sleep(0.01)
+        return None
+
+    assert parallel_map(meet, range(2)) == [0, 1]
+
+
 def check_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in "ab":
         Path(name).write_text(name * 2)
-    read = parallel_map(lambda path: (str(path), path.read_text()), [Path("a"), Path("b")])
-    assert read == [("a", "aa"), ("b", "bb")]
+    read = parallel_map(Path.read_text, [Path("a"), Path("b")])
+    assert read == ["aa", "bb"]
 
     class Changing:
         """Changes a file between this machine's look at it and the worker's."""
 
-        def __init__(self, change):
+        def __init__(self, *change):
             self.change = change
 
-        def __len__(self):
-            return 2
-
-        def __getitem__(self, _):
-            self.change()
+        def __reduce__(self):
+            return self.change[0], self.change[1:]
 
     file = tmp_path / "a"
     with pytest.raises(ClusterError, match=r"sees another .*a, of a different size"):
-        parallel_map(lambda _: file.read_text(), Changing(lambda: file.write_text("longer")))
+        parallel_each(print, [(Changing(os.truncate, str(file), 1), file)], print, steps=0)
     with pytest.raises(ClusterError, match=r"cannot see .*shared drive"):
-        parallel_map(lambda _: file.read_text(), Changing(lambda: file.unlink(missing_ok=True)))
+        parallel_each(print, [(Changing(os.remove, str(file)), file)], print, steps=0)
 
 
-def check_progress_and_ctrl_c(tmp_path):
+def check_ctrl_c(tmp_path):
+    here, mark = os.getpid(), tmp_path / "ended"
+
     def endless(mark):
+        os.kill(here, signal.SIGINT)
         try:
-            for _ in range(20_000):
+            while True:
                 time.sleep(0.01)
                 step()
         finally:
             mark.touch()
 
-    @contextmanager
-    def interrupting(*_):
-        yield lambda: signal.raise_signal(signal.SIGINT)
-
-    marks = [tmp_path / "ended"]
-    with listening(interrupting), pytest.raises(KeyboardInterrupt):
-        parallel_each(endless, marks, print, label="Work", steps=0)
-    until(marks[0].exists)
+    with pytest.raises(KeyboardInterrupt):
+        parallel_each(endless, [mark], print, steps=0)
+    until(mark.exists)
 
 
 def check_software(cluster):
@@ -144,7 +153,7 @@ def check_software(cluster):
 
     with client_of(cluster) as client:
         one = list(client.nthreads())[:1]
-        for version, message in (None, "does not have Praxigram"), ("0.0", "has praxigram 0.0, "):
+        for version, message in (None, "has praxigram missing"), ("0.0", "has praxigram 0.0, "):
             client.run(pretend, version, workers=one)
             with pytest.raises(ClusterError, match=message), on_cluster(cluster.address):
                 pass
@@ -198,8 +207,9 @@ def test_a_cluster_gives_the_local_results_and_survives_a_worker(tmp_path, monke
 
         with on_cluster(cluster.address):
             check_order_places_and_errors(cluster)
+            check_few_items_with_large_data_run_side_by_side(tmp_path)
             check_files(tmp_path, monkeypatch)
-            check_progress_and_ctrl_c(tmp_path)
+            check_ctrl_c(tmp_path)
         check_software(cluster)
 
         doom_a_worker(cluster)
@@ -224,7 +234,7 @@ def check_captured_data_outlives_its_worker(cluster, tmp_path):
 
     def replace_the_worker(place, value):
         found[place] = value
-        if place == 3:
+        if len(found) == 1:
             cluster.add_worker()
 
     found = {}
@@ -237,8 +247,8 @@ def check_captured_data_outlives_its_worker(cluster, tmp_path):
 def check_losses(cluster, monkeypatch):
     def tell_scheduler(number):
         with on_cluster(cluster.address):
-            monkeypatch.setattr(connection, "_PATIENCE", 0.5)
-            monkeypatch.setattr(connection, "_FAREWELL", 0.1)
+            monkeypatch.setattr(connection, "_SILENCE_TIMEOUT", 0.5)
+            monkeypatch.setattr(connection, "_CONNECT_TIMEOUT", 0.2)
             cluster.scheduler.send_signal(number)
             parallel_map(abs, range(4))
 
@@ -248,11 +258,10 @@ def check_losses(cluster, monkeypatch):
     cluster.scheduler.send_signal(signal.SIGCONT)
 
     with on_cluster(cluster.address):
-        monkeypatch.setattr(connection, "_PATIENCE", 0.5)
-        with pytest.raises(ClusterError, match=r"lost all its workers|was lost"):
+        monkeypatch.setattr(connection, "_NO_WORKER_TIMEOUT", 0.1)
+        with pytest.raises(ClusterError, match="has no workers"):
             parallel_map(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(2))
-        monkeypatch.undo()
-        monkeypatch.setattr(connection, "_FIRST_WORKER", 0.1)
+        monkeypatch.setattr(connection, "_FIRST_WORKER_TIMEOUT", 0.1)
         with pytest.raises(ClusterError, match="has no workers"), on_cluster(cluster.address):
             pass
         cluster.scheduler.kill()
@@ -260,8 +269,19 @@ def check_losses(cluster, monkeypatch):
             parallel_map(abs, range(4))
 
 
+def test_jobs_limits_the_items_at_once_in_a_worker_of_many_threads(tmp_path):
+    def alone(_):
+        busy.touch(exist_ok=False)
+        time.sleep(0.02)
+        busy.unlink()
+
+    busy = tmp_path / "busy"
+    with running(tmp_path, workers=1, threads=4) as cluster, on_cluster(cluster.address):
+        assert parallel_map(alone, range(16), jobs=1) == [None] * 16
+
+
 def test_an_address_where_nothing_listens(monkeypatch):
-    monkeypatch.setattr(connection, "_GREETING", 0.2)
+    monkeypatch.setattr(connection, "_CONNECT_TIMEOUT", 0.2)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{held.getsockname()[1]}"

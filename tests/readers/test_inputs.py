@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from praxigram import InputError, read
+from praxigram.numerics.cluster import pack
 from praxigram.readers import batches
 from praxigram.readers.names import names_template
 from praxigram.readers.tabular import read_table
@@ -25,10 +26,11 @@ def test_workers_in_another_folder_give_the_same_study(case, tmp_path, monkeypat
 
     def elsewhere(function, items, *, jobs):
         pieces.append(len(items))
+        packed = pack((function, items))
         with monkeypatch.context() as away:
             away.chdir(tmp_path.parent)
-            copy = pickle.loads(pickle.dumps(function))
-            values = [pickle.dumps(copy(item)) for item in pickle.loads(pickle.dumps(items))[::-1]]
+            copy, sent = pickle.loads(packed)
+            values = [pickle.dumps(copy(item)) for item in sent[::-1]]
         return [pickle.loads(value) for value in values[::-1]]
 
     monkeypatch.setattr(batches, "parallel_map", elsewhere)

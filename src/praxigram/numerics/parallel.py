@@ -17,12 +17,12 @@ from praxigram.numerics.progress import Advance, stage, stop_if_unwanted, watche
 from praxigram.wording import how_to_install
 
 if TYPE_CHECKING:
-    from praxigram.numerics.cluster.connection import Cluster
+    from praxigram.numerics.cluster import Cluster
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-GLANCE = 0.1
+POLL_SECONDS = 0.1
 """Seconds that a wait lasts. With Polars loaded, Ctrl-C does not end one that has no timeout."""
 
 _GRACE = 1.0  # seconds for the items in hand to end, once their map is given up
@@ -59,9 +59,10 @@ def parallel_map(
 
     The work runs on threads, which gain only where it releases the GIL, or, inside `on_cluster`,
     in other processes. So `function` must return its result, change nothing that it shares,
-    capture only what it needs, and be safe to run twice. Files must reach it as `Path` objects.
-    For results that do not depend on `jobs`, neither may the split into items, and each item must
-    bring its own seed. If items fail, the error of the earliest is raised.
+    capture only what it needs, and be safe to run twice. Files must reach it as `Path` objects,
+    which a cluster makes absolute. For results that do not depend on `jobs`, neither may the split
+    into items, and each item must bring its own seed. If items fail, the error of the earliest is
+    raised.
 
     Parameters
     ----------
@@ -97,25 +98,22 @@ def parallel_each(
         Gets each item's place and value, once, on the calling thread and in any order.
     steps
         For long items, which call `progress.step` as they go: the number of those calls in all,
-        or 0 if it is unknown. Progress then counts steps, not items.
+        or 0 if it is unknown. Progress then counts steps, except on a cluster.
     """
     threads = min(worker_count(jobs), len(items), _most_threads.get())
     long, cluster = steps is not None, _cluster.get()
-    with stage(label, (steps or None) if long else len(items)) as advance:
-        on_step = advance if long else lambda: None
+    by_step = long and not cluster
+    with stage(label, (steps or None) if by_step else len(items)) as advance:
         if cluster and len(items) > (0 if long else 1):
-            from praxigram.numerics.cluster.dispatch import on_workers
-
-            limit = None if jobs == -1 else jobs
-            outcomes = on_workers(cluster, function, items, limit, advance if long else None)
+            outcomes = cluster.map(function, items, None if jobs == -1 else jobs, long=long)
         elif threads > 1 or long:
-            outcomes = _on_threads(function, items, threads, on_step)
+            outcomes = _on_threads(function, items, threads, advance if long else lambda: None)
         else:
-            outcomes = _in_turn(function, items)
+            outcomes = in_turn(function, items)
         with closing(outcomes):
             for outcome in _until_earliest_error(outcomes):
                 receive(outcome.place, outcome.value)
-                if not long:
+                if not by_step:
                     advance()
 
 
@@ -139,7 +137,7 @@ def on_cluster(address: str) -> Iterator[None]:
     """
     if find_spec("distributed") is None:
         raise ClusterError(f"A cluster needs the extra `cluster`. {how_to_install('cluster')}")
-    from praxigram.numerics.cluster.connection import connected
+    from praxigram.numerics.cluster import connected
 
     with connected(address) as cluster:
         token = _cluster.set(cluster)
@@ -173,10 +171,11 @@ def _until_earliest_error(outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
             awaited += 1
 
 
-def _in_turn(
-    function: Callable[[Item], Value], items: Sequence[Item]
+def in_turn(
+    function: Callable[[Item], Value], items: Sequence[Item], first: int = 0
 ) -> Generator[Outcome, None, None]:
-    for place, item in enumerate(items):
+    """The outcomes of the items, one by one on this thread, with places counted from `first`."""
+    for place, item in enumerate(items, first):
         stop_if_unwanted()
         yield Outcome(place, function(item))
 
@@ -207,7 +206,7 @@ def _on_threads(
         while left:
             stop_if_unwanted()
             try:
-                outcome = done.get(timeout=GLANCE)
+                outcome = done.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
             left -= 1

@@ -25,7 +25,7 @@ class LogFile(Generic[About]):
     name
         What messages call it.
     about
-        What the reader knows of it already.
+        What the reader knows of it already. A path that must stay as it was given travels as text.
     omissions
         Where to add what is left out of it.
     """

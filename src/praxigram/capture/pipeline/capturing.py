@@ -172,7 +172,9 @@ def _runs_and_omissions(
 
 def _unread(recording: Recording, error: InputError) -> Omission:
     # A report is passed on, and its readers need not learn where the files lie.
-    reason = str(error).replace(f"{recording.path.parent}{os.sep}", "")
+    reason, folder = str(error), recording.path.parent
+    for prefix in folder.absolute(), folder:  # A cluster's workers have the absolute path.
+        reason = reason.replace(f"{prefix}{os.sep}", "")
     return Omission("run", reason, (recording.name,))
 
 

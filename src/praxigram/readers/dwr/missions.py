@@ -71,7 +71,9 @@ def match_missions(
     The user's mission files come first. The published totals of a test mission stand in for
     them unless the run starts with other fuel aboard, which shows it to be another mission.
     """
-    found = read_each(_load, {path: path for path in paths}, options, [], batch=_BATCH).values()
+    found = read_each(
+        _load, {path: str(path) for path in paths}, options, [], batch=_BATCH
+    ).values()
     environments = [file for files, _ in found for file in files]
     goals = [file for _, files in found for file in files]
     opening = export.drones.filter(pl.col("snapshot") == pl.col("snapshot").first().over("run"))
@@ -153,8 +155,8 @@ def _find(files: Sequence[_MissionFile[T]], mission: str | None, folder: str) ->
     return first.content
 
 
-def _load(file: LogFile[Path]) -> tuple[list[_MissionFile[_Environment]], list[_MissionFile[int]]]:
-    path, environments, goals = file.about, [], []
+def _load(file: LogFile[str]) -> tuple[list[_MissionFile[_Environment]], list[_MissionFile[int]]]:
+    path, environments, goals = Path(file.about), [], []
     for document in read_json_documents(file.path):
         fields = flatten(document) if isinstance(document, dict) else {}
         mission = _id(fields.get("id"))

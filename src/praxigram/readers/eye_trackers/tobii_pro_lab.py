@@ -43,12 +43,12 @@ def read(
     files: Mapping[Path, str], options: ReadOptions, omissions: list[Omission]
 ) -> list[Recording]:
     """Read every recording of every export."""
-    found = read_each(_recordings, {path: path for path in files}, options, omissions)
+    found = read_each(_recordings, {path: str(path) for path in files}, options, omissions)
     return [recording for recordings in found.values() for recording in recordings]
 
 
-def _recordings(file: LogFile[Path]) -> list[Recording]:
-    path, sheet = file.about, Sheet(file, _NEEDED)
+def _recordings(file: LogFile[str]) -> list[Recording]:
+    path, sheet = Path(file.about), Sheet(file, _NEEDED)
     views = _views(sheet)
     positions = {
         f"{axis}{index}": sheet.table.numbers(header)

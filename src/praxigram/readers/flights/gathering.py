@@ -46,7 +46,7 @@ def gather(
 ) -> Gathering:
     """Read journals. One that cannot be used costs only itself. `name` words a file."""
     copies, omissions = defaultdict(list), []
-    paths = {path: path for path in files}
+    paths = {path: str(path) for path in files}
     for path, flight in read_each(_read, paths, ReadOptions(jobs=jobs), [], batch=_BATCH).items():
         if isinstance(flight, str):
             omissions.append(Omission("file", flight, (name(path),)))
@@ -67,10 +67,10 @@ def gather(
     return Gathering(flights, tuple(omissions), notes)
 
 
-def _read(file: LogFile[Path]) -> Flight | str:
+def _read(file: LogFile[str]) -> Flight | str:
     """The flight, or why the journal cannot be used."""
     try:
-        return _flight(file.about, read_journal(file.path))
+        return _flight(Path(file.about), read_journal(file.path))
     except InputError as error:
         return str(error).rstrip(".")
 

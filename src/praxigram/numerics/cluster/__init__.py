@@ -1,1 +1,0 @@
-"""The parallel map on a Dask cluster. Needs the extra `cluster`."""
