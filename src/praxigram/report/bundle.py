@@ -1,10 +1,11 @@
 """The chart libraries, as one script."""
 
-import os
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+
+from praxigram.files import atomic_path
 
 
 @cache
@@ -23,7 +24,6 @@ def vega_bundle() -> str:
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)
-        draft = kept.with_suffix(f".{os.getpid()}")
-        draft.write_text(bundle, encoding="utf-8")
-        draft.replace(kept)
+        with atomic_path(kept) as draft:
+            draft.write_text(bundle, encoding="utf-8")
     return bundle

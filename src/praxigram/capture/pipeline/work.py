@@ -9,6 +9,7 @@ from pathlib import Path
 from praxigram._version import __version__
 from praxigram.capture.frames import Image
 from praxigram.errors import InputError
+from praxigram.files import atomic_path
 
 
 def key_of(files: Iterable[Path], *more: object) -> str:
@@ -33,9 +34,8 @@ def image_key(image: Image) -> tuple[object, ...]:
 def kept(path: Path, write: Callable[[Path], object]) -> Path:
     """Have `write` make the file, unless it is there. It appears whole or not at all."""
     if not path.is_file():
-        with tempfile.TemporaryDirectory(prefix="unfinished-", dir=path.parent) as aside:
-            write(draft := Path(aside) / path.name)
-            draft.replace(path)
+        with atomic_path(path) as draft:
+            write(draft)
     return path
 
 

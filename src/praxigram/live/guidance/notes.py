@@ -4,12 +4,12 @@ import hashlib
 import os
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from pydantic import Field
 
 from praxigram.errors import InputError
+from praxigram.files import atomic_path
 from praxigram.readers.models import read_model
 from praxigram.study.options import Checked
 from praxigram.tasks.guidance import Guide
@@ -114,13 +114,8 @@ def _image_kind(image: bytes) -> str:
 def _write(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(exist_ok=True)
-        with TemporaryDirectory(prefix=".saving-", dir=path.parent) as staging:
-            draft = Path(staging) / path.name
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        with atomic_path(path) as draft:
+            draft.write_bytes(content)
     except OSError as error:
         raise InputError(
             f"{path.name} cannot be saved: {error.strerror}. Keep the model in a writable folder."

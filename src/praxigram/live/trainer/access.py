@@ -2,10 +2,8 @@
 
 import asyncio
 import hashlib
-import os
 import re
 import secrets
-import tempfile
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,6 +13,7 @@ from typing import Annotated, Self
 from pydantic import StringConstraints, TypeAdapter
 
 from praxigram.errors import InputError
+from praxigram.files import atomic_path
 from praxigram.live.addresses import own_names
 
 MOST_NAME_CHARACTERS = 60
@@ -160,15 +159,9 @@ class Roster:
         if self._file is None:
             return
         codes = {each.name: each.personal_code or "" for each in trainees}
-        handle, draft = tempfile.mkstemp(dir=self._file.parent, prefix=CODES_FILE)  # Mode 0600.
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(_CODES.dump_json(codes, indent=1))
-                file.flush()
-                os.fsync(handle)
-            Path(draft).replace(self._file)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with atomic_path(self._file) as draft:
+            draft.write_bytes(_CODES.dump_json(codes, indent=1))
+            draft.chmod(0o600)
 
 
 def _folded(text: str) -> str:

@@ -1,0 +1,21 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Give a path to write to, whose file replaces `path` once the block has ended well.
+
+    The draft has the same name, in a folder that only this user can open. It reaches the disk
+    before it is renamed, so a crash leaves the old file or the new one.
+    """
+    with TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as aside:
+        yield (draft := Path(aside) / path.name)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
