@@ -13,6 +13,7 @@ from praxigram.numerics.arrays import Ints
 from praxigram.study.traits import SEVEN_METRICS
 
 CLASSES, TASKS = 200, 4
+PERCENTILE = bootstrap.Draws(interval="percentile", resamples=500, seed=0, jobs=1)
 
 Design = Callable[[np.random.Generator], tuple[Ints, Ints]]
 
@@ -51,7 +52,7 @@ def coverage(design: Design, unevenness: float = 0, knack: float = 0) -> dict[st
                 values[(operator == who) & (task == t)] for t in np.unique(task[operator == who])
             ]
             every = np.ones((1, len(own)), bool)
-            found = bootstrap.task_averages(bootstrap.Strata.of(own), every, resamples=500, jobs=1)
+            found = bootstrap.task_averages(bootstrap.Strata.of(own), every, PERCENTILE)
             if not np.isnan(found.low[0]):
                 held["bootstrap"].append(bool(found.low[0] <= truth[who] <= found.high[0]))
     return {name: f"{np.mean(hits):.1%}" for name, hits in held.items() if hits}

@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -25,7 +26,7 @@ def test_runs_of_different_lengths_each_end_on_their_own_last_step():
 def test_episodes_are_not_taken_for_runs():
     found = outcomes(run=["1", "1", "1", "2"], score=[1, 5, 3, 8])
     assert found.finals["score"].to_list() == [3, 8]
-    assert "episodes" in found.notes[0]
+    assert "episodes" in str(found.notes[0])
 
 
 def test_untimed_running_totals_are_not_averaged():
@@ -42,6 +43,7 @@ def test_a_blank_last_score_costs_the_run_rather_than_moving_its_end():
     found = outcomes(run=["1", "1", "2"], timestep=[0, 1, 0], score=[3, None, 4])
     assert found.finals["run"].to_list() == ["2"]
     assert found.omissions[0].items == ("1 (a, t)",)
+    assert found.omissions[0].code == "blank_score"
 
 
 def test_a_short_run_is_dead_only_in_an_open_ended_task():
@@ -54,3 +56,22 @@ def test_a_stated_final_score_wins():
     runs = pl.DataFrame({"run": ["1"], "final_score": [9.5]})
     found = outcomes(runs=runs, run=["1", "1"], timestep=[0, 1], score=[1, 2])
     assert found.finals["score"].item() == 9.5
+
+
+def trials(correlation, *, order="trial", practice=0.0, seed=0):
+    """Four operators' twelve runs of five tasks, in shuffled rows."""
+    rng, lags = np.random.default_rng(seed), np.abs(np.subtract.outer(range(12), range(12)))
+    scores = rng.multivariate_normal(practice * np.arange(12), correlation**lags, (4, 5))
+    rows = [(str(o), str(t), n, score) for (o, t, n), score in np.ndenumerate(scores)]
+    table = pl.DataFrame(rows, ["operator", "task", order, "score"], orient="row")
+    return outcomes_of(Study(scores=table.sample(fraction=1, shuffle=True, seed=0)), None)
+
+
+def test_numbered_trials_show_their_autocorrelation_and_seeds_have_none():
+    found = [trials(0.6, seed=seed).autocorrelation for seed in range(10)]
+    assert 0.58 < np.mean(found) < 0.75
+    assert trials(0.6, order="run").autocorrelation == 0
+
+
+def test_independent_trials_seldom_pass_for_autocorrelated_even_with_practice():
+    assert sum(trials(0, practice=0.5, seed=seed).autocorrelation > 0 for seed in range(20)) <= 3

@@ -4,11 +4,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import praxigram
 from praxigram import Study
 from praxigram.competency.performance import summarize_performance
-from praxigram.competency.performance.curves import MOST_POINTS
+from praxigram.competency.performance.runs import MOST_POINTS
 from praxigram.output.csv import csv_bytes
 from praxigram.suites import Suite, load_suite
 
@@ -130,7 +131,7 @@ def test_totals_without_timesteps_give_no_rate():
 
 
 @pytest.mark.parametrize(("better", "leader"), [("higher", "a"), ("lower", "b")])
-def test_a_lead_is_clear_only_where_the_runs_do_not_overlap(better, leader):
+def test_a_lead_is_clear_only_where_it_passes_a_test(better, leader):
     scores = {("a", "x"): (8, 9), ("b", "x"): (1, 2), ("a", "y"): (3, 9), ("b", "y"): (1, 4)}
     rows = [(*key, str(n), s) for key, runs in scores.items() for n, s in enumerate(runs)]
     lead, evidence, caution = summarized(
@@ -145,11 +146,47 @@ def test_single_runs_prove_nothing_and_an_unbeaten_baseline_is_named():
     suite = Suite(name="s", baseline_operators=["idle"], tasks={"t": {}})
     text = " ".join(summarized([("a", "t", "1", 1), ("idle", "t", "1", 2)], suite=suite).findings)
     assert "no difference can be told from chance" in text
-    assert "leader's runs" not in text
+    assert "lead is" not in text
     assert "No operator’s mean beats idle on “t”." in text
 
 
 def test_costs_are_compared_on_shared_tasks_only():
     rows = [("a", "x", "1", 0, 100), ("b", "x", "1", 0, 200), ("a", "y", "1", 0, 9000)]
-    finding = summarized(rows, f"operator task run score {CALLS}").findings[-1]
-    assert "a uses the fewest, 100 a run, and b the most, 200, on 1 task" in finding
+    findings = summarized(rows, f"operator task run score {CALLS}").findings
+    assert "a uses the fewest, 100 a run, and b the most, 200, on 1 task" in " ".join(findings)
+
+
+def test_a_leader_is_tested_against_its_closest_rival_and_over_all_tasks():
+    scores = {"a": (7, 8, 9), "b": (4, 5, 6), "c": (0, 1, 2)}
+    rows = [(o, t, str(n), s) for o in scores for t in "xyz" for n, s in enumerate(scores[o])]
+    leads = summarized(rows).leads
+    assert leads["p"].to_list() == pytest.approx(
+        [3 * stats.ttest_ind(scores["a"], scores["b"]).pvalue] * 3
+    )
+    assert leads["operator", "clear"].rows() == [("a", False)] * 3
+
+
+@pytest.mark.parametrize(
+    ("own", "rival"),
+    [([0.8333333333333334], [0.8333333333333333]), ([0.1, 0.2], [0.15]), ([0.1, 0.2, -0.3], [0])],
+)
+def test_rounding_error_is_no_lead(own, rival):
+    rows = [
+        (o, "t", str(n), float(s))
+        for o, runs in (("a", own), ("idle", rival))
+        for n, s in enumerate(runs)
+    ]
+    result = summarized(rows, suite=Suite(name="s", baseline_operators=["idle"], tasks={"t": {}}))
+    assert result.leads["operator", "shared"].rows() == [("a", True), ("idle", True)]
+    assert {"performance.no_leader", "performance.baseline_unbeaten"} <= {
+        f.code for f in result.facts
+    }
+
+
+def test_many_leaders_are_said_in_one_sentence():
+    winners = ["a", "a", "a", "b", "c", "d", "e", "f", "af"]
+    rows = [(o, f"t{n}", "1", int(o in best)) for n, best in enumerate(winners) for o in "abcdef"]
+    assert summarized([*rows, ("a", "alone", "1", 1)]).findings[0] == (
+        "a has the best mean final score on 3 of the 9 tasks that several operators ran; b on 1, "
+        "c on 1, d on 1 and others on 2. The lead is shared on 1."
+    )

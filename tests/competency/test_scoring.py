@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from scipy import stats
 
 import praxigram
 from praxigram.competency.scoring import score_competency
@@ -52,7 +53,8 @@ def test_published_scores_give_the_expected_table(data, name, which):
 def test_atari_matches_rliable(data):
     folder = data / "atari"
     references = read_references(folder / "references.csv")
-    result = score_competency(praxigram.read(folder / "scores.csv"), references=references)
+    scores = praxigram.read(folder / "scores.csv")
+    result = score_competency(scores, references=references, interval="percentile")
     expected, tables = json.loads((folder / "expected_rliable.json").read_text()), result.tables()
     assert tables["aggregates"].height == 24
     for operator, statistic, value, low, high, _ in tables["aggregates"].iter_rows():
@@ -113,6 +115,7 @@ def test_a_task_without_a_sound_target_is_left_out_and_named():
     result = score({("a", task): [6] for task in "wxyz"}, references=references)
     assert result.tables()["competency"]["score"].to_list() == [0.5]
     assert [omission.items for omission in result.omissions] == [("x", "y"), ("z",)]
+    assert [omission.code for omission in result.omissions] == ["target_below_baseline", "no_scale"]
 
 
 def test_lower_can_be_better():
@@ -206,7 +209,12 @@ def test_row_order_and_workers_change_nothing(cells, seeds):
 
 def test_a_clean_sweep_is_not_called_certain():
     result = score({("a", "x"): [5, 6, 7, 8], ("b", "x"): [1, 2, 3, 4]})
-    assert "1.00 (the same in every resample" in result.findings[1]
+    assert result.improvement["probability", "high"].row(0) == (1, 1)
+    assert 0.3 < result.improvement["low"][0] < 0.6
+    longer = score({("a", "x"): range(8, 16), ("b", "x"): range(8)})
+    assert longer.findings[1].startswith(
+        "a ranks best within tasks. Its chance of beating b is 1.00"
+    )
 
 
 def test_the_remedy_for_targets_below_their_baselines_works(tmp_path):
@@ -217,3 +225,106 @@ def test_the_remedy_for_targets_below_their_baselines_works(tmp_path):
     (tmp_path / "times.toml").write_text('better = "lower"')
     result = score(times, tmp_path / "times.toml", references=references)
     assert result.tables()["competency"]["operator", "score"].rows() == [("a", 0.75), ("b", 0.25)]
+
+
+def noisy(means, tasks="uvwxyz", runs=3, seed=0):
+    rng = np.random.default_rng(seed)
+    return {(o, task): rng.normal(mean, 1, runs) for o, mean in means.items() for task in tasks}
+
+
+def codes(result):
+    return {fact.code.partition(".")[2] for fact in result.facts}
+
+
+def test_a_differences_interval_and_its_p_value_agree():
+    rows = score(
+        noisy({name: 4 + n / 4 for n, name in enumerate("abcdefgh")}), suite("uvwxyz")
+    ).differences
+    clear = (rows["low"] > 0) | (rows["high"] < 0)
+    assert 0 < clear.sum() < rows.height
+    assert clear.equals(rows["p_uncorrected"] < 0.05)
+    assert rows["supported"].equals(rows["p"] < 0.05)
+
+
+def test_percentile_intervals_are_named_and_change_no_point_or_verdict():
+    cells = noisy({"a": 5, "b": 4.2, "c": 4})
+    usual, theirs = (score(cells, suite("uvwxyz"), **o) for o in ({}, {"interval": "percentile"}))
+    for name, table in usual.tables().items():
+        ends = pl.exclude("low", "high")
+        assert_frame_equal(table.select(ends), theirs.tables()[name].select(ends))
+    for name in ("aggregates", "competency", "differences"):
+        wide, narrow = (r.tables()[name]["high"] - r.tables()[name]["low"] for r in (usual, theirs))
+        assert (wide > narrow).all()
+    assert (usual.settings["interval"], theirs.settings["interval"]) == (
+        "small-sample",
+        "percentile",
+    )
+    assert codes(theirs) - codes(usual) >= {"percentile_intervals"}
+    assert "95% small-sample intervals" in usual.documents()["competency.md"]
+    assert "percentile bootstrap intervals" in theirs.documents()["aggregates.tex"]
+
+
+def test_intervals_of_passes_and_failures_have_width_and_stay_within_0_and_1():
+    cells = {("a", "x"): [10, 10, 10], ("b", "x"): [0, 0, 0], ("c", "x"): [0, 10, 10]}
+    for name, table in score(cells, suite()).tables().items():
+        if "low" in table.columns:
+            least = -1 if name == "differences" else 0
+            assert (
+                (least <= table["low"]) & (table["low"] < table["high"]) & (table["high"] <= 1)
+            ).all()
+
+
+def test_scores_that_differ_only_by_rounding_are_ties():
+    cells = {("a", "x"): [0.8333333333333333] * 9, ("b", "x"): [0.8333333333333334] * 9}
+    result = score(cells, suite(task={"baseline": 0, "target": 1}))
+    assert result.facts[0].code == "competency.shared_lead"
+    assert result.differences["difference", "p"].rows() == [(0, 1), (0, 1)]
+    for found in (result, score(cells)):
+        assert found.improvement["probability"].to_list() == [0.5, 0.5]
+
+
+def test_means_baselines_and_thresholds_tie_too():
+    scale = suite(task={"baseline": 0, "target": 1})
+    result = score({("a", "x"): [0.15, 0.15], ("b", "x"): [0.1, 0.2]}, scale)
+    assert result.facts[0].values["operators"] == ["a", "b"]
+    shares = score({("a", "x"): [0.1 + 0.2]}, scale).standing.profiles
+    assert shares.filter(threshold=0.3)["share"].item() == 0
+    at_baseline = score({("a", "x"): [0.1 + 0.2]}, suite(task={"baseline": 0.3, "target": 1}))
+    assert runs_of(at_baseline, "normalised") == [0]
+
+
+def test_a_weakest_behaviour_is_tested_on_the_tasks_that_set_it_apart():
+    scale = suite("xyz", behaviours={"P": {"tasks": ["x", "z"]}, "Q": {"tasks": ["y", "z"]}})
+    shared = {("a", "z"): [0, 5, 10]}
+    apart = score(shared | {("a", "x"): [1, 2, 3], ("a", "y"): [6, 7, 8]}, scale)
+    assert "P is the weakest behaviour of a (0.35)." in apart.findings
+    close = score(shared | {("a", "x"): [1, 2, 3], ("a", "y"): [3, 4, 5]}, scale)
+    assert stats.ttest_ind([1, 2, 3], [3, 4, 5]).pvalue > 0.05
+    assert "no_weakest" in codes(close)
+    once = score({("a", "x"): [1], ("a", "y"): [9], ("a", "z"): [5]}, scale)
+    assert codes(once) & {"weakest", "lowest", "no_weakest"} == {"lowest"}
+
+
+def test_the_intervals_of_pairs_that_the_scores_chose_allow_for_the_choice():
+    cells = noisy({f"op-{n}": 5 for n in range(60)}, "xy", runs=8)
+    result = score(cells, suite("xy"))
+    rows = result.differences.filter(statistic="competency")
+    assert (rows["p_uncorrected"] < 0.05).mean() > 0.1
+    assert (rows["low"] > 0).mean() < 0.05
+
+
+def test_autocorrelated_trials_count_for_fewer_runs():
+    rng, lags = np.random.default_rng(0), np.abs(np.subtract.outer(range(20), range(20)))
+    values = rng.multivariate_normal(np.full(20, 5), 0.6**lags, 6)
+    rows = [("a", "uvwxyz"[task], n, value) for (task, n), value in np.ndenumerate(values)]
+    seeds, trials = (
+        score_competency(
+            Study(scores=pl.DataFrame(rows, ["operator", "task", order, "score"], orient="row")),
+            suite=suite("uvwxyz"),
+        )
+        for order in ("run", "trial")
+    )
+    narrow, wide = ((r.competency["high"] - r.competency["low"]).item() for r in (seeds, trials))
+    assert 1.7 < wide / narrow < 3.5
+    assert codes(trials) - codes(seeds) == {"autocorrelated"}
+    assert "Successive trials" in trials.findings[-1]

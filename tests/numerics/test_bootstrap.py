@@ -10,21 +10,26 @@ from scipy import stats
 
 from praxigram.errors import InputError
 from praxigram.numerics.bootstrap import (
+    DRAWS,
     Strata,
     aggregates,
     curve_iqm,
-    differences,
+    percentile_differences,
     performance_profile,
     probability_of_improvement,
     resampling,
+    small_sample,
     task_averages,
 )
-from praxigram.numerics.bootstrap.loops import draw_runs
+from praxigram.numerics.bootstrap.resampling import draw_runs
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 scores = st.integers(-8, 12).map(lambda quarters: quarters / 4)
 task = st.lists(scores, min_size=1, max_size=6)
 MEMBERS = np.array([[1, 1, 0], [0, 1, 1], [1, 1, 1]], dtype=bool)
+PERCENTILE = {**DRAWS, "interval": "percentile", "resamples": 50_000}
+POINTS = {**PERCENTILE, "resamples": 1}
+each_method = pytest.mark.parametrize("interval", ["small-sample", "percentile"])
 
 
 def normal(sizes, seed=0):
@@ -36,15 +41,13 @@ def table(estimate):
 
 
 def every_estimate(first, second, **options):
-    curves = np.outer(first.values, [1, -2, 3])
+    curves, draws = np.outer(first.values, [1, -2, 3]), {**DRAWS, **options}
     return [
-        aggregates(first, **options),
-        task_averages(first, MEMBERS, **options),
-        performance_profile(first, np.array([0.6, 0.2, 0.4]), **options),
-        curve_iqm(curves, first.sizes, **options),
-        differences(first, second, "aggregates", **options),
-        differences(first, second, MEMBERS, **options),
-        probability_of_improvement(first, second, **options),
+        aggregates(first, draws),
+        task_averages(first, MEMBERS, draws),
+        performance_profile(first, np.array([0.6, 0.2, 0.4]), draws),
+        curve_iqm(first, curves, draws),
+        probability_of_improvement(first, second, draws),
     ]
 
 
@@ -53,7 +56,7 @@ def every_estimate(first, second, **options):
 def test_equal_counts_give_scipys_trimmed_mean(tasks, runs, seed):
     strata = normal([runs] * tasks, seed)
     expected = stats.trim_mean(strata.values, 0.25)
-    assert aggregates(strata, resamples=1).value[0] == pytest.approx(expected, abs=1e-12)
+    assert aggregates(strata, POINTS).value[0] == pytest.approx(expected, abs=1e-12)
 
 
 @quick
@@ -66,9 +69,9 @@ def test_unequal_counts_weigh_tasks_equally(tasks):
     pooled, cut = np.sort(np.repeat(even, runs)), even.size * (runs // 4)
     iqm = pooled[cut : len(pooled) - cut].mean()
     expected = [iqm, even.mean(), np.median(even.mean(axis=1)), 1 - np.minimum(even, 1).mean()]
-    assert_allclose(aggregates(strata, resamples=1).value, expected, atol=1e-12)
+    assert_allclose(aggregates(strata, POINTS).value, expected, atol=1e-12)
     thresholds = np.array([1, -np.inf, 0.25, 1, 3])
-    shares = performance_profile(strata, thresholds, resamples=1).value
+    shares = performance_profile(strata, thresholds, POINTS).value
     assert_allclose(shares, [(even > level).mean() for level in thresholds], atol=1e-12)
     assert (shares[1], shares[-1]) == (1, 0)
 
@@ -77,21 +80,20 @@ def test_unequal_counts_weigh_tasks_equally(tasks):
 @given(st.lists(st.tuples(task, task), min_size=1, max_size=5))
 def test_improvement_is_the_mean_mann_whitney_share(pairs):
     shares = [stats.mannwhitneyu(x, y).statistic / len(x) / len(y) for x, y in pairs]
-    found = probability_of_improvement(*map(Strata.of, zip(*pairs, strict=True)), resamples=1)
-    assert found.value.shape == found.low.shape == ()
+    found = probability_of_improvement(*map(Strata.of, zip(*pairs, strict=True)), POINTS)
     assert found.value == pytest.approx(np.mean(shares))
 
 
 def test_draws_are_multinomial_within_tasks_and_independent_between_them():
     counts = np.zeros((6, 100_000))
-    draw_runs(np.array([3, 1, 2]), np.uint64(7), counts)
+    draw_runs(np.array([3, 1, 2]), np.array([3, 1, 2]), np.uint64(7), counts)
     seen, times = np.unique(counts.T, axis=0, return_counts=True)
     chances = stats.multinomial.pmf(seen[:, :3], 3, [1 / 3] * 3)
     chances *= stats.multinomial.pmf(seen[:, 4:], 2, [1 / 2] * 2) * (seen[:, 3] == 1)
     assert stats.chisquare(times, chances * times.sum()).pvalue > 0.001
 
 
-def test_intervals_match_scipys_bootstrap():
+def test_percentile_intervals_match_scipys_bootstrap():
     first, second = normal([6, 9, 12]), normal([8, 7, 5], seed=1)
     samples = [*np.split(first.values, [6, 15]), *np.split(second.values, [8, 15])]
 
@@ -102,40 +104,45 @@ def test_intervals_match_scipys_bootstrap():
             (x[..., None] > y[..., None, :]).mean(axis=(-1, -2))
             for x, y in zip(tasks[:3], tasks[3:], strict=True)
         ]
-        medians = np.median(means[:3], axis=0) - np.median(means[3:], axis=0)
+        medians = np.median(means[:3], axis=0)
         return np.array([means[:2].mean(0), gaps[1:].mean(0), medians, np.mean(wins, axis=0)])
 
     expected = stats.bootstrap(samples, statistics, method="percentile", n_resamples=30_000, rng=0)
     found = [
-        table(task_averages(first, MEMBERS))[1:, 0],
-        table(differences(first, second, MEMBERS))[1:, 1],
-        table(differences(first, second, "aggregates"))[1:, 2],
-        table(probability_of_improvement(first, second))[1:],
+        table(task_averages(first, MEMBERS, PERCENTILE))[1:, 0],
+        percentile_differences(first, second, MEMBERS, PERCENTILE)[:, 1],
+        table(aggregates(first, PERCENTILE))[1:, 2],
+        table(probability_of_improvement(first, second, PERCENTILE))[1:, 0],
     ]
     assert_allclose(found, np.transpose(expected.confidence_interval), atol=0.01)
 
 
-def test_each_checkpoint_has_the_iqm_of_its_scores_on_the_same_draws():
+@each_method
+def test_each_checkpoint_has_the_iqm_of_its_scores_on_the_same_draws(interval):
     curves, sizes = np.random.default_rng(0).normal(size=(12, 3)), np.array([3, 4, 5])
-    expected = [table(aggregates(Strata(c, sizes), resamples=500))[:, 0] for c in curves.T]
-    assert_array_equal(table(curve_iqm(curves, sizes, resamples=500)).T, expected)
+    draws = {**DRAWS, "interval": interval, "resamples": 500}
+    expected = [table(aggregates(Strata(c, sizes), draws))[:, 0] for c in curves.T]
+    assert_allclose(table(curve_iqm(Strata(curves[:, 0], sizes), curves, draws)).T, expected)
 
 
-@pytest.mark.parametrize(("runs", "rate"), [(3, 0.88), (5, 0.915), (10, 0.935)])
-def test_coverage_of_a_planted_mean(runs, rate):
-    # The bootstrap's variance is short by (runs - 1) / runs, which gives these rates.
-    trials = 600
-    members = np.repeat(np.eye(trials, dtype=bool), 10, axis=1)
-    found = task_averages(normal([runs] * 10 * trials), members, resamples=500)
-    assert np.mean((found.low < 0.5) & (found.high > 0.5)) == pytest.approx(rate, abs=0.035)
+def test_rescaled_draws_give_a_mean_its_unbiased_variance():
+    strata, counts = normal([2, 3]), np.zeros((5, 100_000))
+    draw_runs(strata.sizes, strata.sizes - 1, np.uint64(7), counts)
+    means = strata.sums(counts.T * strata.values) / strata.sizes
+    expected = [stats.sem(runs) ** 2 for runs in np.split(strata.values, [2])]
+    assert_allclose(means.var(axis=0), expected, rtol=0.02)
 
 
-def test_the_seed_alone_decides_the_intervals(monkeypatch):
+@each_method
+def test_the_seed_alone_decides_the_intervals(monkeypatch, interval):
     pair = normal([7, 9, 8]), normal([5, 6, 7], seed=1)
 
     def results(**options):
         return np.hstack(
-            [table(e).ravel() for e in every_estimate(*pair, resamples=7000, **options)]
+            [
+                table(e).ravel()
+                for e in every_estimate(*pair, interval=interval, resamples=7000, **options)
+            ]
         )
 
     expected = results(jobs=1)
@@ -143,44 +150,50 @@ def test_the_seed_alone_decides_the_intervals(monkeypatch):
     assert_array_equal(results(jobs=3), expected)
     assert not np.array_equal(results(seed=1), expected)
     monkeypatch.setattr(resampling, "_HELD_CELLS", 4 * 7000)
-    thresholds = np.linspace(0, 1, 11)
-    together = table(performance_profile(pair[0], thresholds, resamples=7000))
-    alone = [table(performance_profile(pair[0], [t], resamples=7000)) for t in thresholds]
+    thresholds, draws = np.linspace(0, 1, 11), {**DRAWS, "interval": interval, "resamples": 7000}
+    together = table(performance_profile(pair[0], thresholds, draws))
+    alone = [table(performance_profile(pair[0], [t], draws)) for t in thresholds]
     assert_allclose(together, np.hstack(alone), atol=1e-12)
 
 
 def test_memory_is_bounded():
     strata = normal([5, 5])
-    performance_profile(strata, [0.5], resamples=1)
+    performance_profile(strata, [0.5], POINTS)
     tracemalloc.start()
-    performance_profile(strata, np.linspace(0, 1, 40), resamples=1_000_000, jobs=2)
+    performance_profile(
+        strata, np.linspace(0, 1, 40), {**PERCENTILE, "resamples": 1_000_000, "jobs": 2}
+    )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 80 * 2**20
 
 
-def test_single_runs_give_values_without_intervals():
+@each_method
+def test_single_runs_give_values_without_intervals(interval):
     single, repeated = normal([1, 1, 1]), normal([4, 4, 4])
-    for found in every_estimate(single, repeated) + every_estimate(repeated, single)[4:]:
+    against = every_estimate(repeated, single, interval=interval)[-1]
+    for found in [*every_estimate(single, repeated, interval=interval), against]:
         assert np.isfinite(found.value).all()
         assert np.isnan([found.low, found.high]).all()
 
 
 def test_only_the_member_tasks_decide_whether_there_is_an_interval():
     members = np.array([[1, 1, 0], [0, 1, 1], [0, 0, 0]], dtype=bool)
-    found = task_averages(Strata.of([[1], [3], [0, 2]]), members)
+    found = task_averages(Strata.of([[1], [3], [0, 2]]), members, PERCENTILE)
     assert_array_equal(table(found).T, [[2, np.nan, np.nan], [2, 1.5, 2.5], [np.nan] * 3])
 
 
-def test_a_median_that_sits_on_a_single_run_has_no_interval():
-    found = aggregates(Strata.of([[0.0, 0.1], [0.5], [0.9, 1.0]]))
+def test_a_median_that_sits_on_a_single_run_has_no_percentile_interval():
+    found = aggregates(Strata.of([[0.0, 0.1], [0.5], [0.9, 1.0]]), PERCENTILE)
     assert np.isnan(found.low).tolist() == [False, False, True, False]
 
 
 def test_rounding_makes_no_difference_between_equal_operators():
     for value, runs in product([0.1, 0.7, 1 / 3], [3, 7]):
         pair = Strata.of([[value] * runs] * 3), Strata.of([[value] * 5, [value] * 2, [value] * 6])
-        assert not table(differences(*pair, "aggregates", resamples=200)).any()
+        first, second = (small_sample.iqms(own, own.values[:, None], POINTS) for own in pair)
+        assert (first - second).value == 0
+        assert not percentile_differences(*pair, None, {**DRAWS, "resamples": 200}).any()
 
 
 @pytest.mark.parametrize(
@@ -190,14 +203,15 @@ def test_rounding_makes_no_difference_between_equal_operators():
         (lambda: Strata.of([[1], []]), "a run of every task"),
         (lambda: Strata.of([[1, np.nan]]), "missing or infinite"),
         (lambda: Strata(np.ones(3), np.array([2, 2])), "one score per run"),
-        (lambda: aggregates(normal([2]), resamples=0), "resamples is 0"),
-        (lambda: aggregates(normal([2]), resamples=10**9), "1 to 1,000,000"),
-        (lambda: aggregates(normal([2]), seed=-1), "seed is -1"),
+        (lambda: aggregates(normal([2]), {**DRAWS, "resamples": 0}), "resamples is 0"),
+        (lambda: aggregates(normal([2]), {**DRAWS, "resamples": 10**9}), "1 to 1,000,000"),
+        (lambda: aggregates(normal([2]), {**DRAWS, "seed": -1}), "seed is -1"),
+        (lambda: aggregates(normal([2]), {**DRAWS, "interval": "bca"}), "or 'percentile'"),
         (lambda: task_averages(normal([2]), MEMBERS), "one column per task"),
-        (lambda: differences(normal([2]), normal([2, 2]), "aggregates"), "both ran"),
+        (lambda: percentile_differences(normal([2]), normal([2, 2]), None), "both ran"),
         (lambda: probability_of_improvement(normal([2]), normal([2, 2])), "both ran"),
         (lambda: performance_profile(normal([2]), [np.nan]), "none missing"),
-        (lambda: curve_iqm(np.array([[1, np.nan]]), [1]), "every checkpoint"),
+        (lambda: curve_iqm(normal([1]), np.array([[1, np.nan]])), "every checkpoint"),
     ],
 )
 def test_bad_input_is_refused(call, message):

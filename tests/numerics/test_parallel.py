@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import basic_indices
 
 from praxigram.errors import ClusterError, InputError
 from praxigram.numerics import parallel
-from praxigram.numerics.bootstrap.loops import draw_runs
+from praxigram.numerics.bootstrap.resampling import draw_runs
 from praxigram.numerics.cluster import pack
 from praxigram.numerics.parallel import on_cluster, parallel_each, parallel_map
 from praxigram.numerics.progress import listening, step

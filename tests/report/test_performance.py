@@ -17,7 +17,7 @@ from praxigram.competency.performance import summarize_performance
 from praxigram.report.blocks import Cards, Chart, Note, Picker, within
 from praxigram.report.charts.axes import axis_for
 from praxigram.report.sections.performance import pictures, sections
-from praxigram.report.sections.performance.files import file_stems
+from praxigram.report.sections.performance.figures import file_stems
 from praxigram.simulation import simulate_agents
 
 TREE = "crew/synthetic/logs_3seeds_legacy_names"

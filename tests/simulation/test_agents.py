@@ -1,9 +1,8 @@
 import polars as pl
 import pytest
-from numpy.testing import assert_array_equal
 
 from praxigram.errors import InputError
-from praxigram.numerics.bootstrap import Strata, differences
+from praxigram.numerics.bootstrap import Strata, percentile_differences
 from praxigram.simulation import simulate_agents
 from praxigram.simulation.agents import CRASHED_RUN, MISSING_RUN, SUITE_FILE
 from praxigram.study import RUN_KEYS
@@ -72,9 +71,9 @@ def test_costs_accumulate_in_the_planted_order(study, finals):
 )
 def test_all_but_the_close_pair_separate(finals, suite, first, second, separated):
     pair = [normalised(finals, suite, operator) for operator in (first, second)]
-    found = differences(*pair, "aggregates", resamples=2000)
-    assert_array_equal((found.low > 0) | (found.high < 0), separated)
-    assert found.high[0] > 0
+    [low], [high] = percentile_differences(*pair, None)
+    assert (low > 0) == separated
+    assert high > 0
 
 
 def test_the_seed_decides_the_scores(study):

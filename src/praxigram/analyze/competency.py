@@ -12,6 +12,7 @@ from praxigram.competency.scoring.samples import Draws
 from praxigram.competency.scoring.score import score_benchmark
 from praxigram.errors import InputError
 from praxigram.metrics import MetricsResult
+from praxigram.numerics.bootstrap import Method
 from praxigram.study import Omission, Study
 from praxigram.study.traits import is_metrics_table
 from praxigram.suites import Suite
@@ -25,6 +26,7 @@ def score_competency(
     performance: PerformanceResult | None = None,
     suite: Suite | str | Path | None = None,
     references: Any = None,
+    interval: Method = "small-sample",
     resamples: int = 10_000,
     seed: int = 0,
     jobs: int | None = None,
@@ -47,6 +49,9 @@ def score_competency(
         Each task's baseline and target score, as a file or a Polars or pandas frame. They win over
         the suite's figures. By default the study's own. Scores with neither references nor a suite
         give only the probability of improvement.
+    interval
+        A benchmark's intervals: "small-sample", or rliable's "percentile" bootstrap, which is too
+        narrow with few runs.
     resamples
         The size of a benchmark's bootstrap.
 
@@ -57,10 +62,10 @@ def score_competency(
     >>> scale = pl.DataFrame({"task": ["x", "y"], "baseline": 0, "target": [4, 20]})
     >>> result = score_competency(Study(scores=scores), references=scale)
     >>> result.competency.select("behaviour", "score", "low", "high").rows()
-    [('all', 0.875, 0.75, 1.0)]
+    [('all', 0.875, 0.0, 1.0)]
     """
     grounds = Grounds(study, metrics, performance, suite, references)
-    return _main(grounds, Draws(resamples=resamples, seed=seed, jobs=jobs))
+    return _main(grounds, Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs))
 
 
 def competency_results(
@@ -70,6 +75,7 @@ def competency_results(
     performance: PerformanceResult | None = None,
     suite: Suite | str | Path | None = None,
     references: Any = None,
+    interval: Method = "small-sample",
     resamples: int = 10_000,
     seed: int = 0,
     jobs: int | None = None,
@@ -81,7 +87,7 @@ def competency_results(
     the omissions of the first.
     """
     grounds = Grounds(study, metrics, performance, suite, references)
-    draws = Draws(resamples=resamples, seed=seed, jobs=jobs)
+    draws = Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs)
     works: dict[str, Callable[[], CompetencyResult]] = {
         "competency scores": lambda: _main(grounds, draws)
     }

@@ -1,6 +1,6 @@
 """The commands for benchmarks of agents or people."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -28,6 +28,13 @@ def competency(
     job: Job,
     suite: options.SuiteName = None,
     references: options.References = None,
+    interval: Annotated[
+        Literal["small-sample", "percentile"],
+        typer.Option(
+            metavar="METHOD",
+            help="small-sample, or percentile to match rliable (too narrow with few runs).",
+        ),
+    ] = "small-sample",
     resamples: Annotated[
         int, typer.Option(metavar="N", help="How many bootstrap resamples to draw.")
     ] = 10_000,
@@ -39,7 +46,13 @@ def competency(
         from praxigram.analyze.competency import competency_results
 
         results = competency_results(
-            study, suite=suite, references=references, resamples=resamples, seed=seed, jobs=job.jobs
+            study,
+            suite=suite,
+            references=references,
+            interval=interval,
+            resamples=resamples,
+            seed=seed,
+            jobs=job.jobs,
         )
         others = options.files_among(suite, references)
         return praxigram.Analysis(study, results, other_files=others)

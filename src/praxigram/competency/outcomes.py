@@ -3,22 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 from polars import col
 
 from praxigram.errors import InputError
-from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.stats.arrays import without_rounding_error
+from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
 from praxigram.suites import Suite
 from praxigram.suites.early_ends import died_early
-from praxigram.wording import counted
 
 _ROW = "__run__"
 _NO_MEASURES = (*RUN_KEYS, "trial", "timestep", "score", "episode", "simulated")
 _FEWEST_TO_SEE_A_TOTAL = 5
 _FEW_RUNS = 3
+_FAULTS = {
+    "blank_score": "the final score is blank",
+    "died_early": "it died early in a task that runs to a step limit",
+}
+_AUTOCORRELATIONS = np.linspace(0, 0.9, 19)
+_LIKELIHOOD_GAIN = 1.353  # Half the square of the normal's one-sided 5% point.
 
 
 @dataclass(frozen=True)
@@ -36,14 +43,17 @@ class Outcomes:
     measures
         The further columns of numbers that some run has, such as cumulative_api_calls.
     notes
-        Sentences on how rows were combined.
+        How rows were combined.
+    autocorrelation
+        That of successive trials of a task. It is 0 unless numbered trials show one.
     """
 
     finals: pl.DataFrame
     curves: pl.DataFrame | None
     measures: tuple[str, ...]
     omissions: tuple[Omission, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
+    autocorrelation: float = 0.0
 
 
 def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
@@ -74,14 +84,14 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
         notes = []
     steps = _mean_of_episodes(rows, measures)
     if steps.height < rows.height:
-        notes.append("Rows of one run are its episodes: they were averaged, and count as one run.")
+        notes.append(Finding("performance.episodes", priority=Priority.LIMIT))
 
     runs = _with_keys(_finals(study, steps, measures), study)
-    runs = runs.with_columns(reason=_fault(runs, suite))
-    finals = runs.filter(col("reason").is_null())
+    runs = runs.with_columns(fault=_fault(runs, suite))
+    finals = with_ties(runs.filter(col("fault").is_null()), "score")
     omissions = tuple(
-        Omission("run", group["reason"][0], run_names(group))
-        for group in runs.drop_nulls("reason").partition_by("reason")
+        Omission("run", _FAULTS[code], run_names(group), code)
+        for (code,), group in runs.drop_nulls("fault").partition_by("fault", as_dict=True).items()
     )
     if finals.is_empty():
         causes = "".join(f" {omission}." for omission in omissions)
@@ -90,29 +100,76 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
     if (finals["steps"] > 1).any():
         curves = finals.select(_ROW, *RUN_KEYS).join(steps, on=_ROW, maintain_order="left_right")
         curves = curves.drop(_ROW).drop_nulls("timestep")
+    alike = 0.0
+    if "trial" in study.runs.columns:
+        trials = natural_order(study.runs["trial"]).gather(finals[_ROW])
+        alike = _autocorrelation(finals.select("operator", "task", "score", trial=trials))
     finals = finals.select(*RUN_KEYS, "steps", "score", *measures)
-    return Outcomes(finals, curves, measures, omissions, tuple(notes))
+    return Outcomes(finals, curves, measures, omissions, tuple(notes), alike)
 
 
-def few_runs(runs: pl.Series) -> Iterator[str]:
-    """A caution, given each operator's number of runs of each task."""
-    if runs.is_empty():
-        return
-    if (runs == 1).all():
-        yield (
-            "Each operator has one run of each task, so there are no intervals, and no difference "
-            "can be told from chance."
+def with_ties(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Make equal the figures of these columns that differ only by rounding error."""
+    cleaned = without_rounding_error(table.select(columns).cast(pl.Float64).to_numpy(order="c"))
+    return table.with_columns(
+        pl.Series(name, own, nan_to_null=True) for name, own in zip(columns, cleaned.T, strict=True)
+    )
+
+
+def run_findings(outcomes: Outcomes, runs: pl.Series) -> Iterator[Finding]:
+    """How much the runs can show, given each operator's number of them on each task."""
+    once, few = (runs == 1).sum(), (runs <= _FEW_RUNS).sum()
+    if 0 < once == len(runs):
+        yield Finding("performance.single_runs", priority=Priority.LIMIT)
+    elif 2 * once > len(runs):
+        yield Finding("performance.mostly_single_runs", priority=Priority.LIMIT)
+    elif 2 * few >= len(runs) > 0:
+        yield Finding("performance.few_runs", {"most": _FEW_RUNS}, priority=Priority.LIMIT)
+    if outcomes.autocorrelation:
+        values = {"correlation": outcomes.autocorrelation}
+        yield Finding("performance.autocorrelated", values, priority=Priority.LIMIT)
+    yield from outcomes.notes
+
+
+def _autocorrelation(runs: pl.DataFrame) -> float:
+    """The AR(1) coefficient of trials, by REML with a mean and variance for each operator and task.
+
+    Numbered trials of agents are mostly independent, so it is 0 unless a likelihood-ratio test
+    rejects that. It is then taken one standard error high. What all operators share at a trial,
+    such as practice, is no evidence of it.
+    """
+    cell, score = ("operator", "task"), col("score")
+    rivals = pl.len().over("task", "trial")
+    x = score - score.mean()
+    sums = (
+        runs.drop_nulls("trial")
+        .filter(col("trial").is_unique().all().over(cell))
+        .sort(*cell, "trial")
+        .with_columns(x.over(cell))
+        .with_columns(
+            score - pl.when(rivals > 1).then(score.mean().over("task", "trial")).otherwise(0),
+            weight=pl.when(rivals > 1).then(1 - 1 / rivals).otherwise(1),
         )
-    elif 2 * (runs == 1).sum() > len(runs):
-        yield (
-            "Most tasks were run only once by an operator, and a score that rests mostly on such "
-            "tasks gets no interval. Five or more runs of each would help."
+        .group_by(cell, maintain_order=True)
+        .agg(
+            n=pl.len(),
+            weight=col("weight").mean(),
+            squares=(x**2).sum(),
+            lagged=(x * x.shift()).sum(),
+            end_squares=x.first() ** 2 + x.last() ** 2,
+            ends=x.first() + x.last(),
         )
-    elif 2 * (runs <= _FEW_RUNS).sum() >= len(runs):
-        yield (
-            f"Most tasks have {_FEW_RUNS} runs or fewer by an operator, so more runs could change "
-            "a lead, and any interval is too narrow. Five or more of each would help."
-        )
+        .filter(col("n") > 2, col("squares") > 1e-20 * runs.select((score**2).max()).item())
+    )
+    n, weight, squares, lagged, end_squares, ends = sums.drop(cell).cast(pl.Float64).to_numpy().T
+    rho = _AUTOCORRELATIONS[:, None]
+    information = n - (n - 2) * rho
+    residual = squares + rho**2 * (squares - end_squares) - 2 * rho * lagged
+    residual -= (1 - rho) * (rho * ends) ** 2 / information
+    likelihood = (np.log((1 + rho) / information) - (n - 1) * np.log(residual)) @ weight / 2
+    if likelihood.max() - likelihood[0] < _LIKELIHOOD_GAIN:
+        return 0.0
+    return round(float(_AUTOCORRELATIONS[likelihood > likelihood.max() - 0.5].max()), 2)
 
 
 def _refuse_running_totals(rows: pl.DataFrame) -> None:
@@ -131,7 +188,7 @@ def _refuse_running_totals(rows: pl.DataFrame) -> None:
         )
 
 
-def _last_of_repeats(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def _last_of_repeats(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[Finding]]:
     """A run that was resumed logs some timesteps again. The later rows are the ones it kept.
 
     Where most timesteps repeat, the rows are episodes instead, and all stay.
@@ -142,8 +199,8 @@ def _last_of_repeats(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     kept = rows.filter(last | ~resumed)
     if kept.height == rows.height:
         return rows, []
-    again = counted(rows.height - kept.height, "timestep")
-    return kept, [f"{again} came twice in one run, as after a restart. The later row counts."]
+    again = {"timesteps": rows.height - kept.height}
+    return kept, [Finding("performance.restarts", again, priority=Priority.LIMIT)]
 
 
 def _mean_of_episodes(rows: pl.DataFrame, measures: tuple[str, ...]) -> pl.DataFrame:
@@ -173,7 +230,7 @@ def _with_keys(finals: pl.DataFrame, study: Study) -> pl.DataFrame:
 
 
 def _fault(runs: pl.DataFrame, suite: Suite | None) -> pl.Series:
-    """Why each run cannot be used, or null."""
+    """The code of why each run cannot be used, or null."""
     open_ended = {
         name: suite.name_of(name)
         for name in runs["task"].unique()
@@ -184,9 +241,9 @@ def _fault(runs: pl.DataFrame, suite: Suite | None) -> pl.Series:
         runs.with_columns(level=level)
         .select(
             pl.when(col("score").is_null())
-            .then(pl.lit("the final score is blank"))
+            .then(pl.lit("blank_score"))
             .when(col("level").is_not_null() & died_early("reach", "level"))
-            .then(pl.lit("it died early in a task that runs to a step limit"))
+            .then(pl.lit("died_early"))
         )
         .to_series()
     )

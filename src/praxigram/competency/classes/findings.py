@@ -6,8 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.competency.classes.standing import MOST_IN_ALL_PAIRS, ClassStanding
-from praxigram.competency.scoring.findings import marked, with_interval
-from praxigram.wording import counted, figure, listed
+from praxigram.wording import counted, figure, listed, with_interval
 
 _MOST_NAMED = 4
 
@@ -37,7 +36,8 @@ def _outsiders(
     }
     for row in rows.head(_MOST_NAMED).iter_rows(named=True):
         score = with_interval(row["score"], row["low"], row["high"])
-        text = f"{marked(row['operator'], kinds)} scores {score} on {scale}"
+        kind = f" ({kinds[row['operator']]})" if row["operator"] in kinds else ""
+        text = f"{row['operator']}{kind} scores {score} on {scale}"
         if row["lead"] is None:
             yield f"{text}, on tasks that link it to nobody in the class."
             continue

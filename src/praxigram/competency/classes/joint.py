@@ -14,7 +14,7 @@ from praxigram.competency.outcomes import Outcomes
 from praxigram.competency.scoring.result import CompetencyResult
 from praxigram.competency.scoring.samples import Draws
 from praxigram.competency.scoring.score import behaviours_of, meanings_of, on_scale, without_scale
-from praxigram.study import RUN_KEYS, Omission
+from praxigram.study import RUN_KEYS, Finding, Omission
 from praxigram.study.result import run_names
 from praxigram.suites import Suite
 from praxigram.wording import figure, named
@@ -91,7 +91,7 @@ def score_together(
     scale = "a scale from baseline (0) to target (1)"
     if references is None and not (suite and suite.tasks):
         if not entrants.is_metric:
-            said = (_assumption(entrants), *notes) if outcomes else ()
+            said = (Finding("text", {"text": _assumption(entrants)}), *notes) if outcomes else ()
             merged = Outcomes(finals, None, (), omissions, said)
             better = suite.better if suite else "higher"
             return replace(without_scale(merged, draws, better), kinds=kinds, tabled=tabled)

@@ -9,10 +9,11 @@ import polars as pl
 from polars import col
 
 from praxigram.competency.classes.model import MOST_TASKS, Estimates, Fit, fit_levels
-from praxigram.competency.scoring import estimates, evidence
+from praxigram.competency.scoring import comparisons, estimates
 from praxigram.competency.scoring.result import Standing
 from praxigram.competency.scoring.samples import frame
 from praxigram.errors import InputError
+from praxigram.stats.inference import LEVEL, adjust
 from praxigram.study.ordering import natural_order
 
 MOST_IN_ALL_PAIRS = 60
@@ -177,10 +178,10 @@ def _stacked(
 def _judged(scores: pl.DataFrame) -> pl.DataFrame:
     """Say who differs from the class, allowing for how many are asked about."""
     p = scores["p_corrected"]
-    corrected = pl.Series(evidence.holm(p.to_numpy(), family=p.count()), nan_to_null=True)
+    corrected = pl.Series(adjust(p.to_numpy(), control="fwer"), nan_to_null=True)
     side = pl.when(col("lead") > 0).then(pl.lit("above")).otherwise(pl.lit("below"))
     return scores.with_columns(p_corrected=corrected).with_columns(
-        versus_class=pl.when(col("p_corrected") < evidence.LEVEL)
+        versus_class=pl.when(col("p_corrected") < LEVEL)
         .then(side)
         .when(col("lead").is_not_null())
         .then(pl.lit("unclear"))
@@ -201,7 +202,7 @@ def _differences(
     table = pl.concat(_in_one(code, fitted, pairs) for code, fitted in fits.items())
     # The data chose the leaders, so the correction is for every pair that it could have chosen.
     family = table["p"].count() if few else math.comb(len(ranked), 2) * len(fits)
-    return evidence.with_verdicts(table, family)
+    return comparisons.with_verdicts(table, family)
 
 
 def _in_one(code: str | None, fitted: _Fitted, pairs: pl.DataFrame) -> pl.DataFrame:

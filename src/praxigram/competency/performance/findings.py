@@ -1,121 +1,129 @@
-"""What the runs show, in plain words."""
+"""Who leads on each task, and what else the runs show."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 from polars import col
 
-from praxigram.competency.outcomes import few_runs
-from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TOKENS
+from praxigram.competency.outcomes import Outcomes, run_findings, with_ties
+from praxigram.competency.performance.runs import COSTS
+from praxigram.numerics.bootstrap import Strata, small_sample
+from praxigram.stats.inference import LEVEL, adjust
+from praxigram.study import Finding, Priority
 from praxigram.suites import Suite
-from praxigram.wording import counted, figure, listed, named
-
-_MOST_NAMED = 4
 
 
-def findings_of(runs: pl.DataFrame, summary: pl.DataFrame, suite: Suite | None) -> Iterator[str]:
-    """Who scored best and how surely, who failed to beat the baseline, and who spent most."""
+def leads_of(outcomes: Outcomes, summary: pl.DataFrame, sign: int) -> pl.DataFrame:
+    """The `leads` of a `PerformanceResult`. `sign` is -1 where lower scores are better.
+
+    A leader is tested against every rival, and the largest two-sided p is the task's. That allows
+    for the data having picked the leader (Hung and Fithian, 2019).
+    """
+    least, span = col("score").min(), col("score").max() - col("score").min()
+    scaled = ((col("score") - least) / span).fill_nan(0).over("task")
+    runs = outcomes.finals.with_columns(scaled).sort("task", "operator", "score")
+    cells = summary.filter(metric="score").with_row_index("cell")
+    strata = Strata(runs["score"].to_numpy(), cells["runs"].to_numpy(), outcomes.autocorrelation)
+    means = small_sample.task_means(strata)
+    merit = sign * col("mean")
+    cells = cells.with_columns(
+        best=(merit == merit.max()).over("task"),
+        leader=col("cell").get(merit.arg_max()).over("task"),
+    )
+    p = (means[cells["leader"].to_numpy()] - means).estimate().p
+    tasks = (
+        cells.with_columns(p=p)
+        .filter(col("cell") != col("leader"))
+        .group_by("task", maintain_order=True)
+        .agg(col("p").nan_max(), shared=col("best").any())
+    )
+    adjusted = pl.Series(adjust(tasks["p"].to_numpy(), control="fwer"), nan_to_null=True)
+    clear = (adjusted < LEVEL).fill_null(False)
+    tasks = tasks.select("task", "shared", p=adjusted, clear=clear)
+    return (
+        cells.filter("best").select("task", "operator").join(tasks, "task", maintain_order="left")
+    )
+
+
+def findings_of(
+    outcomes: Outcomes,
+    summary: pl.DataFrame,
+    leads: pl.DataFrame,
+    suite: Suite | None,
+    *,
+    table_only: bool,
+) -> Iterator[Finding]:
+    """Who scored best and how surely, who failed to beat the baseline, and who spent most.
+
+    `table_only` is whether the study has further operators, outside its scores table.
+    """
     scores = summary.filter(metric="score")
-    if suite and suite.better == "lower":
-        scores = scores.with_columns(mean=-col("mean"), min=-col("max"), max=-col("min"))
-    yield from _leaders(scores)
-    yield from _least_steady(summary.filter(metric="score"))
-    yield _evidence(runs, scores)
-    yield from few_runs(scores.filter(~col("operator").is_in(_idle(scores, suite)))["runs"])
-    if suite:
-        yield from _against_baseline(scores, suite)
-    yield from _costs(summary)
-
-
-def _leaders(scores: pl.DataFrame) -> Iterator[str]:
-    contested = scores.filter(pl.len().over("task") > 1)
-    if not (tasks := contested["task"].n_unique()):
-        return
-    best = (col("mean") == col("mean").max()).over("task")
-    marked = contested.with_columns(best=best).filter(col("best").sum().over("task") == 1)
-    leads = marked.with_columns(
-        clear=(col("min") > col("max").filter(~col("best")).max().over("task"))
-        & (col("runs").min().over("task") > 1)
-    ).filter("best")
-    where = counted(tasks, "task")
-    if tasks < scores["task"].n_unique():
-        where += " that several operators ran"
-    if leads.is_empty():
-        yield f"No operator has the best mean final score alone, on the {where}."
-        return
-    wins = leads.group_by("operator").len().sort("len", "operator", descending=[True, False])
-    (first, most), *others = wins.rows()
-    rest = [f"{operator} on {count:,}" for operator, count in others[: _MOST_NAMED - 1]]
-    if remaining := sum(count for _, count in others[_MOST_NAMED - 1 :]):
-        rest.append(f"others on {remaining:,}")
-    share = f"{most:,} of the {where}" if most < tasks else f"each of the {where}"
-    share = share if tasks > 1 else named(leads["task"][0])
-    text = f"{first} has the best mean final score on {share}"
-    text += f"; {listed(rest)}." if rest else "."
-    if tied := tasks - leads.height:
-        text += f" The lead is shared on {tied:,}."
-    if (contested["runs"] > 1).any():
-        clear = int(leads["clear"].sum())
-        text += (
-            f" On {counted(clear, 'task')}, each of the leader's runs beats all the others' runs."
-            if clear
-            else " No lead is clear: the leader's runs overlap a rival's, or are too few to tell."
-        )
-    yield text
-
-
-def _least_steady(scores: pl.DataFrame) -> Iterator[str]:
-    """With nobody to compare with, the spread of the runs is what there is to tell."""
-    varied = scores.filter(col("min") < col("max"))
-    if scores["operator"].n_unique() > 1 or varied.is_empty():
-        return
-    share = (col("max") - col("min")) / pl.max_horizontal(col("max").abs(), col("min").abs())
-    row = varied.sort(-share, "task").row(0, named=True)
-    text = (
-        f"On {named(row['task'])}, {row['operator']} ends between {figure(row['min'])} and "
-        f"{figure(row['max'])}, with a mean of {figure(row['mean'])}."
-    )
-    yield text + (" For its size, no task's score varies more." if scores.height > 1 else "")
-
-
-def _evidence(runs: pl.DataFrame, scores: pl.DataFrame) -> str:
-    operators, tasks = scores["operator"].n_unique(), scores["task"].n_unique()
-    fewest, most = scores.select(fewest=col("runs").min(), most=col("runs").max()).row(0)
-    each = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
-    text = (
-        f"The summary covers {counted(runs.height, 'run')} by {counted(operators, 'operator')} "
-        f"on {counted(tasks, 'task')}. Each mean rests on {each}."
-    )
-    if gaps := operators * tasks - scores.height:
-        text += f" Of the {operators * tasks:,} pairs of operator and task, {gaps:,} had no run."
-    return text
-
-
-def _idle(scores: pl.DataFrame, suite: Suite | None) -> list[str]:
-    return [
+    opening = [*_leaders(leads, scores), *_least_steady(scores), _covered(scores)]
+    values = {**opening[0].values, "table_only": table_only}
+    yield replace(opening[0], values=values, priority=Priority.ANSWER)
+    yield from opening[1:]
+    idle = [
         name for name in scores["operator"].unique().sort() if suite and suite.is_baseline(name)
     ]
+    if suite and idle:
+        yield from _against_baseline(scores, idle, -1 if suite.better == "lower" else 1)
+    yield from _costs(summary)
+    yield from run_findings(outcomes, scores.filter(~col("operator").is_in(idle))["runs"])
 
 
-def _against_baseline(scores: pl.DataFrame, suite: Suite) -> Iterator[str]:
-    idle = _idle(scores, suite)
-    is_idle = col("operator").is_in(idle)
-    if not idle:
+def _leaders(leads: pl.DataFrame, scores: pl.DataFrame) -> Iterator[Finding]:
+    if not (tasks := leads["task"].n_unique()):
         return
-    unbeaten = (
-        scores.group_by("task")
-        .agg(unbeaten=col("mean").filter(~is_idle).max() <= col("mean").filter(is_idle).max())
-        .filter("unbeaten")["task"]
-        .sort()
+    where = {"tasks": tasks, "uncontested": scores["task"].n_unique() - tasks}
+    if (alone := leads.filter(~col("shared"))).is_empty():
+        yield Finding("performance.no_leader", where)
+        return
+    wins = alone.group_by("operator").len("wins").sort("wins", "operator", descending=[True, False])
+    values = {
+        "wins": wins["wins"][0],
+        "task": alone["task"][0] if tasks == 1 else None,
+        "others": wins[1:],
+        "tied": tasks - alone.height,
+        "tested": alone["p"].count(),
+        "clear": alone.filter("clear")["task", "operator"],
+    }
+    yield Finding("performance.leaders", where | values, subject=wins["operator"][0])
+
+
+def _least_steady(scores: pl.DataFrame) -> Iterator[Finding]:
+    """With nobody to compare with, the spread of the runs is what there is to tell."""
+    varied = scores.filter(col("min") < col("max"))
+    if scores["operator"].n_unique() == 1 and varied.height:
+        share = (col("max") - col("min")) / pl.max_horizontal(col("max").abs(), col("min").abs())
+        row = varied.sort(-share, "task")["task", "min", "max", "mean"].row(0, named=True)
+        values = row | {"tasks": scores.height}
+        yield Finding("performance.least_steady", values, subject=scores["operator"][0])
+
+
+def _covered(scores: pl.DataFrame) -> Finding:
+    operators, tasks, runs = (
+        scores["operator"].n_unique(),
+        scores["task"].n_unique(),
+        scores["runs"],
     )
-    if len(unbeaten):
-        where = listed(map(named, unbeaten), most=4)
-        yield f"No operator’s mean beats {listed(idle, last='or')} on {where}."
+    counts = {"runs": runs.sum(), "operators": operators, "tasks": tasks}
+    each = {"fewest": runs.min(), "most": runs.max(), "gaps": operators * tasks - scores.height}
+    return Finding("performance.covered", counts | each)
 
 
-def _costs(summary: pl.DataFrame) -> Iterator[str]:
+def _against_baseline(scores: pl.DataFrame, idle: list[str], sign: int) -> Iterator[Finding]:
+    is_idle, merit = col("operator").is_in(idle), sign * col("mean")
+    best = scores.group_by("task").agg(
+        unbeaten=merit.filter(~is_idle).max() <= merit.filter(is_idle).max()
+    )
+    if len(tasks := best.filter("unbeaten")["task"].sort()):
+        yield Finding("performance.baseline_unbeaten", {"baselines": idle, "tasks": tasks})
+
+
+def _costs(summary: pl.DataFrame) -> Iterator[Finding]:
     """Compare usage only on the tasks that every spender ran, since tasks differ in cost."""
-    for what, metrics in (("tokens", [INPUT_TOKENS, OUTPUT_TOKENS]), ("API calls", [CALLS])):
+    for unit, metrics in COSTS.items():
         used = (
             summary.filter(col("metric").is_in(metrics))
             .filter(pl.len().over("task", "operator") == len(metrics))
@@ -123,16 +131,13 @@ def _costs(summary: pl.DataFrame) -> Iterator[str]:
             .agg(col("mean").sum())
             .filter(col("mean").max().over("operator") > 0)
         )
-        spenders = used["operator"].n_unique()
-        shared = used.filter(pl.len().over("task") == spenders)
-        means = shared.group_by("operator").agg(col("mean").sort().mean()).sort("mean", "operator")
-        if means.height < 2:
-            continue
-        (thrifty, least), (lavish, most) = means.row(0), means.row(-1)
-        if least < most:
-            yield (
-                f"Of the operators that use {what}, {thrifty} uses the fewest, {figure(least)} a "
-                f"run, and {lavish} the most, {figure(most)}, on "
-                f"{counted(shared['task'].n_unique(), 'task')} that they all ran."
+        shared = used.filter(pl.len().over("task") == used["operator"].n_unique())
+        means = shared.group_by("operator").agg(col("mean").sort().mean())
+        means = with_ties(means, "mean").sort("mean", "operator")
+        if means["mean"].n_unique() > 1:
+            (thriftiest, least), (costliest, most) = means.row(0), means.row(-1)
+            ends = {"thriftiest": thriftiest, "least": least, "costliest": costliest, "most": most}
+            yield Finding(
+                "performance.costs", ends | {"unit": unit, "tasks": shared["task"].n_unique()}
             )
             return

@@ -1,20 +1,25 @@
 """Put every run on one scale, where the baseline is 0 and the target is 1."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import polars as pl
 from polars import col
 
+from praxigram.competency.outcomes import with_ties
 from praxigram.errors import InputError
-from praxigram.study import Omission
+from praxigram.study import Finding, Omission, Priority
 from praxigram.suites import Suite, Task
-from praxigram.wording import counted, quoted
+from praxigram.wording import quoted
 
-TARGET_BELOW = "the target is at or below the baseline"
-"""Why a task is left out if its figures are swapped, or lower is better and no suite says so."""
-
-_TARGET_ABOVE = "the target is at or above the baseline"
+_FAULTS = {
+    "no_scale": "no baseline or target is given",
+    "no_target": "no target is given",
+    "no_baseline": "no baseline is given, and no baseline operator has a usable run",
+    "target_below_baseline": "the target is at or below the baseline",
+    "target_above_baseline": "the target is at or above the baseline",
+}
+_WILDEST = 1e50  # Its fourth power, which degrees of freedom take, is still a float.
 _UNNAMED = "unnamed-"
 _MEAN_SCORE = col("score").sort().mean()
 
@@ -33,7 +38,7 @@ class Normalised:
 
     runs: pl.DataFrame
     omissions: tuple[Omission, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def normalise(
@@ -51,10 +56,10 @@ def normalise(
     runs = _named(finals, suite)
     tasks = _yardsticks(runs, suite, references)
     sign = -1 if suite and suite.better == "lower" else 1
-    tasks = tasks.with_columns(fault=_fault(sign))
+    tasks = with_ties(tasks, "baseline", "target").with_columns(fault=_fault(sign))
     omissions = tuple(
-        Omission("task", group["fault"][0], tuple(group["task"]))
-        for group in tasks.drop_nulls("fault").partition_by("fault")
+        Omission("task", _FAULTS[code], tuple(group["task"]), code)
+        for (code,), group in tasks.drop_nulls("fault").partition_by("fault", as_dict=True).items()
     )
     runs = runs.join(tasks.filter(col("fault").is_null()), on="task", maintain_order="left")
     seeds = (
@@ -63,22 +68,24 @@ def normalise(
         .agg(same_seed=_MEAN_SCORE)
     )
     runs = runs.join(seeds, on=["task", "run"], how="left", maintain_order="left")
+    runs = with_ties(runs, "score", "baseline", "target", "same_seed")
     paired = sign * (col("target") - col("same_seed")) > 0
     runs = runs.with_columns(
         baseline=pl.when(paired).then("same_seed").otherwise("baseline"),
         baseline_from=pl.when(paired).then(pl.lit("same seed")).otherwise("baseline_from"),
     )
     runs = runs.with_columns(normalised=pl.when("idle").then(0.0).otherwise(linear_score()))
+    runs = with_ties(runs, "normalised")
     within = col("normalised").clip(0, 1)
     runs = runs.with_columns(
         clipped=pl.when(col("kind") == "open").then((1 + within).log(2)).otherwise(within)
     )
-    if (wild := runs.filter(~(col("normalised").abs() < 1e100))).height:
+    if (wild := runs.filter(~(col("normalised").abs() < _WILDEST).fill_null(False))).height:
         raise InputError(
             f"The scores of {quoted(wild['task'][0])} are out of all proportion to its baseline "
             "and target. Check that the three are in the same unit."
         )
-    return Normalised(runs.drop("fault", "same_seed"), omissions, _notes(runs, seeded))
+    return Normalised(runs.drop("fault", "same_seed"), omissions, tuple(_notes(runs, seeded)))
 
 
 def linear_score() -> pl.Expr:
@@ -138,33 +145,27 @@ def _stated(
 
 
 def _fault(sign: int) -> pl.Expr:
-    """Why a task cannot be scored, or null."""
+    """The code of why a task cannot be scored, or null."""
     no_target, no_baseline = col("target").is_null(), col("baseline").is_null()
     return (
         pl.when(no_target & no_baseline)
-        .then(pl.lit("no baseline or target is given"))
+        .then(pl.lit("no_scale"))
         .when(no_target)
-        .then(pl.lit("no target is given"))
+        .then(pl.lit("no_target"))
         .when(no_baseline)
-        .then(pl.lit("no baseline is given, and no baseline operator has a usable run"))
+        .then(pl.lit("no_baseline"))
         .when(sign * (col("target") - col("baseline")) <= 0)
-        .then(pl.lit(TARGET_BELOW if sign > 0 else _TARGET_ABOVE))
+        .then(pl.lit("target_below_baseline" if sign > 0 else "target_above_baseline"))
     )
 
 
-def _notes(runs: pl.DataFrame, seeded: bool) -> tuple[str, ...]:
-    unpaired = runs.filter(~col("idle"), col("baseline_from") == "task mean")
+def _notes(runs: pl.DataFrame, seeded: bool) -> Iterator[Finding]:
     if not seeded:
-        several = runs.filter("idle")["task"].is_duplicated().any()
-        note = "The table names no seeds, so each run is measured against its task's mean baseline."
-        return (note,) if several else ()
-    reached = unpaired["same_seed"].count()
-    causes = {
-        "a baseline run that itself reaches the target": reached,
-        "no baseline run of the same seed": unpaired.height - reached,
-    }
-    return tuple(
-        f"The task's mean baseline stands in for {counted(count, 'run')} with {cause}."
-        for cause, count in causes.items()
-        if count
-    )
+        if runs.filter("idle")["task"].is_duplicated().any():
+            yield Finding("competency.no_seeds", priority=Priority.LIMIT)
+        return
+    unpaired = runs.filter(~col("idle"), baseline_from="task mean")["same_seed"]
+    if reached := unpaired.count():
+        yield Finding("competency.baseline_at_target", {"runs": reached}, priority=Priority.LIMIT)
+    if absent := unpaired.null_count():
+        yield Finding("competency.no_baseline_of_seed", {"runs": absent}, priority=Priority.LIMIT)

@@ -12,6 +12,10 @@ from praxigram.study import Result
 from praxigram.study.export import as_latex, as_markdown
 
 STATISTICS = {"iqm": "IQM", "mean": "Mean", "median": "Median", "optimality_gap": "Optimality gap"}
+_INTERVALS = {
+    "small-sample": "small-sample interval",
+    "percentile": "stratified percentile bootstrap interval",
+}
 
 
 @dataclass(frozen=True)
@@ -129,6 +133,11 @@ class CompetencyResult(Result):
         """The differences between pairs of operators, and which of them the data supports."""
         return self._scaled().differences
 
+    @property
+    def interval_name(self) -> str:
+        """What a caption calls an interval of this result."""
+        return _INTERVALS.get(self.settings.get("interval", ""), "interval")
+
     def tables(self) -> dict[str, pl.DataFrame]:
         if self.standing is None:
             return {"improvement": self._marked(self.improvement)}
@@ -169,8 +178,7 @@ class CompetencyResult(Result):
         }
 
     def _for_print(self) -> dict[str, tuple[pl.DataFrame, str]]:
-        method = "stratified bootstrap " if self.improvement.width else ""
-        intervals = f"Brackets hold 95% {method}intervals, where the runs allow one."
+        intervals = f"Brackets hold 95% {self.interval_name}s, where the runs allow one."
         printed = {}
         if standing := self.standing:
             cells = _with_cells(standing.competency, "score")

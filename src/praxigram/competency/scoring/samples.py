@@ -1,47 +1,61 @@
-"""Scores as the bootstrap takes them, and its estimates as rows."""
+"""Scores as the intervals take them, and their estimates as rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.numerics.arrays import Bools, Floats
-from praxigram.numerics.bootstrap import Estimate, Strata
+from praxigram.numerics.bootstrap import Draws, Interval, Strata
+from praxigram.stats.arrays import Bools, Floats
 
-Samples: TypeAlias = dict[str, dict[str, Floats]]
-"""For each operator and each task that it ran, the scores of its runs."""
+__all__ = ["ENDS", "Behaviours", "Draws", "Samples", "bounds_of", "frame", "members_of", "triples"]
 
 Behaviours: TypeAlias = Mapping[str, Sequence[str]]
 """For each behaviour's code, its tasks."""
 
-
-class Draws(TypedDict):
-    """The options of the bootstrap."""
-
-    resamples: int
-    seed: int
-    jobs: int | None
+ENDS: dict[str, type] = {"low": float, "high": float}
 
 
-def samples_of(runs: pl.DataFrame, column: str) -> Samples:
-    """Group a column of scores. They are sorted, so the order of the input changes no interval."""
-    cells = runs.group_by("operator", "task").agg(col(column).sort()).sort("operator", "task")
-    samples: Samples = {}
-    for operator, task, scores in cells.iter_rows():
-        samples.setdefault(operator, {})[task] = np.array(scores)
-    return samples
+class Samples:
+    """One column of scores, by operator and task.
+
+    They are sorted, so the order of the input changes no interval.
+
+    Attributes
+    ----------
+    tasks
+        For each operator, the scores of each task that it ran.
+    bounds
+        The range of any mean of the scores.
+    """
+
+    def __init__(self, runs: pl.DataFrame, column: str, autocorrelation: float = 0.0) -> None:
+        cells = runs.group_by("operator", "task").agg(col(column).sort()).sort("operator", "task")
+        self.tasks: dict[str, dict[str, Floats]] = {}
+        for operator, task, scores in cells.iter_rows():
+            self.tasks.setdefault(operator, {})[task] = np.array(scores)
+        self.bounds = bounds_of(runs[column])
+        self.autocorrelation = autocorrelation
+        self._strata: dict[tuple[str, tuple[str, ...]], Strata] = {}
+
+    def shared_tasks(self, *operators: str) -> tuple[str, ...]:
+        """The tasks that all of these ran."""
+        return tuple(sorted(set.intersection(*(set(self.tasks[name]) for name in operators))))
+
+    def strata(self, operator: str, tasks: tuple[str, ...] = ()) -> Strata:
+        """An operator's scores on these tasks, or on all that it ran."""
+        own = self.tasks[operator]
+        key = operator, tasks or tuple(own)
+        if key not in self._strata:
+            self._strata[key] = Strata.of((own[task] for task in key[1]), self.autocorrelation)
+        return self._strata[key]
 
 
-def shared_tasks(*operators: Mapping[str, Floats]) -> list[str]:
-    """The tasks that all of these ran."""
-    return sorted(set.intersection(*map(set, operators)))
-
-
-def strata_of(scores: Mapping[str, Floats], tasks: Iterable[str]) -> Strata:
-    """One operator's scores on these tasks."""
-    return Strata.of(scores[task] for task in tasks)
+def bounds_of(scores: pl.Series) -> tuple[float, float]:
+    """The ends of the scale: the baseline and the target, if runs reach them and none passes."""
+    return 0 if scores.min() == 0 else -np.inf, 1 if scores.max() == 1 else np.inf
 
 
 def members_of(behaviours: Behaviours, tasks: Sequence[str]) -> Bools:
@@ -49,20 +63,9 @@ def members_of(behaviours: Behaviours, tasks: Sequence[str]) -> Bools:
     return np.array([[task in own for task in tasks] for own in map(set, behaviours.values())])
 
 
-def repeated(*operators: Strata, members: Bools | None = None) -> Bools:
-    """Whether each operator repeated at least half of the tasks, or of each row of `members`.
-
-    A bootstrap takes a single run as certain, so with fewer its interval would be far too narrow.
-    """
-    inside = np.ones((1, len(operators[0].sizes)), bool) if members is None else members
-    again = [(inside & (operator.sizes > 1)).sum(axis=1) for operator in operators]
-    return np.asarray(2 * np.min(again, axis=0) >= inside.sum(axis=1))
-
-
-def triples(estimate: Estimate, sound: Bools) -> Iterator[tuple[float, float, float]]:
-    """The value, low and high of each output. An interval that is not `sound` is NaN."""
-    ends = (np.where(sound, end, np.nan) for end in (estimate.low, estimate.high))
-    return zip(*(np.ravel(part).tolist() for part in (estimate.value, *ends)), strict=True)
+def triples(interval: Interval) -> Iterator[tuple[float, float, float]]:
+    """The value, low and high of each output."""
+    return zip(interval.value.tolist(), interval.low.tolist(), interval.high.tolist(), strict=True)
 
 
 def frame(rows: Sequence[Sequence[Any]], **columns: type) -> pl.DataFrame:

@@ -9,23 +9,22 @@ import polars as pl
 from polars import col
 
 from praxigram.competency.kinds import kinds_of
-from praxigram.competency.outcomes import Outcomes, few_runs, outcomes_of
+from praxigram.competency.outcomes import Outcomes, outcomes_of, run_findings, with_ties
 from praxigram.competency.scoring import comparisons, estimates, findings
-from praxigram.competency.scoring.normalise import TARGET_BELOW, Normalised, normalise
+from praxigram.competency.scoring.normalise import Normalised, normalise
 from praxigram.competency.scoring.result import CompetencyResult, Standing
 from praxigram.competency.scoring.samples import (
     Behaviours,
     Draws,
     Samples,
     frame,
-    samples_of,
-    shared_tasks,
 )
 from praxigram.errors import InputError
+from praxigram.numerics.bootstrap import Method
 from praxigram.numerics.progress import stage
-from praxigram.study import Omission, Study
+from praxigram.study import Finding, Omission, Priority, Study
 from praxigram.suites import Suite, suite_of
-from praxigram.wording import counted, listed, named
+from praxigram.wording import listed, named
 
 _REMEDY = (
     "Give each task a baseline and a target, with --references FILE (columns task, baseline and "
@@ -43,6 +42,7 @@ def score_competency(
     *,
     suite: Suite | str | Path | None = None,
     references: Any = None,
+    interval: Method = "small-sample",
     resamples: int = 10_000,
     seed: int = 0,
     jobs: int | None = None,
@@ -55,7 +55,7 @@ def score_competency(
     """
     chosen = suite_of(study, suite)
     stated, unread = stated_references(study, references)
-    draws = Draws(resamples=resamples, seed=seed, jobs=jobs)
+    draws = Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs)
     return score_benchmark(study, outcomes_of(study, chosen), chosen, stated, draws, unread)
 
 
@@ -78,11 +78,7 @@ def score_benchmark(
     unread: Sequence[Omission],
 ) -> CompetencyResult:
     """`score_competency`, for a caller who has the study's outcomes already."""
-    settings = {
-        "suite": suite and suite.name,
-        "resamples": draws["resamples"],
-        "seed": draws["seed"],
-    }
+    settings = {"suite": suite and suite.name, **_settings(draws)}
     kinds, tabled = kinds_of(study), tuple(outcomes.finals["operator"].unique().sort())
     if suite is None and stated is None:
         raw = without_scale(outcomes, draws, "higher")
@@ -93,15 +89,19 @@ def score_benchmark(
     scaled = on_scale(outcomes.finals, suite, stated, seeded=seeded, omissions=omissions)
     with stage("Scoring competencies"):
         operators, improvement, standing = _scored(scaled.runs, outcomes, suite, draws)
+    counts = standing.task_scores.filter(col("operator").is_in(operators))["runs"]
+    facts = [
+        *findings.standing_findings(standing, operators, kinds),
+        *_limits(outcomes, counts, operators, improvement, draws),
+        *scaled.notes,
+    ]
+    if suite and suite.note:
+        facts.append(
+            Finding("competency.suite_note", {"note": suite.note}, priority=Priority.LIMIT)
+        )
     return CompetencyResult(
         settings=settings,
-        facts=(
-            *findings.standing_findings(standing, operators, kinds),
-            *_on_pairs(operators, improvement),
-            *([suite.note] if suite and suite.note else []),
-            *scaled.notes,
-            *outcomes.notes,
-        ),
+        facts=tuple(facts),
         omissions=(*scaled.omissions, *omissions),
         operators=operators,
         improvement=improvement,
@@ -131,20 +131,27 @@ def _scored(
 ) -> tuple[tuple[str, ...], pl.DataFrame, Standing]:
     names, behaviours = behaviours_of(suite, runs)
     contenders = runs.filter(~col("idle"))
-    normalised, clipped = samples_of(contenders, "normalised"), samples_of(runs, "clipped")
-    common = shared_tasks(*normalised.values())
+    normalised = Samples(contenders, "normalised", outcomes.autocorrelation)
+    clipped = Samples(runs, "clipped", outcomes.autocorrelation)
+    common = normalised.shared_tasks(*normalised.tasks)
     # One operator with a handful of tasks must not shrink everyone's aggregates to those.
     comparable = 2 * len(common) >= contenders["task"].n_unique()
     alike = contenders.filter(col("task").is_in(common)) if comparable else contenders
-    pooled = samples_of(alike, "normalised")
+    pooled = normalised
+    if alike.height < contenders.height:
+        pooled = Samples(alike, "normalised", outcomes.autocorrelation)
 
     aggregates = estimates.aggregates(pooled, draws)
     by_iqm = aggregates.filter(statistic="iqm").sort(-col("value"), "operator")
     operators = tuple(by_iqm["operator"])
     pairs = comparisons.pairs_of(operators, normalised)
+    # A baseline operator scores 0 by definition, and so with certainty.
+    certain = ~col("operator").is_in(operators) & col("high").is_not_null()
     competency = estimates.competencies(clipped, behaviours, draws)
+    competency = competency.with_columns(high=pl.when(certain).then(0.0).otherwise("high"))
     tasks = estimates.task_scores(runs)
     ranked = by_iqm.select("operator").join(competency, on="operator", maintain_order="left_right")
+    ranked = ranked.with_columns(level=estimates.level_with_lowest(ranked, clipped, behaviours))
     members = [(code, task) for code, own in behaviours.items() for task in own]
     cells = tasks.join(frame(members, behaviour=str, task=str), on="task")
     drawn = operators[: comparisons.MOST_IN_PAIRS]
@@ -157,9 +164,9 @@ def _scored(
         differences=comparisons.differences(normalised, clipped, behaviours, pairs, draws),
         task_scores=tasks,
         run_scores=runs.select(*_RUN_COLUMNS, "normalised", "clipped"),
-        profiles=estimates.profiles({name: pooled[name] for name in sorted(drawn)}, draws),
-        curves=estimates.curves(outcomes.curves, alike.filter(col("operator").is_in(drawn)), draws),
-        weakest=estimates.weakest(ranked, cells, by=col("score")),
+        profiles=estimates.profiles(pooled, drawn, draws),
+        curves=estimates.curves(outcomes, alike.filter(col("operator").is_in(drawn)), draws),
+        weakest=estimates.weakest(ranked, cells, by=col("score"), level=col("level")),
     )
     return operators, comparisons.improvements(normalised, pairs, draws), standing
 
@@ -184,24 +191,27 @@ def meanings_of(suite: Suite | None, behaviours: Behaviours) -> dict[str, str]:
 
 def without_scale(outcomes: Outcomes, draws: Draws, better: str) -> CompetencyResult:
     """Only ranks within a task mean anything, and the probability of improvement needs no more."""
-    finals = outcomes.finals.with_columns(col("score") * (-1 if better == "lower" else 1))
-    samples: Samples = samples_of(finals, "score")
+    finals = with_ties(outcomes.finals, "score")
+    finals = finals.with_columns(col("score") * (-1 if better == "lower" else 1))
+    samples = Samples(finals, "score", outcomes.autocorrelation)
     place = ((col("score").rank() - 0.5) / pl.len()).over("task")
     places = finals.with_columns(score=place).group_by("operator")
-    ranking = places.agg(col("score").sort().mean()).sort(-col("score"), "operator")
-    operators = tuple(ranking["operator"])
+    ranking = with_ties(places.agg(col("score").sort().mean()), "score")
+    operators = tuple(ranking.sort(-col("score"), "operator")["operator"])
     if not (pairs := comparisons.pairs_of(operators, samples)):
         raise InputError(
             f"The scores have no scale, and no two operators share a task to compare on. {_REMEDY}"
         )
     improvement = comparisons.improvements(samples, pairs, draws)
+    tested = improvement
+    if draws["interval"] == "percentile":
+        tested = comparisons.improvements(samples, pairs, {**draws, "interval": "small-sample"})
+    counts = finals.group_by("operator", "task").len()["len"]
     return CompetencyResult(
-        settings={"resamples": draws["resamples"], "seed": draws["seed"]},
+        settings=_settings(draws),
         facts=(
-            *findings.raw_findings(improvement, operators, better, _REMEDY),
-            *few_runs(outcomes.finals.group_by("operator", "task").len()["len"]),
-            *_on_pairs(operators, improvement),
-            *outcomes.notes,
+            *findings.rank_findings(improvement, tested, operators[0], better),
+            *_limits(outcomes, counts, operators, improvement, draws),
         ),
         omissions=outcomes.omissions,
         operators=operators,
@@ -210,26 +220,27 @@ def without_scale(outcomes: Outcomes, draws: Draws, better: str) -> CompetencyRe
     )
 
 
-def _on_pairs(operators: Sequence[str], improvement: pl.DataFrame) -> Iterator[str]:
-    count = len(operators)
-    if count > comparisons.MOST_IN_PAIRS:
-        yield (
-            f"Of the {count:,} operators, only the best {comparisons.MOST_IN_PAIRS} have profiles "
-            "and curves, and are compared in pairs, each with the best and with the next in rank."
-        )
-    elif count > comparisons.MOST_IN_ALL_PAIRS:
-        yield (
-            f"With {counted(count, 'operator')}, only {improvement.height // 2:,} pairs are "
-            "compared: the best with each other one, and each with the next in rank."
-        )
-    elif apart := (count * (count - 1) - improvement.height) // 2:
-        yield f"For want of a shared task, {counted(apart, 'pair')} cannot be compared."
+def _settings(draws: Draws) -> dict[str, Any]:
+    return {name: value for name, value in draws.items() if name != "jobs"}
+
+
+def _limits(
+    outcomes: Outcomes,
+    counts: pl.Series,
+    operators: Sequence[str],
+    improvement: pl.DataFrame,
+    draws: Draws,
+) -> Iterator[Finding]:
+    if draws["interval"] == "percentile":
+        yield Finding("competency.percentile_intervals", priority=Priority.LIMIT)
+    yield from findings.pair_findings(len(operators), improvement.height // 2)
+    yield from run_findings(outcomes, counts)
 
 
 def _nothing_to_score(omissions: Sequence[Omission], suite: Suite | None) -> str:
     if not (causes := " ".join(f"{omission}." for omission in omissions)):
         return "Only the baseline operator has runs. Add the runs of the operators to be scored."
-    if any(omission.reason == TARGET_BELOW for omission in omissions):
+    if any(omission.code == "target_below_baseline" for omission in omissions):
         return f"No task can be scored. {causes} {_IF_LOWER}"
     idle = listed(suite.baseline_operators if suite else (), last="or")
     other_way = f" Runs of {idle} also serve as the baseline." if idle else ""

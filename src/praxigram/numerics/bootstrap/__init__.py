@@ -1,34 +1,35 @@
-"""A seeded stratified bootstrap for scores on several tasks.
+"""Statistics of scores on several tasks, with 95% intervals.
 
-Runs are resampled with replacement within each task, and intervals are the central 95% of the
-resampled statistic (Agarwal et al. 2021, arXiv 2108.13264). Every task has the same weight in
-every statistic, however many runs it has.
-
-All functions take `resamples` (at most `MOST_RESAMPLES`), `seed` and `jobs`. The results do not
-depend on `jobs`.
+The statistics are those of Agarwal et al. (2021, arXiv 2108.13264). Every task has the same weight
+in each, however many runs it has, and the tasks are fixed: only the runs are a sample. `Draws`
+chooses between small-sample intervals and that paper's percentile bootstrap.
 """
 
 from praxigram.numerics.bootstrap.estimates import (
+    DRAWS,
+    Interval,
     aggregates,
     curve_iqm,
-    differences,
+    equal_weights,
+    percentile_differences,
     performance_profile,
     probability_of_improvement,
     task_averages,
 )
-from praxigram.numerics.bootstrap.resampling import MOST_RESAMPLES, RESAMPLES, Estimate
-from praxigram.numerics.bootstrap.statistics import AGGREGATES
-from praxigram.numerics.bootstrap.strata import Strata
+from praxigram.numerics.bootstrap.resampling import Draws, Method
+from praxigram.numerics.bootstrap.statistics import AGGREGATES, Strata
 
 __all__ = [
     "AGGREGATES",
-    "MOST_RESAMPLES",
-    "RESAMPLES",
-    "Estimate",
+    "DRAWS",
+    "Draws",
+    "Interval",
+    "Method",
     "Strata",
     "aggregates",
     "curve_iqm",
-    "differences",
+    "equal_weights",
+    "percentile_differences",
     "performance_profile",
     "probability_of_improvement",
     "task_averages",

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from polars import col
 
-from praxigram.competency.scoring.findings import marked
 from praxigram.competency.scoring.result import CompetencyResult, Standing
 from praxigram.report.blocks import (
     Block,
@@ -68,7 +67,8 @@ def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
         yield from cards[0].blocks
     yield Note(
         sentences(
-            "A dot is the score, and a bar its 95% interval." if ranked["low"].count() else "",
+            f"A dot is the score, and a bar its 95% {result.interval_name}."
+            * bool(ranked["low"].count()),
             cap_note(MOST_ROWS, len(operators), "operator", "competency.csv"),
             cap_note(len(codes), len(standing.behaviours), "behaviour", "competency.csv"),
         )
@@ -97,7 +97,7 @@ def picture(result: CompetencyResult, standing: Standing) -> Spec:
 def _scorecard(result: CompetencyResult, standing: Standing, most: int) -> Spec:
     outlines = [
         Outline(
-            marked(name, result.kinds),
+            f"{name} ({result.kinds[name]})" if name in result.kinds else name,
             standing.competency.filter(operator=name)["score"].to_list(),
             look.colour,
             look.dash,

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.competency.scoring import CompetencyResult
-from praxigram.competency.scoring.findings import wins_of
+from praxigram.competency.scoring.comparisons import wins_of
 from praxigram.competency.scoring.result import Standing
 from praxigram.report.blocks import (
     Block,
@@ -78,9 +78,9 @@ def verdicts(standing: Standing) -> Iterator[Block]:
             )
             yield Terms([(shortened(g["measure"][0]), shortened(_wins(g), 1500)) for g in groups])
         yield Note(
-            "A difference is supported if its 95% interval excludes 0 and it passes a t test, "
-            "which allows for few runs, at 5% after Holm’s correction for the number of "
-            "comparisons. It holds for these tasks, and need not for others."
+            "A difference is supported if it passes a t test, which allows for few runs, at 5% "
+            "after Holm’s correction for the number of comparisons. It holds for these tasks, and "
+            "need not for others."
         )
     yield Details("Every difference", [_table(rows)])
 
@@ -92,7 +92,7 @@ def _wins(rows: pl.DataFrame) -> str:
         pairs = [f"{one} against {other}" for one, other in doubtful["operator", "versus"].rows()]
         but = f", but for {listed(pairs)}" if pairs else ""
         return f"The higher score is supported in all {rows.height:,} pairs{but}."
-    text = " ".join(f"{who} beats {listed(losers)}." for who, losers in wins_of(supported))
+    text = " ".join(f"{who} beats {listed(losers)}." for who, losers in wins_of(supported).rows())
     return text or "No difference is supported."
 
 
@@ -119,8 +119,8 @@ def _against(rows: pl.DataFrame, name: str, result: CompetencyResult) -> Chart:
     name = shortened(name, 60)
     caption = sentences(
         f"Right of the dashed line, {name} wins more often than it loses.",
-        "Each bar is a 95% interval on its own, with no allowance for few runs or for the number "
-        "of comparisons. So one may clear the line where no difference is supported."
+        f"Each bar is a 95% {result.interval_name} on its own, with no allowance for the number of "
+        "comparisons. So one may clear the line where no difference is supported."
         * bool(rivals["low"].count()),
     )
     spec = interval_plot(points, axis="chance of beating it", notes="chance", span=(0, 1), mark=0.5)

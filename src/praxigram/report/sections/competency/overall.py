@@ -40,7 +40,10 @@ def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
     cards = [_card(rows, statistic, result) for statistic in STATISTICS]
     yield Cards(cards[:2])
     yield Cards(cards[2:])
-    if note := cap_note(MOST_ROWS, len(operators), "operator", "aggregates.csv"):
+    if note := sentences(
+        f"Bars are 95% {result.interval_name}s." * bool(rows["low"].count()),
+        cap_note(MOST_ROWS, len(operators), "operator", "aggregates.csv"),
+    ):
         yield Note(note)
 
     yield Heading("Performance profiles")
@@ -48,7 +51,7 @@ def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
     caption = sentences(
         "Each line gives the share of an operator’s runs that score above a threshold. A line that "
         "is higher all along is better by any standard; where lines cross, the standard decides.",
-        _on_bands(standing.profiles, "performance_profiles.csv"),
+        _on_bands(result, standing.profiles, "performance_profiles.csv"),
     )
     spec = band_plot(bands, across="normalised score", up="share of runs above it")
     yield Chart(spec, "Share of runs above each normalised score.", caption, large=True)
@@ -60,7 +63,7 @@ def blocks(result: CompetencyResult, standing: Standing) -> Iterator[Block]:
             "Each line is the IQM as the runs go on: one that rises sooner needs fewer steps. A "
             "run that has ended keeps its last score.",
             "Open-ended tasks are left out, since their scores only fall." if open_ended else "",
-            _on_bands(standing.curves, "sample_efficiency.csv"),
+            _on_bands(result, standing.curves, "sample_efficiency.csv"),
         )
         spec = band_plot(bands, across="timestep", up="IQM of normalised scores")
         yield Chart(spec, "Interquartile mean by timestep.", caption, large=True)
@@ -82,8 +85,10 @@ def _bands(table: pl.DataFrame, result: CompetencyResult) -> list[Band]:
     ]
 
 
-def _on_bands(table: pl.DataFrame, file: str) -> str:
+def _on_bands(result: CompetencyResult, table: pl.DataFrame, file: str) -> str:
     return sentences(
-        "Bands are 95% intervals." if table["low"].count() else "",
+        f"Bands are 95% {result.interval_name}s, each for its own point."
+        if table["low"].count()
+        else "",
         cap_note(MOST_LINES, table["operator"].n_unique(), "operator", file),
     )

@@ -1,17 +1,26 @@
-"""Which charts a performance result has, and what each shows."""
+"""The charts of a performance result, and their files under the names that CREW gives them."""
 
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
 import polars as pl
-from polars import col
 
 from praxigram.competency.performance import PerformanceResult
-from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TOKENS, rate_of
+from praxigram.competency.performance.runs import (
+    CALLS,
+    INPUT_TOKENS,
+    MOST_POINTS,
+    OUTPUT_TOKENS,
+    rate_of,
+)
 from praxigram.report.blocks import Spec
+from praxigram.report.charts.axes import fitted
 from praxigram.report.charts.comparison import (
     Line,
     Spread,
@@ -25,6 +34,10 @@ from praxigram.report.formatting import sentences
 from praxigram.wording import counted
 
 USAGE_TITLES = {CALLS: "API calls", INPUT_TOKENS: "Input tokens", OUTPUT_TOKENS: "Output tokens"}
+
+_WIDTH, _PLOT_HEIGHT = 640, 280
+_POINTS_IN_ALL, _FEWEST_POINTS = 500_000, 40
+_LONGEST_STEM = 80
 
 Mark = TypeVar("Mark", Spread, Line)
 
@@ -89,31 +102,18 @@ class Figures:
 
     def costs(self, task: str) -> Iterator[Figure]:
         """The final score against the tokens, and against the calls, of the same runs."""
-        usage = self._result.usage
-        tokens = [name for name in usage if name != CALLS]
-        costs = {"API calls": [CALLS]} if CALLS in usage else {}
-        if tokens:
-            costs = {"Tokens" if len(tokens) > 1 else USAGE_TITLES[tokens[0]]: tokens} | costs
-        for what, metrics in costs.items():
-            cost = pl.sum_horizontal(metrics, ignore_nulls=False)
-            runs = self._result.runs.filter(task=task).select("operator", "score", cost=cost)
-            rows = (
-                runs.drop_nulls("cost")
-                .group_by("operator", maintain_order=True)
-                .agg(pl.len(), *_range_of("cost"), *_range_of("score"))
-            )
+        tokens = [name for name in self._result.usage if name != CALLS]
+        for rows in self._result.costs.filter(task=task).partition_by("cost"):
+            calls = rows["cost"][0] == "calls"
+            what = "API calls" if calls else "Tokens" if tokens[1:] else USAGE_TITLES[tokens[0]]
             pairs = [
                 (Spread(self._looks[who], n, *ends[:3]), Spread(self._looks[who], n, *ends[3:]))
-                for who, n, *ends in rows.iter_rows()
+                for _, _, who, n, *ends in rows.iter_rows()
             ]
-            if pairs:
-                draw = partial(
-                    point_chart, pairs[:LOOKS], across=f"{what} per run", up="Final score"
-                )
-                marks = "Disc: the means, nudged if hidden. Cross: lowest to highest run."
-                key = sentences(marks, _cut(pairs))
-                named = what if metrics == [CALLS] else what.lower()
-                yield Figure("score_vs_cost", f"Score against {named}", key, draw)
+            draw = partial(point_chart, pairs[:LOOKS], across=f"{what} per run", up="Final score")
+            marks = "Disc: the means, nudged if hidden. Cross: lowest to highest run."
+            title = f"Score against {what if calls else what.lower()}"
+            yield Figure("score_vs_cost", title, sentences(marks, _cut(pairs)), draw)
 
     def teams(self) -> Iterator[Figure]:
         """For each usage metric, its rate against the number of agents."""
@@ -163,9 +163,55 @@ class Figures:
         ]
 
 
-def _range_of(name: str) -> list[pl.Expr]:
-    ends = (col(name).mean(), col(name).min(), col(name).max())
-    return [end.alias(f"{name}{place}") for place, end in enumerate(ends)]
+def pictures(result: PerformanceResult) -> dict[str, Spec]:
+    """Each chart that the data allows, by the name of its PNG file."""
+    lines = max(result.curves.n_unique(["task", "operator", "metric"]), 1)
+    share = MOST_POINTS if result.curves.height <= _POINTS_IN_ALL else _POINTS_IN_ALL // lines
+    figures = Figures(result, max(share, _FEWEST_POINTS))
+    files = {}
+    for task, stem in file_stems(result.runs["task"].unique()).items():
+        for figure in (*figures.scores(task), *figures.usage(task)):
+            title = f"{fitted(task, 380, 16)}: {figure.title}"
+            files[f"{stem}_{figure.name}.png"] = _drawn(figure, title)
+        # The script and the tutorial give this chart different names.
+        files[f"{stem}_final_cumulative_score_bar.png"] = files[f"{stem}_final_score_bar.png"]
+    return files | {
+        f"{figure.name}.png": _drawn(figure, figure.title) for figure in figures.teams()
+    }
+
+
+def file_stems(tasks: Iterable[str]) -> dict[str, str]:
+    """Begin each task's files with a name that is safe, and its own, on any disk.
+
+    A name that needs no change has first claim to itself. No stem is reserved on Windows once the
+    chart's name follows it, and no chart's name ends in another's, so whole names differ too.
+
+    >>> file_stems(["a/b", "A_b", "../x"])
+    {'A_b': 'A_b', '../x': 'x', 'a/b': 'a_b-2'}
+    """
+    stems, taken = {}, set()
+    numbers = count(2)
+    for task in sorted(tasks, key=lambda task: (_safe(task) != task, task)):
+        stem = _safe(task)
+        while _as_on_disk(stem) in taken:
+            stem = f"{_safe(task)}-{next(numbers)}"
+        taken.add(_as_on_disk(stem))
+        stems[task] = stem
+    return stems
+
+
+def _safe(task: str) -> str:
+    words = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", task)).lstrip("_-")
+    return words.encode()[:_LONGEST_STEM].decode(errors="ignore") or "task"
+
+
+def _as_on_disk(name: str) -> str:
+    # Windows compares in upper case, which joins a few letters that case folding keeps apart.
+    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).upper().casefold())
+
+
+def _drawn(figure: Figure, title: str) -> Spec:
+    return figure.draw(Sheet(_WIDTH, _PLOT_HEIGHT, title, figure.key))
 
 
 def _cut(operators: Sequence[Any]) -> str:

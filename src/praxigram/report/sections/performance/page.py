@@ -112,9 +112,9 @@ def _final_scores(
     )
     scores = result.summary.filter(col("task").is_in(shown), metric="score")
     cells: dict[tuple[str, str], str] = {}
+    leaders = dict(result.leads.group_by("task").agg("operator").iter_rows())
     for (task,), rows in scores.partition_by("task", as_dict=True).items():
-        means = col("mean") * (-1 if result.settings["better"] == "lower" else 1)
-        best = rows.filter(means == means.max())["operator"].to_list()
+        best = leaders.get(task, [])
         cells |= {
             (task, operator): text + " ★" * (operator in best and len(best) < rows.height)
             for operator, text in _spreads(rows).items()
