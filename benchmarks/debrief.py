@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from praxigram.live.trainer.debrief import Debriefer
 from praxigram.live.trainer.logbook import Logbook
-from praxigram.live.trainer.warming import warm_up
+from praxigram.live.trainer.reviews import warm_up
 from tests.live.trainer.scripted_runs import record
 
 TRAINEES, TRIALS = 50, 20

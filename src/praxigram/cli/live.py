@@ -85,7 +85,7 @@ def fly(
         _require_extra()
         from praxigram.live.serving import HOST, serve
         from praxigram.live.trainer import Access, mission_files, trainer_app
-        from praxigram.live.trainer.warming import warm_up
+        from praxigram.live.trainer.reviews import warm_up
         from praxigram.profiles import load_profiles
 
         if copy_missions:

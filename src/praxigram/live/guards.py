@@ -1,8 +1,9 @@
-"""What every local app needs so that other sites and bad messages cannot reach or harm it."""
+"""What every local app needs so that other sites, bad messages and floods cannot harm it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
+from time import monotonic
 
 from pydantic_core import from_json
 from starlette.applications import Starlette
@@ -21,6 +22,7 @@ from praxigram.study.options import Model, checked
 
 MOST_MESSAGE_BYTES = 64 * 1024
 
+_MOST_SENDERS = 10_000  # five times the trainees that a study may have
 _LOCAL_NAMES = ("127.0.0.1", "localhost")
 # No top-level domain is a number, so no site can take such a name.
 _HOST = re.compile(
@@ -36,6 +38,33 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-cache",
 }
+
+
+class TokenBucket:
+    """A rate limit: each sender has up to `burst` tokens, which return at `rate` a second.
+
+    The senders heard from longest ago are forgotten first.
+    """
+
+    def __init__(self, rate: float, burst: float) -> None:
+        self._rate, self._burst = rate, burst
+        self._levels: dict[Hashable, tuple[float, float]] = {}
+
+    def take(self, sender: Hashable = None) -> bool:
+        """Use one of the sender's tokens, or say that there is none."""
+        allowed = self.charge(sender, 0) >= 1
+        self.charge(sender, allowed)
+        return allowed
+
+    def charge(self, sender: Hashable, tokens: float) -> float:
+        """Use tokens, into debt if need be, and give the number left."""
+        now = monotonic()
+        left, then = self._levels.pop(sender, (self._burst, now))
+        left = min(self._burst, left + (now - then) * self._rate) - tokens
+        self._levels[sender] = left, now
+        if len(self._levels) > _MOST_SENDERS:
+            del self._levels[next(iter(self._levels))]
+        return left
 
 
 def local_app(

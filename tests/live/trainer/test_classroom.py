@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from websockets.exceptions import InvalidStatus
 
 from praxigram.errors import InputError
-from praxigram.live import addresses, allowances, crowds
-from praxigram.live.trainer import Access, access, door, reviews, trainer_app
+from praxigram.live import guards, serving
+from praxigram.live.trainer import Access, access, reviews, trainer_app
 from praxigram.live.trainer.access import CODES_FILE, Roster, tidy_name
 
 
 @pytest.fixture
 def frozen(monkeypatch):
-    """Allowances that never refill, and refusals that come at once."""
-    monkeypatch.setattr(allowances, "monotonic", lambda: 0.0)
-    monkeypatch.setattr(door, "_HOLD_SECONDS", 0)
+    """Rate limits that never refill, and refusals that come at once."""
+    monkeypatch.setattr(guards, "monotonic", lambda: 0.0)
+    monkeypatch.setattr(access, "_HOLD_SECONDS", 0)
 
 
 def test_joining_needs_the_code_and_a_known_name_its_own(classroom):
@@ -135,12 +135,12 @@ def test_hosts_and_origins(trainer, classroom):
 
 
 def test_all_interfaces_are_announced_by_a_usable_address(monkeypatch):
-    assert "127.0.0.1" in addresses._interface_addresses()
+    assert "127.0.0.1" in serving._interface_addresses()
     found = ["127.0.0.1", "169.254.3.3", "192.0.2.7"]
-    monkeypatch.setattr(addresses, "_interface_addresses", lambda: found)
-    assert addresses.reachable("0.0.0.0") == ["192.0.2.7"]
+    monkeypatch.setattr(serving, "_interface_addresses", lambda: found)
+    assert serving.reachable("0.0.0.0") == ["192.0.2.7"]
     found.pop()
-    assert addresses.reachable("0.0.0.0") == [socket.gethostname().lower()]
+    assert serving.reachable("0.0.0.0") == [socket.gethostname().lower()]
 
 
 def test_wrong_guesses_are_refused_but_lock_no_one_out(frozen, classroom):
@@ -152,7 +152,8 @@ def test_wrong_guesses_are_refused_but_lock_no_one_out(frozen, classroom):
 
 def test_a_flood_of_requests_is_refused_for_its_sender(frozen, classroom):
     ana, ben = classroom.join("Ana"), classroom.join("Ben")
-    assert [classroom.ask("me", ana).status_code for _ in range(151)][-2:] == [200, 429]
+    # Joining was the first of the 150.
+    assert [classroom.ask("me", ana).status_code for _ in range(150)][-2:] == [200, 429]
     assert classroom.ask("me", ben).status_code == classroom.get("/api/setup").status_code == 200
 
 
@@ -164,17 +165,17 @@ def test_costly_requests_use_up_only_their_senders_share(frozen, classroom, monk
     assert classroom.ask(f"runs/{classroom.short_run(ben)}/views", ben).status_code == 200
 
 
-def test_an_allowance_refills_up_to_its_burst(monkeypatch):
+def test_a_token_bucket_refills_up_to_its_burst(monkeypatch):
     clock = SimpleNamespace(now=0.0)
-    monkeypatch.setattr(allowances, "monotonic", lambda: clock.now)
-    allowance, taken = allowances.Allowance(rate=2, burst=3), []
+    monkeypatch.setattr(guards, "monotonic", lambda: clock.now)
+    bucket, taken = guards.TokenBucket(rate=2, burst=3), []
     for clock.now in (0, 1, 100):
-        taken.append(sum(allowance.take() for _ in range(9)))
+        taken.append(sum(bucket.take() for _ in range(9)))
     assert taken == [3, 2, 3]
 
 
 def test_idle_connections_make_way(trainer, monkeypatch):
-    monkeypatch.setattr(crowds, "MOST_CONNECTIONS", 2)
+    monkeypatch.setattr(serving, "MOST_CONNECTIONS", 2)
     with ExitStack() as stack:
         place = ("127.0.0.1", trainer.base_url.port)
         idle = [stack.enter_context(socket.create_connection(place, 30)) for _ in range(2)]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
 import praxigram
-from praxigram.live.crowds import CROWD_SETTINGS
+from praxigram.live import serving
 from praxigram.live.trainer import airfield, flying
 from praxigram.live.trainer.flying import Flight, Schedule
 from praxigram.live.trainer.journal import Journal
@@ -143,8 +143,7 @@ ABUSES = {
     "large": (lambda socket: socket.send("x" * 9000), "too large"),
     "huge": (lambda socket: socket.send("x" * 70_000), None),
     "flood": (lambda socket: [socket.send("") for _ in range(3000)], "Too many messages"),
-    "pongs": (lambda socket: [socket.pong() for _ in range(3000)], None),
-    "fragments": (lambda socket: socket.send([" "] * 3000), None),
+    "fragments": (lambda socket: socket.send(["x" * 1000] * 70), None),
 }
 
 
@@ -215,8 +214,8 @@ def test_a_connection_that_takes_nothing_is_given_up(tmp_path, monkeypatch):
 
 
 def test_a_peer_that_answers_no_ping_is_given_up(start_trainer, monkeypatch):
-    monkeypatch.setitem(CROWD_SETTINGS, "ws_ping_interval", 0.2)
-    monkeypatch.setitem(CROWD_SETTINGS, "ws_ping_timeout", 0.2)
+    monkeypatch.setitem(serving._PINGS, "ws_ping_interval", 0.2)
+    monkeypatch.setitem(serving._PINGS, "ws_ping_timeout", 0.2)
     trainer = start_trainer()
     with trainer.flight(trainer.join("Ana")) as pilot:
         monkeypatch.setattr(pilot.socket.protocol, "send_frame", lambda _: None)

@@ -1,5 +1,7 @@
-"""The routes of the guidance server."""
+"""The routes of the guidance server, and its WebSocket: events in, views out."""
 
+import asyncio
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -8,19 +10,52 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
-from starlette.websockets import WebSocket
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from praxigram.errors import InputError
-from praxigram.live.guards import local_app, read_body, read_message
+from praxigram.live.guards import local_app, parse_message, read_body, read_message
 from praxigram.live.guidance.messages import Event, Opening, Replay, Wording
 from praxigram.live.guidance.notes import MOST_PICTURE_BYTES, Note, Notebook
-from praxigram.live.guidance.sockets import converse
-from praxigram.live.guidance.stations import MOST_WATCHERS, Stations
+from praxigram.live.guidance.stations import MOST_WATCHERS, Station, Stations
 from praxigram.study import Study
 from praxigram.tasks.guidance import Guide, performed_steps, recorded_runs
 from praxigram.tasks.sequences import TaskRuns
 
 _MOST_RECORDINGS_LISTED = 500
+
+# Resting after each message slows a flood down for its sender alone, and loses none of it.
+_REST_SECONDS = 0.002
+
+
+async def _converse(socket: WebSocket, station: Station) -> None:
+    """Take events and push views until either side leaves."""
+    with station.watched() as changed:
+        await socket.accept()
+        pushing = asyncio.create_task(_push(socket, station, changed))
+        try:
+            await _listen(socket, station)
+        finally:
+            pushing.cancel()
+
+
+async def _push(socket: WebSocket, station: Station, changed: asyncio.Event) -> None:
+    # Nothing is queued: a slow reader is sent the newest view, and holds no one else up.
+    with suppress(WebSocketDisconnect, RuntimeError):
+        while await changed.wait() and not station.closed:
+            changed.clear()
+            await socket.send_json(station.snapshot())
+        await socket.close(reason="The session has ended.")
+
+
+async def _listen(socket: WebSocket, station: Station) -> None:
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        try:
+            station.accept(parse_message(message.get("text") or message.get("bytes") or "", Event))
+        except InputError as error:
+            # The other side may have left already.
+            with suppress(WebSocketDisconnect, RuntimeError):
+                await socket.send_json({"error": str(error)})
+        await asyncio.sleep(_REST_SECONDS)
 
 
 def guidance_app(model: str | Path, *, recordings: Study | None = None) -> Starlette:
@@ -104,7 +139,7 @@ class _Desk:
         if station is None or len(station.watchers) >= MOST_WATCHERS:
             await socket.close()
         else:
-            await converse(socket, station)
+            await _converse(socket, station)
 
     async def recordings(self, request: Request) -> Response:
         words = request.query_params.get("search", "").casefold().split()[:10]

@@ -8,10 +8,8 @@ from pathlib import Path
 from starlette.websockets import WebSocket
 
 from praxigram.errors import InputError
-from praxigram.live.allowances import Allowances
-from praxigram.live.guards import parse_message
-from praxigram.live.trainer.access import Roster, Trainee
-from praxigram.live.trainer.door import JOIN_AGAIN, address
+from praxigram.live.guards import TokenBucket, parse_message
+from praxigram.live.trainer.access import JOIN_AGAIN, Roster, Trainee, address
 from praxigram.live.trainer.flying import Flight, content, dismiss, unsaved
 from praxigram.live.trainer.journal import Journal
 from praxigram.live.trainer.logbook import Logbook
@@ -44,7 +42,7 @@ class Airfield:
         self._tutorial = load_mission(Path(__file__).with_name("tutorial.toml"))
         self._landings: dict[Trainee, asyncio.Event] = {}
         self._unknown: dict[asyncio.Timeout, str] = {}
-        self._starts = Allowances(rate=0.2, burst=15)
+        self._starts = TokenBucket(rate=0.2, burst=15)
 
     async def socket(self, socket: WebSocket) -> None:
         """Serve one socket from its first message to its last."""
@@ -86,7 +84,7 @@ class Airfield:
         """The trainee, and their mission unless it is the tutorial."""
         if (trainee := self._roster.holding(greeting.token)) is None:
             raise InputError(JOIN_AGAIN)
-        if not self._starts[trainee].take():
+        if not self._starts.take(trainee):
             raise InputError("You have started too many flights. Wait a few seconds.")
         if greeting.tutorial:
             return trainee, None

@@ -16,12 +16,18 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
-from praxigram.live.addresses import reachable
 from praxigram.live.guards import local_app
-from praxigram.live.trainer.access import Access, Roster
+from praxigram.live.serving import reachable
+from praxigram.live.trainer.access import (
+    JOIN_AGAIN,
+    JOIN_PATH,
+    Access,
+    Authenticator,
+    RateLimitMiddleware,
+    Roster,
+)
 from praxigram.live.trainer.airfield import Airfield
 from praxigram.live.trainer.class_report import ClassReport
-from praxigram.live.trainer.door import JOIN_AGAIN, JOIN_PATH, Door, Throttle
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.live.trainer.reviews import Reviews
 from praxigram.profiles.model import ProfileModel
@@ -65,9 +71,9 @@ def trainer_app(
     logbook = Logbook(Path(folder))
     flown = [entry.operator for entry in logbook.entries()]
     roster = Roster(logbook.folder, flown, classroom=access is not None)
-    door = Door(roster, access)
-    reviews = Reviews(logbook, door, model)
-    desk = _Desk(logbook, roster, door, missions, access)
+    auth = Authenticator(roster, access)
+    reviews = Reviews(logbook, auth, model)
+    desk = _Desk(logbook, roster, auth, missions, access)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -83,7 +89,7 @@ def trainer_app(
     app = local_app(
         [
             Route("/api/setup", desk.setup),
-            Route(JOIN_PATH, door.join, methods=["POST"]),
+            Route(JOIN_PATH, auth.join, methods=["POST"]),
             Route("/api/me", desk.me),
             WebSocketRoute("/api/flight", Airfield(logbook, roster, missions).socket),
             Route("/api/runs/{run}/debrief", reviews.debrief),
@@ -95,10 +101,10 @@ def trainer_app(
         ],
         page=Path(__file__).with_name("page"),
         names=access.names if access else None,
-        middleware=[Middleware(Throttle, door)],
+        middleware=[Middleware(RateLimitMiddleware, auth)],
         lifespan=lifespan,
     )
-    app.state.crowded = True
+    app.state.real_time = True
     app.state.omissions = logbook.omissions
     return app
 
@@ -110,11 +116,11 @@ class _Desk:
         self,
         logbook: Logbook,
         roster: Roster,
-        door: Door,
+        auth: Authenticator,
         missions: Sequence[Mission],
         access: Access | None,
     ) -> None:
-        self._logbook, self._roster, self._door, self._access = logbook, roster, door, access
+        self._logbook, self._roster, self._auth, self._access = logbook, roster, auth, access
         self._missions = [
             mission.model_dump(include={"name", "briefing", "size", "time_limit"})
             | {part: len(getattr(mission, part)) for part in ("uavs", "targets", "dangers")}
@@ -128,7 +134,7 @@ class _Desk:
         return _json(classroom=self._access is not None, missions=self._missions)
 
     async def me(self, request: Request) -> Response:
-        if (trainee := self._door.trainee(request)) is None:
+        if (trainee := self._auth.trainee(request)) is None:
             raise HTTPException(401, JOIN_AGAIN)
         runs = self._logbook.entries(trainee.name)
         return _json(name=trainee.name, personal_code=trainee.personal_code, runs=runs)
@@ -166,9 +172,9 @@ class _Desk:
         return HTMLResponse(page, headers=_REPORT_HEADERS)
 
     def _require_instructor(self, request: Request) -> None:
-        if not self._door.instructs(request):
+        if not self._auth.instructs(request):
             raise HTTPException(
-                403 if self._door.trainee(request) else 401,
+                403 if self._auth.trainee(request) else 401,
                 "This is for the instructor. Open the link that `praxigram fly` printed.",
             )
 

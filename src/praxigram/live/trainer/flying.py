@@ -14,8 +14,7 @@ from starlette.types import Message
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from praxigram.errors import InputError
-from praxigram.live.allowances import Allowance
-from praxigram.live.guards import parse_message
+from praxigram.live.guards import TokenBucket, parse_message
 from praxigram.live.trainer.journal import Journal
 from praxigram.simulation.uav.engine import TICKS_PER_SECOND, Engine
 from praxigram.simulation.uav.inputs import parse_input
@@ -129,12 +128,12 @@ class Flight:
             self._to_send.set()
 
     async def _listen(self) -> None:
-        allowance = Allowance(MOST_MESSAGES_A_SECOND, 2 * MOST_MESSAGES_A_SECOND)
+        messages = TokenBucket(MOST_MESSAGES_A_SECOND, 2 * MOST_MESSAGES_A_SECOND)
         while self._engine.outcome is None:
             message = await self._socket.receive()
             if self._over or message["type"] != "websocket.receive":
                 return
-            if not allowance.take():
+            if not messages.take():
                 raise InputError(
                     f"Too many messages. Send at most {MOST_MESSAGES_A_SECOND} a second."
                 )

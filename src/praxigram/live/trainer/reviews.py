@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import thread_time
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,12 +19,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from praxigram.errors import InputError
-from praxigram.live.allowances import Allowances
+from praxigram.live.guards import TokenBucket
+from praxigram.live.trainer.access import JOIN_AGAIN, Authenticator, too_many
 from praxigram.live.trainer.debrief import Debriefer
-from praxigram.live.trainer.door import JOIN_AGAIN, Door, too_many
 from praxigram.live.trainer.logbook import Entry, Logbook
 from praxigram.live.trainer.playback import Playback
 from praxigram.profiles.model import ProfileModel
+from praxigram.simulation.uav import inputs
+from praxigram.simulation.uav.engine import TICKS_PER_SECOND
+from praxigram.simulation.uav.mission import shipped_missions
 from praxigram.study.options import Checked, checked
 
 MOST_VIEWS = 200
@@ -48,10 +53,10 @@ class _Worker:
         self.thread = ThreadPoolExecutor(1)
         self._turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
         self._waiting: Counter[Hashable] = Counter()
-        self._centiseconds = Allowances(rate=25, burst=1000)
+        self._centiseconds = TokenBucket(rate=25, burst=1000)
 
     async def answer(self, sender: Hashable, work: Callable[[], Any]) -> Response:
-        if self._waiting[sender] >= MOST_WAITING or not self._centiseconds[sender].take():
+        if self._waiting[sender] >= MOST_WAITING or not self._centiseconds.take(sender):
             return await too_many()
         self._waiting[sender] += 1
         try:
@@ -65,15 +70,15 @@ class _Worker:
         finally:
             self._waiting[sender] -= 1
         # Capped, as the first debrief of a lesson measures the whole class for everyone.
-        self._centiseconds[sender].charge(100 * min(seconds, 5))
+        self._centiseconds.charge(sender, 100 * min(seconds, 5))
         return Response(body, media_type="application/json")
 
 
 class Reviews:
     """The routes about one run, for its trainee and the instructor."""
 
-    def __init__(self, logbook: Logbook, door: Door, model: ProfileModel | None) -> None:
-        self._logbook, self._door = logbook, door
+    def __init__(self, logbook: Logbook, auth: Authenticator, model: ProfileModel | None) -> None:
+        self._logbook, self._auth = logbook, auth
         self._debriefer = Debriefer(logbook, model)
         self._debriefs, self._replays = _Worker(InputError, OSError), _Worker(OSError)
         # Keyed by the entry, which changes while a run is being flown.
@@ -87,7 +92,7 @@ class Reviews:
     async def debrief(self, request: Request) -> Response:
         """How a run went, against the class."""
         run = self._entry(request).run
-        sender = self._door.sender(request)
+        sender = self._auth.sender(request)
         return await self._debriefs.answer(sender, lambda: self._debriefer.debrief(run))
 
     async def replay(self, request: Request) -> Response:
@@ -104,14 +109,14 @@ class Reviews:
                 "events": [event._asdict() for event in playback.events],
             }
 
-        return await self._replays.answer(self._door.sender(request), outline)
+        return await self._replays.answer(self._auth.sender(request), outline)
 
     async def views(self, request: Request) -> Response:
         """What the trainee saw over a span of ticks."""
         entry = self._entry(request)
         span = checked(_Span, dict(request.query_params), source="These views cannot be given")
         return await self._replays.answer(
-            self._door.sender(request),
+            self._auth.sender(request),
             lambda: {"views": self._playback(entry).views(span.start, span.count, span.every)},
         )
 
@@ -120,7 +125,7 @@ class Reviews:
 
     def _entry(self, request: Request) -> Entry:
         """The run asked for. Another's run is answered exactly as one that does not exist."""
-        trainee, instructs = self._door.trainee(request), self._door.instructs(request)
+        trainee, instructs = self._auth.trainee(request), self._auth.instructs(request)
         if not (trainee or instructs):
             raise HTTPException(401, JOIN_AGAIN)
         entry = self._logbook.entry(request.path_params["run"])
@@ -132,3 +137,16 @@ class Reviews:
 def _timed(work: Callable[[], Any]) -> tuple[bytes, float]:
     start = thread_time()
     return to_json(work(), inf_nan_mode="null"), thread_time() - start
+
+
+def warm_up(model: ProfileModel | None) -> None:
+    """Debrief a throwaway run. Loading a compiled library holds up every thread while it lasts."""
+    with TemporaryDirectory() as folder:
+        logbook = Logbook(Path(folder))
+        journal = logbook.start("warm-up", shipped_missions()[0])
+        for speed in (10, 40, 80):
+            journal.apply(inputs.SetSimulationSpeed(speed))
+            journal.advance(10 * TICKS_PER_SECOND)
+        journal.apply(inputs.Abort())
+        journal.close()
+        Debriefer(logbook, model).debrief(journal.run)

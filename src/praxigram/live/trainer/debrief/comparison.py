@@ -1,17 +1,66 @@
-"""A run's metrics beside the trainee's earlier runs and a summary of the class."""
+"""A run's seven metrics, against the class and the trainee's own earlier runs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean, quantiles
 from typing import Any, NamedTuple
 
-from praxigram.live.trainer.debrief.measures import UNREADABLE, Measures
-from praxigram.live.trainer.logbook import Entry
+from praxigram.errors import InputError
+from praxigram.live.trainer.logbook import Entry, Logbook
+from praxigram.metrics import compute_metrics
 from praxigram.study.traits import SEVEN_METRICS
 from praxigram.wording import counted
 
+_RUNS_AT_ONCE = 100
+
 # With five or more, the quartiles leave out the best and the worst trainee.
 FEWEST_OTHERS = 5
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A run's metrics by name, or else the reason why it has none."""
+
+    values: dict[str, float | None] | None = None
+    excluded: str | None = None
+
+
+_FLYING = Measured(excluded="still being flown")
+UNREADABLE = Measured(excluded="unreadable")
+
+
+class MetricsCache:
+    """Remembers what `compute_metrics` gives for each run that has stopped. Not thread-safe."""
+
+    def __init__(self, logbook: Logbook) -> None:
+        self._logbook = logbook
+        self._known: dict[str, Measured] = {}
+
+    def of(self, entries: Sequence[Entry]) -> list[Measured]:
+        """Measure these runs, reading only the journals not met before."""
+        stopped = [entry.run for entry in entries if entry.outcome != "flying"]
+        new = [run for run in stopped if run not in self._known]
+        for start in range(0, len(new), _RUNS_AT_ONCE):
+            self._measure(new[start : start + _RUNS_AT_ONCE])
+        return [
+            _FLYING if entry.outcome == "flying" else self._known.get(entry.run, UNREADABLE)
+            for entry in entries
+        ]
+
+    def _measure(self, runs: list[str]) -> None:
+        try:
+            result = compute_metrics(self._logbook.study(runs))
+        except (InputError, OSError):
+            # One journal that was moved or damaged must not cost the whole class its debriefs.
+            if half := len(runs) // 2:
+                self._measure(runs[:half])
+                self._measure(runs[half:])
+            return
+        for row in result.table.iter_rows(named=True):
+            self._known[row["run"]] = Measured({t.name: row[t.name] for t in SEVEN_METRICS})
+        for run, reason in result.excluded.select("run", "reason").iter_rows():
+            self._known[run] = Measured(excluded=reason)
 
 
 class _Run(NamedTuple):
@@ -27,7 +76,7 @@ class _Group(NamedTuple):
     unreadable: int
 
 
-def compare(entry: Entry, entries: Sequence[Entry], measures: Measures) -> dict[str, Any]:
+def compare(entry: Entry, entries: Sequence[Entry], measures: MetricsCache) -> dict[str, Any]:
     """The "metrics" of a debrief, and the "comparison" that says what they are set against."""
     own = [each for each in entries if each.operator == entry.operator and each.trial < entry.trial]
     others = [each for each in entries if each.operator != entry.operator]
@@ -60,7 +109,7 @@ def compare(entry: Entry, entries: Sequence[Entry], measures: Measures) -> dict[
     }
 
 
-def _choose(entries: list[Entry], task: str, measures: Measures, *, fewest: int) -> _Group:
+def _choose(entries: list[Entry], task: str, measures: MetricsCache, *, fewest: int) -> _Group:
     """The measured runs of this mission if enough operators flew it, or else of all missions."""
     unreadable = 0
     for scope, chosen in (("mission", [e for e in entries if e.task == task]), ("all", entries)):
