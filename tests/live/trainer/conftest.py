@@ -3,10 +3,19 @@
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect
 
 from praxigram.live.serving import serving
 from praxigram.live.trainer import Access, trainer_app
 from tests.trainer import Trainer
+
+
+@pytest.fixture
+def patient():
+    """Have Playwright's expectations wait for a busy machine."""
+    expect.set_options(timeout=60_000)
+    yield
+    expect.set_options(timeout=5000)
 
 
 @pytest.fixture

@@ -13,12 +13,11 @@ from praxigram.simulation.uav.mission import MOST_WAYPOINTS, shipped_missions
 from tests.live.trainer.player import Player
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
-PATIENCE_MS = 60_000
 SEVEN = {"agility", "consumption", "score", "attention", "aggressiveness", "precision", "reflexes"}
 
 
 @pytest.fixture
-def visit(chromium):
+def visit(chromium, patient):
     """Open the trainer on a laptop. The page may raise no error and ask no other server."""
     page, faults = chromium.new_page(reduced_motion="reduce"), []
     page.set_viewport_size({"width": 1366, "height": 660})
@@ -35,9 +34,7 @@ def visit(chromium):
         page.goto(address)
         return Player(page)
 
-    expect.set_options(timeout=PATIENCE_MS)
     yield visit
-    expect.set_options(timeout=5000)
     page.close()
     assert faults == []
 
@@ -107,6 +104,40 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     assert shown == pytest.approx({name: row[name] for name in SEVEN}, abs=1e-12)
     assert (row["operator"], row["alerts_answered"]) == ("Ana", 1)
     assert row["aggressiveness"] == pytest.approx((0.15 + 0.5 + 1 + 0.5) / 4)
+
+
+def test_a_slow_double_click_or_a_slow_link_adds_one_waypoint(trainer, visit):
+    player = visit(trainer.address)
+    page, waypoints = player.page, player.page.locator("#map .map-waypoints .selected")
+    player.join("Ana")
+    player.start("Coast watch")
+    player.press("#fleet [data-uav=Avocet]")
+    player.press("[data-mode=add]")
+
+    player.click(78, 75)
+    expect(waypoints).to_have_count(6)
+    page.wait_for_timeout(450)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+    page.evaluate("""() => {
+        const [send, held] = [WebSocket.prototype.send, []];
+        WebSocket.prototype.send = function (text) { held.push(() => send.call(this, text)); };
+        window.release = () => {
+            WebSocket.prototype.send = send;
+            held.forEach((each) => each());
+        };
+    }""")
+    player.click(200, 30)
+    page.wait_for_timeout(450)
+    player.click(200, 30)
+    page.evaluate("release()")
+
+    player.press("#abort")
+    player.press("#confirm-yes")
+    expect(page.locator("#again")).to_be_visible()
+    kinds = [action.kind for _, action in recorded(trainer.folder).history]
+    assert kinds == ["select UAV", "set mode", "add waypoint", "add waypoint", "abort"]
 
 
 def test_the_coach_waits_for_each_action_and_nothing_is_recorded(trainer, visit):

@@ -12,7 +12,7 @@ MARKUP = "<i>trainee</i> 1"
 
 
 @pytest.fixture
-def page(chromium):
+def page(chromium, patient):
     errors = []
     page = chromium.new_page(viewport={"width": 1280, "height": 800})
     page.set_default_timeout(30_000)
@@ -39,9 +39,17 @@ def test_the_instructor_follows_a_class_without_exposing_it(page, study_folder, 
     assert "found" not in page.inner_text("main")
     assert newcomer["personal_code"] not in page.content()
 
-    page.click("#codes summary")
-    page.select_option("#whose", "trainee 3")
+    # On a busy machine, the choice is made before the browser tells of the unfolding.
+    page.evaluate("""() => new Promise((resolve) => {
+        const [codes, whose] = document.querySelectorAll("#codes, #whose");
+        codes.addEventListener("toggle", () => resolve());
+        codes.querySelector("summary").click();
+        whose.value = "trainee 3";
+        whose.dispatchEvent(new Event("change"));
+    })""")
     expect(page.locator("#personal-code")).to_have_text(newcomer["personal_code"])
+    page.click("#codes summary")
+    assert newcomer["personal_code"] not in page.content()
     page.click("#results summary")
     expect(page.locator("#runs th")).to_have_text(["trainee 2", MARKUP])
     expect(page.locator("#runs tr:has(.unfinished) th")).to_have_text(["trainee 2"])

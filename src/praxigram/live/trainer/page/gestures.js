@@ -7,7 +7,8 @@ import { foresee, selectedUav } from "./link.js";
 const MOST_WAYPOINTS = 50;
 // In pixels: how near counts as on a thing, how far makes a drag, and the spacing of a drawn stroke.
 const [MOUSE_REACH, FINGER_REACH, DRAG, STROKE] = [14, 24, 4, 55];
-const DOUBLE_CLICK_MS = 400;
+// Only a mouse says whether a press is the second of two, by the user's own setting.
+const DOUBLE_TAP_MS = 400;
 
 const HINTS = {
   monitor: (name) => `Drag a numbered waypoint of ${name} to move it.`,
@@ -74,21 +75,24 @@ export function createGestures({ map, view, send, select, tell, listen, redraw }
 
   function up(event) {
     if (event.pointerId !== press?.pointer) return;
-    const { waypoint, to, from } = press;
+    const { waypoint, to, from, repeated } = press;
     const { mode } = view();
     press = null;
     if (mode === "manual") extend(place(event));
-    else if (mode === "add") addOrDelete(event, waypoint, to && distance(from, map.locate(event)) > reach(event));
+    else if (mode === "add") addOrDelete(event, waypoint, to && distance(from, map.locate(event)) > reach(event), repeated);
     else if (!waypoint) tell("Monitor mode moves waypoints: drag a numbered one. To add one, switch to Add.");
     else if (to) send({ kind: "move waypoint", waypoint, position: to });
     redraw();
   }
 
-  function addOrDelete(event, waypoint, dragged) {
+  function addOrDelete(event, waypoint, dragged, repeated) {
     if (dragged) return tell("Add mode adds and deletes with a click. To drag a waypoint, switch to Monitor.");
     const at = place(event);
+    const near = (other) => distance(at, other) <= reach(event);
     // The second half of a double click would undo the first.
-    if (event.timeStamp - lastEdit?.time < DOUBLE_CLICK_MS && distance(at, lastEdit.at) <= reach(event)) return;
+    if (lastEdit && near(lastEdit.at) && (repeated || event.timeStamp - lastEdit.time < DOUBLE_TAP_MS)) return;
+    // On a slow link, a click is tried again before its waypoint appears.
+    if (selectedUav(view())?.adding?.some(near)) return;
     lastEdit = { at, time: event.timeStamp };
     if (waypoint) send({ kind: "delete waypoint", waypoint });
     else send({ kind: "add waypoint", position: at, before: selectedUav(view())?.route[0]?.[0] ?? null });
@@ -115,6 +119,7 @@ export function createGestures({ map, view, send, select, tell, listen, redraw }
     action(event);
   });
   on(map.surface, "pointerdown", down);
+  on(map.surface, "mousedown", ({ detail }) => press && (press.repeated = detail > 1));
   on(map.surface, "pointermove", move);
   on(map.surface, "pointerup", up);
   on(map.surface, "pointercancel", () => (press = null));

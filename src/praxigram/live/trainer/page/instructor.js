@@ -137,7 +137,8 @@ $("results").ontoggle = () => change({ open: $("results").open });
 $("filter").onchange = () => change({ trainee: $("filter").value, most: RUNS_AT_A_TIME });
 $("more").onclick = () => change({ most: view.most + RUNS_AT_A_TIME });
 $("whose").onchange = draw;
-$("codes").ontoggle = () => {
+// Not on `toggle`, which comes later and would wipe out a choice made since.
+$("codes").querySelector("summary").onclick = () => {
   $("whose").value = "";
   draw();
 };

@@ -53,6 +53,8 @@ export function foresee(view, input) {
       return change(() => ({ speed: input.speed }));
     case "move waypoint":
       return change(({ route }) => ({ route: route.map(([id, at]) => [id, id === input.waypoint ? input.position : at]) }));
+    case "add waypoint":
+      return change(({ adding = [] }) => ({ adding: [...adding, input.position] }));
     case "delete waypoint":
       return change(({ route }) => ({ route: route.filter(([id]) => id !== input.waypoint) }));
     default:
