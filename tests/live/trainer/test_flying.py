@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.exceptions import ConnectionClosed
 
 import praxigram
@@ -158,6 +159,23 @@ def test_abuse_ends_only_its_senders_flight(trainer, name):
             ben.until("ended", "refused" if words is None else "ack")
         assert words is None or words in ben.heard[-1]["error"]
         assert ana.do("set mode", mode="add")["type"] == "ack"
+
+
+def test_a_flood_is_read_in_pieces_too_small_to_hold_up_other_flights(trainer, monkeypatch):
+    sizes, receive = [], WebSocketsSansIOProtocol.data_received
+
+    def measured(protocol, data):
+        sizes.append(len(data))
+        receive(protocol, data)
+
+    monkeypatch.setattr(WebSocketsSansIOProtocol, "data_received", measured)
+    with trainer.flight(trainer.join("Ana")) as ana:
+        ana.until("started")
+        empty_pong = b"\x8a\x80mask"
+        ana.socket.socket.sendall(empty_pong * 20_000)
+        assert ana.do("set mode", mode="add")["type"] == "ack"
+    assert sum(sizes) > 120_000
+    assert max(sizes) <= 16 * 1024
 
 
 def test_silent_sockets_make_way_for_a_trainee(trainer, monkeypatch):
