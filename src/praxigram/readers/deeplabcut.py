@@ -62,7 +62,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     given = set(files)
     raw = [path for path in files if path.with_stem(f"{path.stem}_filtered") in given]
     reason = "its filtered copy is read instead"
-    omissions = [Omission("file", reason, tuple(map(options.name, raw)))] if raw else []
+    omissions = (
+        [Omission("file", reason, tuple(map(options.name, raw)), "filtered_copy")] if raw else []
+    )
     parts, notes = [], []
     for path, run in run_names([path for path in files if path not in raw], options).items():
         sheet = _load(path, options.name(path))
@@ -137,7 +139,9 @@ def _tracks(sheet: _Sheet, run: str) -> tuple[pl.DataFrame, list[Omission]]:
         cast |= {name: ("unique part", [part]) for name, part in unique.items()}
     elif unique:
         columns = tuple(f"{table.name}, {name}" for name in unique)
-        omissions.append(Omission("column", "a part that belongs to no animal", columns))
+        omissions.append(
+            Omission("column", "a part that belongs to no animal", columns, "no_individual")
+        )
     places = np.stack([_position(table, parts) for _, parts in cast.values()], axis=1)
     roles = {name: role for name, (role, _) in cast.items()}
     tracks = as_tracks(run, _frames(table), list(cast), places)

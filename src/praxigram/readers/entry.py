@@ -1,6 +1,7 @@
 """The entry point: from paths to a Study."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -156,7 +157,10 @@ def _refuse_others(rest: Sequence[Source], format: str) -> Reading:
                 "file is recognised from its content."
             )
     names = tuple(source.name for source in rest)
-    return Reading({}, (Omission("file", f"not in the {format} format", names),) if names else ())
+    return Reading(
+        {},
+        (Omission("file", f"not in the {format} format", names, "other_format"),) if names else (),
+    )
 
 
 def _nothing_usable(
@@ -176,5 +180,5 @@ def _grouped(omissions: Sequence[Omission]) -> list[Omission]:
     """Make one record of all that was left out for one reason."""
     groups: dict[Omission, list[str]] = {}
     for omission in omissions:
-        groups.setdefault(Omission(omission.kind, omission.reason, ()), []).extend(omission.items)
-    return [Omission(key.kind, key.reason, tuple(items)) for key, items in groups.items()]
+        groups.setdefault(replace(omission, items=()), []).extend(omission.items)
+    return [replace(key, items=tuple(items)) for key, items in groups.items()]

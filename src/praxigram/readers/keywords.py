@@ -28,4 +28,8 @@ def unknown_keywords(
     )
     firsts = found.sort("__row").unique("word", keep="first", maintain_order=True).collect()
     items = tuple(f"{quoted(word)}, first at {place(row)}" for row, word in firsts.iter_rows())
-    return [Omission("value", "a keyword that Praxigram does not know", items)] if items else []
+    return (
+        [Omission("value", "a keyword that Praxigram does not know", items, "unknown_keyword")]
+        if items
+        else []
+    )

@@ -77,7 +77,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         metric = next((name for name in metrics[run.environment] if name in run.metrics), "")
         if not metric:
             reason = f"it has no {metrics[run.environment][0]}"
-            omissions.append(Omission("run", reason, (run.name,)))
+            omissions.append(Omission("run", reason, (run.name,), "no_score"))
             continue
         task = run.task if environments[run.task] == 1 else f"{run.environment}/{run.task}"
         keys = {"operator": run.operator, "task": task, "run": run.run}
@@ -118,7 +118,9 @@ def _descend(
     for keys, node in nodes:
         if not isinstance(node, dict) or not node:
             place = f"{name}, {'/'.join(keys)}" if keys else name
-            omissions.append(Omission("value", "it holds no evaluations", (place,)))
+            omissions.append(
+                Omission("value", "it holds no evaluations", (place,), "no_evaluations")
+            )
         elif len(keys) == _LEVELS:
             yield keys, node
         else:
@@ -146,7 +148,9 @@ def _distinct(runs: Sequence[_Run], omissions: list[Omission]) -> tuple[list[_Ru
     for run in runs:
         earlier = namesakes[run.key]
         if any((run.steps, run.absolute) == (other.steps, other.absolute) for other in earlier):
-            omissions.append(Omission("run", "a copy of a run in another file", (run.name,)))
+            omissions.append(
+                Omission("run", "a copy of a run in another file", (run.name,), "duplicate")
+            )
         else:
             earlier.append(run)
     kept = [
@@ -191,7 +195,9 @@ def _rows(run: _Run, metric: str, omissions: list[Omission]) -> list[_Means]:
     rows = []
     for key, means in run.steps.items():
         if means.get(_COUNT) is None:
-            omissions.append(Omission("row", f"it has no {_COUNT}", (f"{run.name}/{key}",)))
+            omissions.append(
+                Omission("row", f"it has no {_COUNT}", (f"{run.name}/{key}",), "missing_value")
+            )
             continue
         others = {
             name: mean

@@ -63,7 +63,7 @@ def apply_names(reading: Reading, path: Path) -> Reading:
         reason = f"it names no {' and '.join(keys)} of the input"
         rows = unused.select("row", _NAME, pl.col(keys[0]).fill_null("nobody")).rows()
         items = (f"{table.place(row)}, {quoted(name)} for {key}" for row, name, key in rows)
-        omissions.append(Omission("row", reason, tuple(items)))
+        omissions.append(Omission("row", reason, tuple(items), "unused_name"))
     tables = {
         title: _rename(
             frame, named, holds_operators=title == "runs" or "runs" not in reading.tables

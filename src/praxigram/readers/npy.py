@@ -45,7 +45,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         except InputError as error:
             if path in options.paths:
                 raise
-            omissions.append(Omission("file", str(error).rstrip("."), (options.name(path),)))
+            omissions.append(
+                Omission("file", str(error).rstrip("."), (options.name(path),), "unreadable")
+            )
             unread.add(path)
             continue
         ids = [str(number + 1) for number in range(places.shape[1])]

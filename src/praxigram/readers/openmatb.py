@@ -107,7 +107,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     if not runs:
         raise InputError(f"{listed(failures)}: the OpenMATB log has no rows. Give a full log.")
     if failures:
-        omissions.append(Omission("file", "an OpenMATB log with no rows", tuple(failures)))
+        omissions.append(
+            Omission("file", "an OpenMATB log with no rows", tuple(failures), "no_rows")
+        )
     table = pl.DataFrame(runs, schema=_RUN_SCHEMA).with_columns(log_format=pl.lit("openmatb"))
     return Reading({"runs": table, "events": pl.concat(events)}, tuple(omissions), _NOTES)
 
@@ -155,7 +157,9 @@ def _load_log(file: LogFile[None]) -> pl.DataFrame:
     usable = (_TIME.is_finite() & (_TIME >= 0) & _TYPE.is_not_null()).fill_null(False)
     if rows := log.select(usable.not_().arg_true()).to_series().to_list():
         reason = "it has no scenario time or no type"
-        file.omissions.append(Omission("row", reason, tuple(map(table.place, rows))))
+        file.omissions.append(
+            Omission("row", reason, tuple(map(table.place, rows)), "missing_value")
+        )
     automatic = pl.when(_SOLVER).then(_TRUE).forward_fill().over("module").fill_null(False)
     return log.filter(usable).sort("time", maintain_order=True).with_columns(automatic=automatic)
 

@@ -60,7 +60,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         specimens += found
     omissions = []
     if curves := tuple(each.place for each in specimens if each.curves):
-        omissions.append(Omission("value", "points on curves, which are not landmarks", curves))
+        omissions.append(
+            Omission("value", "points on curves, which are not landmarks", curves, "curve_points")
+        )
     specimens, odd = _alike(specimens)
     notes += _apply_scales(specimens)
     sources = [labels[each.file] for each in specimens]
@@ -190,7 +192,9 @@ def _alike(specimens: Sequence[_Specimen]) -> tuple[list[_Specimen], list[Omissi
             "Give specimens with the same landmarks, writing NA for a missing coordinate."
         )
     odd = tuple(each.place for each in specimens if each.points.shape != usual)
-    return kept, [Omission("row", f"a specimen without the usual {size}", odd)] if odd else []
+    return kept, [
+        Omission("row", f"a specimen without the usual {size}", odd, "other_landmark_count")
+    ] if odd else []
 
 
 def _apply_scales(specimens: Sequence[_Specimen]) -> list[str]:

@@ -55,9 +55,9 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Omission]]:
     kept, passed_over = [], []
     for real, source in sources.items():
         if not source.direct and real in own:
-            passed_over.append(Omission("file", _OWN, (source.name,)))
+            passed_over.append(Omission("file", _OWN, (source.name,), "own_result"))
         elif not source.direct and _PAPERWORK.fullmatch(source.path.name):
-            passed_over.append(Omission("file", NOT_DATA, (source.name,)))
+            passed_over.append(Omission("file", "not data", (source.name,), NOT_DATA))
         else:
             kept.append(source)
     return kept, passed_over

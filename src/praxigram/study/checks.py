@@ -47,13 +47,13 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
         frame = frame.with_columns(end=pl.col("start") + pl.col("duration"))
 
     omissions = []
-    for reason, fault in _faults(frame, schema, present):
+    for code, reason, fault in _faults(frame, schema, present):
         rows = frame.select(fault.fill_null(False)).to_series()
         if not rows.any():
             continue
         if rows.all():
             raise InputError(f"{source}: no row can be used, because in each {reason}.")
-        omissions.append(Omission("row", reason, places(frame.filter(rows), schema.name)))
+        omissions.append(Omission("row", reason, places(frame.filter(rows), schema.name), code))
         frame = frame.filter(~rows)
     frame, repeats = _without_repeats(frame, schema.name)
     return CheckedTable(frame, (*omissions, *repeats), match.notes)
@@ -123,8 +123,8 @@ def _is_other_word(column: Column) -> pl.Expr:
 
 def _faults(
     frame: pl.DataFrame, schema: Schema, present: list[Column]
-) -> Iterator[tuple[str, pl.Expr]]:
-    """Each reason to leave a row out, with the rows it applies to."""
+) -> Iterator[tuple[str, str, pl.Expr]]:
+    """Each code and reason to leave a row out, with the rows it applies to."""
     for column in present:
         cell = pl.col(column.name)
         if column.required and not column.gaps:
@@ -132,15 +132,15 @@ def _faults(
             empty = cell.is_null()
             if stand_ins and set(stand_ins) <= set(frame.columns):
                 empty &= pl.any_horizontal(pl.col(stand_ins).is_null())
-            yield f"the {column.name} is empty", empty
+            yield "missing_value", f"the {column.name} is empty", empty
         if column.kind == "number":
-            yield f"the {column.name} is infinite", cell.is_infinite()
+            yield "infinite_value", f"the {column.name} is infinite", cell.is_infinite()
         if column.choices:
             words = listed(_words(column), last="or")
-            yield f"the {column.name} is not {words}", _is_other_word(column)
+            yield "unknown_keyword", f"the {column.name} is not {words}", _is_other_word(column)
     for reason, fault in _IMPOSSIBLE.get(schema.name, []):
         if set(fault.meta.root_names()) <= set(frame.columns):
-            yield reason, fault
+            yield "impossible_value", reason, fault
 
 
 def _without_repeats(frame: pl.DataFrame, table: str) -> tuple[pl.DataFrame, list[Omission]]:
@@ -166,4 +166,4 @@ def _without_repeats(frame: pl.DataFrame, table: str) -> tuple[pl.DataFrame, lis
             + (" If a column says whose run it is, add --column operator=NAME." * (table == "runs"))
         )
     copies = places(frame.filter(~first), table)
-    return kept, [Omission("row", "an exact duplicate of an earlier row", copies)]
+    return kept, [Omission("row", "an exact duplicate of an earlier row", copies, "duplicate")]

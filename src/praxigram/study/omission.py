@@ -5,8 +5,8 @@ from typing import Literal
 
 from praxigram.study.finding import VIEWS
 
-NOT_DATA = "not data"
-"""The reason for a README or a licence, which nobody expects to be read."""
+NOT_DATA = "not_data"
+"""The code for a README or a licence, which nobody expects to be read."""
 
 
 @dataclass(frozen=True)

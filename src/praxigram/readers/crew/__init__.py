@@ -12,7 +12,7 @@ from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.crew import layout
 from praxigram.readers.crew.choice import Attempt, choose
 from praxigram.readers.crew.layout import Place
-from praxigram.readers.crew.log import USAGE, Log, has_crew_header, read_log
+from praxigram.readers.crew.log import USAGE, Log, has_crew_header, read_log, unusable
 from praxigram.readers.folder_names import folders_of
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.study.omission import Omission
@@ -54,11 +54,14 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     if len(logs) == 1 and not places:
         places = {logs[0]: Place((_UNNAMED,), _UNNAMED, "1")}
         notes.append(f"{logs[0].name} lies in no CREW tree, so its operator and task are unnamed.")
-    chosen, passed_over = choose(_attempts(places, options))
-
-    omissions = [Omission("run", reason, (run.name,)) for run, reason in passed_over.items()]
+    chosen, omissions = choose(_attempts(places, options))
     omissions += [
-        Omission("file", "a CREW log outside ALGORITHM/LEVEL/SEED folders", (options.name(path),))
+        Omission(
+            "file",
+            "a CREW log outside ALGORITHM/LEVEL/SEED folders",
+            (options.name(path),),
+            "outside_tree",
+        )
         for path in logs
         if path not in places
     ]
@@ -86,7 +89,9 @@ def _attempts(logs: Mapping[Path, Place], options: ReadOptions) -> list[Attempt]
     for path, place in {**logs, **empty}.items():
         name, level = options.name(path), levels[path]
         if path in empty:
-            attempts.append(Attempt(name, "", level, place, Log(fault="its folder holds no log")))
+            attempts.append(
+                Attempt(name, "", level, place, unusable("its folder holds no log", "no_log"))
+            )
         else:
             attempts.append(Attempt(name, operators[place], level, place, found[path]))
     return attempts

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from praxigram.readers.crew.layout import Place
-from praxigram.readers.crew.log import Log, is_open_ended
+from praxigram.readers.crew.log import Fault, Log, is_open_ended
+from praxigram.study import Omission
 from praxigram.suites.early_ends import died_early
 
-_DIED = "it died early in a level that runs to a step limit"
-_SUPERSEDED = "a newer run of the same seed counts"
+_DIED = Fault("it died early in a level that runs to a step limit", "died_early")
+_SUPERSEDED = Fault("a newer run of the same seed counts", "superseded")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Attempt:
         return self.operator, self.level, self.place.seed
 
 
-def choose(attempts: Sequence[Attempt]) -> tuple[list[Attempt], dict[Attempt, str]]:
+def choose(attempts: Sequence[Attempt]) -> tuple[list[Attempt], list[Omission]]:
     """The newest usable run of each seed, and why each of the others is passed over."""
     ordered = sorted(attempts, key=lambda run: (run.seed, run.place.time, run.name))
     faults = {run: run.log.fault for run in ordered if run.log.fault}
@@ -50,7 +51,8 @@ def choose(attempts: Sequence[Attempt]) -> tuple[list[Attempt], dict[Attempt, st
             break
         faults |= dict.fromkeys(dead, _DIED)
     counting = set(newest)
-    return newest, {run: faults.get(run, _SUPERSEDED) for run in ordered if run not in counting}
+    others = {run: faults.get(run, _SUPERSEDED) for run in ordered if run not in counting}
+    return newest, [Omission("run", f.reason, (run.name,), f.code) for run, f in others.items()]
 
 
 def _died(attempts: Sequence[Attempt]) -> list[Attempt]:

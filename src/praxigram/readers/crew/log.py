@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,12 +53,19 @@ _OPEN_NOTE = (
 )
 
 
+class Fault(NamedTuple):
+    """Why a run does not count, as its omission will say."""
+
+    reason: str
+    code: str
+
+
 @dataclass(frozen=True)
 class Log:
     """A run's timestep, score and usage columns, or the `fault` that makes it unusable."""
 
     columns: Mapping[str, Floats] = field(default_factory=dict)
-    fault: str | None = None
+    fault: Fault | None = None
     note: str | None = None
     omissions: tuple[Omission, ...] = ()
 
@@ -74,23 +82,32 @@ def is_open_ended(level: str) -> bool:
     return _weights(level) is _PENALTY
 
 
+def unusable(reason: str, code: str) -> Log:
+    """The log of a run that gives no score."""
+    return Log(fault=Fault(reason, code))
+
+
 def read_log(path: Path, name: str, level: str, chosen: str | None) -> Log:
     """Read a log of the level with this descriptive name. `chosen` is the user's score column."""
     score = plain_name(chosen) if chosen else _SCORE
     try:
         if path.is_file() and not path.stat().st_size:
-            return Log(fault="its log is empty")
+            return unusable("its log is empty", "no_rows")
         log = read_number_log(path, name, {*_WANTED, score})
     except InputError as error:
-        return Log(fault=f"its log cannot be read: {str(error).rstrip('.')}")
+        return unusable(f"its log cannot be read: {str(error).rstrip('.')}", "unreadable")
     if log.cut_short or _lacks_last_digits(log):
-        return Log(fault="the last line of its log is cut short")
+        return unusable("the last line of its log is cut short", "truncated")
     weights = {score: 1} if chosen or score in log.columns else _weights(level)
     if weights is None:
-        return Log(fault="no score is known for its level; name one with --column score=NAME")
+        return unusable(
+            "no score is known for its level; name one with --column score=NAME", "no_score"
+        )
     if absent := [column for column in weights if column not in log.columns]:
         is_wide = chosen or not _WIDE.isdisjoint(log.columns)
-        return Log(fault=f"its log has no column {listed(absent if is_wide else [_SCORE])}")
+        return unusable(
+            f"its log has no column {listed(absent if is_wide else [_SCORE])}", "missing_column"
+        )
     return _scored(log, weights)
 
 
@@ -114,9 +131,9 @@ def _scored(log: NumberLog, weights: Mapping[str, int]) -> Log:
             np.sum([weight * log.columns[key] for key, weight in weights.items()], axis=0) + 0.0
         )
     if not len(scores):
-        return Log(fault="its log has a header but no rows")
+        return unusable("its log has a header but no rows", "no_rows")
     if not np.isfinite(scores[-1]):
-        return Log(fault="its final score is blank")
+        return unusable("its final score is blank", "no_score")
     steps = log.columns.get("timestep")
     if steps is None or np.isnan(steps).any():
         steps = np.arange(len(scores), dtype=float)

@@ -95,7 +95,9 @@ class _Remarks:
         usable = usable.fill_null(False)
         self.omissions += records.omissions
         if rows := frame.select(usable.not_().arg_true()).to_series().to_list():
-            self.omissions.append(Omission("row", reason, tuple(map(records.place, rows))))
+            self.omissions.append(
+                Omission("row", reason, tuple(map(records.place, rows)), "unreadable")
+            )
         return frame.filter(usable)
 
 
@@ -116,10 +118,12 @@ def load_export(files: Mapping[Kind, Sequence[Path]]) -> Export:
 
     if strays := _unmatched(drones, snapshots, "snapshot"):
         items = tuple(f"UAV records of snapshot {snapshot}" for snapshot in strays)
-        remarks.omissions.append(Omission("row", "their snapshot is not in the export", items))
+        remarks.omissions.append(
+            Omission("row", "their snapshot is not in the export", items, "unknown_snapshot")
+        )
     if strays := _unmatched(snapshots, simulations, "run"):
         reason = "in the snapshots but not in the simulations collection"
-        remarks.omissions.append(Omission("run", reason, strays))
+        remarks.omissions.append(Omission("run", reason, strays, "unknown_run"))
     snapshots = snapshots.join(simulations, on="run", how="semi").sort("run", "time", "snapshot")
     drones = snapshots.select("run", "snapshot", "time", "mission_time").join(drones, on="snapshot")
     drones = drones.sort("run", "time", "snapshot", "uav")
@@ -258,7 +262,9 @@ def _check_snapshot_fields(path: Path, records: Records) -> None:
 def _load_drones(path: Path, remarks: _Remarks) -> pl.DataFrame:
     records = load_records(path, texts=_DRONE_TEXTS, numbers=_DRONE_NUMBERS, spare=_POSITION)
     if absent := [field for name, field in _DRONE_TEXTS.items() if name not in records.exported]:
-        remarks.omissions.append(Omission("file", f"it lacks {listed(absent)}", (path.name,)))
+        remarks.omissions.append(
+            Omission("file", f"it lacks {listed(absent)}", (path.name,), "missing_column")
+        )
         return _NO_DRONES
     frame = records.frame.with_columns(bare_id(pl.col("snapshot")), _short_id(pl.col("uav")))
     usable = pl.all_horizontal(pl.col("snapshot", "uav").is_not_null())

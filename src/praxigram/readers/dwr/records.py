@@ -133,7 +133,7 @@ def _spared(spare: bool, field: str, omissions: list[Omission]) -> Iterator[None
     except InputError as error:
         if not spare:
             raise
-        omissions.append(Omission("column", str(error).rstrip("."), (field,)))
+        omissions.append(Omission("column", str(error).rstrip("."), (field,), "unreadable"))
 
 
 def _as_numbers(texts: pl.Series, field: str, place: Callable[[int], str]) -> pl.Series:

@@ -55,14 +55,16 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         recordings += [(tracker.NAME, recording) for recording in found if recording.gaze]
         unused |= own
         if empty := tuple(recording.names[0] for recording in found if not recording.gaze):
-            omissions.append(Omission("run", "a recording with no gaze samples", empty))
+            omissions.append(Omission("run", "a recording with no gaze samples", empty, "no_gaze"))
     for path in {path for _, recording in recordings for path in recording.files}:
         del unused[path]
     for path, holds in unused.items():
         reason = "part of an eye tracker's export, but with no gaze samples in it or beside it"
+        code = "no_gaze"
         if holds == "side" and recordings:
+            code = "side_file"
             reason = "a side file of an eye tracker's export, which is not needed"
-        omissions.append(Omission("file", reason, (options.name(path),)))
+        omissions.append(Omission("file", reason, (options.name(path),), code))
     reading = to_tables(recordings)
     omissions += reading.omissions
     return Reading(reading.tables, tuple(omissions), reading.notes, frozenset(unused))

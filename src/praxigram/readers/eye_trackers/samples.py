@@ -52,7 +52,7 @@ def _in_order(gaze: pl.DataFrame, omissions: list[Omission]) -> tuple[pl.DataFra
         .to_list()
     ):
         reason = "its timestamp repeats that of another gaze sample"
-        omissions.append(Omission("row", reason, tuple(places)))
+        omissions.append(Omission("row", reason, tuple(places), "repeated_timestamp"))
     gaze = gaze.filter(~repeat)
     # After a clock is set back, sorting shuffles two stretches of gaze into each other.
     seam = (pl.col("stretch") != pl.col("stretch").shift()).fill_null(False)

@@ -80,7 +80,12 @@ class Sheet:
         """The rows that have a stamp, each with its `file` and `line`."""
         if lost := stamp.is_null().arg_true().to_list():
             self._omissions.append(
-                Omission("row", "it has no usable timestamp", tuple(map(self.table.place, lost)))
+                Omission(
+                    "row",
+                    "it has no usable timestamp",
+                    tuple(map(self.table.place, lost)),
+                    "missing_value",
+                )
             )
         frame = pl.DataFrame({"stamp": stamp, **columns, "line": self.table.lines})
         file = pl.lit(f"{self.table.name}, {self.table.unit}", pl.Categorical)

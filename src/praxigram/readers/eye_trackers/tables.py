@@ -87,7 +87,11 @@ def _reading(run: str, tracker: str, recording: Recording, view: View) -> Readin
         tables["steps"] = marked.select(pl.lit(run).alias("run"), "step", *times)
     if unpaired:
         marks = tuple(f"{quoted(name)} in {run}" for name in unpaired)
-        omissions.append(Omission("value", "a start with no end, or an end with no start", marks))
+        omissions.append(
+            Omission(
+                "value", "a start with no end, or an end with no start", marks, "unpaired_event"
+            )
+        )
     if others := [quoted(other.name) for other in _looks(recording) if other != view]:
         remarks.append(f"gaze on {listed(others)} is not used, because a run has one surface")
     where = _SPACES.get(view.space, f"on the surface {quoted(view.name)}")

@@ -69,7 +69,9 @@ def _lines(file: LogFile[None]) -> pl.DataFrame:
         ) from error
     timed = pl.col("ts").is_between(0, _LARGEST_STAMP).fill_null(False)
     if damaged := tuple(f"{name}, line {line}" for line in rows.filter(~timed)["line"]):
-        file.omissions.append(Omission("row", "it is cut short or has no timestamp", damaged))
+        file.omissions.append(
+            Omission("row", "it is cut short or has no timestamp", damaged, "unreadable")
+        )
     place = pl.lit(f"{name}, line", pl.Categorical)
     return rows.filter(timed).with_columns(stamp=pl.col("ts") * 1000, file=place)
 

@@ -49,7 +49,7 @@ def gather(
     paths = {path: str(path) for path in files}
     for path, flight in read_each(_read, paths, ReadOptions(jobs=jobs), [], batch=_BATCH).items():
         if isinstance(flight, str):
-            omissions.append(Omission("file", flight, (name(path),)))
+            omissions.append(Omission("file", flight, (name(path),), "unreadable"))
         else:
             copies[flight.header.started, flight.header.run].append(flight)
     flights = []
@@ -58,11 +58,13 @@ def gather(
         flights.append(flight)
         if others:
             reason = f"a copy of the run in {name(flight.path)}"
-            omissions.append(Omission("file", reason, tuple(name(each.path) for each in others)))
+            omissions.append(
+                Omission("file", reason, tuple(name(each.path) for each in others), "duplicate")
+            )
         if flight.torn:
             place = f"{name(flight.path)}, line {flight.torn}"
             reason = "the last line of a journal was cut short or is not JSON"
-            omissions.append(Omission("row", reason, (place,)))
+            omissions.append(Omission("row", reason, (place,), "truncated"))
     notes = (*_part_namesakes(flights, name), *_number_trials(flights), *_edited_missions(flights))
     return Gathering(flights, tuple(omissions), notes)
 

@@ -60,7 +60,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         notes.append("All the monitor files are of evaluations, so the scores are too.")
     elif others := sorted(set(files).difference(training)):
         reason = "it logs evaluation, not training; give such files alone to have them read"
-        omissions.append(Omission("file", reason, tuple(map(options.name, others))))
+        omissions.append(
+            Omission("file", reason, tuple(map(options.name, others)), "evaluation_log")
+        )
     chosen = dict.fromkeys(training or sorted(files))
     loaded = read_each(partial(_load, options.score), chosen, options, omissions, batch=_BATCH)
     runs = _runs([monitor for monitor in loaded.values() if monitor])
@@ -98,22 +100,28 @@ def _load(score: str | None, file: LogFile[None]) -> _Monitor | None:
     try:
         log = read_number_log(path, name, wanted)
     except InputError as error:
-        omissions.append(Omission("file", str(error).rstrip("."), (name,)))
+        omissions.append(Omission("file", str(error).rstrip("."), (name,), "unreadable"))
         return None
     if absent := [column for column in wanted if column not in log.columns]:
-        omissions.append(Omission("file", f"a monitor with no column {listed(absent)}", (name,)))
+        omissions.append(
+            Omission(
+                "file", f"a monitor with no column {listed(absent)}", (name,), "missing_column"
+            )
+        )
         return None
     omissions += log.omissions
     if log.cut_short:
-        omissions.append(Omission("row", "it is cut short", (f"{name}, last line",)))
+        omissions.append(Omission("row", "it is cut short", (f"{name}, last line",), "truncated"))
     values, lengths, times = (log.columns[column] for column in (value, "l", "t"))
     timed = (lengths > 0) & np.isfinite(times)
     usable = timed & np.isfinite(values)
     if not usable.any():
-        omissions.append(Omission("file", "a monitor with no finished episode", (name,)))
+        omissions.append(Omission("file", "a monitor with no finished episode", (name,), "no_rows"))
         return None
     if places := tuple(f"{name}, episode {row + 1}" for row in np.flatnonzero(~usable)):
-        omissions.append(Omission("row", "its return, length or time is missing", places))
+        omissions.append(
+            Omission("row", "its return, length or time is missing", places, "missing_value")
+        )
     head = peek(path, _HEAD)
     start, env_id = (match and match[1] for match in (_START.search(head), _ENV_ID.search(head)))
     episodes = pl.DataFrame(

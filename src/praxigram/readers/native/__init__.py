@@ -12,7 +12,7 @@ from praxigram.readers.native.clocks import from_run_starts
 from praxigram.readers.native.combine import combine
 from praxigram.readers.native.ids import link_whole_numbers
 from praxigram.readers.native.recognition import Candidate, table_named
-from praxigram.readers.native.selection import select
+from praxigram.readers.native.selection import not_a_table, select
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import read_tables
 from praxigram.readers.tabular.layout import typed_table
@@ -36,7 +36,6 @@ _TABLE_SUFFIXES = {
     ".xls",
 }
 _LOOSE_SUFFIXES = {"", ".txt", ".dat", ".json"}
-_NO_TABLE = "not a table or a log that Praxigram reads"
 
 
 def read(
@@ -65,7 +64,7 @@ def read(
         candidates.append(Candidate(table, source, name, options.columns, alone=True))
     _check_chosen_columns(candidates, options, logs)
     chosen, passed_over = select(candidates, options.prefer, logs)
-    omissions += [Omission("file", why or _NO_TABLE, (name,)) for name, why in passed_over.items()]
+    omissions += passed_over
     chosen = link_whole_numbers(chosen, logs)
     alone = len(chosen) == 1 and not logs.tables
     reading = merge(
@@ -81,14 +80,15 @@ def _load(source: Source, options: ReadOptions) -> list[Candidate] | Omission:
     path = source.path.with_suffix("") if source.path.suffix.lower() == ".gz" else source.path
     suffix = path.suffix.lower()
     if not source.direct and suffix not in _TABLE_SUFFIXES | _LOOSE_SUFFIXES:
-        return Omission("file", _NO_TABLE, (source.name,))
+        return not_a_table(source.name)
     try:
         tables = read_tables(source.path, name=source.name)
     except InputError as error:
         if source.direct or table_named(path.stem):
             raise
-        reason = str(error).rstrip(".") if suffix in _TABLE_SUFFIXES else _NO_TABLE
-        return Omission("file", reason, (source.name,))
+        if suffix not in _TABLE_SUFFIXES:
+            return not_a_table(source.name)
+        return Omission("file", str(error).rstrip("."), (source.name,), "unreadable")
     return [
         Candidate(table, source, path.stem, options.columns, alone=len(tables) == 1)
         for table in tables

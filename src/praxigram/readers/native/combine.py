@@ -34,7 +34,9 @@ def combine(candidates: Sequence[Candidate], schema: Schema, *, alone: bool) -> 
     for item in candidates:
         twin = next((other for other in parts if _is_copy(item, other)), None)
         if twin is not None:
-            omissions.append(Omission("file", f"a copy of {twin.table.name}", (item.table.name,)))
+            omissions.append(
+                Omission("file", f"a copy of {twin.table.name}", (item.table.name,), "duplicate")
+            )
             continue
         parts[item], remarks = _native_frame(item, schema, several=len(candidates) > 1, alone=alone)
         omissions += item.table.omissions

@@ -34,7 +34,7 @@ def count_copies_once(events: pl.DataFrame) -> Reading:
         return Reading({"events": events}, (), notes)
     copies = places(rows.filter(surplus), "events")
     kept = pl.repeat(True, events.height, eager=True).scatter(suspect.arg_true(), ~surplus)
-    omission = Omission("row", "part of a second copy of its run", copies)
+    omission = Omission("row", "part of a second copy of its run", copies, "duplicate")
     return Reading({"events": events.filter(kept)}, (omission,), notes)
 
 

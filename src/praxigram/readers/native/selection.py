@@ -17,6 +17,7 @@ from praxigram.readers.native.recognition import (
 )
 from praxigram.readers.native.typed import holds_numbers
 from praxigram.readers.protocol import Reading
+from praxigram.study import Omission
 from praxigram.study.columns import plain_name
 from praxigram.wording import listed, quoted
 
@@ -25,14 +26,14 @@ Chosen = dict[str, list[Candidate]]
 
 def select(
     candidates: Sequence[Candidate], prefer: str | None, logs: Reading
-) -> tuple[Chosen, dict[str, str | None]]:
-    """Sort candidates into native tables. Gives those, and the others' names with any reason.
+) -> tuple[Chosen, list[Omission]]:
+    """Sort candidates into native tables. Gives those, and why each other is passed over.
 
     A file that the user named is always used. One that merely lies in a folder is used if its
     name says so, or if it supplies a table that no file is named for.
     """
     chosen: Chosen = defaultdict(list)
-    passed_over: dict[str, str | None] = {}
+    passed_over = []
     names = {item: by_name(item, prefer) for item in candidates}
     named = {(name, item.source.path.parent): item for item, name in names.items() if name}
     rest = []
@@ -43,23 +44,28 @@ def select(
             rest.append(item)
         elif name == "scores" and name in logs.tables and not (given or item.source.direct):
             # Most likely a summary of those very logs, whose runs would then count twice.
-            passed_over[item.table.name] = (
-                "the logs give the scores; give the file itself to add it"
-            )
+            reason = "the logs give the scores; give the file itself to add it"
+            passed_over.append(Omission("file", reason, (item.table.name,), "rival_table"))
         elif given or item.source.direct or rival is None:
             chosen[name].append(item)
         else:
-            passed_over[item.table.name] = f"{rival.table.name} is the {name} table"
+            reason = f"{rival.table.name} is the {name} table"
+            passed_over.append(Omission("file", reason, (item.table.name,), "rival_table"))
 
     if chosen or logs.tables:
         unused = _add_beside(rest, chosen, prefer, logs)
     else:
         unused = _add_alone(rest, chosen, prefer)
-    passed_over |= {item.table.name: _reason(item, prefer) for item in unused}
+    passed_over += [_unused(item, prefer) for item in unused]
     _require_named_files(unused, chosen)
     if "scores" in chosen:
         chosen["scores"] = [_with_model_as_operator(item) for item in chosen["scores"]]
     return chosen, passed_over
+
+
+def not_a_table(name: str) -> Omission:
+    """The omission of a file that holds nothing known."""
+    return Omission("file", "not a table or a log that Praxigram reads", (name,), "not_a_table")
 
 
 def _with_model_as_operator(item: Candidate) -> Candidate:
@@ -148,14 +154,20 @@ def _wanted(item: Candidate, prefer: str | None) -> str | None:
     return prefer if prefer and len(item.lacks(prefer)) == 1 and not item.holds_metrics else None
 
 
-def _reason(item: Candidate, prefer: str | None) -> str | None:
+def _unused(item: Candidate, prefer: str | None) -> Omission:
+    names = (item.table.name,)
     if name := nearly(item, prefer):
-        return f"like a table of {name}, but with no {item.lacks(name)[0]} column"
+        reason = f"like a table of {name}, but with no {item.lacks(name)[0]} column"
+        return Omission("file", reason, names, "missing_column")
     if is_names_table(item.table.frame.columns):
-        return "a table of names; give it after --names to have it used"
+        reason = "a table of names; give it after --names to have it used"
+        return Omission("file", reason, names, "names_table")
     if min(item.table.frame.shape) > 1 and (not item.lacks("runs") or holds_numbers(item.table)):
-        return "not named as one of the input's tables; give the file itself to have it read"
-    return None if item.alone else "a sheet with none of the native tables"
+        reason = "not named as one of the input's tables; give the file itself to have it read"
+        return Omission("file", reason, names, "unrecognised_table")
+    if item.alone:
+        return not_a_table(item.table.name)
+    return Omission("file", "a sheet with none of the native tables", names, "unrecognised_table")
 
 
 def _require_named_files(unused: Sequence[Candidate], chosen: Chosen) -> None:

@@ -240,7 +240,7 @@ def _settle_ragged(body: Table, header: list[str], sizes: pl.Series) -> Table:
     if not short.any():
         return body
     comment = short & body.frame.to_series().str.contains(r"^(#|//)(\s|#|\pL)").fill_null(False)
-    data = layout.tidy(layout.leave_out(body, comment, "a comment"), header)
+    data = layout.tidy(layout.leave_out(body, comment, "a comment", "comment"), header)
     kept = body.lines.is_in(data.lines.implode())
     rows = (short & kept).arg_true()
     if not rows.is_empty():
@@ -252,4 +252,4 @@ def _settle_ragged(body: Table, header: list[str], sizes: pl.Series) -> Table:
             "Their last cells were taken to be empty."
         )
         body = replace(body, notes=(note,))
-    return layout.leave_out(body, comment, "a comment")
+    return layout.leave_out(body, comment, "a comment", "comment")

@@ -124,11 +124,11 @@ def tidy(body: Table, header: Sequence[str]) -> Table:
     return _named(table, [clean_name(cell) for cell in header])
 
 
-def leave_out(table: Table, mask: pl.Series, reason: str) -> Table:
+def leave_out(table: Table, mask: pl.Series, reason: str, code: str) -> Table:
     """Drop the masked rows, and record them."""
     if not mask.any():
         return table
-    omission = Omission("row", reason, tuple(table.place(row) for row in mask.arg_true()))
+    omission = Omission("row", reason, tuple(table.place(row) for row in mask.arg_true()), code)
     return replace(_keep(table, ~mask), omissions=(*table.omissions, omission))
 
 
@@ -165,7 +165,9 @@ def _without_units(table: Table) -> Table:
     above_numbers = any(is_number(below or "") for _, below in pairs)
     if not above_numbers or not all(_UNIT.fullmatch(cell) for cell, _ in pairs):
         return table
-    return leave_out(table, pl.int_range(table.frame.height, eager=True) == 0, "units, not data")
+    return leave_out(
+        table, pl.int_range(table.frame.height, eager=True) == 0, "units, not data", "units_row"
+    )
 
 
 def _without_footer(table: Table) -> Table:
@@ -184,7 +186,7 @@ def _without_footer(table: Table) -> Table:
     mask = pl.int_range(frame.height, eager=True) >= end
     if first[end] in _TOTALS:
         mask |= first.is_in(_TOTALS).fill_null(False)
-    return leave_out(table, mask, "a total or a remark, not data")
+    return leave_out(table, mask, "a total or a remark, not data", "footer_row")
 
 
 def _is_footer(table: Table, row: int) -> bool:
@@ -234,6 +236,10 @@ def _named(table: Table, header: Sequence[str]) -> Table:
             f"{table.name} has more than one column named {listed(map(quoted, repeats))}. "
             "Give each column a name of its own."
         )
-    omissions = (Omission("column", "no name in the header", tuple(unnamed)),) if unnamed else ()
+    omissions = (
+        (Omission("column", "no name in the header", tuple(unnamed), "unnamed_column"),)
+        if unnamed
+        else ()
+    )
     frame = pl.DataFrame([table.frame[old].alias(new) for old, new in names.items()])
     return replace(table, frame=frame, omissions=table.omissions + omissions)

@@ -34,7 +34,7 @@ def read_table(
         sheets = listed(quoted(table.sheet) for table in full)
         raise InputError(f"{path.name} has tables on sheets {sheets}. Save the one you mean alone.")
     rest = tuple(table.name for table in tables if table is not full[0])
-    omissions = (Omission("file", "a sheet with no table", rest),) if rest else ()
+    omissions = (Omission("file", "a sheet with no table", rest, "not_a_table"),) if rest else ()
     return replace(full[0], omissions=full[0].omissions + omissions)
 
 
