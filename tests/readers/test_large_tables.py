@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from praxigram import compute_metrics, read
-from praxigram.readers.native.copies import count_copies_once
+from praxigram.readers.native.combine import count_copies_once
 from praxigram.readers.tabular.layout import clean_cells
 from praxigram.study.chunks import cut_like
 from praxigram.study.origin import FILE, LINE

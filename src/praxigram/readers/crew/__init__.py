@@ -10,9 +10,16 @@ import polars as pl
 
 from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.crew import layout
-from praxigram.readers.crew.choice import Attempt, choose
 from praxigram.readers.crew.layout import Place
-from praxigram.readers.crew.log import USAGE, Log, has_crew_header, read_log, unusable
+from praxigram.readers.crew.runs import (
+    USAGE,
+    Attempt,
+    Log,
+    choose,
+    has_crew_header,
+    read_log,
+    unusable,
+)
 from praxigram.readers.folder_names import folders_of
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.study.omission import Omission

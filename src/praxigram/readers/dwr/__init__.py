@@ -7,14 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.dwr.addresses import mask_addresses
-from praxigram.readers.dwr.events import replay_events
 from praxigram.readers.dwr.export import load_export
 from praxigram.readers.dwr.missions import match_missions
 from praxigram.readers.dwr.operators import identify_operators, number_trials
-from praxigram.readers.dwr.outcomes import measure_outcomes
-from praxigram.readers.dwr.recognition import sort_files
-from praxigram.readers.dwr.tracks import follow_fleet
+from praxigram.readers.dwr.records import mask_addresses, sort_files
+from praxigram.readers.dwr.tables import follow_fleet, measure_outcomes, replay_events
 from praxigram.readers.protocol import Reading, ReadOptions
 
 __all__ = ["claim", "read"]

@@ -8,9 +8,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.dwr import codes
-from praxigram.readers.dwr.addresses import unless_address
-from praxigram.readers.dwr.recognition import Kind
-from praxigram.readers.dwr.records import Records, bare_id, load_records
+from praxigram.readers.dwr.records import Kind, Records, bare_id, load_records, unless_address
 from praxigram.readers.keywords import Keywords, unknown_keywords
 from praxigram.study.omission import Omission
 from praxigram.study.spellings import plain_words

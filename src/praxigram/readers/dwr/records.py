@@ -1,20 +1,94 @@
-"""Take typed fields from one exported collection, whether it is a table or JSON."""
+"""One exported DWR collection: which it is, and its typed fields, without network addresses."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+import re
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.dwr.recognition import field_key
-from praxigram.readers.tabular import peek, read_json_documents, read_table
+from praxigram.readers.tabular import header_names, peek, read_json_documents, read_table
 from praxigram.readers.tabular.documents import is_json
 from praxigram.study.omission import Omission
 
+Kind = Literal["simulations", "snapshots", "drones", "mission", "headless"]
+
+_FIRST_CELL_AN_ID = re.compile(r'\s*"?ObjectId\(', re.I)
+_JSON_KEY = re.compile(r'"([^"\s]{1,40})"\s*:')
+_MISSION_LIST = re.compile(
+    r'"(uavs|refueling_stations|noflight_zones|areas|targets|flight_plan|incidents)"\s*:\s*\[', re.I
+)
+_MISSION_FIELDS = {
+    "importedenvironment",
+    "importedmissionplan",
+    "importedtargetsdefinition",
+    "importedincidentsscheduling",
+    "missionplan",
+    "scenaryscheduler",
+    "targetsdefinition",
+}
+
 _WRAPPERS = {"$oid", "$date", "$numberint", "$numberlong", "$numberdouble", "$numberdecimal"}
 _DEEPEST_FIELD = 6  # cause.params.controlMode.id.$numberInt has five parts
+
+_IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
+_IPV6 = r"(?:(?:[0-9a-f]{1,4}:){3}|(?:[0-9a-f]{1,4}:){0,2}[0-9a-f]{0,4}::)[0-9a-f:.]*"
+_ADDRESS = f"(?i){_IPV6}|{_IPV4}"
+
+
+def field_key(name: str) -> str:
+    """Spell a field's name so that letter case, spaces and punctuation do not matter.
+
+    >>> field_key("Client IP"), field_key("cause.params.inputId"), field_key("_ID")
+    ('clientip', 'causeparamsinputid', '_id')
+    """
+    return re.sub(r"\W|(?<=.)_", "", name.strip().lower())
+
+
+def sort_files(files: Sequence[Path]) -> dict[Kind, list[Path]]:
+    """Group files by the part of an export that each is, passing over all others."""
+    kinds: dict[Kind, list[Path]] = {
+        kind: [] for kind in ("simulations", "snapshots", "drones", "mission", "headless")
+    }
+    likely: list[tuple[Kind, Path]] = []
+    for path in sorted(set(files)):
+        head = peek(path)
+        fields = _field_names(path, head)
+        if kind := "headless" if _FIRST_CELL_AN_ID.match(head) else _collection(fields):
+            kinds[kind].append(path)
+        elif {"_id", "createdat"} <= fields:
+            likely.append(("simulations", path))
+        elif is_json(head) and _MISSION_LIST.search(head):
+            likely.append(("mission", path))
+    # Other programs write files like these too, so they count only beside DWR's own.
+    if any(kinds.values()):
+        for kind, path in likely:
+            kinds[kind].append(path)
+    return kinds
+
+
+def _field_names(path: Path, head: str) -> set[str]:
+    """Field names as `field_key` spells them, with each part of a dotted name on its own."""
+    names = _JSON_KEY.findall(head) if is_json(head) else header_names(path)
+    return {field_key(part) for name in names for part in name.split(".")}
+
+
+def _collection(fields: set[str]) -> Kind | None:
+    if "run" in fields:  # a table of the user's own, which may carry some of DWR's fields
+        return None
+    if "simulationsnapshot" in fields or {"_id", "droneid", "remainingfuel"} <= fields:
+        return "drones"
+    if fields & {"elapsedrealtime", "elapsedsimulationtime"}:
+        return "snapshots"
+    if {"_id", "simulation", "cause"} <= fields:
+        return "snapshots"
+    names_mission = any(field.removesuffix("id") in _MISSION_FIELDS for field in fields)
+    signs = [names_mission, "clientip" in fields, bool(fields & {"_id", "createdat"})]
+    only_addresses = fields - {"id", "name"} == {"clientip"}
+    return "simulations" if sum(signs) > 1 or only_addresses else None
 
 
 @dataclass(frozen=True)
@@ -144,3 +218,17 @@ def _as_numbers(texts: pl.Series, field: str, place: Callable[[int], str]) -> pl
             f"{place(wrong[0])}: {field} is not a number. Correct or remove that document."
         )
     return numbers
+
+
+def mask_addresses(text: str) -> str:
+    """Hide every IPv4 and IPv6 address in a message.
+
+    >>> mask_addresses("line 3: '203.0.113.7', '2001:db8::7' or '::ffff:203.0.113.7' at 12:58:54")
+    "line 3: '[address]', '[address]' or '[address]' at 12:58:54"
+    """
+    return re.sub(_ADDRESS, "[address]", text)
+
+
+def unless_address(text: pl.Expr) -> pl.Expr:
+    """Null for a cell that holds an address, as one does when a row's cells have slipped."""
+    return pl.when(~text.str.contains(_ADDRESS)).then(text)

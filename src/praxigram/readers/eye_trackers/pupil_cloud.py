@@ -6,8 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.readers.batches import LogFile, read_each
-from praxigram.readers.eye_trackers.companions import person
-from praxigram.readers.eye_trackers.recording import Recording, View, home, names_from
+from praxigram.readers.eye_trackers.recording import Recording, View, home, names_from, person
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
 from praxigram.readers.folder_names import stem
 from praxigram.readers.protocol import ReadOptions

@@ -5,10 +5,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 import polars as pl
 
 from praxigram.readers.folder_names import printable, stem
+from praxigram.readers.tabular import read_json_documents
+from praxigram.readers.tabular.documents import whole_characters
 
 SECOND = 10**9
 Space = Literal["surface", "screen", "scene"]
@@ -89,3 +92,19 @@ def names_from(place: Path) -> list[str]:
     whole, short = text.strip("/").split("/"), _FILING.sub("", text).strip("/").split("/")
     ends = ("/".join(parts[-n:]) for parts in (short, whole) for n in range(1, len(parts) + 1))
     return [name for name in dict.fromkeys(ends) if name] or ["recording"]
+
+
+def fact(path: Path, *keys: str) -> object:
+    """The value under these nested keys of a JSON file; None if there is none."""
+    value = next(iter(read_json_documents(path)), None)
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def person(path: Path, *keys: str) -> str | None:
+    """A person's name in a JSON file."""
+    name = fact(path, *keys)
+    if not isinstance(name, str):
+        return None
+    return normalize("NFC", whole_characters(name)).strip() or None

@@ -7,8 +7,14 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile, read_each
-from praxigram.readers.eye_trackers.companions import person
-from praxigram.readers.eye_trackers.recording import SECOND, Recording, View, home, names_from
+from praxigram.readers.eye_trackers.recording import (
+    SECOND,
+    Recording,
+    View,
+    home,
+    names_from,
+    person,
+)
 from praxigram.readers.eye_trackers.sheet import Units
 from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import content

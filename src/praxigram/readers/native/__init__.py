@@ -8,9 +8,8 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.merge import merge
-from praxigram.readers.native.clocks import from_run_starts
 from praxigram.readers.native.combine import combine
-from praxigram.readers.native.ids import link_whole_numbers
+from praxigram.readers.native.linking import from_run_starts, link_whole_numbers
 from praxigram.readers.native.recognition import Candidate, table_named
 from praxigram.readers.native.selection import not_a_table, select
 from praxigram.readers.protocol import Reading, ReadOptions

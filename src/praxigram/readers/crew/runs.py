@@ -1,18 +1,21 @@
-"""One CREW-Wildfire log: its score at each step, or why it has none."""
+"""CREW-Wildfire's runs: each log's score at each step, and which of a seed's runs counts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
+from praxigram.readers.crew.layout import Place
 from praxigram.readers.number_logs import NumberLog, read_number_log
 from praxigram.readers.tabular import header_names
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
+from praxigram.suites.early_ends import died_early
 from praxigram.wording import listed
 
 USAGE = (
@@ -58,6 +61,10 @@ class Fault(NamedTuple):
 
     reason: str
     code: str
+
+
+_DIED = Fault("it died early in a level that runs to a step limit", "died_early")
+_SUPERSEDED = Fault("a newer run of the same seed counts", "superseded")
 
 
 @dataclass(frozen=True)
@@ -144,3 +151,55 @@ def _scored(log: NumberLog, weights: Mapping[str, int]) -> Log:
     elif any(weights is family for family in _FAMILIES.values()):
         note = _FINITE_NOTE
     return Log({"timestep": steps, "score": scores, **usage}, note=note, omissions=log.omissions)
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One run of a seed.
+
+    Attributes
+    ----------
+    name
+        What messages call its file or folder.
+    level
+        The descriptive name of its level, however the folder spells it.
+    """
+
+    name: str
+    operator: str
+    level: str
+    place: Place
+    log: Log
+
+    @property
+    def seed(self) -> tuple[str, str, str]:
+        """What it shares with the runs that it competes with."""
+        return self.operator, self.level, self.place.seed
+
+
+def choose(attempts: Sequence[Attempt]) -> tuple[list[Attempt], list[Omission]]:
+    """The newest usable run of each seed, and why each of the others is passed over."""
+    ordered = sorted(attempts, key=lambda run: (run.seed, run.place.time, run.name))
+    faults = {run: run.log.fault for run in ordered if run.log.fault}
+    usable = [run for run in ordered if run not in faults]
+    faults |= dict.fromkeys(_died(usable), _DIED)
+    # Many short retries would pass for the step limit, so the newest runs are compared alone too.
+    while True:
+        newest = list({run.seed: run for run in usable if run not in faults}.values())
+        if not (dead := _died(newest)):
+            break
+        faults |= dict.fromkeys(dead, _DIED)
+    counting = set(newest)
+    others = {run: faults.get(run, _SUPERSEDED) for run in ordered if run not in counting}
+    return newest, [Omission("run", f.reason, (run.name,), f.code) for run, f in others.items()]
+
+
+def _died(attempts: Sequence[Attempt]) -> list[Attempt]:
+    levels = set(filter(is_open_ended, {run.level for run in attempts}))
+    runs = [run for run in attempts if run.level in levels]
+    lengths = pl.DataFrame(
+        [(run.level, run.log.columns["timestep"].max()) for run in runs],
+        schema={"task": pl.String, "reach": pl.Float64},
+        orient="row",
+    )
+    return [runs[row] for row in lengths.select(died_early("reach").arg_true()).to_series()]
