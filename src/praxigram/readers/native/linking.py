@@ -9,7 +9,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.native.recognition import Candidate
 from praxigram.readers.protocol import Reading
-from praxigram.readers.tabular.spelling import is_written_time
+from praxigram.readers.tabular.times import is_written_time
 from praxigram.study.origin import FILE, LINE, places
 from praxigram.study.schema import RUN_KEYS
 from praxigram.wording import listed, quoted

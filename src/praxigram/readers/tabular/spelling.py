@@ -1,14 +1,8 @@
-"""Numbers and times as people and spreadsheets spell them: 1.234,5 or 0:01:05 or 2:03:22 PM."""
+"""Numbers as people and spreadsheets spell them."""
 
-import re
 from typing import Literal
 
 import polars as pl
-
-from praxigram.errors import InputError
-from praxigram.readers.tabular import spelling
-from praxigram.readers.tabular.table import Table
-from praxigram.wording import quoted
 
 Mark = Literal[".", ","]
 
@@ -19,17 +13,6 @@ _MISSING = [
 _GAP = "[ \u00a0\u202f\u2009'’]"
 _FULL_WIDTH = {chr(ord(mark) + 0xFEE0): mark for mark in "0123456789+-.,%"}
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
-
-_TIME = (
-    r"(?i)^(?:(?P<date>\d{4}-\d\d-\d\d)[T ]|(?P<days>\d{1,4}) days?,? )?"
-    r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?"
-    r"(?:\s?(?P<half>[ap])\.?m\.?)?"
-    r"(?:\s?(?:Z|UTC|(?P<sign>[+-])(?P<zone>\d\d)(?::?(?P<zone_minutes>\d\d))?))?$"
-)
-_STATED = re.compile(r"[(\[](?:(?P<hours>h+:m+|h:min)|m+:s+|min:s(ec)?)[)\]]$", re.IGNORECASE)
-_EXCELS_DAY_ZERO = -25_568  # 1899-12-31, on which a workbook puts a time with no date
-_DATED = 10**8  # s; three years after the start of 1970
-_SAMPLE = 1_000
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -75,91 +58,3 @@ def shown_mark(cells: pl.Series) -> Mark | None:
     if not dots and not commas:
         return None
     return "," if commas > dots else "."
-
-
-def is_written_time(table: Table, column: str) -> bool:
-    """Whether most of a column's first cells are times with colons rather than seconds."""
-    cells = table.frame[column]
-    if cells.dtype != pl.String:
-        return cells.dtype in (pl.Datetime, pl.Time)
-    sample = cells.head(_SAMPLE)
-    with_colons = int(sample.str.contains(":", literal=True).sum())
-    return with_colons > 0 and 2 * with_colons >= (~spelling.is_missing(sample)).sum()
-
-
-def seconds(table: Table, column: str) -> pl.Series:
-    """A column of times in seconds. One with a date counts from 1970.
-
-    Raises
-    ------
-    InputError
-        If a cell is no time, or nothing says whether 1:05 is minutes or hours.
-    """
-    if not is_written_time(table, column):
-        values = table.numbers(column)
-        unit = _STATED.search(column) if table.frame[column].dtype != pl.Duration else None
-        if unit and len(rows := (values != 0).arg_true()):
-            raise InputError(
-                f"{table.place(rows[0])}: {quoted(table.texts(column)[rows[0]])} in column "
-                f"{quoted(column)} has no colon. Write it like 1:05 or, if the column holds "
-                f"seconds, remove {unit[0]} from its header."
-            )
-        return values
-    cells = table.texts(column)
-    cells = cells.set(spelling.is_missing(cells), None).replace("0", "0:00:00")
-    parts = cells.str.extract_groups(_TIME).struct.unnest()
-    first, second, third = (_number(name) for name in ("first", "second", "third"))
-    date = pl.col("date").str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64)
-    days = pl.when(date > _EXCELS_DAY_ZERO + 365).then(date).otherwise(date - _EXCELS_DAY_ZERO)
-    days = pl.when(pl.col("date").is_null()).then(_number("days")).otherwise(days.clip(0))
-    half = pl.col("half").str.to_lowercase()
-    hours = pl.when(half.is_null()).then(first).otherwise(first % 12 + 12 * (half == "p"))
-    has_hours = pl.any_horizontal(pl.col("third", "date", "half").is_not_null())
-    whole = (
-        pl.when(has_hours | _short_means_hours(table, cells, parts.filter(~has_hours)))
-        .then(3600 * hours + 60 * second + third)
-        .otherwise(60 * first + second)
-    )
-    zone = 3600 * _number("zone") + 60 * _number("zone_minutes")
-    zone = pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
-    total = 86_400 * days + whole - zone + ("0." + pl.col("fraction").fill_null("0")).cast(float)
-    values = parts.select(pl.when(pl.col("first").is_not_null()).then(total.round(6))).to_series()
-    if len(rows := (values.is_null() & cells.is_not_null()).arg_true()):
-        raise InputError(
-            f"{table.place(rows[0])}: {quoted(cells[rows[0]])} in column {quoted(column)} is not "
-            "a time like 0:01:05 or 2025-03-01 14:03:22. Write the whole column in one of those "
-            "ways, or as numbers of seconds."
-        )
-    return values.alias(column)
-
-
-def durations(table: Table, column: str) -> pl.Series:
-    """A column of lengths of time in seconds, which unlike moments have no date."""
-    values = seconds(table, column)
-    if is_written_time(table, column) and len(rows := (values > _DATED).arg_true()):
-        raise InputError(
-            f"{table.place(rows[0])}: {quoted(table.texts(column)[rows[0]])} in column "
-            f"{quoted(column)} is a date. Give how long it lasted, like 0:01:05."
-        )
-    return values
-
-
-def _number(part: str) -> pl.Expr:
-    return pl.col(part).cast(pl.Int64, strict=False).fill_null(0)
-
-
-def _short_means_hours(table: Table, cells: pl.Series, short: pl.DataFrame) -> bool:
-    """Whether 1:05 is h:mm. It is m:ss beside 1:05.5, 75:10 or 1:02:10, as players show times."""
-    if stated := _STATED.search(cells.name):
-        return bool(stated["hours"])
-    lead = short["first"].drop_nulls().cast(pl.Int64, strict=False)
-    if lead.is_empty() or short["fraction"].count() or (lead > 23).any():
-        return False
-    if cells.str.contains(r"^0?[12]:\d\d:\d\d").any():
-        return False
-    row = cells.str.contains(r"^(\d+ days?,? )?\d+:\d\d($|[^:])").arg_max() or 0
-    headers = (quoted(f"{cells.name} ({unit})") for unit in ("m:ss", "h:mm"))
-    raise InputError(
-        f"{table.place(row)}: {quoted(cells[row])} in column {quoted(cells.name)} may be minutes "
-        f"and seconds, or hours and minutes. Say which in the header, as {' or '.join(headers)}."
-    )
