@@ -10,7 +10,7 @@ import praxigram
 from praxigram.competency.classes.model import fit_levels
 from praxigram.numerics import bootstrap
 from praxigram.numerics.arrays import Ints
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.measure import SEVEN_METRICS
 
 CLASSES, TASKS = 200, 4
 PERCENTILE = bootstrap.Draws(interval="percentile", resamples=500, seed=0, jobs=1)

@@ -20,9 +20,9 @@ from praxigram import compute_metrics, read
 from praxigram.analyze.learning import fit_learning
 from praxigram.learning import LearningResult, learn_curves, verdicts
 from praxigram.simulation import simulate_class
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
 
-TRAITS = [Trait(name, "", "", "", "higher") for name in "abc"]
+TRAITS = [Measure(name, "", "", "", "higher") for name in "abc"]
 CLASSES = ((24, 0), (24, 1), (24, 2), (96, 0))
 FIRST_SEED = 10_000  # The method was settled on lower seeds.
 

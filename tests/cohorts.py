@@ -5,7 +5,7 @@ import polars as pl
 from sklearn.metrics import adjusted_rand_score
 
 from praxigram.study import Study
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.measure import SEVEN_METRICS
 
 SEVEN = [trait.name for trait in SEVEN_METRICS]
 

@@ -9,17 +9,15 @@ from polars import col
 from polars.testing import assert_frame_equal
 from scipy import stats
 
-from praxigram.analyze.learning import allows_learning, fit_learning
+from praxigram.analyze.learning import fit_learning
 from praxigram.competency import summarize_performance
 from praxigram.errors import InputError
-from praxigram.learning import verdicts
-from praxigram.learning.noise import Noise
-from praxigram.learning.panel import Panel, Regression
-from praxigram.learning.trials import count_trials
 from praxigram.metrics import Metric, compute_metrics
 from praxigram.report.page import render_sections
 from praxigram.report.sections.learning import sections
+from praxigram.stats import trends
 from praxigram.study import Study
+from praxigram.study.trials import count_trials
 
 TRIAL = col("trial")
 PLATEAU = 3 - 3 * (-(TRIAL - 1) / 1.5).exp()
@@ -41,22 +39,6 @@ def fit(runs, **options):
 
 def whole(result):
     return result.measures.row(0, named=True)
-
-
-def test_the_slope_and_its_error_match_dense_least_squares():
-    random = np.random.default_rng(1)
-    operator, task = np.sort(random.integers(0, 9, 70)), random.integers(0, 5, 70)
-    trial, values = random.integers(0, 6, 70) * 1.0, random.normal(size=70)
-    design = np.column_stack([np.log1p(trial), np.eye(9)[operator], np.eye(5)[task]])
-    solver = np.linalg.pinv(design)
-    maker = np.eye(70) - design @ solver
-    parts = [solver[0] * (operator == one) for one in range(9)]
-    variance = sum((c @ maker @ values) ** 2 * (c @ c) / (c @ maker @ c) for c in parts)
-
-    panel = Panel(operator, task, trial)
-    estimate = Regression(panel, np.log1p(panel.trials)[None], values).estimate(1)
-    assert estimate.value == pytest.approx(solver[0] @ values)
-    assert estimate.error == pytest.approx(np.sqrt(variance))
 
 
 def test_two_trials_are_a_paired_t_test():
@@ -90,7 +72,7 @@ def test_the_trial_of_levelling_off_is_that_of_nine_tenths_of_the_gain():
 
 def test_only_the_learners_are_named():
     result = fit(runs_of(PLATEAU * (col("operator") < 4)))
-    named = result.operators.filter(col("status").is_in(verdicts.CHANGED))
+    named = result.operators.filter(col("status").is_in(trends.CHANGED))
     assert named["operator"].to_list() == ["0", "1", "2", "3"]
     assert "operators, 0, 1, 2 and 3 clearly improve" in " ".join(result.findings)
 
@@ -101,7 +83,7 @@ def test_noise_seldom_earns_a_claim():
         runs = runs_of(trials=6, seed=seed).with_columns(z=col("y").shuffle(seed))
         result = fit(runs, columns=["y", "z"])
         tables = result.measures, result.operators
-        claims.append([table["status"].is_in(verdicts.CHANGED).any() for table in tables])
+        claims.append([table["status"].is_in(trends.CHANGED).any() for table in tables])
     assert np.sum(claims, axis=0).max() <= 5
 
 
@@ -115,10 +97,10 @@ def test_the_leaving_of_the_weak_is_no_learning():
 
 def test_one_order_of_unrepeated_tasks_gives_no_curve_but_varied_orders_do():
     result = fit(runs_of(PLATEAU, trials=6, task=TRIAL))
-    assert set(result.operators["status"]) == {whole(result)["status"]} == {verdicts.CONFOUNDED}
+    assert set(result.operators["status"]) == {whole(result)["status"]} == {trends.CONFOUNDED}
     assert not list(sections(result, None))
     varied = fit(runs_of(PLATEAU, trials=6, task=(TRIAL + col("operator")) % 6))
-    assert whole(varied)["status"] in verdicts.IMPROVED
+    assert whole(varied)["status"] in trends.IMPROVED
 
 
 def test_one_repeated_task_shows_the_change_but_not_its_shape():
@@ -129,7 +111,7 @@ def test_one_repeated_task_shows_the_change_but_not_its_shape():
 
 def test_one_operator_is_judged_alone():
     result = fit(runs_of(TRIAL / 4, operators=1, trials=20, task=0))
-    assert whole(result)["status"] == verdicts.FEW_OPERATORS
+    assert whole(result)["status"] == trends.FEW_OPERATORS
     assert result.findings[0].startswith("0 clearly improves in y")
 
 
@@ -177,7 +159,6 @@ def test_scores_and_timed_steps_have_a_better_end():
     runs = runs_of(PLATEAU)
     steps = runs.select("run", "operator", "task", "trial", step=0, start=0, end=50 - col("y"))
     for study in (Study(scores=runs.rename({"y": "score"})), Study(steps=steps)):
-        assert allows_learning(study)
         assert whole(fit_learning(study))["status"] == "plateau"
 
 
@@ -198,19 +179,6 @@ def test_a_measure_follows_its_end_in_the_suite_unless_told_otherwise(tmp_path):
     runs = runs_of(-PLATEAU)
     assert whole(fit(runs, suite=suite))["status"] == "plateau"
     assert whole(fit(runs, suite=suite, higher=["y"]))["status"] == "declining"
-
-
-@pytest.mark.parametrize(
-    ("operators", "trials", "least", "most"), [(14, 4, 2, 10), (99, 12, 40, 50)]
-)
-def test_only_much_evidence_shows_operators_to_be_equally_steady(operators, trials, least, most):
-    who, trial = (part.ravel() for part in np.indices((operators, trials)))
-    # Everyone strays from the class's curve by the same amounts, up or down.
-    values = np.random.default_rng(0).normal(size=trials)[trial] * (-1) ** who
-    panel = Panel(who, 0 * who, trial + 1.0)
-    shape = np.log(panel.trials)
-    freedom = Noise(Regression(panel, shape[None], values), shape[panel.place]).df
-    assert least < freedom.min() <= freedom.max() <= most
 
 
 def test_what_is_left_out_is_named():
@@ -239,14 +207,6 @@ def test_what_is_left_out_is_named():
 def test_bad_input_names_its_cause(change, options, message):
     with pytest.raises(InputError, match=message):
         fit(runs_of().with_columns(**change), **options)
-
-
-@given(st.lists(st.none() | st.floats(0, 1), min_size=1, max_size=20).filter(any))
-@settings(max_examples=25)
-def test_the_false_discovery_rate_matches_scipy(p):
-    adjusted = pl.DataFrame({"p": p}).select(verdicts.false_discovery_rate(col("p")))["p"]
-    expected = stats.false_discovery_control([one for one in p if one is not None])
-    assert adjusted.drop_nulls().to_list() == pytest.approx(expected)
 
 
 ROW = st.tuples(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from praxigram.errors import InputError
 from praxigram.metrics import Metric, compute_metrics
 from praxigram.study import Study
-from praxigram.study.traits import KNOWN, unknown_trait
+from praxigram.study.measure import KNOWN, measure_of
 
 SCHEMA = {"time": pl.Float64, "kind": pl.String, "speed": pl.Float64, "mode": pl.String}
 OUTCOME = {
@@ -70,7 +70,7 @@ def test_what_the_source_cannot_supply_is_missing_and_reported():
     absent = ["agility", "consumption", "score", "aggressiveness", "precision"]
     assert result.table.select(absent).row(0) == (None,) * 5
     assert [o.items[0] for o in result.omissions] == [KNOWN[name].title for name in absent]
-    assert [trait.name for trait in result.traits] == ["attention", "reflexes"]
+    assert result.measures.names == ["attention", "reflexes"]
 
 
 def test_one_source_does_not_lend_its_zeros_to_another():
@@ -127,7 +127,7 @@ def test_a_users_metric_sees_the_run_in_time_order():
     study = study_of((30, "alert", 1, None), (6, "interaction", 1, None))
     result = compute_metrics(study, extra=[share])
     assert result.table["start"].to_list() == [0.1]
-    assert result.traits[-1].name == "start"
+    assert result.measures.names[-1] == "start"
     with pytest.raises(InputError, match="'score' is taken"):
         compute_metrics(study, extra=[Metric("score", lambda run: 1)])
 
@@ -175,9 +175,9 @@ def test_the_counts_of_runs_and_operators_explain_one_another():
     assert result.findings[1].endswith("of the 1 run with a Score.")
     (gap,) = (omission for omission in result.omissions if omission.kind == "value")
     assert gap.reason.startswith("no Consumption (fuel left) or Score")
-    assert result.false_starts["run"].to_list() == ["c"]
+    assert result.measures.false_starts["run"].to_list() == ["c"]
 
 
 def test_only_the_metric_consumption_is_shown_as_fuel_left():
     assert KNOWN["consumption"].title == "Consumption (fuel left)"
-    assert unknown_trait("consumption").title == "Consumption"
+    assert measure_of("consumption", ["consumption"]).title == "consumption"

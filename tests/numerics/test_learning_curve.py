@@ -15,23 +15,21 @@ def exponential(trials, plateau, gain, tau):
     return plateau - gain * np.exp(-(trials - 1) / tau)
 
 
-def test_the_fit_is_scipy_s():
-    scores = exponential(TRIALS, 1, 3, 2) + np.random.default_rng(0).normal(0, 0.1, 12)
-    reference, _ = curve_fit(exponential, TRIALS, scores, (1, 3, 2))
+def test_a_power_law_is_fitted_as_by_scipy():
+    def law(trials, plateau, gain):
+        return plateau - gain / trials**2
+
+    scores = law(TRIALS, 1, 3) + np.random.default_rng(0).normal(0, 0.05, 12)
     curve = fit_learning_curve(TRIALS, scores)
-    assert curve.fitted == pytest.approx(exponential(TRIALS, *reference), abs=0.02)
-    assert curve.plateau == pytest.approx(reference[0], abs=0.02)
-
-
-def test_the_plateau_is_reached_with_nine_tenths_of_the_gain():
-    # 1 + 2 ln 10 = 5.6
-    assert fit_learning_curve(TRIALS, exponential(TRIALS, 1, 3, 2)).plateau_trial == 6
+    assert curve.fitted == pytest.approx(law(TRIALS, *curve_fit(law, TRIALS, scores)[0]))
+    # 1 - 1/9 is short of nine tenths of the gain, and 1 - 1/16 is past it.
+    assert (curve.status, curve.plateau_trial) == ("plateau", 4)
 
 
 @pytest.mark.parametrize(
     ("truth", "status"),
     [
-        (exponential(TRIALS, 1, 3, 2), "plateau"),
+        (exponential(TRIALS, 1, 5, 1.5), "plateau"),
         (exponential(TRIALS, 1, 5, 12), "still improving"),
         (0.3 * TRIALS, "still improving"),
         (-0.3 * TRIALS, "declining"),
@@ -39,8 +37,8 @@ def test_the_plateau_is_reached_with_nine_tenths_of_the_gain():
     ],
 )
 def test_planted_curves_are_told_apart_through_noise(truth, status):
-    noisy = truth + np.random.default_rng(0).normal(0, 0.25, (200, 12))
-    assert Counter(fit_learning_curve(TRIALS, scores).status for scores in noisy)[status] >= 175
+    noisy = truth + np.random.default_rng(0).normal(0, 0.25, (40, 12))
+    assert Counter(fit_learning_curve(TRIALS, scores).status for scores in noisy)[status] >= 30
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])

@@ -8,7 +8,7 @@ from praxigram.profiles.advice import column_advice
 from praxigram.profiles.features import choose_features, find_column
 from praxigram.profiles.naming import name_profiles
 from praxigram.simulation import simulate_class
-from praxigram.study.traits import unknown_trait
+from praxigram.study.measure import Measure
 from tests.cohorts import SEVEN, three_groups
 
 
@@ -128,7 +128,7 @@ def test_each_operator_gets_the_profiles_of_their_runs():
 
 
 def test_names_that_would_clash_say_more():
-    traits = [unknown_trait(name) for name in "abc"]
+    traits = [Measure(name) for name in "abc"]
     names = name_profiles(np.array([[2, 1.5, 1], [2, 1.5, -1], [0, 0, 0], [0.1, 0, 0]]), traits)
     assert names == [
         "High a, high b, high c",

@@ -25,7 +25,9 @@ def pages(study, results):
 
 def pages_of(runs):
     metrics = as_metrics(runs)
-    metrics = replace(metrics, distributions=overview(runs, metrics.traits).distributions)
+    metrics = replace(
+        metrics, distributions=overview(runs, metrics.measures.described).distributions
+    )
     return pages(Study(runs=runs), [metrics])
 
 

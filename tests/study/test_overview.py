@@ -3,12 +3,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from praxigram.study.measure import Measure
 from praxigram.study.overview import overview
-from praxigram.study.traits import unknown_trait
 
 
 def overview_of(frame):
-    return overview(frame, [unknown_trait(name) for name in frame.columns])
+    return overview(frame, [Measure(name) for name in frame.columns])
 
 
 def test_correlations_with_gaps_agree_with_pandas():
@@ -27,5 +27,5 @@ def test_an_opposed_pair_is_redundant_and_a_constant_has_no_correlation():
         (None, False),
         (None, False),
     ]
-    assert "a with b (−1.00)" in seen.findings[0]
+    assert "a with b (−1.00)" in str(seen.facts[0])
     assert seen.distributions.select("q1", "median", "max").row(0) == (2.75, 5.5, 11)

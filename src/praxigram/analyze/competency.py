@@ -14,7 +14,7 @@ from praxigram.errors import InputError
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.bootstrap import Method
 from praxigram.study import Omission, Study
-from praxigram.study.traits import is_metrics_table
+from praxigram.study.measure import is_metrics_table
 from praxigram.suites import Suite
 from praxigram.suites.loading import suite_files
 

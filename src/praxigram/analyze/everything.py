@@ -10,9 +10,8 @@ import polars as pl
 
 from praxigram.analyze import profiles
 from praxigram.analyze.analysis import Analysis
-from praxigram.analyze.attempts import Attempts
 from praxigram.analyze.competency import allows_competency, competency_results
-from praxigram.analyze.learning import allows_learning, fit_learning
+from praxigram.analyze.learning import fit_learning, has_repeats
 from praxigram.analyze.operators import OperatorsResult, join_operators
 from praxigram.analyze.suggestions import suggest
 from praxigram.competency import PerformanceResult, summarize_performance
@@ -21,6 +20,7 @@ from praxigram.metrics import compute_metrics
 from praxigram.shapes import fit_shape
 from praxigram.skill import SkillResult, assess_skill, summarize_signals
 from praxigram.study import Result, Study
+from praxigram.study.attempts import Attempts
 from praxigram.suites import Suite
 from praxigram.tasks import events_allow_tasks, learn_task
 
@@ -68,7 +68,7 @@ def analyze_study(
         summary = partial(summarize_performance, study, suite=suite)
         performance = plan.keep("performance results", summary)
     drawn = {"metrics": metrics, "performance": performance, "suite": suite}
-    if allows_learning(study):
+    if has_repeats(study.runs):
         plan.run("learning curves", fit_learning, **drawn)
     if allows_competency(study, metrics, suite):
         plan.run_several("competency scores", competency_results, references=references, **drawn)

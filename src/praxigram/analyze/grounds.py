@@ -10,7 +10,6 @@ from polars import col
 
 from praxigram.competency import PerformanceResult
 from praxigram.competency.classes import Entrants
-from praxigram.competency.kinds import kinds_of
 from praxigram.competency.outcomes import Outcomes, outcomes_of
 from praxigram.competency.scoring.score import stated_references
 from praxigram.metrics import MetricsResult, compute_metrics
@@ -18,7 +17,8 @@ from praxigram.metrics.compute import ONLY_SCORED
 from praxigram.readers import read_references
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import plain_name
-from praxigram.study.traits import COUNTS, KNOWN, is_metrics_table
+from praxigram.study.kinds import kinds_of
+from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table
 from praxigram.suites import FOR_METRICS, Suite, is_for_metrics, load_suite, suite_of
 
 
@@ -154,7 +154,7 @@ class Grounds:
     def _unmeasured(self) -> tuple[Omission, ...]:
         """What the metrics left out, unless the caller has their result, which says so."""
         omissions = self._metrics.omissions if self._metrics and not self._given else ()
-        return tuple(omission for omission in omissions if omission.reason != ONLY_SCORED)
+        return tuple(omission for omission in omissions if omission.code != ONLY_SCORED)
 
 
 def _column(table: pl.DataFrame, name: str) -> str | None:

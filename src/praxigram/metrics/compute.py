@@ -1,29 +1,29 @@
 """From a study's events to the metrics of its runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 from polars import col
 
 from praxigram.errors import InputError
 from praxigram.metrics.custom import Metric, custom_values, require_new_names
-from praxigram.metrics.findings import metric_findings
+from praxigram.metrics.findings import metric_findings, metric_omissions
 from praxigram.metrics.formulas import OUTCOME_COLUMNS, seven_formulas
-from praxigram.metrics.omissions import metric_omissions
-from praxigram.metrics.result import TOO_SHORT, MetricsResult
+from praxigram.metrics.result import MetricsResult
 from praxigram.metrics.settings import MetricSettings
 from praxigram.metrics.tallies import TIME_SLACK, tally_runs
-from praxigram.study import RUN_KEYS, Study
+from praxigram.study import RUN_KEYS, Measures, Study
+from praxigram.study.measure import COUNTS, OUTCOMES, SEVEN_METRICS, Measure
 from praxigram.study.options import checked
 from praxigram.study.ordering import by_name
 from praxigram.study.overview import overview, steady_mean
-from praxigram.study.traits import COUNTS, OUTCOMES, SEVEN_METRICS, Trait
 from praxigram.wording import counted
 
 # A first event later than this (three years) carries a clock time, not a time since the start.
 _CLOCK_TIME = 1e8
 
-ONLY_SCORED = "a score but no log"
+ONLY_SCORED = "only_scored"
 
 _OTHER_COLUMNS = ("trial", "runs", "excluded")
 
@@ -57,46 +57,53 @@ def compute_metrics(
     (0.5, 0.6)
     """
     settings = checked(MetricSettings, constants, source="The metric settings")
-    outcomes = [trait for trait in OUTCOMES if trait.name in study.runs.columns]
-    traits = [*SEVEN_METRICS, *outcomes]
+    outcomes = [measure for measure in OUTCOMES if measure.name in study.runs.columns]
+    described = [*SEVEN_METRICS, *outcomes]
     require_new_names(
-        extra, [*RUN_KEYS, *(trait.name for trait in traits), *COUNTS, *_OTHER_COLUMNS]
+        extra, [*RUN_KEYS, *(measure.name for measure in described), *COUNTS, *_OTHER_COLUMNS]
     )
     _require_speeds_in_range(study, settings)
 
     formulas = seven_formulas(settings, study.events.columns)
-    runs = _run_facts(study, outcomes, settings).with_columns(
-        *(formula.gap.alias(f"{name}_gap") for name, formula in formulas.items()),
-        *(
-            pl.when(formula.gap.is_null()).then(formula.value).alias(name)
-            for name, formula in formulas.items()
-        ),
-        reason=_exclusion(settings),
+    runs = (
+        _run_facts(study, outcomes, settings)
+        .with_columns(
+            *(formula.gap.alias(f"{name}_gap") for name, formula in formulas.items()),
+            *(
+                pl.when(formula.gap.is_null()).then(formula.value).alias(name)
+                for name, formula in formulas.items()
+            ),
+            exclusion=_exclusion(settings),
+        )
+        .unnest("exclusion")
     )
     excluded = runs.drop_nulls("reason").select(*RUN_KEYS, "reason")
     kept = runs.filter(col("reason").is_null())
     table = kept.select(
         *RUN_KEYS,
-        *(trait.name for trait in traits),
+        *(measure.name for measure in described),
         *custom_values(study, kept["row"].to_list(), extra),
         *(["trial"] if "trial" in kept.columns else []),
         "duration",
         col("interactions", "alerts").cast(pl.Int64),
         alerts_answered=(col("answered_alerts") / col("alerts")).fill_nan(None),
     )
-    traits += [metric.trait for metric in extra]
-    measured = tuple(trait for trait in traits if table[trait.name].count())
-    seen = overview(table, measured, redundant_above=settings.redundant_above)
+    described += [metric.measure for metric in extra]
+    false_starts = runs.filter(col("code") == "too_short").select(RUN_KEYS)
+    measures = Measures.of(study, table, described, basis="metrics", false_starts=false_starts)
+    table = table.with_columns(measures.runs[name] for name in measures.names[len(described) :])
+    measured = measures.choose(name for name in measures.names if table[name].count())
+    seen = overview(table, measured.described, redundant_above=settings.redundant_above)
     return MetricsResult(
         table=table,
         excluded=excluded,
-        operators=_by_operator(table, excluded, measured),
+        operators=_by_operator(table, excluded, measured.described),
         distributions=seen.distributions,
         correlations=seen.correlations,
-        traits=measured,
+        measures=replace(measured, omissions=()),
         settings=settings.model_dump(),
-        facts=(*metric_findings(table, excluded, settings), *seen.findings),
-        omissions=metric_omissions(kept, excluded),
+        facts=(*metric_findings(table, excluded, settings), *seen.facts),
+        omissions=(*metric_omissions(kept, runs.drop_nulls("reason")), *measures.omissions),
     )
 
 
@@ -111,12 +118,12 @@ def _require_speeds_in_range(study: Study, settings: MetricSettings) -> None:
         )
 
 
-def _run_facts(study: Study, outcomes: list[Trait], settings: MetricSettings) -> pl.DataFrame:
+def _run_facts(study: Study, outcomes: list[Measure], settings: MetricSettings) -> pl.DataFrame:
     """Each run's keys, outcome columns and tallies."""
     runs = study.runs
     numbers = [
         study.run_numbers(name) if name in runs.columns else pl.lit(None, pl.Float64).alias(name)
-        for name in ("duration", *OUTCOME_COLUMNS, *(trait.name for trait in outcomes))
+        for name in ("duration", *OUTCOME_COLUMNS, *(measure.name for measure in outcomes))
     ]
     source = (
         col("log_format")
@@ -139,24 +146,30 @@ def _run_facts(study: Study, outcomes: list[Trait], settings: MetricSettings) ->
 
 
 def _exclusion(settings: MetricSettings) -> pl.Expr:
-    """Why a run is excluded, as unfinished or by the paper's filter, or null."""
+    """The code and the reason of a run that is unfinished or fails the paper's filter, or nulls."""
     short = col("duration") < settings.min_duration - TIME_SLACK
     quiet = col("alerts") < settings.min_alerts
-    too_short = f"{TOO_SHORT} {settings.min_duration:g} s"
+    too_short = f"shorter than {settings.min_duration:g} s"
     too_quiet = _lacking(settings.min_alerts, "alert")
-    return (
-        pl.when("unfinished")
-        .then(pl.lit("unfinished"))
-        .when(col("scored") & (col("interactions") + col("alerts") == 0))
-        .then(pl.lit(ONLY_SCORED))
-        .when(short & quiet)
-        .then(pl.lit(f"{too_short} and {too_quiet}"))
-        .when(short)
-        .then(pl.lit(too_short))
-        .when(quiet)
-        .then(pl.lit(too_quiet))
-        .when(col("interactions") < settings.min_inputs)
-        .then(pl.lit(_lacking(settings.min_inputs, "input")))
+    cases = (
+        (col("unfinished"), "unfinished", "unfinished"),
+        (
+            col("scored") & (col("interactions") + col("alerts") == 0),
+            ONLY_SCORED,
+            "a score but no log",
+        ),
+        (short & quiet, "too_short", f"{too_short} and {too_quiet}"),
+        (short, "too_short", too_short),
+        (quiet, "too_few_alerts", too_quiet),
+        (
+            col("interactions") < settings.min_inputs,
+            "too_few_inputs",
+            _lacking(settings.min_inputs, "input"),
+        ),
+    )
+    return pl.struct(
+        code=pl.coalesce(pl.when(applies).then(pl.lit(code)) for applies, code, _ in cases),
+        reason=pl.coalesce(pl.when(applies).then(pl.lit(why)) for applies, _, why in cases),
     )
 
 
@@ -165,10 +178,10 @@ def _lacking(fewest: int, noun: str) -> str:
 
 
 def _by_operator(
-    table: pl.DataFrame, excluded: pl.DataFrame, traits: Sequence[Trait]
+    table: pl.DataFrame, excluded: pl.DataFrame, described: Sequence[Measure]
 ) -> pl.DataFrame:
     means = table.group_by("operator").agg(
-        pl.len().alias("runs"), *(steady_mean(trait.name) for trait in traits)
+        pl.len().alias("runs"), *(steady_mean(measure.name) for measure in described)
     )
     lost = excluded.group_by("operator").agg(pl.len().alias("excluded"))
     return (

@@ -11,7 +11,7 @@ from praxigram.errors import InputError
 from praxigram.metrics.tallies import order_by_run
 from praxigram.numerics.progress import stage
 from praxigram.study import Study
-from praxigram.study.traits import Direction, Trait, unknown_trait
+from praxigram.study.measure import Direction, Measure
 from praxigram.wording import quoted
 
 
@@ -65,11 +65,9 @@ class Metric:
     low: str = ""
 
     @property
-    def trait(self) -> Trait:
+    def measure(self) -> Measure:
         """Its meaning, for results and the report."""
-        plain = unknown_trait(self.name)
-        high, low = self.high or plain.high, self.low or plain.low
-        return Trait(self.name, self.meaning, high, low, self.better)
+        return Measure(self.name, self.meaning, self.high, self.low, self.better)
 
 
 def custom_values(study: Study, rows: Sequence[int], metrics: Sequence[Metric]) -> list[pl.Series]:

@@ -1,12 +1,15 @@
-"""What the metrics say of a class."""
+"""What the metrics say of a class, and the runs and values that they leave out."""
 
 from collections.abc import Iterator
 
 import polars as pl
+from polars import col
 
 from praxigram.metrics.settings import MetricSettings
-from praxigram.study import Finding, Priority
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study import RUN_KEYS, Finding, Omission, Priority
+from praxigram.study.measure import SEVEN_METRICS
+from praxigram.study.result import run_names
+from praxigram.wording import listed
 
 
 def metric_findings(
@@ -29,12 +32,12 @@ def metric_findings(
             "metrics.idle_runs",
             {"runs": idle.height, "operators": operators, "best_score": idle["score"].max()},
         )
-    if absent := [trait.title for trait in SEVEN_METRICS if not table[trait.name].count()]:
+    if absent := [metric.title for metric in SEVEN_METRICS if not table[metric.name].count()]:
         yield Finding("metrics.not_supplied", {"metrics": absent})
 
 
 def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> Finding:
-    reasons = excluded.group_by("reason").len("runs").sort(-pl.col("runs").cast(pl.Int64), "reason")
+    reasons = excluded.group_by("reason").len("runs").sort(-col("runs").cast(pl.Int64), "reason")
     if table.is_empty() and excluded.height:
         return Finding("metrics.none_measured", {"reasons": reasons}, priority=Priority.ANSWER)
     operators = table["operator"].drop_nulls().n_unique()
@@ -45,3 +48,53 @@ def _coverage(table: pl.DataFrame, excluded: pl.DataFrame) -> Finding:
         values | {"excluded": excluded.height, "reasons": reasons},
         priority=Priority.ANSWER,
     )
+
+
+def metric_omissions(kept: pl.DataFrame, excluded: pl.DataFrame) -> tuple[Omission, ...]:
+    """Excluded runs, missing values and partial logs. `kept` has the tallies and the gaps."""
+    return (*_excluded_runs(excluded), *_missing_metrics(kept), *_partial_logs(kept))
+
+
+def _grouped(runs: pl.DataFrame, reason: str) -> list[tuple[str, tuple[str, ...]]]:
+    groups = runs.drop_nulls(reason).select(*RUN_KEYS, reason).partition_by(reason)
+    return sorted((group[reason][0], run_names(group)) for group in groups)
+
+
+def _excluded_runs(excluded: pl.DataFrame) -> list[Omission]:
+    codes = dict(excluded.select("reason", "code").unique().iter_rows())
+    return [Omission("run", why, names, codes[why]) for why, names in _grouped(excluded, "reason")]
+
+
+def _missing_metrics(kept: pl.DataFrame) -> list[Omission]:
+    """The metrics that no run has, and then each set of runs once, with all that it lacks."""
+    omissions = []
+    lacking: dict[tuple[str, ...], dict[str, str]] = {}
+    for metric in SEVEN_METRICS:
+        for reason, names in _grouped(kept, f"{metric.name}_gap"):
+            if len(names) == kept.height:
+                omissions.append(Omission("metric", reason, (metric.title,), "not_supplied"))
+            else:
+                lacking.setdefault(names, {})[metric.title] = reason
+    for names, gaps in lacking.items():
+        why = ", and ".join(dict.fromkeys(gaps.values()))
+        omissions.append(
+            Omission("value", f"no {listed(gaps, last='or')}, because {why}", names, "not_supplied")
+        )
+    return omissions
+
+
+def _partial_logs(kept: pl.DataFrame) -> list[Omission]:
+    """Runs whose mean had to pass over some of their events."""
+    cases = {
+        "Agility passes over inputs without a speed": ("timed_interactions", "interactions"),
+        "Aggressiveness passes over edits without a mode": ("moded_edits", "edits"),
+    }
+    partial = {
+        reason: kept.filter(col(known).is_between(0, col(total), closed="none"))
+        for reason, (known, total) in cases.items()
+    }
+    return [
+        Omission("value", why, run_names(runs), "partial_log")
+        for why, runs in partial.items()
+        if runs.height
+    ]

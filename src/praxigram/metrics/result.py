@@ -4,10 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from praxigram.study import Result
-from praxigram.study.traits import Trait
-
-TOO_SHORT = "shorter than"
+from praxigram.study import Measures, Result
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -26,8 +23,8 @@ class MetricsResult(Result):
         operator, runs, excluded, and the mean of each measure. Empty if no run has an operator.
     distributions, correlations
         As in `praxigram.study.overview.Overview`.
-    traits
-        The measures that at least one run has.
+    measures
+        Those that at least one run has, for other analyses.
     """
 
     name = "metrics"
@@ -38,12 +35,7 @@ class MetricsResult(Result):
     operators: pl.DataFrame
     distributions: pl.DataFrame
     correlations: pl.DataFrame
-    traits: tuple[Trait, ...]
-
-    @property
-    def false_starts(self) -> pl.DataFrame:
-        """The run, operator and task of the runs that were excluded as too short."""
-        return self.excluded.filter(pl.col("reason").str.starts_with(TOO_SHORT)).drop("reason")
+    measures: Measures
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""

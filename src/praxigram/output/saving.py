@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from praxigram.analyze import Analysis, with_operators
-from praxigram.analyze.attempts import Attempts
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
@@ -15,6 +14,7 @@ from praxigram.report.contents import picture_charts
 from praxigram.report.page import render_report
 from praxigram.report.pictures import render_pictures
 from praxigram.study import Finding, Omission, Result, Study
+from praxigram.study.attempts import Attempts
 
 
 def save(

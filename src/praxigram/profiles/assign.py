@@ -18,8 +18,8 @@ from praxigram.profiles.within.compare import compare_new_runs
 from praxigram.profiles.within.measures import MeasuredRuns, as_shown
 from praxigram.study import Result, Study
 from praxigram.study.columns import plain_name
+from praxigram.study.measure import Measure
 from praxigram.study.result import run_names
-from praxigram.study.traits import Trait
 from praxigram.wording import counted, listed, named, quoted
 
 _MOST_NAMED = 3
@@ -51,7 +51,7 @@ class AssignResult(Result):
     assignments: pl.DataFrame
     values: pl.DataFrame
     operators: pl.DataFrame
-    traits: tuple[Trait, ...]
+    traits: tuple[Measure, ...]
     model: ProfileModel
 
     @property
@@ -116,7 +116,7 @@ def _place(features: Features, model: ProfileModel) -> AssignResult:
 
 
 def _misfits(
-    mixture: Mixture, points: Floats, nearest: Ints, traits: tuple[Trait, ...]
+    mixture: Mixture, points: Floats, nearest: Ints, traits: tuple[Measure, ...]
 ) -> pl.Series:
     """For each point, the measure in which it is least like its nearest profile."""
     gaps = (points - mixture.centres[nearest]) / np.sqrt(mixture.variances[nearest])

@@ -11,9 +11,9 @@ from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import is_id_name, plain_name
+from praxigram.study.measure import COUNTS, KNOWN, OUTCOMES, Measure, is_metrics_table
 from praxigram.study.result import run_names
 from praxigram.study.schema import SCHEMAS
-from praxigram.study.traits import COUNTS, KNOWN, OUTCOMES, Trait, is_metrics_table, unknown_trait
 from praxigram.wording import listed, quoted
 
 MOST_COLUMNS = 500
@@ -40,7 +40,7 @@ class Features:
     """
 
     runs: pl.DataFrame
-    traits: tuple[Trait, ...]
+    traits: tuple[Measure, ...]
     values: Floats
     omissions: tuple[Omission, ...]
 
@@ -48,7 +48,7 @@ class Features:
 def choose_features(
     study: Study,
     columns: Sequence[str] | None,
-    described: Sequence[Trait] = (),
+    described: Sequence[Measure] = (),
     held_out: Sequence[str] = (),
 ) -> Features:
     """Take the named columns, or else every column of numbers that measures the run."""
@@ -211,10 +211,14 @@ def grouped_columns(reasons: dict[str, str]) -> list[Omission]:
     ]
 
 
-def trait_of(name: str, columns: Sequence[str], described: Sequence[Trait]) -> Trait:
+def trait_of(name: str, columns: Sequence[str], described: Sequence[Measure]) -> Measure:
     """What a column means, in a table that has these `columns`."""
     known = KNOWN if is_metrics_table(columns) else {trait.name: trait for trait in OUTCOMES}
     trait = {**known, **{plain_name(trait.name): trait for trait in described}}.get(
         plain_name(name)
     )
-    return replace(trait, name=name) if trait else unknown_trait(name)
+    return (
+        replace(trait, name=name, title=trait.title if name == trait.name else name)
+        if trait
+        else Measure(name)
+    )

@@ -25,10 +25,10 @@ from praxigram.profiles.scale import choose_scaling
 from praxigram.profiles.settings import ProfileOptions, ProfileSettings
 from praxigram.profiles.shortlist import Shortlist, draw_shortlist
 from praxigram.profiles.within.measures import as_shown
-from praxigram.study import Omission, Study
+from praxigram.study import Measures, Omission, Study
+from praxigram.study.measure import Measure
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
-from praxigram.study.traits import Trait
 from praxigram.wording import counted
 
 _BECAUSE = ", because "
@@ -38,7 +38,7 @@ _FEWEST_PAIRS = 20
 def profile_runs(
     study: Study,
     *,
-    described: Sequence[Trait] = (),
+    described: Sequence[Measure] = (),
     held_out: Sequence[str] = (),
     **options: Unpack[ProfileOptions],
 ) -> ProfilesResult:
@@ -61,12 +61,11 @@ def profile_runs(
 
     def rank(spans: dict[str, float]) -> Shortlist | None:
         return draw_shortlist(
-            study,
+            Measures.of(study, study.runs, described or features.traits),
             criteria=settings.criteria,
             ideal=settings.ideal,
             require=settings.require,
             places=settings.shortlist,
-            described=described,
             spans=spans,
             seed=settings.seed,
         )
@@ -74,7 +73,7 @@ def profile_runs(
     result = profile_features(features, settings, label=labelled, rank=rank)
     advice = [] if described or settings.columns else column_advice(features, study.runs, labelled)
     # The analysis that described the measures has already said which of them are redundant.
-    redundancy = () if described else overview(result.values, features.traits).findings
+    redundancy = () if described else overview(result.values, features.traits).facts
     verdict, *rest = result.findings
     return replace(
         result,
@@ -147,7 +146,11 @@ def profile_features(
         facts=(
             *profile_findings(portraits, grouping, settings.k),
             *sampling,
-            *(finding for use in uses for finding in use.findings),
+            *(
+                finding
+                for use in uses
+                for finding in (use.facts if isinstance(use, Shortlist) else use.findings)
+            ),
         ),
         omissions=_merged([*features.omissions, *(one for use in uses for one in use.omissions)]),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from praxigram.numerics.arrays import Floats
 from praxigram.profiles.within.measures import is_ratio, is_relative
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
 from praxigram.wording import figure, listed
 
 # How many standard deviations from the overall mean a centre must lie to be remarked on.
@@ -17,7 +17,7 @@ _MOST_IN_A_DESCRIPTION = 4
 _AVERAGE = "near the average"
 
 
-def name_profiles(gaps: Floats, traits: Sequence[Trait]) -> list[str]:
+def name_profiles(gaps: Floats, traits: Sequence[Measure]) -> list[str]:
     """Name each profile by its most marked traits, with more of them where names would clash.
 
     Parameters
@@ -45,7 +45,7 @@ def name_profiles(gaps: Floats, traits: Sequence[Trait]) -> list[str]:
     ]
 
 
-def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence[Trait]) -> str:
+def describe_profile(centre: Floats, mean: Floats, gap: Floats, traits: Sequence[Measure]) -> str:
     """Say in which measures one centre stands out, with the figures."""
     marked = _marked(gap)[:_MOST_IN_A_DESCRIPTION]
     if marked and is_relative(traits[0]):
@@ -68,7 +68,7 @@ def _marked(gap: Floats) -> list[int]:
     return [int(column) for column in order if abs(gap[column]) >= _NOTABLE]
 
 
-def _beside_its_task(centre: float, trait: Trait) -> str:
+def _beside_its_task(centre: float, trait: Measure) -> str:
     if is_ratio(trait):
         return f"{trait.title} {figure(2**centre)} times the typical"
     side = "above" if centre > 0 else "below"

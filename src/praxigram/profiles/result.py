@@ -14,7 +14,7 @@ from praxigram.profiles.paths import Paths
 from praxigram.profiles.run_map import RunMap
 from praxigram.profiles.shortlist import Shortlist
 from praxigram.study import RUN_KEYS, Result
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -78,7 +78,7 @@ class ProfilesResult(Result):
     label: OutsideLabel | None
     distributions: pl.DataFrame
     correlations: pl.DataFrame
-    traits: tuple[Trait, ...]
+    traits: tuple[Measure, ...]
     method: tuple[str, ...]
     model: ProfileModel
 

@@ -7,7 +7,7 @@ from praxigram.numerics.entropy import entropy_scales
 from praxigram.numerics.scaling import SCALINGS, Scaling, central_range, clip_tails
 from praxigram.profiles.features import Features
 from praxigram.study.columns import plain_name
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.measure import SEVEN_METRICS
 from praxigram.wording import listed, quoted
 
 SCALES = ("auto", *SCALINGS, "entropy")

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from praxigram.analyze import Analysis, with_operators
-from praxigram.analyze.attempts import Attempts
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.capture import CaptureResult
 from praxigram.competency import CompetencyResult, PerformanceResult
@@ -42,6 +41,7 @@ from praxigram.report.sections.skill import signals
 from praxigram.shapes import ShapeResult
 from praxigram.skill import SignalsResult, SkillResult
 from praxigram.study import Result
+from praxigram.study.attempts import Attempts
 from praxigram.tasks import CheckResult, TaskResult
 
 

@@ -18,8 +18,8 @@ from praxigram.report.formatting import (
     shortened,
 )
 from praxigram.study import RUN_KEYS
+from praxigram.study.measure import Measure
 from praxigram.study.overview import overview
-from praxigram.study.traits import Trait
 
 MOST_COLUMNS = 20
 
@@ -30,13 +30,13 @@ _SURENESS = {
 
 
 @dataclass(frozen=True)
-class Measure:
+class Spread:
     """A measure, with its place among the runs' columns and its spread over all runs.
 
     `decimals` suits its means. Its box has none if every run has a whole number.
     """
 
-    trait: Trait
+    trait: Measure
     column: str
     runs: int
     mean: float
@@ -57,7 +57,7 @@ class Roster:
     ----------
     runs
         run, operator, task, trial, profile, stray, nearest, reason (for a stray), firmness or
-        probability if known, and each measure under its `Measure.column`, so that no name of the
+        probability if known, and each measure under its `Spread.column`, so that no name of the
         user's can clash with another. A run with no profile that is no stray lacked a measure.
     excluded
         run, operator, task, reason.
@@ -71,7 +71,7 @@ class Roster:
 
     runs: pl.DataFrame
     excluded: pl.DataFrame
-    measures: list[Measure]
+    measures: list[Spread]
     profiles: dict[int, str]
     distinct: bool
     file: str
@@ -157,19 +157,20 @@ def roster_of(analysis: Analysis) -> Roster | None:
     return None
 
 
-def measures_of(result: MetricsResult | ProfilesResult | AssignResult) -> list[Measure]:
+def measures_of(result: MetricsResult | ProfilesResult | AssignResult) -> list[Spread]:
     """The measures of a result that at least one run has."""
     values = result.table if isinstance(result, MetricsResult) else result.values
-    seen = overview(values, result.traits) if isinstance(result, AssignResult) else result
+    traits = result.measures.described if isinstance(result, MetricsResult) else result.traits
+    seen = overview(values, traits) if isinstance(result, AssignResult) else result
     spreads = {row["metric"]: row for row in seen.distributions.iter_rows(named=True)}
     return [
         _measure(trait, f"measure_{place}", spreads[trait.name], values[trait.name])
-        for place, trait in enumerate(result.traits)
+        for place, trait in enumerate(traits)
         if spreads[trait.name]["runs"]
     ]
 
 
-def _measure(trait: Trait, column: str, spread: dict[str, Any], values: pl.Series) -> Measure:
+def _measure(trait: Measure, column: str, spread: dict[str, Any], values: pl.Series) -> Spread:
     low, q1, median, q3, high = (spread[name] for name in ("min", "q1", "median", "q3", "max"))
     decimals = decimals_for([low, q1, median, spread["mean"], q3, high])
     if low >= 0 and 0.1 <= high <= 1:
@@ -177,7 +178,7 @@ def _measure(trait: Trait, column: str, spread: dict[str, Any], values: pl.Serie
     whole = high - low > 1 and median % 1 == 0 and bool((values % 1 == 0).all())
     box = Box(shortened(trait.title), low, q1, median, q3, high, 0 if whole else decimals)
     sd = spread["sd"] or 0.0
-    return Measure(trait, column, spread["runs"], spread["mean"], sd, decimals, box)
+    return Spread(trait, column, spread["runs"], spread["mean"], sd, decimals, box)
 
 
 def _keys(table: pl.DataFrame) -> pl.DataFrame:
@@ -196,7 +197,7 @@ def _places(assignments: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_measures(
-    runs: pl.DataFrame, values: pl.DataFrame, measures: list[Measure]
+    runs: pl.DataFrame, values: pl.DataFrame, measures: list[Spread]
 ) -> pl.DataFrame:
     return runs.with_columns(
         values[measure.trait.name].cast(pl.Float64).alias(measure.column) for measure in measures

@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
+import jinja2.runtime
 
 from praxigram import wording
 from praxigram.registry import Registry
@@ -72,6 +73,12 @@ def _each(rows: Iterable[Mapping[str, Any]], code: str, **shared: Any) -> list[s
     return [_render(code, {**shared, **row}) for row in rows]
 
 
+@jinja2.pass_context
+def _part(context: jinja2.runtime.Context, code: str) -> str:
+    """Say the same values by another template, which several findings share."""
+    return _render(code, context.get_all())
+
+
 def _agree(number: int | list[Any], one: str, many: str) -> str:
     """The word that agrees with a number, or with a list of that length."""
     return one if (len(number) if isinstance(number, list) else number) == 1 else many
@@ -85,6 +92,7 @@ def _compiled(source: str) -> jinja2.Template:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
+    environment.globals["part"] = _part
     environment.filters |= {
         "agree": _agree,
         "counted": wording.counted,

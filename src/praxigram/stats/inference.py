@@ -107,8 +107,10 @@ def adjust(
     p
         Shape (n,). NaN is no test, and stays NaN.
     control
-        "fdr" (Benjamini and Hochberg) is for a list of names that is read as a whole, such as who
-        improves. "fwer" (Holm) is for claims that are each quoted alone, such as who beats whom.
+        "fdr" is for a list of names that is read as a whole, such as who improves. It is Benjamini
+        and Hochberg's procedure, run again without counting the tests that the first run rejects
+        (the two stages of Benjamini, Krieger and Yekutieli 2006, both at `LEVEL`).
+        "fwer" (Holm) is for claims that are each quoted alone, such as who beats whom.
     tests
         The size of the family, if the data chose which of its tests to list.
     families
@@ -116,21 +118,25 @@ def adjust(
 
     Examples
     --------
-    >>> p = np.array([0.04, np.nan, 0.01, 0.03])
+    >>> p = np.array([0.4, np.nan, 0.01, 0.04])
     >>> adjust(p).round(2).tolist(), adjust(p, control="fwer").round(2).tolist()
-    ([0.04, nan, 0.03, 0.04], [0.06, nan, 0.03, 0.06])
+    ([0.4, nan, 0.02, 0.04], [0.4, nan, 0.03, 0.08])
     """
     adjusted = np.full(len(p), np.nan)
     order = np.argsort(p, kind="stable")[: np.isfinite(p).sum()]
     if len(order):
-        size = max(tests, len(order))
+        size, ordered = max(tests, len(order)), p[order].clip(0, 1)
         if control == "fwer":
-            adjusted[order] = np.maximum.accumulate(p[order] * (size - np.arange(len(order))))
+            adjusted[order] = families * np.maximum.accumulate(
+                ordered * (size - np.arange(len(order)))
+            )
         else:
             from scipy.stats import false_discovery_control  # Slow to import.
 
-            adjusted[order] = false_discovery_control(p[order].clip(0, 1)) * size / len(order)
-    return np.asarray(np.minimum(adjusted * families, 1))
+            first = false_discovery_control(ordered) * families * size / len(order)
+            true_nulls = max(size - int((first < LEVEL).sum()), 1)
+            adjusted[order] = np.maximum(first * true_nulls / size, ordered * families)
+    return np.asarray(np.minimum(adjusted, 1))
 
 
 def jackknife(value: ArrayLike, left_out: Floats) -> Estimate:

@@ -11,7 +11,11 @@ from praxigram.wording import listed, quoted
 _SECONDS = re.compile(r"\s*[(\[](s|secs?|seconds|(h+:)?m+:s+|h+:m+|h:min|min:s(ec)?)[)\]]$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
-_ID_NAMES = {"index", "row", "no", "nr", "number", "seed", "unnamed_0"}
+_ID_NAMES = {
+    *("index", "idx", "no", "nr", "number", "seed", "unnamed_0"),
+    *("row", "rowname", "rownames", "row_name", "row_names"),
+    *("rownum", "row_num", "row_no", "row_nr", "row_number", "row_index"),
+}
 # Listed, because an ending alone would catch valid, grid and RAPID.
 _JOINED_ID = re.compile(
     "(agent|case|class|device|episode|flight|game|group|match|mission|operator|participant|person"

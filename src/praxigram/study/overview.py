@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from praxigram.study.traits import Trait
-from praxigram.wording import figure, listed
+from praxigram.stats.arrays import without_rounding_error
+from praxigram.study.finding import Finding, Priority
+from praxigram.study.measure import Measure
 
 REDUNDANT_ABOVE = 0.75
 """The absolute correlation above which two measures say much the same."""
 
 _FEWEST_TO_CORRELATE = 3
 _FEWEST_TO_TRUST = 10
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -27,24 +29,24 @@ class Overview:
     correlations
         metric, versus, correlation (Pearson, over the runs that have both), runs, redundant.
         One row per pair; the correlation is missing where either measure is constant.
-    findings
+    facts
         What the redundancy check found.
     """
 
     distributions: pl.DataFrame
     correlations: pl.DataFrame
-    findings: tuple[str, ...]
+    facts: tuple[Finding, ...]
 
 
 def overview(
-    runs: pl.DataFrame, traits: Sequence[Trait], *, redundant_above: float = REDUNDANT_ABOVE
+    runs: pl.DataFrame, measures: Sequence[Measure], *, redundant_above: float = REDUNDANT_ABOVE
 ) -> Overview:
-    """Describe the columns of `runs` that `traits` name, and check them for redundancy."""
-    columns = [runs[trait.name].cast(pl.Float64) for trait in traits]
+    """Describe the columns of `runs` that `measures` name, and check them for redundancy."""
+    columns = [runs[measure.name].cast(pl.Float64) for measure in measures]
     correlations = _correlations(columns).with_columns(
         redundant=(pl.col("correlation").abs() > redundant_above).fill_null(False)
     )
-    titles = {trait.name: trait.title for trait in traits}
+    titles = {measure.name: measure.title for measure in measures}
     return Overview(
         _distributions(columns), correlations, _redundancy(correlations, titles, redundant_above)
     )
@@ -95,30 +97,26 @@ def _correlations(columns: list[pl.Series]) -> pl.DataFrame:
 
 def _standardised(column: pl.Series) -> pl.Series:
     """Centre and scale first, so that the sums lose no precision."""
-    if column.min() == column.max():
+    ends = np.array([column.min(), column.max()], float)
+    if not np.ptp(without_rounding_error(ends)) > 0:
         return column * 0.0
     return (column - column.mean()) / column.std()
 
 
 def _redundancy(
-    correlations: pl.DataFrame, titles: dict[str, str], threshold: float
-) -> tuple[str, ...]:
+    correlations: pl.DataFrame, titles: dict[str, str], limit: float
+) -> tuple[Finding, ...]:
     known = correlations.drop_nulls("correlation").filter(pl.col("runs") >= _FEWEST_TO_TRUST)
     if known.is_empty():
         return ()
     ranked = known.sort(pl.col("correlation").abs(), descending=True, maintain_order=True)
-    pairs = [
-        f"{titles[metric]} with {titles[versus]} ({figure(correlation, like=1)})"
-        for metric, versus, correlation in ranked.select(
-            "metric", "versus", "correlation"
-        ).iter_rows()
-    ]
+    pairs = ranked.select(pl.col("metric", "versus").replace(titles), "correlation")
     if redundant := int(ranked["redundant"].sum()):
-        return (
-            f"Some measures say much the same, with a correlation beyond {threshold:g}: "
-            f"{listed(pairs[:redundant], most=4)}.",
-        )
-    return (
-        f"No measure is redundant: the strongest correlation, {pairs[0]}, "
-        f"is within the limit of {threshold:g}.",
-    )
+        values = {
+            "limit": limit,
+            "count": redundant,
+            "pairs": pairs.head(min(redundant, _MOST_NAMED)),
+        }
+        return (Finding("measures.redundant", values, priority=Priority.LIMIT),)
+    values = {"limit": limit, "pairs": pairs.head(1)}
+    return (Finding("measures.none_redundant", values, priority=Priority.LIMIT),)

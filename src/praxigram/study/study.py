@@ -127,6 +127,22 @@ class Study:
         """Whether the study has rows in this table."""
         return table in self._tables and not self._tables[table].is_empty()
 
+    def meets(self, needs: Iterable[str]) -> bool:
+        """Whether it has rows in these tables, and values in these columns: "events.label"."""
+        return all(
+            self.has(table)
+            and (not column or self._tables[table].get_column(column, default=pl.Series()).count())
+            for table, _, column in (need.partition(".") for need in needs)
+        )
+
+    @staticmethod
+    def checked_needs(needs: str | Iterable[str]) -> tuple[str, ...]:
+        """Refuse needs that name no table, since no study could ever meet them."""
+        needs = (needs,) if isinstance(needs, str) else tuple(needs)
+        if unknown := [need for need in needs if need.partition(".")[0] not in SCHEMAS]:
+            raise ValueError(f"needs names {unknown[0]!r}. The tables are {listed(SCHEMAS)}.")
+        return needs
+
     def table(self, name: str) -> pl.DataFrame:
         """One table, or an `InputError` that says what it would have to hold."""
         if name not in SCHEMAS:

@@ -9,14 +9,14 @@ from praxigram.suites.loading import (
     suite_for,
     suite_of,
 )
-from praxigram.suites.suite import Behaviour, Measure, Suite, Task
+from praxigram.suites.suite import Behaviour, MeasureScale, Suite, Task
 
 __all__ = [
     "FILE_NAME",
     "FOR_METRICS",
     "SHIPPED",
     "Behaviour",
-    "Measure",
+    "MeasureScale",
     "Suite",
     "Task",
     "is_for_metrics",

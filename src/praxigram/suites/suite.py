@@ -44,7 +44,7 @@ class Scale(Checked):
     target: float
 
 
-class Measure(Scale):
+class MeasureScale(Scale):
     """A metric, or a column of numbers with a value for each run.
 
     Attributes
@@ -112,7 +112,7 @@ class Suite(Checked):
     baseline_operators: tuple[str, ...] = ()
     better: Literal["higher", "lower"] = "higher"
     tasks: dict[str, Task] = Field(default_factory=dict)
-    measures: dict[str, Measure] = Field(default_factory=dict)
+    measures: dict[str, MeasureScale] = Field(default_factory=dict)
     behaviours: dict[str, Behaviour] = Field(default_factory=dict)
     note: str = ""
 

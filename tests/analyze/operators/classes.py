@@ -5,8 +5,8 @@ import polars as pl
 
 from praxigram.analyze.operators import join_operators
 from praxigram.metrics import MetricsResult
-from praxigram.study import Study
-from praxigram.study.traits import KNOWN, SEVEN_METRICS
+from praxigram.study import Measures, Study
+from praxigram.study.measure import KNOWN, SEVEN_METRICS
 
 NOISES = {
     "normal": lambda rng, size: rng.normal(size=size),
@@ -51,7 +51,9 @@ def as_metrics(runs):
         operators=runs.select("operator").unique(),
         distributions=empty,
         correlations=empty,
-        traits=tuple(KNOWN[name] for name in runs.columns if name in KNOWN),
+        measures=Measures.of(
+            Study(runs=runs), runs, [KNOWN[n] for n in runs.columns if n in KNOWN], basis="metrics"
+        ),
     )
 
 

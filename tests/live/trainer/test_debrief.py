@@ -17,7 +17,7 @@ from praxigram.profiles import ProfileModel
 from praxigram.simulation import simulate_class
 from praxigram.simulation.uav import inputs
 from praxigram.simulation.uav.mission import shipped_missions
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.measure import SEVEN_METRICS
 from tests.live.trainer.scripted_runs import record
 
 NAMES = [trait.name for trait in SEVEN_METRICS]

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.gaps import PACE, SLIPS
-from praxigram.study.traits import KNOWN
+from praxigram.study.measure import KNOWN
 from praxigram.tasks.sequences import UNNAMED_TASK
 from praxigram.wording import counted, figure, named, percent, uncapitalised
 

@@ -4,14 +4,14 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.advice import mid_sentence
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
 from praxigram.wording import counted, figure, listed
 
 _MOST_NAMED = 3
 
 
 def findings_of(
-    operators: pl.DataFrame, practice: pl.DataFrame, comparisons: pl.DataFrame, main: Trait | None
+    operators: pl.DataFrame, practice: pl.DataFrame, comparisons: pl.DataFrame, main: Measure | None
 ) -> tuple[str, ...]:
     """At most two findings, or none if there is nothing to compare anyone on."""
     if comparisons.is_empty():
@@ -52,7 +52,7 @@ def _strong(operators: pl.DataFrame) -> str:
     return f" {listed(names, most=_MOST_NAMED)} {verb} a clear strength and no clear weakness."
 
 
-def _span(tested: pl.DataFrame, main: Trait | None) -> tuple[str, ...]:
+def _span(tested: pl.DataFrame, main: Measure | None) -> tuple[str, ...]:
     """How they did, where nobody stands out."""
     means = tested.filter(kind="measure", name=main.name).sort("own", "operator") if main else None
     if not main or means is None or means["own"].n_unique() < 2 or "ahead" in means["verdict"]:

@@ -17,8 +17,8 @@ from praxigram.analyze.operators.trends import main_measure, progress_of, trend_
 from praxigram.analyze.operators.verdicts import judged
 from praxigram.errors import InputError
 from praxigram.study import Result, Study
+from praxigram.study.measure import Measure
 from praxigram.study.ordering import by_name
-from praxigram.study.traits import Trait
 from praxigram.suites import Suite, suite_of
 
 _NO_RUNS = pl.DataFrame(schema={"operator": pl.String, "trial": pl.Float64, "value": pl.Float64})
@@ -87,7 +87,7 @@ def join_operators(
 
 
 def _ordered(
-    operators: pl.DataFrame, sources: Sources, main: tuple[Trait, pl.DataFrame] | None
+    operators: pl.DataFrame, sources: Sources, main: tuple[Measure, pl.DataFrame] | None
 ) -> tuple[pl.DataFrame, str]:
     """A benchmark's best first. Of a class, those who need the instructor."""
     if sources.benchmark and operators["benchmarked"].all():

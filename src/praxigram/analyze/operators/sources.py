@@ -11,12 +11,12 @@ from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.scoring.result import Standing
 from praxigram.errors import InputError
 from praxigram.learning import LearningResult
-from praxigram.learning.trials import count_trials
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.skill import SkillResult
 from praxigram.study import Result
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
+from praxigram.study.trials import count_trials
 from praxigram.suites.loading import FOR_METRICS
 from praxigram.tasks import CheckResult, TaskResult
 
@@ -69,10 +69,14 @@ class Sources:
         scored = (r for r in self.competencies if r.basis == "metrics")
         return next((r.standing for r in scored if r.settings["suite"] != FOR_METRICS), None)
 
-    def measures(self) -> list[tuple[Trait, pl.DataFrame]]:
+    def measures(self) -> list[tuple[Measure, pl.DataFrame]]:
         """Each measure of a run, with a table of operator, task, trial (a number) and value."""
         if self.metrics:
-            runs, values, traits = self.metrics.table, self.metrics.table, self.metrics.traits
+            runs, values, traits = (
+                self.metrics.table,
+                self.metrics.table,
+                self.metrics.measures.described,
+            )
         elif placed := next((result for result in self.placed if not result.basis), None):
             runs, values, traits = placed.assignments, placed.values, placed.traits
         else:

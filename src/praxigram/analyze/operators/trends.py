@@ -4,15 +4,15 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.sources import Sources, with_trials
-from praxigram.learning.verdicts import CHANGED, DECLINING, IMPROVED, NO_CHANGE
-from praxigram.study.traits import Trait
+from praxigram.stats.trends import CHANGED, DECLINING, IMPROVED, NO_CHANGE
+from praxigram.study.measure import Measure
 
 _TRENDS = pl.Schema(
     dict.fromkeys(("operator", "measure"), pl.String)
     | dict.fromkeys(("first", "last"), pl.Float64)
     | {"status": pl.String}
 )
-_SKILL = Trait("Skill", "", "", "", "higher")
+_SKILL = Measure("Skill", "", "", "", "higher")
 
 
 def trends_of(sources: Sources) -> pl.DataFrame:
@@ -22,7 +22,7 @@ def trends_of(sources: Sources) -> pl.DataFrame:
         whole = sources.skill.scores.curves.filter(col("task").is_null())
         tables.append(whole.with_columns(measure=pl.lit(_SKILL.title)))
     if learning := sources.learning:
-        titles = {trait.name: trait.title for trait in learning.traits}
+        titles = {trait.name: trait.title for trait in learning.followed}
         tables.append(learning.operators.with_columns(col("measure").replace(titles)))
     trends = pl.concat(table.select(_TRENDS.names()).cast(_TRENDS) for table in tables)
     return trends.filter(col("status").is_in([*CHANGED, NO_CHANGE]))
@@ -37,7 +37,7 @@ def trend_words(trends: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def main_measure(sources: Sources) -> tuple[Trait, pl.DataFrame] | None:
+def main_measure(sources: Sources) -> tuple[Measure, pl.DataFrame] | None:
     """The skill score, else Score, else the first measure with a better end, and its runs."""
     if sources.skill and sources.skill.scores.runs["skill"].count():
         runs = with_trials(sources.skill.scores.runs)

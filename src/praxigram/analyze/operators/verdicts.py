@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.gaps import GAPS
-from praxigram.learning.verdicts import false_discovery_rate
+from praxigram.stats.inference import adjust
 
 LEVEL = 0.05
 
@@ -21,7 +21,15 @@ def judged(gaps: Sequence[pl.DataFrame]) -> pl.DataFrame:
     kinds = table.drop_nulls("p_behind")["kind"].n_unique()
     unlisted = (col("tests") / pl.len()).fill_null(1)
     adjusted = {
-        side: (false_discovery_rate(col(side)) * unlisted * kinds).clip(upper_bound=1).over("kind")
+        side: (
+            col(side).map_batches(
+                lambda p: pl.Series(adjust(p.to_numpy()), nan_to_null=True), pl.Float64
+            )
+            * unlisted
+            * kinds
+        )
+        .clip(upper_bound=1)
+        .over("kind")
         for side in ("p_behind", "p_ahead")
     }
     table = (

@@ -85,7 +85,9 @@ def find_profiles(
     metrics = metrics or compute_metrics(study)
     measured = Study(runs=with_run_columns(metrics.table, study))
     unmeasured = [name for name in measured.runs.columns if name not in metrics.table.columns]
-    result = profile_runs(measured, described=metrics.traits, held_out=unmeasured, **options)
+    result = profile_runs(
+        measured, described=metrics.measures.described, held_out=unmeasured, **options
+    )
     made_with = {"metrics": dict(metrics.settings), "simulated": study.simulated}
     return replace(result, model=result.model.model_copy(update=made_with))
 

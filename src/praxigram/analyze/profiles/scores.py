@@ -13,18 +13,26 @@ from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TO
 from praxigram.profiles import ProfileOptions, ProfilesResult
 from praxigram.profiles.within.compare import can_compare
 from praxigram.profiles.within.find import profile_within_tasks
-from praxigram.profiles.within.measures import TASK, Measure, MeasuredRuns
-from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.profiles.within.measures import TASK, MeasuredRuns
+from praxigram.study import RUN_KEYS, Measure, Omission, Study
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.result import run_names
 from praxigram.suites import Suite, suite_of
 
 
 def _cost(name: str, title: str, meaning: str, high: str, low: str) -> Measure:
-    return Measure(name, meaning, high, low, "lower", title, "ratio")
+    return Measure(name, meaning, high, low, "lower", title=title, role="cost", ratio=True)
 
 
-_SCORE = Measure("score", "The final score.", "scores well", "scores poorly", "higher", "Score")
+_SCORE = Measure(
+    "score",
+    "The final score.",
+    "scores well",
+    "scores poorly",
+    "higher",
+    title="Score",
+    role="outcome",
+)
 _KNOWN = (
     _cost("tokens", "Tokens", "All tokens used.", "spends many tokens", "spends few tokens"),
     _cost("cost", "Cost", "What the run cost.", "costs much", "costs little"),
@@ -38,7 +46,7 @@ _KNOWN = (
     ),
     _cost("api_calls", "Calls", "Calls to the model.", "makes many calls", "makes few calls"),
     Measure(
-        "length", "Steps until the end.", "runs long", "ends early", "neither", "Length", "ratio"
+        "length", "Steps until the end.", "runs long", "ends early", title="Length", ratio=True
     ),
     _cost("time", "Time", "The time that the run took.", "takes long", "is quick"),
 )

@@ -9,12 +9,12 @@ from praxigram.analyze.profiles.joining import FEWEST_RUNS, with_run_columns
 from praxigram.profiles import ProfileOptions, ProfilesResult
 from praxigram.profiles.within.compare import can_compare
 from praxigram.profiles.within.find import profile_within_tasks
-from praxigram.profiles.within.measures import TASK, Measure, MeasuredRuns
+from praxigram.profiles.within.measures import TASK, MeasuredRuns
 from praxigram.skill import SkillResult, summarize_signals
 from praxigram.skill.features import measure
 from praxigram.skill.features.catalogue import OF_UNITS
 from praxigram.skill.measured import Feature, Measured
-from praxigram.study import Study
+from praxigram.study import Measure, Study
 from praxigram.wording import uncapitalised
 
 # One feature for each aspect of the work: title, meaning, and the words for high and low.
@@ -138,7 +138,7 @@ def _described(feature: Feature, runs: pl.DataFrame) -> Measure:
         meaning,
         high,
         low,
-        heading=title,
-        unit="ratio" if ratio else "deviation",
+        title=title,
+        ratio=ratio,
         by_tracker="gaze" in feature.channels or "head" in feature.channels,
     )

@@ -9,12 +9,12 @@ from polars import col
 
 from praxigram.competency.classes.findings import class_findings
 from praxigram.competency.classes.standing import Scored, class_standing
-from praxigram.competency.kinds import AGENT, PERSON
 from praxigram.competency.outcomes import Outcomes
 from praxigram.competency.scoring.result import CompetencyResult
 from praxigram.competency.scoring.samples import Draws
 from praxigram.competency.scoring.score import behaviours_of, meanings_of, on_scale, without_scale
 from praxigram.study import RUN_KEYS, Finding, Omission
+from praxigram.study.kinds import AGENT, PERSON
 from praxigram.study.result import run_names
 from praxigram.suites import Suite
 from praxigram.wording import figure, named

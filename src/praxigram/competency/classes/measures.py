@@ -7,13 +7,13 @@ from polars import col
 
 from praxigram.competency.classes.findings import class_findings
 from praxigram.competency.classes.standing import Scored, class_standing
-from praxigram.competency.kinds import AGENT
 from praxigram.competency.scoring.result import CompetencyResult
 from praxigram.errors import InputError
 from praxigram.study import RUN_KEYS, Omission
+from praxigram.study.kinds import AGENT
+from praxigram.study.measure import KNOWN
 from praxigram.study.result import run_names
-from praxigram.study.traits import KNOWN
-from praxigram.suites import Behaviour, Measure, Suite, is_for_metrics
+from praxigram.suites import Behaviour, MeasureScale, Suite, is_for_metrics
 from praxigram.wording import figure, listed, named, quoted
 
 _NO_TASK = "(no task)"
@@ -112,7 +112,7 @@ def _placed(runs: pl.DataFrame, suite: Suite) -> tuple[pl.DataFrame, list[Omissi
     return runs.with_columns(col("task").replace(names).fill_null(_NO_TASK)), omissions
 
 
-def _linear(values: pl.Series, keys: pl.Series, measure: Measure, suite: Suite) -> pl.Series:
+def _linear(values: pl.Series, keys: pl.Series, measure: MeasureScale, suite: Suite) -> pl.Series:
     own = {suite.key_of(task): scale for task, scale in measure.tasks.items()}
     baseline, target = (
         keys.replace_strict(
@@ -183,7 +183,7 @@ def _not_scored(
 
 
 def _unknown_tasks(suite: Suite, keys: set[str]) -> Iterator[Omission]:
-    listing: list[Behaviour | Measure] = [*suite.measured.values(), *suite.measures.values()]
+    listing: list[Behaviour | MeasureScale] = [*suite.measured.values(), *suite.measures.values()]
     names = dict.fromkeys(task for one in listing for task in one.tasks)
     if absent := tuple(name for name in names if suite.key_of(name) not in keys):
         yield Omission("task", "the suite names it, but no run is of it", absent)

@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from praxigram.competency.kinds import kinds_of
 from praxigram.competency.outcomes import Outcomes, outcomes_of, run_findings, with_ties
 from praxigram.competency.scoring import comparisons, estimates, findings
 from praxigram.competency.scoring.normalise import Normalised, normalise
@@ -23,6 +22,7 @@ from praxigram.errors import InputError
 from praxigram.numerics.bootstrap import Method
 from praxigram.numerics.progress import stage
 from praxigram.study import Finding, Omission, Priority, Study
+from praxigram.study.kinds import kinds_of
 from praxigram.suites import Suite, suite_of
 from praxigram.wording import listed, named
 

@@ -11,14 +11,9 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.scaling import central_range
-from praxigram.profiles.features import find_column, finite_numbers, trait_of
-from praxigram.study import Study
+from praxigram.study import Measure, Measures
 from praxigram.study.columns import plain_name
-from praxigram.study.traits import Trait
 from praxigram.wording import quoted
-
-DEFAULT_WEIGHTS = {"score": 4.0, "reflexes": 2.0}
-"""Any other measure with a better end weighs 1."""
 
 _FEWEST_PRESENT = 2 / 3
 _COMPARISONS: dict[str, Callable[[pl.Expr, float], pl.Expr]] = {
@@ -34,7 +29,7 @@ _REQUIREMENT = re.compile(r"([^<>]+)([<>]=?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e
 class Criterion:
     """A measure, and its weight or its ideal value."""
 
-    trait: Trait
+    measure: Measure
     value: float
 
 
@@ -42,22 +37,22 @@ class Criterion:
 class Requirement:
     """A limit on an operator's mean of one measure."""
 
-    trait: Trait
+    measure: Measure
     sign: str
     limit: float
 
     def __str__(self) -> str:
-        return f"{self.trait.name}{self.sign}{self.limit:g}"
+        return f"{self.measure.name}{self.sign}{self.limit:g}"
 
     def met(self) -> pl.Expr:
         """Whether a column of means meets it. An unknown mean does not."""
-        mean = pl.col(self.trait.name)
+        mean = pl.col(f"mean_{self.measure.name}")
         # The mean of three runs of 0.7 falls short of 0.7 in the last digit.
         level = pl.when(mean.is_close(self.limit, rel_tol=1e-12)).then(self.limit).otherwise(mean)
         return _COMPARISONS[self.sign](level, self.limit).fill_null(False)
 
 
-def parse_requirement(text: str, study: Study, described: Sequence[Trait]) -> Requirement:
+def parse_requirement(text: str, measures: Measures) -> Requirement:
     """Read "score>=0.5"."""
     match = _REQUIREMENT.fullmatch(text.replace("≥", ">=").replace("≤", "<=").strip())
     if not match:
@@ -70,42 +65,36 @@ def parse_requirement(text: str, study: Study, described: Sequence[Trait]) -> Re
             f"In the requirement {quoted(text)} the comma could mark thousands or decimals. "
             "Leave it out, or write a decimal point."
         )
-    trait = _named(match[1].strip(), study, described)
-    return Requirement(trait, match[2], float(match[3].replace(",", ".")))
+    measure = _named(match[1].strip(), measures)
+    return Requirement(measure, match[2], float(match[3].replace(",", ".")))
 
 
-def given_criteria(
-    given: Mapping[str, float], study: Study, described: Sequence[Trait]
-) -> tuple[Criterion, ...]:
+def given_criteria(given: Mapping[str, float], measures: Measures) -> tuple[Criterion, ...]:
     """The user's weights or ideal values, each with the column that it names."""
-    criteria = tuple(Criterion(_named(n, study, described), value) for n, value in given.items())
-    names = [criterion.trait.name for criterion in criteria]
+    criteria = tuple(Criterion(_named(n, measures), value) for n, value in given.items())
+    names = [criterion.measure.name for criterion in criteria]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"The shortlist's criteria name {quoted(twice[0])} twice. Give it once.")
     return criteria
 
 
-def default_criteria(study: Study, described: Sequence[Trait]) -> tuple[Criterion, ...]:
-    """Every measure with a better end that most runs have, the weightiest first."""
-    criteria = []
-    for column in study.runs:
-        trait = trait_of(column.name, study.runs.columns, described)
-        if trait.better == "neither" or not column.dtype.is_numeric():
-            continue
-        values = finite_numbers(study, column.name)
-        if values.count() >= _FEWEST_PRESENT * len(values) and values.min() != values.max():
-            weight = DEFAULT_WEIGHTS.get(plain_name(trait.name), 1.0)
-            criteria.append(Criterion(trait, weight if trait.better == "higher" else -weight))
-    if precision_alone(criteria):
-        return ()
-    return tuple(sorted(criteria, key=lambda criterion: -abs(criterion.value)))
+def default_criteria(measures: Measures) -> tuple[Criterion, ...]:
+    """Every measure with a better end that most runs have, each with the same weight."""
+    criteria = [
+        Criterion(measure, measure.direction)
+        for measure in measures
+        for values in [measures.runs[measure.name]]
+        if measure.direction and values.count() >= _FEWEST_PRESENT * len(values)
+        if values.min() != values.max()
+    ]
+    return () if precision_alone(criteria) else tuple(criteria)
 
 
 def precision_alone(criteria: Sequence[Criterion]) -> bool:
     """Whether the only criterion is the metric on which doing nothing earns 0.5."""
-    return [plain_name(c.trait.name) for c in criteria if c.trait.meaning] == ["precision"] and (
-        len(criteria) == 1
-    )
+    return [plain_name(c.measure.name) for c in criteria if c.measure.meaning] == [
+        "precision"
+    ] and (len(criteria) == 1)
 
 
 def weighted_merit(values: Floats, weights: Floats) -> Floats:
@@ -128,15 +117,16 @@ def distance_from_ideal(
     A measure that was not clustered has no span, and takes that of its middle 95%.
     """
     fallback = central_range(values).span
-    span = [spans.get(c.trait.name, other) for c, other in zip(criteria, fallback, strict=True)]
+    span = [spans.get(c.measure.name, other) for c, other in zip(criteria, fallback, strict=True)]
     distance: Floats = np.linalg.norm((values - [c.value for c in criteria]) / span, axis=1)
     return distance
 
 
-def _named(name: str, study: Study, described: Sequence[Trait]) -> Trait:
-    column = find_column(study.runs, name)
+def _named(name: str, measures: Measures) -> Measure:
+    column = measures.find(name)
     if column in ("run", "operator", "task"):
         raise InputError(f"{quoted(name)} is an id, not a measure. Rank by a column of numbers.")
-    if not finite_numbers(study, column).count():
+    chosen = measures.choose([column])
+    if not chosen.runs[column].count():
         raise InputError(f"No run has a value of {quoted(column)}. Rank by another measure.")
-    return trait_of(column, study.runs.columns, described)
+    return chosen[column]

@@ -1,15 +1,16 @@
 """From runs and criteria to the ranked table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 from polars import col
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Floats, Ints
-from praxigram.profiles.features import finite_numbers
+from praxigram.estimates import Fitted, Overall, standing_of
+from praxigram.estimates.standing import OVERALL
 from praxigram.profiles.shortlist.criteria import (
     Criterion,
     Requirement,
@@ -20,19 +21,20 @@ from praxigram.profiles.shortlist.criteria import (
     precision_alone,
     weighted_merit,
 )
-from praxigram.profiles.shortlist.findings import (
-    SAFE,
-    idle_warning,
-    method_sentences,
-    shortlist_finding,
-)
-from praxigram.profiles.shortlist.standing import MOST_TASKS, Standing, estimate_standing
-from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.stats.arrays import codes, group_sums, without_rounding_error
+from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission
 from praxigram.study.result import run_names
-from praxigram.study.traits import Trait
 from praxigram.wording import listed
 
+SAFE = 0.9
+"""The chance of being among the best from which a place can count as safe."""
+
+# A lucky leader also makes the class look varied, and so would vouch for themselves. So no place
+# is safe unless operators differ beyond doubt: by a test that equal ones pass once in a thousand.
+_HETEROGENEITY_LEVEL = 0.001
 _MOST_PLACES_BY_DEFAULT = 10
+
+By = Literal["overall", "default", "criteria", "ideal"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,26 +48,32 @@ class Shortlist:
         verdict, unmet, and the plain mean of each measure used, as mean_score and so on.
     unit
         "operator" or "run": what is ranked, and the column that names it.
-    measure
-        "merit", in standard deviations and higher being better, or "distance" from the ideal.
+    by
+        What it is ranked by: the class's "overall" competency score, the "default" criteria of a
+        table that has none, the user's "criteria", or their "ideal".
     criteria
         The weights, or the ideal values.
-    by_default
-        Whether the criteria are Praxigram's and not the user's.
+    standing
+        The operators' `standing_of`, whether or not they are eligible. None for single runs.
     method
-        Sentences on how the estimates were made.
+        How the estimates were made.
     """
 
     table: pl.DataFrame
     unit: str
-    measure: str
+    by: By
     places: int
     criteria: tuple[Criterion, ...]
     requirements: tuple[Requirement, ...]
-    by_default: bool
-    method: tuple[str, ...]
-    findings: tuple[str, ...]
+    standing: pl.DataFrame | None
+    method: tuple[Finding, ...]
+    facts: tuple[Finding, ...]
     omissions: tuple[Omission, ...]
+
+    @property
+    def measure(self) -> str:
+        """Its column: "merit", in standard deviations, or "distance" from the ideal."""
+        return "distance" if self.by == "ideal" else "merit"
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The table to save."""
@@ -73,27 +81,31 @@ class Shortlist:
 
 
 def draw_shortlist(
-    study: Study,
+    measures: Measures,
     *,
+    overall: Overall | None = None,
     criteria: Mapping[str, float] | None = None,
     ideal: Mapping[str, float] | None = None,
     require: Sequence[str] = (),
     places: int | None = None,
-    described: Sequence[Trait] = (),
     spans: Mapping[str, float] | None = None,
     seed: int = 0,
 ) -> Shortlist | None:
-    """Rank the operators of a study's runs table. None if there is nothing to rank by.
+    """Rank the operators of some runs. None if there is nothing to rank by.
 
     `praxigram.find_profiles` describes the options.
 
     Parameters
     ----------
+    overall
+        The class's overall score, if it has one. That is then the default merit.
     spans
         What each measure is divided by when runs are compared with the ideal.
     """
-    chosen = _choose(study, criteria, ideal, described)
-    requirements = tuple(parse_requirement(text, study, described) for text in require)
+    by, chosen = _choose(measures, overall, criteria, ideal)
+    if by == "overall" and overall:
+        measures = overall.measures
+    requirements = tuple(parse_requirement(text, measures) for text in require)
     if not chosen:
         if requirements or places:
             raise InputError(
@@ -101,104 +113,105 @@ def draw_shortlist(
                 "end. Give --criteria, as in speed=2,errors=-1, or --ideal."
             )
         return None
-    unit = "operator" if study.runs["operator"].count() else "run"
-    ranked_by = [criterion.trait.name for criterion in chosen]
-    names = dict.fromkeys([*ranked_by, *(need.trait.name for need in requirements)])
-    runs = study.runs.select(*RUN_KEYS, *(finite_numbers(study, name) for name in names))
-    usable, omissions = _usable(runs, [*ranked_by, *(["operator"] * (unit == "operator"))])
-    if usable.is_empty():
-        raise InputError(f"No run has all of {listed(ranked_by)}. Rank by fewer measures.")
-
-    values = usable[ranked_by].to_numpy()
-    if ideal:
-        merit = -distance_from_ideal(values, chosen, spans or {})
-    else:
-        merit = weighted_merit(values, np.array([criterion.value for criterion in chosen]))
-    who, people = _candidates(runs, usable, unit, list(names))
-    standing = estimate_standing(merit, who, _task_numbers(usable["task"]), seed=seed)
-    people = people.select(
-        unit, pl.Series("runs", np.bincount(who)), _unmet(requirements), _means(list(names))
-    )
+    unit = "operator" if measures.runs["operator"].count() else "run"
+    names = [one.measure.name for one in chosen] + [need.measure.name for need in requirements]
+    used, omissions = measures.choose(names), tuple[Omission, ...]()
+    if by != "overall" or not overall:
+        overall, omissions = _merit(used, chosen, unit, by, spans or {})
+    fitted = overall.fitted
+    standing = standing_of(fitted) if fitted else None
+    people = _of_operators(fitted, used) if fitted else _of_runs(overall, used)
+    people = people.with_columns(_unmet(requirements))
     quarter = min(max(round(people.height / 4), 1), _MOST_PLACES_BY_DEFAULT)
     places = min(places or quarter, people["unmet"].null_count())
-    measure = "distance" if ideal else "merit"
-    table = _ranked(people, standing, places, measure)
-
-    titles = listed((criterion.trait.title for criterion in chosen), most=6)
-    by_default = not (criteria or ideal)
-    basis = "nearness to the ideal" if ideal else "the default criteria" if by_default else titles
-    finding = shortlist_finding(table, unit, basis, standing)
-    if precision_alone(chosen):
-        finding += " Precision alone is a poor guide, since doing nothing earns 0.5."
-    finding += idle_warning(study.runs, table, unit)
+    if by == "overall" and fitted:
+        people = people.with_columns(
+            (col("merit", "low", "high") - fitted.model.centre) / fitted.model.unit
+        )
+    people = _judged(people, fitted, standing, places, seed)
+    table = _laid_out(people, unit, by, used.names)
     return Shortlist(
         table=table,
         unit=unit,
-        measure=measure,
+        by=by,
         places=places,
         criteria=chosen,
         requirements=requirements,
-        by_default=by_default,
-        method=method_sentences(standing, unit, usable["task"].n_unique()),
-        findings=(finding,),
+        standing=standing,
+        method=tuple(_method(fitted)) if fitted else (),
+        facts=tuple(_findings(table, unit, by, chosen, fitted, used.runs)),
         omissions=omissions,
     )
 
 
 def _choose(
-    study: Study,
+    measures: Measures,
+    overall: Overall | None,
     weights: Mapping[str, float] | None,
     ideal: Mapping[str, float] | None,
-    described: Sequence[Trait],
-) -> tuple[Criterion, ...]:
+) -> tuple[By, tuple[Criterion, ...]]:
     if weights and ideal:
         raise InputError("A shortlist is ranked by --criteria or by --ideal. Give only one.")
     if ideal:
-        return given_criteria(ideal, study, described)
-    if not weights:
-        return default_criteria(study, described)
-    if not any(weights.values()):
-        raise InputError("Every weight in --criteria is 0. Give at least one measure a weight.")
-    return tuple(c for c in given_criteria(weights, study, described) if c.value)
+        return "ideal", given_criteria(ideal, measures)
+    if weights:
+        if not any(weights.values()):
+            raise InputError("Every weight in --criteria is 0. Give at least one measure a weight.")
+        return "criteria", tuple(c for c in given_criteria(weights, measures) if c.value)
+    if overall is None:
+        return "default", default_criteria(measures)
+    parts = given_criteria(overall.weights, overall.measures)
+    return "overall", () if precision_alone(parts) else tuple(
+        sorted(parts, key=lambda c: -abs(c.value))
+    )
 
 
-def _usable(runs: pl.DataFrame, needed: list[str]) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
-    omissions = []
-    for name in needed:
+def _merit(
+    measures: Measures, chosen: Sequence[Criterion], unit: str, by: By, spans: Mapping[str, float]
+) -> tuple[Overall, tuple[Omission, ...]]:
+    """The merit of each run that has every criterion, and the runs that lack one."""
+    names, runs, omissions = [one.measure.name for one in chosen], measures.runs, []
+    for name in [*names, *(["operator"] * (unit == "operator"))]:
         if runs[name].has_nulls():
             lacking = run_names(runs.filter(runs[name].is_null()))
             reason = f"not counted for the shortlist, because {name} is missing"
-            omissions.append(Omission("run", reason, lacking))
+            omissions.append(Omission("run", reason, lacking, "missing_criterion"))
             runs = runs.filter(runs[name].is_not_null())
-    return runs, tuple(omissions)
+    if runs.is_empty():
+        raise InputError(f"No run has all of {listed(names)}. Rank by fewer measures.")
+    values = np.column_stack([without_rounding_error(runs[name].to_numpy()) for name in names])
+    if by == "ideal":
+        merit = -distance_from_ideal(values, chosen, spans)
+    else:
+        merit = weighted_merit(values, np.array([one.value for one in chosen], float))
+    table = runs.select(RUN_KEYS).with_columns(pl.Series(OVERALL, merit.round(12)))
+    weights = {one.measure.name: one.value for one in chosen}
+    return Overall(measures.adding(table, Measure(OVERALL)), weights), tuple(omissions)
 
 
-def _candidates(
-    runs: pl.DataFrame, usable: pl.DataFrame, unit: str, measures: list[str]
-) -> tuple[Ints, pl.DataFrame]:
-    """The candidate of each usable run, and each candidate's means over all their runs."""
-    if unit == "run":
-        names = usable["run"] if usable["run"].is_unique().all() else run_names(usable)
-        return np.arange(usable.height), usable.with_columns(pl.Series("run", names))
-    people = usable["operator"].unique().sort()
-    number = col("operator").replace_strict(people, np.arange(len(people)), default=None)
-    known = runs.with_columns(number).drop_nulls("operator")
-    means = [_mean_by(known["operator"].to_numpy(), known[name]) for name in measures]
-    return usable.select(number).to_series().to_numpy(), pl.DataFrame([people, *means])
+def _of_runs(overall: Overall, measures: Measures) -> pl.DataFrame:
+    """Single runs as the candidates, which have no interval."""
+    runs = measures.runs.with_columns(overall.measures.runs[OVERALL]).drop_nulls(OVERALL)
+    names = runs["run"] if runs["run"].is_unique().all() else pl.Series("run", run_names(runs))
+    unknown = pl.lit(None, pl.Float64)
+    own = runs.select(names, runs=pl.lit(1, pl.Int64), merit=OVERALL, low=unknown, high=unknown)
+    return own.with_columns(runs[name].alias(f"mean_{name}") for name in measures.names)
 
 
-def _mean_by(groups: Ints, values: pl.Series) -> pl.Series:
-    """Summed in row order, so that the last digit never depends on the number of threads."""
-    sums = pl.Series(values.name, np.bincount(groups, values.fill_null(0).to_numpy()))
-    return (sums / pl.Series(np.bincount(groups, values.is_not_null().to_numpy()))).fill_nan(None)
-
-
-def _task_numbers(tasks: pl.Series) -> Ints:
-    """Number the tasks from the most flown. Those past the limit count as one."""
-    named = tasks.fill_null("")
-    counts = named.value_counts().sort("count", "task", descending=[True, False])
-    numbers = np.minimum(np.arange(counts.height), MOST_TASKS - 1)
-    return named.replace_strict(counts["task"], numbers).to_numpy()
+def _of_operators(fitted: Fitted, measures: Measures) -> pl.DataFrame:
+    """Each operator's level, and their plain means over all their runs."""
+    levels = fitted.ranking.shrunken().columns("merit")
+    people = pl.DataFrame(
+        {"operator": fitted.operators, "runs": fitted.model.design.runs, **levels}
+    )
+    runs = measures.runs.filter(col("operator").is_in(fitted.operators.implode()))
+    who = codes(runs["operator"].rank("dense").to_numpy())
+    for name in measures.names:
+        # Summed in row order, so that the last digit never depends on the number of threads.
+        sums = group_sums(runs[name].fill_null(0).to_numpy(), who)
+        counts = group_sums(runs[name].is_not_null().to_numpy() * 1.0, who)
+        people = people.with_columns(pl.Series(f"mean_{name}", sums) / pl.Series(counts))
+    return people.fill_nan(None)
 
 
 def _unmet(requirements: Sequence[Requirement]) -> pl.Expr:
@@ -207,55 +220,105 @@ def _unmet(requirements: Sequence[Requirement]) -> pl.Expr:
     return joined.replace("", None).alias("unmet")
 
 
-def _means(names: list[str]) -> pl.Expr:
-    return pl.selectors.by_name(names).name.prefix("mean_")
-
-
-def _ranked(people: pl.DataFrame, standing: Standing, places: int, measure: str) -> pl.DataFrame:
-    eligible = col("unmet").is_null()
-    allowed = people["unmet"].is_null().to_numpy()
-    numbers: dict[str, Floats] = {
-        "merit": standing.estimate,
-        "low": standing.low,
-        "high": standing.high,
-        "chance": standing.chances(allowed, places),
-        # A lucky leader also makes the class look more varied, and so would vouch for themselves.
-        "in_doubt": standing.chances(allowed, places, doubting=True),
-    }
-    # Rounded, so that equal records tie however their sums were taken.
-    table = people.hstack(pl.DataFrame(numbers, nan_to_null=True).select(pl.all().round(10)))
-    rank = pl.when(eligible).then("merit").rank("min", descending=True).cast(pl.Int64)
-    table = table.with_columns(rank=rank).sort(
-        "rank", -col("merit"), nulls_last=True, maintain_order=True
-    )
-    if measure == "distance":
-        flipped = {"distance": "merit", "low": "high", "high": "low"}
-        table = table.with_columns(**{new: (0 - col(old)).clip(0) for new, old in flipped.items()})
-    shortlisted = (col("rank") <= places).fill_null(False)
+def _judged(
+    people: pl.DataFrame,
+    fitted: Fitted | None,
+    standing: pl.DataFrame | None,
+    places: int,
+    seed: int,
+) -> pl.DataFrame:
+    """Add rank, chance, shortlisted and verdict. The rows of operators follow the model's."""
+    eligible, allowed = col("unmet").is_null(), people["unmet"].is_null().to_numpy()
+    chance, order, sure = np.full(people.height, np.nan), -col("merit").round(10), pl.lit(False)
+    if fitted and standing is not None:
+        chance = fitted.ranking.chances(allowed, places, seed=seed)
+        known = standing.select("operator", "versus_class", order="rank")
+        people, order = people.join(known, on="operator", maintain_order="left"), col("order")
+        if places == allowed.sum():
+            sure = pl.lit(True)
+        elif fitted.ranking.has_errors and fitted.ranking.heterogeneity_p < _HETEROGENEITY_LEVEL:
+            # With places for most of the class, an average operator can be safe too.
+            roomy = 2 * places > allowed.sum() or not allowed.all()
+            sure = pl.lit(_differ(standing)) if roomy else col("versus_class") == "above"
+    people = people.with_columns(
+        chance=pl.Series(chance, nan_to_null=True),
+        rank=pl.when(eligible).then(order).rank("min").cast(pl.Int64),
+    ).with_columns(shortlisted=(col("rank") <= places).fill_null(False))
+    # In a large class even the leaders may have a chance of under a tenth.
+    long_shot = min(0.1, max(places / max(int(allowed.sum()), 1) / 2, 0.01))
     verdict = (
         pl.when(~eligible)
         .then(pl.lit("not eligible"))
-        .when(shortlisted & (pl.min_horizontal("chance", "in_doubt") >= SAFE))
+        .when(col("shortlisted") & (col("chance") >= SAFE) & sure)
         .then(pl.lit("safely in"))
-        .when(~shortlisted & (col("chance") <= _long_shot(places, people["unmet"].null_count())))
+        .when(~col("shortlisted") & (col("chance") <= long_shot) & pl.lit(_differ(standing)))
         .then(pl.lit("out"))
         .when(col("chance").is_not_null())
         .then(pl.lit("undecided"))
     )
-    return table.select(
-        "rank",
-        people.columns[0],
-        "runs",
-        measure,
-        "low",
-        "high",
-        "chance",
-        shortlisted.alias("shortlisted"),
-        verdict.alias("verdict"),
-        *people.columns[2:],
+    return people.with_columns(verdict=verdict).sort(
+        "rank", order, nulls_last=True, maintain_order=True
     )
 
 
-def _long_shot(places: int, eligible: int) -> float:
-    """The chance at which someone is out. In a large class even the leaders may have under 10%."""
-    return min(0.1, max(places / max(eligible, 1) / 2, 0.01))
+def _differ(standing: pl.DataFrame | None) -> bool:
+    return standing is not None and standing["versus_class"].is_in(["above", "below"]).any()
+
+
+def _laid_out(people: pl.DataFrame, unit: str, by: By, names: Sequence[str]) -> pl.DataFrame:
+    people = people.with_columns(col("merit", "low", "high").round(10) + 0.0)
+    if by == "ideal":
+        flipped = {"distance": "merit", "low": "high", "high": "low"}
+        people = people.with_columns(
+            **{new: (0 - col(old)).clip(0) for new, old in flipped.items()}
+        )
+    figures = ("distance" if by == "ideal" else "merit", "low", "high", "chance")
+    means = (f"mean_{name}" for name in names)
+    return people[["rank", unit, "runs", *figures, "shortlisted", "verdict", "unmet", *means]]
+
+
+def _findings(
+    table: pl.DataFrame,
+    unit: str,
+    by: By,
+    criteria: Sequence[Criterion],
+    fitted: Fitted | None,
+    runs: pl.DataFrame,
+) -> Iterator[Finding]:
+    """Who is safely in, and which places the data cannot decide."""
+    chosen = table.filter("shortlisted")
+    if chosen.is_empty():
+        yield Finding("shortlist.empty", {"unit": unit})
+        return
+    idle = runs.clear()
+    if unit == "operator" and runs.schema.get("interactions", pl.String()).is_numeric():
+        idle = runs.filter(interactions=0)
+    values = {
+        "unit": unit,
+        "by": by,
+        "criteria": [one.measure.title for one in criteria],
+        "chosen": chosen[unit],
+        "ineligible": table["unmet"].count(),
+        "usual_runs": table["runs"].quantile(0.5, "lower"),
+        "unlinked": bool(fitted and fitted.model.design.component.any()),
+        "precision_alone": precision_alone(criteria),
+        "idle": chosen.join(idle, on=unit, how="semi", maintain_order="left")[unit],
+    }
+    if not table["chance"].count():
+        yield Finding("shortlist.unsure", values | {"most_runs": table["runs"].max()})
+        return
+    verdicts = {
+        "safe": table.filter(verdict="safely in")[unit],
+        "undecided": table.filter(verdict="undecided")[unit],
+        "ranked": table["rank"].count(),
+    }
+    yield Finding("shortlist.places", values | verdicts)
+
+
+def _method(fitted: Fitted) -> Iterator[Finding]:
+    design = fitted.model.design
+    if fitted.ranking.has_errors:
+        yield Finding("shortlist.shrinkage", {"safe": SAFE})
+    if len(design.tasks) > 1:
+        values = {"linked": design.task_df > 0, "groups": design.component.max() + 1}
+        yield Finding("shortlist.tasks", values)

@@ -9,14 +9,14 @@ from polars import col
 
 from praxigram.errors import InputError
 from praxigram.profiles.features import Features, find_column, grouped_columns, owner_numbers
-from praxigram.profiles.within.measures import Measure, MeasuredRuns
+from praxigram.profiles.within.measures import MeasuredRuns
 from praxigram.profiles.within.yardsticks import (
     FEWEST_IN_A_TASK,
     Yardstick,
     fit_yardstick,
     task_key,
 )
-from praxigram.study import Omission
+from praxigram.study import Measure, Omission
 from praxigram.study.result import run_names
 from praxigram.wording import listed, percent, quoted
 
@@ -89,7 +89,7 @@ def compare_new_runs(
 ) -> Features:
     """Compare runs with what a model says is usual for their tasks."""
     measures = [
-        replace(measured.measures[name], unit=yardstick.unit)
+        replace(measured.measures[name], ratio=yardstick.unit == "ratio")
         for name, yardstick in zip(names, yardsticks, strict=True)
     ]
     runs, gaps = _complete(measured.runs, measures)
@@ -107,7 +107,7 @@ def compare_new_runs(
 
 def _usable(measure: Measure) -> pl.Expr:
     value = col(measure.name)
-    return (value.is_finite() & ((value > 0) | (measure.unit != "ratio"))).fill_null(False)
+    return (value.is_finite() & ((value > 0) | (not measure.ratio))).fill_null(False)
 
 
 def _varies(runs: pl.DataFrame, measure: Measure) -> bool:
@@ -164,4 +164,9 @@ def _relative(
             )
             kept &= ~lost
     values = np.column_stack([column.filter(kept).to_numpy() for column in columns])
-    return Features(runs.filter(kept), tuple(measures), values, tuple(omissions))
+    return Features(
+        runs.filter(kept),
+        tuple(replace(m, relative=True) for m in measures),
+        values,
+        tuple(omissions),
+    )

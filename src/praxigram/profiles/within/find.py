@@ -16,7 +16,7 @@ from praxigram.profiles.settings import USUAL_K, ProfileOptions, ProfileSettings
 from praxigram.profiles.shortlist import Shortlist, draw_shortlist
 from praxigram.profiles.within.compare import compare_runs
 from praxigram.profiles.within.measures import TASK, MeasuredRuns, as_shown, is_ratio
-from praxigram.study import RUN_KEYS, Study
+from praxigram.study import RUN_KEYS, Measures, Study
 from praxigram.study.options import checked
 from praxigram.wording import listed, named
 
@@ -80,11 +80,11 @@ def _shortlist(features: Features, settings: ProfileSettings) -> Shortlist | Non
         return None
     names = [trait.name for trait in features.traits]
     values = pl.DataFrame(as_shown(features.values, features.traits), names, orient="row")
+    study = Study(runs=features.runs.select(RUN_KEYS).hstack(values))
     return draw_shortlist(
-        Study(runs=features.runs.select(RUN_KEYS).hstack(values)),
+        Measures.of(study, study.runs, features.traits),
         criteria=settings.criteria,
         places=settings.shortlist,
-        described=features.traits,
         seed=settings.seed,
     )
 

@@ -9,36 +9,13 @@ import polars as pl
 
 from praxigram.numerics.arrays import Floats
 from praxigram.study import Omission
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
 
 Basis = Literal["scores", "skill features", "recordings"]
 Unit = Literal["ratio", "deviation"]
 
 TASK = "__task__"
 """The column that says which runs share a task, however its name was spelt."""
-
-
-@dataclass(frozen=True)
-class Measure(Trait):
-    """A trait, and how a run is compared with its task on it.
-
-    Attributes
-    ----------
-    unit
-        "ratio": as a multiple of the task's typical value, which needs values above 0.
-        "deviation": in standard deviations from the task's mean.
-    by_tracker
-        Whether it depends on the eye tracker, so that only runs with the same one are compared.
-    """
-
-    heading: str = ""
-    unit: Unit = "deviation"
-    by_tracker: bool = False
-
-    @property
-    def title(self) -> str:
-        """The name as a heading."""
-        return self.heading or self.name
 
 
 @dataclass(frozen=True)
@@ -67,21 +44,21 @@ class MeasuredRuns:
     omissions: tuple[Omission, ...] = ()
 
 
-def is_relative(trait: Trait) -> bool:
+def is_relative(trait: Measure) -> bool:
     """Whether it is measured against the run's task."""
-    return isinstance(trait, Measure)
+    return trait.relative
 
 
-def is_ratio(trait: Trait) -> bool:
+def is_ratio(trait: Measure) -> bool:
     """Whether it is clustered as the logarithm of a ratio."""
-    return isinstance(trait, Measure) and trait.unit == "ratio"
+    return trait.relative and trait.ratio
 
 
-def as_clustered(values: Floats, traits: Sequence[Trait]) -> Floats:
+def as_clustered(values: Floats, traits: Sequence[Measure]) -> Floats:
     """The inverse of `as_shown`."""
     return np.log2(values, out=values.copy(), where=np.array([is_ratio(t) for t in traits]))
 
 
-def as_shown(values: Floats, traits: Sequence[Trait]) -> Floats:
+def as_shown(values: Floats, traits: Sequence[Measure]) -> Floats:
     """Values (n, traits) as the user sees them: ratios in place of their logarithms."""
     return np.exp2(values, out=values.copy(), where=np.array([is_ratio(t) for t in traits]))

@@ -8,7 +8,8 @@ from polars import col
 from pydantic import Field
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.profiles.within.measures import TASK, Measure, Unit
+from praxigram.profiles.within.measures import TASK, Unit
+from praxigram.study import Measure
 from praxigram.study.options import Checked
 
 FEWEST_IN_A_TASK = 4
@@ -63,16 +64,17 @@ def fit_yardstick(runs: pl.DataFrame, measure: Measure, owners: Ints) -> Yardsti
     A deviation also needs the task's runs to differ. `owners` numbers the operators.
     """
     by_tracker = measure.by_tracker and "tracker" in runs.columns and runs["tracker"].count() > 0
+    unit: Unit = "ratio" if measure.ratio else "deviation"
     value = col("value")
     reach = (value.max() - value.min()).over("key")
     differs = reach > _ROUNDING * value.abs().max().over("key")
     table = runs.select(
         key=task_key(runs, by_tracker=by_tracker),
-        value=_value(measure.name, measure.unit),
+        value=_value(measure.name, unit),
         owner=pl.Series(owners),
     ).with_columns(differs=differs, two=value.n_unique().over("key") == 2)
     table = table.filter(
-        pl.len().over("key") >= FEWEST_IN_A_TASK, col("differs") | (measure.unit == "ratio")
+        pl.len().over("key") >= FEWEST_IN_A_TASK, col("differs") | (unit == "ratio")
     )
     if table.is_empty():
         return None
@@ -81,14 +83,14 @@ def fit_yardstick(runs: pl.DataFrame, measure: Measure, owners: Ints) -> Yardsti
         table["value"].to_numpy(),
         table["key_number"].to_numpy(),
         table["owner_number"].to_numpy(),
-        spread=measure.unit == "deviation",
+        spread=unit == "deviation",
     )
     tasks = table.group_by("key").agg(
         col("differs", "two").first(), low=value.min(), high=value.max()
     )
     tasks = tasks.sort("key")
     low, high = tasks["low"].to_numpy(), tasks["high"].to_numpy()
-    if measure.unit == "deviation":
+    if unit == "deviation":
         # Standard scores of a pass and a failure would reveal the task by its pass rate.
         two = tasks["two"].to_numpy()
         offsets = np.where(two, (low + high) / 2, offsets)
@@ -96,7 +98,7 @@ def fit_yardstick(runs: pl.DataFrame, measure: Measure, owners: Ints) -> Yardsti
     offsets = np.where(tasks["differs"].to_numpy(), offsets, low)
     usual = zip(offsets.tolist(), spans.tolist(), strict=True)
     return Yardstick(
-        unit=measure.unit, by_tracker=by_tracker, tasks=dict(zip(tasks["key"], usual, strict=True))
+        unit=unit, by_tracker=by_tracker, tasks=dict(zip(tasks["key"], usual, strict=True))
     )
 
 

@@ -7,8 +7,8 @@ from praxigram.errors import InputError
 from praxigram.readers.tabular import Table
 from praxigram.readers.walk import Source
 from praxigram.study.columns import ColumnMatch, match_columns, plain_name
+from praxigram.study.measure import is_metrics_table
 from praxigram.study.schema import RUN_KEYS, SCHEMAS, Column, Schema
-from praxigram.study.traits import is_metrics_table
 
 # The most particular first: a table of tracks has all that one of steps or signals needs.
 _BY_COLUMNS = ("events", "tracks", "landmarks", "references", "signals", "steps", "scores")

@@ -7,8 +7,7 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze import Analysis
-from praxigram.learning import LearningResult, verdicts
-from praxigram.numerics.learning_curve import FEWEST_TRIALS
+from praxigram.learning import LearningResult
 from praxigram.report.blocks import (
     Block,
     Card,
@@ -35,22 +34,24 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
-from praxigram.study.traits import Trait
+from praxigram.stats import trends
+from praxigram.stats.design import FEWEST_TRIALS
+from praxigram.study.measure import Measure
 from praxigram.wording import counted
 
 _MOST_CHARTS = 12
 _MOST_COLUMNS = 8
 _MOST_ROWS = 300
-_WORDS = dict.fromkeys(verdicts.IMPROVED, "better") | {verdicts.DECLINING: "worse"}
-_WORDS |= dict(zip(verdicts.MOVED, ("up", "down"), strict=True))
+_WORDS = dict.fromkeys(trends.IMPROVED, "better") | {trends.DECLINING: "worse"}
+_WORDS |= dict(zip(trends.MOVED, ("up", "down"), strict=True))
 _LEVELLED = {"yes": ", then levels off", "no": ", and has not levelled off"}
 
 
 def sections(result: LearningResult, analysis: Analysis) -> Iterator[Section]:
     """The section on learning, unless the findings have already said all that there is."""
     if result.curves.height or result.operators["change"].count():
-        traits = {trait.name: trait for trait in result.traits}
-        blocks = [*_class(result, traits), *_operators(result, traits)]
+        described = {measure.name: measure for measure in result.followed}
+        blocks = [*_class(result, described), *_operators(result, described)]
         yield Section("learning", "Do they improve?", Place.RESULTS, blocks)
 
 
@@ -58,7 +59,7 @@ def _clearest(measures: pl.DataFrame, most: int) -> pl.DataFrame:
     return measures.filter(col("p").fill_null(1).rank("ordinal") <= most)
 
 
-def _class(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[Block]:
+def _class(result: LearningResult, described: Mapping[str, Measure]) -> Iterator[Block]:
     drawable = result.measures.drop_nulls("change")
     if drawable.is_empty():
         return
@@ -87,7 +88,9 @@ def _class(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[Bloc
     if result.operators["operator"].n_unique() == 1:
         shown = shown.update(result.operators.select("measure", "status", "levelled"), on="measure")
     rows = shown.rows(named=True)
-    yield Cards([_card(r, curves.filter(measure=r["measure"]), traits[r["measure"]]) for r in rows])
+    yield Cards(
+        [_card(r, curves.filter(measure=r["measure"]), described[r["measure"]]) for r in rows]
+    )
     if note := sentences(
         "A trial without a dot had a task almost to itself, so it says little about practice."
         if curves["adjusted"].has_nulls()
@@ -100,20 +103,20 @@ def _class(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[Bloc
     ):
         yield Note(note)
     if banded:
-        yield Details("The figures behind the curves", [_figures(result.measures, traits)])
+        yield Details("The figures behind the curves", [_figures(result.measures, described)])
 
 
 def _verdict(row: Mapping[str, Any]) -> str:
     status = str(row["status"])
-    if status == verdicts.FEW_OPERATORS:
+    if status == trends.FEW_OPERATORS:
         return "Too few operators to judge a class"
-    if status not in verdicts.CHANGED:
+    if status not in trends.CHANGED:
         return status.capitalize()
-    verbs = {verdicts.DECLINING: "Gets worse", "rising": "Rises", "falling": "Falls"}
+    verbs = {trends.DECLINING: "Gets worse", "rising": "Rises", "falling": "Falls"}
     return verbs.get(status, "Improves") + _LEVELLED.get(row["levelled"], "")
 
 
-def _card(row: Mapping[str, Any], curve: pl.DataFrame, trait: Trait) -> Card:
+def _card(row: Mapping[str, Any], curve: pl.DataFrame, measure: Measure) -> Card:
     values = pl.concat([curve[name] for name in ("adjusted", "fitted", "low", "high")])
     spec = learning_plot(
         curve.select("trial", "adjusted", "fitted").rows(),
@@ -123,19 +126,19 @@ def _card(row: Mapping[str, Any], curve: pl.DataFrame, trait: Trait) -> Card:
         band=curve.select("trial", "low", "high").drop_nulls().rows(),
         title="",
     )
-    decimals = decimals_for([row["first"], row["last"]][: 1 + (row["status"] in verdicts.CHANGED)])
+    decimals = decimals_for([row["first"], row["last"]][: 1 + (row["status"] in trends.CHANGED)])
     ends = f"From {number(row['first'], decimals)} to {number(row['last'], decimals)}"
-    better = "" if trait.better == "neither" else f"{trait.better.capitalize()} is better."
+    better = "" if measure.better == "neither" else f"{measure.better.capitalize()} is better."
     caption = sentences(f"{ends}.", better)
-    chart = Chart(spec, sentences(f"{trait.title} by trial.", f"{ends}."), caption)
-    return Card(shortened(trait.title, 60), _verdict(row), [chart])
+    chart = Chart(spec, sentences(f"{measure.title} by trial.", f"{ends}."), caption)
+    return Card(shortened(measure.title, 60), _verdict(row), [chart])
 
 
 def _signed(value: float | None, decimals: int) -> str:
     return ("+" if value and round(value, decimals) > 0 else "") + number(value, decimals)
 
 
-def _figures(measures: pl.DataFrame, traits: Mapping[str, Trait]) -> Table:
+def _figures(measures: pl.DataFrame, described: Mapping[str, Measure]) -> Table:
     changes, intervals = [], []
     for change, low, high in measures.select("change", "low", "high").iter_rows():
         decimals = decimals_for([change, low, high])
@@ -143,7 +146,7 @@ def _figures(measures: pl.DataFrame, traits: Mapping[str, Trait]) -> Table:
         ends = (_signed(end, decimals) for end in (low, high))
         intervals.append(MISSING if low is None else " to ".join(ends))
     columns = [
-        Column("Measure", [shortened(traits[name].title) for name in measures["measure"]]),
+        Column("Measure", [shortened(described[name].title) for name in measures["measure"]]),
         Column("Verdict", [_verdict(row) for row in measures.rows(named=True)]),
         Column("Change", changes, numeric=True),
         Column("Plausible changes", intervals, numeric=True),
@@ -154,11 +157,11 @@ def _figures(measures: pl.DataFrame, traits: Mapping[str, Trait]) -> Table:
     return Table("The class’s change", columns, note, sortable=measures.height > _MOST_CHARTS)
 
 
-def _operators(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[Block]:
+def _operators(result: LearningResult, described: Mapping[str, Measure]) -> Iterator[Block]:
     tested = result.operators.drop_nulls("p")
     if tested.is_empty():
         return
-    clear = col("status").is_in(verdicts.CHANGED)
+    clear = col("status").is_in(trends.CHANGED)
     people = tested.group_by("operator", maintain_order=True).agg(
         col("trials").max(), clear=clear.sum()
     )
@@ -166,13 +169,13 @@ def _operators(result: LearningResult, traits: Mapping[str, Trait]) -> Iterator[
     measures = tested.group_by("measure", maintain_order=True).agg(col("p").min())
     names = set(_clearest(measures, _MOST_COLUMNS)["measure"])
     columns = [text_column("Operator", shown["operator"]), number_column("Trials", shown["trials"])]
-    for trait in (trait for trait in traits.values() if trait.name in names):
+    for measure in (measure for measure in described.values() if measure.name in names):
         rows = shown.join(
-            tested.filter(measure=trait.name), on="operator", how="left", maintain_order="left"
+            tested.filter(measure=measure.name), on="operator", how="left", maintain_order="left"
         )
         decimals = decimals_for(rows.select(col("change").abs().mean()).to_series())
         cells = [_cell(row["change"], row["status"], decimals) for row in rows.rows(named=True)]
-        columns.append(Column(shortened(trait.title, 30), cells, numeric=True))
+        columns.append(Column(shortened(measure.title, 30), cells, numeric=True))
     untested = result.operators["operator"].n_unique() - people.height
     note = sentences(
         f"Not shown: {counted(untested, 'operator')} with fewer than {FEWEST_TRIALS} trials."

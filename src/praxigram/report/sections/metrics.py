@@ -24,7 +24,7 @@ from praxigram.report.blocks import (
 from praxigram.report.charts.matrix import Pair, correlation_matrix
 from praxigram.report.charts.spread import box_plot
 from praxigram.report.formatting import number, number_column, sentences
-from praxigram.report.roster import Measure, measures_of
+from praxigram.report.roster import Spread, measures_of
 from praxigram.study.overview import REDUNDANT_ABOVE
 from praxigram.wording import counted
 
@@ -42,7 +42,7 @@ def sections(result: MetricsResult | ProfilesResult, analysis: Analysis) -> Iter
         yield Section("measures", "The measures", Place.MEASURES, blocks)
 
 
-def _spreads(measures: list[Measure]) -> Iterator[Block]:
+def _spreads(measures: list[Spread]) -> Iterator[Block]:
     yield Paragraph(
         "Each line reaches from the lowest run to the highest. The box holds the middle half of "
         "the runs, and the bar in it is the median: half of the runs lie on either side."
@@ -53,7 +53,7 @@ def _spreads(measures: list[Measure]) -> Iterator[Block]:
     yield Details("The figures behind the boxes", [_figures(measures)])
 
 
-def _card(measure: Measure) -> Card:
+def _card(measure: Spread) -> Card:
     box, trait = measure.box, measure.trait
     low, median, high = (number(value, box.decimals) for value in (box.low, box.median, box.high))
     chart = Chart(box_plot(box), f"{box.title}: from {low} to {high}, with a median of {median}.")
@@ -62,7 +62,7 @@ def _card(measure: Measure) -> Card:
     return Card(box.title, subtitle, [chart, *meaning])
 
 
-def _figures(measures: list[Measure]) -> Table:
+def _figures(measures: list[Spread]) -> Table:
     shown = measures[:_MOST_ROWS]
     titles = ("Lowest", "Lower quarter", "Median", "Upper quarter", "Highest", "Mean")
     rows = [
@@ -81,7 +81,7 @@ def _figures(measures: list[Measure]) -> Table:
     return Table("The spread of each measure", columns, note, sortable=len(shown) > _MOST_BOXES)
 
 
-def _correlations(pairs: pl.DataFrame, measures: list[Measure], limit: float) -> Iterator[Block]:
+def _correlations(pairs: pl.DataFrame, measures: list[Spread], limit: float) -> Iterator[Block]:
     strongest = pairs.drop_nulls("correlation").sort(
         pl.col("correlation").abs(), descending=True, maintain_order=True
     )

@@ -30,9 +30,9 @@ from praxigram.report.blocks import (
 from praxigram.report.charts.radar import FEWEST_AXES, radar
 from praxigram.report.charts.theme import MUTED, profile_badge
 from praxigram.report.formatting import cap_note, number, sentences, shortened
-from praxigram.report.roster import Measure, measures_of
+from praxigram.report.roster import Spread, measures_of
 from praxigram.report.sections import evidence, metrics, selection
-from praxigram.study.traits import Trait
+from praxigram.study.measure import Measure
 from praxigram.wording import counted, percent
 
 NOT_KINDS = (
@@ -94,18 +94,18 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     )
 
 
-def _meanings(measures: list[Measure]) -> list[tuple[str, str]]:
+def _meanings(measures: list[Spread]) -> list[tuple[str, str]]:
     traits = [measure.trait for measure in measures if measure.trait.meaning][:_MOST_DEFINED]
     return [(shortened(trait.title, 40), trait.meaning + _unit(trait)) for trait in traits]
 
 
-def _unit(trait: Trait) -> str:
+def _unit(trait: Measure) -> str:
     if is_ratio(trait):
         return " Given as a multiple of what is typical of the task."
     return " Given in SD from the task’s mean." if is_relative(trait) else ""
 
 
-def _axes(name: str, measures: list[Measure], order: list[int]) -> list[int]:
+def _axes(name: str, measures: list[Spread], order: list[int]) -> list[int]:
     """The measures in a profile's name, then those that come first in `order`."""
     phrases = set(name.lower().rsplit(" (", 1)[0].split(", ")) | set(name.lower().split(", "))
     traits = [measure.trait for measure in measures]
@@ -139,7 +139,7 @@ def _introduction(result: ProfilesResult, gaps: Floats) -> str:
 
 
 def _card(
-    profile: dict[str, Any], measures: list[Measure], centre: Floats, gaps: Floats, noun: str
+    profile: dict[str, Any], measures: list[Spread], centre: Floats, gaps: Floats, noun: str
 ) -> Card:
     badge = profile_badge(profile["profile"], shortened(profile["name"]))
     size = f"{counted(profile['size'], 'run')} ({percent(profile['share'])})"
@@ -176,7 +176,7 @@ def _trust(profile: dict[str, Any], noun: str) -> Terms:
 
 
 def _side_by_side(
-    result: ProfilesResult, measures: list[Measure], centres: Floats, average: Floats
+    result: ProfilesResult, measures: list[Spread], centres: Floats, average: Floats
 ) -> Table:
     shown = measures[:_MOST_ROWS]
 

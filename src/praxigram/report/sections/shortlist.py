@@ -33,7 +33,7 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.study.columns import plain_name
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.measure import SEVEN_METRICS
 from praxigram.wording import counted, listed, percent
 
 _MOST_DRAWN = 25
@@ -68,12 +68,12 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
 
 
 def _blocks(shortlist: Shortlist) -> Iterator[Block]:
-    yield from (Paragraph(shortened(finding, 1500)) for finding in shortlist.findings)
+    yield from (Paragraph(shortened(str(fact), 1500)) for fact in shortlist.facts)
     cards = [_ranking(shortlist)] if shortlist.places else []
     yield Cards([*cards, _criteria(shortlist)])
     yield Note(
         sentences(
-            *shortlist.method,
+            *map(str, shortlist.method),
             "The ranking does not rest on the grouping of the runs, and stray runs count.",
         )
     )
@@ -126,7 +126,7 @@ def _chance(chance: float | None) -> str:
 
 def _criteria(shortlist: Shortlist) -> Card:
     criteria = shortlist.criteria[:_MOST_CRITERIA]
-    columns = [Column("Measure", [shortened(one.trait.title, 40) for one in criteria])]
+    columns = [Column("Measure", [shortened(one.measure.title, 40) for one in criteria])]
     if shortlist.measure == "distance":
         columns.append(Column("Ideal", [f"{one.value:g}" for one in criteria], numeric=True))
         how = (
@@ -136,22 +136,30 @@ def _criteria(shortlist: Shortlist) -> Card:
     else:
         columns += [
             Column("Better", ["higher" if one.value > 0 else "lower" for one in criteria]),
-            Column("Weight", [f"{abs(one.value):g}" for one in criteria], numeric=True),
+            Column("Weight", [f"{abs(one.value):.3g}" for one in criteria], numeric=True),
         ]
-        how = "Merit is the weighted mean of these, each in standard deviations from the average."
+        how = (
+            "Merit is the overall competency score, in standard deviations from the average run."
+            if shortlist.by == "overall"
+            else "Merit is the weighted mean of these, in standard deviations from the average."
+        )
     note = cap_note(len(criteria), len(shortlist.criteria), "measure", "shortlist.csv")
     blocks: list[Block] = [Table("", columns, note)]
     if shortlist.requirements:
         needs = listed(shortened(str(need), 60) for need in shortlist.requirements)
         blocks.append(Paragraph(f"Required of the plain mean: {needs}."))
     blocks.append(Note(sentences(how, _why_these(shortlist))))
-    whose = "The defaults: change them to suit the job" if shortlist.by_default else "As given"
+    whose = (
+        "The defaults: change them to suit the job"
+        if shortlist.by in ("overall", "default")
+        else "As given"
+    )
     return Card("Criteria", whose, blocks)
 
 
 def _why_these(shortlist: Shortlist) -> str:
-    names = {plain_name(one.trait.name) for one in shortlist.criteria}
-    if not shortlist.by_default or not names & {trait.name for trait in SEVEN_METRICS}:
+    names = {plain_name(one.measure.name) for one in shortlist.criteria}
+    if shortlist.by != "overall" or not names & {measure.name for measure in SEVEN_METRICS}:
         return ""
     return sentences(
         "Score weighs most, as the outcome of the mission." if "score" in names else "",
@@ -178,8 +186,10 @@ def _table(shortlist: Shortlist) -> Table:
     if shown["verdict"].count():
         verdicts = shown.select(pl.coalesce("fails " + pl.col("unmet"), "verdict"))
         columns.append(text_column("Verdict", verdicts.to_series()))
-    traits = [need.trait for need in shortlist.requirements] + [c.trait for c in shortlist.criteria]
-    for trait in list(dict.fromkeys(traits))[:_MOST_MEASURES]:
-        columns.append(number_column(shortened(trait.title, 30), shown[f"mean_{trait.name}"]))
+    described = [need.measure for need in shortlist.requirements] + [
+        c.measure for c in shortlist.criteria
+    ]
+    for measure in list(dict.fromkeys(described))[:_MOST_MEASURES]:
+        columns.append(number_column(shortened(measure.title, 30), shown[f"mean_{measure.name}"]))
     note = cap_note(shown.height, shortlist.table.height, shortlist.unit, "shortlist.csv")
     return Table("Best first", columns, note, sortable=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from praxigram.errors import InputError
 from praxigram.live.trainer.logbook import Entry, Logbook
 from praxigram.metrics import compute_metrics
-from praxigram.study.traits import SEVEN_METRICS
+from praxigram.study.measure import SEVEN_METRICS
 from praxigram.wording import counted
 
 _RUNS_AT_ONCE = 100

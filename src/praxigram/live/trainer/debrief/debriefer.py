@@ -18,8 +18,8 @@ from praxigram.profiles import ProfileModel
 from praxigram.simulation.uav.engine import TOP_SPEED
 from praxigram.study import Study
 from praxigram.study.columns import plain_name
+from praxigram.study.measure import COUNTS, SEVEN_METRICS
 from praxigram.study.options import checked
-from praxigram.study.traits import COUNTS, SEVEN_METRICS
 from praxigram.wording import counted, listed, quoted, uncapitalised
 
 _ENDINGS = {

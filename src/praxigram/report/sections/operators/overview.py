@@ -7,7 +7,6 @@ import polars as pl
 
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.analyze.operators.overview import profile_column
-from praxigram.learning.verdicts import NO_CHANGE
 from praxigram.report.blocks import Block, Cell, Choice, Column, Details, Paragraph, Table
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import (
@@ -20,6 +19,7 @@ from praxigram.report.formatting import (
 )
 from praxigram.report.roster import MOST_COLUMNS, Roster
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
+from praxigram.stats.trends import NO_CHANGE
 from praxigram.wording import counted, listed
 
 PICKER = "operator"

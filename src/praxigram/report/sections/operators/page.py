@@ -11,7 +11,7 @@ from praxigram.report.formatting import sentences
 from praxigram.report.sections.operators import parts
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 from praxigram.report.sections.operators.runs import measured_runs, run_cards
-from praxigram.study.traits import KNOWN
+from praxigram.study.measure import KNOWN
 from praxigram.wording import counted, listed
 
 _MEANINGS = {trait.title: trait.meaning for trait in KNOWN.values()}

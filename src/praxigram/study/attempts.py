@@ -1,4 +1,4 @@
-"""Run analyses so that one that fails does not cost the others."""
+"""Run parts of the work so that one that fails does not cost the others."""
 
 import warnings
 from collections.abc import Callable
@@ -8,9 +8,12 @@ from typing import TypeVar
 from polars.exceptions import PanicException
 
 from praxigram.errors import ClusterError, InputError
-from praxigram.study import Omission
+from praxigram.study.omission import Omission
 
 Value = TypeVar("Value")
+
+FAILED = "failed"
+"""The code of an omission that is a fault of the program, and none of the data."""
 
 
 @dataclass
@@ -19,19 +22,22 @@ class Attempts:
 
     skipped: list[Omission] = field(default_factory=list)
 
-    def __call__(self, name: str, work: Callable[[], Value]) -> Value | None:
+    def __call__(self, name: str, work: Callable[[], Value], *, by: str = "") -> Value | None:
+        """`by` is the module that the work comes from, if that may be a plug-in's."""
         try:
             return work()
         except ClusterError:
             raise
         except InputError as error:
-            reason = str(error)
+            reason, code = str(error), "unsuitable_input"
         except MemoryError:
-            reason = "There was not enough memory. Try part of the data."
+            reason, code = "There was not enough memory. Try part of the data.", "out_of_memory"
         except (Exception, PanicException) as error:
+            package = by.partition(".")[0]
+            who = "Praxigram" if package in ("", "praxigram") else f"The plug-in {package}"
             cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
-            reason = f"Praxigram failed, which is no fault of the data ({cause})."
+            reason, code = f"{who} failed, which is no fault of the data ({cause}).", FAILED
             # Python's -W error turns this into the whole traceback.
             warnings.warn(f"No {name}. {reason}", RuntimeWarning, stacklevel=2)
-        self.skipped.append(Omission("analysis", reason, (name,)))
+        self.skipped.append(Omission("analysis", reason, (name,), code))
         return None

@@ -3,8 +3,8 @@
 import polars as pl
 from polars import col
 
-from praxigram.study import Study
 from praxigram.study.columns import plain_name
+from praxigram.study.study import Study
 
 PERSON, AGENT = "person", "agent"
 

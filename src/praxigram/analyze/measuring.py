@@ -1,0 +1,91 @@
+"""All the measures of a study's runs, from whichever results supply them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from praxigram.competency import PerformanceResult, summarize_performance
+from praxigram.metrics import MetricsResult, compute_metrics
+from praxigram.skill import SkillResult
+from praxigram.study import RUN_KEYS, Measure, Measures, Study
+from praxigram.study.bookkeeping import measure_columns
+from praxigram.study.columns import plain_name
+from praxigram.study.measure import SKILL, Direction, measure_of
+from praxigram.study.measures import beside
+from praxigram.suites import Suite, suite_of
+
+
+def measure_runs(
+    study: Study,
+    *,
+    metrics: MetricsResult | None = None,
+    performance: PerformanceResult | None = None,
+    skill: SkillResult | None = None,
+    suite: Suite | str | Path | None = None,
+    columns: Sequence[str] | None = None,
+    also: Sequence[str] = (),
+) -> Measures:
+    """Gather the measures of each run, with what they mean.
+
+    Logs give their metrics. Any other study gives its scores, the time that its steps took, and the
+    columns of numbers in its runs table that are no ids, counters or clocks. Registered measures
+    are added to either.
+
+    Parameters
+    ----------
+    metrics, performance
+        Results already drawn from this study, which are then not computed again.
+    skill
+        The study's skill, to add its score.
+    suite
+        Says which end of the score, or of its measures, is better. By default the study's own.
+    columns
+        The measures to take, in place of those. Any column of numbers will do.
+    also
+        Columns to take as well.
+    """
+    suite = suite_of(study, suite)
+    if metrics is None and study.has("events"):
+        metrics = compute_metrics(study)
+    if metrics is not None and metrics.table.height:
+        measures = metrics.measures
+    else:
+        measures = _of_outcomes(study, performance, suite, default=columns is None)
+    if skill is not None:
+        measures = measures.adding(skill.scores.runs, SKILL)
+    if columns is not None or also:
+        measures = replace(
+            measures.choose([*(measures.names if columns is None else columns), *also]),
+            omissions=measures.omissions if columns is None else (),
+        )
+    ends = {plain_name(name): one.better for name, one in (suite.measures if suite else {}).items()}
+    return measures.describing(
+        *(replace(m, better=ends[key]) for m in measures if (key := plain_name(m.name)) in ends)
+    )
+
+
+def _of_outcomes(
+    study: Study, performance: PerformanceResult | None, suite: Suite | None, *, default: bool
+) -> Measures:
+    """The runs with their scores. Without `default`, a typo in a column not named is no error."""
+    table = study.runs
+    if study.has("scores"):
+        scores = study.table("scores").drop("trial", strict=False)
+        if "timestep" in scores.columns or scores.select(RUN_KEYS).is_duplicated().any():
+            summary = performance or summarize_performance(study, suite=suite)
+            scores = summary.runs.select(*RUN_KEYS, "score")
+        table = beside(table.drop(set(scores.columns) - set(RUN_KEYS), strict=False), scores)
+    better = performance.settings["better"] if performance else suite.better if suite else "higher"
+    ends: dict[str, Direction] = {"grade": "higher", "score": better}
+    if study.meets(["steps.start", "steps.end"]):
+        ends["duration"] = "lower"
+    names, omissions = measure_columns(table)
+    described: list[Measure] = [
+        replace(one, better=ends.get(name, one.better))
+        for name in names
+        for one in [measure_of(name, table.columns)]
+        if default or (name in ends and table[name].dtype != pl.String)
+    ]
+    return Measures.of(study, table, described, omissions=omissions)

@@ -1,0 +1,220 @@
+"""The one model of operators and tasks.
+
+A run's value is its operator's level, plus its task's effect, plus a trend over the trials, plus
+noise. Operators differ at random in their trends and in which tasks suit them. Tasks and trends
+are estimated within operators, so a task does not look hard because the weak chose it, and their
+leaving is no learning. docs/methods/model.md has the formulas.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
+from praxigram.stats.design import LOGARITHM, Design
+from praxigram.stats.inference import LEVEL, Estimate
+from praxigram.stats.mixed import MixedFit, fit_mixed
+from praxigram.stats.noise import NoiseModel, rounding_variance
+
+FEWEST_OPERATORS = 3
+"""With fewer, nothing is claimed of the class's trend."""
+
+# For fewer, the curve is chosen after a test that takes trials as independent, and so is strict.
+_LEVEL_FOR_ONE = 0.001
+
+
+class OperatorModel:
+    """The model, fitted to one measure. Arrays by operator follow `design.operators`.
+
+    Parameters
+    ----------
+    values
+        Finite numbers, in the order in which the design was given its runs.
+    pool
+        By operator: those who borrow their variance from each other. By default, all.
+
+    Examples
+    --------
+    The second operator did only the easier task, and is no better for it.
+
+    >>> design = Design(np.array([0, 0, 1]), np.array([0, 1, 1]))
+    >>> OperatorModel(np.array([0.4, 0.8, 0.8]), design).levels().value.round(2).tolist()
+    [0.6, 0.6]
+    """
+
+    def __init__(self, values: Floats, design: Design, *, pool: Ints | None = None) -> None:
+        self.design = design
+        self.values = without_rounding_error(values[design.order])
+        # All that follows is in standard units, so that one tolerance suits every measure.
+        self.centre, self.unit = float(self.values.mean()), float(self.values.std()) or 1.0
+        self.y = (self.values - self.centre) / self.unit
+        self.least_variance = rounding_variance(self.y)
+        self._pool = np.zeros(len(design.runs), np.int64) if pool is None else pool
+        self.curve, self.fit = LOGARITHM, self.fit_with(LOGARITHM)
+        self.change = Estimate.of(np.nan, np.nan, np.nan)
+        if design.shows_trend:
+            self.change = self._tested = self.trend_of(self.fit, 1)
+            self._refine_curve()
+
+    @property
+    def shape(self) -> Floats:
+        """The class's curve at each run, from 0 at the first trial to 1 at the last."""
+        return np.asarray(self.design.curves[self.curve][self.design.occasion])
+
+    def fit_with(self, curve: int) -> MixedFit:
+        """The mixed model, with one of the design's `curves`."""
+        design = self.design
+        if not design.shows_trend:
+            return fit_mixed(self.y, design.terms())
+        shape = design.centred(design.curves[curve][design.occasion])
+        return fit_mixed(self.y, design.terms(shape, slope=shape))
+
+    def trend_of(self, fit: MixedFit, *weights: float) -> Estimate:
+        """A sum of a fit's trends for the class, in which each operator is one observation."""
+        found = fit.robust_estimate(*weights, least_variance=self.least_variance)
+        few = (self.design.trials > 1).sum() < FEWEST_OPERATORS or not found.df >= 1
+        return found.scaled(self.unit).untested(few)
+
+    @property
+    def change_p(self) -> float:
+        """The p value of the class's change, by the curve that was chosen before the data."""
+        return float(self._tested.p) if self.design.shows_trend else np.nan
+
+    @cached_property
+    def task_effects(self) -> Floats:
+        """By task: how far its runs lie above those of its component's average task."""
+        return self.fit.factor_effects[self.design.factor] * self.unit
+
+    @cached_property
+    def adjusted(self) -> Floats:
+        """Each run's value without its task's effect."""
+        return self.values - self.task_effects[self.design.task]
+
+    def levels(self) -> Estimate:
+        """Each operator's mean of their tasks' means, as if all were of average difficulty."""
+        return self._estimate(self._levels, self._shares, self._own)
+
+    def differences(self, first: Ints, second: Ints) -> Estimate:
+        """The levels of `first` less those of `second`, which are in the same components."""
+        variance, df = self._own
+        return self._estimate(
+            self._levels[first] - self._levels[second],
+            self._shares[first] - self._shares[second],
+            *((variance[side], df[side]) for side in (first, second)),
+        )
+
+    def leads(self, peers: Bools | None = None) -> Estimate:
+        """Each level less the mean of the `peers` in its component. NaN without another peer."""
+        component = self.design.component
+        peers = np.ones(len(component), bool) if peers is None else peers
+        count = group_sums(peers.astype(np.float64), component)[component]
+        weight = peers / np.maximum(count, 1)
+
+        def summed(values: Floats) -> Floats:
+            return group_sums(np.where(peers, values, 0), component)[component]
+
+        variance, df = self._own
+        of_others = summed(weight**2 * variance) - weight**2 * variance
+        lead = np.where(count > peers, self._levels - summed(weight * self._levels), np.nan)
+        mean_shares = self._shares.T @ weight
+        pull = self.fit.factor_covariance @ mean_shares
+        level_component = np.zeros(len(pull), np.int64)
+        level_component[self.design.factor] = self.design.task_component
+        of_mean = group_sums(mean_shares * pull, level_component, component.max() + 1)[component]
+        of_tasks = self.fit.factor_variance(self._shares) - 2 * (self._shares @ pull) + of_mean
+        shared = np.maximum(of_tasks * self._residual_variance + of_others, 0)
+        own = ((1 - weight) ** 2 * variance, df)
+        return self._combined(lead, own, (shared, self._df)).untested(np.isnan(lead))
+
+    def typical_variances(self) -> Floats:
+        """The variance of each level, for an operator of usual steadiness."""
+        noise = self.noise.pooled_variance(self._weights) * self.unit**2
+        of_tasks = self.fit.factor_variance(self._shares).clip(0) * self._residual_variance
+        return np.asarray(noise + of_tasks)
+
+    def contrast(self, weights: Floats) -> Estimate:
+        """Each operator's weighted sum of their runs, whose weights add up to 0: a slope."""
+        return self._estimate(
+            self.design.total(weights * self.adjusted),
+            self._by_level(weights),
+            self._own_variance(weights, of_slope=True),
+        )
+
+    def past_interaction(self, values: Floats) -> Floats:
+        """Values less their operator's mean, and less the part that tasks suiting them explains."""
+        design, ratio = self.design, self.fit.ratios.cell
+        kept = 1 / (1 + ratio * design.cell_runs)[design.cell]
+        past_cells = values - ratio * kept * group_sums(values, design.cell)[design.cell]
+        return past_cells - kept * (design.total(past_cells) / design.total(kept))[design.operator]
+
+    @cached_property
+    def noise(self) -> NoiseModel:
+        """How the runs scatter about the model."""
+        return NoiseModel(
+            self.design,
+            self.fit.residuals,
+            shape=self.shape if self.design.shows_trend else None,
+            interaction=self.fit.ratios.cell,
+            pool=self._pool,
+            least_variance=self.least_variance,
+        )
+
+    def _refine_curve(self) -> None:
+        """Take the curve that fits best, if a change is clear. Otherwise it would fit the noise."""
+        of_a_class = np.isfinite(self.change.error)
+        if not self.design.shows_bend or (of_a_class and not self.change.p < LEVEL):
+            return
+        best = self.design.best_curve(self.y)
+        fit = self.fit if best == self.curve else self.fit_with(best)
+        change = self.trend_of(fit, 1)
+        error = np.sqrt(np.maximum(fit.variance, self.least_variance) * fit.covariance[0, 0])
+        alone = Estimate.of(fit.coefficients[0], error, fit.df)
+        clear = change.p < LEVEL if of_a_class else alone.p < _LEVEL_FOR_ONE
+        if clear and change.value * self.change.value > 0:
+            self.curve, self.fit, self.change = best, fit, change
+
+    @cached_property
+    def _weights(self) -> Floats:
+        design = self.design
+        tasks_run = np.bincount(design.cell_operator)
+        return np.asarray(1 / (tasks_run[design.operator] * design.cell_runs[design.cell]))
+
+    @cached_property
+    def _levels(self) -> Floats:
+        deviations = self.design.total(self._weights * (self.adjusted - self.centre))
+        return self.centre + (deviations / self.unit).round(12) * self.unit
+
+    @cached_property
+    def _shares(self) -> sparse.csr_array:
+        return self._by_level(self._weights)
+
+    @cached_property
+    def _own(self) -> tuple[Floats, Floats]:
+        return self._own_variance(self._weights)
+
+    @property
+    def _df(self) -> int:
+        return max(self.fit.df, 1)
+
+    @property
+    def _residual_variance(self) -> float:
+        return float(np.maximum(self.fit.variance, self.least_variance) * self.unit**2)
+
+    def _by_level(self, weights: Floats) -> sparse.csr_array:
+        return sparse.csr_array((weights, (self.design.operator, self.fit.terms.factor)))
+
+    def _own_variance(self, weights: Floats, *, of_slope: bool = False) -> tuple[Floats, Floats]:
+        variance, df = self.noise.variance(weights, of_slope=of_slope)
+        return np.where(variance > 0, variance * self.unit**2, np.nan), df
+
+    def _estimate(
+        self, value: Floats, shares: sparse.csr_array, *own: tuple[Floats, Floats]
+    ) -> Estimate:
+        of_tasks = self.fit.factor_variance(shares).clip(0) * self._residual_variance
+        return self._combined(value, *own, (of_tasks, self._df))
+
+    def _combined(self, value: Floats, *parts: tuple[Floats, Floats | int]) -> Estimate:
+        """The parts share their residuals, and so have no more degrees of freedom than those."""
+        found = Estimate.combined(value, *parts)
+        return Estimate.of(value, found.error, np.minimum(found.df, self._df))

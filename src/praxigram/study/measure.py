@@ -1,0 +1,219 @@
+"""What a measure of a run means, and the measures that Praxigram knows."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Literal
+
+from praxigram.study.columns import plain_name
+
+Direction = Literal["higher", "lower", "neither"]
+Role = Literal["outcome", "cost", "style"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One quantity that each run may have a value of.
+
+    Attributes
+    ----------
+    name
+        Its column.
+    meaning
+        One sentence that says what it measures.
+    high, low
+        What to say of runs that are high or low on it: "fast to react".
+    better
+        Which end is better, if that is known.
+    title
+        Its name as a heading. By default, the name as it is spelled.
+    unit
+        Such as "s" or "tokens". Empty if it has none, or none is known.
+    role
+        An "outcome" says how well a run went, a "cost" what it took, and a "style" how it was
+        done. Nobody is advised or ranked on a style. None if that is not known.
+    ratio
+        Its values are above 0, and are best compared as multiples of each other.
+    by_tracker
+        It depends on the eye tracker, so only runs with the same one can be compared.
+    overall
+        It sums up the others, and so is the one that a study is asked about first.
+    relative
+        Its values have been set against those of the run's task.
+    """
+
+    name: str
+    meaning: str = ""
+    high: str = ""
+    low: str = ""
+    better: Direction = "neither"
+    _: KW_ONLY
+    title: str = ""
+    unit: str = ""
+    role: Role | None = None
+    ratio: bool = False
+    by_tracker: bool = False
+    overall: bool = False
+    relative: bool = False
+
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower", "neither"):
+            raise ValueError(f'better is {self.better!r}. Use "higher", "lower" or "neither".')
+        for part, word in (("title", ""), ("high", "high "), ("low", "low ")):
+            object.__setattr__(self, part, getattr(self, part) or word + self.name)
+
+    @property
+    def direction(self) -> int:
+        """1 if higher is better, -1 if lower is, and otherwise 0."""
+        return {"higher": 1, "lower": -1, "neither": 0}[self.better]
+
+
+SEVEN_METRICS = (
+    Measure(
+        "agility",
+        "How fast the simulation was running when the operator acted.",
+        "works at high speed",
+        "works at low speed",
+        "higher",
+        title="Agility",
+    ),
+    Measure(
+        "consumption",
+        "The share of all fuel that was left at the end. Higher means less was used.",
+        "uses little fuel",
+        "uses much fuel",
+        "higher",
+        title="Consumption (fuel left)",
+        role="cost",
+    ),
+    Measure(
+        "score",
+        "Half for the share of targets found, half for the share of vehicles kept.",
+        "scores well",
+        "scores poorly",
+        "higher",
+        title="Score",
+        role="outcome",
+    ),
+    Measure(
+        "attention",
+        "How many inputs the operator made, approaching 1 for very many.",
+        "busy at the controls",
+        "makes few inputs",
+        "higher",
+        title="Attention",
+    ),
+    Measure(
+        "aggressiveness",
+        "How drastic the path edits were, from nudging a waypoint to replacing the path. "
+        "A style: higher is not better.",
+        "redraws whole paths",
+        "edits paths lightly",
+        title="Aggressiveness",
+        role="style",
+    ),
+    Measure(
+        "precision",
+        "Editing paths just after alerts and leaving them alone otherwise. "
+        "Doing nothing earns 0.5, so it ranks nobody by itself.",
+        "rarely replans without cause",
+        "replans without cause",
+        "higher",
+        title="Precision",
+        role="outcome",
+    ),
+    Measure(
+        "reflexes",
+        "How soon after an alert the operator's inputs came. An unanswered alert counts as 0.",
+        "fast to react",
+        "slow to react",
+        "higher",
+        title="Reflexes",
+        role="outcome",
+    ),
+)
+
+OUTCOMES = (
+    Measure(
+        "hit_rate",
+        "The share of system failures and radio calls answered rightly.",
+        "misses little",
+        "misses alerts",
+        "higher",
+        title="Hit rate",
+        role="outcome",
+    ),
+    Measure(
+        "false_alarms",
+        "Responses per minute when nothing had failed.",
+        "raises false alarms",
+        "raises few false alarms",
+        "lower",
+        title="False alarms",
+        unit="per minute",
+        role="outcome",
+    ),
+    Measure(
+        "response_time",
+        "Mean seconds taken to respond.",
+        "responds late",
+        "responds promptly",
+        "lower",
+        title="Response time",
+        unit="s",
+        role="outcome",
+    ),
+    Measure(
+        "tracking_in_target",
+        "The share of time with the cursor on target.",
+        "tracks well",
+        "tracks poorly",
+        "higher",
+        title="Tracking in target",
+        role="outcome",
+    ),
+    Measure(
+        "tanks_in_tolerance",
+        "The share of time with the tanks at their set level.",
+        "keeps the tanks level",
+        "lets the tanks drift",
+        "higher",
+        title="Tanks in tolerance",
+        role="outcome",
+    ),
+)
+"""Measures that a source scores itself, and that its reader puts in the runs table."""
+
+SKILL = Measure(
+    "skill",
+    "The skill score, in standard deviations from the average run of the task.",
+    "skilled",
+    "unskilled",
+    "higher",
+    title="Skill",
+    unit="SD",
+    role="outcome",
+    overall=True,
+)
+
+COUNTS = ("duration", "interactions", "alerts", "alerts_answered")
+"""The columns that the metrics table carries beside its measures."""
+
+KNOWN = {measure.name: measure for measure in SEVEN_METRICS + OUTCOMES}
+
+
+def is_metrics_table(columns: Iterable[str]) -> bool:
+    """Whether these are the columns of a table of the seven metrics.
+
+    One or two of the names prove nothing, since any table may have a score or a precision.
+    """
+    plain = {plain_name(name) for name in columns}
+    return sum(measure.name in plain for measure in SEVEN_METRICS) >= 4
+
+
+def measure_of(name: str, columns: Iterable[str]) -> Measure:
+    """What a column means, in a table that has these `columns`."""
+    known = KNOWN if is_metrics_table(columns) else {one.name: one for one in OUTCOMES}
+    if (measure := known.get(plain_name(name))) is None:
+        return Measure(name)
+    # The user's own spelling of a column is kept.
+    return measure if name == measure.name else replace(measure, name=name, title=name)
