@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, group_sums
-from praxigram.stats.mixed import TINY, MixedFit, Ratios, Terms, fit_mixed, linked_levels
+from praxigram.stats.mixed import TINY, Matrix, MixedFit, Ratios, Terms, fit_mixed, linked_levels
 
 MOST_TASKS = 2000
 """Of those that an operator links to another. The model inverts a matrix of tasks by tasks."""
@@ -207,9 +207,9 @@ class Design:
         """On the occasions' levels, after allowing for operators, and then for tasks too."""
         level, ones = self.factor[self.task], np.ones(len(self.task))
         attended = sparse.csr_array((ones, (self.occasion, self.operator)))
-        shares = attended * (1 / self.runs)
+        shares: Matrix = attended * (1 / self.runs)
         within = np.diag(np.bincount(self.occasion)) - (shares @ attended.T).toarray()
-        done = sparse.csr_array((ones, (self.occasion, level)))
+        done: Matrix = sparse.csr_array((ones, (self.occasion, level)))
         with_tasks = (done - shares @ sparse.csr_array((ones, (self.operator, level)))).toarray()
         return within, within - with_tasks @ self._two_way.factor_covariance @ with_tasks.T
 

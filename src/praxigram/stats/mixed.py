@@ -265,9 +265,10 @@ class _CrossProducts:
             places = rows * self.levels + self.terms.factor
             counts = np.bincount(places, weights, shape[0] * shape[1]).reshape(shape)
             return np.hstack([dense[:, :-1], counts, dense[:, -1:]])
-        parts = [dense[:, :-1], _summed(weights, rows, self.terms.factor, shape), dense[:, -1:]]
-        blocks: list[Matrix] = [sparse.csr_array(part) for part in parts]
-        return sparse.hstack(blocks).tocsr()
+        first, last = sparse.csr_array(dense[:, :-1]), sparse.csr_array(dense[:, -1:])
+        return sparse.hstack(
+            [first, _summed(weights, rows, self.terms.factor, shape), last]
+        ).tocsr()
 
     def eliminated(self, ratios: Ratios) -> tuple[Floats, Floats, float]:
         """Take out the cells, and then the groups.
@@ -373,7 +374,8 @@ def _optimum(products: _CrossProducts) -> Ratios:
     def ratios_at(point: Floats) -> Ratios:
         full = np.zeros(4)
         full[free] = point
-        return Ratios(*(np.expm1(full[:3]) / units).tolist(), float(full[3]))
+        full[:3] = np.expm1(full[:3]) / units
+        return Ratios._make(full.tolist())
 
     most = np.log(_LARGEST_RATIO)
     bounds = np.array([(0, most), (0, most), (0, most), (-1, 1)])[free]
