@@ -14,6 +14,13 @@ from praxigram.study import Finding, Measures, Priority
 from praxigram.study.ordering import natural_order
 
 OVERALL = "__overall__"
+STANDING = pl.Schema(
+    {"operator": pl.String, "rank": pl.Int64}
+    | dict.fromkeys(("level", "low", "high"), pl.Float64)
+    | {"runs": pl.Int64, "tasks_run": pl.Int64, "unadjusted": pl.Float64, "group": pl.Int64}
+    | {"lead": pl.Float64, "p_corrected": pl.Float64, "versus_class": pl.String}
+)
+"""The columns of `standing_of`, for a study in which nobody has a level."""
 
 
 @dataclass(frozen=True, eq=False)

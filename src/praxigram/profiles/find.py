@@ -173,7 +173,9 @@ def _merged(omissions: Sequence[Omission]) -> tuple[Omission, ...]:
     """Name the same things once, with all the reasons."""
     reasons: dict[Omission, list[str]] = {}
     for omission in omissions:
-        reasons.setdefault(replace(omission, reason="", code="incomplete"), []).append(omission.reason)
+        reasons.setdefault(replace(omission, reason="", code="incomplete"), []).append(
+            omission.reason
+        )
     return tuple(replace(one, reason=_in_one(why)) for one, why in reasons.items())
 
 

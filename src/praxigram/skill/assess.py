@@ -1,5 +1,7 @@
 """From a study's steps and signals to its skill."""
 
+from dataclasses import replace
+
 from praxigram.numerics.progress import stage
 from praxigram.skill.clues import find_clues
 from praxigram.skill.difficulty import class_steps
@@ -7,6 +9,7 @@ from praxigram.skill.features import measure
 from praxigram.skill.findings import skill_findings
 from praxigram.skill.habits import find_habits
 from praxigram.skill.heat import gaze_heat
+from praxigram.skill.measured import feature_measures
 from praxigram.skill.result import SkillResult
 from praxigram.skill.score import score_skill
 from praxigram.study import Study
@@ -38,6 +41,7 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
     parts = (scores, clues, difficulty, habits)
     return SkillResult(
         measured=measured,
+        measures=feature_measures(replace(measured, omissions=()), study),
         scores=scores,
         clues=clues,
         difficulty=difficulty,

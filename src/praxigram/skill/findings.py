@@ -7,6 +7,7 @@ from praxigram.skill.difficulty import Difficulty
 from praxigram.skill.habits import Habits
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import Scores
+from praxigram.study import Finding
 from praxigram.wording import counted, figure, named
 
 _ONE_RUN = (
@@ -18,7 +19,7 @@ _MOVEMENTS = {"gaze_velocity_operating": "gaze", "head_velocity_operating": "hea
 
 def skill_findings(
     measured: Measured, scores: Scores, clues: Clues, difficulty: Difficulty, habits: Habits
-) -> tuple[str, ...]:
+) -> tuple[Finding | str, ...]:
     """Join the findings of the parts. Where no run has a score, say what was measured instead."""
     parts = (scores, difficulty, clues, habits)
     answers = [finding for part in parts for finding in part.findings]

@@ -1,7 +1,7 @@
 """What recordings show before any step is marked in them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,11 +9,11 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
 from praxigram.skill.features.alignment import gaze_spaces
-from praxigram.skill.features.catalogue import AXES, OF_UNITS
 from praxigram.skill.features.formulas import movement_features
 from praxigram.skill.features.loops import SLOWEST_RATE
 from praxigram.skill.features.tracks import RESTARTED, Recordings, Track, mending_notes
-from praxigram.study import RUN_KEYS, Omission, Result, Study
+from praxigram.skill.measured import AXES, OF_UNITS, as_measure
+from praxigram.study import RUN_KEYS, Measures, Omission, Result, Study
 from praxigram.study.result import run_names
 from praxigram.wording import counted, figure, listed, percent
 
@@ -46,6 +46,8 @@ class SignalsResult(Result):
     traces
         For the first 40 runs: row (of `runs`), channel, time, x and y. Each point is the median of
         a 300th of the run, and is null where nothing was seen.
+    measures
+        The features of each whole run, for other analyses to take.
     """
 
     name = "signals"
@@ -53,6 +55,7 @@ class SignalsResult(Result):
 
     runs: pl.DataFrame
     traces: pl.DataFrame
+    measures: Measures
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -99,6 +102,7 @@ def summarize_signals(study: Study) -> SignalsResult:
     return SignalsResult(
         runs=runs,
         traces=pl.concat(traces),
+        measures=_measures(study, runs),
         settings={},
         facts=(_on_lengths(runs), *_on_gaze(runs), *_on_rates(runs), *mending_notes(faults)),
         omissions=tuple(_omissions(every, faults)),
@@ -169,6 +173,15 @@ def _table(runs: pl.DataFrame, figures: list[dict[str, float]]) -> pl.DataFrame:
         "gaze_space",
         *(name for name in features if table[name].count()),
     )
+
+
+def _measures(study: Study, runs: pl.DataFrame) -> Measures:
+    described = (as_measure(f, runs[f.name]) for f in _WHOLE if f.name in runs.columns)
+    measures = Measures.of(study, runs, described, basis="recordings")
+    # Gaze in pixels and gaze in degrees are as unlike as two trackers.
+    kind = [name for name in ("tracker", "gaze_space") if name in measures.runs.columns]
+    tracker = pl.concat_str(kind, separator=", ", ignore_nulls=True).replace("", None)
+    return replace(measures, runs=measures.runs.with_columns(tracker=tracker))
 
 
 def _omissions(every: pl.DataFrame, faults: list[set[str]]) -> Iterator[Omission]:

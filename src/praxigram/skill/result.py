@@ -10,7 +10,7 @@ from praxigram.skill.habits import Habits
 from praxigram.skill.heat import GazeHeat
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import Scores
-from praxigram.study import Result
+from praxigram.study import Measures, Result
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -21,6 +21,8 @@ class SkillResult(Result):
     ----------
     measured
         The operational units and the runs, with their features.
+    measures
+        Each run's features, for other analyses to take.
     scores
         The skill of each run, unit and operator, and the learning curves.
     clues
@@ -37,6 +39,7 @@ class SkillResult(Result):
     title = "Skill"
 
     measured: Measured
+    measures: Measures
     scores: Scores
     clues: Clues
     difficulty: Difficulty

@@ -12,8 +12,7 @@ from praxigram.profiles.within.find import profile_within_tasks
 from praxigram.profiles.within.measures import TASK, MeasuredRuns
 from praxigram.skill import SkillResult, summarize_signals
 from praxigram.skill.features import measure
-from praxigram.skill.features.catalogue import OF_UNITS
-from praxigram.skill.measured import Feature, Measured
+from praxigram.skill.measured import OF_UNITS, Feature, Measured
 from praxigram.study import Measure, Study
 from praxigram.wording import uncapitalised
 

@@ -13,8 +13,8 @@ from praxigram.numerics.arrays import Floats
 from praxigram.numerics.parallel import parallel_map
 from praxigram.skill.features import alignment, formulas, tracks
 from praxigram.skill.features.alignment import SURFACE, UNKNOWN, Aligned, Recorded
-from praxigram.skill.features.catalogue import AXES, OF_UNITS, PERIODS
 from praxigram.skill.features.moments import approach_times, gaze_leads
+from praxigram.skill.measured import AXES, OF_UNITS, PERIODS
 from praxigram.skill.units import FINISH
 from praxigram.study import Omission
 from praxigram.wording import counted, listed, named

@@ -5,9 +5,8 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.skill.features.alignment import recorded_runs
-from praxigram.skill.features.catalogue import OF_RUNS, OF_UNITS
 from praxigram.skill.features.signals import MeasuredSignals, measure_signals
-from praxigram.skill.measured import Feature, Measured
+from praxigram.skill.measured import OF_RUNS, OF_UNITS, Feature, Measured
 from praxigram.skill.units import FINISH, find_units
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.columns import plain_name
@@ -67,6 +66,7 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
         (*omissions, *signals.omissions, *unread),
         (*(() if signals.warnings else _lacking(features)), *signals.notes),
         signals.warnings,
+        study,
     )
 
 

@@ -3,12 +3,14 @@
 import numpy as np
 import polars as pl
 
+from praxigram.estimates.standing import who_is_ahead
 from praxigram.skill.measured import Measured
 from praxigram.skill.score.curves import CONFOUNDED
 from praxigram.skill.score.design import Design
 from praxigram.skill.score.model import Fit
 from praxigram.skill.score.result import Agreement, Interval
 from praxigram.skill.score.standard import Standard
+from praxigram.study import Finding
 from praxigram.study.result import run_names
 from praxigram.wording import counted, figure, listed, percent, uncapitalised
 
@@ -92,21 +94,14 @@ def _with_interval(interval: Interval) -> str:
     return f"{value} (95% interval {low} to {high})"
 
 
-def ranking_finding(operators: pl.DataFrame, runs: pl.DataFrame) -> str:
+def ranking_finding(operators: pl.DataFrame, runs: pl.DataFrame) -> Finding | str:
     """Who scores highest, and whether the lead is clear. Without two operators, which run does."""
     if len(operators) < 2:
         runs = runs.drop_nulls("skill").sort("skill", descending=True, maintain_order=True)
         if runs.is_empty():
             return ""
         return f"Run {run_names(runs[:1])[0]} has the highest skill score of {len(runs):,} runs."
-    best, others = operators.row(0, named=True), operators[1:]
-    lead = f"{best['operator']} has the highest mean skill score of {len(operators):,} operators"
-    if best["low"] is None:
-        return f"{lead}, on too few runs to be sure."
-    close = others.filter(pl.col("high") >= best["low"])["operator"]
-    if close.is_empty():
-        return f"{lead}, clear of the rest."
-    return f"{lead}, but is not clearly ahead of {listed(close, most=3)}."
+    return who_is_ahead(operators, "skill")
 
 
 def curve_finding(curves: pl.DataFrame) -> str:

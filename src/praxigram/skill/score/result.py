@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from praxigram.study import Omission
+from praxigram.study import Finding, Measures, Omission
 
 
 class Interval(NamedTuple):
@@ -49,8 +49,13 @@ class Scores:
         the task's usual length not done), reasons and penalty (what `undone` took from skill).
     units
         Row for row with `Measured.units`. A complete run's score is the mean of its units'.
+    measures
+        The runs, with the score as their one measure.
+    standing
+        The operators' levels in it, the best first, as `standing_of` gives them.
     operators
-        Best first: operator, runs, skill (their mean), low and high (its 95% interval).
+        From `standing`: operator, runs, skill (their level), low and high (its 95% interval), rank
+        and versus_class.
     weights
         Heaviest first: feature, title, weight (per standard deviation) and share (of all weight).
     curves
@@ -68,6 +73,8 @@ class Scores:
 
     runs: pl.DataFrame
     units: pl.Series
+    measures: Measures
+    standing: pl.DataFrame
     operators: pl.DataFrame
     weights: pl.DataFrame
     curves: pl.DataFrame
@@ -75,7 +82,7 @@ class Scores:
     standard: Literal["grade", "trial"] | None
     basis: str
     agreement: Agreement | None
-    findings: tuple[str, ...]
+    findings: tuple[Finding | str, ...]
     limits: tuple[str, ...]
     omissions: tuple[Omission, ...]
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
 
+from praxigram.estimates import fit_measure, standing_of
+from praxigram.estimates.standing import STANDING
 from praxigram.numerics.arrays import Floats
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import findings
@@ -13,7 +14,8 @@ from praxigram.skill.score.design import Design, design_of
 from praxigram.skill.score.model import Fit, fit_score
 from praxigram.skill.score.result import Scores
 from praxigram.skill.score.standard import standard_of
-from praxigram.study import Omission
+from praxigram.study import RUN_KEYS, Measures, Omission, Study
+from praxigram.study.measure import SKILL
 from praxigram.study.result import run_names
 
 # Sums differ in their last bits with the number of threads.
@@ -51,18 +53,22 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         pl.Series("reasons", findings.reasons(design, fit), pl.String),
         _series("penalty", fit.penalty),
     )
-    operators = _operators(runs, paired=standard is not None and standard.within_people)
+    measures = _measures(measured, runs)
+    fitted = fit_measure(measures, SKILL.name)
+    standing = standing_of(fitted) if fitted else STANDING.to_frame()
     curves, points = learning_curves(runs)
     limit = basis = findings.basis_of(measured, design, standard, fit)
     agreement = None
     if standard is not None and len(fit.columns):
         agreement = agreement_of(left_out, _duration(measured), standard, design)
         limit += f" {findings.agreement_finding(standard.name, agreement)}"
-    said = (findings.ranking_finding(operators, runs), findings.curve_finding(curves))
+    said = (findings.ranking_finding(standing, runs), findings.curve_finding(curves))
     return Scores(
         runs=runs,
         units=_series("skill", fit.units),
-        operators=operators,
+        measures=measures,
+        standing=standing,
+        operators=_operators(standing),
         weights=_weights(design, fit),
         curves=curves,
         curve_points=points,
@@ -99,34 +105,15 @@ def _weights(design: Design, fit: Fit) -> pl.DataFrame:
     return shares.sort("share", "feature", descending=[True, False])
 
 
-def _operators(runs: pl.DataFrame, *, paired: bool) -> pl.DataFrame:
-    """Each operator's mean score, with a t interval from the spread of everyone's own runs.
+def _measures(measured: Measured, runs: pl.DataFrame) -> Measures:
+    study = measured.study or Study(runs=runs.select(*RUN_KEYS, "trial"))
+    return Measures(study, runs.select(*RUN_KEYS, SKILL.name), (SKILL,))
 
-    If `paired`, what all operators gain from one trial to the next is not counted as spread.
-    """
-    known, skill = runs.drop_nulls(["operator", "skill"]), pl.col("skill")
-    freedom = len(known) - known["operator"].n_unique()
-    known = known.with_columns(own=skill - skill.mean().over("operator"))
-    if paired and freedom >= 2 * (trials := known["trial"].n_unique()):
-        known = known.with_columns(pl.col("own") - pl.col("own").mean().over("trial"))
-        freedom -= trials - 1
-    table = known.group_by("operator", maintain_order=True).agg(
-        runs=pl.len(),
-        skill=skill.sort().mean(),
-        squares=pl.col("own").pow(2).sort().sum(),
-        measuring=pl.col("error").pow(2).sort().mean(),
-    )
-    counts, means = table["runs"].to_numpy(), table["skill"].to_numpy()
-    reach = np.full(len(table), np.nan)
-    if freedom:
-        variance = np.maximum(
-            float(table["squares"].sum()) / freedom, table["measuring"].to_numpy()
-        )
-        reach = stdtrit(freedom, 0.975) * np.sqrt(variance / counts)
-    ends = (_series("skill", means), _series("low", means - reach), _series("high", means + reach))
-    return table.select("operator", "runs", *ends).sort(
-        "skill", "operator", descending=[True, False]
-    )
+
+def _operators(standing: pl.DataFrame) -> pl.DataFrame:
+    figures = pl.col("level", "low", "high").round(_DECIMALS) + 0.0
+    table = standing.select("operator", "runs", figures, "rank", "versus_class")
+    return table.rename({"level": "skill"})
 
 
 def _omissions(runs: pl.DataFrame) -> tuple[Omission, ...]:

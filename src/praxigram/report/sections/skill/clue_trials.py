@@ -10,8 +10,7 @@ from praxigram.report.charts.theme import INK, PALETTE
 from praxigram.report.formatting import shortened
 from praxigram.skill.clues import Clues
 from praxigram.skill.clues.result import leading
-from praxigram.skill.features.catalogue import unit_of
-from praxigram.skill.measured import Feature, Measured
+from praxigram.skill.measured import Feature, Measured, unit_of
 
 _MOST_QUANTITIES, _MOST_TASKS, _MOST_TRIALS = 8, 4, 60
 _PERIODS = {

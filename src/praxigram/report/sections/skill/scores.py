@@ -61,7 +61,7 @@ def _ranking(scores: Scores) -> Iterator[Block]:
     operators = scores.operators
     yield Paragraph(
         sentences(
-            ranking_finding(operators, scores.runs),
+            str(ranking_finding(scores.standing, scores.runs)),
             "A skill score compares a run with other runs of the same task: 0 is average, higher "
             "is better, and about two runs in three lie between −1 and 1.",
         )
@@ -72,7 +72,7 @@ def _ranking(scores: Scores) -> Iterator[Block]:
     shown = pl.concat([operators[:half], operators[-half:]]) if cut else operators
     rows = [
         Estimate(name, skill, low, high, _BLUE, number(runs))
-        for name, runs, skill, low, high in shown.iter_rows()
+        for name, runs, skill, low, high, *_ in shown.iter_rows()
     ]
     yield Chart(
         interval_plot(
@@ -80,8 +80,8 @@ def _ranking(scores: Scores) -> Iterator[Block]:
         ),
         "Operators ranked by their mean skill score, with intervals.",
         sentences(
-            "Each dot is the mean of all of an operator’s runs, early ones included, and each "
-            "line its 95% interval.",
+            "Each dot is an operator’s mean over their tasks, early runs included, and each line "
+            "its 95% interval. The order allows for luck, so a mean of few runs counts for less.",
             f"The {half} highest and the {half} lowest are drawn." if cut else "",
             cap_note(len(shown), len(operators), "operator", "skill_operators.csv"),
         ),
