@@ -1,5 +1,6 @@
 """Small helpers for the sentences in findings and messages."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -46,6 +47,19 @@ def figure(value: float, *, like: float | None = None) -> str:
     size = max(abs(value), abs(like or 0))
     text = f"{value:,.0f}" if size >= 100 else f"{value:.2f}" if size >= 0.1 else f"{value:.2g}"
     return text.replace("-", "−")
+
+
+def against(value: float, other: float) -> str:
+    """Two figures that are compared, written alike.
+
+    >>> against(0.5, 12.25), against(0.00029, 0.00006)
+    ('0.50 against 12.25', '0.00029 against 0.00006')
+    """
+    size = max(abs(value), abs(other))
+    if 1e-9 < size < 0.1:
+        decimals = 1 - math.floor(math.log10(size))
+        return f"{value:.{decimals}f} against {other:.{decimals}f}".replace("-", "−")
+    return f"{figure(value, like=other)} against {figure(other, like=value)}"
 
 
 def with_interval(value: float, low: float | None, high: float | None) -> str:

@@ -3,10 +3,8 @@ import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from praxigram import InputError, Metric, Study, compute_metrics, find_profiles
-from praxigram.profiles.advice import column_advice
-from praxigram.profiles.features import choose_features, find_column
-from praxigram.profiles.naming import name_profiles
+from praxigram import InputError, Metric, Study, assign_profiles, compute_metrics, find_profiles
+from praxigram.profiles.portraits import name_profiles
 from praxigram.simulation import simulate_class
 from praxigram.study.measure import Measure
 from tests.cohorts import SEVEN, three_groups
@@ -59,8 +57,6 @@ def test_ids_text_grades_and_constants_are_passed_over_and_reported():
     left_out = {name for names in reasons(result).values() for name in names}
     assert left_out == {"SessionID", "line", "note", "wind", "unused"}
     assert result.label is not None  # the grade is compared with the profiles instead
-    with pytest.raises(InputError, match="never clustered"):
-        profiles_of(more, columns=["score", "SessionID"])
 
 
 def test_a_few_gaps_cost_their_runs_and_many_cost_their_column():
@@ -70,8 +66,9 @@ def test_a_few_gaps_cost_their_runs_and_many_cost_their_column():
         runs.with_columns(pl.when(row != 4).then("score"), pl.when(row < 9).then("attention"))
     )
     assert reasons(result) == {
-        "missing for over a third of the runs": ("attention",),
-        "not profiled and not counted for the shortlist, because score is missing": ("r4",),
+        "not profiled, because too many runs lack it": ("attention",),
+        "not profiled, because score is missing": ("r4",),
+        "not counted for the shortlist, because score is missing": ("r4",),
     }
     assert result.assignments.height == 74
 
@@ -128,8 +125,10 @@ def test_each_operator_gets_the_profiles_of_their_runs():
 
 
 def test_names_that_would_clash_say_more():
-    traits = [Measure(name) for name in "abc"]
-    names = name_profiles(np.array([[2, 1.5, 1], [2, 1.5, -1], [0, 0, 0], [0.1, 0, 0]]), traits)
+    measures = [Measure(name) for name in "abc"]
+    names, _ = name_profiles(
+        np.array([[2, 1.5, 1], [2, 1.5, -1], [0, 0, 0], [0.1, 0, 0]]), measures
+    )
     assert names == [
         "High a, high b, high c",
         "High a, high b, low c",
@@ -143,7 +142,7 @@ def test_logs_are_profiled_by_their_metrics_and_by_a_users_own():
     assert find_profiles(study).settings["columns"] == SEVEN
     busy = Metric("events", lambda run: run.events.height, high="does a lot")
     result = find_profiles(study, metrics=compute_metrics(study, extra=[busy]))
-    assert result.traits[-1].high == "does a lot"
+    assert result.measures[-1].high == "does a lot"
     chosen = find_profiles(study, columns=["Score", "fuel_end"])
     assert chosen.settings["columns"] == ["score", "fuel_end"]
 
@@ -157,12 +156,17 @@ def test_no_profiles_at_one_k_is_not_passed_off_as_none_at_all():
     assert "only on a division into 8 groups" in result.findings[1]
 
 
-def test_an_outcome_and_a_column_with_gaps_are_pointed_out():
-    table = {"LeagueIndex": [1, 2, 2, 5], "Age": [20, None, 31, 25], "APM": [9.0, 4, 7, 1]}
-    study = Study(runs=pl.DataFrame(table | {"run": list("abcd")}))
-    used, outcome, gaps = column_advice(choose_features(study, None), study.runs, None)
-    assert "LeagueIndex, Age and APM" in used
-    assert "--label LeagueIndex" in outcome
-    assert gaps.startswith("Gaps in Age cost 1 run.")
+def test_an_outcome_among_the_measures_is_pointed_out():
+    runs = three_groups()[0].select("run", LeagueIndex="score", APM="agility")
+    said = {fact.code: str(fact) for fact in profiles_of(runs).facts}
+    assert "LeagueIndex and APM" in said["profiles.columns"]
+    assert "--label LeagueIndex" in said["profiles.outcome_used"]
     with pytest.raises(InputError, match="Did you mean 'LeagueIndex'"):
-        find_column(study.runs, "league")
+        profiles_of(runs, label="league")
+
+
+def test_the_trial_is_clustered_only_on_request():
+    runs = three_groups()[0].with_columns(trial=pl.int_range(75) % 4)
+    result = profiles_of(runs, columns=["score", "Trial"])
+    assert result.model.names == ["score", "trial"]
+    assert assign_profiles(Study(runs=runs), result.model).assignments.height == 75

@@ -1,14 +1,13 @@
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
 
 from praxigram import Study, find_profiles
 from praxigram.numerics.mixture.separation import Separation
-from praxigram.profiles.advice import follows_design
 from praxigram.profiles.evidence import Evidence
-from praxigram.profiles.findings import _verdict
+from praxigram.profiles.features import Features
+from praxigram.profiles.findings import follows_design
+from praxigram.profiles.findings import verdict as judged
 
 OPERATOR, TRIAL = np.divmod(np.arange(36), 3)
 
@@ -43,7 +42,8 @@ def test_real_kinds_of_operator_get_no_such_warning():
 def test_trials_with_their_own_task_or_operators_are_not_called_practice(stages):
     def warnings(column):
         runs = stages.assignments.with_columns(pl.col("trial").cast(pl.String).alias(column))
-        return follows_design(replace(stages, assignments=runs))
+        features = Features(runs, stages.measures, stages.values.to_numpy(), ())
+        return list(map(str, follows_design(runs, features)))
 
     (warning,) = warnings("task")
     assert "kinds of task, not kinds of operator" in warning
@@ -81,5 +81,5 @@ def test_the_verdict_gives_its_own_reasons(verdict, gap, reached, stability, ope
     profiles = pl.DataFrame(
         {"profile": [1, 2], "separation": gap, "stability": recurs, "operators": [5, operators]}
     )
-    sentence = _verdict(profiles, evidence)
+    sentence = str(judged(profiles, evidence))
     assert {reason for reason, words in REASONS.items() if words in sentence} == reasons

@@ -5,10 +5,10 @@ from scipy import stats
 
 from praxigram import Study, find_profiles, read
 from praxigram.errors import InputError
-from praxigram.profiles.outside_label import relate_label
-from praxigram.profiles.outside_label.association import (
+from praxigram.profiles.outside_label import (
+    clustered_mean,
     cramers_v,
-    mean_with_interval,
+    relate_label,
     variance_explained,
 )
 from praxigram.simulation import simulate_class
@@ -48,7 +48,8 @@ def test_independent_runs_give_the_usual_f_test_and_t_interval():
         (epsilon_squared, p)
     )
     interval = stats.ttest_1samp(values, 0).confidence_interval()
-    assert mean_with_interval(values, np.arange(60))[1:] == pytest.approx(tuple(interval))
+    mean = clustered_mean(values, np.arange(60))
+    assert (mean.low, mean.high) == pytest.approx(tuple(interval))
 
 
 def test_cramers_v_by_hand():
@@ -59,7 +60,7 @@ def test_cramers_v_by_hand():
 
 def test_an_operators_many_runs_are_not_taken_for_evidence():
     assert ((unrelated_labels(300) < 0.05).mean(axis=0) < 0.09).all()
-    assert mean_with_interval(np.array([1.0, 2, 3]), np.zeros(3, int)) == (2, None, None)
+    assert np.isnan(clustered_mean(np.array([1.0, 2, 3]), np.zeros(3, int)).low)
 
 
 def test_strays_are_counted_and_unlabelled_runs_reported():
@@ -80,9 +81,8 @@ def test_many_numbers_are_counted_in_bands():
 
 @pytest.mark.parametrize("values", [[1, 1, 1], ["a", "b", "c"], [None, None, 3], [None] * 3])
 def test_a_label_that_can_show_nothing_says_so(values):
-    assert (
-        "too few or too alike"
-        in relate_label(assigned([1, 2, None]), pl.Series(values)).findings[0]
+    assert "too few or too alike" in str(
+        relate_label(assigned([1, 2, None]), pl.Series(values)).facts[0]
     )
 
 

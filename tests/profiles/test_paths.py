@@ -18,7 +18,7 @@ def test_text_trials_are_in_natural_order():
 def test_without_trials_the_row_order_is_used_and_stated():
     paths = trace_paths(assigned("abab", [2, 1, 1, 1]))
     assert paths.table["run"].to_list() == ["0", "2", "1", "3"]
-    assert "in row order" in paths.findings[0]
+    assert "in row order" in str(paths.facts[0])
 
 
 def test_transitions_by_hand():
@@ -42,9 +42,9 @@ def test_a_run_without_a_trial_is_reported():
 def test_habit_is_told_from_chance():
     operators = np.repeat(np.arange(30), 5)
     names = operators.astype(str).tolist()
-    assert trace_paths(assigned(names, operators % 3)).findings[0].startswith("Operators keep")
+    assert trace_paths(assigned(names, operators % 3)).facts[0].values["habit"] == "keep"
     draws = np.random.default_rng(0).integers(1, 4, (100, 150))
     claims = [
-        trace_paths(assigned(names, row)).findings[0].startswith("Operators") for row in draws
+        trace_paths(assigned(names, row)).facts[0].values["habit"] != "unclear" for row in draws
     ]
     assert sum(claims) <= 10

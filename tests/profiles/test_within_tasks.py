@@ -12,11 +12,12 @@ from sklearn.metrics import adjusted_rand_score
 
 from praxigram import Study, assign_profiles, find_profiles, summarize_performance
 from praxigram.analyze.profiles import choose_basis, scores_allow_profiles
-from praxigram.analyze.profiles.scores import measure_scores, scored_runs
-from praxigram.analyze.profiles.skill import measure_skill
+from praxigram.analyze.scored_runs import score_measures
 from praxigram.errors import InputError
 from praxigram.profiles import load_profiles
-from praxigram.profiles.within.compare import compare_runs
+from praxigram.profiles.within_tasks import compare_runs
+from praxigram.skill.features import measure
+from praxigram.skill.measured import feature_measures
 from tests.profiles.benchmark_runs import agent_runs
 
 VERSION_2 = Path(__file__).parents[1] / "formats" / "profiles-2.json"
@@ -26,8 +27,8 @@ QUICK = {"algorithms": ["kmeans"], "k": [2, 3, 4], "jobs": 1}
 
 def relative(table):
     """The numbers that would be clustered, beside the runs' keys, and what was left out."""
-    features, _ = compare_runs(measure_scores(Study(scores=table)), None)
-    values = pl.DataFrame(features.values, [t.name for t in features.traits], orient="row")
+    features, _ = compare_runs(score_measures(Study(scores=table)))
+    values = pl.DataFrame(features.values, features.names, orient="row")
     return features.runs.select(KEYS).hstack(values), list(map(str, features.omissions))
 
 
@@ -184,13 +185,13 @@ def test_a_low_score_is_good_where_the_suite_says_so():
     study = Study(scores=agent_runs(0, tasks=1)[0])
     performance = summarize_performance(study)
     flipped = replace(performance, settings={**performance.settings, "better": "lower"})
-    assert scored_runs(study, flipped).measures["score"].low == "scores well"
+    assert score_measures(study, flipped)["score"].low == "scores well"
 
 
 def test_costs_over_timesteps_are_totalled_once():
     steps = {"operator": "a", "task": "t", "run": "1", "timestep": [1, 2, 3], "score": 1.0}
     table = pl.DataFrame(steps | {"cumulative_cost": [2, 5, 9], "tokens": [40, 10, 30]})
-    runs = measure_scores(Study(scores=table)).runs
+    runs = score_measures(Study(scores=table)).runs
     assert runs.select("cost", "tokens", "length").row(0) == (9, 80, 3)
 
 
@@ -245,8 +246,9 @@ def test_recordings_without_steps_are_profiled_by_their_movement():
 
 @pytest.mark.parametrize(("lost", "kind", "runs"), [(3, "run", 69), (20, "column", 72)])
 def test_a_lost_track_costs_few_runs_and_is_reported(lost, kind, runs):
-    measured = measure_skill(Study(steps=worked_steps(0)))
-    pace = measured.measures["duration_operating"]
+    study = Study(steps=worked_steps(0))
+    measured = feature_measures(measure(study), study)
+    pace = measured["duration_operating"]
     gaze = replace(pace, name="gaze_velocity", by_tracker=True)
     row = pl.int_range(pl.len())
     tracker = (row % 2).cast(pl.String)
@@ -254,8 +256,8 @@ def test_a_lost_track_costs_few_runs_and_is_reported(lost, kind, runs):
     measured = replace(
         measured,
         runs=measured.runs.with_columns(gaze_velocity=speed, tracker=tracker),
-        measures=measured.measures | {gaze.name: gaze},
+        described=(*measured, gaze),
     )
-    features, _ = compare_runs(measured, None)
+    features, _ = compare_runs(measured)
     assert (features.runs.height, [o.kind for o in features.omissions]) == (runs, [kind])
     assert np.abs(features.values).max() < 2, "the tracker's hundredfold unit must not show"

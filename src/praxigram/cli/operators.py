@@ -91,6 +91,7 @@ def profile(
     ideal: shortlisting.Ideal = None,
     require: shortlisting.Require = None,
     shortlist: shortlisting.Places = None,
+    suite: options.SuiteName = None,
     constants: options.Constants = None,
     seed: options.Seed = 0,
 ) -> None:
@@ -110,6 +111,7 @@ def profile(
             study,
             basis=basis,
             metrics=measured,
+            suite=suite,
             columns=chosen,
             scale=scale.lower(),
             selection=selection.lower(),

@@ -1,33 +1,26 @@
 """Place new runs in saved profiles."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.mixture.density import Mixture
 from praxigram.profiles.evidence import noun_for
-from praxigram.profiles.features import Features, complete_runs
+from praxigram.profiles.features import Features, complete_runs, named_measures
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.portraits import assignment_table, by_operator
 from praxigram.profiles.result import relative_table
-from praxigram.profiles.within.compare import compare_new_runs
-from praxigram.profiles.within.measures import MeasuredRuns, as_shown
-from praxigram.study import Result, Study
+from praxigram.profiles.within_tasks import compare_new_runs
+from praxigram.stats.arrays import Floats, Ints
+from praxigram.study import Finding, Measure, Measures, Priority, Result
 from praxigram.study.columns import plain_name
-from praxigram.study.measure import Measure
+from praxigram.study.overview import distributions
 from praxigram.study.result import run_names
-from praxigram.wording import counted, listed, named, quoted
+from praxigram.wording import listed, quoted
 
 _MOST_NAMED = 3
-_WARNINGS = {
-    "weak": "These profiles were weak when they were found, so use the placements with care.",
-    "none": "There were no distinct profiles in the runs that this model came from. "
-    "Do not select or judge anyone by these placements.",
-}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -41,7 +34,10 @@ class AssignResult(Result):
         probability (that it comes from the nearest profile), nearest, and the reason for a misfit.
     values
         The measures of each run, row for row with `assignments`.
-    operators
+    misfits
+        Row for row too: the title of the measure in which a run is least like its nearest profile,
+        and the side ("low" or "high") on which it lies.
+    operators, distributions, measures
         As in `ProfilesResult`.
     """
 
@@ -50,8 +46,10 @@ class AssignResult(Result):
 
     assignments: pl.DataFrame
     values: pl.DataFrame
+    misfits: pl.DataFrame
     operators: pl.DataFrame
-    traits: tuple[Measure, ...]
+    distributions: pl.DataFrame
+    measures: tuple[Measure, ...]
     model: ProfileModel
 
     @property
@@ -68,27 +66,20 @@ class AssignResult(Result):
         }
 
 
-def assign_runs(study: Study, model: ProfileModel) -> AssignResult:
-    """Place each row of a study's runs table, by the model's columns."""
-    if model.basis:
+def assign_runs(measures: Measures, model: ProfileModel) -> AssignResult:
+    """Place runs by the model's measures, which must come from the same basis as its own did."""
+    if model.basis and model.basis != measures.basis:
         raise InputError(f"These profiles rest on {model.basis}. Use `praxigram.assign_profiles`.")
-    present = set(map(plain_name, study.runs.columns))
-    _require_measures(model, lambda name: plain_name(name) in present)
-    return _place(complete_runs(study, model.names), model)
-
-
-def assign_within_tasks(measured: MeasuredRuns, model: ProfileModel) -> AssignResult:
-    """Place runs by how they compare with the model's own runs of the same tasks."""
-    _require_measures(model, measured.measures.__contains__)
-    return _place(compare_new_runs(measured, model.names, model.within_tasks), model)
-
-
-def _require_measures(model: ProfileModel, present: Callable[[str], bool]) -> None:
-    if lacking := [quoted(name) for name in model.names if not present(name)]:
+    present = set(map(plain_name, measures.runs.columns))
+    if lacking := [quoted(name) for name in model.names if plain_name(name) not in present]:
         raise InputError(
             f"The profiles rest on {listed(lacking)}, which the input lacks. "
             "Give runs with the same measures as those that the model was made from."
         )
+    measures = named_measures(measures, model.names)
+    if model.basis:
+        return _place(compare_new_runs(measures, model.within_tasks), model)
+    return _place(complete_runs(measures), model)
 
 
 def _place(features: Features, model: ProfileModel) -> AssignResult:
@@ -96,18 +87,20 @@ def _place(features: Features, model: ProfileModel) -> AssignResult:
     placement = model.mixture.place(points)
     numbers = pl.Series([profile.profile for profile in model.profiles])
     titles = pl.Series([profile.name for profile in model.profiles])
-    reasons = _misfits(model.mixture, points, placement.nearest, features.traits)
+    misfits = _misfits(model, points, placement.nearest, features.measures)
     assignments = assignment_table(features.runs, numbers, titles, placement.labels).with_columns(
         probability=placement.chances.round(6),
         nearest=numbers.gather(placement.nearest),
-        reason=pl.when(pl.col("profile").is_null()).then(reasons),
+        reason=pl.when(pl.col("profile").is_null()).then(misfits["reason"]),
     )
-    shown = as_shown(features.values, features.traits)
+    values = features.shown(features.values)
     return AssignResult(
         assignments=assignments,
-        values=pl.DataFrame(shown, [trait.name for trait in features.traits], orient="row"),
+        values=values,
+        misfits=misfits.drop("reason"),
         operators=by_operator(assignments, numbers.to_list()),
-        traits=features.traits,
+        distributions=distributions(values.get_columns()),
+        measures=features.measures,
         model=model,
         settings={"columns": model.names, "verdict": model.verdict},
         facts=tuple(_findings(assignments, model)),
@@ -116,47 +109,31 @@ def _place(features: Features, model: ProfileModel) -> AssignResult:
 
 
 def _misfits(
-    mixture: Mixture, points: Floats, nearest: Ints, traits: tuple[Measure, ...]
-) -> pl.Series:
+    model: ProfileModel, points: Floats, nearest: Ints, measures: tuple[Measure, ...]
+) -> pl.DataFrame:
     """For each point, the measure in which it is least like its nearest profile."""
+    mixture = model.mixture
     gaps = (points - mixture.centres[nearest]) / np.sqrt(mixture.variances[nearest])
     worst = np.abs(gaps).argmax(axis=1)
     high = gaps[np.arange(len(gaps)), worst] > 0
-    words = [
-        f"fits no profile: {trait.title} is too {side} for the nearest"
-        for trait in traits
-        for side in ("low", "high")
-    ]
-    return pl.Series(words).gather(2 * worst + high)
+    ways = [{"title": one.title, "side": side} for one in measures for side in ("low", "high")]
+    reasons = [str(Finding("assignments.misfit", way)) for way in ways]
+    table = pl.DataFrame(ways).with_columns(reason=pl.Series(reasons))
+    return table.select(pl.all().gather(2 * worst + high))
 
 
-def _findings(assignments: pl.DataFrame, model: ProfileModel) -> list[str]:
-    findings = [_WARNINGS[model.verdict]] if model.verdict in _WARNINGS else []
+def _findings(assignments: pl.DataFrame, model: ProfileModel) -> Iterator[Finding]:
+    if model.verdict != "clear":
+        yield Finding("assignments.verdict", {"verdict": model.verdict}, priority=Priority.ALERT)
     if model.simulated:
-        findings.append("These profiles were found in simulated data.")
-    placed = assignments.drop_nulls("profile")
-    counts = placed.group_by("name").len().sort("len", "name", descending=[True, False])
-    noun, rows = noun_for(model.verdict), counts.rows()
-    most = _MOST_NAMED + (len(rows) == _MOST_NAMED + 1)
-    where = [f"{count:,} in {named(name)}" for name, count in rows[:most]]
-    if rest := rows[most:]:
-        where.append(
-            f"{sum(count for _, count in rest):,} in {counted(len(rest), 'other ' + noun)}"
-        )
-    findings.append(
-        f"{placed.height:,} of {counted(assignments.height, 'run')} fit a saved {noun}"
-        + (f": {listed(where)}." if where else ".")
-    )
+        yield Finding("assignments.simulated", priority=Priority.ALERT)
+    placed, noun = assignments.drop_nulls("profile"), noun_for(model.verdict)
+    counts = placed.group_by("name").len("runs").sort("runs", "name", descending=[True, False])
+    values = {"placed": placed.height, "runs": assignments.height, "counts": counts, "noun": noun}
+    yield Finding("assignments.placed", values, priority=Priority.ANSWER)
     strays = assignments.filter(pl.col("profile").is_null())
     if strays.height:
-        fit = "fits" if strays.height == 1 else "fit"
-        which = f": {listed(run_names(strays))}" if strays.height <= _MOST_NAMED else ""
-        findings.append(
-            f"{counted(strays.height, 'run')} {fit} none{which}. assignments.csv says why."
-        )
+        names = run_names(strays) if strays.height <= _MOST_NAMED else ()
+        yield Finding("assignments.strays", {"runs": strays.height, "names": names})
     if strays.height > max(2, assignments.height / 2):
-        findings.append(
-            f"Most runs fit no {noun}. Check that their measures are in the same units, and "
-            "their tasks alike, or find profiles afresh."
-        )
-    return findings
+        yield Finding("assignments.most_stray", {"noun": noun})

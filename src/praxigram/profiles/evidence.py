@@ -13,6 +13,7 @@ from praxigram.numerics.mixture.separation import Separation, separation
 from praxigram.numerics.parallel import parallel_map
 from praxigram.numerics.unstructured import even_box, single_peak
 from praxigram.profiles.robust_rule import CLEAR_GAP, cloud_jobs
+from praxigram.stats.inference import LEVEL
 
 Verdict = Literal["clear", "weak", "none"]
 Resampled = Literal["operators", "operator–task pairs", "runs"]
@@ -20,8 +21,6 @@ Resampled = Literal["operators", "operator–task pairs", "runs"]
 RESAMPLES = 100
 STABLE = 0.75
 """The mean Jaccard similarity from which Hennig (2007) calls a cluster stable."""
-LEVEL = 0.05
-"""The p-value above which chance is not ruled out."""
 
 _DRAWS = 49
 _NULL_ROWS = 1000

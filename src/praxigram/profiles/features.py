@@ -1,30 +1,35 @@
-"""Choose the columns and the runs to cluster."""
+"""The numbers to cluster: which of the measures and runs, and on what scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Floats, Ints
-from praxigram.study import RUN_KEYS, Omission, Study
-from praxigram.study.columns import is_id_name, plain_name
-from praxigram.study.measure import COUNTS, KNOWN, OUTCOMES, Measure, is_metrics_table
+from praxigram.numerics.scaling import SCALINGS, Scaling, central_range, clip_tails
+from praxigram.stats.arrays import Floats, Ints
+from praxigram.study import Finding, Measure, Measures, Omission
+from praxigram.study.columns import plain_name
+from praxigram.study.measure import SEVEN_METRICS
 from praxigram.study.result import run_names
-from praxigram.study.schema import SCHEMAS
 from praxigram.wording import listed, quoted
 
 MOST_COLUMNS = 500
+MOST_GAPS = 1 / 3
+"""The share of the runs that may lack a measure before it is left out by default."""
 
-# A column with more gaps than this is left out in place of its runs.
-_MOST_GAPS = 1 / 3
-_FEWEST_TO_SEE_COUNTING = 10
-_LARGEST_VALUE = 1e100
+SCALES = ("auto", *SCALINGS, "entropy")
 
-_ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format")
-_INGREDIENTS = {*COUNTS, *SCHEMAS["runs"].names("number")}
+# A weight of 0 could not be saved as a divisor.
+_LEAST_WEIGHT = 1e-3
+_PASSED_OVER = {
+    "judgement": "a judgement of the run, not a measure of it",
+    "empty": "missing for every run",
+    "many_gaps": "not profiled, because too many runs lack it",
+    "constant": "the same in every run",
+    "constant_in_tasks": "not profiled, because it hardly differs within a task",
+}
 
 
 @dataclass(frozen=True)
@@ -34,44 +39,66 @@ class Features:
     Attributes
     ----------
     runs
-        The rows of the study's runs table that have every chosen column.
+        The rows of `Measures.runs` that are profiled.
     values
-        (runs, traits), in the columns' own units.
+        (runs, measures), in the measures' own units. A ratio to the task's typical value is its
+        logarithm to base 2.
     """
 
     runs: pl.DataFrame
-    traits: tuple[Measure, ...]
+    measures: tuple[Measure, ...]
     values: Floats
     omissions: tuple[Omission, ...]
 
+    @property
+    def names(self) -> list[str]:
+        """The measures' columns."""
+        return [measure.name for measure in self.measures]
 
-def choose_features(
-    study: Study,
-    columns: Sequence[str] | None,
-    described: Sequence[Measure] = (),
-    held_out: Sequence[str] = (),
-) -> Features:
-    """Take the named columns, or else every column of numbers that measures the run."""
-    runs = study.runs
-    if columns is None:
-        names, passed_over = _measures(runs.drop(set(held_out)))
-    else:
-        names, passed_over = list(dict.fromkeys(_named(runs, name) for name in columns)), {}
+    def shown(self, values: Floats) -> pl.DataFrame:
+        """Rows like those of `values` as the user sees them, with ratios for their logarithms."""
+        ratios = np.array([is_ratio(measure) for measure in self.measures])
+        return pl.DataFrame(
+            np.exp2(values, out=values.copy(), where=ratios), self.names, orient="row"
+        ).fill_nan(None)
+
+
+def is_ratio(measure: Measure) -> bool:
+    """Whether it is clustered as the logarithm of a ratio to the task's typical value."""
+    return measure.relative and measure.ratio
+
+
+def named_measures(measures: Measures, names: Iterable[str]) -> Measures:
+    """Just these measures. Unlike other analyses, profiles let the trial be one."""
+    found = list(dict.fromkeys(map(measures.find, names)))
+    chosen = measures.choose(name for name in found if name != "trial")
+    described = tuple(Measure(name) if name == "trial" else chosen[name] for name in found)
+    return replace(chosen, described=described)
+
+
+def choose_features(measures: Measures, *, named: bool, label: str | None = None) -> Features:
+    """Take the measures that differ between runs. Unless they were `named`, few may be missing."""
+    names = [name for name in measures.names if name != label]
     if len(names) > MOST_COLUMNS:
         raise InputError(
             f"The table has {len(names):,} columns of numbers, and at most {MOST_COLUMNS} can be "
             "clustered. Choose some with --columns."
         )
-    numbers = [finite_numbers(study, name) for name in names]
-    passed_over |= _too_empty(numbers, chosen=columns is not None)
+    passed_over = {"grade": "judgement"} if "grade" in names and not named else {}
+    numbers = [_numbers(measures, name) for name in names if name not in passed_over]
+    passed_over |= {column.name: "empty" for column in numbers if not column.count()}
+    numbers = [column for column in numbers if column.count()]
+    gappy = [column.name for column in numbers if column.null_count() > MOST_GAPS * len(column)]
+    if not named and len(numbers) - len(gappy) >= 2:
+        passed_over |= dict.fromkeys(gappy, "many_gaps")
     numbers = [column for column in numbers if column.name not in passed_over]
 
-    complete, gaps = _complete(runs, numbers)
+    complete, gaps = _complete(measures.runs, numbers)
     numbers = [column.filter(complete) for column in numbers]
     if complete.sum() > 1:
-        passed_over |= {c.name: "the same in every run" for c in numbers if c.min() == c.max()}
+        passed_over |= {c.name: "constant" for c in numbers if c.min() == c.max()}
     numbers = [column for column in numbers if column.name not in passed_over]
-    omissions = grouped_columns(passed_over)
+    omissions = (*measures.omissions, *columns_left_out(passed_over))
     if not numbers:
         causes = "".join(f"{omission}. " for omission in omissions)
         raise InputError(
@@ -79,118 +106,48 @@ def choose_features(
             "Give a table with one row per run and measures that differ between runs."
         )
     return Features(
-        runs.filter(complete),
-        tuple(trait_of(column.name, runs.columns, described) for column in numbers),
+        measures.runs.filter(complete),
+        tuple(measures[column.name] for column in numbers),
         np.column_stack([column.to_numpy() for column in numbers]),
         (*omissions, *gaps),
     )
 
 
-def complete_runs(study: Study, columns: Sequence[str]) -> Features:
-    """Take exactly these columns, from the runs that have them all."""
-    runs = study.runs
-    numbers = [finite_numbers(study, find_column(runs, name)) for name in columns]
-    complete, gaps = _complete(runs, numbers)
+def complete_runs(measures: Measures) -> Features:
+    """Take every one of the measures, from the runs that have them all."""
+    numbers = [_numbers(measures, name) for name in measures.names]
+    complete, gaps = _complete(measures.runs, numbers)
     if not complete.any():
         causes = "".join(f" {omission}." for omission in gaps)
         raise InputError(f"No run has all of the model's measures.{causes} Give complete runs.")
     return Features(
-        runs.filter(complete),
-        tuple(trait_of(column.name, runs.columns, ()) for column in numbers),
+        measures.runs.filter(complete),
+        measures.described,
         np.column_stack([column.filter(complete).to_numpy() for column in numbers]),
-        tuple(gaps),
+        (*measures.omissions, *gaps),
     )
-
-
-def find_column(runs: pl.DataFrame, name: str) -> str:
-    """The column that a user means by `name`, in any letter case."""
-    matches = [column for column in runs.columns if plain_name(column) == plain_name(name)]
-    if name not in runs.columns and not matches:
-        others = [column for column in runs.columns if column not in _ABOUT_THE_RUN]
-        raise InputError(f"The runs have no column {quoted(name)}. {_choices(name, others)}")
-    return name if name in runs.columns else matches[0]
-
-
-def is_the_trial(runs: pl.DataFrame, name: str) -> bool:
-    """Whether this is the column called attempt that the trial was taken from."""
-    return plain_name(name) == "attempt" and runs[name].equals(
-        runs.get_column("trial", default=pl.Series())
-    )
-
-
-def _choices(name: str, columns: list[str]) -> str:
-    plain, wanted = {plain_name(column): column for column in columns}, plain_name(name)
-    near = [other for other in plain if wanted and wanted in other][:3]
-    if near := near or get_close_matches(wanted, plain, cutoff=0.75):
-        return f"Did you mean {listed((quoted(plain[other]) for other in near), last='or')}?"
-    return f"Choose from {listed(map(quoted, columns), most=30)}." if columns else "Add one."
 
 
 def owner_numbers(runs: pl.DataFrame) -> Ints:
-    """Number the operators. A run without one gets a number of its own, below 0."""
+    """Number the operators from 0 without gaps. A run without one gets a number of its own."""
     number = pl.col("operator").rank("dense").cast(pl.Int64)
-    return runs.select(number.fill_null(-1 - pl.int_range(pl.len()))).to_series().to_numpy()
+    own = number.fill_null(-1 - pl.int_range(pl.len())).rank("dense").cast(pl.Int64) - 1
+    return runs.select(own).to_series().to_numpy()
 
 
-def _named(runs: pl.DataFrame, name: str) -> str:
-    if name in RUN_KEYS or is_id_name(name):
-        raise InputError(
-            f"{quoted(name)} is named as an id, and ids are never clustered. "
-            "Leave it out of --columns, or rename it if it is a measure."
-        )
-    return find_column(runs, name)
+def columns_left_out(codes: Mapping[str, str]) -> list[Omission]:
+    """The columns that were passed over, from the code of each one's reason."""
+    return [
+        Omission("column", _PASSED_OVER[code], tuple(n for n in codes if codes[n] == code), code)
+        for code in dict.fromkeys(codes.values())
+    ]
 
 
-def _measures(runs: pl.DataFrame) -> tuple[list[str], dict[str, str]]:
-    """The columns to cluster by default, and why each other column is not."""
-    skipped = {*_ABOUT_THE_RUN, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
-    reasons = {
-        column.name: "the trial" if is_the_trial(runs, column.name) else _why_no_measure(column)
-        for column in runs
-        if column.name not in skipped
-    }
-    return (
-        [name for name, reason in reasons.items() if reason is None],
-        {name: reason for name, reason in reasons.items() if reason},
-    )
+def _numbers(measures: Measures, name: str) -> pl.Series:
+    return measures.runs[name].cast(pl.Float64, strict=False)
 
 
-def _why_no_measure(column: pl.Series) -> str | None:
-    if is_id_name(column.name) or _counts_the_rows(column):
-        return "an id"
-    if column.name == "grade":
-        return "a judgement of the run, not a measure of it"
-    if column.dtype.is_numeric() or not column.count():
-        return None
-    if column.dtype == pl.String:
-        # Mostly numbers: a measure with a typo, which reading it as numbers will point out.
-        numbers = column.str.strip_chars().cast(pl.Float64, strict=False).count()
-        padded = column.str.contains(r"^0\d").any()
-        if numbers > column.count() / 2 and not padded:
-            return None
-    return "not numbers"
-
-
-def _counts_the_rows(column: pl.Series) -> bool:
-    long_enough = column.dtype.is_numeric() and column.count() >= _FEWEST_TO_SEE_COUNTING
-    return long_enough and bool((column.drop_nulls().cast(pl.Float64).sort().diff() == 1).all())
-
-
-def finite_numbers(study: Study, name: str) -> pl.Series:
-    """A column of the runs as floats, with infinite values missing."""
-    column = study.run_numbers(name)
-    return column.set((column.abs() > _LARGEST_VALUE).fill_null(False), None)
-
-
-def _too_empty(numbers: list[pl.Series], *, chosen: bool) -> dict[str, str]:
-    reasons = {column.name: "missing for every run" for column in numbers if not column.count()}
-    gappy = [c.name for c in numbers if c.count() and c.null_count() > _MOST_GAPS * len(c)]
-    if not chosen and len(numbers) - len(reasons) - len(gappy) >= 2:
-        reasons |= dict.fromkeys(gappy, "missing for over a third of the runs")
-    return reasons
-
-
-def _complete(runs: pl.DataFrame, numbers: list[pl.Series]) -> tuple[pl.Series, list[Omission]]:
+def _complete(runs: pl.DataFrame, numbers: Sequence[pl.Series]) -> tuple[pl.Series, list[Omission]]:
     """Which runs have every column, and the others, each under the first that it lacks."""
     omissions = []
     complete = pl.repeat(True, runs.height, eager=True)
@@ -198,27 +155,46 @@ def _complete(runs: pl.DataFrame, numbers: list[pl.Series]) -> tuple[pl.Series, 
         lacking = complete & column.is_null()
         if lacking.any():
             reason = f"not profiled, because {column.name} is missing"
-            omissions.append(Omission("run", reason, run_names(runs.filter(lacking))))
+            omissions.append(
+                Omission("run", reason, run_names(runs.filter(lacking)), "missing_measure")
+            )
             complete &= ~lacking
     return complete, omissions
 
 
-def grouped_columns(reasons: dict[str, str]) -> list[Omission]:
-    """The columns that were passed over, under each reason."""
-    return [
-        Omission("column", reason, tuple(name for name, why in reasons.items() if why == reason))
-        for reason in dict.fromkeys(reasons.values())
-    ]
+def choose_scaling(features: Features, scale: str) -> tuple[Scaling, Finding]:
+    """Fit the scaling that the `scale` option names, and say what it does."""
+    if scale not in SCALES:
+        raise InputError(f"There is no scale {quoted(scale)}. Use {listed(SCALES, last='or')}.")
+    if scale == "entropy":
+        return _by_entropy(features)
+    if scale != "auto":
+        return SCALINGS[scale](features.values), Finding("profiles.scaled", {"scale": scale})
+
+    meanings = {metric.name: metric.meaning for metric in SEVEN_METRICS}
+    metric = np.array([meanings.get(plain_name(m.name)) == m.meaning for m in features.measures])
+    metric &= ~((features.values < 0) | (features.values > 1)).any(axis=0)
+    ranged = central_range(features.values)
+    scaling = Scaling(np.where(metric, 0.0, ranged.offset), np.where(metric, 1.0, ranged.span))
+    return scaling, Finding(
+        "profiles.scaled_by_range", {"metrics": metric.sum(), "others": (~metric).sum()}
+    )
 
 
-def trait_of(name: str, columns: Sequence[str], described: Sequence[Measure]) -> Measure:
-    """What a column means, in a table that has these `columns`."""
-    known = KNOWN if is_metrics_table(columns) else {trait.name: trait for trait in OUTCOMES}
-    trait = {**known, **{plain_name(trait.name): trait for trait in described}}.get(
-        plain_name(name)
-    )
-    return (
-        replace(trait, name=name, title=trait.title if name == trait.name else name)
-        if trait
-        else Measure(name)
-    )
+def _by_entropy(features: Features) -> tuple[Scaling, Finding]:
+    """Reweight the range-scaled measures, keeping the total variance of their middle 95%."""
+    from praxigram.numerics.entropy import entropy_scales  # Slow to import.
+
+    ranged = central_range(features.values)
+    middle = ranged.apply(clip_tails(features.values))
+    found = entropy_scales(None, middle)
+    varies = found.scales > 0
+    weights = np.ones(len(varies))  # a measure that differs only in its tails stays as it is
+    if varies.any():
+        weights[varies] = found.scales[varies] * np.sqrt(middle.var(axis=0, ddof=1)[varies].mean())
+    values = {
+        "redundant": [features.measures[column].title for column in found.redundant],
+        "gap": None if found.converged else found.gap,
+    }
+    scaling = Scaling(ranged.offset, ranged.span / np.maximum(weights, _LEAST_WEIGHT))
+    return scaling, Finding("profiles.scaled_by_entropy", values)

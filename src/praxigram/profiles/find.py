@@ -1,136 +1,101 @@
-"""From a table of runs to its profiles."""
+"""From the measures of some runs to their profiles."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Unpack, cast
 
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Ints
+from praxigram.estimates import Overall
 from praxigram.numerics.scaling import Scaling
-from praxigram.profiles.advice import column_advice, follows_design
+from praxigram.profiles import findings
 from praxigram.profiles.evidence import Resampled, noun_for
-from praxigram.profiles.features import Features, choose_features, owner_numbers
-from praxigram.profiles.findings import profile_findings
+from praxigram.profiles.features import (
+    Features,
+    choose_features,
+    choose_scaling,
+    named_measures,
+    owner_numbers,
+)
 from praxigram.profiles.grouping import Grouping, group_points
 from praxigram.profiles.model import ModelColumn, ModelProfile, ProfileModel
 from praxigram.profiles.outside_label import label_column, relate_label
 from praxigram.profiles.paths import trace_paths
-from praxigram.profiles.portraits import Portraits, portray
+from praxigram.profiles.portraits import Portraits, map_runs, portray
 from praxigram.profiles.result import ProfilesResult
-from praxigram.profiles.run_map import map_runs
-from praxigram.profiles.scale import choose_scaling
-from praxigram.profiles.settings import ProfileOptions, ProfileSettings
+from praxigram.profiles.settings import USUAL_K, ProfileOptions, ProfileSettings
 from praxigram.profiles.shortlist import Shortlist, draw_shortlist
-from praxigram.profiles.within.measures import as_shown
-from praxigram.study import Measures, Omission, Study
-from praxigram.study.measure import Measure
+from praxigram.profiles.within_tasks import ASPECTS, Basis, Yardstick, compare_runs
+from praxigram.stats.arrays import Ints
+from praxigram.study import RUN_KEYS, Measures
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
 from praxigram.wording import counted
 
-_BECAUSE = ", because "
 _FEWEST_PAIRS = 20
 
 
-def profile_runs(
-    study: Study,
-    *,
-    described: Sequence[Measure] = (),
-    held_out: Sequence[str] = (),
-    **options: Unpack[ProfileOptions],
+def profile_measures(
+    measures: Measures, *, overall: Overall | None = None, **options: Unpack[ProfileOptions]
 ) -> ProfilesResult:
-    """Find profiles in the columns of a study's runs table.
+    """Find, test and describe the profiles of some runs.
 
-    `praxigram.find_profiles` describes the options, and also starts from logs.
+    Measures whose basis is scores, skill features or recordings are compared within tasks.
+    `praxigram.find_profiles` describes the options, and starts from a study.
 
     Parameters
     ----------
-    described
-        The meaning of any columns beyond the known ones, for the profiles' names.
-    held_out
-        Columns that are clustered only if `columns` names them.
+    overall
+        The class's overall score, which is then the shortlist's default merit.
     """
-    settings = checked(ProfileSettings, options, source="The profile options")
-    _require_runs(study.runs.height, min(settings.k), "")
-    labelled = label_column(study.runs, settings.label, settings.columns)
-    held_out = [*held_out, labelled] if labelled else held_out
-    features = choose_features(study, settings.columns, described, held_out)
-
-    def rank(spans: dict[str, float]) -> Shortlist | None:
-        return draw_shortlist(
-            Measures.of(study, study.runs, described or features.traits),
-            criteria=settings.criteria,
-            ideal=settings.ideal,
-            require=settings.require,
-            places=settings.shortlist,
-            spans=spans,
-            seed=settings.seed,
-        )
-
-    result = profile_features(features, settings, label=labelled, rank=rank)
-    advice = [] if described or settings.columns else column_advice(features, study.runs, labelled)
-    # The analysis that described the measures has already said which of them are redundant.
-    redundancy = () if described else overview(result.values, features.traits).facts
-    verdict, *rest = result.findings
-    return replace(
-        result,
-        model=result.model.model_copy(update={"simulated": study.simulated}),
-        facts=(verdict, *follows_design(result), *rest, *advice, *redundancy),
+    relative = measures.basis in ASPECTS
+    # Three profiles at least is the paper's rule for its own metrics, and no fact about these.
+    given = {"k": (2, *USUAL_K), **options} if relative else options
+    settings = checked(ProfileSettings, given, source="The profile options")
+    _require_runs(measures.runs.height, min(settings.k), "")
+    label, named = label_column(measures, settings.label, settings.columns), bool(settings.columns)
+    chosen = named_measures(measures, settings.columns) if settings.columns else measures
+    features, yardsticks = (
+        compare_runs(chosen, named=named, label=label)
+        if relative
+        else (choose_features(chosen, named=named, label=label), [])
     )
-
-
-def profile_features(
-    features: Features,
-    settings: ProfileSettings,
-    *,
-    label: str | None,
-    rank: Callable[[dict[str, float]], Shortlist | None],
-    in_order: bool = True,
-    by_pairs: bool = False,
-) -> ProfilesResult:
-    """Find, test and describe the profiles of the chosen numbers.
-
-    Parameters
-    ----------
-    label
-        The column of the runs to compare the profiles with.
-    rank
-        Draws the shortlist, given what each measure is divided by.
-    in_order
-        Whether an operator's runs follow one another, and so make a path.
-    by_pairs
-        Whether the operators are a fixed few, so that chance lies only in how each met each task.
-    """
     _require_variety(features, min(settings.k))
     scaling, how_scaled = choose_scaling(features, settings.scale)
-    names = [trait.name for trait in features.traits]
-    # A criterion that the user chose must count, however much the other measures repeat it.
-    ranking = choose_scaling(features, "auto")[0] if settings.scale == "entropy" else scaling
-    shortlist = rank(dict(zip(names, ranking.span, strict=True)))
+    shortlist = _shortlist(measures, features, scaling, settings, overall)
     points = scaling.apply(features.values)
-    owners, owner = _pairs(features.runs) if by_pairs else _operators(features.runs)
+    owners, owner = _sampling_units(features.runs, by_pairs=measures.basis == "scores")
     grouping = group_points(points, owners, settings, owner)
     portraits = portray(features, grouping)
-    noun = noun_for(grouping.evidence.verdict)
-    paths = trace_paths(portraits.assignments, noun) if in_order else None
-    related = relate_label(portraits.assignments, features.runs[label], noun) if label else None
+    assignments, noun = portraits.assignments, noun_for(grouping.evidence.verdict)
+    # Without trials, an agent's runs are no sequence, as a person's rows in a table are.
+    in_order = not relative or ("trial" in assignments.columns and assignments["trial"].count())
+    paths = trace_paths(assignments, noun, settings.seed) if in_order else None
+    related = relate_label(assignments, features.runs[label], noun) if label else None
     uses = [use for use in (related, paths, shortlist) if use]
 
-    values = pl.DataFrame(as_shown(features.values, features.traits), names, orient="row")
-    seen = overview(values, features.traits)
-    sampling = _sampling(len(grouping.rows), len(points))
+    values = features.shown(features.values)
+    seen = overview(values, features.measures)
+    sampling = findings.sampling(len(grouping.rows), len(points))
+    facts = [
+        *findings.profile_findings(features, portraits, grouping, settings.k),
+        *sampling,
+        *(fact for use in uses for fact in use.facts),
+    ]
+    if measures.basis == "runs":
+        # Any other analysis that gave the measures has said what they are, and which are redundant.
+        facts += [*seen.facts, *(() if named else findings.column_advice(features, label))]
     return ProfilesResult(
         profiles=portraits.profiles,
-        centres=pl.DataFrame(portraits.centres, names, orient="row"),
-        assignments=portraits.assignments,
+        centres=portraits.centres,
+        contrasts=portraits.contrasts,
+        assignments=assignments,
         values=values,
         operators=portraits.operators,
         candidates=grouping.candidates,
         evidence=grouping.evidence,
-        map=map_runs(points, grouping.rows, grouping.labels, names),
+        map=map_runs(points, grouping.rows, grouping.labels, features.names),
         paper=grouping.paper,
         paper_sizes=grouping.paper_sizes,
         robust=grouping.robust,
@@ -139,61 +104,62 @@ def profile_features(
         label=related,
         distributions=seen.distributions,
         correlations=seen.correlations,
-        traits=features.traits,
-        method=(how_scaled, *sampling),
-        model=_model(names, scaling, portraits, grouping),
-        settings=settings.model_dump(mode="json") | {"columns": names, "label": label},
-        facts=(
-            *profile_findings(portraits, grouping, settings.k),
-            *sampling,
-            *(
-                finding
-                for use in uses
-                for finding in (use.facts if isinstance(use, Shortlist) else use.findings)
-            ),
-        ),
-        omissions=_merged([*features.omissions, *(one for use in uses for one in use.omissions)]),
+        measures=features.measures,
+        method=(*findings.comparison(features), how_scaled, *sampling),
+        model=_model(measures, features.names, yardsticks, scaling, portraits, grouping),
+        basis=measures.basis if relative else "",
+        settings=settings.model_dump(mode="json") | {"columns": features.names, "label": label},
+        facts=tuple(facts),
+        omissions=(*features.omissions, *(one for use in uses for one in use.omissions)),
     )
 
 
-def _operators(runs: pl.DataFrame) -> tuple[Ints, Resampled]:
-    return owner_numbers(runs), "operators"
+def _shortlist(
+    measures: Measures,
+    features: Features,
+    scaling: Scaling,
+    settings: ProfileSettings,
+    overall: Overall | None,
+) -> Shortlist | None:
+    """From scores or skill features only on request, since other analyses rank those operators."""
+    if features.measures[0].relative:
+        if settings.ideal or settings.require:
+            raise InputError(
+                "These measures are relative to each task, so a fixed value in --ideal or "
+                "--require would not mean what it says. Use --criteria, or give a table of runs."
+            )
+        if not (settings.criteria or settings.shortlist):
+            return None
+        runs = features.runs.select(RUN_KEYS).hstack(features.shown(features.values))
+        measures = replace(measures, runs=runs, described=features.measures)
+    elif measures.basis == "runs":
+        measures = measures.choose(name for name in features.names if name != "trial")
+    # A criterion that the user chose must count, however much the other measures repeat it.
+    ranking = choose_scaling(features, "auto")[0] if settings.scale == "entropy" else scaling
+    return draw_shortlist(
+        measures,
+        overall=overall,
+        criteria=settings.criteria,
+        ideal=settings.ideal,
+        require=settings.require,
+        places=settings.shortlist,
+        spans=dict(zip(features.names, ranking.span, strict=True)),
+        seed=settings.seed,
+    )
 
 
-def _pairs(runs: pl.DataFrame) -> tuple[Ints, Resampled]:
-    """An operator's runs of one task stay together, if that leaves enough to resample."""
+def _sampling_units(runs: pl.DataFrame, *, by_pairs: bool) -> tuple[Ints, Resampled]:
+    """Number the runs that stand or fall together.
+
+    A benchmark's agents are a fixed few, so there chance lies in how each met each task.
+    """
+    if not by_pairs:
+        return owner_numbers(runs), "operators"
     first = runs.select(pl.int_range(pl.len()).alias("row"), "operator", "task")
     pairs = first.select(pl.col("row").min().over("operator", "task")).to_series()
     if pairs.n_unique() < _FEWEST_PAIRS:
         return np.arange(runs.height), "runs"
     return pairs.to_numpy(), "operator–task pairs"
-
-
-def _merged(omissions: Sequence[Omission]) -> tuple[Omission, ...]:
-    """Name the same things once, with all the reasons."""
-    reasons: dict[Omission, list[str]] = {}
-    for omission in omissions:
-        reasons.setdefault(replace(omission, reason="", code="incomplete"), []).append(
-            omission.reason
-        )
-    return tuple(replace(one, reason=_in_one(why)) for one, why in reasons.items())
-
-
-def _in_one(reasons: Sequence[str]) -> str:
-    """Join reasons, giving a cause that they share only once."""
-    effects, _, causes = zip(*(reason.partition(_BECAUSE) for reason in reasons), strict=True)
-    if len(set(causes)) == 1 and causes[0]:
-        return f"{' and '.join(effects)}{_BECAUSE}{causes[0]}"
-    return ", and ".join(reasons)
-
-
-def _sampling(fitted: int, runs: int) -> list[str]:
-    if fitted == runs:
-        return []
-    return [
-        f"The profiles were fitted to, and tested on, a random sample of {fitted:,} runs. "
-        f"All {runs:,} were then placed in them."
-    ]
 
 
 def _require_runs(runs: int, fewest_profiles: int, which: str) -> None:
@@ -215,12 +181,20 @@ def _require_variety(features: Features, fewest_profiles: int) -> None:
 
 
 def _model(
-    names: list[str], scaling: Scaling, portraits: Portraits, grouping: Grouping
+    measures: Measures,
+    names: list[str],
+    yardsticks: list[Yardstick],
+    scaling: Scaling,
+    portraits: Portraits,
+    grouping: Grouping,
 ) -> ProfileModel:
     mixture = grouping.mixture
     described = portraits.profiles.select("profile", "name", "description", "size").to_dicts()
     return ProfileModel(
-        version=1,
+        version=2 if yardsticks else 1,
+        simulated=measures.study.simulated,
+        basis=cast("Basis", measures.basis) if yardsticks else None,
+        within_tasks=tuple(yardsticks),
         verdict=grouping.evidence.verdict,
         columns=tuple(
             ModelColumn(name=name, offset=offset, span=span)
@@ -229,7 +203,7 @@ def _model(
         profiles=tuple(
             ModelProfile(
                 **profile,
-                centre=portraits.centres[row].tolist(),
+                centre=portraits.centres.row(row),
                 weight=mixture.weights[row],
                 location=mixture.centres[row].tolist(),
                 covariance=mixture.covariances[row].tolist(),

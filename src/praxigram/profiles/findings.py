@@ -1,131 +1,159 @@
-"""What the profiles say of a class, in plain words."""
+"""What the profiles say of a class, who and what is behind them, and which columns were used."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
+from polars import col
 
-from praxigram.profiles.evidence import LEVEL, STABLE, Evidence, noun_for
+from praxigram.profiles.evidence import STABLE, Evidence, noun_for
+from praxigram.profiles.features import Features, is_ratio
 from praxigram.profiles.grouping import Grouping
 from praxigram.profiles.portraits import Portraits
 from praxigram.profiles.robust_rule import CLEAR_GAP, FEWEST_RUNS
 from praxigram.profiles.settings import USUAL_K
-from praxigram.wording import counted, listed, named, percent
+from praxigram.stats.inference import LEVEL
+from praxigram.study import Finding, Priority
+from praxigram.study.columns import plain_name
 
-VERDICTS = {"clear": "Clear profiles.", "weak": "Weak profiles.", "none": "No distinct profiles."}
-"""The words with which the first finding opens."""
-
-
-def profile_findings(portraits: Portraits, grouping: Grouping, ks: Sequence[int]) -> list[str]:
-    """The verdict, and then sentences on the profiles and the strays; `ks` were asked for."""
-    return [
-        _verdict(portraits.profiles, grouping.evidence),
-        *_untried(grouping.evidence, ks),
-        *_fewer(grouping),
-        _sizes(portraits, real=grouping.evidence.verdict != "none"),
-        *_tiny(portraits.profiles),
-    ]
+_OUTCOME = re.compile(r"league|rank|rating|grade|level|class|label|outcome|expert|passed|tier")
+_MOST_OPERATORS = 12
+_FEWEST_RUNS = 5
+_MOSTLY = 0.6
+_MOSTLY_TASKS = 0.5
+# A class is often small, and few runs of a trial agree more by chance, so more is asked of them.
+_FEWEST_OF_A_TRIAL = 3
+_MOSTLY_TRIALS = 0.7
 
 
-def _verdict(profiles: pl.DataFrame, evidence: Evidence) -> str:
-    apart = (
-        f"Neighbouring groups lie {evidence.separation.mean:.1f} standard deviations apart, where "
-        f"random data with no groups gives about {evidence.chance:.1f}."
+def profile_findings(
+    features: Features, portraits: Portraits, grouping: Grouping, ks: Sequence[int]
+) -> Iterator[Finding]:
+    """The verdict, and then the profiles and the strays. `ks` were asked for."""
+    profiles, runs, evidence = portraits.profiles, portraits.assignments, grouping.evidence
+    real, relative = evidence.verdict != "none", features.measures[0].relative
+    judged = verdict(profiles, evidence)
+    if real and relative:
+        # A summary may show only the first finding, so that one says what the profiles are.
+        yield _kinds(portraits, evidence)
+        yield from follows_design(runs, features)
+        yield replace(judged, values={**judged.values, "untitled": True})
+    else:
+        yield judged
+        yield from follows_design(runs, features) if real else ()
+    if relative:
+        titles = [measure.title for measure in features.measures]
+        yield Finding("profiles.within_tasks", {"measures": titles}, priority=Priority.ANSWER)
+    if not real and not set(USUAL_K) <= set(ks):
+        values = {"asked": sorted(set(ks)), "most": max(*USUAL_K, *ks)}
+        yield Finding("profiles.other_k", values, priority=Priority.ANSWER)
+    if grouping.robust and grouping.robust.fewer:
+        yield Finding("profiles.better_k", {"k": grouping.robust.fewer}, priority=Priority.ANSWER)
+    sizes = {"runs": runs.height, "strays": runs["profile"].null_count(), "real": real}
+    largest = profiles.select("name", "share").row(0, named=True)
+    yield Finding(
+        "profiles.sizes", sizes | largest | {"profiles": profiles.height}, priority=Priority.ANSWER
     )
-    match evidence.verdict:
-        case "clear":
-            every = "Both" if profiles.height == 2 else f"All {profiles.height}"
-            meaning = f"{every} recur when the {evidence.resampled} are resampled."
-        case "weak":
-            meaning = (
-                f"The structure is real, but {_doubts(profiles)}.{_lone(profiles, evidence)} "
-                "Use them with care."
-            )
-        case "none":
-            meaning = (
-                f"{_like_chance(evidence)}{_lone(profiles, evidence)} The groups here only divide "
-                "the runs for description: do not select or judge anyone by them."
-            )
-    return f"{VERDICTS[evidence.verdict]} {apart} {meaning}"
+    if tiny := int((profiles["size"] < FEWEST_RUNS).sum()):
+        yield Finding("profiles.tiny", {"profiles": tiny})
 
 
-def _like_chance(evidence: Evidence) -> str:
-    """Which test against chance the groups failed."""
+def verdict(profiles: pl.DataFrame, evidence: Evidence) -> Finding:
+    """The verdict, with the tests that the profiles failed."""
     found = evidence.separation.mean
-    if found <= evidence.chance:
-        return "That is no better than chance."
-    if evidence.p_value <= LEVEL:
-        return "That lead is too slight to count."
     draws = max(evidence.references.values(), key=lambda draws: (draws >= found).sum())
-    return (
-        f"But random data varies: {(draws >= found).sum()} of {len(draws)} random sets separated "
-        "at least as well, too many to rule out chance."
-    )
+    lone = col("operators") == (1 if evidence.resampled == "operators" else -1)
+    doubts = {
+        "close": col("separation") < CLEAR_GAP,
+        "shaky": col("stability") < STABLE,
+        "lone": lone,
+    }
+    values = {
+        "verdict": evidence.verdict,
+        "noun": noun_for(evidence.verdict),
+        "profiles": profiles.height,
+        "separation": found,
+        "chance": evidence.chance,
+        "significant": evidence.p_value <= LEVEL,
+        "reached": (draws >= found).sum(),
+        "draws": len(draws),
+        "resampled": evidence.resampled,
+        "clear_gap": CLEAR_GAP,
+        **{name: profiles.filter(doubt)["profile"] for name, doubt in doubts.items()},
+    }
+    return Finding("profiles.verdict", values, priority=Priority.ANSWER)
 
 
-def _lone(profiles: pl.DataFrame, evidence: Evidence) -> str:
-    """A further sentence, on groups that a resample loses whenever it misses one operator."""
-    lone = profiles.filter(pl.col("operators") == 1)["profile"].to_list()
-    if not lone or evidence.resampled != "operators":
-        return ""
-    noun = noun_for(evidence.verdict).capitalize()
-    which = f"{noun} {lone[0]} holds" if len(lone) == 1 else f"{noun}s {listed(lone)} each hold"
-    return f" {which} the runs of only one operator."
-
-
-def _doubts(profiles: pl.DataFrame) -> str:
-    doubts = []
-    if close := profiles.filter(pl.col("separation") < CLEAR_GAP)["profile"].to_list():
-        doubts.append(
-            f"profiles {listed(close)} shade into their neighbours, at under {CLEAR_GAP:g} "
-            "standard deviations"
-        )
-    if shaky := profiles.filter(pl.col("stability") < STABLE)["profile"].to_list():
-        which = f"profile {shaky[0]} does" if len(shaky) == 1 else f"profiles {listed(shaky)} do"
-        doubts.append(f"{which} not hold up in resampling")
-    return ", and ".join(doubts)
-
-
-def _untried(evidence: Evidence, ks: Sequence[int]) -> list[str]:
-    """Real groups, cut into too many or too few, separate no better than noise."""
-    if evidence.verdict != "none" or set(USUAL_K) <= set(ks):
-        return []
-    asked = listed(sorted(set(ks)), last="or")
-    return [
-        f"That verdict is only on a division into {asked} groups. Another number may give "
-        f"distinct profiles: try --k 2-{max(*USUAL_K, *ks)}."
+def _kinds(portraits: Portraits, evidence: Evidence) -> Finding:
+    """The profiles by name, and the one that holds most of each operator's runs if they are few."""
+    people = portraits.operators.filter(col("runs") >= _FEWEST_RUNS)
+    if not 2 <= people.height <= _MOST_OPERATORS:
+        people = people.clear()
+    homes = [
+        {"name": name, "operators": theirs}
+        for profile, name in portraits.profiles.select("profile", "name").iter_rows()
+        for mostly in [col(f"profile_{profile}") >= _MOSTLY * col("runs")]
+        if (theirs := people.filter(mostly)["operator"].to_list())
     ]
+    housed = {operator for home in homes for operator in home["operators"]}
+    values = {
+        "verdict": evidence.verdict,
+        "names": portraits.profiles["name"],
+        "homes": homes,
+        "mixed": [operator for operator in people["operator"] if operator not in housed],
+    }
+    return Finding("profiles.kinds", values, priority=Priority.ANSWER)
 
 
-def _fewer(grouping: Grouping) -> list[str]:
-    if grouping.robust is None or grouping.robust.fewer is None:
+def follows_design(runs: pl.DataFrame, features: Features) -> Iterator[Finding]:
+    """A warning, if the profiles of these assignments are in the main the trials or the tasks."""
+    by_task = _told(runs, "task", _FEWEST_RUNS, _MOSTLY_TASKS)
+    by_trial = _told(runs, "trial", _FEWEST_OF_A_TRIAL, _MOSTLY_TRIALS)
+    # Where each trial has its own task or its own operators, practice need not be the cause.
+    if by_trial > max(by_task, _told(runs, "operator", 1, 0)):
+        yield Finding("profiles.follow_trials", {"share": by_trial}, priority=Priority.ANSWER)
+    elif by_task:
+        scored = len(features.names) < 7 and "score" in map(plain_name, features.names)
+        values = {"share": by_task, "relative": features.measures[0].relative, "scored": scored}
+        yield Finding("profiles.follow_tasks", values, priority=Priority.ANSWER)
+
+
+def _told(assignments: pl.DataFrame, by: str, fewest: int, least: float) -> float:
+    """The share of runs whose profile the column `by` tells, among its values with `fewest` runs.
+
+    It is 0 unless Goodman and Kruskal's lambda exceeds `least`.
+    """
+    if by not in assignments.columns:
+        return 0
+    runs = assignments.drop_nulls([by, "profile"]).filter(pl.len().over(by) >= fewest)
+    if runs.height < assignments.height / 2:
+        return 0
+    cells = runs.group_by(by, "profile").len()
+    told = int(cells.group_by(by).agg(col("len").max())["len"].sum())
+    guessed = runs.group_by("profile").len().select(col("len").max()).item()
+    return told / runs.height if told - guessed > least * (runs.height - guessed) else 0
+
+
+def column_advice(features: Features, label: str | None) -> Iterator[Finding]:
+    """Which of a table's columns were clustered by default, and which may not belong."""
+    values = {"columns": features.names, "operators": features.runs["operator"].count() > 0}
+    yield Finding("profiles.columns", values)
+    unknown = [measure.name for measure in features.measures if not measure.meaning]
+    outcomes = [name for name in unknown if _OUTCOME.search(plain_name(name))]
+    if outcomes and label is None and len(features.names) > 1:
+        yield Finding("profiles.outcome_used", subject=outcomes[0])
+
+
+def comparison(features: Features) -> list[Finding]:
+    """How runs were set against their tasks, if they were."""
+    if not features.measures[0].relative:
         return []
-    k = grouping.robust.fewer
-    return [f"The runs fit {k} profiles better than any number that was asked for. Try --k {k}."]
+    ratios = [measure.title for measure in features.measures if is_ratio(measure)]
+    others = [measure.title for measure in features.measures if not is_ratio(measure)]
+    return [Finding("profiles.relative", {"ratios": ratios, "deviations": others})]
 
 
-def _sizes(portraits: Portraits, *, real: bool) -> str:
-    profiles, runs = portraits.profiles, portraits.assignments
-    largest = profiles.row(0, named=True)
-    strays = runs["profile"].null_count()
-    groups = (
-        f"make {profiles.height} profiles. "
-        f"The largest, {named(largest['name'])}, holds {percent(largest['share'])}."
-        if real
-        else f"were divided into {profiles.height} groups."
-    )
-    if not strays:
-        return f"The {counted(runs.height, 'run')} with every measure {groups}"
-    apart = "fits none and is" if strays == 1 else "fit none and are"
-    return (
-        f"Of the {runs.height:,} runs with every measure, {runs.height - strays:,} {groups} "
-        f"The other {counted(strays, 'stray run').removeprefix('1 ')} {apart} set apart."
-    )
-
-
-def _tiny(profiles: pl.DataFrame) -> list[str]:
-    if not (tiny := int((profiles["size"] < FEWEST_RUNS).sum())):
-        return []
-    return [
-        f"The paper's rule made {counted(tiny, 'profile')} of only one or two runs, which are "
-        "more likely strays. The default selection sets such runs apart."
-    ]
+def sampling(fitted: int, runs: int) -> list[Finding]:
+    """That only a sample of the runs was fitted, if so."""
+    return [Finding("profiles.sampled", {"fitted": fitted, "runs": runs})] * (fitted < runs)

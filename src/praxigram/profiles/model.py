@@ -9,8 +9,7 @@ from pydantic import Field, model_validator
 from praxigram.numerics.mixture.density import Mixture
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles.evidence import Verdict
-from praxigram.profiles.within.measures import Basis
-from praxigram.profiles.within.yardsticks import Number, Positive, Yardstick
+from praxigram.profiles.within_tasks import Basis, Number, Positive, Yardstick
 from praxigram.readers.models import read_model
 from praxigram.study.options import Checked
 

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
-import scipy
 from polars import col
 
-from praxigram.study import Omission
+from praxigram.stats.inference import LEVEL, permutation_p
+from praxigram.study import Finding, Omission
 from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
-from praxigram.wording import counted, percent
 
-_LEVEL = 0.05
+_SHUFFLES = 399
+# Enough to detect an excess of two points, and few enough to shuffle in a twentieth of a second.
+_MOST_SHUFFLED = 5000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,15 +31,15 @@ class Paths:
         The share of pairs of successive profiled runs that are in one profile, and the share that
         chance would give. None if there is no such pair.
     order
-        A sentence on how the runs were put in order.
+        How the runs were put in order.
     """
 
     table: pl.DataFrame
     transitions: pl.DataFrame
     stayed: float | None
     by_chance: float | None
-    order: str
-    findings: tuple[str, ...]
+    order: Finding
+    facts: tuple[Finding, ...]
     omissions: tuple[Omission, ...]
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -45,7 +47,7 @@ class Paths:
         return {"paths": self.table, "transitions": self.transitions}
 
 
-def trace_paths(assignments: pl.DataFrame, noun: str = "profile") -> Paths | None:
+def trace_paths(assignments: pl.DataFrame, noun: str = "profile", seed: int = 0) -> Paths | None:
     """Put each operator's runs in order. None if nobody has two.
 
     Parameters
@@ -75,7 +77,16 @@ def trace_paths(assignments: pl.DataFrame, noun: str = "profile") -> Paths | Non
     pairs = table.select("step", from_profile=col("profile").shift(), to_profile="profile")
     pairs = pairs.filter(col("step") > 1).drop("step")
     profiled = _transitions(pairs.drop_nulls())
-    stayed, by_chance, findings = _staying(profiled, by_trial, noun)
+    stayed, by_chance, facts = None, None, []
+    if count := int(profiled["count"].sum()):
+        same = profiled.filter(col("from_profile") == col("to_profile"))
+        stayed = int(same["count"].sum()) / count
+        by_chance = min(float(same["expected"].sum()) / count, 1.0)
+        values = {"stayed": stayed, "by_chance": by_chance, "pairs": count, "by_trial": by_trial}
+        facts.append(
+            Finding("profiles.paths", {**values, "habit": _habit(table, seed), "noun": noun})
+        )
+    tied = by_trial and table.select("operator", "trial").n_unique() < table.height
     unplaced = assignments.filter(pl.any_horizontal(col(needed).is_null()))
     reason = f"on no path, because the {' or the '.join(needed)} is missing"
     return Paths(
@@ -83,24 +94,16 @@ def trace_paths(assignments: pl.DataFrame, noun: str = "profile") -> Paths | Non
         transitions=_transitions(pairs),
         stayed=stayed,
         by_chance=by_chance,
-        order=_order(table),
-        findings=findings,
-        omissions=(Omission("run", reason, run_names(unplaced)),) if unplaced.height else (),
+        order=Finding("profiles.path_order", {"by_trial": by_trial, "tied": tied}),
+        facts=tuple(facts),
+        omissions=(Omission("run", reason, run_names(unplaced), "no_path"),)
+        if unplaced.height
+        else (),
     )
 
 
 def _repeats(runs: pl.DataFrame) -> bool:
     return runs["operator"].n_unique() < runs.height
-
-
-def _order(table: pl.DataFrame) -> str:
-    if "trial" not in table.columns:
-        return (
-            "No trial numbers put the runs in order, so they are taken in the order of their rows."
-        )
-    if table.select("operator", "trial").n_unique() < table.height:
-        return "Runs are in order of trial, and an operator’s runs of one trial in row order."
-    return "Runs are in order of trial."
 
 
 def _transitions(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -118,26 +121,18 @@ def _transitions(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _staying(
-    transitions: pl.DataFrame, by_trial: bool, noun: str
-) -> tuple[float | None, float | None, tuple[str, ...]]:
-    pairs = int(transitions["count"].sum())
-    if not pairs:
-        return None, None, ()
-    same = transitions.filter(col("from_profile") == col("to_profile"))
-    stays = int(same["count"].sum())
-    chance = min(float(same["expected"].sum()) / pairs, 1.0)
-    if min(
-        scipy.stats.binom.cdf(stays, pairs, chance), scipy.stats.binom.sf(stays - 1, pairs, chance)
-    ) > (_LEVEL / 2):
-        lead = f"The data does not show that operators keep to a {noun}"
-    elif stays > chance * pairs:
-        lead = f"Operators keep to a {noun} more often than by chance"
-    else:
-        lead = f"Operators change {noun} more often than by chance"
-    finding = (
-        f"{lead}: {percent(stays / pairs)} of {counted(pairs, 'pair')} of successive runs"
-        f"{'' if by_trial else ' (in row order)'} stay in one {noun}, where chance would give "
-        f"{percent(chance)}."
-    )
-    return stays / pairs, chance, (finding,)
+def _habit(table: pl.DataFrame, seed: int) -> str:
+    """Whether operators "keep" to a profile or "change" it beyond chance, or else "unclear".
+
+    It is a two-sided permutation test, which deals the profiles out afresh among the runs.
+    """
+    linked = (col("step") > 1) & col("profile").shift().is_not_null()
+    runs = table.select("profile", follows=linked).drop_nulls().head(_MOST_SHUFFLED)
+    profiles, follows = runs["profile"].to_numpy(), runs["follows"].to_numpy()[1:]
+    dealt = np.random.default_rng(seed).permuted(np.tile(profiles, (_SHUFFLES, 1)), axis=1)
+    dealt = np.vstack([profiles, dealt])
+    stays = ((dealt[:, 1:] == dealt[:, :-1]) & follows).sum(axis=1, dtype=np.float64)
+    for habit, sign in (("keep", 1), ("change", -1)):
+        if 2 * permutation_p(sign * stays[0], sign * stays[1:]) <= LEVEL:
+            return habit
+    return "unclear"

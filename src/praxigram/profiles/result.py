@@ -11,9 +11,9 @@ from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.outside_label import OutsideLabel
 from praxigram.profiles.paper_rule import PaperChoice
 from praxigram.profiles.paths import Paths
-from praxigram.profiles.run_map import RunMap
+from praxigram.profiles.portraits import Contrasts, RunMap
 from praxigram.profiles.shortlist import Shortlist
-from praxigram.study import RUN_KEYS, Result
+from praxigram.study import RUN_KEYS, Finding, Result
 from praxigram.study.measure import Measure
 
 
@@ -29,6 +29,8 @@ class ProfilesResult(Result):
         neighbour) and neighbour.
     centres
         The mean of each measure in each profile, row for row with `profiles`.
+    contrasts
+        How those centres differ from the average run.
     assignments
         run, operator, task, trial (if known), profile and name (empty for a stray), firmness (the
         share of resamples that agree) and nearest (the likeliest profile, also for a stray).
@@ -53,10 +55,10 @@ class ProfilesResult(Result):
         to the label. None with nothing to rank by, nobody with two runs, or no label.
     distributions, correlations
         As in `praxigram.study.overview.Overview`.
-    traits
+    measures
         What the measures mean, in the order of their columns.
     method
-        Sentences on how the profiles were found.
+        How the profiles were found.
     """
 
     name = "profiles"
@@ -64,6 +66,7 @@ class ProfilesResult(Result):
 
     profiles: pl.DataFrame
     centres: pl.DataFrame
+    contrasts: Contrasts
     assignments: pl.DataFrame
     values: pl.DataFrame
     operators: pl.DataFrame
@@ -78,8 +81,8 @@ class ProfilesResult(Result):
     label: OutsideLabel | None
     distributions: pl.DataFrame
     correlations: pl.DataFrame
-    traits: tuple[Measure, ...]
-    method: tuple[str, ...]
+    measures: tuple[Measure, ...]
+    method: tuple[Finding, ...]
     model: ProfileModel
 
     @property

@@ -19,7 +19,6 @@ from praxigram.report.formatting import (
 )
 from praxigram.study import RUN_KEYS
 from praxigram.study.measure import Measure
-from praxigram.study.overview import overview
 
 MOST_COLUMNS = 20
 
@@ -36,7 +35,7 @@ class Spread:
     `decimals` suits its means. Its box has none if every run has a whole number.
     """
 
-    trait: Measure
+    described: Measure
     column: str
     runs: int
     mean: float
@@ -56,9 +55,10 @@ class Roster:
     Attributes
     ----------
     runs
-        run, operator, task, trial, profile, stray, nearest, reason (for a stray), firmness or
-        probability if known, and each measure under its `Spread.column`, so that no name of the
-        user's can clash with another. A run with no profile that is no stray lacked a measure.
+        run, operator, task, trial, profile, stray, nearest, firmness or else probability and the
+        columns of `AssignResult.misfits`, and each measure under its `Spread.column`, so that no
+        name of the user's can clash with another. A run with no profile that is no stray was not
+        profiled.
     excluded
         run, operator, task, reason.
     profiles
@@ -140,7 +140,7 @@ def roster_of(analysis: Analysis) -> Roster | None:
     if metrics:
         runs = _keys(metrics.table)
         if placed:
-            places = _places(placed.assignments).drop("trial")
+            places = _places(placed).drop("trial")
             runs = runs.join(
                 places, on=RUN_KEYS, how="left", nulls_equal=True, maintain_order="left"
             ).with_columns(pl.col("stray").fill_null(False))
@@ -151,7 +151,7 @@ def roster_of(analysis: Analysis) -> Roster | None:
         return Roster(runs, metrics.excluded, measures, names, distinct, "metrics.csv")
     if placed:
         measures = measures_of(placed)
-        runs = _with_measures(_places(placed.assignments), placed.values, measures)
+        runs = _with_measures(_places(placed), placed.values, measures)
         excluded = runs.clear().select(*RUN_KEYS, reason="run")
         return Roster(runs, excluded, measures, names, distinct, "assignments.csv")
     return None
@@ -160,38 +160,38 @@ def roster_of(analysis: Analysis) -> Roster | None:
 def measures_of(result: MetricsResult | ProfilesResult | AssignResult) -> list[Spread]:
     """The measures of a result that at least one run has."""
     values = result.table if isinstance(result, MetricsResult) else result.values
-    traits = result.measures.described if isinstance(result, MetricsResult) else result.traits
-    seen = overview(values, traits) if isinstance(result, AssignResult) else result
-    spreads = {row["metric"]: row for row in seen.distributions.iter_rows(named=True)}
+    spreads = {row["metric"]: row for row in result.distributions.iter_rows(named=True)}
     return [
-        _measure(trait, f"measure_{place}", spreads[trait.name], values[trait.name])
-        for place, trait in enumerate(traits)
-        if spreads[trait.name]["runs"]
+        _measure(described, f"measure_{place}", spreads[described.name], values[described.name])
+        for place, described in enumerate(result.measures)
+        if spreads[described.name]["runs"]
     ]
 
 
-def _measure(trait: Measure, column: str, spread: dict[str, Any], values: pl.Series) -> Spread:
+def _measure(described: Measure, column: str, spread: dict[str, Any], values: pl.Series) -> Spread:
     low, q1, median, q3, high = (spread[name] for name in ("min", "q1", "median", "q3", "max"))
     decimals = decimals_for([low, q1, median, spread["mean"], q3, high])
     if low >= 0 and 0.1 <= high <= 1:
         decimals = 2 if high - low >= 0.1 or high == low else decimals
     whole = high - low > 1 and median % 1 == 0 and bool((values % 1 == 0).all())
-    box = Box(shortened(trait.title), low, q1, median, q3, high, 0 if whole else decimals)
+    box = Box(shortened(described.title), low, q1, median, q3, high, 0 if whole else decimals)
     sd = spread["sd"] or 0.0
-    return Spread(trait, column, spread["runs"], spread["mean"], sd, decimals, box)
+    return Spread(described, column, spread["runs"], spread["mean"], sd, decimals, box)
 
 
 def _keys(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(*RUN_KEYS, trial="trial" if "trial" in table.columns else None)
 
 
-def _places(assignments: pl.DataFrame) -> pl.DataFrame:
+def _places(placed: ProfilesResult | AssignResult) -> pl.DataFrame:
+    assignments = placed.assignments
+    if isinstance(placed, AssignResult):
+        assignments = assignments.hstack(placed.misfits)
     places = assignments.select(
         "profile",
         "nearest",
-        *(name for name in _SURENESS if name in assignments.columns),
+        *(name for name in (*_SURENESS, "title", "side") if name in assignments.columns),
         stray=pl.col("profile").is_null(),
-        reason="reason" if "reason" in assignments.columns else None,
     )
     return _keys(assignments).hstack(places)
 
@@ -200,5 +200,6 @@ def _with_measures(
     runs: pl.DataFrame, values: pl.DataFrame, measures: list[Spread]
 ) -> pl.DataFrame:
     return runs.with_columns(
-        values[measure.trait.name].cast(pl.Float64).alias(measure.column) for measure in measures
+        values[measure.described.name].cast(pl.Float64).alias(measure.column)
+        for measure in measures
     )

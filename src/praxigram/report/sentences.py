@@ -94,6 +94,7 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
     environment.globals["part"] = _part
     environment.filters |= {
+        "against": wording.against,
         "agree": _agree,
         "counted": wording.counted,
         "each": _each,

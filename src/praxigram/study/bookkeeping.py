@@ -1,5 +1,6 @@
 """Which columns of a table of runs are no measures: ids, counters and clocks."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import polars as pl
@@ -31,8 +32,10 @@ _YEAR_WORDS = {"year", "yr", "cohort", "season"}
 _EPOCH_RANGE, _LONGEST_STUDY = (9.4e8, 2.21e9), 3.2e8
 
 
-def measure_columns(runs: pl.DataFrame) -> tuple[list[str], tuple[Omission, ...]]:
-    """The columns that measure the runs, and why each other column does not.
+def measure_columns(
+    runs: pl.DataFrame, held_out: Iterable[str] = ()
+) -> tuple[list[str], tuple[Omission, ...]]:
+    """The columns that measure the runs, and why each other that is not held out does not.
 
     A column of numbers with a typo among them is a measure, and reading it will name the typo.
 
@@ -42,7 +45,7 @@ def measure_columns(runs: pl.DataFrame) -> tuple[list[str], tuple[Omission, ...]
     >>> measure_columns(runs)[0]
     ['seconds']
     """
-    silent = {*ABOUT_THE_RUN, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
+    silent = {*ABOUT_THE_RUN, *held_out, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
     kinds = {name: kind_of(runs, name) for name in runs.columns if name not in silent}
     return [name for name, kind in kinds.items() if kind is None], tuple(
         Omission("column", _REASONS[kind], tuple(n for n in kinds if kinds[n] == kind), kind)

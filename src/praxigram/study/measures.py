@@ -79,12 +79,15 @@ class Measures:
         return cls(study, table, described, **more)._with_registered()
 
     @classmethod
-    def of_table(cls, study: Study, columns: Sequence[str] | None = None) -> "Measures":
-        """These columns of the runs table, or every one that is no id, counter or clock."""
+    def of_table(
+        cls, study: Study, columns: Sequence[str] | None = None, *, label: str | None = None
+    ) -> "Measures":
+        """These columns of the runs table, or every one that is no id, counter, clock or label."""
         if columns is not None:
             return cls.of(study, study.runs, ()).choose(columns)
         runs = study.runs
-        names, omissions = measure_columns(runs)
+        held_out = [n for n in runs.columns if label and plain_name(n) == plain_name(label)]
+        names, omissions = measure_columns(runs, held_out)
         described = (measure_of(name, runs.columns) for name in names)
         return cls.of(study, runs, described, omissions=omissions)
 

@@ -48,7 +48,7 @@ def overview(
     )
     titles = {measure.name: measure.title for measure in measures}
     return Overview(
-        _distributions(columns), correlations, _redundancy(correlations, titles, redundant_above)
+        distributions(columns), correlations, _redundancy(correlations, titles, redundant_above)
     )
 
 
@@ -57,7 +57,8 @@ def steady_mean(column: str) -> pl.Expr:
     return pl.selectors.by_name(column).mean().round_sig_figs(12)
 
 
-def _distributions(columns: list[pl.Series]) -> pl.DataFrame:
+def distributions(columns: list[pl.Series]) -> pl.DataFrame:
+    """The `distributions` of an `Overview`, from columns of floats."""
     rows = [
         (
             column.name,

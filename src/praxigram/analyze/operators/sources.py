@@ -78,7 +78,7 @@ class Sources:
                 self.metrics.measures.described,
             )
         elif placed := next((result for result in self.placed if not result.basis), None):
-            runs, values, traits = placed.assignments, placed.values, placed.traits
+            runs, values, traits = placed.assignments, placed.values, placed.measures
         else:
             return []
         keys = with_trials(runs).select("operator", "task", "trial")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from praxigram.analyze import Analysis
 from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.profiles.findings import VERDICTS
 from praxigram.report.blocks import (
     Banner,
     Block,
@@ -19,10 +18,11 @@ from praxigram.report.blocks import (
 )
 from praxigram.report.formatting import sentences, shortened
 from praxigram.report.sections import glossary
-from praxigram.study import Result
+from praxigram.study import Finding, Result
 from praxigram.wording import counted
 
 _WORDS = "An operator is a person or an agent. A run is one attempt by one operator at a task."
+_VERDICTS = ("profiles.verdict", "profiles.kinds", "assignments.verdict")
 _MORE_WORDS = "The section “Terms” explains the technical words."
 
 
@@ -61,15 +61,18 @@ def opening(analysis: Analysis, homes: Sequence[tuple[Result, str]]) -> Section:
 
 def _findings(result: Result, most: int) -> Iterator[Block]:
     """A result's findings, folded away after the first few unless that would hide only one."""
-    findings = list(result.findings)
+    facts = list(result.facts)
     if isinstance(result, ProfilesResult | AssignResult):
         level = result.model.verdict
-        text = "These profiles passed every test when they were found."
-        # Placing runs in clear profiles is the one case that opens with no word on the verdict.
-        if isinstance(result, ProfilesResult) or level != "clear":
-            text, findings = findings[0].removeprefix(VERDICTS[level]).lstrip(), findings[1:]
-            most -= 1
-        yield Verdict(level, VERDICTS[level], text)
+        judged = Finding("assignments.verdict", {"verdict": level})
+        # Placing runs in clear profiles is the one case that has no finding on the verdict.
+        if place := [at for at, fact in enumerate(facts) if fact.code in _VERDICTS]:
+            judged, most = facts.pop(place[0]), most - 1
+        title = str(Finding("profiles.title", {"verdict": level}))
+        yield Verdict(
+            level, title, str(replace(judged, values={**judged.values, "untitled": True}))
+        )
+    findings = list(map(str, facts))
     if shown := findings[:most] if len(findings) > most + 1 else findings:
         yield Bullets(shown)
     if rest := findings[len(shown) :]:

@@ -54,11 +54,11 @@ def _spreads(measures: list[Spread]) -> Iterator[Block]:
 
 
 def _card(measure: Spread) -> Card:
-    box, trait = measure.box, measure.trait
+    box, described = measure.box, measure.described
     low, median, high = (number(value, box.decimals) for value in (box.low, box.median, box.high))
     chart = Chart(box_plot(box), f"{box.title}: from {low} to {high}, with a median of {median}.")
-    meaning = [Paragraph(trait.meaning)] if trait.meaning else []
-    subtitle = " · ".join(filter(None, [_BETTER[trait.better], counted(measure.runs, "run")]))
+    meaning = [Paragraph(described.meaning)] if described.meaning else []
+    subtitle = " · ".join(filter(None, [_BETTER[described.better], counted(measure.runs, "run")]))
     return Card(box.title, subtitle, [chart, *meaning])
 
 
@@ -87,7 +87,7 @@ def _correlations(pairs: pl.DataFrame, measures: list[Spread], limit: float) -> 
     )
     if strongest.is_empty():
         return
-    titles = {measure.trait.name: measure.title for measure in measures}
+    titles = {measure.described.name: measure.title for measure in measures}
     redundant = strongest.filter("redundant")
     yield Heading("Which measures go together")
     yield Paragraph(

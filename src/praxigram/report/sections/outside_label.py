@@ -35,7 +35,7 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
 
 
 def _blocks(label: OutsideLabel, badges: dict[int | None, Badge], noun: str) -> Iterator[Block]:
-    yield from (Paragraph(shortened(finding, 1000)) for finding in label.findings)
+    yield from (Paragraph(shortened(str(fact), 1000)) for fact in label.facts)
     if label.counts.is_empty():
         return
     name = shortened(label.column, 40)

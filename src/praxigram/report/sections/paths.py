@@ -51,13 +51,13 @@ def _blocks(result: ProfilesResult, paths: Paths) -> Iterator[Block]:
     runs, axis = _in_columns(paths.table)
     shown = runs.filter(col("column") < _MOST_TRIALS)
     columns = shown.unique("column", keep="first").sort("column")["heading"].to_list()
-    yield from map(Paragraph, paths.findings)
+    yield from (Paragraph(str(fact)) for fact in paths.facts)
     yield Key(list(badges.values()))
     yield Cards([draw(shown, columns, axis, badges, result.noun) for draw in (_operators, _shares)])
     yield Details("From one run to the next", [_transitions(paths.transitions, result.noun)])
     yield Note(
         sentences(
-            paths.order,
+            str(paths.order),
             f"The charts stop after {_MOST_TRIALS} trials." if shown.height < runs.height else "",
             "A change of task can move a run as much as learning can."
             if runs["task"].n_unique() > 1

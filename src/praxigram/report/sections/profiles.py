@@ -10,8 +10,8 @@ from praxigram.metrics import MetricsResult
 from praxigram.numerics.arrays import Floats
 from praxigram.profiles import ProfilesResult
 from praxigram.profiles.evidence import STABLE
+from praxigram.profiles.features import is_ratio
 from praxigram.profiles.robust_rule import CLEAR_GAP
-from praxigram.profiles.within.measures import as_clustered, as_shown, is_ratio, is_relative
 from praxigram.report.blocks import (
     Banner,
     Block,
@@ -50,32 +50,26 @@ _REACH = 2.5
 def sections(result: ProfilesResult, analysis: Analysis) -> Iterator[Section]:
     """The profiles and how they were chosen, and their measures if no metrics describe those."""
     title = "Groups of runs" if result.evidence.verdict == "none" else "The profiles"
-    yield Section("profiles", title, Place.RESULTS, list(_portraits(result)))
+    yield Section("profiles", title, Place.RESULTS, list(_porknown(result)))
     yield from evidence.sections(result)
     yield from selection.sections(result)
     if not result.basis and not any(isinstance(other, MetricsResult) for other in analysis.results):
         yield from metrics.sections(result, analysis)
 
 
-def _portraits(result: ProfilesResult) -> Iterator[Block]:
+def _porknown(result: ProfilesResult) -> Iterator[Block]:
     measures = measures_of(result)
-    centres = np.column_stack([result.centres[measure.trait.name] for measure in measures])
-    # A stray's wild value would shift the average, and shrink every outline onto its ring.
-    members = result.values.filter(result.assignments["profile"].is_not_null())
-    traits = [measure.trait for measure in measures]
-    points = as_clustered(members[[trait.name for trait in traits]].to_numpy(), traits)
-    middle = points.mean(axis=0)
-    spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
-    gaps, average = (as_clustered(centres, traits) - middle) / spread, as_shown(middle, traits)
-    profiles = result.profiles.to_dicts()
-    order = np.argsort(-(result.profiles["share"].to_numpy() @ gaps**2), kind="stable").tolist()
+    centres, contrasts = result.centres.to_numpy(), result.contrasts
+    gaps, profiles = contrasts.gaps, result.profiles.to_dicts()
     if result.evidence.verdict == "none":
         yield Banner("Not kinds of operator.", NOT_KINDS)
     if introduction := _introduction(result, gaps):
         yield Paragraph(introduction)
     cards = []
     for row, profile in enumerate(profiles):
-        axes = _axes(profile["name"], measures, order)
+        axes = sorted(
+            list(dict.fromkeys(contrasts.named_after[row] + contrasts.order))[:_MOST_AXES]
+        )
         shown = [measures[axis] for axis in axes]
         cards.append(_card(profile, shown, centres[row, axes], gaps[row, axes], result.noun))
     yield Cards(cards)
@@ -85,7 +79,7 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     )
     if meanings := _meanings(measures):
         yield Terms(meanings)
-    table = _side_by_side(result, measures, centres, average)
+    table = _side_by_side(result, measures, centres, contrasts.average)
     charted = len(measures) >= FEWEST_AXES
     yield Details(f"The {result.noun}s side by side", [table]) if charted else table
     yield Note(
@@ -95,22 +89,17 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
 
 
 def _meanings(measures: list[Spread]) -> list[tuple[str, str]]:
-    traits = [measure.trait for measure in measures if measure.trait.meaning][:_MOST_DEFINED]
-    return [(shortened(trait.title, 40), trait.meaning + _unit(trait)) for trait in traits]
+    known = [measure.described for measure in measures if measure.described.meaning][:_MOST_DEFINED]
+    return [
+        (shortened(described.title, 40), described.meaning + _unit(described))
+        for described in known
+    ]
 
 
-def _unit(trait: Measure) -> str:
-    if is_ratio(trait):
+def _unit(described: Measure) -> str:
+    if is_ratio(described):
         return " Given as a multiple of what is typical of the task."
-    return " Given in SD from the task’s mean." if is_relative(trait) else ""
-
-
-def _axes(name: str, measures: list[Spread], order: list[int]) -> list[int]:
-    """The measures in a profile's name, then those that come first in `order`."""
-    phrases = set(name.lower().rsplit(" (", 1)[0].split(", ")) | set(name.lower().split(", "))
-    traits = [measure.trait for measure in measures]
-    in_name = [at for at in order if {traits[at].high.lower(), traits[at].low.lower()} & phrases]
-    return sorted(list(dict.fromkeys([*in_name, *order]))[:_MOST_AXES])
+    return " Given in SD from the task’s mean." if described.relative else ""
 
 
 def _introduction(result: ProfilesResult, gaps: Floats) -> str:

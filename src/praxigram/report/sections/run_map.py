@@ -26,7 +26,7 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
     shown = sum(len(group.places) for group in groups)
     beyond = sum(frame.outside(group.places) for group in groups)
     flat = shares[1] == 0
-    plain = len(result.traits) == 2 and not flat
+    plain = len(result.measures) == 2 and not flat
     caption = sentences(
         "Each mark is a run; point at one for its name. The paler a mark, the less "
         f"firmly the run belongs to its {result.noun}. The numbers mark the centres.",
@@ -41,7 +41,7 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
     )
     across, up = (f"{percent(share)} of the variation →" for share in shares)
     if plain:
-        across, up = (f"{shortened(trait.title, 40)} →" for trait in result.traits)
+        across, up = (f"{shortened(measure.title, 40)} →" for measure in result.measures)
     spec = run_map(groups, frame, across=across, up="" if flat else up)
     yield Heading("The runs on a map")
     yield Chart(spec, f"The runs on a map, by {result.noun}.", caption, large=True)
@@ -79,7 +79,7 @@ def _direction(result: ProfilesResult, axis: str) -> str:
     weights = result.map.loadings[axis].to_numpy()
     sizes = np.abs(weights)
     return listed(
-        f"{'higher' if weights[at] > 0 else 'lower'} {shortened(result.traits[at].title, 40)} "
+        f"{'higher' if weights[at] > 0 else 'lower'} {shortened(result.measures[at].title, 40)} "
         f"({number(weights[at], 2)})"
         for at in np.argsort(-sizes, kind="stable")[:_MOST_LOADINGS]
         if sizes[at] >= sizes.max() / 2

@@ -77,10 +77,10 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
     blocks: list[Block]
     if result.robust is None:
         picked = f"The winner was picked by {_PAPER}, in four steps."
-        blocks = [Paragraph(sentences(grouped, picked, *result.method)), *steps]
+        blocks = [Paragraph(sentences(grouped, picked, *map(str, result.method))), *steps]
     else:
         blocks = [
-            Paragraph(sentences(grouped, *result.method)),
+            Paragraph(sentences(grouped, *map(str, result.method))),
             *_mixtures(result.robust, result.settings["k"]),
             Heading("What the paper’s rule would have chosen"),
             Paragraph(_papers_choice(result)),

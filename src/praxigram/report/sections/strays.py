@@ -8,6 +8,7 @@ from praxigram.report.blocks import Column, Key, Paragraph, Place, Section, Tabl
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import cap_note, name_columns, sentences, text_column
 from praxigram.report.roster import Roster
+from praxigram.study import Finding
 from praxigram.wording import counted
 
 _MOST_STRAYS = 200
@@ -24,9 +25,10 @@ def sections(roster: Roster) -> Iterator[Section]:
         *name_columns(shown, "operator", "task", "trial", "run"),
         Column(f"Nearest {noun}", [profile_badge(profile) for profile in shown["nearest"]]),
     ]
-    if shown["reason"].count():
-        reasons = shown.select(pl.col("reason").str.strip_prefix("fits no profile: "))
-        columns.append(text_column("Why it does not fit", reasons.to_series()))
+    if "side" in shown.columns:
+        misfits = shown.select("title", "side").to_dicts()
+        reasons = pl.Series([str(Finding("assignments.why", misfit)) for misfit in misfits])
+        columns.append(text_column("Why it does not fit", reasons))
     else:
         columns += [*roster.sureness_columns(shown), *roster.measure_columns(shown)]
     introduction = sentences(

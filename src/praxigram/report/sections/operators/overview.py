@@ -148,5 +148,5 @@ def _means(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
     """The mean of each measure, the main one first."""
     measures = cohort.roster.measures[:MOST_COLUMNS] if cohort.roster else []
     for measure in sorted(measures, key=lambda measure: measure.title != cohort.result.main):
-        if (name := f"mean_{measure.trait.name}") in shown.columns:
+        if (name := f"mean_{measure.described.name}") in shown.columns:
             yield number_column(shortened(measure.title, 40), shown[name], measure.decimals)

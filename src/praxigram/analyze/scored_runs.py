@@ -1,21 +1,18 @@
-"""Profiles of a benchmark's runs, by score, cost and length."""
+"""A benchmark's runs as `Measures`: score, cost and length, and whatever else was logged."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
 
 import polars as pl
 from polars import col
 
-from praxigram.analyze.profiles.joining import FEWEST_RUNS, with_run_columns
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TOKENS
-from praxigram.profiles import ProfileOptions, ProfilesResult
-from praxigram.profiles.within.compare import can_compare
-from praxigram.profiles.within.find import profile_within_tasks
-from praxigram.profiles.within.measures import TASK, MeasuredRuns
-from praxigram.study import RUN_KEYS, Measure, Omission, Study
-from praxigram.study.columns import is_id_name, plain_name
+from praxigram.profiles.within_tasks import TASK
+from praxigram.study import RUN_KEYS, Measure, Measures, Omission, Study
+from praxigram.study.bookkeeping import ABOUT_THE_RUN, kind_of
+from praxigram.study.columns import plain_name
+from praxigram.study.measures import beside
 from praxigram.study.result import run_names
 from praxigram.suites import Suite, suite_of
 
@@ -50,11 +47,6 @@ _KNOWN = (
     ),
     _cost("time", "Time", "The time that the run took.", "takes long", "is quick"),
 )
-_USUAL = (
-    ("score",),
-    ("tokens", "cost", "input_tokens", "output_tokens", "api_calls"),
-    ("length", "time"),
-)
 _SYNONYMS = {
     "tokens": ("total_tokens", "tokens_used", "token_count", "num_tokens", "n_tokens"),
     "cost": ("total_cost", "cost_usd", "usd", "price"),
@@ -65,74 +57,43 @@ _SYNONYMS = {
     "time": ("duration", "elapsed_time", "wall_time", "runtime", "latency", "seconds"),
 }
 _NAMES = {other: name for name, others in _SYNONYMS.items() for other in (name, *others)}
-_NO_MEASURES = {*RUN_KEYS, "trial", "attempt", "timestep", "episode", "simulated", "score"}
+_NO_MEASURES = {*ABOUT_THE_RUN, "attempt", "timestep", "episode", "score"}
 
 
-def profiles_from_scores(
+def score_measures(
     study: Study,
-    performance: PerformanceResult,
-    *,
+    performance: PerformanceResult | None = None,
     suite: Suite | str | Path | None = None,
-    **options: Unpack[ProfileOptions],
-) -> ProfilesResult:
-    """Find the kinds of run in a benchmark, comparing each with the other runs of its task.
+) -> Measures:
+    """Each run's score, costs and length, and any other numbers logged with its scores.
 
-    `praxigram.find_profiles` describes the options.
-
-    Parameters
-    ----------
-    suite
-        As for `summarize_performance`. Its baseline operators are left out.
+    The suite's baseline operators are left out. Without `performance`, which would have told of
+    them, the omissions also hold the runs that have no score.
     """
-    return profile_within_tasks(scored_runs(study, performance, suite), **options)
-
-
-def scores_allow_profiles(performance: PerformanceResult, study: Study | None = None) -> bool:
-    """Whether enough runs have a cost or a length beside their score.
-
-    Without the `study`, only the costs and lengths that `performance` holds are seen.
-    """
-    return can_compare(scored_runs(study or performance.source, performance), FEWEST_RUNS)
-
-
-def measure_scores(study: Study) -> MeasuredRuns:
-    """The runs of a study whose performance is not reported, with all that was left out."""
-    performance = summarize_performance(study)
-    measured = scored_runs(study, performance)
-    counted = set(run_names(performance.runs))
-    lost = [o for o in performance.omissions if o.kind == "run" and o.items[0] not in counted]
-    return replace(measured, omissions=(*lost, *measured.omissions))
-
-
-def scored_runs(
-    study: Study | None, performance: PerformanceResult, suite: Suite | str | Path | None = None
-) -> MeasuredRuns:
-    """Each run's score, costs and length, and any other numbers logged with its scores."""
+    lost = []
+    if performance is None:
+        performance = summarize_performance(study, suite=suite)
+        counted = set(run_names(performance.runs))
+        lost = [o for o in performance.omissions if o.kind == "run" and o.items[0] not in counted]
     own = {CALLS: "api_calls", INPUT_TOKENS: "input_tokens", OUTPUT_TOKENS: "output_tokens"}
     own |= {"run_length": "length"}
     known = {name: old for old, name in own.items() if old in performance.runs.columns}
-    runs = performance.runs.select(*RUN_KEYS, "score", **known)
-    if study:
-        runs = _with_further_measures(runs, study)
+    runs = _with_further_measures(performance.runs.select(*RUN_KEYS, "score", **known), study)
     if "tokens" not in runs.columns and {"input_tokens", "output_tokens"} <= set(runs.columns):
         runs = runs.with_columns(tokens=col("input_tokens") + col("output_tokens"))
 
     score = _SCORE
     if performance.settings["better"] == "lower":
         score = replace(score, high=score.low, low=score.high, better="lower")
-    described = {measure.name: measure for measure in (score, *_KNOWN)}
-    measures = {
-        name: described.get(name) or Measure(name, "", f"high {name}", f"low {name}")
-        for name in runs.columns
-        if name not in RUN_KEYS
-    }
-    chosen = suite_of(study, suite) if study else None
+    meanings = {measure.name: measure for measure in (score, *_KNOWN)}
+    described = [meanings.get(name) or Measure(name) for name in runs.drop(RUN_KEYS).columns]
+    chosen = suite_of(study, suite)
     tasks = runs["task"].unique().drop_nulls()
     spelt = {task: chosen.name_of(task) for task in tasks if chosen and chosen.task(task)}
-    runs = runs.with_columns(col("task").replace(spelt).alias(TASK))
-    runs, idle = _without_baselines(with_run_columns(runs, study) if study else runs, chosen)
-    simulated = bool(study and study.simulated)
-    return MeasuredRuns("scores", runs, measures, _USUAL, 1 / 3, simulated, idle)
+    runs, idle = _without_baselines(
+        runs.with_columns(col("task").replace(spelt).alias(TASK)), chosen
+    )
+    return Measures.of(study, runs, described, basis="scores", omissions=(*lost, *idle))
 
 
 def _with_further_measures(runs: pl.DataFrame, study: Study) -> pl.DataFrame:
@@ -144,7 +105,9 @@ def _with_further_measures(runs: pl.DataFrame, study: Study) -> pl.DataFrame:
         for column in table:
             plain = plain_name(column.name)
             name = _NAMES.get(plain.removeprefix("cumulative_"), column.name)
-            usable = column.dtype.is_numeric() and column.count() and not is_id_name(column.name)
+            usable = column.dtype.is_numeric() and column.count()
+            # A running total rises as a counter does, so a known name is not second-guessed.
+            usable = usable and (name in _SYNONYMS or not kind_of(table, column.name))
             if usable and name not in taken and plain not in _NO_MEASURES:
                 found[name] = column.name
                 taken.add(name)
@@ -158,13 +121,13 @@ def _with_further_measures(runs: pl.DataFrame, study: Study) -> pl.DataFrame:
             _final(col(old).cast(pl.Float64), timed=timed).alias(name)
             for name, old in logged.items()
         )
-        runs = runs.join(finals, on=RUN_KEYS, how="left", nulls_equal=True, maintain_order="left")
+        runs = beside(runs, finals)
     stated = further(study.runs.select(n for n in study.runs.columns if plain_name(n) in _NAMES))
     if stated:
         table = study.runs.select(
             *RUN_KEYS, **{n: col(o).cast(pl.Float64) for n, o in stated.items()}
         )
-        runs = runs.join(table, on=RUN_KEYS, how="left", nulls_equal=True, maintain_order="left")
+        runs = beside(runs, table)
     return runs
 
 
@@ -183,5 +146,6 @@ def _without_baselines(
     operators = runs["operator"].unique().drop_nulls().sort()
     if not (idle := [name for name in operators if suite and suite.is_baseline(name)]):
         return runs, ()
-    omission = Omission("operator", "not profiled, because it is only a baseline", tuple(idle))
+    reason = "not profiled, because it is only a baseline"
+    omission = Omission("operator", reason, tuple(idle), "baseline")
     return runs.filter(~col("operator").is_in(idle).fill_null(False)), (omission,)
