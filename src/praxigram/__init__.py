@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from praxigram._version import __version__
-from praxigram.errors import ClusterError, InputError
+from praxigram.errors import ClusterError, FailureError, InputError
 from praxigram.registry import provide
 
 if TYPE_CHECKING:
-    from praxigram.analyze import Analysis
+    from praxigram.analyze import Analysis, Outcome, register_analysis
     from praxigram.api import (
         analyze_study,
         assess_skill,
@@ -22,21 +22,24 @@ if TYPE_CHECKING:
         fit_learning,
         fit_shape,
         learn_task,
+        measure_runs,
+        save,
         score_competency,
         summarize_performance,
     )
     from praxigram.capture import capture_study
     from praxigram.metrics import Metric
     from praxigram.numerics.parallel import on_cluster
-    from praxigram.output import save
     from praxigram.readers import read
-    from praxigram.study import Result, Study
+    from praxigram.readers.formats import register_reader
+    from praxigram.study import Finding, Measure, Measures, Omission, Priority, Result, Study
+    from praxigram.study.measures import register_measure
 
 __all__ = [
     "Analysis",
     "ClusterError",
     "InputError",
-    "Metric",
+    "Metric", "FailureError", "Finding", "Measure", "Measures", "Omission", "Outcome", "Priority", "measure_runs", "register_analysis", "register_measure", "register_reader",
     "Result",
     "Study",
     "__version__",
@@ -60,19 +63,30 @@ __all__ = [
 # All is imported on first use, so that `praxigram --help` loads no numerical library.
 _HOMES = {
     "Analysis": "analyze",
+    "Finding": "study",
+    "Measure": "study",
+    "Measures": "study",
     "Metric": "metrics",
+    "Omission": "study",
+    "Outcome": "analyze",
+    "Priority": "study",
     "Result": "study",
     "Study": "study",
     "capture_study": "capture",
     "on_cluster": "numerics.parallel",
     "read": "readers",
-    "save": "output",
+    "register_analysis": "analyze",
+    "register_measure": "study.measures",
+    "register_reader": "readers.formats",
 }
 _PACKAGES = (
     *("analyze", "capture", "competency", "learning", "metrics", "numerics", "output"),
-    *("profiles", "readers", "shapes", "simulation", "skill", "study", "suites", "tasks"),
+    *("profiles", "readers", "shapes", "simulation", "skill", "stats", "study", "suites", "tasks"),
 )
 
+provide("reader", "praxigram.readers.formats")
+provide("measure", "praxigram.study.measures")
+provide("analysis", "praxigram.analyze.builtin")
 provide("view", "praxigram.report.views")
 
 

@@ -41,6 +41,39 @@ def _public(function: _OnStudy[Options, Outcome], table: str | None) -> _Analyse
     return analyse
 
 
+def save(
+    analysis: analyze.Analysis | Result,
+    folder: str | Path,
+    *,
+    report: bool = True,
+    jobs: int | None = None,
+) -> list[Path]:
+    """Write the tables, `results.json`, pictures and `report.html` into a folder.
+
+    What the results say of each operator is added. No input is overwritten. A file of yours that is
+    in the way, or an earlier result that would pass for a new one, is moved to the subfolder
+    `earlier`.
+
+    Parameters
+    ----------
+    analysis
+        What `analyze_study` or any one analysis returned, or ``Analysis(study, results)``.
+    report
+        False leaves out the page and the pictures.
+    jobs
+        How many workers draw the pictures. By default one per core.
+
+    Returns
+    -------
+    The new places of any files that were moved.
+    """
+    from praxigram.output.saving import write  # Only saving needs the report.
+
+    if not isinstance(analysis, analyze.Analysis):
+        analysis = analyze.Analysis.of(analysis)
+    return write(analyze.with_operators(analysis), Path(folder), report=report, jobs=jobs)[1]
+
+
 analyze_study = _public(analyze.analyze_study, None)
 assess_skill = _public(skill.assess_skill, "steps")
 assign_profiles = _public(analyze.assign_profiles, "runs")
@@ -50,5 +83,6 @@ find_profiles = _public(analyze.find_profiles, "runs")
 fit_learning = _public(analyze.fit_learning, "runs")
 fit_shape = _public(shapes.fit_shape, "tracks")
 learn_task = _public(tasks.learn_task, "steps")
+measure_runs = _public(analyze.measure_runs, "runs")
 score_competency = _public(analyze.score_competency, "scores")
 summarize_performance = _public(competency.summarize_performance, "scores")

@@ -10,7 +10,7 @@ from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
-from praxigram.output.saving import analysis_files
+from praxigram.output.saving import analysis_files, summary_of
 from praxigram.readers import read
 from praxigram.report.index import IndexEntry, preview, render_index
 from praxigram.simulation import simulate_agents, simulate_class, simulate_herding
@@ -71,8 +71,11 @@ _DEMOS = (
 
 def run_demo(
     folder: Path, *, seed: int = 0, jobs: int | None = None, report: bool = True
-) -> list[IndexEntry]:
-    """Write each simulated study, with its input and its results, and a page that leads to all."""
+) -> tuple[list[IndexEntry], bool]:
+    """Write each simulated study, with its input and its results, and a page that leads to all.
+
+    Gives that page's entries, and whether any part failed.
+    """
     # Nothing is written until all is ready, so that an interruption leaves an earlier demo whole.
     studies = {demo: _analysed(demo, seed, jobs) for demo in _DEMOS}
     outputs = {
@@ -81,17 +84,16 @@ def run_demo(
     }
     entries = [_entry(demo, analysis, report=report) for demo, (_, analysis) in studies.items()]
     page = {REPORT: render_index(entries).encode()} if report else {}
-    for demo, (files, summary) in outputs.items():
-        publish(
-            folder / demo.folder, {**studies[demo][0], **files}, made_by=["demo"], summary=summary
-        )
+    for demo, (analysis, files) in outputs.items():
+        files = {**studies[demo][0], **files}
+        publish(folder / demo.folder, files, made_by=["demo"], summary=summary_of(analysis))
     overview = {
         "simulated": True,
         "settings": {"seed": seed},
         "findings": {demo.folder: e.findings for demo, e in zip(_DEMOS, entries, strict=True)},
     }
     publish(folder, page, made_by=["demo"], summary=overview)
-    return entries
+    return entries, any(analysis.failed for analysis, _ in outputs.values())
 
 
 def _entry(demo: _Demo, analysis: Analysis, *, report: bool) -> IndexEntry:

@@ -1,4 +1,4 @@
-"""The one error that Praxigram raises on purpose."""
+"""The errors that Praxigram raises on purpose."""
 
 
 class InputError(ValueError):
@@ -14,3 +14,7 @@ class ClusterError(RuntimeError):
 
     It is no `InputError`, since an analysis may go on without what its input does not allow.
     """
+
+
+class FailureError(RuntimeError):
+    """Praxigram or a plug-in failed, and left nothing to give. It is no fault of the data."""

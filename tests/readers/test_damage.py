@@ -217,7 +217,7 @@ def failing_on_a_hang():
 
 
 def test_every_format_has_a_sample():
-    assert {name.split()[0] for name in SAMPLES} == set(FORMATS)
+    assert {name.split()[0] for name in SAMPLES} == {*FORMATS, "native"}
 
 
 @pytest.mark.parametrize("case", CASES)

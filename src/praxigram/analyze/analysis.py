@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from praxigram.errors import InputError
-from praxigram.shapes import ShapeResult
-from praxigram.study import Omission, Result, Study
+from praxigram.study import Finding, Omission, Result, Study
+from praxigram.study.attempts import FAILED
 
 Kind = TypeVar("Kind", bound=Result)
 
@@ -30,15 +30,15 @@ class Analysis:
         The analyses that could not run, and why.
     other_files
         Inputs that are not part of the study, such as a model. Saving never disturbs them.
-    suggestions
-        What one more column or table would add, in sentences.
+    hints
+        What one more column or table would add. `suggestions` has them as sentences.
     """
 
     study: Study
     results: tuple[Result, ...]
     skipped: tuple[Omission, ...] = ()
     other_files: tuple[Path, ...] = ()
-    suggestions: tuple[str, ...] = ()
+    hints: tuple[Finding, ...] = ()
 
     @classmethod
     def of(cls, result: Result) -> "Analysis":
@@ -53,6 +53,17 @@ class Analysis:
     def lacking(self, skipped: Iterable[Omission]) -> "Analysis":
         """The same, with more parts that could not be made."""
         return replace(self, skipped=(*self.skipped, *skipped))
+
+    @property
+    def suggestions(self) -> tuple[str, ...]:
+        """What one more column or table would add, in sentences."""
+        return tuple(map(str, self.hints))
+
+    @property
+    def failed(self) -> bool:
+        """Whether a part is missing through a fault of the program, and not of the data."""
+        left_out = (*self.skipped, *(one for result in self.results for one in result.omissions))
+        return any(omission.code == FAILED for omission in left_out)
 
     @property
     def by_name(self) -> dict[str, Result]:
@@ -75,7 +86,7 @@ class Analysis:
 
     def is_aside(self, result: Result) -> bool:
         """Whether a result stands at the back, as the shape of a fleet does beside its pilots."""
-        return isinstance(result, ShapeResult) and len(self.results) > 1
+        return result.name == "shape" and len(self.results) > 1
 
     def is_secondary(self, result: Result) -> bool:
         """Whether a result was drawn from another, and is not all that was asked for."""

@@ -5,7 +5,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from praxigram.analyze.grounds import Grounds
+import polars as pl
+from polars import col
+
+from praxigram.competency.outcomes import Outcomes, outcomes_of
+from praxigram.competency.scoring.score import stated_references
+from praxigram.estimates import Overall
+from praxigram.estimates.fitting import practised
+from praxigram.metrics import compute_metrics
+from praxigram.metrics.compute import ONLY_SCORED
+from praxigram.readers import read_references
+from praxigram.study import RUN_KEYS, Finding, Measures
+from praxigram.study.columns import plain_name
+from praxigram.study.kinds import kinds_of
+from praxigram.study.measure import COUNTS, KNOWN, measure_of
+from praxigram.study.measures import beside
+from praxigram.suites import FOR_METRICS, is_for_metrics, load_suite, suite_of
+from praxigram.competency.classes import Entrants, ScoredRuns, score_runs
+from copy import copy
+from functools import cached_property
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.classes import score_measures, score_together, why_apart
 from praxigram.competency.scoring.samples import Draws
@@ -64,8 +82,8 @@ def score_competency(
     >>> result.competency.select("behaviour", "score", "low", "high").rows()
     [('all', 0.875, 0.0, 1.0)]
     """
-    grounds = Grounds(study, metrics, performance, suite, references)
-    return _main(grounds, Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs))
+    inputs = _Inputs(study, metrics, performance, suite, references)
+    return _main(inputs, Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs))
 
 
 def competency_results(
@@ -86,20 +104,20 @@ def competency_results(
     "scores") if the first leaves out some of its tasks. One that the data does not allow is among
     the omissions of the first.
     """
-    grounds = Grounds(study, metrics, performance, suite, references)
+    inputs = _Inputs(study, metrics, performance, suite, references)
     draws = Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs)
     works: dict[str, Callable[[], CompetencyResult]] = {
-        "competency scores": lambda: _main(grounds, draws)
+        "competency scores": lambda: _main(inputs, draws)
     }
-    if grounds.has_measures and not grounds.by_measures:
-        works["competencies from metrics"] = lambda: _measured(grounds)
-    if grounds.by_measures and study.has("scores"):
+    if inputs.has_measures and not inputs.by_measures:
+        works["competencies from metrics"] = lambda: score_measures(inputs.scored_runs())
+    if inputs.by_measures and study.has("scores"):
         works["the scores of tasks"] = lambda: replace(
-            _main(grounds.for_scores(), draws), basis="scores"
+            _main(inputs.for_scores(), draws), basis="scores"
         )
-    if grounds.joint_drops_tasks and _apart(grounds) is None:
+    if inputs.joint_drops_tasks and inputs.apart is None:
         works["the scores table alone"] = lambda: replace(
-            _benchmark(grounds, draws), basis="scores"
+            _benchmark(inputs, draws), basis="scores"
         )
     results, failures = [], []
     for name, work in works.items():
@@ -110,7 +128,7 @@ def competency_results(
     if not results:
         raise failures[0][1]
     first, *rest = results
-    lost = (Omission("analysis", str(error), (name,)) for name, error in failures)
+    lost = (Omission("analysis", str(error), (name,), "unsuitable_input") for name, error in failures)
     told = set(first.omissions)
     return (
         replace(first, omissions=(*first.omissions, *lost)),
@@ -119,7 +137,7 @@ def competency_results(
 
 
 def allows_competency(
-    study: Study, metrics: MetricsResult | None, suite: Suite | str | Path | None
+    study: Study, metrics: MetricsResult | None = None, suite: Suite | str | Path | None = None
 ) -> bool:
     """Whether there are scores, a suite, or metrics of runs that name their operator."""
     if study.has("scores") or suite or suite_files(study):
@@ -128,50 +146,208 @@ def allows_competency(
     return is_metrics_table(runs.columns) and runs["operator"].count() > 0
 
 
-def _main(grounds: Grounds, draws: Draws) -> CompetencyResult:
-    if grounds.by_measures:
-        return _measured(grounds)
-    if (entrants := grounds.entrants) is None:
-        return _benchmark(grounds, draws)
-    if cause := _apart(grounds):
-        alone = _benchmark(grounds, draws)
-        names = tuple(entrants.runs["operator"].unique().sort())
-        return replace(
-            alone,
-            facts=(
-                *alone.findings[:1],
-                f"The operators outside the scores table are kept apart from it. {cause}",
-                *alone.findings[1:],
-            ),
-            omissions=(
-                *alone.omissions,
-                Omission("operator", "from the comparison with the scores table", names),
-            ),
-        )
-    result = score_together(
-        entrants, grounds.outcomes, grounds.suite, grounds.stated, kinds=grounds.kinds, draws=draws
-    )
-    return replace(result, omissions=(*result.omissions, *grounds.unread))
-
-
-def _apart(grounds: Grounds) -> str | None:
-    if grounds.entrants is None or grounds.outcomes is None:
+def class_overall(
+    study: Study, *, metrics: MetricsResult | None = None, suite: Suite | str | Path | None = None
+) -> Overall | None:
+    """The overall score by which `score_competency` ranks a class, if its measures allow one."""
+    inputs = _Inputs(study, metrics, None, suite, None)
+    try:
+        return inputs.scored_runs().overall if inputs.has_measures else None
+    except InputError:  # The competencies say what is wrong. A shortlist has criteria of its own.
         return None
-    return why_apart(grounds.entrants, grounds.outcomes, grounds.suite, grounds.stated)
 
 
-def _benchmark(grounds: Grounds, draws: Draws) -> CompetencyResult:
-    if grounds.outcomes is None:
+def _main(inputs: "_Inputs", draws: Draws) -> CompetencyResult:
+    if inputs.by_measures:
+        return score_measures(inputs.scored_runs())
+    if (entrants := inputs.entrants) is None:
+        return _benchmark(inputs, draws)
+    if inputs.apart:
+        alone = _benchmark(inputs, draws)
+        names = tuple(entrants.runs["operator"].unique().sort())
+        lost = Omission("operator", "from the comparison with the scores table", names, "kept_apart")
+        return replace(alone, facts=(*alone.facts, inputs.apart), omissions=(*alone.omissions, lost))
+    result = score_together(
+        entrants, inputs.outcomes, inputs.suite, inputs.stated, kinds=inputs.kinds, draws=draws
+    )
+    return replace(result, omissions=(*result.omissions, *inputs.unread))
+
+
+def _benchmark(inputs: "_Inputs", draws: Draws) -> CompetencyResult:
+    if inputs.outcomes is None:
         raise InputError(
             "The input has no scores, no events and no metrics to rest competencies on. Give a "
             "table of operator, task and score, or --suite FILE with measures that name columns "
             "of the runs table."
         )
     return score_benchmark(
-        grounds.study, grounds.outcomes, grounds.suite, grounds.stated, draws, grounds.unread
+        inputs.study, inputs.outcomes, inputs.suite, inputs.stated, draws, inputs.unread
     )
 
 
-def _measured(grounds: Grounds) -> CompetencyResult:
-    runs, omissions = grounds.measures()
-    return score_measures(runs, grounds.measuring, kinds=grounds.kinds, omissions=omissions)
+class _Inputs:
+    """A study with its suite and references, and what competencies may rest on.
+
+    Each part is worked out once, if it is needed.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        metrics: MetricsResult | None,
+        performance: PerformanceResult | None,
+        suite: Suite | str | Path | None,
+        references: Any,
+    ) -> None:
+        if isinstance(references, str | Path):
+            references = read_references(references)
+        self.study, self.suite, self.kinds = study, suite_of(study, suite), kinds_of(study)
+        self.stated, self.unread = stated_references(study, references)
+        self._given, self._performance = metrics, performance
+
+    @property
+    def has_measures(self) -> bool:
+        """Whether the suite has behaviours that rest on measures, or the study has metrics."""
+        if self.suite and self.suite.measured:
+            return True
+        named = self.study.runs["operator"].count() > 0
+        return named and (self.study.has("events") or is_metrics_table(self.study.runs.columns))
+
+    @property
+    def by_measures(self) -> bool:
+        """Whether the main result rests on measures, and not on the scores of tasks."""
+        if self.suite and self.suite.measured:
+            return not self.suite.by_tasks
+        if self.study.has("scores") or self.stated is not None or self.suite:
+            return False
+        return self.study.has("events") or is_metrics_table(self.study.runs.columns)
+
+    @property
+    def measuring(self) -> Suite:
+        """The suite to score measures by."""
+        return self.suite if self.suite and self.suite.measured else load_suite(FOR_METRICS)
+
+    def for_scores(self) -> "_Inputs":
+        """The same, without the suite's measures, so that the scores of tasks come first."""
+        other = copy(self)
+        if self.suite:
+            plain = self.suite.model_copy(
+                update={"measures": {}, "behaviours": self.suite.by_tasks, "note": ""}
+            )
+            other.suite = plain if plain.tasks or plain.better == "lower" else None
+        return other
+
+    @cached_property
+    def outcomes(self) -> Outcomes | None:
+        """The final scores of the scores table."""
+        if self._performance:
+            return self._performance.outcomes
+        return outcomes_of(self.study, self.suite) if self.study.has("scores") else None
+
+    @cached_property
+    def entrants(self) -> Entrants | None:
+        """The operators outside the scores table, with a score column or else the Score metric."""
+        outside = col("operator").is_not_null() & ~col("operator").is_in(self._tabled)
+        runs = self.study.runs.filter(outside)
+
+        def of(measures: Measures, name: str) -> pl.DataFrame:
+            keys = practised(measures).with_columns(score=measures.runs[name])
+            return keys.filter(outside)
+
+        if name := _column(runs, "final_score") or _column(runs, "score"):
+            own = of(Measures.of_table(self.study, [name]), name)
+            return Entrants(own, is_metrics_table(runs.columns))
+        if not _column(runs, "targets") or self.metrics is None:
+            return None
+        own = of(self.metrics.measures, "score")
+        return Entrants(own, True, self._unmeasured) if own["score"].count() else None
+
+    @cached_property
+    def apart(self) -> Finding | None:
+        """Why the operators outside the scores table cannot be compared with it, if so."""
+        if self.entrants is None or self.outcomes is None:
+            return None
+        return why_apart(self.study, self.entrants, self.outcomes, self.suite)
+
+    @property
+    def joint_drops_tasks(self) -> bool:
+        """Whether the scores table has tasks that no operator outside it ran."""
+        if self.by_measures or self.entrants is None or self.outcomes is None:
+            return False
+        shared = self.entrants.sharing(self.outcomes, self.suite)["task"].n_unique()
+        return shared < self.outcomes.finals["task"].n_unique()
+
+    def scored_runs(self) -> ScoredRuns:
+        """Each run's value in each behaviour that rests on measures."""
+        suite = self.measuring
+        if self._given is None:
+            return score_runs(self._measures(suite), suite)
+        # The competencies, the shortlist and the operators' pages then share one fit.
+        key = suite.model_dump_json()
+        return self._given.measures.remembered(key, lambda: score_runs(self._measures(suite), suite))
+
+    def _measures(self, suite: Suite) -> Measures:
+        """The runs with the suite's measures, under the suite's names for them.
+
+        A measure comes whole from the first that has it of the metrics, the runs table and the
+        scores table, since two columns of one name need not be one quantity.
+        """
+        study = self.study
+        of_events = any(plain_name(name) in (*KNOWN, *COUNTS) for name in suite.measures)
+        metrics = self.metrics if of_events else self._given
+        # The default suite's scales are the metrics' own, and fit no other column of their names.
+        is_default = is_for_metrics(suite)
+        finals = self.outcomes.finals if self.outcomes and not is_default else study.runs.clear()
+        if metrics:
+            kept = _without(study.runs.select(RUN_KEYS), _without(metrics.excluded, finals))
+            void, omissions = metrics.measures.false_starts, self._unmeasured
+            table = beside(kept, metrics.table)
+            measures = Measures.of(study, table, (), false_starts=void, omissions=omissions)
+        else:
+            measures = Measures.of(study, study.runs, ())
+        known = {one.name: one for one in metrics.measures} if metrics else {}
+        sources = [metrics.table] if metrics and is_default else [measures.runs, study.runs, finals]
+        found = []
+        for name, scale in suite.measures.items():
+            for table in sources:
+                if own := _column(table, name):
+                    one = known.get(own) or measure_of(own, table.columns)
+                    found.append(replace(one, name=name, better=scale.better))
+                    values = table.select(RUN_KEYS).with_columns(table[own].alias(name))
+                    measures = measures.adding(values, found[-1])
+                    break
+        # Operators who have only scores belong to the comparison of scores.
+        unmeasured = pl.all_horizontal(True, *(measures.runs[one.name].is_null() for one in found))
+        only_scored = col("operator").is_in(self._tabled).fill_null(False) & unmeasured
+        if found and self._tabled:
+            return replace(measures, runs=measures.runs.filter(~only_scored.all().over("operator")))
+        return measures
+
+    @property
+    def _tabled(self) -> list[str]:
+        has_scores = self.study.has("scores")
+        return self.study.table("scores")["operator"].unique().to_list() if has_scores else []
+
+    @cached_property
+    def metrics(self) -> MetricsResult | None:
+        """The metrics of the logs, if there are any."""
+        if self._given is None and self.study.has("events"):
+            return compute_metrics(self.study)
+        return self._given
+
+    @property
+    def _unmeasured(self) -> tuple[Omission, ...]:
+        """What the metrics left out, unless the caller has their result, which says so."""
+        omissions = self.metrics.omissions if self.metrics and not self._given else ()
+        return tuple(omission for omission in omissions if omission.code != ONLY_SCORED)
+
+
+def _column(table: pl.DataFrame, name: str) -> str | None:
+    """The column of this name, in any spelling, if it has a value."""
+    alike = (own for own in table.columns if plain_name(own) == plain_name(name))
+    filled = [own for own in alike if own not in RUN_KEYS and table[own].count()]
+    return name if name in filled else next(iter(filled), None)
+
+
+def _without(runs: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    return runs.join(others, on=RUN_KEYS, how="anti", nulls_equal=True, maintain_order="left")

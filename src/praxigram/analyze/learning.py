@@ -14,6 +14,7 @@ from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
+from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.measure import Direction
 from praxigram.suites import Suite
 from praxigram.wording import quoted
@@ -78,7 +79,15 @@ def fit_learning(
     return learn_curves(_with_ends(measures, higher, lower))
 
 
-def has_repeats(runs: pl.DataFrame) -> bool:
+def allows_learning(study: Study) -> bool:
+    """Whether an operator has runs at two trials, and the study may hold something to follow."""
+    if not _has_repeats(study.runs):
+        return False
+    measured = study.has("events") or study.has("scores") or measure_columns(study.runs)[0]
+    return bool(measured or len(Measures.of(study, study.runs, ())))
+
+
+def _has_repeats(runs: pl.DataFrame) -> bool:
     """Whether an operator has runs at two trials."""
     if "trial" not in runs.columns:
         return False
@@ -96,7 +105,7 @@ def _require_trials(study: Study) -> None:
                 f"Learning curves need each run's {name} ({meaning}). Add a column {name}, or "
                 f"name yours with --column {name}=NAME."
             )
-    if not has_repeats(study.runs):
+    if not _has_repeats(study.runs):
         raise InputError(
             "No operator has runs at two trials, so no change can be seen. Give several runs of "
             "each operator, under one name and with their trials numbered 1, 2, 3."

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import typer
+
 import praxigram
 from praxigram.cli import options
 from praxigram.cli.job import Job, with_job
@@ -21,10 +23,12 @@ def demo(
     with working(scheduler):
         from praxigram.demo import run_demo
 
-        entries = run_demo(output, seed=seed, jobs=jobs, report=not no_report)
+        entries, failed = run_demo(output, seed=seed, jobs=jobs, report=not no_report)
     for entry in entries:
         say([f"{entry.title} (simulated)", *(f"- {line}" for line in entry.findings), ""])
     say(whereabouts(output, no_report=no_report))
+    if failed:
+        raise typer.Exit(1)
 
 
 @with_job

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from importlib import import_module
 from inspect import Signature, signature
 from typing import TYPE_CHECKING
+
+import typer
 
 from praxigram.cli import options
 from praxigram.cli.telling import tell
@@ -51,7 +53,7 @@ class Job:
 
             # Reading a large file leaves a core idle, which can load the rest of the program.
             with stage("Reading"), ThreadPoolExecutor(1) as pool:
-                loading = pool.submit(import_module, "praxigram.output")
+                loading = pool.submit(import_module, "praxigram.output.saving")
                 study = read(
                     *self.inputs,
                     format=self.format,
@@ -62,9 +64,14 @@ class Job:
                 )
             with stage("Analysing"), _pointing_elsewhere(study, prefer):
                 analysis = analyse(study)
-            save = loading.result().save
-            moved = save(analysis, self.output, report=not self.no_report, jobs=self.jobs)
-        tell(analysis, moved, self.output, no_report=self.no_report)
+            write = loading.result().write
+            from praxigram.analyze import with_operators
+
+            joined = with_operators(analysis)
+            written, moved = write(joined, self.output, report=not self.no_report, jobs=self.jobs)
+        tell(replace(analysis, skipped=written.skipped), moved, self.output, no_report=self.no_report)
+        if written.failed:
+            raise typer.Exit(1)
 
 
 def with_job(command: Callable[..., None]) -> Callable[..., None]:

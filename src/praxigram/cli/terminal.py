@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from praxigram.errors import ClusterError, InputError
+from praxigram.errors import ClusterError, FailureError, InputError
 
 # Findings quote users' names, which must not be able to steer the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -50,6 +50,6 @@ def working(scheduler: str | None = None) -> Iterator[None]:
     try:
         with bars, listening(show), on_cluster(scheduler) if scheduler else nullcontext():
             yield
-    except (InputError, ClusterError) as error:
+    except (InputError, ClusterError, FailureError) as error:
         say([f"Error: {error}"], error=True)
-        raise typer.Exit(2) from None
+        raise typer.Exit(1 if isinstance(error, FailureError) else 2) from None

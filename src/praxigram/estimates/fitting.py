@@ -10,11 +10,12 @@ import polars as pl
 from polars import col
 
 from praxigram.errors import InputError
-from praxigram.stats.arrays import Bools, Ints
+from praxigram.stats.arrays import Bools, Ints, codes
 from praxigram.stats.design import MOST_TASKS, Design
 from praxigram.stats.operators import OperatorModel
 from praxigram.stats.ranks import Ranking
 from praxigram.study import Measures
+from praxigram.study.measures import SAME_TASK
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +70,16 @@ class _Layout:
                 "allowed for. Check that the task column does not hold the names of runs, or give "
                 "tasks of like difficulty one name."
             )
+        self._pools = np.zeros(len(self.design.runs), np.int64)
+        if "pool" in placed.columns:
+            pools = placed["pool"].rank("dense").cast(pl.Int64).to_numpy()
+            self._pools = pools[self.design.order][self.design.first]
         self.operators, self.tasks = (placed[key].unique().sort() for key in ("operator", "task"))
 
     def fit(self, values: pl.Series, outsiders: Collection[str]) -> Fitted:
-        peers = ~self.operators.is_in(list(outsiders)).to_numpy()
+        peers = ~self.operators.cast(pl.String).is_in(list(outsiders)).to_numpy()
         numbers = values.cast(pl.Float64).to_numpy()[self.given]
-        model = OperatorModel(numbers, self.design, pool=(~peers).astype(np.int64))
+        model = OperatorModel(numbers, self.design, pool=codes(2 * self._pools + ~peers))
         return Fitted(model, self.operators, self.tasks, peers, self.given[self.design.order])
 
 
@@ -86,8 +91,8 @@ def fit_runs(
     Parameters
     ----------
     runs
-        operator and task; trial, as a count of practice, if the runs have an order; and run, to
-        settle the order within a trial.
+        operator and task; trial, as a count of practice, if the runs have an order; run, to settle
+        the order within a trial; and pool, if only operators of one pool are alike in their noise.
     values
         Row for row with `runs`.
     """
@@ -117,7 +122,8 @@ def practised(measures: Measures) -> pl.DataFrame:
     """run, operator, task and trial: a count of practice, or null if the trials have no order."""
 
     def keys() -> pl.DataFrame:
-        runs = measures.runs.select("run", "operator", "task", trial=pl.lit(None, pl.Float64))
+        task = SAME_TASK if SAME_TASK in measures.runs.columns else "task"
+        runs = measures.runs.select("run", "operator", task=task, trial=pl.lit(None, pl.Float64))
         with suppress(InputError):  # Learning curves report such trials.
             return runs.with_columns(trial=measures.practice)
         return runs

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from praxigram.analyze import Analysis, with_operators
+from praxigram.analyze import Analysis
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
@@ -17,45 +17,33 @@ from praxigram.study import Finding, Omission, Result, Study
 from praxigram.study.attempts import Attempts
 
 
-def save(
-    analysis: Analysis | Result, folder: str | Path, *, report: bool = True, jobs: int | None = None
-) -> list[Path]:
-    """Write the tables, `results.json`, pictures and `report.html` into a folder.
-
-    No input is overwritten. A file of yours that is in the way, or an earlier result that would
-    pass for a new one, is moved to the subfolder `earlier`.
-
-    Parameters
-    ----------
-    analysis
-        What `analyze_study` or any one analysis returned, or ``Analysis(study, results)``.
-    report
-        False leaves out the page and the pictures.
-    jobs
-        How many workers draw the pictures. By default one per core.
+def write(
+    analysis: Analysis, folder: Path, *, report: bool, jobs: int | None
+) -> tuple[Analysis, list[Path]]:
+    """Write an analysis into a folder. `praxigram.save` says how.
 
     Returns
     -------
-    The new places of any files that were moved.
+    The analysis, with any pages or pictures that failed among its `skipped`, and the new places of
+    any files that were moved.
     """
-    if not isinstance(analysis, Analysis):
-        analysis = Analysis.of(analysis)
-    files, summary = analysis_files(analysis, report=report, jobs=jobs)
-    return publish(
-        Path(folder),
+    analysis, files = analysis_files(analysis, report=report, jobs=jobs)
+    moved = publish(
+        folder,
         files,
         made_by=list(analysis.by_name),
-        summary=summary,
+        summary=summary_of(analysis),
         inputs=analysis.study.files,
         models=analysis.other_files,
     )
+    return analysis, moved
 
 
 def analysis_files(
     analysis: Analysis, *, report: bool, jobs: int | None
-) -> tuple[dict[str, bytes | Path], dict[str, Any]]:
-    """Every file of an analysis by name, and what `results.json` says of it."""
-    analysis, files = with_operators(analysis), _names_template(analysis.study)
+) -> tuple[Analysis, dict[str, bytes | Path]]:
+    """The analysis with what could not be drawn, and all its files but `results.json`, by name."""
+    files = _names_template(analysis.study)
     for result in analysis.results:
         folder = analysis.folder(result)
         for name, data in _files(result).items():
@@ -65,10 +53,10 @@ def analysis_files(
     if report:
         attempt = Attempts()
         files |= attempt("pictures", partial(_pictures, analysis, jobs)) or {}
-        analysis = analysis.lacking(attempt.skipped)
         with stage("Drawing the report"):
-            files[REPORT] = render_report(analysis).encode()
-    return files, _summary(analysis)
+            files[REPORT] = render_report(analysis, attempt).encode()
+        analysis = analysis.lacking(attempt.skipped)
+    return analysis, files
 
 
 def _files(result: Result) -> dict[str, bytes | Path]:
@@ -89,7 +77,8 @@ def _pictures(analysis: Analysis, jobs: int | None) -> dict[str, bytes]:
     return render_pictures(picture_charts(analysis), jobs=jobs)
 
 
-def _summary(analysis: Analysis) -> dict[str, Any]:
+def summary_of(analysis: Analysis) -> dict[str, Any]:
+    """What `results.json` says of an analysis."""
     results = analysis.by_name
     left_out = [_left_out("input", omission) for omission in analysis.omissions]
     for name, result in results.items():

@@ -12,7 +12,7 @@ from praxigram.errors import InputError
 from praxigram.numerics.parallel import worker_count
 from praxigram.readers import native
 from praxigram.readers.eye_trackers import join_steps
-from praxigram.readers.formats import FORMATS, LOG_FORMATS, NATIVE
+from praxigram.readers.formats import FORMATS, NATIVE
 from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
 from praxigram.readers.protocol import Reading, ReadOptions
@@ -43,7 +43,8 @@ def read(
         pandas frame is read as a file of those columns would be.
     format
         "trainer", "dwr", "openmatb", "crew", "marl-eval", "monitor", "eye-tracker", "tps",
-        "deeplabcut", "npy" or "native". By default each file is recognised from its content.
+        "deeplabcut", "npy", "native", or a plug-in's. By default each file is recognised from its
+        content.
     columns
         Native column name to the name that it has in the files: ``{"operator": "Pilot"}``.
     names
@@ -78,7 +79,7 @@ def read(
     # A suite is no table. It stays among the study's files, where the analyses find it.
     data = [source for source in sources if source.path.name.lower() != FILE_NAME]
     logs, rest = _read_logs(data, format, options)
-    if format in LOG_FORMATS:
+    if format in FORMATS:
         own, used = _refuse_others(rest, format), set[Source]()
     else:
         own, used = native.read(rest, options, logs=logs, frames=frames)
@@ -115,8 +116,9 @@ def _sort_inputs(inputs: Iterable[Any]) -> tuple[list[Path], list[pl.DataFrame]]
 
 def _check_options(format: str | None, options: ReadOptions) -> None:
     worker_count(options.jobs)
-    if format is not None and format not in FORMATS:
-        raise InputError(f"There is no format {quoted(format)}. Use {listed(FORMATS, last='or')}.")
+    if format not in (None, NATIVE, *FORMATS):
+        known = listed([*FORMATS, NATIVE], most=40, last="or")
+        raise InputError(f"There is no format {quoted(format)}. Use {known}.")
     if options.prefer is not None and options.prefer not in SCHEMAS:
         raise InputError(
             f"There is no table {quoted(options.prefer)}. Use {listed(SCHEMAS, last='or')}."
@@ -141,7 +143,7 @@ def _read_logs(
 ) -> tuple[Reading, list[Source]]:
     """Read what the log formats claim, and give back the files that are left."""
     readings, rest = [], list(sources)
-    for name, reader in LOG_FORMATS.items():
+    for name, reader in FORMATS.items():
         if format in (None, name) and (claimed := reader.claim([source.path for source in rest])):
             readings.append(reader.read(claimed, options))
             taken = set(claimed)

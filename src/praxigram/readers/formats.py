@@ -1,5 +1,11 @@
 """The formats, in the order in which they are offered the files."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from praxigram.study.values import as_polars
 from praxigram.readers import (
     crew,
     deeplabcut,
@@ -12,10 +18,57 @@ from praxigram.readers import (
     openmatb,
     tps,
 )
-from praxigram.readers.protocol import Format
+from praxigram.readers.protocol import Reading, ReadOptions
+from praxigram.registry import Registry
+
+NATIVE = "native"
+"""The tidy tables, which come last and account for every file that no other format claims."""
+
+Claim = Callable[[Sequence[Path]], Sequence[Path]]
+Read = TypeVar("Read", bound=Callable[[Sequence[Path], ReadOptions], Any])
+
+
+class Format(NamedTuple):
+    """How a format picks out its files, and reads them."""
+
+    claim: Claim
+    read: Callable[[Sequence[Path], ReadOptions], Reading]
+
+
+FORMATS: Registry[Format] = Registry("reader")
+
+
+def register_reader(name: str, *, claim: Claim) -> Callable[[Read], Read]:
+    """Have every command, and `praxigram.read`, recognise a format. `--format` takes its name.
+
+    The decorated function takes the claimed files and a `ReadOptions`. It gives native tables by
+    name, as Polars or pandas frames, or a `Reading`, which can also say what was left out. For a
+    file that it cannot read it raises `InputError`.
+
+    Parameters
+    ----------
+    claim
+        Picks the files of this format out of some files, cheaply and by their content. It never
+        raises. It is offered those that no earlier format took, and the built-in ones come first.
+    """
+    if name != name.lower() or name == NATIVE:
+        raise ValueError(f"{name!r} cannot name a format. Choose another, in lower case.")
+
+    def register(read: Read) -> Read:
+        def reading(files: Sequence[Path], options: ReadOptions) -> Reading:
+            found = read(files, options)
+            found = found if isinstance(found, Reading) else Reading(found)
+            tables = {table: as_polars(frame, table) for table, frame in found.tables.items()}
+            return replace(found, tables=tables)
+
+        FORMATS.add(name, Format(claim, reading), owner=read.__module__)
+        return read
+
+    return register
+
 
 # CREW is first because it goes by folders, which spares the others opening every chat and video.
-LOG_FORMATS: dict[str, Format] = {
+for _name, _module in {
     "crew": crew,
     "trainer": flights,
     "monitor": monitor,
@@ -26,9 +79,5 @@ LOG_FORMATS: dict[str, Format] = {
     "tps": tps,
     "deeplabcut": deeplabcut,
     "npy": npy,
-}
-
-NATIVE = "native"
-"""The tidy tables, which come last and account for every file that no log format claims."""
-
-FORMATS = (*LOG_FORMATS, NATIVE)
+}.items():
+    register_reader(_name, claim=_module.claim)(_module.read)

@@ -1,4 +1,4 @@
-"""What a file format must provide."""
+"""What a file format is given, and what it gives back."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -83,13 +83,3 @@ class Reading:
     omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
     unread: frozenset[Path] = frozenset()
-
-
-class Format(Protocol):
-    """A file format. Each is a module with these two functions, listed in `readers.formats`."""
-
-    def claim(self, files: Sequence[Path]) -> list[Path]:
-        """Pick out the files of this format, cheaply and by content. Never raises."""
-
-    def read(self, files: Sequence[Path], options: ReadOptions) -> Reading:
-        """Turn the claimed files into native tables, or raise `InputError`."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from praxigram.analyze import Analysis, with_operators
+from praxigram.analyze import Analysis
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.capture import CaptureResult
 from praxigram.competency import CompetencyResult, PerformanceResult
@@ -109,12 +109,12 @@ def picture_charts(analysis: Analysis) -> dict[str, Spec]:
     }
 
 
-def report_sections(analysis: Analysis) -> list[Section]:
+def report_sections(analysis: Analysis, attempt: Attempts | None = None) -> list[Section]:
     """Each result's own sections, and those that join the results, in the reader's order.
 
     A part that cannot be drawn is named among the findings, and does not cost the others.
     """
-    analysis, attempt = with_operators(analysis), Attempts()
+    attempt = attempt or Attempts()
     drawn = [
         (
             result,

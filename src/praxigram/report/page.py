@@ -15,19 +15,21 @@ from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
 from praxigram.report.contents import report_sections, report_title
 from praxigram.report.formatting import shortened
+from praxigram.study.attempts import Attempts
 from praxigram.wording import counted, listed, named
 
 _SCRIPTS = ("charts.js", "tables.js", "page.js")
 _MOST_NAMED = 3
 
 
-def render_report(analysis: Analysis) -> str:
+def render_report(analysis: Analysis, attempt: Attempts | None = None) -> str:
     """Give the report of an analysis, as one HTML document that works offline.
 
-    The same analysis always gives the same text. Long tables are cut short, and say so.
+    The same analysis always gives the same text. Long tables are cut short, and say so. `attempt`
+    gathers the parts that could not be drawn, and the page names all that it holds.
     """
     return render_sections(
-        report_sections(analysis), _inputs(analysis), heading=report_title(analysis)
+        report_sections(analysis, attempt), _inputs(analysis), heading=report_title(analysis)
     )
 
 

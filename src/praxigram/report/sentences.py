@@ -16,11 +16,8 @@ import jinja2
 import jinja2.runtime
 
 from praxigram import wording
-from praxigram.registry import Registry
+from praxigram.study.finding import TEMPLATES
 from praxigram.study import Finding, Omission
-
-TEMPLATES: Registry[str] = Registry("template")
-"""The templates that plug-ins bring, by their findings' codes."""
 
 
 def sentence(finding: Finding) -> str:
@@ -42,6 +39,20 @@ def omission_sentence(omission: Omission) -> str:
     if omission.kind == "file" and omission.reason.startswith((f"{items} ", f"{items},")):
         return said
     return f"{said}; see {items}" if "(" in items else f"{said} ({items})"
+
+
+def gap_figures(kind: str, own: float, others: float) -> tuple[str, str]:
+    """An operator's figure and the others', with enough digits to tell them apart.
+
+    >>> gap_figures("pace", 6.71, 5.3), gap_figures("measure", 0.501, 0.499)
+    (('6.7 s', '5.3 s'), ('0.501', '0.499'))
+    """
+    size = max(abs(own), abs(others))
+    if kind in ("pace", "step"):
+        decimals = 2 if min(own, others) < 1 else 1 if min(own, others) < 20 else 0
+        return f"{own:,.{decimals}f} s", f"{others:,.{decimals}f} s"
+    shown = wording.figure(own, like=size), wording.figure(others, like=size)
+    return (f"{own:.3g}", f"{others:.3g}") if shown[0] == shown[1] else shown
 
 
 def built_in_templates(analysis: str) -> Mapping[str, str]:
@@ -92,7 +103,7 @@ def _compiled(source: str) -> jinja2.Template:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
-    environment.globals["part"] = _part
+    environment.globals |= {"part": _part, "gap_figures": gap_figures}
     environment.filters |= {
         "against": wording.against,
         "agree": _agree,

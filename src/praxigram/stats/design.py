@@ -153,6 +153,11 @@ class Design:
             fixed_groups=within,
         )
 
+    def shared_tasks(self, first: Ints, second: Ints) -> Ints:
+        """How many tasks each of the `first` operators has in common with each of the `second`."""
+        ran = sparse.csr_array((np.ones_like(self.cell_task), (self.cell_operator, self.cell_task)))
+        return np.asarray((ran[first] * ran[second]).sum(axis=1), np.int64)
+
     def residualize(self, values: Floats) -> Floats:
         """What neither operators nor tasks explain, by least squares."""
         return self._two_way.residualize(values) if self.task_df else self.centred(values)

@@ -50,7 +50,7 @@ class OperatorModel:
         self.centre, self.unit = float(self.values.mean()), float(self.values.std()) or 1.0
         self.y = (self.values - self.centre) / self.unit
         self.least_variance = rounding_variance(self.y)
-        self._pool = np.zeros(len(design.runs), np.int64) if pool is None else pool
+        self.pool = np.zeros(len(design.runs), np.int64) if pool is None else pool
         self.curve, self.fit = LOGARITHM, self.fit_with(LOGARITHM)
         self.change = Estimate.of(np.nan, np.nan, np.nan)
         if design.shows_trend:
@@ -156,7 +156,7 @@ class OperatorModel:
             self.fit.residuals,
             shape=self.shape if self.design.shows_trend else None,
             interaction=self.fit.ratios.cell,
-            pool=self._pool,
+            pool=self.pool,
             least_variance=self.least_variance,
         )
 

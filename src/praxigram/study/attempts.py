@@ -31,7 +31,7 @@ class Attempts:
         except InputError as error:
             reason, code = str(error), "unsuitable_input"
         except MemoryError:
-            reason, code = "There was not enough memory. Try part of the data.", "out_of_memory"
+            reason, code = "There was not enough memory. Try part of the data.", FAILED
         except (Exception, PanicException) as error:
             package = by.partition(".")[0]
             who = "Praxigram" if package in ("", "praxigram") else f"The plug-in {package}"

@@ -14,6 +14,9 @@ from praxigram.registry import Registry
 VIEWS: Registry[Callable[[Any], str]] = Registry("view")
 """How findings, omissions and results are shown. `praxigram.report` registers these."""
 
+TEMPLATES: Registry[str] = Registry("template")
+"""The sentences that plug-ins bring, by their findings' codes. The report has the built-in ones."""
+
 
 class Priority(IntEnum):
     """Where a finding stands among those of its result. Equal ones keep their order."""

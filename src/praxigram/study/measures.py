@@ -25,6 +25,9 @@ from praxigram.wording import listed, quoted
 Value = TypeVar("Value")
 Compute = TypeVar("Compute", bound=Callable[[Study], Any])
 
+SAME_TASK = "__task__"
+"""A column of `Measures.runs` that says which runs share a task, where a suite joins spellings."""
+
 LARGEST_VALUE = 1e100
 """A value beyond this counts as missing, since its square could not be summed."""
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -36,9 +36,9 @@ class Result(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
 
-    settings: Mapping[str, Any]
-    facts: tuple[Any, ...]
-    omissions: tuple[Omission, ...]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    facts: tuple[Any, ...] = ()
+    omissions: tuple[Omission, ...] = ()
     basis: str = ""
     source: Study | None = None
 
@@ -67,6 +67,10 @@ class Result(ABC):
 
     def figures(self) -> dict[str, Any]:
         """Its headline figures as plain JSON values, for scripts that read `results.json`."""
+        return {}
+
+    def charts(self) -> dict[str, dict[str, Any]]:
+        """Vega-Lite charts by their titles, for a result that has no pages of its own."""
         return {}
 
     def documents(self) -> dict[str, str]:

@@ -81,12 +81,15 @@ class Behaviour(Checked):
         A sentence for the report.
     tasks
         The tasks that test it. With `measures`, none stands for all.
+    weight
+        How much it counts in a class's overall score, if it rests on measures.
     """
 
     name: str = ""
     meaning: str = ""
     tasks: tuple[str, ...] = ()
     measures: tuple[str, ...] = ()
+    weight: float = Field(1.0, gt=0, le=1e6)
 
 
 class Suite(Checked):

@@ -1,47 +1,30 @@
-"""What each operator should practise next, in words."""
+"""What each operator should practise next, and what they are strongest at."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
 from polars import col
 
-from praxigram.analyze.operators.gaps import PACE, SLIPS
-from praxigram.study.measure import KNOWN
+from praxigram.stats.inference import LEVEL
+from praxigram.study import Finding, Measure, Measures, Priority
 from praxigram.tasks.sequences import UNNAMED_TASK
-from praxigram.wording import counted, figure, named, percent, uncapitalised
 
 MOST_ITEMS = 3
 
-_STRONG = 0.005
+_STRONG = LEVEL / 10
 _FEWEST_FOR_A_PART = 3
+_MOST_NAMED = 3
 _ITEM = ("operator", "kind", "name")
-_PRACTICE = pl.Schema(
-    {"operator": pl.String, "rank": pl.Int64}
-    | dict.fromkeys(("what", "why", "evidence", "kind"), pl.String)
-    | {"own": pl.Float64, "others": pl.Float64, "runs": pl.Int64, "p_adjusted": pl.Float64}
-)
-_STRAY_TOUCHES = "Touching only what the task needs"
-_MISTAKES = {
-    "skipped": "Not skipping {}",
-    "late": "Doing {} in time",
-    "early": "Not doing {} too early",
-    "out of turn": "Doing {} in its turn",
-    "repeated": "Doing {} only once",
-    "unknown": "Leaving out {}",
-}
+_PRACTICE = ("operator", "rank", "what", "why", "evidence", "kind", "own", "others", "runs")
 
 
-def practice_of(
-    comparisons: pl.DataFrame, mistakes: pl.DataFrame, *, scaled: bool, members: pl.DataFrame
+def weaknesses_of(
+    comparisons: pl.DataFrame, mistakes: pl.DataFrame, members: pl.DataFrame
 ) -> pl.DataFrame:
-    """Give `OperatorsResult.practice`.
+    """Each operator's clearest gaps, with rank, the `part` most at fault, and the `mistake` if any.
 
-    Parameters
-    ----------
-    scaled
-        Whether the scores of tasks are normalised.
-    members
-        name and task: the tasks of each competency.
+    `members` has name and task: the tasks of each competency.
     """
     behind = comparisons.filter(verdict="behind")
     # A task is no item of its own where a competency that it belongs to is one.
@@ -50,27 +33,24 @@ def practice_of(
         .join(members, on="name")
         .select("operator", kind=pl.lit("task"), name="task")
     )
-    chosen = (
+    made = mistakes.with_columns(col("task").replace(UNNAMED_TASK, None)).select(
+        "operator",
+        kind=pl.lit("mistake"),
+        name=pl.int_range(pl.len()).cast(pl.String),
+        mistake=pl.struct(pl.exclude("operator")),
+    )
+    return (
         behind.join(covered, on=_ITEM, how="anti")
-        .sort("operator", "p_behind", "p", "title", "name")
+        .sort("operator", "p_adjusted", "p", "title", "name")
         .with_columns(rank=pl.int_range(1, pl.len() + 1).over("operator"))
         .filter(col("rank") <= MOST_ITEMS)
         .join(_clearest(comparisons, members), on=_ITEM, how="left", maintain_order="left")
+        .join(made, on=_ITEM, how="left", maintain_order="left")
     )
-    rows = []
-    for gap in chosen.iter_rows(named=True):
-        if gap["kind"] == "mistake":
-            what, why = _of_mistake(mistakes.row(int(gap["name"]), named=True))
-        else:
-            what, why = subject(gap["kind"], gap["title"]), _why(gap, scaled)
-        evidence = "strong" if gap["p_behind"] < _STRONG else "moderate"
-        numbers = (gap[name] for name in ("kind", "own", "others", "runs", "p_behind"))
-        rows.append((gap["operator"], gap["rank"], what, why, evidence, *numbers))
-    return pl.DataFrame(rows, _PRACTICE, orient="row")
 
 
 def strengths_of(comparisons: pl.DataFrame) -> pl.DataFrame:
-    """operator, strength (the clearest), and strengths: on how many things they are ahead."""
+    """operator, the kind and title of their clearest strength, and how many `strengths` are clear."""
     # Doing nothing earns a fair Precision, and one quick step says little of anyone.
     ahead = comparisons.filter(
         col("verdict") == "ahead",
@@ -78,100 +58,80 @@ def strengths_of(comparisons: pl.DataFrame) -> pl.DataFrame:
         (col("kind") != "measure") | (col("name") != "precision"),
         (col("kind") != "task") | (col("kind") != "competency").all(),
     )
-    best = (
-        ahead.sort("p_ahead", -col("lead"), "title")
+    return (
+        ahead.sort("p_adjusted", -col("lead"), "title")
         .group_by("operator", maintain_order=True)
         .agg(col("kind", "title").first(), strengths=pl.len())
     )
-    words = [subject(*row) for row in best.select("kind", "title").iter_rows()]
-    return best.select("operator", "strengths", strength=pl.Series(words, dtype=pl.String))
 
 
-def subject(kind: str, title: str) -> str:
-    """What a comparison is about.
-
-    >>> subject("measure", "Reflexes"), subject("step", "thread")
-    ('Reflexes', 'Speed at “thread”')
-    """
-    return {"task": f"Task {named(title)}", "step": f"Speed at {named(title)}"}.get(kind, title)
+def item(gap: Mapping[str, Any], *, inside: bool = False) -> Finding:
+    """What a comparison is about, to stand alone or `inside` a sentence."""
+    values = {"kind": gap["kind"], "title": gap["title"], "mistake": gap.get("mistake")}
+    return Finding("advice.item", values | {"inside": inside})
 
 
-def mid_sentence(what: str) -> str:
-    """An item as it reads inside a sentence. Measures and competencies keep their capitals.
+def practice_of(
+    weaknesses: pl.DataFrame, measures: Measures | None, *, scaled: bool
+) -> pl.DataFrame:
+    """Give `OperatorsResult.practice`. `scaled` is whether the scores of tasks are normalised."""
+    known = {one.name: one for one in measures or () if one.meaning}
+    rows = weaknesses.rows(named=True)
+    whys = (_why(gap, known.get(gap["name"]), scaled) for gap in rows)
+    evidence = pl.when(col("p_adjusted") < _STRONG).then(pl.lit("strong"))
+    return weaknesses.with_columns(
+        what=pl.Series([str(item(gap)) for gap in rows], dtype=pl.String),
+        why=pl.Series(list(map(str, whys)), dtype=pl.String),
+        evidence=evidence.otherwise(pl.lit("moderate")),
+    ).select(*_PRACTICE, "p_adjusted")
 
-    >>> mid_sentence("Speed at “Thread”"), mid_sentence("Reflexes")
-    ('speed at “Thread”', 'Reflexes')
-    """
-    phrase = "“" in what or what in (PACE, SLIPS, _STRAY_TOUCHES)
-    return uncapitalised(what) if phrase else what
+
+def advice_findings(
+    operators: pl.DataFrame, weaknesses: pl.DataFrame, comparisons: pl.DataFrame
+) -> Iterator[Finding]:
+    """Who is behind at something, and at what most are. Nothing if nobody could be compared."""
+    if comparisons.is_empty():
+        return
+    tested = comparisons.filter(col("verdict") != "untested")
+    if tested.is_empty():
+        yield Finding("advice.untested", priority=Priority.ANSWER)
+        return
+    counts = {"compared": tested["operator"].n_unique(), "everyone": operators.height}
+    if weaknesses.is_empty():
+        yield Finding("advice.nobody_behind", counts, priority=Priority.ANSWER)
+        return
+    firsts = weaknesses.filter(rank=1).sort("p_adjusted", "p", maintain_order=True)
+    clearest = firsts.select("operator", "kind", "title", "mistake").head(_MOST_NAMED)
+    values = counts | {"behind": firsts.height, "clearest": clearest}
+    yield Finding("advice.behind", values, priority=Priority.ANSWER)
+    shared = weaknesses.group_by("kind", "title", how=col("mistake").struct.field("what")).agg(
+        col("operator").n_unique(), col("mistake").first()
+    )
+    top = shared.filter(col("operator") == col("operator").max(), col("operator") > 1)
+    if top.height:
+        values = {"things": top.sort("title", "kind", "how").select("kind", "title", "mistake")}
+        values |= {"operators": top["operator"][0], "agents": operators["benchmarked"].all()}
+        yield Finding("advice.commonest", values)
 
 
-def figures(gap: dict[str, Any]) -> tuple[str, str]:
-    """A comparison's own and others' figures, as text.
-
-    >>> figures({"kind": "pace", "own": 6.71, "others": 5.3})
-    ('6.7 s', '5.3 s')
-    """
-    own, others = gap["own"], gap["others"]
-    if gap["kind"] in ("pace", "step"):
-        return _seconds(own), _seconds(others)
-    like = max(abs(own), abs(others))
-    return figure(own, like=like), figure(others, like=like)
+def _why(gap: Mapping[str, Any], measure: Measure | None, scaled: bool) -> Finding:
+    if gap["kind"] == "mistake":
+        return Finding("advice.why_mistake", gap["mistake"])
+    values = {name: gap[name] for name in ("kind", "own", "others", "runs")} | {"clearest": gap["part"]}
+    fault = None
+    if measure and gap["kind"] == "measure":
+        fault = measure.low if measure.direction > 0 else measure.high
+    return Finding("advice.why", values | {"fault": fault, "scaled": scaled})
 
 
 def _clearest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     """The part of a competency (a task) or of pace (a step) that is most clearly behind."""
     short = comparisons.filter(col("high") < 0, col("runs") >= _FEWEST_FOR_A_PART)
-    short = short.select("operator", "kind", "p", part="name")
+    short = short.select("operator", "kind", "high", part="name")
     tasks = (
         short.filter(kind="task")
         .join(members.filter(pl.len().over("name") > 1), left_on="part", right_on="task")
         .with_columns(kind=pl.lit("competency"))
     )
     steps = short.filter(kind="step").with_columns(kind=pl.lit("pace"), name=pl.lit("pace"))
-    return pl.concat([tasks, steps]).sort("p", "part").group_by(_ITEM).agg(col("part").first())
-
-
-def _why(gap: dict[str, Any], scaled: bool) -> str:
-    own, others = figures(gap)
-    if own == others:
-        own, others = (f"{gap[side]:.6g}" for side in ("own", "others"))
-    runs = counted(gap["runs"], "run")
-    against = f"against {others} for the others"
-    part = f" The gap is clearest on {named(gap['part'])}." if gap["part"] else ""
-    match gap["kind"]:
-        case "measure":
-            trait = KNOWN.get(gap["name"])
-            fault = trait and (trait.low if trait.better == "higher" else trait.high)
-            lead = f"{fault.capitalize()}. " if fault else ""
-            return f"{lead}Averages {own} over {runs}, {against} on the same tasks."
-        case "competency":
-            return f"Averages {own} over {runs}, {against} on the same tasks.{part}"
-        case "class":
-            return f"Scores {own} over {runs}, against {others} for the class."
-        case "task":
-            score = "normalised score" if scaled else "score"
-            return f"Averages a {score} of {own} over {runs}, {against}."
-        case "slips":
-            return f"Makes {own} mistakes a run, {against} on the same tasks."
-        case "pace":
-            return f"Takes {own} for a typical step over {runs}, {against} on the same tasks.{part}"
-    return f"Takes {own} over {runs}, {against}."
-
-
-def _seconds(value: float) -> str:
-    return f"{value:,.{2 if value < 1 else 1 if value < 20 else 0}f} s"
-
-
-def _of_mistake(row: dict[str, Any]) -> tuple[str, str]:
-    what = (
-        _MISTAKES.get(row["what"], "Doing {} rightly").format(named(row["step"]))
-        if row["step"]
-        else _STRAY_TOUCHES
-    )
-    why = f"{row['reason']} That happened in {row['runs']:,} of {counted(row['of_runs'], 'run')}"
-    if row["task"] != UNNAMED_TASK:
-        why += f" of {named(row['task'])}"
-    if row["of_others"]:
-        why += f", against {percent(row['others'] / row['of_others'])} of the others’ runs"
-    return what, f"{why}."
+    return pl.concat([tasks, steps]).sort("high", "part").group_by(_ITEM).agg(col("part").first())

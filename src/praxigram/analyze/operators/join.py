@@ -1,27 +1,100 @@
 """Join the results by operator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.analyze.operators.advice import practice_of, strengths_of
-from praxigram.analyze.operators.findings import findings_of
-from praxigram.analyze.operators.gaps import behaviour_tasks, gaps_of
+from praxigram.analyze.competency import class_overall
+from praxigram.analyze.operators import advice
+from praxigram.analyze.operators.comparisons import behaviour_tasks, gaps_of, judged, with_practice
 from praxigram.analyze.operators.mistakes import mistakes_of
-from praxigram.analyze.operators.overview import further_columns, named_operators
-from praxigram.analyze.operators.result import OperatorsResult
-from praxigram.analyze.operators.sources import Sources
-from praxigram.analyze.operators.trends import main_measure, progress_of, trend_words, trends_of
-from praxigram.analyze.operators.verdicts import judged
+from praxigram.analyze.operators.sources import Placed, Sources
+from praxigram.competency.classes import ClassStanding
 from praxigram.errors import InputError
-from praxigram.study import Result, Study
-from praxigram.study.measure import Measure
+from praxigram.estimates import standing_of
+from praxigram.estimates.fitting import practised
+from praxigram.estimates.standing import who_is_ahead
+from praxigram.profiles import ProfilesResult
+from praxigram.stats.trends import CHANGED, DECLINING, IMPROVED, MOVED, NO_CHANGE
+from praxigram.study import RUN_KEYS, Finding, Measure, Result, Study
+from praxigram.study.measure import SKILL
 from praxigram.study.ordering import by_name
 from praxigram.suites import Suite, suite_of
 
+_WATCHED = ("events", "steps", "signals")
+_TRENDS = pl.Schema(
+    dict.fromkeys(("operator", "measure"), pl.String)
+    | dict.fromkeys(("first", "last"), pl.Float64)
+    | {"status": pl.String}
+)
 _NO_RUNS = pl.DataFrame(schema={"operator": pl.String, "trial": pl.Float64, "value": pl.Float64})
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class OperatorsResult(Result):
+    """What all the analyses say of each operator, and what each should practise next.
+
+    Attributes
+    ----------
+    operators
+        In order of rank: operator, runs, excluded (if any run was), benchmarked (an agent, or known
+        only by scores), weakness and strength (the clearest), weaknesses (their rows in
+        `practice`), strengths (how many are clear), and what the results allow of rank,
+        versus_class, trend, trend_in, profile, skill, habits, iqm, overall, competency_CODE and
+        mean_MEASURE.
+    practice
+        operator, rank (1 to 3), what, why, evidence ("strong" or "moderate"), kind, own, others,
+        runs and p_adjusted. An operator in whom nothing stands out has no row.
+    comparisons
+        All that was compared with the others on the same tasks: operator, kind, name, title, runs,
+        own, others, lead (in standard deviations of runs; positive is better) with its 95% interval
+        low to high, p, p_adjusted, and verdict: "behind", "caught up", "ahead", "unclear" or
+        "untested". For the kind "mistake", the name is a row number of `mistakes`.
+    weaknesses, strengths
+        The comparisons behind `practice`, and the one behind each operator's `strength`.
+    mistakes
+        operator, task, step, what, reason, runs, of_runs, and the same counts for everyone else,
+        others and of_others.
+    trends
+        operator, measure, first, last, status: the learning curves that could be judged.
+    progress
+        operator, trial, own, others: the means of the `main` measure.
+    main
+        The title of the measure that `progress` follows, or "".
+    ranked_by
+        The code of what the rank is by: "overall", "iqm", "wins", "skill" or "merit". Empty if
+        there is none, and the order is by name.
+    """
+
+    name = "operators"
+    title = "Operators"
+
+    operators: pl.DataFrame
+    practice: pl.DataFrame
+    comparisons: pl.DataFrame
+    weaknesses: pl.DataFrame
+    strengths: pl.DataFrame
+    mistakes: pl.DataFrame
+    trends: pl.DataFrame
+    progress: pl.DataFrame
+    main: str
+    ranked_by: str
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        return {"operators": self.operators, "practice": self.practice}
+
+    def figures(self) -> dict[str, Any]:
+        """How many operators there are, and how many have a clear weakness."""
+        return {
+            "operators": self.operators.height,
+            "with_weakness": self.operators["weakness"].count(),
+        }
 
 
 def join_operators(
@@ -46,64 +119,201 @@ def join_operators(
     """
     if not study.runs["operator"].count():
         raise InputError("No run names its operator. Add a column named operator.")
-    sources = Sources.among(results)
+    sources = Sources.among(study, results)
     standing = sources.benchmark.standing if sources.benchmark else None
     members = behaviour_tasks(standing, suite_of(study, suite) if standing else None)
     mistakes, slips = mistakes_of(study, sources)
     comparisons = judged([*gaps_of(study, sources, members), *slips])
-    practice = practice_of(comparisons, mistakes, scaled=standing is not None, members=members)
-    trends, main = trends_of(sources), main_measure(sources)
+    weaknesses = advice.weaknesses_of(comparisons, mistakes, members)
+    practice = advice.practice_of(weaknesses, sources.measures, scaled=standing is not None)
+    strengths, trends, main = advice.strengths_of(comparisons), _trends(sources), _main(sources)
+    strongest = pl.Series([str(advice.item(one)) for one in strengths.rows(named=True)], dtype=str)
+    ranked_by, ranks, ahead = _ranking(sources, suite)
 
-    operators = by_name(named_operators(study, sources), "operator")
+    operators = by_name(_named_operators(study, sources), "operator")
     for columns in (
         practice.group_by("operator").agg(weakness=col("what").first(), weaknesses=pl.len()),
-        strengths_of(comparisons).select("operator", "strength", "strengths"),
-        *([trend_words(trends)] if trends.height else []),
-        *further_columns(sources),
+        strengths.select("operator", strongest.alias("strength"), "strengths"),
+        *([ranks] if ranked_by else []),
+        *([_trend_words(trends)] if trends.height else []),
+        *_further_columns(sources),
     ):
         if not set(columns.columns[1:]) & set(operators.columns):
             operators = operators.join(columns, on="operator", how="left", maintain_order="left")
-    operators, order = _ordered(
-        operators.with_columns(col("weaknesses", "strengths").cast(pl.Int64).fill_null(0)),
-        sources,
-        main,
-    )
-    practice = operators.select("operator").join(
-        practice, on="operator", maintain_order="left_right"
-    )
+    operators = operators.with_columns(col("weaknesses", "strengths").cast(pl.Int64).fill_null(0))
+    order = [col("rank")] * bool(ranked_by) + [col("runs") == 0]
+    operators = operators.sort(order, nulls_last=True, maintain_order=True)
+    listed = operators.select("operator")
     return OperatorsResult(
-        settings={},
-        facts=findings_of(operators, practice, comparisons, main[0] if main else None),
-        omissions=(),
+        facts=(*ahead, *advice.advice_findings(operators, weaknesses, comparisons)),
         operators=operators,
-        practice=practice,
+        practice=listed.join(practice, on="operator", maintain_order="left_right"),
         comparisons=comparisons,
+        weaknesses=weaknesses,
+        strengths=strengths,
         mistakes=mistakes,
         trends=trends,
-        progress=progress_of(main[1] if main else _NO_RUNS),
+        progress=_progress(main[1] if main else _NO_RUNS),
         main=main[0].title if main else "",
-        order=order,
+        ranked_by=ranked_by,
     )
 
 
-def _ordered(
-    operators: pl.DataFrame, sources: Sources, main: tuple[Measure, pl.DataFrame] | None
-) -> tuple[pl.DataFrame, str]:
-    """A benchmark's best first. Of a class, those who need the instructor."""
-    if sources.benchmark and operators["benchmarked"].all():
-        best = sources.benchmark.operators
-        place = col("operator").replace_strict(best, range(len(best)), default=len(best))
-        return operators.sort(place, maintain_order=True), "The best come first."
-    keys, by = [-col("weaknesses"), col("runs") == 0], "name"
-    if main:
-        trait, runs = main
-        means = runs.group_by("operator").agg(col("value").sort().mean())
-        mean = col("operator").replace_strict(means["operator"], means["value"], default=None)
-        keys.append(-mean if trait.better == "higher" else mean)
-        by = f"{trait.title}, from the best"
-    order = (
-        f"Those with the most to practise come first, and otherwise the order is by {by}."
-        if operators["weakness"].count()
-        else f"The order is by {by}."
+def _ranking(
+    sources: Sources, suite: Suite | str | Path | None
+) -> tuple[str, pl.DataFrame, tuple[Finding, ...]]:
+    """What operators are ranked by, their ranks, and a finding if no result has told them yet.
+
+    The ranking is always that of another result, if one has any.
+    """
+    columns = ("operator", "rank", "versus_class")
+    for result in sources.competencies[:1]:
+        if isinstance(result.standing, ClassStanding):
+            return "overall", result.standing.aggregates.select(columns), ()
+        if result.standing and result.standing.comparable:
+            iqm = result.standing.aggregates.filter(statistic="iqm")
+            rank = col("value").rank("min", descending=True).cast(pl.Int64)
+            return "iqm", iqm.select("operator", rank=rank), ()
+        if not result.standing:
+            places = range(1, len(result.operators) + 1)
+            return "wins", pl.DataFrame({"operator": result.operators, "rank": places}), ()
+    if sources.skill and "rank" in sources.skill.scores.operators.columns:
+        return "skill", sources.skill.scores.operators.select(columns), ()
+    shortlists = (one.shortlist for one in sources.placed if isinstance(one, ProfilesResult))
+    by, standing = "", None
+    if shortlist := next(filter(None, shortlists), None):
+        by, standing = "overall" if shortlist.by == "overall" else "merit", shortlist.standing
+    elif sources.metrics:
+        overall = class_overall(sources.study, metrics=sources.metrics, suite=suite)
+        by, standing = "overall", overall and overall.fitted and standing_of(overall.fitted)
+    if standing is None or standing.height < 2:
+        return "", pl.DataFrame(), ()
+    return by, standing.select(columns), (who_is_ahead(standing, by),)
+
+
+def _trends(sources: Sources) -> pl.DataFrame:
+    """Those of the learning curves, with the skill score's own if they do not follow it."""
+    tables, followed = [pl.DataFrame(schema=_TRENDS)], list[Measure]()
+    if learning := sources.learning:
+        followed = list(learning.followed)
+        titles = {measure.name: measure.title for measure in followed}
+        tables.append(learning.operators.with_columns(col("measure").replace(titles)))
+    if sources.skill and SKILL not in followed:
+        whole = sources.skill.scores.curves.filter(col("task").is_null())
+        tables.append(whole.with_columns(measure=pl.lit(SKILL.title)))
+    trends = pl.concat(table.select(_TRENDS.names()).cast(_TRENDS) for table in tables)
+    return trends.filter(col("status").is_in([*CHANGED, NO_CHANGE]))
+
+
+def _trend_words(trends: pl.DataFrame) -> pl.DataFrame:
+    """operator, trend, and trend_in: the measures that clearly change."""
+    status = col("status")
+    up, down = status.is_in(IMPROVED).any(), (status == DECLINING).any()
+    cases = {"mixed": up & down, "improving": up, DECLINING: down, "changing": status.is_in(MOVED).any()}
+    words = (pl.when(applies).then(pl.lit(word)) for word, applies in cases.items())
+    return trends.group_by("operator").agg(
+        trend=pl.coalesce(*words, pl.lit(NO_CHANGE)),
+        trend_in=col("measure").filter(status != NO_CHANGE).str.join("; ").replace("", None),
     )
-    return operators.sort(keys, nulls_last=True, maintain_order=True), order
+
+
+def _main(sources: Sources) -> tuple[Measure, pl.DataFrame] | None:
+    """The skill score, else Score, else the first measure with a better end, and its runs."""
+    if sources.skill and (runs := sources.skill.scores.runs)["skill"].count():
+        return SKILL, with_practice(sources.study, runs.select(*RUN_KEYS, value="skill"))
+    if (measures := sources.measures) is None or sources.own_suite():
+        return None
+    ranked = [one for one in measures if one.direction and measures.runs[one.name].count()]
+    main = min(ranked, key=lambda measure: measure.name != "score", default=None)
+    return main and (main, practised(measures).with_columns(value=measures.runs[main.name]))
+
+
+def _progress(runs: pl.DataFrame) -> pl.DataFrame:
+    peers = pl.len().over("trial") - 1
+    return (
+        runs.drop_nulls(["operator", "trial", "value"])
+        .group_by("operator", "trial", maintain_order=True)
+        .agg(own=col("value").sort().mean())
+        .with_columns(
+            others=pl.when(peers > 0).then((col("own").sum().over("trial") - col("own")) / peers)
+        )
+        .sort("trial", maintain_order=True)
+    )
+
+
+def _named_operators(study: Study, sources: Sources) -> pl.DataFrame:
+    """operator, runs (without the excluded), excluded (if any was) and benchmarked."""
+    scored, watched = (_runs_in(study, tables) for tables in (("scores",), _WATCHED))
+    operators = (
+        study.runs.select("operator", scored=scored, watched=watched)
+        .drop_nulls("operator")
+        .group_by("operator")
+        .agg(runs=pl.len().cast(pl.Int64), benchmarked=col("scored").any() & ~col("watched").any())
+    )
+    kinds = {name: kind for result in sources.competencies for name, kind in result.kinds.items()}
+    said = col("operator").replace_strict(kinds, default=None, return_dtype=pl.String)
+    operators = operators.with_columns(benchmarked=(said == "agent").fill_null(col("benchmarked")))
+    kept = [result.runs for result in (sources.performance,) if result]
+    kept += [sources.metrics.table] if sources.metrics else []
+    kept += [sources.skill.measured.runs] if sources.skill else []
+    if not kept:
+        return operators
+    used = pl.concat(runs.select(RUN_KEYS) for runs in kept).unique()
+    used = used.group_by("operator").agg(used=pl.len().cast(pl.Int64))
+    runs = col("used").fill_null(0)
+    operators = operators.join(used, on="operator", how="left").select(
+        "operator", runs=runs, excluded=(col("runs") - runs).clip(0), benchmarked="benchmarked"
+    )
+    return operators if operators["excluded"].sum() else operators.drop("excluded")
+
+
+def _further_columns(sources: Sources) -> Iterator[pl.DataFrame]:
+    """Tables of operator and what one result says of them."""
+    for placed in sources.placed:
+        if placed.model.verdict != "none":
+            yield _main_profiles(placed)
+    if sources.skill:
+        skill = sources.skill
+        yield skill.scores.operators.select("operator", "skill", skill_low="low", skill_high="high")
+        judged = pl.any_horizontal(col("^.*_low$").is_not_null())
+        yield skill.habits.operators.filter(judged).select("operator", habits="description")
+    for standing in (result.standing for result in sources.competencies if result.standing):
+        statistic = standing.aggregates["statistic"][0]
+        name = "iqm" if statistic == "iqm" else "overall"
+        ends = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+        yield standing.aggregates.filter(statistic=statistic).select("operator", **ends)
+        for (code,), rows in standing.competency.partition_by("behaviour", as_dict=True).items():
+            yield rows.select("operator", col("score").alias(f"competency_{code}"))
+    if (measures := sources.measures) is not None and len(measures):
+        means = pl.selectors.by_name(measures.names).sort().mean().name.prefix("mean_")
+        yield measures.runs.group_by("operator").agg(means)
+
+
+def profile_column(placed: Placed) -> str:
+    """The column for the main profile in this result: "profile", or "profile_from_scores"."""
+    return f"profile_from_{placed.basis.replace(' ', '_')}" if placed.basis else "profile"
+
+
+def _main_profiles(placed: Placed) -> pl.DataFrame:
+    """The profile of more of an operator's runs than any other, its name, and how many they are."""
+    column = profile_column(placed)
+    names = {one.profile: one.name for one in placed.model.profiles}
+    return (
+        placed.assignments.drop_nulls("profile")
+        .group_by("operator", "profile")
+        .len()
+        .filter(col("len").rank("max", descending=True).over("operator") == 1)
+        .select(
+            "operator",
+            col("profile").alias(column),
+            col("profile").replace_strict(names, return_dtype=pl.String).alias(f"{column}_name"),
+            col("len").alias(f"{column}_runs"),
+        )
+    )
+
+
+def _runs_in(study: Study, tables: tuple[str, ...]) -> pl.Series:
+    present = np.zeros(study.runs.height, bool)
+    for table in filter(study.has, tables):
+        present[study.run_rows(table)] = True
+    return pl.Series(present)

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 from polars import col
 from scipy.special import bdtrc
-from scipy.stats import hypergeom
 
-from praxigram.analyze.operators.comparing import FEWEST_RUNS, compare
-from praxigram.analyze.operators.gaps import GAPS, SLIPS, as_gaps
+from praxigram.analyze.operators.comparisons import FEWEST_RUNS, GAPS, as_gaps, compare
+from praxigram.stats.inference import adjust
 from praxigram.analyze.operators.sources import Sources
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.study import Study
@@ -93,8 +92,8 @@ def _learned(study: Study, tasks: TaskResult) -> tuple[pl.DataFrame, pl.DataFram
 def _gaps(
     mistakes: pl.DataFrame, done: pl.DataFrame, rates: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    found = compare(rates.with_columns(name=pl.lit("slips"), late=False), counts=True)
-    yield as_gaps(found, "slips", pl.lit(SLIPS), sign=-1)
+    found = compare(rates.with_columns(name=pl.lit("slips"), trial=None))
+    yield as_gaps(found, "slips", col("name"), sign=-1)
 
     # Every operator who might have repeated a mistake is a test, also those who did not.
     able = done.filter(col("done") >= FEWEST_RUNS).group_by("task").agg(able=pl.len())
@@ -117,18 +116,20 @@ def _gaps(
             own=col("runs") / col("of_runs"),
             others=col("others") / col("of_others").clip(1),
             **dict.fromkeys(("lead", "low", "high"), pl.lit(None)),
-            p_behind=pl.Series(p),
-            p_ahead=None,
+            p=pl.Series(p),
+            p_adjusted=pl.Series(adjust(p, tests=int(tests))),
+            ahead=False,
             large=col("runs") >= _TOLERATED * col("of_runs"),
             closed=False,
         )
         .cast(GAPS)
-        .with_columns(tests=pl.lit(tests, pl.Int64))
     )
 
 
 def _fisher(*counts: Ints) -> Floats:
     """Fisher's one-sided test of own in of_own against others in of_others, once for each table."""
+    from scipy.stats import hypergeom  # Slow to import.
+
     tables, places = np.unique(np.column_stack(counts), axis=0, return_inverse=True)
     own, of_own, others, of_others = tables.T
     p: Floats = hypergeom.sf(own - 1, of_own + of_others, own + others, of_own)[places]

@@ -1,22 +1,17 @@
 """The results that have something to say of operators, found among whatever there is."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
-
-import polars as pl
 
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.scoring.result import Standing
-from praxigram.errors import InputError
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.skill import SkillResult
-from praxigram.study import Result
-from praxigram.study.measure import Measure
-from praxigram.study.trials import count_trials
+from praxigram.study import RUN_KEYS, Measures, Result, Study
 from praxigram.suites.loading import FOR_METRICS
 from praxigram.tasks import CheckResult, TaskResult
 
@@ -38,6 +33,7 @@ class Sources:
         Only a model of steps. The order of labelled events is no procedure to be held to.
     """
 
+    study: Study
     metrics: MetricsResult | None
     placed: tuple[Placed, ...]
     competencies: tuple[CompetencyResult, ...]
@@ -49,10 +45,11 @@ class Sources:
     learning: LearningResult | None
 
     @classmethod
-    def among(cls, results: Sequence[Result]) -> "Sources":
+    def among(cls, study: Study, results: Sequence[Result]) -> "Sources":
         """Sort the results by kind."""
         own = [result for result in results if not result.basis]
         return cls(
+            study=study,
             metrics=_first(results, MetricsResult),
             placed=tuple(result for result in results if isinstance(result, Placed)),
             competencies=tuple(r for r in results if isinstance(r, CompetencyResult)),
@@ -69,35 +66,17 @@ class Sources:
         scored = (r for r in self.competencies if r.basis == "metrics")
         return next((r.standing for r in scored if r.settings["suite"] != FOR_METRICS), None)
 
-    def measures(self) -> list[tuple[Measure, pl.DataFrame]]:
-        """Each measure of a run, with a table of operator, task, trial (a number) and value."""
+    @cached_property
+    def measures(self) -> Measures | None:
+        """The measures of runs to compare operators on. Scores and steps have their own ways."""
         if self.metrics:
-            runs, values, traits = (
-                self.metrics.table,
-                self.metrics.table,
-                self.metrics.measures.described,
-            )
-        elif placed := next((result for result in self.placed if not result.basis), None):
-            runs, values, traits = placed.assignments, placed.values, placed.measures
-        else:
-            return []
-        keys = with_trials(runs).select("operator", "task", "trial")
-        return [(t, keys.with_columns(value=values[t.name].cast(pl.Float64))) for t in traits]
-
-
-def with_trials(runs: pl.DataFrame) -> pl.DataFrame:
-    """The runs with a `trial` that is a number, or null. Dates and labels give their order."""
-    if "trial" in runs.columns and runs["trial"].dtype.is_numeric():
-        return runs.cast({"trial": pl.Float64})
-    trials = pl.repeat(None, runs.height, dtype=pl.Float64, eager=True)
-    if "trial" in runs.columns:
-        rows = (runs["operator"].is_not_null() & runs["trial"].is_not_null()).arg_true()
-        if len(rows):
-            placed = runs[rows].select("operator", "trial", false_start=False)
-            # Learning curves report trials that have no order.
-            with suppress(InputError):
-                trials = trials.scatter(rows, count_trials(placed))
-    return runs.with_columns(trial=trials)
+            return self.metrics.measures
+        if self.learning and not self.study.has("scores") and not self.skill:
+            return self.learning.followed
+        if placed := next((result for result in self.placed if not result.basis), None):
+            table = placed.assignments.select(RUN_KEYS).hstack(placed.values)
+            return Measures.of(self.study, table, placed.measures)
+        return None
 
 
 def _first(results: Sequence[Result], kind: type[Kind]) -> Kind | None:

@@ -1,7 +1,7 @@
 """Competencies of operators who ran few runs of unlike tasks, as a class does."""
 
 from praxigram.competency.classes.joint import Entrants, score_together, why_apart
-from praxigram.competency.classes.measures import score_measures
+from praxigram.competency.classes.measures import ScoredRuns, score_measures, score_runs
 from praxigram.competency.classes.standing import ClassStanding
 
-__all__ = ["ClassStanding", "Entrants", "score_measures", "score_together", "why_apart"]
+__all__ = ["ClassStanding", "Entrants", "ScoredRuns", "score_measures", "score_runs", "score_together", "why_apart"]

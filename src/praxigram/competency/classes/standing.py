@@ -1,24 +1,30 @@
-"""From each run's value in each behaviour to the tables of a class."""
+"""From the models of a class's behaviours to its tables and findings."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.competency.classes.model import MOST_TASKS, Estimates, Fit, fit_levels
 from praxigram.competency.scoring import comparisons, estimates
 from praxigram.competency.scoring.result import Standing
 from praxigram.competency.scoring.samples import frame
-from praxigram.errors import InputError
-from praxigram.stats.inference import LEVEL, adjust
+from praxigram.estimates import Fitted, standing_of
+from praxigram.estimates.standing import who_is_ahead
+from praxigram.stats.arrays import group_means
+from praxigram.study import Finding, Priority
 from praxigram.study.ordering import natural_order
+from praxigram.suites import Suite
 
 MOST_IN_ALL_PAIRS = 60
 
-_CODE: dict[str, type] = {"behaviour": str}
+_MOST_NAMED = 4
+_FIGURES = (
+    *("low", "high", "tasks_run", "tasks", "runs", "unadjusted"),
+    *("group", "lead", "p_corrected", "versus_class", "rank"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,23 +32,28 @@ class ClassStanding(Standing):
     """A standing whose scores allow for the ease of each operator's tasks.
 
     `aggregates` has the one statistic "mean", the overall score; `profiles` and `curves` are empty.
-    It and `competency` also have runs, unadjusted, group (operators compare only within one), lead
-    (over the class's mean), p_corrected and versus_class ("above", "below" or "unclear").
+    It and `competency` also have the columns of `praxigram.estimates.standing_of`.
 
     Attributes
     ----------
     ease
         behaviour (null for the overall score), task, group and ease: how far above the group's
         average task its runs score.
+    spread
+        behaviour, and the low (10%), median and high (90%) of the class's scores.
+    means
+        The class's mean by behaviour, None being the overall score, unless it falls into groups.
     outsiders
         The operators, such as agents, who are set against the class and are no part of its mean.
-    note
+    notes
         What a reader of the scores must know.
     """
 
     ease: pl.DataFrame
+    spread: pl.DataFrame
+    means: Mapping[str | None, float]
     outsiders: tuple[str, ...]
-    note: str
+    notes: tuple[Finding, ...]
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return super().tables() | {"task_ease": self.ease}
@@ -55,114 +66,143 @@ class ClassStanding(Standing):
 
 @dataclass(frozen=True)
 class Scored:
-    """One behaviour: its words, and its value in each run, from 0 to 1 or null."""
+    """One behaviour: its words, and the model of its values from 0 to 1, if any run has one."""
 
     name: str
     meaning: str
-    values: pl.Series
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    fit: Fit
-    scores: pl.DataFrame
-    ease: pl.DataFrame
-    cells: pl.DataFrame
+    fitted: Fitted | None
 
 
 def class_standing(
     runs: pl.DataFrame,
-    overall: pl.Series,
+    whole: Fitted,
     behaviours: Mapping[str, Scored],
-    *,
-    outsiders: Collection[str],
-    note: str,
+    notes: tuple[Finding, ...],
 ) -> tuple[tuple[str, ...], ClassStanding]:
-    """The operators in order, and their standing. `runs` has an operator and a task for each value.
-
-    The order is that of the low ends of the overall intervals, so that no lucky run leads.
-    """
-    if (tasks := runs["task"].n_unique()) > MOST_TASKS:
-        raise InputError(
-            f"The runs have {tasks:,} different tasks, and at most {MOST_TASKS:,} can be weighed "
-            "against each other. Check that the task column does not hold the names of runs."
-        )
-    whole = _fitted(runs, overall, outsiders)
-    parts = {
-        code: _fitted(runs, one.values, outsiders)
-        for code, one in behaviours.items()
-        if one.values.count()
-    }
-    everyone = runs.select("operator").unique().join(whole.scores, on="operator", how="left")
-    order = ["group", -col("low"), -col("score"), natural_order(everyone["operator"]), "operator"]
+    """The operators in order of rank, and their standing. `whole` is the overall score's model."""
+    parts = {code: one.fitted for code, one in behaviours.items() if one.fitted}
+    overall = _scores(whole, families=1)
+    everyone = runs.select("operator").unique().join(overall, on="operator", how="left")
+    order = ["rank", natural_order(everyone["operator"]), "operator"]
     ranked = everyone.sort(order, nulls_last=True).select("operator")
 
-    aggregates = _judged(ranked.join(whole.scores, on="operator", maintain_order="left"))
-    grid = ranked.join(
-        frame([(c,) for c in behaviours], **_CODE), how="cross", maintain_order="left_right"
+    codes = frame([(code,) for code in behaviours], behaviour=str)
+    scores = _stacked({code: _scores(part, len(parts)) for code, part in parts.items()}, overall)
+    competency = (
+        ranked.join(codes, how="cross", maintain_order="left_right")
+        .join(scores, on=["operator", "behaviour"], how="left", maintain_order="left")
+        .with_columns(
+            col("tasks_run", "runs").fill_null(0), col("tasks").max().over("behaviour").fill_null(0)
+        )
     )
-    scores = _stacked({code: part.scores for code, part in parts.items()}, whole.scores)
-    competency = grid.join(scores, on=["operator", "behaviour"], how="left", maintain_order="left")
-    competency = _judged(competency).with_columns(
-        col("tasks_run", "runs").fill_null(0), col("tasks").max().over("behaviour").fill_null(0)
+    cells = _stacked({code: _cells(part) for code, part in parts.items()}, _cells(whole))
+    same = len(parts) == 1 and all(
+        np.array_equal(part.model.values, whole.model.values) for part in parts.values()
     )
-    cells = _stacked({code: part.cells for code, part in parts.items()}, whole.cells)
-    same = len(parts) == 1 and all(behaviours[code].values.equals(overall) for code in parts)
-    every: dict[str | None, _Fitted] = {} if same else {None: whole}
+    every: dict[str | None, Fitted] = {} if same else {None: whole}
     every.update(parts.items())
+    outside = col("operator").is_in(whole.operators.filter(~whole.peers).implode())
+    members = pl.concat([scores, _stacked({None: overall}, overall)]).filter(~outside)
+    by_behaviour = members.group_by("behaviour", maintain_order=True)
+    ends = {"low": 0.1, "median": 0.5, "high": 0.9}
+    means = by_behaviour.agg(col("score").sort().mean(), col("group").n_unique()).filter(group=1)
     standing = ClassStanding(
         behaviours={code: one.name for code, one in behaviours.items()},
         meanings={code: one.meaning for code, one in behaviours.items()},
         competency=competency,
-        aggregates=aggregates.select(
-            "operator", pl.lit("mean").alias("statistic"), pl.exclude("operator")
-        ).rename({"score": "value"}),
-        comparable=not whole.fit.group.any(),
-        differences=_differences(every, ranked["operator"], outsiders),
-        task_scores=whole.cells,
+        aggregates=ranked.join(overall, on="operator", maintain_order="left").select(
+            "operator", pl.lit("mean").alias("statistic"), col("score").alias("value"), *_FIGURES
+        ),
+        comparable=not whole.model.design.component.any(),
+        differences=_differences(every, ranked["operator"], outside),
+        task_scores=_cells(whole),
         run_scores=runs,
         profiles=pl.DataFrame(),
         curves=pl.DataFrame(),
         weakest=estimates.weakest(competency, cells, by=pl.coalesce("lead", "score")),
-        ease=_stacked({code: part.ease for code, part in every.items()}, whole.ease),
-        outsiders=tuple(ranked.filter(col("operator").is_in(list(outsiders)))["operator"]),
-        note=note,
+        ease=_stacked({code: _ease(part) for code, part in every.items()}, _ease(whole)),
+        spread=by_behaviour.agg(
+            col("score").quantile(share, "linear").alias(end) for end, share in ends.items()
+        ).drop_nulls("behaviour"),
+        means=dict(means.select("behaviour", "score").iter_rows()),
+        outsiders=tuple(ranked.filter(outside)["operator"]),
+        notes=notes,
     )
     return tuple(ranked["operator"]), standing
 
 
-def _fitted(runs: pl.DataFrame, values: pl.Series, outsiders: Collection[str]) -> _Fitted:
-    # Sorted values are summed in one order, whatever the order of the input.
-    rows = runs.select("operator", "task", value=values).drop_nulls("value").sort(pl.all())
-    names, tasks = (rows[key].unique().sort() for key in ("operator", "task"))
-    who, what = (rows[key].rank("dense").cast(pl.Int64).to_numpy() - 1 for key in rows.columns[:2])
-    peers = ~names.is_in(list(outsiders)).to_numpy()
-    fit = fit_levels(rows["value"].to_numpy(), who, what, peers)
-    leads = fit.leads(peers)
-    scores = pl.DataFrame(
+def class_findings(
+    standing: ClassStanding, kinds: Mapping[str, str], scale: str
+) -> Iterator[Finding]:
+    """How any agents compare with the class, who stands out from it, and the limits of that.
+
+    `scale` is the code of what the scores are measured on.
+    """
+    overall, outside = standing.overall, col("operator").is_in(standing.outsiders)
+    members = overall.filter(~outside)
+    for row in overall.filter(outside).head(_MOST_NAMED).iter_rows(named=True):
+        values = {name: row[name] for name in ("score", "low", "high", "versus_class")}
+        values |= {"scale": scale, "kind": kinds.get(row["operator"])}
+        values |= {"tested": row["p_corrected"] is not None}
+        values |= {"class_mean": members.filter(group=row["group"])["score"].mean()}
+        yield Finding("class.outsider", values, subject=row["operator"], priority=Priority.ANSWER)
+    if members.height == 1:
+        values = members.select("score", "low", "high", scale=pl.lit(scale)).row(0, named=True)
+        subject = members["operator"][0]
+        yield Finding("class.one_operator", values, subject=subject, priority=Priority.ANSWER)
+    elif members.height:
+        yield who_is_ahead(members, "overall")
+        ends = {"lowest": members["score"].min(), "highest": members["score"].max()}
+        yield Finding("class.range", ends | {"operators": members.height, "scale": scale})
+    if len(standing.behaviours) > 1:
+        behind = standing.competency.filter(~outside, versus_class="below").sort("lead", "operator")
+        for rows in sorted(behind.partition_by("behaviour"), key=len, reverse=True)[:_MOST_NAMED]:
+            subject = standing.behaviours[rows["behaviour"][0]]
+            yield Finding("class.behind", {"operators": rows["operator", "score"]}, subject=subject)
+    yield from standing.notes
+    yield from _limits(overall)
+
+
+def suite_note(suite: Suite | None) -> tuple[Finding, ...]:
+    """What the suite says that a reader of its scores must know, if anything."""
+    if suite is None or not suite.note:
+        return ()
+    return (Finding("competency.suite_note", {"note": suite.note}, priority=Priority.LIMIT),)
+
+
+def _limits(overall: pl.DataFrame) -> Iterator[Finding]:
+    if (groups := overall["group"].n_unique()) > 1:
+        yield Finding("class.groups", {"groups": groups}, priority=Priority.LIMIT)
+    if not overall["low"].count():
+        yield Finding("class.no_intervals", priority=Priority.LIMIT)
+    elif once := overall.filter(col("runs") == 1, col("low").is_not_null()).height:
+        yield Finding("class.single_runs", {"operators": once}, priority=Priority.LIMIT)
+    if overall.height > MOST_IN_ALL_PAIRS:
+        yield Finding("class.many_operators", {"most": MOST_IN_ALL_PAIRS}, priority=Priority.LIMIT)
+
+
+def _scores(fitted: Fitted, families: int) -> pl.DataFrame:
+    table = standing_of(fitted, families=families).rename({"level": "score"})
+    table = table.with_columns(col("score", "low", "high").clip(0, 1), tasks=len(fitted.tasks))
+    return table.select("operator", "score", *_FIGURES)
+
+
+def _cells(fitted: Fitted) -> pl.DataFrame:
+    design = fitted.model.design
+    return pl.DataFrame(
         {
-            "operator": names,
-            **_columns("score", fit.levels()),
-            "tasks_run": np.diff(fit.shares.indptr).astype(np.int64),
-            "tasks": len(tasks),
-            "runs": np.bincount(who),
-            "unadjusted": fit.unadjusted,
-            "group": fit.group + 1,
-            "lead": leads.value,
-            "p_corrected": leads.p,
+            "operator": fitted.operators.gather(design.cell_operator),
+            "task": fitted.tasks.gather(design.cell_task),
+            "runs": design.cell_runs,
+            "clipped": group_means(fitted.model.values, design.cell),
         }
     )
-    cells = rows.group_by("operator", "task", maintain_order=True)
-    return _Fitted(
-        fit,
-        scores.fill_nan(None).with_columns(col("score", "low", "high").clip(0, 1)),
-        pl.DataFrame({"task": tasks, "group": fit.task_group + 1, "ease": fit.ease}),
-        cells.agg(runs=pl.len(), clipped=col("value").sort().mean()),
-    )
 
 
-def _columns(name: str, found: Estimates) -> dict[str, object]:
-    return dict(zip((name, "low", "high"), (found.value, *found.ends), strict=True))
+def _ease(fitted: Fitted) -> pl.DataFrame:
+    group = fitted.model.design.task_component + 1
+    ease = fitted.model.task_effects.round(12) + 0.0
+    return pl.DataFrame({"task": fitted.tasks, "group": group, "ease": ease})
 
 
 def _stacked(
@@ -175,27 +215,13 @@ def _stacked(
     )
 
 
-def _judged(scores: pl.DataFrame) -> pl.DataFrame:
-    """Say who differs from the class, allowing for how many are asked about."""
-    p = scores["p_corrected"]
-    corrected = pl.Series(adjust(p.to_numpy(), control="fwer"), nan_to_null=True)
-    side = pl.when(col("lead") > 0).then(pl.lit("above")).otherwise(pl.lit("below"))
-    return scores.with_columns(p_corrected=corrected).with_columns(
-        versus_class=pl.when(col("p_corrected") < LEVEL)
-        .then(side)
-        .when(col("lead").is_not_null())
-        .then(pl.lit("unclear"))
-    )
-
-
 def _differences(
-    fits: Mapping[str | None, _Fitted], ranked: pl.Series, outsiders: Collection[str]
+    fits: Mapping[str | None, Fitted], ranked: pl.Series, outside: pl.Expr
 ) -> pl.DataFrame:
     """Every pair within a group. Among many, the first of the class and of the rest with each."""
     places = ranked.to_frame().with_row_index("place")
     few = len(ranked) <= MOST_IN_ALL_PAIRS
-    firsts = col("operator").is_in(list(outsiders)).is_first_distinct()
-    leaders = places if few else places.filter(firsts)
+    leaders = places if few else places.filter(outside.is_first_distinct())
     led = col("place_right").is_in(leaders["place"].to_list())
     pairs = leaders.join(places.rename({"operator": "versus"}), how="cross")
     pairs = pairs.filter((col("place") < col("place_right")) | ~led).sort("place", "place_right")
@@ -205,15 +231,16 @@ def _differences(
     return comparisons.with_verdicts(table, family)
 
 
-def _in_one(code: str | None, fitted: _Fitted, pairs: pl.DataFrame) -> pl.DataFrame:
-    rows = fitted.scores.select("operator", "group").with_row_index("first")
+def _in_one(code: str | None, fitted: Fitted, pairs: pl.DataFrame) -> pl.DataFrame:
+    rows = pl.DataFrame({"operator": fitted.operators, "group": fitted.model.design.component})
+    rows = rows.with_row_index("first")
     rivals = rows.rename({"operator": "versus", "first": "second"})
     pairs = pairs.join(rows, on="operator", maintain_order="left")
     pairs = pairs.join(rivals, on=["versus", "group"], maintain_order="left")
     first, second = (pairs[side].cast(pl.Int64).to_numpy() for side in ("first", "second"))
-    found, ran = fitted.fit.differences(first, second), fitted.fit.shares.sign()
-    shared = (ran[first] * ran[second]).sum(axis=1).astype(np.int64)
-    figures = pl.DataFrame({**_columns("difference", found), "tasks": shared, "p": found.p})
+    found = fitted.model.differences(first, second)
+    shared = fitted.model.design.shared_tasks(first, second)
+    figures = pl.DataFrame({**found.columns("difference"), "tasks": shared, "p": found.p})
     names = pairs.select("operator", "versus").with_columns(
         statistic=pl.lit("mean" if code is None else "competency"),
         behaviour=pl.lit(code, pl.String),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import polars as pl
 from polars import col
 
@@ -50,8 +49,8 @@ def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]
         "average over all the tasks, so that running only easy ones earns nothing. Operators whose "
         "interval is wide have few runs, or uneven ones."
     )
-    if standing.note:
-        yield Banner("About these scores.", shortened(standing.note, 2000))
+    if standing.notes:
+        yield Banner("About these scores.", shortened(sentences(*map(str, standing.notes)), 2000))
     yield meanings(standing)
     if not standing.comparable:
         yield Banner(
@@ -62,10 +61,10 @@ def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]
     colours = _colours(result, standing)
     caption = sentences(
         "A dot is the score, and a bar its 95% interval." if overall["low"].count() else "",
-        "The dashed line is the class’s mean." if _mean(overall, standing) is not None else "",
+        "The dashed line is the class’s mean." if None in standing.means else "",
         "▲ and ▼ mark a score that is clearly above or below that mean."
         * overall["versus_class"].is_in(list(_SIGNS)).any(),
-        "The order is that of the bars’ left ends, so that no lucky run leads."
+        "The order allows for how many runs each has, so that no lucky run leads."
         * bool(overall["low"].count()),
         f"This shows the two ends of the class: {len(drawn)} of {overall.height:,} operators."
         * (len(drawn) < overall.height),
@@ -94,7 +93,7 @@ def blocks(result: CompetencyResult, standing: ClassStanding) -> Iterator[Block]
     yield Note(
         "Each run counts once, however many measures it has. An interval draws on how much the "
         "operator’s runs vary, and on how much their peers’ do. “Clearly” means by a t test at 5%, "
-        "after Holm’s correction for the number of scores."
+        "after a correction for the number of scores."
     )
 
 
@@ -114,14 +113,6 @@ def _colours(result: CompetencyResult, standing: ClassStanding) -> dict[str, str
     """The class is grey. Any other operator has its colour of the performance charts."""
     order = dict.fromkeys([*result.tabled, *sorted(standing.outsiders)])
     return {name: PALETTE[place % len(PALETTE)][0] for place, name in enumerate(order)}
-
-
-def _mean(rows: pl.DataFrame, standing: ClassStanding) -> float | None:
-    scores = rows.filter(~col("operator").is_in(standing.outsiders))["score"].drop_nulls()
-    one_group = rows["group"].drop_nulls().n_unique() == 1
-    return (
-        float(scores.sum()) / len(scores) if one_group and rows.height > 1 and len(scores) else None
-    )
 
 
 def _chart(
@@ -144,19 +135,17 @@ def _chart(
         colour = colours.get(name, MUTED)
         note = f"{_SIGNS.get(row['versus_class'], '')} {number(row['score'], 2)}".strip()
         points.append(Estimate(name, row["score"], row["low"], row["high"], colour, note, tag))
-    mean = _mean(rows, standing)
+    mean = standing.means.get(rows["behaviour"][0] if "behaviour" in rows.columns else None)
     spec = interval_plot(points, axis="competency", notes="score", span=(0, 1), mark=mean)
     return Chart(spec, "Each operator’s score, with its interval.")
 
 
 def _spread(standing: ClassStanding) -> Iterator[Chart]:
     """All of a class that is too large to draw."""
-    members = standing.competency.filter(~col("operator").is_in(standing.outsiders))
-    points = []
-    for code, name in list(standing.behaviours.items())[:MOST_BEHAVIOURS]:
-        if len(scores := members.filter(behaviour=code)["score"].drop_nulls()):
-            low, middle, high = np.quantile(scores, [0.1, 0.5, 0.9]).tolist()
-            points.append(Estimate(name, middle, low, high, MUTED, number(middle, 2)))
+    points = [
+        Estimate(standing.behaviours[code], middle, low, high, MUTED, number(middle, 2))
+        for code, low, middle, high in standing.spread.head(MOST_BEHAVIOURS).iter_rows()
+    ]
     if not points:
         return
     spec = interval_plot(points, axis="competency", notes="median", span=(0, 1))

@@ -59,7 +59,7 @@ class Dossier:
 
 def dossiers_of(result: OperatorsResult, analysis: Analysis) -> tuple[Cohort, list[Dossier]]:
     """The first `MOST_OPERATORS` operators, in the result's order."""
-    sources = Sources.among(analysis.results)
+    sources = Sources.among(analysis.study, analysis.results)
     roster = roster_of(analysis)
     if roster and not roster.distinct:
         roster = replace(roster, profiles={})
@@ -87,7 +87,7 @@ def _tables(cohort: Cohort, analysis: Analysis) -> dict[str, pl.DataFrame]:
     result, sources = cohort.result, cohort.sources
     tables = {
         name: getattr(result, name)
-        for name in ("practice", "comparisons", "mistakes", "trends", "progress")
+        for name in ("practice", "weaknesses", "strengths", "comparisons", "mistakes", "trends", "progress")
     }
     if roster := cohort.roster:
         tables |= {"runs": _dated(roster.runs, analysis), "excluded": roster.excluded}

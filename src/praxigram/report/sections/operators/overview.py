@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from praxigram.analyze.operators import OperatorsResult
-from praxigram.analyze.operators.overview import profile_column
+from praxigram.analyze.operators.join import profile_column
 from praxigram.report.blocks import Block, Cell, Choice, Column, Details, Paragraph, Table
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import (
@@ -24,6 +24,14 @@ from praxigram.wording import counted, listed
 
 PICKER = "operator"
 
+_ORDERS = {
+    "overall": "They are ranked by overall competency score.",
+    "iqm": "They are ranked by IQM.",
+    "wins": "They are ranked by their places within tasks.",
+    "skill": "They are ranked by skill score.",
+    "merit": "They are ranked as in the shortlist.",
+}
+_SIDES = {"above": "▲", "below": "▼"}
 _MOST_BADGES = 6
 _MOST_BESIDE = 11
 
@@ -38,6 +46,7 @@ def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
     names = Column("Operator", [Choice(one.name, PICKER, at) for at, one in enumerate(dossiers)])
     columns = [
         names,
+        *_ranks(shown),
         number_column("Runs", shown["runs"]),
         *(number_column("Excluded", shown[n]) for n in ("excluded",) if n in shown.columns),
         *_verdicts(cohort, shown, dossiers),
@@ -57,6 +66,15 @@ def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
         yield Details("Each operator’s mean of every measure", [table])
 
 
+def _ranks(shown: pl.DataFrame) -> Iterator[Column]:
+    if "rank" in shown.columns:
+        rows = shown.rows(named=True)
+        sides = (_SIDES.get(row.get("versus_class") or "", "") for row in rows)
+        ranks = (MISSING if row["rank"] is None else f"{row['rank']:,}" for row in rows)
+        cells = [sentences(*parts) for parts in zip(ranks, sides, strict=True)]
+        yield Column("Rank", cells, numeric=True)
+
+
 def _introduction(cohort: Cohort) -> str:
     result = cohort.result
     compared = result.comparisons.height > 0
@@ -65,7 +83,7 @@ def _introduction(cohort: Cohort) -> str:
         "Each is compared with the others who did the same tasks, and a weakness is named only "
         "where the gap is large and clear of chance." * compared,
         "Here none is." * (compared and result.practice.is_empty()),
-        result.order,
+        _ORDERS.get(result.ranked_by, "The order is by name."),
         "Choose a name to see that operator’s page below.",
     )
 
@@ -82,6 +100,8 @@ def _counts(result: OperatorsResult) -> str:
 
 
 def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
+    if "versus_class" in shown.columns:
+        yield "▲ is clearly above the class’s mean, and ▼ clearly below. Any other rank may be luck."
     if (roster := cohort.roster) and roster.measures:
         yield "A measure is the mean over each operator’s runs, whichever tasks those were."
     if roster and roster.profiles:
@@ -90,7 +110,7 @@ def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
         yield "Skill is in standard deviations from the average run of the same task."
     if "iqm" in shown.columns:
         yield "IQM is the mean of the middle half of the normalised scores."
-    if "overall" in shown.columns and not (roster and roster.measures):
+    if "overall" in shown.columns:
         yield "Overall is the competency score over all behaviours, from 0 to 1."
     if shown["weaknesses"].gt(1).any():
         yield "A figure such as +2 counts the further weaknesses on that operator’s page."
@@ -134,7 +154,7 @@ def _path(roster: Roster, runs: pl.DataFrame) -> Cell:
 def _figures(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
     if "iqm" in shown.columns:
         yield number_column("IQM", shown["iqm"], 2)
-    if "overall" in shown.columns and not (cohort.roster and cohort.roster.measures):
+    if "overall" in shown.columns:
         yield number_column("Overall", shown["overall"], 2)
     if "skill" in shown.columns:
         yield number_column("Skill", shown["skill"], 2)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
 from polars import col
 
-from praxigram.analyze.operators.advice import MOST_ITEMS, figures, mid_sentence, subject
+from praxigram.analyze.operators.advice import MOST_ITEMS, item
+from praxigram.report.sentences import gap_figures
 from praxigram.report.blocks import Block, Card, Cards, Heading, Note, Paragraph
 from praxigram.report.formatting import sentences
 from praxigram.report.sections.operators import parts
@@ -34,22 +36,20 @@ def _count(cohort: Cohort, dossier: Dossier) -> str:
     count = counted(row["runs"], "measured run") if row["runs"] else "no measured run"
     count += f" and {row['excluded']:,} excluded" if row.get("excluded") else ""
     if compared.height and (gap := compared.filter(kind="measure", title=main)).height:
-        own, others = figures(gap.row(0, named=True))
+        own, others = gap_figures(*gap.select("kind", "own", "others").row(0))
         count += f", with a mean {main} of {own} against {others} for others on the same tasks"
     return f"{dossier.name} has {count}."
 
 
 def _verdicts(dossier: Dossier) -> str:
-    row, items = dossier.row, dossier.rows("practice")
-    told = []
-    if row["strength"]:
-        told.append(f"is clearly ahead of the others at {mid_sentence(row['strength'])}")
+    row, items = dossier.row, dossier.rows("weaknesses")
+    told = [f"is clearly ahead of the others at {one}" for one in _things(dossier.rows("strengths"))]
     if row.get("trend") in ("improving", "declining"):
         told.append(f"is {row['trend']}")
     if items.height:
         weakest = "is weakest at" if row["strength"] else "is, next to the others, weakest at"
         verb = weakest if row["benchmarked"] else "should work on"
-        told.append(f"{verb} {listed(map(mid_sentence, items['what']))}")
+        told.append(f"{verb} {listed(_things(items))}")
     if not told:
         return ""
     return f"This operator {', '.join(told[:-1])}{', and ' * (len(told) > 1)}{told[-1]}."
@@ -58,22 +58,21 @@ def _verdicts(dossier: Dossier) -> str:
 def _practice(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
     items, compared = dossier.rows("practice"), dossier.rows("comparisons")
     if items.height:
-        yield Cards([_card(item) for item in items.iter_rows(named=True)])
+        yield Cards([_card(advice) for advice in items.iter_rows(named=True)])
         if items.height == MOST_ITEMS < (behind := compared.filter(verdict="behind").height):
             yield Note(f"These have the strongest evidence among {behind:,} clear gaps.")
     else:
         yield Paragraph(f"Nothing stands out. {_why_not(cohort, dossier)}")
     if compared.height and (closed := compared.filter(verdict="caught up")).height:
-        things = (mid_sentence(subject(*row)) for row in closed.select("kind", "title").rows())
-        yield Paragraph(f"Later trials have closed a gap in {listed(things, most=3)}.")
+        yield Paragraph(f"Later trials have closed a gap in {listed(_things(closed), most=3)}.")
 
 
-def _card(item: dict[str, Any]) -> Card:
-    blocks: list[Block] = [Paragraph(item["why"])]
-    if item["kind"] == "measure" and (meaning := _MEANINGS.get(item["what"])):
+def _card(advice: dict[str, Any]) -> Card:
+    blocks: list[Block] = [Paragraph(advice["why"])]
+    if advice["kind"] == "measure" and (meaning := _MEANINGS.get(advice["what"])):
         blocks.append(Note(meaning))
-    title = f"{item['rank']}. {item['what']}"
-    return Card(title, f"{item['evidence'].capitalize()} evidence", blocks)
+    title = f"{advice['rank']}. {advice['what']}"
+    return Card(title, f"{advice['evidence'].capitalize()} evidence", blocks)
 
 
 def _why_not(cohort: Cohort, dossier: Dossier) -> str:
@@ -95,8 +94,11 @@ def _why_not(cohort: Cohort, dossier: Dossier) -> str:
     short = tested.filter(col("verdict") == "unclear", col("high") < 0, col("kind") != "step")
     if short.is_empty():
         return "No gap to the others is both large and clear of chance."
-    gap = short.sort("p").row(0, named=True)
-    return (
-        f"The closest call is {mid_sentence(subject(gap['kind'], gap['title']))} "
-        f"({' against '.join(figures(gap))}), but that gap is small or may be chance."
-    )
+    gap = short.sort("p").head(1)
+    figures = " against ".join(gap_figures(*gap.select("kind", "own", "others").row(0)))
+    return f"The closest call is {_things(gap)[0]} ({figures}), but that gap is small or may be chance."
+
+
+def _things(gaps: pl.DataFrame) -> list[str]:
+    """What some comparisons are about, as they read inside a sentence."""
+    return [str(item(gap, inside=True)) for gap in gaps.rows(named=True)]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 from polars import col
 
-from praxigram.analyze.operators.advice import figures, subject
+from praxigram.analyze.operators.advice import item
+from praxigram.report.sentences import gap_figures
 from praxigram.competency.classes.standing import ClassStanding
 from praxigram.report.blocks import Block, Card, Chart, Column, Key, Note, Paragraph, Table
 from praxigram.report.charts.standing import Gap, gap_plot, trial_plot
@@ -52,8 +53,8 @@ def _standing(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
         return
     rows = [
         Gap(
-            _label(gap["kind"], gap["title"]),
-            " against ".join(figures(gap)),
+            {"slips": "Mistakes a run", "task": gap["title"]}.get(gap["kind"]) or str(item(gap)),
+            " against ".join(gap_figures(gap["kind"], gap["own"], gap["others"])),
             *(gap[name] for name in ("lead", "low", "high", "verdict")),
         )
         for gap in gaps.iter_rows(named=True)
@@ -69,10 +70,6 @@ def _standing(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     yield Card("Against the others", "", [chart])
 
 
-def _label(kind: str, title: str) -> str:
-    return {"slips": "Mistakes a run", "task": title}.get(kind) or subject(kind, title)
-
-
 def _worth_drawing(gaps: pl.DataFrame) -> pl.DataFrame:
     # A model's own runs give one count of mistakes a task, and two or three of those say little.
     vague = (col("kind") == "slips") & (col("runs") < _FEWEST_COUNTS) & (col("verdict") != "behind")
@@ -80,7 +77,7 @@ def _worth_drawing(gaps: pl.DataFrame) -> pl.DataFrame:
     if whole.height > _MOST_GAPS:
         whole = whole.sort("lead").head(_MOST_GAPS)
     steps = gaps.filter(col("kind") == "step", col("verdict") == "behind").sort("p")
-    tasks = gaps.filter(kind="task").sort(col("p").fill_null(0.5), "lead")
+    tasks = gaps.filter(kind="task").sort("lead")
     if "competency" in gaps["kind"]:
         clear = gaps.filter(kind="competency", verdict="behind").height
         tasks = tasks.filter(verdict="behind").head(0 if clear else _MOST_STEPS)

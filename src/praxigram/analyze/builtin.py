@@ -1,0 +1,91 @@
+"""Praxigram's own analyses, registered as a plug-in's would be. Their order is that of the results."""
+
+from pathlib import Path
+
+from praxigram.analyze import profiles
+from praxigram.analyze.competency import allows_competency, competency_results
+from praxigram.analyze.learning import allows_learning, fit_learning
+from praxigram.analyze.registry import register_analysis
+from praxigram.competency import PerformanceResult, summarize_performance
+from praxigram.metrics import MetricsResult, compute_metrics
+from praxigram.shapes import fit_shape
+from praxigram.skill import SkillResult, assess_skill, summarize_signals
+from praxigram.study import Result, Study
+from praxigram.suites import Suite
+from praxigram.tasks import events_allow_tasks, learn_task
+
+_DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
+
+
+@register_analysis("shape", label="shape models")
+def _shape(study: Study, seed: int, jobs: int | None) -> Result | None:
+    if not study.has("tracks") and not study.has("landmarks"):
+        return None
+    driver = None
+    if study.meets(["tracks.role"]):
+        roles = set(study.table("tracks")["role"].drop_nulls().unique().str.to_lowercase())
+        drivers = roles & _DRIVERS
+        driver = drivers.pop() if len(drivers) == 1 < len(roles) else None
+    return fit_shape(study, driver=driver, seed=seed, jobs=jobs)
+
+
+register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_metrics)
+register_analysis("performance", label="performance results", needs=["scores"])(
+    summarize_performance
+)
+register_analysis("learning", label="learning curves", when=allows_learning)(fit_learning)
+register_analysis("competency", label="competency scores", when=allows_competency)(
+    competency_results
+)
+register_analysis("skill", label="skill results", needs=["steps"])(assess_skill)
+
+
+@register_analysis("tasks", label="task models", needs=["steps"])
+def _tasks(study: Study, seed: int, jobs: int | None, skill: SkillResult | None = None) -> Result:
+    return learn_task(study, skill=skill or False, seed=seed, jobs=jobs)
+
+
+@register_analysis("signals", label="summaries of the recordings", needs=["signals"])
+def _signals(study: Study) -> Result | None:
+    return None if study.has("steps") else summarize_signals(study)
+
+
+@register_analysis("profiles", label="profiles")
+def _profiles(
+    study: Study,
+    suite: Suite | str | Path | None,
+    seed: int,
+    jobs: int | None,
+    metrics: MetricsResult | None = None,
+) -> Result | None:
+    only_runs = not any(study.has(table) for table in study.tables if table != "runs")
+    if metrics.table.height if metrics else only_runs and not profiles.holds_logs(study):
+        return profiles.find_profiles(study, metrics=metrics, suite=suite, seed=seed, jobs=jobs)
+    return None
+
+
+@register_analysis("profiles_from_scores", label="profiles from scores")
+def _profiles_from_scores(
+    study: Study,
+    performance: PerformanceResult,
+    suite: Suite | str | Path | None,
+    seed: int,
+    jobs: int | None,
+) -> Result | None:
+    if not profiles.scores_allow_profiles(performance, study):
+        return None
+    return profiles.profiles_from_scores(study, performance, suite=suite, seed=seed, jobs=jobs)
+
+
+@register_analysis("profiles_from_skill", label="profiles from skill features")
+def _profiles_from_skill(
+    study: Study, skill: SkillResult, seed: int, jobs: int | None
+) -> Result | None:
+    if not profiles.skill_allows_profiles(skill):
+        return None
+    return profiles.profiles_from_skill(study, skill, seed=seed, jobs=jobs)
+
+
+@register_analysis("tasks_from_events", label="task models from labelled events")
+def _tasks_from_events(study: Study, seed: int, jobs: int | None) -> Result | None:
+    return learn_task(study, seed=seed, jobs=jobs) if events_allow_tasks(study) else None
