@@ -179,15 +179,19 @@ def test_people_and_agents_are_in_one_comparison(trainees, mixed):
 
 
 @pytest.mark.parametrize(
-    ("score", "cause"),
-    [(col("score") * 100, "goes from"), (pl.lit(0.013), "could earn")],
-    ids=["points", "another-share"],
+    ("change", "code"),
+    [
+        ({"score": col("score") * 100}, "class.apart_other_unit"),
+        ({"unit": None}, "class.apart_unit_unknown"),
+        ({"unit": pl.lit("points")}, "class.apart_unit_unknown"),
+    ],
+    ids=["points", "unstated", "another unit"],
 )
-def test_another_quantity_is_kept_apart_from_the_score_metric(mixed, score, cause):
-    scores = mixed.table("scores").with_columns(score=score)
+def test_only_a_table_said_to_hold_the_score_metric_is_joined_with_it(mixed, change, code):
+    scores = mixed.table("scores").with_columns(**change)
     result = score_competency(Study(**{**mixed.tables, "scores": scores}), resamples=50)
     assert set(result.operators) == {"autopilot", "plan-follower"}
-    assert cause in result.findings[1]
+    assert code in [fact.code for fact in result.facts[:3]]
 
 
 def test_a_score_column_joins_on_shared_tasks_by_a_file_of_references(tmp_path):

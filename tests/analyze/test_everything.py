@@ -73,11 +73,11 @@ def test_a_fault_in_one_analysis_or_its_pages_does_not_cost_the_others(flights, 
     def broken(*_, **__):
         raise ZeroDivisionError("planted")
 
-    monkeypatch.setattr(everything, "fit_learning", broken)
+    monkeypatch.setattr("praxigram.analyze.learning.learn_curves", broken)
     with pytest.warns(RuntimeWarning, match="No learning curves"):
         analysis = praxigram.analyze_study(flights)
     assert {"metrics", "profiles", "operators"} <= set(analysis.by_name)
-    monkeypatch.setitem(contents._REGISTRY, type(analysis["profiles"]), broken)
+    monkeypatch.setattr(contents.shortlist, "sections", broken)
     with pytest.warns(RuntimeWarning, match="Profiles"):
         page = render_report(analysis)
     assert page.count("ZeroDivisionError: planted") >= 2

@@ -5,18 +5,20 @@ from praxigram.analyze.competency import score_competency
 from praxigram.analyze.everything import analyze_study, with_operators
 from praxigram.analyze.learning import fit_learning
 from praxigram.analyze.measuring import measure_runs
-from praxigram.analyze.registry import Outcome, register_analysis
+from praxigram.analyze.model import fit_model
 from praxigram.analyze.profiles import assign_profiles, find_profiles
+from praxigram.analyze.registry import Outcome, register_analysis
 
 __all__ = [
     "Analysis",
     "Outcome",
-    "measure_runs",
-    "register_analysis",
     "analyze_study",
     "assign_profiles",
     "find_profiles",
     "fit_learning",
+    "fit_model",
+    "measure_runs",
+    "register_analysis",
     "score_competency",
     "with_operators",
 ]

@@ -1,4 +1,4 @@
-"""Praxigram's own analyses, registered as a plug-in's would be. Their order is that of the results."""
+"""Praxigram's own analyses, registered as a plug-in's would be, in the order of their results."""
 
 from pathlib import Path
 

@@ -1,39 +1,40 @@
 """Competency scores, from whatever a study has to rest them on."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from polars import col
 
+from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.competency.classes import (
+    Entrants,
+    ScoredRuns,
+    score_measures,
+    score_runs,
+    score_together,
+    why_apart,
+)
 from praxigram.competency.outcomes import Outcomes, outcomes_of
-from praxigram.competency.scoring.score import stated_references
+from praxigram.competency.scoring.samples import Draws
+from praxigram.competency.scoring.score import score_benchmark, stated_references
+from praxigram.errors import InputError
 from praxigram.estimates import Overall
 from praxigram.estimates.fitting import practised
-from praxigram.metrics import compute_metrics
+from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.metrics.compute import ONLY_SCORED
+from praxigram.numerics.bootstrap import Method
 from praxigram.readers import read_references
-from praxigram.study import RUN_KEYS, Finding, Measures
+from praxigram.study import RUN_KEYS, Finding, Measures, Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.kinds import kinds_of
-from praxigram.study.measure import COUNTS, KNOWN, measure_of
+from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table, measure_of
 from praxigram.study.measures import beside
-from praxigram.suites import FOR_METRICS, is_for_metrics, load_suite, suite_of
-from praxigram.competency.classes import Entrants, ScoredRuns, score_runs
-from copy import copy
-from functools import cached_property
-from praxigram.competency import CompetencyResult, PerformanceResult
-from praxigram.competency.classes import score_measures, score_together, why_apart
-from praxigram.competency.scoring.samples import Draws
-from praxigram.competency.scoring.score import score_benchmark
-from praxigram.errors import InputError
-from praxigram.metrics import MetricsResult
-from praxigram.numerics.bootstrap import Method
-from praxigram.study import Omission, Study
-from praxigram.study.measure import is_metrics_table
-from praxigram.suites import Suite
+from praxigram.suites import FOR_METRICS, Suite, is_for_metrics, load_suite, suite_of
 from praxigram.suites.loading import suite_files
 
 
@@ -116,9 +117,7 @@ def competency_results(
             _main(inputs.for_scores(), draws), basis="scores"
         )
     if inputs.joint_drops_tasks and inputs.apart is None:
-        works["the scores table alone"] = lambda: replace(
-            _benchmark(inputs, draws), basis="scores"
-        )
+        works["the scores table alone"] = lambda: replace(_benchmark(inputs, draws), basis="scores")
     results, failures = [], []
     for name, work in works.items():
         try:
@@ -128,7 +127,9 @@ def competency_results(
     if not results:
         raise failures[0][1]
     first, *rest = results
-    lost = (Omission("analysis", str(error), (name,), "unsuitable_input") for name, error in failures)
+    lost = (
+        Omission("analysis", str(error), (name,), "unsuitable_input") for name, error in failures
+    )
     told = set(first.omissions)
     return (
         replace(first, omissions=(*first.omissions, *lost)),
@@ -165,8 +166,12 @@ def _main(inputs: "_Inputs", draws: Draws) -> CompetencyResult:
     if inputs.apart:
         alone = _benchmark(inputs, draws)
         names = tuple(entrants.runs["operator"].unique().sort())
-        lost = Omission("operator", "from the comparison with the scores table", names, "kept_apart")
-        return replace(alone, facts=(*alone.facts, inputs.apart), omissions=(*alone.omissions, lost))
+        lost = Omission(
+            "operator", "from the comparison with the scores table", names, "kept_apart"
+        )
+        return replace(
+            alone, facts=(*alone.facts, inputs.apart), omissions=(*alone.omissions, lost)
+        )
     result = score_together(
         entrants, inputs.outcomes, inputs.suite, inputs.stated, kinds=inputs.kinds, draws=draws
     )
@@ -284,7 +289,9 @@ class _Inputs:
             return score_runs(self._measures(suite), suite)
         # The competencies, the shortlist and the operators' pages then share one fit.
         key = suite.model_dump_json()
-        return self._given.measures.remembered(key, lambda: score_runs(self._measures(suite), suite))
+        return self._given.measures.remembered(
+            key, lambda: score_runs(self._measures(suite), suite)
+        )
 
     def _measures(self, suite: Suite) -> Measures:
         """The runs with the suite's measures, under the suite's names for them.
@@ -317,9 +324,9 @@ class _Inputs:
                     measures = measures.adding(values, found[-1])
                     break
         # Operators who have only scores belong to the comparison of scores.
-        unmeasured = pl.all_horizontal(True, *(measures.runs[one.name].is_null() for one in found))
-        only_scored = col("operator").is_in(self._tabled).fill_null(False) & unmeasured
         if found and self._tabled:
+            unmeasured = pl.all_horizontal(pl.selectors.by_name([m.name for m in found]).is_null())
+            only_scored = col("operator").is_in(self._tabled).fill_null(False) & unmeasured
             return replace(measures, runs=measures.runs.filter(~only_scored.all().over("operator")))
         return measures
 

@@ -67,5 +67,3 @@ def with_operators(analysis: Analysis, *, suite: Suite | str | Path | None = Non
     joined = attempt(_OPERATOR_PAGES, join)
     more = (replace(joined, source=study),) if joined else ()
     return replace(analysis, results=(*analysis.results, *more)).lacking(attempt.skipped)
-
-

@@ -53,7 +53,7 @@ def measure_runs(
         measures = metrics.measures
     else:
         measures = _of_outcomes(study, performance, suite, default=columns is None)
-    if skill is not None:
+    if skill is not None and skill.scores.runs["skill"].count():
         measures = measures.adding(skill.scores.runs, SKILL)
     if columns is not None or also:
         measures = replace(

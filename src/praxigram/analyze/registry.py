@@ -80,10 +80,10 @@ def register_analysis(
     """Have `analyze` run a function on every study that has what it needs.
 
     The function's parameters are filled by their names: `study`; `measures`, the study's
-    `Measures`; the options `seed`, `jobs`, `suite` and `references`; and any other analysis, such as
-    `metrics` or `skill`, for its result. If that result is missing, a parameter with a default gets
-    None, and one without means that the function is not run. It returns an `Outcome`, a `Result`,
-    several of those, or None if it has nothing to say.
+    `Measures`; the options `seed`, `jobs`, `suite` and `references`; and any other analysis, such
+    as `metrics` or `skill`, for its result. If that result is missing, a parameter with a default
+    gets None, and one without means that the function is not run. It returns an `Outcome`, a
+    `Result`, several of those, or None if it has nothing to say.
 
     The decorated name takes a Study and those options, and gives the analysis's first result.
 
@@ -161,7 +161,9 @@ class Plan:
             return ()
         found = self._call(step.run)
         several = () if found is None else found if isinstance(found, list | tuple) else (found,)
-        results = tuple(replace(_as_result(one, name, step.title), source=self.study) for one in several)
+        results = tuple(
+            replace(_as_result(one, name, step.title), source=self.study) for one in several
+        )
         for result in results:
             _ = result.findings  # A finding that has no words fails here, and costs only its own.
         return results
@@ -187,9 +189,13 @@ class Plan:
 def _as_result(found: object, name: str, title: str) -> Result:
     if isinstance(found, Outcome):
         tables = {table: as_polars(frame, table) for table, frame in found.tables.items()}
-        kind = type(title.title().replace(" ", ""), (_OutcomeResult,), {"name": name, "title": title})
+        kind = type(
+            title.title().replace(" ", ""), (_OutcomeResult,), {"name": name, "title": title}
+        )
         outcome = replace(found, tables=tables)
-        found = kind(outcome=outcome, facts=tuple(outcome.facts), omissions=tuple(outcome.omissions))
+        found = kind(
+            outcome=outcome, facts=tuple(outcome.facts), omissions=tuple(outcome.omissions)
+        )
         for table in tables:
             _require_name(table)
     if not isinstance(found, Result):

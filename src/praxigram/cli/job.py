@@ -69,7 +69,9 @@ class Job:
 
             joined = with_operators(analysis)
             written, moved = write(joined, self.output, report=not self.no_report, jobs=self.jobs)
-        tell(replace(analysis, skipped=written.skipped), moved, self.output, no_report=self.no_report)
+        tell(
+            replace(analysis, skipped=written.skipped), moved, self.output, no_report=self.no_report
+        )
         if written.failed:
             raise typer.Exit(1)
 

@@ -79,7 +79,7 @@ def read(
     # A suite is no table. It stays among the study's files, where the analyses find it.
     data = [source for source in sources if source.path.name.lower() != FILE_NAME]
     logs, rest = _read_logs(data, format, options)
-    if format in FORMATS:
+    if format is not None and format in FORMATS:
         own, used = _refuse_others(rest, format), set[Source]()
     else:
         own, used = native.read(rest, options, logs=logs, frames=frames)
@@ -117,8 +117,8 @@ def _sort_inputs(inputs: Iterable[Any]) -> tuple[list[Path], list[pl.DataFrame]]
 def _check_options(format: str | None, options: ReadOptions) -> None:
     worker_count(options.jobs)
     if format not in (None, NATIVE, *FORMATS):
-        known = listed([*FORMATS, NATIVE], most=40, last="or")
-        raise InputError(f"There is no format {quoted(format)}. Use {known}.")
+        choices = listed([*FORMATS, NATIVE], most=40, last="or")
+        raise InputError(f"There is no format {quoted(format)}. Use {choices}.")
     if options.prefer is not None and options.prefer not in SCHEMAS:
         raise InputError(
             f"There is no table {quoted(options.prefer)}. Use {listed(SCHEMAS, last='or')}."

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from praxigram.study.values import as_polars
 from praxigram.readers import (
     crew,
     deeplabcut,
@@ -20,6 +19,7 @@ from praxigram.readers import (
 )
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.registry import Registry
+from praxigram.study.values import as_polars
 
 NATIVE = "native"
 """The tidy tables, which come last and account for every file that no other format claims."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import OperatorsResult
@@ -12,6 +12,7 @@ from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
+from praxigram.registry import Registry
 from praxigram.report.blocks import Place, Section, Spec
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import (
@@ -22,6 +23,7 @@ from praxigram.report.sections import (
     competency,
     findings,
     folding,
+    generic,
     glossary,
     learning,
     metrics,
@@ -54,49 +56,58 @@ def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[S
     yield from shortlist.sections(result)
 
 
-_REGISTRY: dict[type[Result], Callable[[Any, Analysis], Iterable[Section]]] = {
-    MetricsResult: metrics.sections,
-    AssignResult: assignments.sections,
-    ProfilesResult: _profiles_and_uses,
-    PerformanceResult: performance.sections,
-    CompetencyResult: competency.sections,
-    LearningResult: learning.sections,
-    OperatorsResult: operators.sections,
-    SkillResult: skill.sections,
-    SignalsResult: signals.sections,
-    TaskResult: task.sections,
-    ShapeResult: shape.sections,
-    CheckResult: checks.sections,
-    CaptureResult: capture.sections,
-}
-"""For each kind of result, what turns one into sections. It may look at the other results."""
+class Page(NamedTuple):
+    """How one kind of result is shown.
 
-_PICTURES: dict[type[Result], Callable[[Any], dict[str, Spec]]] = {
-    PerformanceResult: performance.pictures,
-    CompetencyResult: competency.pictures,
-}
-"""For the results that are also saved as PNG files, what gives their charts by file name."""
+    Attributes
+    ----------
+    sections
+        Turns a result into sections. It may look at the other results.
+    question
+        The title of a report that has only this result.
+    pictures
+        The charts to save as PNG files too, by file name.
+    """
+
+    sections: Callable[[Any, Analysis], Iterable[Section]] = generic.sections
+    question: str = "How the operators did"
+    pictures: Callable[[Any], dict[str, Spec]] = lambda _: {}
 
 
-_TITLES: dict[type[Result], str] = {
-    CaptureResult: "What the recordings show",
-    SignalsResult: "What the recordings show",
-    ShapeResult: "How the shape varies",
-    TaskResult: "How the task is done",
-    CheckResult: "What went wrong in the runs",
-    SkillResult: "Who is skilled, and which steps are hard",
-    AssignResult: "Where the new runs belong",
-    ProfilesResult: "What kinds of operator there are",
-    CompetencyResult: "What each operator is good at",
-    LearningResult: "How the operators change with practice",
-}
+PAGES: Registry[Page] = Registry("page")
+
+
+def register_page(kind: type[Result], page: Page) -> None:
+    """Give a class of results pages of its own, in place of its plain charts and tables."""
+    PAGES.add(f"{kind.__module__}.{kind.__qualname__}", page, owner=page.sections.__module__)
+
+
+def _page(result: Result) -> Page:
+    return PAGES.get(f"{type(result).__module__}.{type(result).__qualname__}", Page())
+
+
+register_page(MetricsResult, Page(metrics.sections))
+register_page(AssignResult, Page(assignments.sections, "Where the new runs belong"))
+register_page(ProfilesResult, Page(_profiles_and_uses, "What kinds of operator there are"))
+register_page(PerformanceResult, Page(performance.sections, pictures=performance.pictures))
+register_page(
+    CompetencyResult,
+    Page(competency.sections, "What each operator is good at", competency.pictures),
+)
+register_page(LearningResult, Page(learning.sections, "How the operators change with practice"))
+register_page(OperatorsResult, Page(operators.sections))
+register_page(SkillResult, Page(skill.sections, "Who is skilled, and which steps are hard"))
+register_page(SignalsResult, Page(signals.sections, "What the recordings show"))
+register_page(TaskResult, Page(task.sections, "How the task is done"))
+register_page(ShapeResult, Page(shape.sections, "How the shape varies"))
+register_page(CheckResult, Page(checks.sections, "What went wrong in the runs"))
+register_page(CaptureResult, Page(capture.sections, "What the recordings show"))
 
 
 def report_title(analysis: Analysis) -> str:
     """The question that the report answers."""
     asked = analysis.asked
-    title = _TITLES.get(type(asked[0])) if len(asked) == 1 else None
-    return title or "How the operators did"
+    return (_page(asked[0]) if len(asked) == 1 else Page()).question
 
 
 def picture_charts(analysis: Analysis) -> dict[str, Spec]:
@@ -104,8 +115,7 @@ def picture_charts(analysis: Analysis) -> dict[str, Spec]:
     return {
         analysis.folder(result) + name: chart
         for result in analysis.results
-        if type(result) in _PICTURES
-        for name, chart in _PICTURES[type(result)](result).items()
+        for name, chart in _page(result).pictures(result).items()
     }
 
 
@@ -133,7 +143,7 @@ def report_sections(analysis: Analysis, attempt: Attempts | None = None) -> list
 
 def result_sections(result: Result, analysis: Analysis) -> list[Section]:
     """The sections that one result adds to the report."""
-    draw = _REGISTRY[type(result)]
+    draw = _page(result).sections
     if analysis.is_secondary(result):
         own = list(draw(result, Analysis(analysis.study, (result,))))
         return [folding.crossed(own, result, analysis.folder(result))]

@@ -16,8 +16,8 @@ import jinja2
 import jinja2.runtime
 
 from praxigram import wording
-from praxigram.study.finding import TEMPLATES
 from praxigram.study import Finding, Omission
+from praxigram.study.finding import TEMPLATES
 
 
 def sentence(finding: Finding) -> str:

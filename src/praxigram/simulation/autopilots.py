@@ -28,7 +28,8 @@ def with_autopilots(study: Study, *, seed: int = 0) -> Study:
     """A simulated class, with a scores table of the `AUTOPILOTS` on the missions that it flew.
 
     Each flies each mission three times, in the same simulator, and is scored by the formula of the
-    Score metric, as its column unit says. The class's own rows are unchanged, but for a kind column in `runs`.
+    Score metric, as its column unit says. The class's own rows are unchanged, but for a kind column
+    in `runs`.
     """
     random, flown = Random(f"autopilots {seed}"), set(study.runs["task"])
     missions = [mission for mission in shipped_missions() if mission.name in flown]
@@ -44,5 +45,9 @@ def with_autopilots(study: Study, *, seed: int = 0) -> Study:
     scores = pl.DataFrame(rows, [*RUN_KEYS, "score"], orient="row")
     own = scores.select(*RUN_KEYS, simulated=True, kind=pl.lit("agent"))
     runs = pl.concat([study.runs.with_columns(kind=pl.lit("person")), own], how="diagonal")
-    tables = {**study.tables, "runs": runs, "scores": scores.with_columns(unit=pl.lit("Score metric"))}
+    tables = {
+        **study.tables,
+        "runs": runs,
+        "scores": scores.with_columns(unit=pl.lit("Score metric")),
+    }
     return Study(omissions=study.omissions, notes=study.notes, files=study.files, **tables)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
-from praxigram.stats.design import LOGARITHM, Design
+from praxigram.stats.design import LINE, LOGARITHM, Design
 from praxigram.stats.inference import LEVEL, Estimate
 from praxigram.stats.mixed import MixedFit, fit_mixed
 from praxigram.stats.noise import NoiseModel, rounding_variance
@@ -90,6 +90,36 @@ class OperatorModel:
     def adjusted(self) -> Floats:
         """Each run's value without its task's effect."""
         return self.values - self.task_effects[self.design.task]
+
+    def tasks(self) -> Estimate:
+        """The `task_effects`, with the model's errors."""
+        variances = np.diag(self.fit.factor_covariance)[self.design.factor].clip(0)
+        df = min(self._df, self.design.interaction_df or self._df)
+        return Estimate.of(self.task_effects, np.sqrt(variances * self._residual_variance), df)
+
+    def slope(self) -> Estimate:
+        """The class's change a trial along a straight line, with its cluster-robust error."""
+        if not self.design.shows_trend:
+            return Estimate.of(np.nan, np.nan, np.nan)
+        line = self.fit if self.curve == LINE else self.fit_with(LINE)
+        return self.trend_of(line, 1).scaled(1 / self.design.elapsed.max())
+
+    def components(self) -> dict[str, float]:
+        """The standard deviation of each random term, with the operators' levels random too.
+
+        In lme4's notation the model is y ~ trial + task + (trial | operator) + (1 | operator:task),
+        without the terms that the design cannot tell from noise. The first trial is 0.
+        """
+        design = self.design
+        line = [design.elapsed] * design.shows_trend
+        terms = design.terms(*line, slope=next(iter(line), None), within=False)
+        if len(design.runs) < 2 or self.fit.df < 1:
+            return {}
+        fit = fit_mixed(self.values, terms)
+        ratios = {"operator": fit.ratios.intercept, "residual": 1.0}
+        ratios |= {} if terms.slope is None else {"slope": fit.ratios.slope}
+        ratios |= {} if terms.cell is None else {"interaction": fit.ratios.cell}
+        return {name: (ratio * fit.variance) ** 0.5 for name, ratio in ratios.items()}
 
     def levels(self) -> Estimate:
         """Each operator's mean of their tasks' means, as if all were of average difficulty."""

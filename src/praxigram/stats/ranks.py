@@ -1,6 +1,6 @@
 """The order of operators, and each one's chance of being among the best (empirical Bayes)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -43,6 +43,10 @@ class Ranking:
         levels = model.levels().value
         peers = np.ones(len(levels), bool) if peers is None else peers
         return cls(levels, model.typical_variances(), max(model.fit.df, 1), peers)
+
+    def towards(self, direction: int) -> "Ranking":
+        """The same for a measure whose better end is the higher (1) or the lower (-1)."""
+        return replace(self, levels=direction * self.levels)
 
     @property
     def has_errors(self) -> bool:

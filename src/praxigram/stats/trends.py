@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praxigram.stats.arrays import Floats, group_means
-from praxigram.stats.design import FEWEST_TRIALS, LINE, halves
+from praxigram.stats.design import FEWEST_TRIALS, halves
 from praxigram.stats.inference import LEVEL, Estimate, adjust
 from praxigram.stats.mixed import TINY, fit_mixed
 from praxigram.stats.operators import FEWEST_OPERATORS, OperatorModel
@@ -91,7 +91,6 @@ def class_trend(model: OperatorModel) -> Trends:
     if not design.shows_trend:
         return _untested(np.array([CONFOUNDED]))
     change, span = model.change[None], float(design.elapsed.max())
-    line = model.fit if model.curve == LINE else model.fit_with(LINE)
     levelled = np.array(["unclear"])
     if model.change_p < LEVEL and design.shows_bend:
         terms = replace(model.fit.terms, covariates=halves(design.elapsed, 0, span))
@@ -102,7 +101,7 @@ def class_trend(model: OperatorModel) -> Trends:
     return Trends(
         first=starts.mean(keepdims=True),
         change=change,
-        slope=model.trend_of(line, 1).scaled(1 / span)[None],
+        slope=model.slope()[None],
         p=np.array([model.change_p]),
         levelled=levelled,
         obstacle=np.where(np.isnan(change.error), FEW_OPERATORS, ""),

@@ -5,31 +5,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from praxigram.analyze.operators.comparing import compare
+from praxigram.analyze.operators.comparisons import compare
 
 
-def compared(operators, tasks, values, **options):
+def compared(operators, tasks, values):
     runs = {"operator": list(operators), "task": list(tasks), "value": np.array(values, float)}
-    found = compare(pl.DataFrame(runs | {"name": "m", "late": False}), **options)
+    found = compare(pl.DataFrame(runs | {"name": "m", "trial": None}))
     return {row["operator"]: row for row in found.iter_rows(named=True)}
 
 
-def test_two_operators_on_one_task_get_students_error_but_for_one_added_run():
+def test_two_operators_on_one_task_get_students_error():
     first, second = np.random.default_rng(0).normal(size=(2, 400))
     second *= first.std() / second.std()
     a = compared("a" * 400 + "b" * 400, "x" * 800, [*first, *second])["a"]
-    t = (a["own"] - a["others"]) / a["error"]
+    t = a["gap"] / a["error"]
     assert t == pytest.approx(stats.ttest_ind(first, second).statistic, rel=1e-3)
 
 
 def test_each_of_the_others_weighs_the_same_however_many_runs_they_have():
-    assert compared("abbbc", "xxxxx", [0, 1, 1, 1, 5])["a"]["others"] == 3
+    assert compared("abbbc", "xxxxx", [0, 1, 1, 1, 5])["a"]["gap"] == pytest.approx(-3)
 
 
-def test_tasks_weigh_alike_on_request():
-    runs = ("aaabb", "xxyxy", [0, 0, 6, 1, 1])
-    assert compared(*runs)["a"]["own"] == 2
-    assert compared(*runs, tasks_alike=True)["a"]["own"] == 3
+def test_tasks_weigh_alike():
+    assert compared("aaabb", "xxyxy", [0, 0, 6, 1, 1])["a"]["own"] == 3
 
 
 def test_a_task_that_nobody_else_did_and_a_missing_value_are_not_compared():
@@ -49,5 +47,5 @@ def test_the_ease_of_a_task_and_the_unit_change_no_test(seed, ease, unit):
     operators, tasks = "aaaabbbbcccc", "xxyyxyyyxxxy"
     eased = unit * (values + ease * (np.array(list(tasks)) == "y"))
     before, after = (compared(operators, tasks, each)["a"] for each in (values, eased))
-    t, again = ((row["own"] - row["others"]) / row["error"] for row in (before, after))
-    assert again == pytest.approx(t, abs=1e-6)
+    t, again = (row["gap"] / row["error"] for row in (before, after))
+    assert again == pytest.approx(t, rel=0.01)

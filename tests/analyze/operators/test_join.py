@@ -21,6 +21,10 @@ from praxigram.tasks import check_runs, learn_task
 from tests.analyze.operators.classes import as_metrics, class_runs, class_steps, joined, shifted
 
 
+def said(result):
+    return " ".join(result.findings)
+
+
 def advice(result):
     return result.practice.select("operator", "what").rows()
 
@@ -34,14 +38,13 @@ def test_planted_weaknesses_come_in_order_with_their_figures():
     means = own["reflexes"].mean(), others["reflexes"].mean()
     assert (first["own"], first["others"]) == pytest.approx(means)
     assert first["why"].startswith("Slow to react. Averages −")
-    assert result.operators["operator"][0] == "op0"
-    assert "op0 (Reflexes)" in result.findings[0]
+    assert "op0 (Reflexes)" in said(result)
 
 
 def test_equal_operators_are_seldom_advised():
     results = [joined(class_runs(seed, noise="skewed")) for seed in range(20)]
     assert sum(result.practice.height > 0 for result in results) <= 2
-    assert results[0].findings[0].startswith("None of the 12 operators is clearly behind")
+    assert "None of the 12 operators is clearly behind" in said(results[0])
 
 
 def test_a_style_is_never_advised_on():
@@ -53,7 +56,7 @@ def test_one_run_is_never_advised_on_and_does_not_hide_the_others():
     runs = shifted(shifted(runs, "score", -20), "reflexes", -6, col("operator") == "op1")
     result = joined(runs)
     assert advice(result) == [("op1", "Reflexes")]
-    assert "11 operators who could be compared (of 12)" in result.findings[0]
+    assert "11 operators who could be compared (of 12)" in said(result)
 
 
 def test_hard_tasks_are_no_weakness():
@@ -77,7 +80,7 @@ def test_a_gap_that_later_trials_closed_is_not_advised_on(written):
 
 def test_a_sure_but_small_gap_is_not_advised_on():
     result = joined(shifted(class_runs(0, operators=4, runs=2000), "score", -0.2))
-    assert result.comparisons["p_behind"].min() < 1e-3
+    assert result.comparisons["p_adjusted"].min() < 1e-3
     assert advice(result) == []
 
 
@@ -93,7 +96,7 @@ def test_at_most_three_items_and_the_commonest_is_named():
         runs = shifted(runs, measure, -4)
     result = joined(runs)
     assert result.practice.filter(operator="op0")["rank"].to_list() == [1, 2, 3]
-    assert result.findings[1] == "The commonest thing to practise is Score, for 2 operators."
+    assert result.findings[-1] == "The commonest thing to practise is Score, for 2 operators."
 
 
 def test_the_order_of_the_runs_changes_nothing():

@@ -50,7 +50,7 @@ def weaknesses_of(
 
 
 def strengths_of(comparisons: pl.DataFrame) -> pl.DataFrame:
-    """operator, the kind and title of their clearest strength, and how many `strengths` are clear."""
+    """operator, the kind and title of their clearest strength, and their clear `strengths`."""
     # Doing nothing earns a fair Precision, and one quick step says little of anyone.
     ahead = comparisons.filter(
         col("verdict") == "ahead",
@@ -117,7 +117,9 @@ def advice_findings(
 def _why(gap: Mapping[str, Any], measure: Measure | None, scaled: bool) -> Finding:
     if gap["kind"] == "mistake":
         return Finding("advice.why_mistake", gap["mistake"])
-    values = {name: gap[name] for name in ("kind", "own", "others", "runs")} | {"clearest": gap["part"]}
+    values = {name: gap[name] for name in ("kind", "own", "others", "runs")} | {
+        "clearest": gap["part"]
+    }
     fault = None
     if measure and gap["kind"] == "measure":
         fault = measure.low if measure.direction > 0 else measure.high

@@ -112,23 +112,23 @@ def against_others(fitted: Fitted) -> pl.DataFrame:
 
     Returns
     -------
-    operator; runs; own, the mean of their tasks' means; gap, from the mean level of the others, with
-    its error and df; late_gap, the same in the later halves of everyone's trials; and spread, the
-    standard deviation of the runs of a task.
+    operator; runs; own, the mean of their tasks' means; gap, from the mean level of the others,
+    with its error and df; late_gap, the same in the later halves of everyone's trials; and spread,
+    the standard deviation of the runs of a task.
     """
     model, design = fitted.model, fitted.model.design
-    others = np.bincount(design.component)[design.component] - 1
+    others: Ints = np.bincount(design.component)[design.component] - 1
     gap = model.leads().scaled((others + 1) / np.maximum(others, 1))
     pool = model.pool[design.operator]
     about_task = model.values - group_means(model.values, design.task)[design.task]
     df = group_sums(1 - 1 / np.bincount(design.task)[design.task], pool)
     spread = np.sqrt(group_sums(about_task**2, pool) / np.maximum(df, 1))
 
-    place = np.cumsum(design.new_trial)
-    place = place - place[design.first][design.operator] + 1
+    place = np.cumsum(design.new_trial.astype(np.int64))
+    place += 1 - place[design.first][design.operator]
     trials = design.trials[design.operator]
     late = (trials >= _FEWEST_TO_CATCH_UP) & (2 * place > trials)
-    late_means = _means(model.adjusted[late], design.operator[late], len(others))
+    late_means = _means(model.adjusted[late], design.operator[late], len(design.runs))
     known = np.isfinite(late_means)
     sums, counts = (
         group_sums(part, design.component)[design.component] - part
@@ -156,7 +156,7 @@ def as_gaps(
     allowed: pl.Expr | None = None,
     families: int = 1,
 ) -> pl.DataFrame:
-    """Turn one family of comparisons into `GAPS`. `allowed` is a part of each that does not count."""
+    """Turn one family of comparisons into `GAPS`. `allowed` is a part that does not count."""
     gap = sign * col("gap")
     found = found.with_columns(
         others=col("own") - col("gap"), tested=gap if allowed is None else gap - allowed

@@ -127,7 +127,9 @@ def join_operators(
     weaknesses = advice.weaknesses_of(comparisons, mistakes, members)
     practice = advice.practice_of(weaknesses, sources.measures, scaled=standing is not None)
     strengths, trends, main = advice.strengths_of(comparisons), _trends(sources), _main(sources)
-    strongest = pl.Series([str(advice.item(one)) for one in strengths.rows(named=True)], dtype=str)
+    strongest = pl.Series(
+        [str(advice.item(one)) for one in strengths.rows(named=True)], dtype=pl.String
+    )
     ranked_by, ranks, ahead = _ranking(sources, suite)
 
     operators = by_name(_named_operators(study, sources), "operator")
@@ -177,7 +179,7 @@ def _ranking(
         if not result.standing:
             places = range(1, len(result.operators) + 1)
             return "wins", pl.DataFrame({"operator": result.operators, "rank": places}), ()
-    if sources.skill and "rank" in sources.skill.scores.operators.columns:
+    if sources.skill and sources.skill.scores.operators.height:
         return "skill", sources.skill.scores.operators.select(columns), ()
     shortlists = (one.shortlist for one in sources.placed if isinstance(one, ProfilesResult))
     by, standing = "", None
@@ -185,7 +187,8 @@ def _ranking(
         by, standing = "overall" if shortlist.by == "overall" else "merit", shortlist.standing
     elif sources.metrics:
         overall = class_overall(sources.study, metrics=sources.metrics, suite=suite)
-        by, standing = "overall", overall and overall.fitted and standing_of(overall.fitted)
+        if overall and overall.fitted:
+            by, standing = "overall", standing_of(overall.fitted)
     if standing is None or standing.height < 2:
         return "", pl.DataFrame(), ()
     return by, standing.select(columns), (who_is_ahead(standing, by),)
@@ -209,7 +212,12 @@ def _trend_words(trends: pl.DataFrame) -> pl.DataFrame:
     """operator, trend, and trend_in: the measures that clearly change."""
     status = col("status")
     up, down = status.is_in(IMPROVED).any(), (status == DECLINING).any()
-    cases = {"mixed": up & down, "improving": up, DECLINING: down, "changing": status.is_in(MOVED).any()}
+    cases = {
+        "mixed": up & down,
+        "improving": up,
+        DECLINING: down,
+        "changing": status.is_in(MOVED).any(),
+    }
     words = (pl.when(applies).then(pl.lit(word)) for word, applies in cases.items())
     return trends.group_by("operator").agg(
         trend=pl.coalesce(*words, pl.lit(NO_CHANGE)),
@@ -225,7 +233,9 @@ def _main(sources: Sources) -> tuple[Measure, pl.DataFrame] | None:
         return None
     ranked = [one for one in measures if one.direction and measures.runs[one.name].count()]
     main = min(ranked, key=lambda measure: measure.name != "score", default=None)
-    return main and (main, practised(measures).with_columns(value=measures.runs[main.name]))
+    if main is None:
+        return None
+    return main, practised(measures).with_columns(value=measures.runs[main.name])
 
 
 def _progress(runs: pl.DataFrame) -> pl.DataFrame:

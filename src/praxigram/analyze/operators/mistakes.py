@@ -8,9 +8,9 @@ from polars import col
 from scipy.special import bdtrc
 
 from praxigram.analyze.operators.comparisons import FEWEST_RUNS, GAPS, as_gaps, compare
-from praxigram.stats.inference import adjust
 from praxigram.analyze.operators.sources import Sources
 from praxigram.numerics.arrays import Floats, Ints
+from praxigram.stats.inference import adjust
 from praxigram.study import Study
 from praxigram.tasks import CheckResult, TaskResult
 from praxigram.tasks.sequences import UNNAMED_TASK
@@ -121,8 +121,7 @@ def _gaps(
             ahead=False,
             large=col("runs") >= _TOLERATED * col("of_runs"),
             closed=False,
-        )
-        .cast(GAPS)
+        ).cast(GAPS)
     )
 
 

@@ -4,4 +4,12 @@ from praxigram.competency.classes.joint import Entrants, score_together, why_apa
 from praxigram.competency.classes.measures import ScoredRuns, score_measures, score_runs
 from praxigram.competency.classes.standing import ClassStanding
 
-__all__ = ["ClassStanding", "Entrants", "ScoredRuns", "score_measures", "score_runs", "score_together", "why_apart"]
+__all__ = [
+    "ClassStanding",
+    "Entrants",
+    "ScoredRuns",
+    "score_measures",
+    "score_runs",
+    "score_together",
+    "why_apart",
+]

@@ -95,7 +95,9 @@ def score_together(
         references = finals.select("task").unique().with_columns(baseline=0.0, target=1.0)
     # A person's run 3 has nothing to do with a baseline agent's seed 3.
     scaled = on_scale(finals, suite, references, seeded=False, omissions=omissions)
-    trials = entrants.runs.select("run", "operator", "trial").unique(["run", "operator"], keep="none")
+    trials = entrants.runs.select("run", "operator", "trial").unique(
+        ["run", "operator"], keep="none"
+    )
     runs = scaled.runs.filter(~col("idle"))
     runs = runs.join(trials, on=["run", "operator"], how="left", maintain_order="left")
     apart = {name for name in tabled if kinds.get(name) != PERSON}

@@ -141,7 +141,9 @@ def _placed(runs: pl.DataFrame, suite: Suite) -> tuple[pl.DataFrame, list[Omissi
     omissions = []
     for key, reason in faults.items():
         if names := run_names(runs.filter(col(key).is_null())):
-            omissions.append(Omission("run", f"from the competencies, as {reason}", names, f"no_{key}"))
+            omissions.append(
+                Omission("run", f"from the competencies, as {reason}", names, f"no_{key}")
+            )
             runs = runs.drop_nulls(key)
     spelt = {name: suite.name_of(name) or name for name in runs["task"].drop_nulls().unique()}
     task = col("task").replace(spelt).fill_null(_NO_TASK).alias(SAME_TASK)
@@ -203,17 +205,19 @@ def _off_scale(runs: pl.DataFrame, scaled: Mapping[str, pl.Series]) -> Iterator[
             yield Finding("class.off_scale", values, subject=name, priority=Priority.ALERT)
 
 
-def _not_scored(
-    suite: Suite, known: Sequence[str], scored: Sequence[str]
-) -> Iterator[Omission]:
+def _not_scored(suite: Suite, known: Sequence[str], scored: Sequence[str]) -> Iterator[Omission]:
     # The default suite covers several simulators, so most logs lack some of its measures.
     if is_for_metrics(suite):
         return
     asked = dict.fromkeys(name for one in suite.measured.values() for name in one.measures)
     if absent := tuple(name for name in asked if name not in known):
-        yield Omission("metric", "the suite asks for it, but no run has it", absent, "not_in_the_runs")
+        yield Omission(
+            "metric", "the suite asks for it, but no run has it", absent, "not_in_the_runs"
+        )
     if empty := tuple(one.name or c for c, one in suite.measured.items() if c not in scored):
-        yield Omission("analysis", "no run of this behaviour’s tasks has its measures", empty, "no_runs")
+        yield Omission(
+            "analysis", "no run of this behaviour’s tasks has its measures", empty, "no_runs"
+        )
 
 
 def _unknown_tasks(suite: Suite, keys: set[str]) -> Iterator[Omission]:

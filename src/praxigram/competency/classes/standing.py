@@ -102,7 +102,9 @@ def class_standing(
     every: dict[str | None, Fitted] = {} if same else {None: whole}
     every.update(parts.items())
     outside = col("operator").is_in(whole.operators.filter(~whole.peers).implode())
-    members = pl.concat([scores, _stacked({None: overall}, overall)]).filter(~outside)
+    members = pl.concat(
+        [scores, overall.select(pl.lit(None, pl.String).alias("behaviour"), pl.all())]
+    ).filter(~outside)
     by_behaviour = members.group_by("behaviour", maintain_order=True)
     ends = {"low": 0.1, "median": 0.5, "high": 0.9}
     means = by_behaviour.agg(col("score").sort().mean(), col("group").n_unique()).filter(group=1)

@@ -87,7 +87,15 @@ def _tables(cohort: Cohort, analysis: Analysis) -> dict[str, pl.DataFrame]:
     result, sources = cohort.result, cohort.sources
     tables = {
         name: getattr(result, name)
-        for name in ("practice", "weaknesses", "strengths", "comparisons", "mistakes", "trends", "progress")
+        for name in (
+            "practice",
+            "weaknesses",
+            "strengths",
+            "comparisons",
+            "mistakes",
+            "trends",
+            "progress",
+        )
     }
     if roster := cohort.roster:
         tables |= {"runs": _dated(roster.runs, analysis), "excluded": roster.excluded}

@@ -7,12 +7,12 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.advice import MOST_ITEMS, item
-from praxigram.report.sentences import gap_figures
 from praxigram.report.blocks import Block, Card, Cards, Heading, Note, Paragraph
 from praxigram.report.formatting import sentences
 from praxigram.report.sections.operators import parts
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 from praxigram.report.sections.operators.runs import measured_runs, run_cards
+from praxigram.report.sentences import gap_figures
 from praxigram.study.measure import KNOWN
 from praxigram.wording import counted, listed
 
@@ -43,7 +43,9 @@ def _count(cohort: Cohort, dossier: Dossier) -> str:
 
 def _verdicts(dossier: Dossier) -> str:
     row, items = dossier.row, dossier.rows("weaknesses")
-    told = [f"is clearly ahead of the others at {one}" for one in _things(dossier.rows("strengths"))]
+    told = [
+        f"is clearly ahead of the others at {one}" for one in _things(dossier.rows("strengths"))
+    ]
     if row.get("trend") in ("improving", "declining"):
         told.append(f"is {row['trend']}")
     if items.height:
@@ -96,7 +98,8 @@ def _why_not(cohort: Cohort, dossier: Dossier) -> str:
         return "No gap to the others is both large and clear of chance."
     gap = short.sort("p").head(1)
     figures = " against ".join(gap_figures(*gap.select("kind", "own", "others").row(0)))
-    return f"The closest call is {_things(gap)[0]} ({figures}), but that gap is small or may be chance."
+    closest = f"The closest call is {_things(gap)[0]} ({figures})"
+    return f"{closest}, but that gap is small or may be chance."
 
 
 def _things(gaps: pl.DataFrame) -> list[str]:

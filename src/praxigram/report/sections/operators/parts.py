@@ -6,7 +6,6 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.advice import item
-from praxigram.report.sentences import gap_figures
 from praxigram.competency.classes.standing import ClassStanding
 from praxigram.report.blocks import Block, Card, Chart, Column, Key, Note, Paragraph, Table
 from praxigram.report.charts.standing import Gap, gap_plot, trial_plot
@@ -20,6 +19,7 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
+from praxigram.report.sentences import gap_figures
 from praxigram.stats.trends import NO_CHANGE
 from praxigram.tasks.sequences import UNNAMED_TASK
 from praxigram.wording import counted, figure, listed, named, percent
