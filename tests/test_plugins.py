@@ -17,6 +17,9 @@ from praxigram.analyze.registry import ANALYSES
 from praxigram.readers.formats import FORMATS
 from praxigram.study.finding import TEMPLATES
 from praxigram.study.measures import MEASURES
+from tests.browser import chromium
+
+__all__ = ["chromium"]
 
 PLUGIN = Path(__file__).parents[1] / "examples" / "plugin"
 

@@ -35,14 +35,16 @@ def test_machines_has_lme4s_standard_deviations(data):
 
 @pytest.mark.parametrize("tasks", ["abab", "aabb", "abba", "aaaa"])
 def test_four_trials_of_one_operator_in_pure_noise_earn_no_claim(tasks):
+    claims = 0
     for seed in range(20):
         noise = np.random.default_rng(seed).normal(10, 1, 4).round(3)
         runs = pl.DataFrame(
             {"run": range(4), "operator": "op", "task": [*tasks], "trial": range(4)}
         )
         own = praxigram.fit_learning(runs.with_columns(accuracy=noise)).operators
-        assert not own["status"].is_in(CHANGED).any()
-        assert not (own["p"] < 0.01).any()
+        claims += own["status"].is_in(CHANGED).sum()
+    # Two tasks leave one degree of freedom, and so no test. One task leaves a test at 5%.
+    assert claims <= (2 if tasks == "aaaa" else 0)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from praxigram.analyze import analyze_study
+from praxigram.analyze import analyze_study, with_operators
 from praxigram.report.blocks import within
 from praxigram.report.contents import report_sections
+from praxigram.report.page import render_report
 from praxigram.study import Study
 
 AWKWARD_OPERATORS = [
@@ -75,3 +76,8 @@ def log_analysis(durations):
     ]
     events = pl.DataFrame(rows, ["run", "operator", "time", "kind"], orient="row")
     return analyze_study(Study(events=events))
+
+
+def whole_report(analysis):
+    """The page as `save` writes it, with the operators' pages."""
+    return render_report(with_operators(analysis))

@@ -2,9 +2,14 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from praxigram.report.page import render_report
 from tests.report.flaws import flaws
-from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, with_result
+from tests.report.studies import (
+    AWKWARD_MEASURES,
+    AWKWARD_OPERATORS,
+    table_analysis,
+    whole_report,
+    with_result,
+)
 
 
 def column(page, section, title):
@@ -14,7 +19,7 @@ def column(page, section, title):
 
 @pytest.fixture
 def visit(open_html, classroom):
-    seen = open_html(render_report(classroom), width=390)
+    seen = open_html(whole_report(classroom), width=390)
     yield seen
     assert seen.requests == []
     assert seen.errors == []
@@ -62,13 +67,13 @@ def test_long_run_ids_leave_the_table_whole_on_a_laptop(open_html, classroom):
     )
     assignments = classroom["profiles"].assignments.with_columns(long)
     analysis = with_result(analysis, "profiles", assignments=assignments)
-    page = open_html(render_report(analysis), width=1100).page
+    page = open_html(whole_report(analysis), width=1100).page
     assert page.locator("#runs .scroll").evaluate("box => box.scrollWidth - box.clientWidth") <= 1
 
 
 def test_awkward_names_stay_text(open_html):
     analysis = table_analysis(AWKWARD_MEASURES, operators=AWKWARD_OPERATORS)
-    visit = open_html(render_report(analysis), width=390)
+    visit = open_html(whole_report(analysis), width=390)
     page = visit.page
     assert flaws(visit, panels=1) == []
     assert page.locator("#operator option").all_text_contents() == sorted(AWKWARD_OPERATORS)

@@ -21,11 +21,18 @@ from praxigram.report.blocks import (
 from praxigram.report.contents import report_sections
 from praxigram.report.formatting import decimals_for, label_lines, number
 from praxigram.report.index import IndexEntry, render_index
-from praxigram.report.page import render_report
 from praxigram.report.roster import roster_of
 from praxigram.report.sections import glossary
 from praxigram.study import Study
-from tests.report.studies import block, cells, log_analysis, section, table_analysis, with_result
+from tests.report.studies import (
+    block,
+    cells,
+    log_analysis,
+    section,
+    table_analysis,
+    whole_report,
+    with_result,
+)
 
 
 def ids(analysis):
@@ -65,7 +72,7 @@ def test_the_terms_are_those_that_the_page_uses():
 def test_many_files_are_named_by_their_folder_alone(tmp_path):
     analysis = log_analysis([30, 40])
     files = tuple(tmp_path / "spring" / week / name for week in "ab" for name in "xy")
-    page = render_report(replace(analysis, study=Study(files=files, **analysis.study.tables)))
+    page = whole_report(replace(analysis, study=Study(files=files, **analysis.study.tables)))
     assert "From 4 files in “spring”" in page
     assert tmp_path.name not in page
 
@@ -75,27 +82,27 @@ def test_a_table_without_operators_has_no_section_on_them():
     assert ids(analysis) == (
         "findings profiles evidence measures runs selection shortlist terms left-out settings"
     )
-    assert "Simulated data" not in render_report(analysis)
+    assert "Simulated data" not in whole_report(analysis)
 
 
 def test_metrics_alone_say_why_there_are_no_profiles():
     analysis = log_analysis([30, 40])
     assert not {"profiles", "evidence", "selection"} & set(ids(analysis).split())
-    assert "There are no profiles. Too few runs" in render_report(analysis)
+    assert "There are no profiles. Too few runs" in whole_report(analysis)
 
 
 def test_with_no_valid_run_each_operator_still_sees_why():
     analysis = log_analysis([5, 6])
     _, (*_, excluded) = block(analysis, "operators", Picker).panels[0]
     assert cells(excluded, "Reason") == ["shorter than 20 s"]
-    assert 'id="runs"' not in render_report(analysis)
+    assert 'id="runs"' not in whole_report(analysis)
 
 
 @pytest.mark.parametrize(("measures", "blocks"), [(1, 2), (2, 2), (3, 3)])
 def test_a_radar_needs_three_measures(measures, blocks):
     analysis = table_analysis(list("abc")[:measures])
     assert {len(card.blocks) for card in block(analysis, "profiles", Cards).cards} == {blocks}
-    assert "Step 4" in render_report(analysis)
+    assert "Step 4" in whole_report(analysis)
 
 
 def test_each_run_shows_its_own_metrics_and_profile(classroom):
@@ -129,8 +136,8 @@ def test_a_stray_is_told_from_a_run_that_lacks_a_measure(classroom):
 
 
 def test_the_same_analysis_gives_the_same_page(classroom):
-    page = render_report(classroom)
-    assert page == render_report(classroom)
+    page = whole_report(classroom)
+    assert page == whole_report(classroom)
     assert "Simulated data" in page
 
 
@@ -143,7 +150,7 @@ def test_a_large_study_gives_a_small_page_that_says_what_it_omits():
         run=number_of.cast(pl.String), operator=(number_of // 20).cast(pl.String)
     )
     large = replace(result, assignments=assignments, values=result.values[rows])
-    page = render_report(Analysis(Study(runs=assignments.select("run", "operator")), (large,)))
+    page = whole_report(Analysis(Study(runs=assignments.select("run", "operator")), (large,)))
     assert len(page.encode()) < 7_000_000
     assert "1,000 of the 100,000 runs; assignments.csv has them all" in page
     assert "200 of the 5,000 operators; operators.csv has them all" in page

@@ -16,8 +16,15 @@ from praxigram.report.blocks import (
     Table,
     Verdict,
 )
-from praxigram.report.page import render_report
-from tests.report.studies import block, cells, finding, planted_study, section, with_result
+from tests.report.studies import (
+    block,
+    cells,
+    finding,
+    planted_study,
+    section,
+    whole_report,
+    with_result,
+)
 
 
 def profiled(study, **options):
@@ -77,8 +84,8 @@ def test_a_figure_just_short_of_its_threshold_is_not_written_as_reaching_it(plan
 
 
 def test_the_evidence_says_what_was_resampled(planted, noise):
-    assert "The operators were resampled" in render_report(planted)
-    assert "The runs were resampled" in render_report(noise)
+    assert "The operators were resampled" in whole_report(planted)
+    assert "The runs were resampled" in whole_report(noise)
 
 
 def test_strays_are_listed_mapped_and_kept_out_of_the_average(planted):
@@ -119,7 +126,7 @@ def test_the_robust_selection_folds_the_papers_steps_away(planted):
 def test_the_papers_selection_shows_its_steps():
     analysis = profiled(planted_study(), selection="paper")
     assert "Step 4" in texts(analysis, "selection", Heading)
-    assert "would have" not in render_report(analysis).partition("</main>")[0]
+    assert "would have" not in whole_report(analysis).partition("</main>")[0]
 
 
 def test_new_runs_are_counted_in_each_saved_profile(planted):
@@ -129,7 +136,7 @@ def test_new_runs_are_counted_in_each_saved_profile(planted):
     reasons = cells(block(analysis, "strays", Table), "Why it does not fit")
     assert reasons[2] == "a is too high for the nearest"
     assert finding(analysis, Bullets).items == list(analysis.findings)
-    assert 'id="operators"' in render_report(analysis)
+    assert 'id="operators"' in whole_report(analysis)
 
 
 def test_placing_runs_in_groups_leads_with_the_warning(noise):

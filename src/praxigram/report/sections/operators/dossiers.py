@@ -58,12 +58,14 @@ class Dossier:
 
 
 def dossiers_of(result: OperatorsResult, analysis: Analysis) -> tuple[Cohort, list[Dossier]]:
-    """The first `MOST_OPERATORS` operators, in the result's order."""
+    """Up to `MOST_OPERATORS` operators, in the result's order."""
     sources = Sources.among(analysis.study, analysis.results)
     roster = roster_of(analysis)
     if roster and not roster.distinct:
         roster = replace(roster, profiles={})
-    shown = result.operators.head(MOST_OPERATORS)
+    # Those with most to practise need their page most.
+    needed = (-col("weaknesses")).rank("ordinal") <= MOST_OPERATORS
+    shown = result.operators.filter(needed)
     cohort = Cohort(
         result,
         sources,

@@ -39,7 +39,7 @@ _MOST_BESIDE = 11
 def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
     """The introduction, and one row for each operator who has a page."""
     result, roster = cohort.result, cohort.roster
-    shown = result.operators.head(len(dossiers))
+    shown = result.operators.filter(pl.col("operator").is_in([d.row["operator"] for d in dossiers]))
     yield Paragraph(_introduction(cohort))
     if roster:
         yield from roster.key()
