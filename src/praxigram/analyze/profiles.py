@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from praxigram.analyze.competency import class_overall
 from praxigram.analyze.scored_runs import score_measures
 from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
@@ -108,7 +109,8 @@ def find_profiles(
         if metrics
         else _of_table(study, options.get("columns"), options.get("label"))
     )
-    result = profile_measures(measures, overall=None, **options)
+    overall = class_overall(study, metrics=metrics, suite=suite)
+    result = profile_measures(measures, overall=overall, **options)
     if metrics:
         return replace(
             result, model=result.model.model_copy(update={"metrics": dict(metrics.settings)})
