@@ -50,8 +50,9 @@ def test_runs_sort_from_the_keyboard_and_filter(visit, classroom):
 
 def test_the_picker_and_the_names_show_one_operator(visit, classroom):
     page, metrics = visit.page, classroom["metrics"].table
-    page.get_by_label("Operators", exact=True).get_by_role("link", name="trainee-03").click()
-    expect(page.locator("#operator .panel > p").first).to_contain_text("trainee-03 has")
+    third = page.get_by_label("Operators", exact=True).get_by_role("link").nth(2)
+    third.click()
+    expect(page.locator("#operator .panel > p").first).to_contain_text(f"{third.inner_text()} has")
     page.locator("#operator select").select_option("trainee-05")
     runs = metrics.filter(operator="trainee-05").sort("trial")["run"].to_list()
     expect(column(page, '#operator [aria-label="Measured runs"]', "Run")).to_have_text(runs)

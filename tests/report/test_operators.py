@@ -20,7 +20,7 @@ def pages(study, results):
     html = render_sections(list(operators.sections(result, Analysis(study, (*results, result)))))
     body = html[html.index("<main>") : html.index("</main>")]
     front, *each = (re.sub(r"<[^>]*>", " ", part) for part in body.split("<template>"))
-    return front, dict(zip(result.operators["operator"], each, strict=False))
+    return front, {page.partition("\n")[0].strip(): page for page in each}
 
 
 def pages_of(runs):
