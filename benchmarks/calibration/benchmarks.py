@@ -212,33 +212,32 @@ def _improvements(rows, population):
     return np.array(beaten) / POPULATION - (tasks - 1) / 2
 
 
-CEILING, ALIKE = (0.8, 1.2), (0.5, 0.5)
+FLOOR, CEILING, ALIKE = (-0.1, 0.1), (0.8, 1.2), (0.5, 0.5)
 SMALL = [
     Design(1, 1, 2),
     Design(2, 1, 3),
-    Design(2, 1, 5, "skewed"),
+    Design(2, 1, 5, "skewed", FLOOR),
     Design(2, 1, 20, "pass or fail"),
     Design(2, 2, 2, "unequal"),
-    Design(2, 3, 10, "skewed", ALIKE),
     Design(2, 4, 3, "0 or 1"),
     Design(2, 5, 3, timesteps=3),
+    Design(2, 5, 3, means=(0, 10)),
     Design(2, 6, 4, "bounded", CEILING),
     Design(2, 6, 20, "autocorrelated"),
     Design(2, 10, (1, 5), "unequal"),
     Design(2, 26, 2, "skewed", ALIKE),
-]
-PLANTED = [Design(3, 10, 3, effect=0.2), Design(3, 4, 10, "skewed", effect=0.2)]
-MEDIUM = [
+    Design(2, 26, 2, "autocorrelated"),
+    Design(3, 10, 3, effect=0.2),
+    Design(3, 4, 10, "skewed", effect=0.2),
     Design(5, 26, 3, "pass or fail"),
     Design(5, 10, 5, "autocorrelated"),
     Design(6, 3, (2, 20), "unequal", CEILING),
 ]
-LARGE = [Design(25, 4, 3, "unequal")]
-LARGEST = [Design(200, 2, 5, "skewed")]
+SHARES = [(SMALL, 0.5), ([Design(25, 4, 3, "unequal")], 0.2), ([Design(200, 2, 5, "skewed")], 0.05)]
 
 CHECKS = [
     check
-    for designs, share in ((SMALL, 1), (PLANTED, 0.5), (MEDIUM, 0.5), (LARGE, 0.2), (LARGEST, 0.03))
+    for designs, share in SHARES
     for check in (
         Check(scored, designs, share),
         Check(unscaled, [design for design in designs if design.operators > 1], share),

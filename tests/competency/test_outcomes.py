@@ -58,20 +58,26 @@ def test_a_stated_final_score_wins():
     assert found.finals["score"].item() == 9.5
 
 
-def trials(correlation, *, order="trial", practice=0.0, seed=0):
-    """Four operators' twelve runs of five tasks, in shuffled rows."""
-    rng, lags = np.random.default_rng(seed), np.abs(np.subtract.outer(range(12), range(12)))
-    scores = rng.multivariate_normal(practice * np.arange(12), correlation**lags, (4, 5))
+def trials(correlation, *, order="trial", practice=0.0, seed=0, runs=12, kind="person"):
+    """Four operators' runs of five tasks, in shuffled rows."""
+    rng, lags = np.random.default_rng(seed), np.abs(np.subtract.outer(range(runs), range(runs)))
+    scores = rng.multivariate_normal(practice * np.arange(runs), correlation**lags, (4, 5))
     rows = [(str(o), str(t), n, score) for (o, t, n), score in np.ndenumerate(scores)]
     table = pl.DataFrame(rows, ["operator", "task", order, "score"], orient="row")
+    table = table.with_columns(kind=pl.lit(kind))
     return outcomes_of(Study(scores=table.sample(fraction=1, shuffle=True, seed=0)), None)
 
 
-def test_numbered_trials_show_their_autocorrelation_and_seeds_have_none():
+def test_numbered_trials_show_their_autocorrelation_and_seeds_and_agents_have_none():
     found = [trials(0.6, seed=seed).autocorrelation for seed in range(10)]
     assert 0.58 < np.mean(found) < 0.75
     assert trials(0.6, order="run").autocorrelation == 0
+    assert trials(0.6, kind="agent").autocorrelation == 0
 
 
-def test_independent_trials_seldom_pass_for_autocorrelated_even_with_practice():
-    assert sum(trials(0, practice=0.5, seed=seed).autocorrelation > 0 for seed in range(20)) <= 3
+def test_only_enough_trials_can_show_that_they_are_independent_even_with_practice():
+    assert (
+        np.mean([trials(0, practice=0.5, seed=seed).autocorrelation for seed in range(10)]) < 0.15
+    )
+    assert trials(0, runs=2).autocorrelation > 0.6
+    assert trials(0, runs=1).autocorrelation == 0

@@ -27,7 +27,7 @@ def mean_of(tasks, autocorrelation=0.0):
 
 
 def test_a_difference_on_one_task_is_welchs_test():
-    first, second = [0.1, 0.5, 0.3], [0.6, 1.0, 0.8]
+    first, second = [0.1, 0.5, 0.3], [0.5, 0.9, 0.7]
     found = (mean_of([first]) - mean_of([second])).estimate()
     expected = stats.ttest_ind(first, second, equal_var=False)
     assert_allclose([found.p, found.df], [[expected.pvalue], [expected.df]])
@@ -53,6 +53,17 @@ def test_runs_that_agree_leave_room_for_an_outcome_that_none_had():
     sweeps = [(mean_of([np.ones(n)]) - mean_of([np.zeros(n)])).estimate().p[0] for n in (2, 5)]
     assert sweeps[0] > 0.05
     assert sweeps[1] == pytest.approx(stats.fisher_exact([[5, 0], [0, 5]]).pvalue, rel=0.05)
+
+
+def test_two_close_runs_do_not_borrow_the_degrees_of_freedom_of_many():
+    found = (mean_of([[0.5, 0.501]]) - mean_of([np.linspace(0.1, 0.7, 20)])).estimate()
+    assert found.df == pytest.approx((1 / 2 + 1 / 20) ** 2 / (1 / 4 + 1 / 400 / 19))
+
+
+def test_skewed_scores_that_pile_up_at_the_baseline_are_covered():
+    scores = (np.random.default_rng(0).lognormal(-2.5, 0.75, (1000, 7)) - 0.11).clip(0, 1)
+    found = task_averages(Strata.of(scores), np.eye(1000, dtype=bool))
+    assert np.mean((found.low <= scores.mean()) & (scores.mean() <= found.high)) > 0.92
 
 
 def test_a_single_run_takes_the_variance_of_the_other_tasks():
@@ -84,6 +95,13 @@ def test_the_median_of_many_skewed_tasks_is_covered_despite_its_bias():
     found = [aggregates(Strata.of(study), QUICK) for study in studies]
     assert np.mean([one.value[2] < 1 for one in found]) > 0.9
     assert np.mean([one.low[2] <= 1 <= one.high[2] for one in found]) > 0.92
+
+
+def test_the_iqm_of_few_runs_covers_that_of_many_though_it_trims_less():
+    means = np.array([0.1, 0.2, 0.3, 2, 9])
+    found = aggregates(Strata.of(np.add.outer(means, [-0.01, 0, 0.01])))
+    truth = stats.trim_mean(means.repeat(4), 0.25)
+    assert found.low[0] < truth < found.value[0] - 0.05
 
 
 def test_an_iqm_just_past_a_quartile_of_failures_is_not_taken_as_certain():

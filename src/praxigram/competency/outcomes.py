@@ -11,6 +11,7 @@ from praxigram.errors import InputError
 from praxigram.stats.arrays import without_rounding_error
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import is_id_name, plain_name
+from praxigram.study.kinds import AGENT, kinds_of
 from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
 from praxigram.suites import Suite
@@ -25,7 +26,8 @@ _FAULTS = {
     "died_early": "it died early in a task that runs to a step limit",
 }
 _AUTOCORRELATIONS = np.linspace(0, 0.9, 19)
-_LIKELIHOOD_GAIN = 1.353  # Half the square of the normal's one-sided 5% point.
+# The least quantile, in tenths, at which the calibration benchmark's short series keep their level.
+_POSTERIOR_QUANTILE = 0.8
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Outcomes:
     notes
         How rows were combined.
     autocorrelation
-        That of successive trials of a task. It is 0 unless numbered trials show one.
+        That of successive trials of a task. It is 0 for seeds and for agents, and else errs high.
     """
 
     finals: pl.DataFrame
@@ -103,7 +105,9 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
     alike = 0.0
     if "trial" in study.runs.columns:
         trials = natural_order(study.runs["trial"]).gather(finals[_ROW])
-        alike = _autocorrelation(finals.select("operator", "task", "score", trial=trials))
+        agents = [name for name, kind in kinds_of(study).items() if kind == AGENT]
+        numbered = finals.select("operator", "task", "score", trial=trials).drop_nulls("trial")
+        alike = _autocorrelation(numbered.filter(~col("operator").is_in(agents)))
     finals = finals.select(*RUN_KEYS, "steps", "score", *measures)
     return Outcomes(finals, curves, measures, omissions, tuple(notes), alike)
 
@@ -132,19 +136,19 @@ def run_findings(outcomes: Outcomes, runs: pl.Series) -> Iterator[Finding]:
 
 
 def _autocorrelation(runs: pl.DataFrame) -> float:
-    """The AR(1) coefficient of trials, by REML with a mean and variance for each operator and task.
+    """The AR(1) coefficient of trials, with a mean and a variance for each operator and task.
 
-    Numbered trials of agents are mostly independent, so it is 0 unless a likelihood-ratio test
-    rejects that. It is then taken one standard error high. What all operators share at a trial,
-    such as practice, is no evidence of it.
+    A few trials cannot show that they are independent, so it is an upper quantile of the restricted
+    likelihood. What all operators share at a trial, such as practice, is no evidence of it.
     """
     cell, score = ("operator", "task"), col("score")
+    runs = runs.filter((col("trial").is_unique().all() & (pl.len() > 1)).over(cell))
+    if runs.is_empty():
+        return 0.0
     rivals = pl.len().over("task", "trial")
     x = score - score.mean()
     sums = (
-        runs.drop_nulls("trial")
-        .filter(col("trial").is_unique().all().over(cell))
-        .sort(*cell, "trial")
+        runs.sort(*cell, "trial")
         .with_columns(x.over(cell))
         .with_columns(
             score - pl.when(rivals > 1).then(score.mean().over("task", "trial")).otherwise(0),
@@ -167,9 +171,9 @@ def _autocorrelation(runs: pl.DataFrame) -> float:
     residual = squares + rho**2 * (squares - end_squares) - 2 * rho * lagged
     residual -= (1 - rho) * (rho * ends) ** 2 / information
     likelihood = (np.log((1 + rho) / information) - (n - 1) * np.log(residual)) @ weight / 2
-    if likelihood.max() - likelihood[0] < _LIKELIHOOD_GAIN:
-        return 0.0
-    return round(float(_AUTOCORRELATIONS[likelihood > likelihood.max() - 0.5].max()), 2)
+    posterior = np.exp(likelihood - likelihood.max()).cumsum()
+    place = np.searchsorted(posterior, _POSTERIOR_QUANTILE * posterior[-1])
+    return round(float(_AUTOCORRELATIONS[place]), 2)
 
 
 def _refuse_running_totals(rows: pl.DataFrame) -> None:

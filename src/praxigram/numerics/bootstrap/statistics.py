@@ -81,6 +81,24 @@ class Strata:
         """Run weights that give each task the same total. With equal sizes all are exactly 1."""
         return len(self.values) / (len(self.sizes) * self.sizes[self.tasks])
 
+    @cached_property
+    def effective_sizes(self) -> Floats:
+        """How many independent runs would give each task's mean its variance, under AR(1)."""
+        n, rho = self.sizes, self.autocorrelation
+        return n / ((1 + rho) / (1 - rho) - 2 * rho * (1 - rho**n) / (n * (1 - rho) ** 2))
+
+    @cached_property
+    def inflation(self) -> Floats:
+        """The factor by which s²/n understates the variance of each task's mean."""
+        n = self.sizes
+        return np.divide(n - 1, self.effective_sizes - 1, out=np.ones(len(n)), where=n > 1)
+
+    @cached_property
+    def df(self) -> Floats:
+        """The degrees of freedom of each task's variance, or 1 for a single run."""
+        squared = self.autocorrelation**2
+        return np.maximum((self.sizes - 1) * (1 - squared) / (1 + squared), 1)
+
     def sums(self, values: Floats) -> Floats:
         """Add up each task's runs: from (..., runs) to (..., tasks)."""
         return np.add.reduceat(values, self.starts, axis=-1)
@@ -112,9 +130,13 @@ def aggregates(strata: Strata) -> Statistic:
     return statistic
 
 
-def iqms(strata: Strata, values: Floats) -> Statistic:
-    """The weighted interquartile mean of each column of `values` (runs, outputs)."""
-    runs, cut = len(values), float(len(values) // 4)
+def iqms(strata: Strata, values: Floats, *, exact: bool = False) -> Statistic:
+    """The weighted interquartile mean of each column of `values` (runs, outputs).
+
+    It trims whole runs, as rliable does, or `exact` quarters.
+    """
+    runs = len(values)
+    cut = runs / 4 if exact else float(runs // 4)
     columns = values.T.copy()
     orders = np.argsort(columns, kind="stable")
     centres = np.take_along_axis(columns, orders[:, [runs // 2]], axis=1)
