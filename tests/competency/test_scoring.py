@@ -303,6 +303,9 @@ def test_a_weakest_behaviour_is_tested_on_the_tasks_that_set_it_apart():
     assert "no_weakest" in codes(close)
     once = score({("a", "x"): [1], ("a", "y"): [9], ("a", "z"): [5]}, scale)
     assert codes(once) & {"weakest", "lowest", "no_weakest"} == {"lowest"}
+    level = score({("a", "x"): [0.1 + 0.2], ("a", "y"): [0.3], ("a", "z"): [5]}, scale)
+    assert codes(level) & {"weakest", "lowest", "no_weakest"} == {"no_weakest"}
+    assert "weakest" not in codes(score({("a", "x"): [1, 2, 3]}, scale))
 
 
 def test_the_intervals_of_pairs_that_the_scores_chose_allow_for_the_choice():

@@ -18,7 +18,7 @@ from praxigram.numerics.bootstrap import (
 )
 
 QUICK = {**DRAWS, "resamples": 400, "jobs": 1}
-task = st.lists(st.sampled_from([0, 0.25, 0.5, 1, 3]), min_size=2, max_size=5)
+task = st.lists(st.sampled_from([0, 1e-90, 1e-170, 0.25, 0.5, 1, 3]), min_size=2, max_size=5)
 
 
 def mean_of(tasks, autocorrelation=0.0):

@@ -119,7 +119,7 @@ def _described(
         .drop_nulls("value")
         .group_by(*keys, "metric")
         .agg(runs=pl.len(), mean=value.mean(), sd=value.std(ddof), min=value.min(), max=value.max())
-        .with_columns(mean=pl.when(cancelled).then(0.0).otherwise("mean"))
+        .with_columns(mean=pl.when(cancelled).then(0.0).otherwise(col("mean").clip("min", "max")))
     )
     return with_ties(described, "mean", "min", "max").sort(*keys, "metric")
 

@@ -91,12 +91,15 @@ def _supported(differences: pl.DataFrame) -> Iterator[Finding]:
 
 def _weakest(standing: Standing) -> Iterator[Finding]:
     """A lowest score that has no interval is only described."""
-    lowest = standing.weakest.join(
-        standing.competency.select("operator", "behaviour", tested=col("low").is_not_null()),
-        on=["operator", "behaviour"],
-        maintain_order="left",
+    score = col("score")
+    rows = standing.competency.filter(score.count().over("operator") > 1).select(
+        "operator",
+        "behaviour",
+        tested=col("low").is_not_null(),
+        tied=(score == score.min()).sum().over("operator") > 1,
     )
-    unclear = col("tested") & (col("level_with").list.len() > 0)
+    lowest = standing.weakest.join(rows, on=["operator", "behaviour"], maintain_order="left")
+    unclear = col("tied") | (col("tested") & (col("level_with").list.len() > 0))
     groups = lowest.filter(~unclear).partition_by("behaviour", "tested")
     for group in sorted(groups, key=len, reverse=True)[:_MOST_BEHAVIOURS]:
         code, values = group["behaviour"][0], {"operators": group["operator", "score"]}

@@ -19,7 +19,7 @@ _FAULTS = {
     "target_below_baseline": "the target is at or below the baseline",
     "target_above_baseline": "the target is at or above the baseline",
 }
-_WILDEST = 1e50  # Its fourth power, which degrees of freedom take, is still a float.
+_WILDEST = 1e30  # Ratios of fourth powers, which degrees of freedom take, are still floats.
 _UNNAMED = "unnamed-"
 _MEAN_SCORE = col("score").sort().mean()
 

@@ -30,7 +30,8 @@ which the mean of 2 to 20 log-normal runs with a skewness of 3.3 is covered abou
 
 _PSEUDO_RUNS = 2.0
 """Successes, and as many failures, added to a share's runs (Agresti and Coull, 1998)."""
-_MOST_PIVOTS = 2000
+_MOST_PIVOTS = 2000  # Their 95th percentile then errs by about 2%.
+_TINY = 1e-30  # Ratios of the fourth powers of smaller differences would leave the floats.
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ def iqms(strata: Strata, values: Floats, draws: Draws) -> Moments:
         return lambda counts: np.abs(resampled(counts) - value[columns, None])
 
     [margin] = quantiles(errors, outputs, [strata], draws, levels=[1 - LEVEL], rescaled=True)
+    margin[margin < _TINY] = 0
     total = np.maximum(found.variance, (margin / _Z) ** 2 * strata.inflation.mean())
     shown = found.variance > 0
     ratio = total / np.where(shown, found.variance, 1)
@@ -231,15 +233,19 @@ def _unit_skewness(strata: Strata) -> Floats:
 
 def _cumulants(strata: Strata, values: Floats) -> tuple[Floats, Floats, Floats]:
     """Each task's mean, with its variance and third cumulant: (..., runs) to (..., tasks)."""
-    # Measured from each task's first run, equal scores have a variance of exactly 0.
-    n, origins = strata.sizes, values[..., strata.starts]
-    shifted = values - origins[..., strata.tasks]
+    n, shifted = strata.sizes, _from_first_run(strata, values)
     means = strata.sums(shifted) / n
     deviations = shifted - means[..., strata.tasks]
     squares, effect = deviations**2, strata.inflation
     variance = strata.sums(squares) / np.maximum(n * (n - 1), 1)
     third = strata.sums(squares * deviations) / n**3
-    return origins + means, variance * effect, third * effect**1.5
+    return values[..., strata.starts] + means, variance * effect, third * effect**1.5
+
+
+def _from_first_run(strata: Strata, values: Floats) -> Floats:
+    """Each run less its task's first, which gives equal scores a variance of exactly 0."""
+    shifted = values - values[..., strata.starts[strata.tasks]]
+    return np.where(np.abs(shifted) < _TINY, 0, shifted)
 
 
 def _summed(
@@ -265,7 +271,7 @@ def _summed(
 
 def _tied(strata: Strata, values: Floats) -> Bools:
     """Whether each task has several runs, all with one score: (..., runs) to (..., tasks)."""
-    differ = values != values[..., strata.starts[strata.tasks]]
+    differ = _from_first_run(strata, values) != 0
     return np.asarray(~np.logical_or.reduceat(differ, strata.starts, axis=-1) & (strata.sizes > 1))
 
 
