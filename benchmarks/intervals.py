@@ -65,7 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rliable", type=Path, help="a Python that has rliable")
     parser.add_argument("--data", type=Path, default=DATA, help="atari, mujoco and marl_eval")
-    parser.add_argument("--studies", type=int, default=300, help="for each row of coverage")
+    parser.add_argument("--studies", type=int, default=200, help="for each row of coverage")
     options = parser.parse_args()
     if options.rliable:
         compare(options.rliable, [atari_scores(options.data / "atari", agent) for agent in PAIR])
