@@ -35,9 +35,9 @@ COLUMNS = [
 FIRST_CALL = """
 import time, numpy
 from praxigram.profiles.validation import validate
-start = time.perf_counter()
+start = time.process_time()
 validate(numpy.random.default_rng(0).uniform(size=(150, 7)))
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 
@@ -73,12 +73,12 @@ def scaled(points: Floats) -> Floats:
 
 
 def best_time(work: Callable[[], object], repeats: int) -> float:
-    """The least wall-clock seconds that `work` takes."""
+    """The least processor seconds, over all threads, that `work` takes."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -128,8 +128,7 @@ def compare_with_clvalid(points: Floats, repeats: int, rscript: str) -> None:
         table = Path(folder) / "points.csv"
         pl.DataFrame(points, schema=COLUMNS, orient="row").write_csv(table)
         printed = output_of([rscript, str(HERE / "validate_clvalid.R"), str(table)])
-    theirs, processor = map(float, printed.split()[-2:])
-    report(f"clValid ({processor:.1f} s of processor time)", theirs, points, repeats)
+    report("clValid", float(printed.split()[-1]), points, repeats)
 
 
 def report(peer: str, theirs: float, points: Floats, repeats: int) -> None:

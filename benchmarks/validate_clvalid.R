@@ -1,4 +1,4 @@
-# Time clValid on the table in the CSV file given, and print the seconds. Run by validate.py.
+# Time clValid on the table in the CSV file given, and print its processor seconds.
 suppressPackageStartupMessages({
   library(clValid)
   library(kohonen)
@@ -16,4 +16,4 @@ timing <- system.time(
     maxitems = nrow(points)
   )
 )
-cat(timing[["elapsed"]], timing[["user.self"]] + timing[["sys.self"]], "\n")
+cat(timing[["user.self"]] + timing[["sys.self"]], "\n")

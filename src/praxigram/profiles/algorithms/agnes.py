@@ -1,7 +1,7 @@
 """AGNES: agglomerative clustering with average linkage, by the nearest-neighbour chain.
 
-SciPy's `linkage` gives the same clusters, but holds the GIL and slows the whole of `praxigram
-profile` on thousands of rows. docs/benchmarks/validate.md has the figures.
+SciPy's `linkage` gives the same clusters, but slows the whole of `praxigram profile` on thousands
+of rows. docs/benchmarks/validate.md has the figures.
 """
 
 import math
