@@ -13,6 +13,7 @@ from praxigram.simulation.uav.mission import MOST_WAYPOINTS, shipped_missions
 from tests.live.trainer.player import Player
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
+WAYPOINTS = "#map [data-waypoint].selected"  # Not the sample in the map's key.
 SEVEN = {"agility", "consumption", "score", "attention", "aggressiveness", "precision", "reflexes"}
 
 
@@ -74,7 +75,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     player.press("#fleet [data-uav=Avocet]")
     player.press("[data-mode=add]")
     page.mouse.dblclick(*player.spot(78, 75))
-    expect(page.locator("#map .map-waypoints .selected")).to_have_count(6)
+    expect(page.locator(WAYPOINTS)).to_have_count(6)
 
     # Runs under 20 s of play are not measured.
     while recorded(trainer.folder).ticks < 21 * 20:
@@ -108,7 +109,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
 
 def test_a_slow_double_click_or_a_slow_link_adds_one_waypoint(trainer, visit):
     player = visit(trainer.address)
-    page, waypoints = player.page, player.page.locator("#map .map-waypoints .selected")
+    page, waypoints = player.page, player.page.locator(WAYPOINTS)
     player.join("Ana")
     player.start("Coast watch")
     player.press("#fleet [data-uav=Avocet]")
