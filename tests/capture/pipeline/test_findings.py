@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from praxigram.capture.frames import Frame
-from praxigram.capture.pipeline.findings import findings
-from praxigram.capture.pipeline.pictures import Snapshots
+from praxigram.capture.pipeline.following import Snapshots
+from praxigram.capture.result import capture_findings
 
 SOUND = dict(frames=149, registered=1.0, depth=1.0, hand=1.0, still=0.1, touches=2, problems="")  # noqa: C408
 
@@ -15,7 +15,7 @@ SOUND = dict(frames=149, registered=1.0, depth=1.0, hand=1.0, still=0.1, touches
 def told(inferred, *recordings):
     table = pl.DataFrame([{"run": f"r{n}"} | SOUND | each for n, each in enumerate(recordings)])
     steps = pl.DataFrame({"run": "r0", "inferred": inferred})
-    return list(findings(table, steps, pl.DataFrame({"hotspot": [1]})))
+    return list(map(str, capture_findings(table, steps, pl.DataFrame({"hotspot": [1]}))))
 
 
 def test_a_sound_recording_raises_no_doubt():

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from praxigram import InputError
-from praxigram.capture.pipeline.names import name_hotspots, read_names
+from praxigram.capture.touches import name_hotspots, read_names
 
 HOTSPOTS = pl.DataFrame({"hotspot": [1, 2], "x": [100.0, 500.0], "y": [50.0, 50.0]})
 

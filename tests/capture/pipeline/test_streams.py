@@ -2,8 +2,7 @@ from itertools import count, islice
 
 import pytest
 
-from praxigram.capture.pipeline.streams import read_ahead
-from praxigram.capture.pipeline.work import kept
+from praxigram.capture.pipeline.following import kept, read_ahead
 
 
 def test_reading_ahead_is_bounded_and_closes_its_source():

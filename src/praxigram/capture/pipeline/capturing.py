@@ -1,4 +1,4 @@
-"""From recordings to a study."""
+"""From recordings to a study and its tables."""
 
 import os
 from collections.abc import Sequence
@@ -9,19 +9,25 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.capture.frames import Image
-from praxigram.capture.pipeline import tables
-from praxigram.capture.pipeline.findings import findings
-from praxigram.capture.pipeline.following import MOST_SNAPSHOTS, Followed, follow
-from praxigram.capture.pipeline.names import Name, name_hotspots, read_names
+from praxigram.capture.pipeline.following import (
+    MOST_SNAPSHOTS,
+    Followed,
+    Run,
+    follow,
+    image_key,
+    kept,
+    key_of,
+    png,
+    read_ahead,
+    read_map,
+    saved_map,
+    work_folder,
+)
 from praxigram.capture.pipeline.overlay import make_overlays
-from praxigram.capture.pipeline.pictures import png, read_map, saved_map
-from praxigram.capture.pipeline.streams import read_ahead
-from praxigram.capture.pipeline.tables import Run
-from praxigram.capture.pipeline.work import image_key, kept, key_of, work_folder
 from praxigram.capture.registration import stitch_map
-from praxigram.capture.result import CaptureResult
+from praxigram.capture.result import CaptureResult, capture_findings
 from praxigram.capture.sources import Recording, find_recordings, other_files
-from praxigram.capture.touches import find_hotspots
+from praxigram.capture.touches import Name, find_hotspots, name_hotspots, read_names
 from praxigram.errors import InputError
 from praxigram.numerics.parallel import parallel_each, worker_count
 from praxigram.numerics.progress import stage
@@ -70,21 +76,23 @@ def capture_study(
         else:
             image, origin = read_map(Path(surface_map)), f"taken from {Path(surface_map).name}"
         runs, unread = _follow_all(recordings, image, folder, jobs)
-        touches, hotspots, unnamed = _hotspots(tables.touch_table(runs), wanted, image.shape[1])
+        touches, hotspots, unnamed = _hotspots(touch_table(runs), wanted, image.shape[1])
         overlays = make_overlays(runs, hotspots, image, folder, jobs) if overlay else {}
-    steps, summary = tables.step_table(touches, hotspots), tables.recording_table(runs)
+    steps, summary = step_table(touches, hotspots), recording_table(runs)
     snapshots = steps.select("run", "start", "step", touches["jpeg"]).drop_nulls("jpeg")
     study = Study(
-        runs=tables.run_table(runs),
+        runs=run_table(runs),
         steps=steps,
-        signals=tables.signal_table(runs),
+        signals=signal_table(runs),
         files=[file for r, _ in runs for file in r.files if file.parent != r.depth_folder],
-        omissions=[Omission("file", "part of no recording", others)] if others else [],
+        omissions=[Omission("file", "part of no recording", others, "no_recording")]
+        if others
+        else [],
         notes=[f"The map is {origin}."],
     )
     return CaptureResult(
         settings={"map": origin, "overlay": overlay},
-        facts=tuple(findings(summary, steps, hotspots)),
+        facts=tuple(capture_findings(summary, steps, hotspots)),
         omissions=(*unread, *unnamed),
         study=study,
         source=study,
@@ -175,7 +183,7 @@ def _unread(recording: Recording, error: InputError) -> Omission:
     reason, folder = str(error), recording.path.parent
     for prefix in folder.absolute(), folder:  # A cluster's workers have the absolute path.
         reason = reason.replace(f"{prefix}{os.sep}", "")
-    return Omission("run", reason, (recording.name,))
+    return Omission("run", reason, (recording.name,), "unreadable")
 
 
 def _hotspots(
@@ -189,3 +197,80 @@ def _hotspots(
     hotspots, unused = name_hotspots(hotspots, names, map_width=map_width)
     columns = "hotspot", "name", pl.col("x", "y").round(1), "touches", "runs"
     return touches, hotspots.select(columns), unused
+
+
+def touch_table(runs: Sequence[Run]) -> pl.DataFrame:
+    """Every touch of every run."""
+    return pl.concat(_of_run(followed.touches, recording) for recording, followed in runs)
+
+
+def step_table(touches: pl.DataFrame, hotspots: pl.DataFrame) -> pl.DataFrame:
+    """Each touch as a step at its hotspot. Both tables have the column `hotspot`."""
+    places = hotspots.select("hotspot", "name", "x", "y")
+    return (
+        touches.rename({"x": "touch_x", "y": "touch_y"})
+        .join(places, on="hotspot", maintain_order="left")
+        .select(
+            "run",
+            pl.coalesce("name", pl.format("hotspot-{}", "hotspot")).alias("step"),
+            pl.col("start", "end").round(4),
+            "x",
+            "y",
+            pl.col("touch_x", "touch_y").round(1),
+            "inferred",
+        )
+    )
+
+
+def signal_table(runs: Sequence[Run]) -> pl.DataFrame:
+    """Hand and head at each frame, and gaze at the tracker's own times."""
+    return pl.concat(_of_run(_signals(followed), recording) for recording, followed in runs)
+
+
+def _signals(followed: Followed) -> pl.DataFrame:
+    time = pl.col("time").round(4)
+    frames = followed.frames.select(time, "hand_x", "hand_y", "head_vx", "head_vy")
+    gaze = followed.gaze.with_columns(time).unique("time", keep="first", maintain_order=True)
+    both = gaze.join(frames, on="time", how="full", coalesce=True, maintain_order="right_left")
+    return both.sort("time", maintain_order=True).with_columns(
+        pl.exclude("time").fill_nan(None).round(2)
+    )
+
+
+def run_table(runs: Sequence[Run]) -> pl.DataFrame:
+    """One row per recording, without the columns that no recording states."""
+    rows = []
+    for recording, followed in runs:
+        stated = recording.settings
+        names = recording.name, stated.operator, stated.task, stated.trial
+        rows.append((*names, _seconds(followed), stated.simulated or None))
+    columns = ["run", "operator", "task", "trial", "duration", "simulated"]
+    table = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+    return table.select(column for column in table if column.count())
+
+
+def recording_table(runs: Sequence[Run]) -> pl.DataFrame:
+    """How well each recording was followed."""
+    registered = pl.col("homography").arr.first().arr.first().is_not_nan()
+    return pl.concat(
+        followed.frames.select(
+            run=pl.lit(recording.name),
+            frames=pl.len(),
+            seconds=_seconds(followed),
+            registered=registered.mean(),
+            depth=pl.col("depth").mean(),
+            hand=pl.col("hand").mean(),
+            still=((pl.col("head_vx") == 0) & (pl.col("head_vy") == 0)).mean(),
+            touches=followed.touches.height,
+            problems=pl.lit(" ".join(followed.problems["problem"])),
+        )
+        for recording, followed in runs
+    )
+
+
+def _seconds(followed: Followed) -> float:
+    return round(float(followed.frames["time"][-1]), 4)
+
+
+def _of_run(table: pl.DataFrame, recording: Recording) -> pl.DataFrame:
+    return table.select(pl.lit(recording.name).alias("run"), pl.all())

@@ -13,10 +13,15 @@ import polars as pl
 
 from praxigram.capture.frames import Image
 from praxigram.capture.hand import Hand
-from praxigram.capture.pipeline.following import Followed, frames_with_hands
-from praxigram.capture.pipeline.streams import read_ahead
-from praxigram.capture.pipeline.tables import Run
-from praxigram.capture.pipeline.work import image_key, kept, key_of
+from praxigram.capture.pipeline.following import (
+    Followed,
+    Run,
+    frames_with_hands,
+    image_key,
+    kept,
+    key_of,
+    read_ahead,
+)
 from praxigram.capture.sources import Recording
 from praxigram.errors import ClusterError
 from praxigram.numerics.arrays import Floats
