@@ -119,14 +119,6 @@ def study_of(runs: list[list[int]]) -> praxigram.Study:
 
 def false_alarms(data: Path) -> None:
     """Print how many steps are flagged where there is no one order."""
-    rng = np.random.default_rng(0)
-    for count in (5, 20, 100):
-        flags = []
-        for _ in range(10):
-            runs = [rng.permutation(10).tolist() for _ in range(count + 20)]
-            book = learn_task(study_of(runs[:count]), jobs=1).model
-            flags.append(check_runs(study_of(runs[count:]), book).checks["mistake"].mean())
-        print(f"Random orders, learned from {count} runs: {np.mean(flags):.2%} flagged")
     steps = pl.read_csv(data / "assembly/steps.csv")
     steps = steps.with_columns(operator=col("run").str.head(3), task=pl.lit("toys"))
     people = steps["operator"].unique().sort().to_list()

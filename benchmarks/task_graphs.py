@@ -1,10 +1,9 @@
-"""Score learned task orders against true ones, and count edges where there is no order.
+"""Score learned task orders against true ones.
 
 See docs/methods/task-order.md.
 """
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -97,15 +96,6 @@ def simulated() -> None:
             print("careless, slip:", np.mean(rates, 0).round(2))
 
 
-def unordered() -> Iterator[tuple[str, list[TaskRuns]]]:
-    """Tasks whose runs show no order."""
-    random = np.random.default_rng(0)
-    for names, length, count in ((10, 10, 3), (10, 10, 10), (10, 10, 100), (200, 15, 100)):
-        draws = [[random.permutation(names)[:length] for _ in range(count)] for _ in range(100)]
-        tasks = [TaskRuns.of([list(map(str, run)) for run in runs]) for runs in draws]
-        yield f"{count} random runs of {length} steps out of {names}", tasks
-
-
 def pooled_toys(data: Path) -> None:
     """Print how often the six toy models, under one name, breach what others' runs enforce."""
     toys = runs_by_task(praxigram.read(data / "assembly"))[0]
@@ -129,11 +119,6 @@ def main() -> None:
     data = parser.parse_args().data
     print("Edge F1: learned, then the rules at", THRESHOLDS)
     cooking(data)
-    for name, tasks in unordered():
-        orders = [learn_order(runs) for runs in tasks]
-        drawn = np.mean([len(order.edges) for order in orders])
-        enforced = np.mean([sum(edge.enforced for edge in order.edges) for order in orders])
-        print(f"{name}: {drawn:.2f} edges drawn, {enforced:.2f} enforced")
     pooled_toys(data)
     simulated()
 

@@ -152,6 +152,13 @@ def test_the_findings_name_the_run_and_the_steps(long_book):
     assert findings[0] == "Run 0 (tea) has 2 mistakes. It skipped “b” and “e”."
 
 
+def test_a_step_that_lacks_only_a_turn_is_not_said_to_be_skipped():
+    book = learn_task(Study(steps=steps(*["sabacad"] * 10)), skill=False, jobs=1).model
+    result = check_runs(Study(steps=steps("sabcad", "sabaca")), book)
+    assert [fact.values["skipped"] for fact in result.facts[1:3]] == [[], ["d"]]
+    assert result.findings[1] == "Run 0 (tea) has 1 mistake. A turn of “a” was skipped."
+
+
 def test_a_skipped_turn_of_a_repeated_step_is_one_mistake():
     book = learn_task(Study(steps=steps(*["sabacad"] * 10)), skill=False, jobs=1).model
     made = check_runs(Study(steps=steps("sabcad", "sbacad")), book).run_mistakes

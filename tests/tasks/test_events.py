@@ -118,6 +118,15 @@ def test_a_users_rules_hold_in_free_play(played):
     assert made.select("run", "step", "what").rows() == [("r0", "d", "skipped")]
 
 
+def test_a_burst_of_alerts_before_one_input_is_no_response():
+    runs = ["".join(np.random.default_rng(run).choice([*"abcd"], 40)) for run in range(4)]
+    once = learn([runs[0].replace("c", "F" * 12 + "c", 1), *runs[1:]])
+    assert once.responses.select("step", "count", "alerts").rows() == [("c", 12, 12)]
+    assert "tasks.alert_response" not in [fact.code for fact in once.facts]
+    often = learn([run.replace("c", "Fc", 3) for run in runs])
+    assert (often.facts[1].code, often.facts[1].subject) == ("tasks.alert_response", "F")
+
+
 def test_the_planted_answer_to_an_alert_is_found_and_shown(played):
     assert played.responses.select("alert", "step", "share", "seconds").rows() == [("F", "c", 1, 2)]
     assert "After the alert “F”, the next input is most often “c” (100%" in played.findings[1]

@@ -12,14 +12,19 @@ from scipy.spatial import KDTree
 
 from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH
-from praxigram.study import RUN_KEYS, Omission, Result, Study
+from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Result, Study
 from praxigram.study.result import run_names
-from praxigram.tasks.check_findings import check_findings, model_limits
-from praxigram.tasks.events import BASIS, as_steps, labelled_events, unlabelled_inputs, uses_events
-from praxigram.tasks.findings import what_a_step_is
+from praxigram.tasks.events import (
+    BASIS,
+    as_steps,
+    idle_runs,
+    labelled_events,
+    unlabelled_inputs,
+    uses_events,
+)
+from praxigram.tasks.findings import check_findings, model_limits
 from praxigram.tasks.following import Check, Follower
 from praxigram.tasks.following.remarks import FINE, pace
-from praxigram.tasks.material import idle_runs
 from praxigram.tasks.mistakes import MISTAKE, Slip, commonest, find_slips, slip_table
 from praxigram.tasks.model import TaskBook, TaskModel, load_tasks
 from praxigram.tasks.sequences import UNNAMED_TASK, is_brush, ordered_steps
@@ -122,14 +127,14 @@ def check_runs(
     made = pl.concat(made for _, made in checked).sort("place", maintain_order=True)
     runs = _tally(rows, made)
     common = commonest(made.with_columns(task="model"), "task")
-    made = made.select(*RUN_KEYS, *MISTAKE)
     findings = [*check_findings(runs, made, common), *model_limits(rows, book)]
     omissions = [
-        Omission("run", "it names no task of the model", run_names(lacking))
+        Omission("run", "it names no task of the model", run_names(lacking), "unknown_task")
         for lacking in (part.filter(col("run_row").is_first_distinct()) for part in unchecked)
     ]
     if from_events:
-        findings.append(what_a_step_is(unlabelled_inputs(study)))
+        values = {"unlabelled": unlabelled_inputs(study)}
+        findings.append(Finding("tasks.from_events", values, priority=Priority.LIMIT))
     omissions += idle_runs(study, steps["run_row"], "labelled input" if from_events else "step")
     checks = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over("run_row")).sort("row")
     return CheckResult(
@@ -141,7 +146,7 @@ def check_runs(
             "run", "step", *EXPECTED, *_VERDICT, "operator", "task", "start", "position"
         ),
         runs=runs,
-        run_mistakes=made,
+        run_mistakes=made.select(*RUN_KEYS, *MISTAKE),
         mistakes=common,
     )
 

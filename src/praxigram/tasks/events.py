@@ -1,25 +1,28 @@
-"""Labelled events as steps, and free play, in which they follow no procedure.
+"""The runs to learn from: a study's steps, or else its labelled events.
 
-A step is an operator's input that has a label, at the instant of its time. Alerts are what the
-system did, so they are no steps. An input that is repeated is a step each time.
+Among events, a step is an operator's input that has a label, at the instant of its time. Alerts are
+what the system did, so they are no steps. An input that is repeated is a step each time.
 """
 
-from collections import Counter
-from collections.abc import Iterable
-from itertools import groupby, pairwise
-from statistics import median
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from polars import col
-from rapidfuzz.distance import Levenshtein
 
 from praxigram.errors import InputError
-from praxigram.study import RUN_KEYS, Study
-from praxigram.tasks.sequences import MOST_STEP_NAMES, UNNAMED_TASK, TaskRuns
-from praxigram.tasks.states import States
-from praxigram.tasks.states.model import MOST_SUCCESSORS, State
+from praxigram.stats.arrays import Floats, Ints
+from praxigram.stats.inference import LEVEL, permutation_p
+from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
+from praxigram.study.result import run_names
+from praxigram.tasks.sequences import (
+    MOST_STEP_NAMES,
+    UNNAMED_TASK,
+    TaskRuns,
+    runs_by_task,
+    split_tasks,
+)
 
 BASIS = "labelled events"
 MOST_INPUTS = 200_000
@@ -28,15 +31,12 @@ LONGEST_RUN = 20_000
 
 _FEWEST_RUNS = 5
 _MOST_TASKS_UNASKED = 100
+_FEWEST_RESPONSES = 5
+# A response stands out from this many binomial standard errors above its usual share.
+_LEAST_Z = 3.0
+_SHIFTS = 199
 _INPUT = col("kind") != "alert"
 _STEP = _INPUT & col("label").is_not_null()
-
-_SIMULATORS = ("dwr", "openmatb", "trainer")
-_RECURRING = 1 / 3
-_MILESTONE_RUNS, _MILESTONES = 0.7, 1 / 3
-_ALIKE = 0.3
-_FORESEEN = 0.9
-_JUDGED_RUNS, _JUDGED_STEPS = 200, 2_000
 
 
 class Sample(NamedTuple):
@@ -149,7 +149,8 @@ def alert_responses(events: pl.DataFrame) -> pl.DataFrame:
     -------
     polars.DataFrame
         task, alert, step (null where the run ended first), count, share (of these alerts),
-        usual_share (the step's share of all the task's inputs) and seconds (the median wait).
+        usual_share (the step's share of all the task's inputs), seconds (the median wait) and
+        alerts (how many of this label the task has).
     """
     events = events.with_columns(col("task").fill_null(UNNAMED_TASK))
     usual = events.filter(_INPUT).group_by("task", step="label").len()
@@ -169,108 +170,108 @@ def alert_responses(events: pl.DataFrame) -> pl.DataFrame:
             (col("count") / col("count").sum().over("task", "alert")).alias("share"),
             "usual_share",
             col("seconds").round(3),
+            alerts=col("count").sum().over("task", "alert"),
         )
     )
 
 
-def simulator_tasks(study: Study) -> set[str]:
-    """The tasks whose runs are all logs of DWR, OpenMATB or the trainer, which have no procedure.
+def clearest_response(events: pl.DataFrame, responses: pl.DataFrame, *, seed: int) -> pl.DataFrame:
+    """The usual response to an alert that stands out most, if beyond chance: one row or none.
 
-    A few short runs of theirs could pass for one.
+    Alerts come in bursts and inputs in streaks, so they are no independent trials. The test shifts
+    each run's inputs circularly against its alerts, which keeps both. It compares with the largest
+    z of any usual response, which allows for the choice (Westfall and Young's max-T).
     """
-    if "log_format" not in study.runs.columns:
-        return set()
-    logged = col("log_format").cast(pl.String).is_in(_SIMULATORS).fill_null(False)
-    tasks = study.runs.group_by(col("task").fill_null(UNNAMED_TASK)).agg(logs=logged.all())
-    return set(tasks.filter("logs")["task"])
+    usual = responses.drop_nulls("step").filter(pl.struct("task", "alert").is_first_distinct())
+    usual = usual.filter(col("count") >= _FEWEST_RESPONSES, col("usual_share") < 1)
+    z = _binomial_z(*(usual[name].to_numpy() for name in ("count", "alerts", "usual_share")))
+    best = (
+        usual.with_columns(z=z).filter(col("z") >= _LEAST_Z).sort("z", maintain_order=True).tail(1)
+    )
+    if best.is_empty():
+        return best
+    p = permutation_p(best["z"][0], _shifted_maxima(events, np.random.default_rng(seed)))
+    return best.with_columns(p=float(p)).filter(col("p") < LEVEL)
 
 
-def is_free_play(runs: TaskRuns) -> bool:
-    """Whether inputs recur, and the runs show none of the three signs of a procedure.
+def _binomial_z(count: Ints, trials: Ints, share: Floats) -> Floats:
+    return (count - trials * share) / np.sqrt(np.maximum(trials * share * (1 - share), 1e-12))
 
-    The signs are milestones, runs that are alike, and a cycle. docs/methods/task-events.md has the
-    limits.
 
-    >>> is_free_play(TaskRuns.of(["abacbcab", "cbcbab", "bacacabcbc"]))
-    True
-    >>> is_free_play(TaskRuns.of(["sabababe", "sabe", "sabababababe"]))
-    False
+def _shifted_maxima(events: pl.DataFrame, random: np.random.Generator) -> Floats:
+    """(shifts,): the largest z, with each run's inputs shifted by a random number of places."""
+    # Numbered by name, so that the order of the rows changes nothing.
+    events = events.sort(RUN_KEYS, maintain_order=True).with_columns(
+        run=col("run_row").rle_id().cast(pl.Int64),
+        code=pl.struct("task", "label").rank("dense").cast(pl.Int64),
+        place=_INPUT.cum_sum().over("run_row").cast(pl.Int64),
+        size=_INPUT.sum().over("run_row").cast(pl.Int64),
+    )
+    inputs = events.filter(_INPUT).with_columns(share=pl.len().over("code") / pl.len().over("task"))
+    alerts = events.filter(~_INPUT).with_columns(total=pl.len().over("code").cast(pl.Int64))
+    alerts = alerts.filter(col("place") < col("size"))
+    run, alert, place, size, total = alerts["run", "code", "place", "size", "total"].to_numpy().T
+    step, share = inputs["code"].to_numpy(), inputs["share"].to_numpy()
+    first, maxima = np.searchsorted(inputs["run"].to_numpy(), run), np.empty(_SHIFTS)
+    for turn in range(_SHIFTS):
+        row = first + (place + random.integers(2**40, size=run.max() + 1)[run]) % size
+        pairs = alert * (step.max() + 1) + step[row]
+        _, at, count = np.unique(pairs, return_index=True, return_counts=True)
+        commonest = np.zeros(alert.max() + 1, np.int64)
+        np.maximum.at(commonest, alert[at], count)
+        z = _binomial_z(count, total[at], share[row[at]])
+        maxima[turn] = z[count >= commonest[alert[at]].clip(_FEWEST_RESPONSES)].max(initial=0)
+    return maxima
+
+
+@dataclass(frozen=True)
+class TrainingRuns:
+    """The runs to learn from.
+
+    Attributes
+    ----------
+    steps
+        The rows behind `tasks`.
+    runs
+        How many runs have a step. `tasks` holds fewer if they were sampled.
+    events
+        The inputs and alerts of those runs in order of time, if the steps come from them.
+    unlabelled
+        How many inputs are no step, for want of a label.
     """
-    chosen = np.unique(np.linspace(0, len(runs) - 1, _JUDGED_RUNS).astype(int))
-    whole = [runs[run][:_JUDGED_STEPS].tolist() for run in chosen]
-    if 1 - sum(len(set(run)) for run in whole) / sum(map(len, whole)) < _RECURRING:
-        return False
-    ways = [[step for step, _ in groupby(run)] for run in whole]
-    return len(runs.steps) == 1 or not (_has_milestones(ways) or _alike(ways) or _cycles(ways))
+
+    tasks: list[TaskRuns]
+    steps: pl.DataFrame
+    omissions: tuple[Omission, ...]
+    runs: int
+    events: pl.DataFrame | None = None
+    unlabelled: int = 0
+
+    @property
+    def sampling(self) -> Finding | None:
+        """The size of the sample, unless all runs are learned from."""
+        values = {"sampled": sum(map(len, self.tasks)), "runs": self.runs}
+        finding = Finding("tasks.runs_sampled", values, priority=Priority.LIMIT)
+        return finding if values["sampled"] < self.runs else None
 
 
-def _has_milestones(ways: list[list[int]]) -> bool:
-    """Whether several of the usual steps are done at just one point of a run."""
-    having = Counter(step for way in ways for step in set(way))
-    once = Counter(step for way in ways for step, times in Counter(way).items() if times == 1)
-    usual = sum(2 * count >= len(ways) for count in having.values())
-    milestones = sum(count >= _MILESTONE_RUNS * len(ways) for count in once.values())
-    return milestones >= max(2, _MILESTONES * usual)
+def training_runs(study: Study, source: str, seed: int) -> TrainingRuns:
+    """Each task's runs, for a model whose steps come from the table `source` if there are both."""
+    if not uses_events(study, source):
+        tasks, steps, omissions = runs_by_task(study)
+        idle = idle_runs(study, steps["run_row"], "step")
+        return TrainingRuns(tasks, steps, (*omissions, *idle), sum(map(len, tasks)))
+    events, runs, cut = sample_events(study, seed)
+    omissions = idle_runs(study, runs, "labelled input")
+    if len(cut):
+        reason = f"only in part, after its first {LONGEST_RUN:,} inputs"
+        omissions += (Omission("run", reason, run_names(study.runs[cut]), "truncated"),)
+    tasks, steps = split_tasks(as_steps(events))
+    return TrainingRuns(tasks, steps, omissions, len(runs), events, unlabelled_inputs(study))
 
 
-def _alike(ways: list[list[int]]) -> bool:
-    # Runs half the list apart, since neighbours are often by one operator.
-    pairs = zip(ways, ways[len(ways) // 2 :], strict=False)
-    return len(ways) > 1 and median(Levenshtein.normalized_distance(*p) for p in pairs) <= _ALIKE
-
-
-def _cycles(ways: list[list[int]]) -> bool:
-    """Whether each step all but settles the next. Two steps cannot help taking turns."""
-    moves = Counter(move for way in ways for move in pairwise(way))
-    best = {step: count for (step, _), count in reversed(moves.most_common())}
-    turning = sum(count >= (1 - _FORESEEN) * moves.total() / 2 for count in best.values())
-    return turning > 2 and sum(best.values()) >= _FORESEEN * moves.total()
-
-
-def transition_counts(chains: Iterable[States]) -> pl.DataFrame:
-    """step, next and count: how often one step follows another, the commonest first."""
-    rows = [
-        (state.step, chain.states[to].step, count)
-        for chain in chains
-        for state in chain.states
-        for to, count in state.next.items()
-    ]
-    moves = pl.DataFrame(rows, {"step": str, "next": str, "count": int}, orient="row")
-    return moves.group_by("step", "next").sum().sort(-col("count"), "step", "next")
-
-
-def learn_chain(runs: TaskRuns, *, earlier: States | None = None) -> States:
-    """A Markov chain with one state for each step, adding to an `earlier` one.
-
-    >>> [(s.step, s.next) for s in learn_chain(TaskRuns.of(["aab", "ba"])).states]
-    [('a', {0: 1, 1: 1}), ('b', {0: 1})]
-    """
-    old = earlier.states if earlier else ()
-    done = pl.DataFrame({"run": runs.run_of_step, "step": pl.Series(runs.steps).gather(runs.codes)})
-    done = done.with_columns(next=col("step").shift(-1).over("run"))
-    totals = done.with_columns(first=col("run").is_first_distinct()).group_by("step")
-    counts = {
-        row.pop("step"): Counter(row)
-        for row in totals.agg(
-            runs=col("run").n_unique(),
-            visits=pl.len(),
-            starts=col("first").sum(),
-            ends=col("next").null_count(),
-        ).iter_rows(named=True)
-    }
-    moves: dict[str, Counter[str]] = {}
-    seen = done.drop_nulls().group_by("step", "next").len().rows()
-    for step, to, count in (*seen, *transition_counts([earlier] if earlier else []).rows()):
-        moves.setdefault(step, Counter())[to] += count
-    for state in old:
-        totalled = state.model_dump(include={"runs", "visits", "starts", "ends"})
-        counts.setdefault(state.step, Counter()).update(totalled)
-    names = sorted(counts, key=lambda step: (-counts[step]["visits"], step))
-    number = {step: place for place, step in enumerate(names)}
-
-    def successors(step: str) -> dict[int, int]:
-        ranked = sorted((-count, number[to]) for to, count in moves.get(step, {}).items())
-        return dict(sorted((to, -count) for count, to in ranked[:MOST_SUCCESSORS]))
-
-    states = ({"step": step, "next": successors(step), **counts[step]} for step in names)
-    return States(states=tuple(map(State.model_validate, states)))
+def idle_runs(study: Study, busy: pl.Series, lacking: str) -> tuple[Omission, ...]:
+    """The omission of the runs whose row of `study.runs` is not among `busy`."""
+    idle = study.runs.filter(~pl.int_range(pl.len()).is_in(busy.unique().implode()))
+    omission = Omission("run", f"it has no {lacking}", run_names(idle), "no_steps")
+    return (omission,) if idle.height else ()

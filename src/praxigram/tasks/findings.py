@@ -1,4 +1,4 @@
-"""What the task models say, in plain words."""
+"""What the task models, and the checks of runs against them, found."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,130 +6,132 @@ from collections.abc import Iterator
 import polars as pl
 from polars import col
 
-from praxigram.tasks.events import transition_counts
-from praxigram.tasks.material import Material
-from praxigram.tasks.model import TaskResult
-from praxigram.wording import counted, figure, listed, named, percent
+from praxigram.study import RUN_KEYS, Finding, Priority
+from praxigram.study.result import run_names
+from praxigram.tasks.events import TrainingRuns, clearest_response
+from praxigram.tasks.free_play import transition_counts
+from praxigram.tasks.mistakes import WHAT
+from praxigram.tasks.model import TaskBook, TaskResult
 
+_ANSWER, _LIMIT = Priority.ANSWER, Priority.LIMIT
 _MOST_DESCRIBED = 3
-_MOST_STEPS, _MOST_LETTERS = 8, 240
+_MOST_RUNS = 3
 _FEW_RUNS = 5
-_WHOLE_SECONDS = 10
-# A response to an alert stands out if it is this many standard errors above its usual share.
-_CLEAR = 3.0
 
 
-def task_findings(result: TaskResult, given: Material, checked: int) -> Iterator[str]:
-    """Sentences on the tasks, on what goes wrong in them, and on how far to trust the models.
+def task_findings(
+    result: TaskResult, given: TrainingRuns, *, checked: int, seed: int
+) -> Iterator[Finding]:
+    """The tasks, what goes wrong in them, and how far to trust the models.
 
     `checked` is how many of the `given` runs were searched for mistakes.
     """
     tasks = result.model.tasks
     free = [name for name, model in tasks.items() if model.free_play]
-    if procedures := [name for name in tasks if name not in free]:
-        yield from _procedures(result, procedures)
+    procedures = [name for name in tasks if name not in free]
+    yield from _procedures(result, procedures)
     if free:
         yield _free_play(result, free)
-    if result.responses is not None:
-        yield from _response(result.responses, several=len(tasks) > 1)
+    if given.events is not None and result.responses is not None:
+        for row in clearest_response(given.events, result.responses, seed=seed).to_dicts():
+            values = row | {"tasks": len(tasks)}
+            yield Finding("tasks.alert_response", values, subject=row["alert"])
+        yield Finding("tasks.from_events", {"unlabelled": given.unlabelled}, priority=_LIMIT)
     learned = sum(map(len, given.tasks))
     if result.mistakes.height:
         worst = result.mistakes.row(result.mistakes["runs"].arg_max() or 0, named=True)
         runs = next(len(runs) for runs in given.tasks if runs.task == worst["task"])
-        yield (
-            f"The commonest mistake is in {'about ' * (checked < learned)}{worst['runs']:,} of "
-            f"{counted(runs, 'run')} of {named(worst['task'])}. {worst['reason']}"
-        )
+        values = worst | {"of_runs": runs, "estimated": checked < learned}
+        yield Finding("tasks.commonest_mistake", values, subject=worst["task"])
     if result.manual_scores is not None and result.manual_scores.height:
-        recall, precision, f = result.manual_scores.select("recall", "precision", "f").mean().row(0)
-        yield (
-            f"Against the manual, the prototypes have a recall of {recall:.2f} and a precision of "
-            f"{precision:.2f} (F {f:.2f}, where 1 is a perfect match)."
-        )
-    if given.events is not None:
-        yield what_a_step_is(given.unlabelled)
+        means = result.manual_scores.select("recall", "precision", "f").mean()
+        yield Finding("tasks.against_manual", means.row(0, named=True))
     if result.sampling:
         yield result.sampling
     if checked < learned and procedures:
-        yield f"Mistakes were counted in a random sample of {counted(checked, 'run')}."
-    if thin := [named(name) for name in procedures if tasks[name].runs < _FEW_RUNS]:
-        yield (
-            f"Fewer than {_FEW_RUNS} runs show {listed(thin, most=3)}, too few to tell a rule "
-            "from a habit. Add runs, or correct task.json by hand."
+        yield Finding("tasks.mistakes_sampled", {"runs": checked}, priority=_LIMIT)
+    if thin := [name for name in procedures if tasks[name].runs < _FEW_RUNS]:
+        yield Finding("tasks.few_runs", {"tasks": thin, "fewest": _FEW_RUNS}, priority=_LIMIT)
+
+
+def _procedures(result: TaskResult, names: list[str]) -> Iterator[Finding]:
+    rules, models = Counter(result.edges.filter("enforced")["task"]), result.model.tasks
+    if len(names) > _MOST_DESCRIBED:
+        totals = {
+            "tasks": len(names),
+            "runs": sum(models[name].runs for name in names),
+            "rules": rules.total(),
+            "unordered": sum(not rules[name] for name in names),
+        }
+        yield Finding("tasks.learned", totals, priority=_ANSWER)
+        names = [max(names, key=lambda name: models[name].runs)]
+    for name in names:
+        essential = sum(step.essential for step in models[name].steps.values())
+        values = {
+            "runs": models[name].runs,
+            "essential": essential,
+            "unessential": len(models[name].steps) - essential,
+            "rules": rules[name],
+            "main_path": result.states.filter("main", task=name)["step"],
+        }
+        yield Finding("tasks.procedure", values, subject=name, priority=_ANSWER)
+
+
+def _free_play(result: TaskResult, names: list[str]) -> Finding:
+    counts = transition_counts(result.model.tasks[name].states for name in names)
+    changes = counts.filter(col("step") != col("next"))
+    changes = changes.with_columns(share=col("count") / col("count").sum())
+    values = {
+        "tasks": names,
+        "all_tasks": len(names) == len(result.model.tasks),
+        "commonest": changes.row(0, named=True) if changes.height else None,
+    }
+    return Finding("tasks.free_play", values, priority=_ANSWER)
+
+
+def check_findings(
+    runs: pl.DataFrame, made: pl.DataFrame, common: pl.DataFrame
+) -> Iterator[Finding]:
+    """How many mistakes there are, the worst runs with theirs, and the commonest one."""
+    faulty = runs.filter(col("mistakes") > 0).sort("mistakes", descending=True, maintain_order=True)
+    if faulty.is_empty():
+        totals = {"runs": runs.height, "steps": runs["steps"].sum()}
+        yield Finding("checks.no_mistakes", totals, priority=_ANSWER)
+    elif runs.height > 1:
+        tally = Counter(made["what"])
+        counts = [{"what": what, "steps": tally[what]} for what in WHAT if tally[what]]
+        split = {"runs": runs.height, "faulty": faulty.height, "counts": counts}
+        yield Finding("checks.mistakes", split, priority=_ANSWER)
+    worst = faulty.head(_MOST_RUNS)
+    for row, name in enumerate(run_names(worst)):
+        own = made.join(
+            worst[row], on=RUN_KEYS, how="semi", nulls_equal=True, maintain_order="left"
         )
+        skipped = own.filter("never_done")["step"]
+        others = own.filter(~col("step").is_in(skipped.implode()).fill_null(False))
+        values = {
+            "mistakes": own.height,
+            "skipped": skipped,
+            "others": others.select("step", "what", "reason"),
+        }
+        yield Finding("checks.run_mistakes", values, subject=name, priority=_ANSWER)
+    if common.height and (first := common.row(0, named=True))["runs"] > 1:
+        yield Finding("checks.commonest_mistake", first, subject=first["step"])
+    if slow := runs["slow"].sum():
+        yield Finding("checks.slow_steps", {"steps": slow})
 
 
-def what_a_step_is(unlabelled: int) -> str:
-    """The sentence that every result from labelled events carries."""
-    others = f" or the {counted(unlabelled, 'input')} without a label" if unlabelled else ""
-    return f"The steps are the operators’ labelled inputs, and not the alerts{others}."
-
-
-def _procedures(result: TaskResult, names: list[str]) -> Iterator[str]:
-    rules = Counter(result.edges.filter("enforced")["task"])
-    models = result.model.tasks
-    if len(names) <= _MOST_DESCRIBED:
-        yield from (_described(result, name, rules[name]) for name in names)
-        return
-    unordered = sum(not rules[name] for name in names)
-    yield (
-        f"{counted(len(names), 'task')} were learned from "
-        f"{counted(sum(models[name].runs for name in names), 'run')}, with "
-        f"{counted(rules.total(), 'rule')} of order in all."
-        + (f" In {unordered:,} of them no order is firm enough to enforce." if unordered else "")
-    )
-    most = max(names, key=lambda name: models[name].runs)
-    yield _described(result, most, rules[most])
-
-
-def _described(result: TaskResult, name: str, rules: int) -> str:
-    model = result.model.tasks[name]
-    essential = sum(step.essential for step in model.steps.values())
-    others = len(model.steps) - essential
-    steps = f"From {counted(model.runs, 'run')}, {named(name)} has "
-    steps += counted(essential, "essential step")
-    steps += f", and {others:,} that most runs do without." if others else "."
-    if not rules:
-        return f"{steps} The runs show no firm order, so none is enforced."
-    path = [named(step, most=60) for step in result.states.filter("main", task=name)["step"]]
-    if len(path) > _MOST_STEPS or sum(map(len, path)) > _MOST_LETTERS:
-        way = f"leads from {path[0]} to {path[-1]}"
-    else:
-        way = f"is {' → '.join(path)}"
-    return f"{steps} The main path {way}, with {counted(rules, 'rule')} of order."
-
-
-def _free_play(result: TaskResult, names: list[str]) -> str:
-    if len(names) == len(result.model.tasks):
-        subject = "The runs are"
-    else:
-        subject = f"The runs of {listed(map(named, names), most=3)} are"
-    sentence = f"{subject} free play, with no set order of inputs, so none counts as a mistake."
-    changes = transition_counts(result.model.tasks[name].states for name in names)
-    changes = changes.filter(col("step") != col("next"))
-    if changes.is_empty():
-        return sentence
-    step, following, count = changes.row(0)
-    return (
-        f"{sentence} The commonest change of input is from {named(step)} to {named(following)} "
-        f"({percent(count / int(changes['count'].sum()))} of all changes)."
-    )
-
-
-def _response(responses: pl.DataFrame, *, several: bool) -> Iterator[str]:
-    """The usual answer to an alert that stands out most from the inputs at large, if any does."""
-    alerts, usual = col("count") / col("share"), col("usual_share")
-    excess = (col("share") - usual) / (usual * (1 - usual) / alerts).sqrt()
-    tops = responses.drop_nulls("step").filter(pl.struct("task", "alert").is_first_distinct())
-    tops = tops.filter(col("count") >= _FEW_RUNS, usual < 1).with_columns(excess=excess)
-    clear = tops.filter(col("excess") >= _CLEAR).sort("excess", maintain_order=True)
-    for row in clear.tail(1).iter_rows(named=True):
-        where = f" in the task {named(row['task'])}" * several
-        wait = (
-            figure(row["seconds"]) if row["seconds"] < _WHOLE_SECONDS else f"{row['seconds']:,.0f}"
-        )
-        yield (
-            f"After the alert {named(row['alert'])}{where}, the next input is most often "
-            f"{named(row['step'])} ({percent(row['share'])} of the time, against "
-            f"{percent(row['usual_share'])} of all inputs), typically {wait} s later."
-        )
+def model_limits(rows: pl.DataFrame, book: TaskBook) -> Iterator[Finding]:
+    """Which tasks the runs were taken for, and what the model cannot hold them to."""
+    guessed = rows.filter("guessed")
+    if count := guessed["run_row"].n_unique():
+        values = {"runs": count, "tasks": guessed["model"].unique().sort()}
+        yield Finding("checks.task_guessed", values, priority=_LIMIT)
+    used = {name: book.tasks[name] for name in rows["model"].drop_nulls().unique().sort()}
+    if free := [name for name, model in used.items() if model.allows_anything]:
+        values = {"tasks": free, "all_tasks": len(free) == len(used)}
+        yield Finding("checks.free_play", values, priority=_LIMIT)
+    if loose := [name for name, m in used.items() if not (m.enforces_order or m.free_play)]:
+        yield Finding("checks.no_rules", {"tasks": loose}, priority=_LIMIT)
+    if book.simulated:
+        yield Finding("checks.simulated_model", priority=_LIMIT)

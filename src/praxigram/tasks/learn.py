@@ -13,15 +13,9 @@ from praxigram.numerics.parallel import parallel_map
 from praxigram.skill import SkillResult, assess_skill
 from praxigram.study import Omission, Study
 from praxigram.study.options import checked
-from praxigram.tasks.events import (
-    BASIS,
-    alert_responses,
-    is_free_play,
-    learn_chain,
-    simulator_tasks,
-)
+from praxigram.tasks.events import BASIS, alert_responses, training_runs
 from praxigram.tasks.findings import task_findings
-from praxigram.tasks.material import gather
+from praxigram.tasks.free_play import is_free_play, learn_chain, simulator_tasks
 from praxigram.tasks.mistakes import tally_mistakes
 from praxigram.tasks.model import Habit, TaskBook, TaskModel, TaskResult, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
@@ -33,6 +27,8 @@ from praxigram.wording import quoted
 
 Facts = dict[str, dict[str, dict[str, object]]]
 
+# The confidence from which a step is clearly hard. It was set by judgement.
+_SURE = 0.8
 _STEPS = {
     "task": str,
     "step": str,
@@ -85,7 +81,7 @@ def learn_task(
     """
     options = checked(PrototypeOptions, prototypes, source="The options of the prototypes")
     known = None if earlier is None else load_tasks(earlier)
-    given = gather(study, known.source if known else "steps", seed)
+    given = training_runs(study, known.source if known else "steps", seed)
     tasks, from_events = given.tasks, given.events is not None
     if skill is None and not from_events:
         skill = _skill_if_timed(study, given.steps, seed, jobs)
@@ -116,7 +112,9 @@ def learn_task(
     }
     scores, unscored = (None, ()) if manual is None else manual_scores(best, manual)
     unchecked = tuple(sorted({name for tally in tallies.values() for name in tally.unchecked}))
-    too_many = Omission("operator", "too many to list everyone's own mistakes", unchecked)
+    too_many = Omission(
+        "operator", "too many to list everyone's own mistakes", unchecked, "too_many"
+    )
     result = TaskResult(
         model=book,
         edges=_by_task({name: edge_table(m.order, list(m.steps)) for name, m in models.items()}),
@@ -136,7 +134,9 @@ def learn_task(
         basis=BASIS if from_events else "",
     )
     checked_runs = sum(tally.checked for tally in tallies.values())
-    return replace(result, facts=tuple(task_findings(result, given, checked_runs)))
+    return replace(
+        result, facts=tuple(task_findings(result, given, checked=checked_runs, seed=seed))
+    )
 
 
 def _model(
@@ -216,7 +216,8 @@ def _step_table(models: Mapping[str, TaskModel], skill: SkillResult | None) -> p
         for task, model in models.items()
         for name, step in model.steps.items()
     ]
-    return pl.DataFrame(rows, _STEPS, orient="row")
+    doubtful = (col("hard") & (col("confidence") < _SURE)).fill_null(False)
+    return pl.DataFrame(rows, _STEPS, orient="row").with_columns(doubtful=doubtful)
 
 
 def _by_task(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from praxigram.tasks.sequences import TaskRuns
 
 MISTAKE = ("kind", "step", "reason", "what")
 """The columns that say which mistake was made."""
+WHAT = ("skipped", "late", "early", "out of turn", "repeated", "unknown")
 
 # Following is slow, so the distinct runs that are followed hold about this many steps. Up to
 # the larger number is spent on giving every operator a few runs.
@@ -32,13 +33,16 @@ class Slip(NamedTuple):
     step
         The step at fault. For a skip it is the skipped one.
     what
-        "skipped", "late", "early", "out of turn", "repeated" or "unknown".
+        One of `WHAT`.
+    never_done
+        Whether the run lacks the step altogether, and not just one turn of it.
     """
 
     kind: str
     step: str | None
     reason: str
     what: str
+    never_done: bool = False
 
 
 class Tally(NamedTuple):
@@ -105,13 +109,14 @@ def _slip(step: str | None, check: Check) -> Slip:
 
 
 def _skipped(step: str, *, turn: bool) -> Slip:
-    return _slip(step, remarks.left_out(step, turn=turn))
+    return _slip(step, remarks.left_out(step, turn=turn))._replace(never_done=not turn)
 
 
 def slip_table(slips: Sequence[Sequence[Slip]]) -> pl.DataFrame:
-    """way (the place of a list in `slips`), and the columns of `MISTAKE`."""
+    """way (the place of a list in `slips`), the columns of `MISTAKE`, and never_done."""
     rows = [(way, *slip) for way, found in enumerate(slips) for slip in found]
-    return pl.DataFrame(rows, {"way": pl.Int64} | dict.fromkeys(MISTAKE, pl.String), orient="row")
+    schema = {"way": int, **dict.fromkeys(MISTAKE, str), "never_done": bool}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def commonest(made: pl.DataFrame, *by: str, runs: pl.Expr | None = None) -> pl.DataFrame:

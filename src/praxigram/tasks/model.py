@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from praxigram.readers.models import read_model
-from praxigram.study import Result
+from praxigram.study import Finding, Result
 from praxigram.study.options import Checked
 from praxigram.tasks.order import Order
 from praxigram.tasks.states import States
@@ -106,7 +106,8 @@ class TaskResult(Result):
     variants
         The ways in which the task is done, the commonest first.
     steps
-        step, runs, share, essential, hard, seconds, and confidence (in `hard`, from 0 to 1).
+        step, runs, share, essential, hard, seconds, confidence (in `hard`, from 0 to 1), and
+        doubtful (hard, but with little confidence).
     mistakes
         kind, step, reason, runs, what: what most often goes wrong in the recordings themselves.
         `step` is the one at fault, and `what` is the mistake in a word, such as "skipped".
@@ -114,12 +115,12 @@ class TaskResult(Result):
         operator, kind, step, reason, runs, of_runs, what: the same for each operator, the commonest
         first. `of_runs` is how many of their runs of the task were checked.
     responses
-        alert, step, count, share, usual_share, seconds: the first input after each alert, if the
-        steps are labelled events.
+        alert, step, count, share, usual_share, seconds, alerts: the first input after each alert,
+        if the steps are labelled events.
     manual_scores
         recall, precision, f: the prototypes against the manual, if one was given.
     sampling
-        A sentence that says so, if only a sample of the runs was learned from.
+        The size of the sample, if only a sample of the runs was learned from.
     """
 
     name = "tasks"
@@ -136,7 +137,7 @@ class TaskResult(Result):
     operator_mistakes: pl.DataFrame
     responses: pl.DataFrame | None
     manual_scores: pl.DataFrame | None
-    sampling: str
+    sampling: Finding | None
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""

@@ -22,6 +22,7 @@ from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.readers.manual import read_manual
 from praxigram.skill.clues.result import CHANCE, Clues, leading
 from praxigram.skill.result import SkillResult
+from praxigram.stats.arrays import without_rounding_error
 from praxigram.study import Omission
 from praxigram.study.options import Checked
 from praxigram.study.values import as_polars, as_text
@@ -126,6 +127,10 @@ def _voted(
 ) -> pl.DataFrame:
     """Steps 3 to 5: every run, with its votes and its mean score over the hotspots."""
     values = values.join(described, on="index", maintain_order="left")
+    values = values.with_columns(
+        pl.Series(n, without_rounding_error(values[n].cast(float).to_numpy()), nan_to_null=True)
+        for n in weights
+    )
     values = values.with_columns(score=_mean_rank(weights).over("step"))
     places = values.sort("missing", "score", -col("usualness"), "index")
     tally = (
@@ -316,13 +321,14 @@ def manual_scores(
         sequences = prototypes.filter(pl.col("task") == task)["steps"].to_list()
         score = score_against_manual(sequences, orders[task])
         rows.append((task, score.recall, score.precision, score.f))
-    left = {
-        "the manual lacks it, so its prototypes are not scored": set(tasks) - set(orders),
-        "it is in the manual, but has no runs": set(orders) - set(tasks),
-    }
+    left = [
+        ("not_in_manual", "the manual lacks it, so its prototypes are not scored", tasks, orders),
+        ("no_runs", "it is in the manual, but has no runs", orders, tasks),
+    ]
+    omissions = (Omission("task", why, tuple(sorted({*a} - {*b})), c) for c, why, a, b in left)
     return (
         pl.DataFrame(rows, ["task", "recall", "precision", "f"], orient="row"),
-        tuple(Omission("task", why, tuple(sorted(names))) for why, names in left.items() if names),
+        tuple(omission for omission in omissions if omission.items),
     )
 
 

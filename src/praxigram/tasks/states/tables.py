@@ -137,3 +137,11 @@ def variant_table(runs: TaskRuns, steps: Mapping[str, Step]) -> pl.DataFrame:
         runs="runs",
         share=col("runs") / len(runs),
     )
+
+
+def has_loose_path(states: States) -> bool:
+    """Whether, from a typical state of the main path, most runs do not go on to the next."""
+    path = ["START", *map(str, _main_path(states)), "END"]
+    steps = pl.DataFrame({"from": path[:-1], "to": path[1:]})
+    chances = steps.join(transition_table(states), on=["from", "to"])
+    return chances.select(col("probability").median() < 0.5).item() is True

@@ -19,7 +19,7 @@ def sections(result: TaskResult, analysis: Analysis) -> Iterator[Section]:
     tasks = result.model.tasks
     names = sorted(tasks, key=lambda name: -tasks[name].runs)[:_MOST_TASKS]
     panels = [(shortened(name, 80), _panel(TaskView(result, name))) for name in sorted(names)]
-    blocks: list[Block] = [Note(result.sampling)] if result.sampling else []
+    blocks: list[Block] = [Note(str(result.sampling))] if result.sampling else []
     if len(panels) == 1:
         yield Section("tasks", "How the task is done", Place.RESULTS, [*blocks, *panels[0][1]])
         return

@@ -9,7 +9,7 @@ from praxigram.report.blocks import Block, Column, Heading, Paragraph, Table
 from praxigram.report.formatting import MISSING, cap_note, number_column, sentences, text_column
 from praxigram.report.sections.task.states import short_time
 from praxigram.report.sections.task.view import TaskView
-from praxigram.tasks.events import transition_counts
+from praxigram.tasks.free_play import successor_table
 from praxigram.wording import percent
 
 _MOST_ROWS = 15
@@ -17,17 +17,7 @@ _MOST_ROWS = 15
 
 def free_play(task: TaskView) -> Iterator[Block]:
     """Each input, with the other one that most often comes next."""
-    states = task.model.states.states
-    moves = transition_counts([task.model.states])
-    same = col("step") == col("next")
-    visits = pl.DataFrame([(s.step, s.visits) for s in states], ["step", "visits"], orient="row")
-    inputs = (
-        visits.group_by("step")
-        .sum()
-        .join(moves.filter(same).select("step", again="count"), on="step", how="left")
-        .join(moves.filter(~same).filter(col("step").is_first_distinct()), on="step", how="left")
-        .sort(-col("visits"), "step")
-    )
+    inputs = successor_table(task.model.states)
     shown = inputs.head(_MOST_ROWS)
     yield Paragraph(
         "This is free play. The same inputs come again and again, in no set order, so no input is "
@@ -37,8 +27,8 @@ def free_play(task: TaskView) -> Iterator[Block]:
     columns = [
         text_column("Input", shown["step"]),
         text_column("Usually changes to", shown["next"]),
-        _shares("Share", shown["count"] / shown["visits"]),
-        _shares("Repeated", shown["again"].fill_null(0) / shown["visits"]),
+        _shares("Share", shown["share"]),
+        _shares("Repeated", shown["repeated"]),
         number_column("Times", shown["visits"]),
     ]
     note = sentences(
@@ -53,9 +43,7 @@ def alerts(task: TaskView) -> Iterator[Block]:
     """Each alert, with the input that most often comes first after it."""
     if task.result.responses is None:
         return
-    responses = task.rows(task.result.responses).with_columns(
-        alerts=col("count").sum().over("alert")
-    )
+    responses = task.rows(task.result.responses)
     usual = responses.sort(col("step").is_null(), maintain_order=True)
     usual = usual.filter(col("alert").is_first_distinct()).sort(-col("alerts"), "alert")
     if usual.is_empty():

@@ -22,8 +22,9 @@ def steps(task: TaskView) -> Iterator[Block]:
     known = task.model.steps
     essential = [step for step in task.numbers if known[step].essential]
     others = [step for step in task.numbers if not known[step].essential]
+    shares = dict(task.rows(task.result.steps).select("step", "share").rows())
     bars = [
-        Bar(task.label(step), known[step].runs / task.model.runs, known[step].essential)
+        Bar(task.label(step), shares[step], known[step].essential)
         for step in (*essential[:_MOST_ESSENTIAL], *others[:_MOST_UNESSENTIAL])
     ]
     yield Heading("Essential and unessential steps")

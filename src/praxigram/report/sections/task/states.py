@@ -13,6 +13,7 @@ from praxigram.report.blocks import Block, Chart, Details, Heading, Note, Paragr
 from praxigram.report.charts.flow import Move, Node, flow_chart
 from praxigram.report.formatting import sentences, shortened
 from praxigram.report.sections.task.view import TaskView
+from praxigram.tasks.states.tables import has_loose_path
 from praxigram.wording import counted, percent
 
 _MOST_MAIN, _MOST_BESIDE, _MOST_DETOURS = 30, 6, 6
@@ -34,7 +35,7 @@ def blocks(task: TaskView) -> Iterator[Block]:
     """The main path, and the states and moves beside it that are common enough to draw."""
     states, transitions = task.rows(task.result.states), task.rows(task.result.transitions)
     path = ["START", *states.filter("main")["state"].cast(pl.String), "END"]
-    loose = _is_loose(transitions, path)
+    loose = has_loose_path(task.model.states)
     parts = [
         _part(task, path, stretch, detours=0 if loose else _MOST_DETOURS)
         for stretch in stretches(len(path) - 2)
@@ -146,13 +147,6 @@ def _moves(task: TaskView, ids: list[str], nodes: list[Node], detours: int) -> l
         needed += [move for move in onward if move.source == side][:1]
     others = [move for move in moves if move not in needed and move.share >= _fewest(runs) / runs]
     return list(dict.fromkeys([*needed, *others[:detours]]))
-
-
-def _is_loose(transitions: pl.DataFrame, path: list[str]) -> bool:
-    """Whether, from a typical state of the main path, most runs do not go on to the next."""
-    steps = pl.DataFrame({"from": path[:-1], "to": path[1:]})
-    chances = steps.join(transitions, on=["from", "to"])
-    return chances.select(col("probability").median() < 0.5).item() is True
 
 
 def _node(task: TaskView, state: dict[str, Any]) -> Node:

@@ -8,7 +8,6 @@ import polars as pl
 from praxigram.tasks.model import TaskModel, TaskResult
 
 _LONGEST_WORD = 16
-_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ class TaskView:
     @cached_property
     def doubtful(self) -> set[str]:
         """The steps that count as hard, though the runs leave it open."""
-        steps = self.rows(self.result.steps)
-        return set(steps.filter("hard", pl.col("confidence") < _SURE)["step"])
+        return set(self.rows(self.result.steps).filter("doubtful")["step"])
 
     def label(self, step: str) -> str:
         """The step's name, after its number if numbers are used."""
