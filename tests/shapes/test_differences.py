@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import PermutationMethod, ttest_ind
 
 from praxigram import InputError, Study, read
 from praxigram.shapes import fit_shape
+from praxigram.shapes.differences import _p_value
 from tests.specimens import growing, landmark_table
 
 BASE = np.random.default_rng(0).normal(size=(6, 2))
@@ -43,7 +45,7 @@ def test_salamanders_differ_by_species_and_by_site(data):
 
 def test_rats_are_known_to_be_measured_again(data):
     result = fit_shape(read(data / "shapes/skulls/rats.csv"))
-    assert (result.traits.individual, result.clusters) == ("rat", "18 individuals")
+    assert (result.traits.individual, result.clusters) == ("rat", 18)
     assert "--extras age_days" in result.findings[-1]
 
 
@@ -75,6 +77,39 @@ def test_a_small_change_within_individuals_is_found():
     assert not fit(points, phase=phase).differences["differs"][0]
     row = fit(points, phase=phase, animal=owner).differences.row(0, named=True)
     assert (row["differs"], row["within"]) == (True, "animal")
+
+
+def test_p_is_scipys_for_welchs_t_in_one_dimension():
+    values, groups = np.random.default_rng(0).normal(size=12), np.repeat([0, 1], 6)
+    values[:6] = 3 * values[:6] + 2
+    exact = ttest_ind(values[:6], values[6:], equal_var=False, method=PermutationMethod()).pvalue
+    p = _p_value(values[:, None], groups, 0 * groups, np.random.default_rng(0))
+    assert p == pytest.approx(exact, abs=3 * np.sqrt(exact / 2000))
+
+
+def test_a_small_group_that_only_varies_more_seldom_differs():
+    rng, kind = np.random.default_rng(0), np.repeat(["a", "b"], [4, 40])
+    spread = np.where(kind == "a", 0.03, 0.01)[:, None, None]
+    fits = (fit(BASE + spread * rng.normal(size=(44, 6, 2)), kind=kind) for _ in range(30))
+    assert sum(result.differences["differs"][0] for result in fits) <= 4
+
+
+def test_a_group_of_one_takes_no_part():
+    points = BASE + np.random.default_rng(0).normal(0, 0.01, (41, 6, 2))
+    points[0, 0] += 1
+    lone = fit(points, kind=["a", *"b" * 40]).differences
+    assert lone.select("p", "lone_groups").row(0) == (1, 1)
+    points[1:21, 1] += 0.05
+    assert fit(points, kind=["a", *"b" * 20, *"c" * 20]).differences["differs"][0]
+
+
+def test_replicates_within_three_individuals_are_three_pairs():
+    points, owner = measured_again(0, individuals=3, times=20)
+    after = np.arange(len(owner)) % 2 == 1
+    points[after, 0] += 0.1
+    result = fit(points, phase=np.where(after, "after", "before"), animal=owner)
+    # Of the eight ways to exchange labels within three individuals, two give this split.
+    assert result.differences["p"][0] == pytest.approx(0.25, abs=0.03)
 
 
 def test_a_grouping_gets_no_credit_for_another():

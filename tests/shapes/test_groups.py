@@ -28,7 +28,7 @@ def driven(herd):
 
 def test_a_mode_shows_the_planted_link(driven):
     tie = "a closer driver, a faster group and a tighter group"
-    assert tie in [meaning.tie for meaning in driven.meanings]
+    assert any(tie in meaning.text for meaning in driven.meanings)
     assert any(f"{tie} go together" in finding.lower() for finding in driven.findings)
     near, far = driven.model.predict({"distance": [5, 15]}).extras["speed"]
     assert near > 1.5 * far
@@ -82,7 +82,8 @@ def test_a_column_of_runs_is_an_extra_and_runs_without_it_are_reported(herd):
     result = fit_shape(Study(runs=runs, tracks=herd.table("tracks")), extras=["wind"])
     assert result.model.mean[-1] == pytest.approx(4)
     assert "drive-1" not in result.scores["run"]
-    assert "1 run left out: from the shape model only, as it has no wind" in str(result)
+    assert "1 run left out: it has no wind" in str(result)
+    assert [omission.code for omission in result.omissions] == ["no_extra"]
 
 
 def test_distance_needs_a_driver(herd):
@@ -164,6 +165,13 @@ def test_a_planted_speed_away_is_measured(bearing, away, answer):
     assert "cannot tell" in result.findings[0]
     many = pl.concat(tracks.with_columns(run=pl.col("run") + 6 * copy) for copy in range(3))
     assert answer in fit_shape(Study(tracks=many), driver="dog", extras=[]).findings[0]
+
+
+def test_tracks_too_short_for_a_simulator_say_so(herd):
+    tracks = herd.table("tracks").filter(pl.col("time") < 6, run="drive-1")
+    result = fit_shape(Study(tracks=tracks), driver="dog")
+    assert (result.facts[-1].code, result.omissions[-1].code) == ("shape.no_simulator", "too_short")
+    assert "at least 50 frames in a row" in result.findings[-1]
 
 
 def test_a_handful_of_frames_is_refused(herd):

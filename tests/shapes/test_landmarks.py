@@ -38,7 +38,7 @@ def test_rats_with_their_age(data):
     assert result.scales.row(0)[1:] == pytest.approx((0.000553, 0.1065), rel=5e-4)
     assert result.entropy == pytest.approx(0.8194, abs=5e-5)
     assert fit_shape(rats, extras="age_days", scale="zscore").entropy == pytest.approx(0.0168, 3e-3)
-    assert "age_days" in result.meanings[0].tied
+    assert "age_days" in [one.name for one in result.meanings[0].tied]
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)
@@ -65,7 +65,7 @@ def test_a_mirror_image_is_not_aligned_away_but_pointed_out(dimensions):
     points[5, :, 0] *= -1
     result = fit(points)
     assert result.scores["mode_1"].abs().arg_max() == 5
-    assert "1 specimen would fit far better as a mirror image (5)" in result.findings[-1]
+    assert "1 specimen would fit far better as a mirror image (5)" in result.findings[0]
 
 
 def test_incomplete_specimens_stray_landmarks_and_constants_are_reported():
@@ -104,8 +104,8 @@ def test_mirroring_equals_adding_the_relabelled_mirror_images():
 def test_noise_is_mixed_into_modes_but_tied_to_nothing():
     points, age = growing(200)
     result = fit(points, age=age, noise=np.random.default_rng(5).normal(size=200))
-    assert "age" in result.meanings[0].tied
-    assert not any("noise" in meaning.tied for meaning in result.meanings)
+    assert "age" in [one.name for one in result.meanings[0].tied]
+    assert not any(one.name == "noise" for meaning in result.meanings for one in meaning.tied)
     assert result.scales["share"][1] > result.scales["share"][0]
 
 

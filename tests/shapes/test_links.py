@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from scipy.signal import lfilter
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, ttest_1samp
 
 from praxigram.shapes.examples import Clusters, column_covariate
-from praxigram.shapes.links import find_links
+from praxigram.shapes.links import clustered_mean, clusters_of_mean, find_links
 
 TRIALS = Clusters(np.arange(800) // 100, "trial")
-BLOCKS = Clusters(np.arange(800) // 80, "time block", of_time=True)
+BLOCKS = Clusters(np.arange(800) // 80, "time block", runs=np.zeros(800, int))
 
 
 def links_of(series, clusters, **options):
@@ -43,3 +43,27 @@ def test_unrelated_series_are_seldom_linked_however_slowly_they_change(clusters,
 def test_a_value_per_run_is_not_tested_on_blocks_of_time():
     values = np.random.default_rng(0).normal(size=800)
     assert links_of([values, values], BLOCKS, per_run=True)["low"].to_list() == [None]
+
+
+def test_values_that_differ_only_by_rounding_tie():
+    level = np.repeat([5 / 6, 1 / 3], 400)
+    other = np.tile(np.arange(400.0), 2)
+    noisy = level + np.spacing(level) * (other > 200)
+    assert links_of([noisy, other], TRIALS)["correlation"][0] == pytest.approx(0, abs=1e-12)
+
+
+def test_two_runs_that_line_up_by_chance_are_no_link():
+    run = np.arange(800) // 400
+    series = np.random.default_rng(0).normal(size=(2, 800)) + run
+    link = links_of(series, Clusters(BLOCKS.numbers, "time block", run)).row(0, named=True)
+    assert link["correlation"] > 0.15
+    assert not link["supported"]
+
+
+def test_the_mean_of_a_few_equal_runs_has_students_interval():
+    run = np.arange(800) // 200
+    values = np.random.default_rng(0).normal(size=800) + run
+    clusters = clusters_of_mean(values, run >= 0, Clusters(BLOCKS.numbers, "time block", run))
+    mean = clustered_mean(values, clusters)
+    expected = ttest_1samp(values.reshape(4, -1).mean(axis=1), 0).confidence_interval()
+    assert (mean.low, mean.high) == pytest.approx(expected)

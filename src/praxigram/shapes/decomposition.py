@@ -4,15 +4,17 @@ All that follows the first pass works on a factor F of the covariance (C = FᵀF
 rows than columns. So the cost of scaling does not depend on the number of examples.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from praxigram.errors import InputError
 from praxigram.numerics.angles import circular_mean
 from praxigram.numerics.arrays import Floats
-from praxigram.numerics.entropy import weighting
+from praxigram.numerics.entropy import entropy_grid, weighting
 from praxigram.numerics.pca import principal_components
 from praxigram.shapes.examples import Covariate, Examples
 from praxigram.shapes.model import Alignment, Extra, Mode, ShapeModel, unwrapped
@@ -31,7 +33,10 @@ def with_varying_extras(examples: Examples) -> tuple[Examples, list[float]]:
         examples = replace(
             examples,
             extras=tuple(one for one in examples.extras if one.name not in constant),
-            omissions=(*examples.omissions, Omission("column", "it never changes", constant)),
+            omissions=(
+                *examples.omissions,
+                Omission("column", "it never changes", constant, "constant"),
+            ),
         )
     return unwrap_angles(examples)
 
@@ -79,7 +84,7 @@ def changes_of_shape(examples: Examples, model: ShapeModel) -> list[Covariate]:
     slopes = changes @ model.changes[:, : model.width].T @ model.changes[:, model.width]
     changes *= np.where(slopes < 0, -1, 1)[:, None]
     return [
-        Covariate(name := f"the {ordinal} change of shape", points @ change, name, name)
+        Covariate(f"the {ordinal} change of shape", points @ change, "shape")
         for ordinal, variance, change in zip(_ORDINALS, variances, changes, strict=False)
         if variance > 1e-12 * variances[0]
     ]
@@ -167,3 +172,27 @@ def modes_of(factor: Floats, weights: Floats) -> tuple[Floats, Floats]:
     leading = (sizes > (1 - 1e-6) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
     signs = np.sign(axes[np.arange(len(axes)), leading])
     return np.maximum(lengths**2, np.finfo(float).tiny), (left * signs).T @ factor
+
+
+class Spectrum(NamedTuple):
+    """The modes' shares of the variance, and their entropy in nats."""
+
+    fractions: Floats
+    entropy: float
+
+
+def spectra(model: ShapeModel) -> dict[str, Spectrum]:
+    """Those of the "shape" alone, with the extras "unscaled", and with them "scaled"."""
+    factors = {"shape": model.changes[:, : model.width], "unscaled": model.changes}
+    variances = {name: np.linalg.svd(f, compute_uv=False) ** 2 for name, f in factors.items()}
+    shares = {name: v / v.sum() for name, v in variances.items()} | {"scaled": model.fractions}
+    return {name: Spectrum(one, float(entr(one).sum())) for name, one in shares.items()}
+
+
+def entropy_profiles(
+    model: ShapeModel, extras: Sequence[int | Sequence[int]], factors: Floats
+) -> list[Floats]:
+    """For each extra or pair of extras, the entropy as its scales are multiplied by `factors`."""
+    rows = pseudo_observations(model.changes, model.width)
+    scales = [extra.scale for extra in model.extras]
+    return [entropy_grid(*rows, scales, varied, factors) for varied in extras]

@@ -1,17 +1,20 @@
-"""Whether groups of specimens differ in shape: Goodall's test, by permutation."""
+"""Whether groups of specimens differ in mean shape: a Procrustes ANOVA by permutation."""
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.pca import principal_components
 from praxigram.shapes.examples import Examples, Traits
+from praxigram.stats.arrays import codes, group_means
+from praxigram.stats.inference import LEVEL, adjust, permutation_p
 
 PERMUTATIONS = 1999
 MOST_GROUPINGS = 10
 _MOST_UNITS = 2000
 _MOST_AXES = 50
-_RISK = 0.05
+_SHUFFLES_AT_ONCE = 100
 _SCHEMA = {
     "column": pl.String,
     "groups": pl.Int64,
@@ -21,6 +24,7 @@ _SCHEMA = {
     "shuffled": pl.String,
     "within": pl.String,
     "confounded_with": pl.String,
+    "lone_groups": pl.Int64,
 }
 
 
@@ -30,8 +34,8 @@ def find_differences(examples: Examples, *, seed: int) -> pl.DataFrame:
     Returns
     -------
     column, groups, specimens, the `share` of the variation that lies between the groups, p, what
-    was `shuffled` and `within` which columns, the columns that it is `confounded_with`, and
-    whether it `differs` (Bonferroni, at 5%).
+    was `shuffled` and `within` which columns, the columns that it is `confounded_with`, how many
+    `lone_groups` of one took no part, and whether it `differs`, by p_adjusted (Holm's).
     """
     rows, traits = [], examples.traits
     if traits and traits.groupings:
@@ -43,13 +47,13 @@ def find_differences(examples: Examples, *, seed: int) -> pl.DataFrame:
             known = traits.table[name].is_not_null().to_numpy()
             groups = _numbered(traits.table[name])[known]
             centred, count = shapes[known] - shapes[known].mean(axis=0), len(np.unique(groups))
-            share = _between_squares(centred, groups) / max(
-                (centred**2).sum(), np.finfo(float).tiny
-            )
+            between = (group_means(centred, groups)[groups] ** 2).sum()
+            share = between / max((centred**2).sum(), np.finfo(float).tiny)
             test = _test(leading, traits, name, np.random.default_rng(seed))
             rows.append((name, count, len(groups), share, *test))
     table = pl.DataFrame(rows, _SCHEMA, orient="row")
-    return table.with_columns(differs=pl.col("p") * len(rows) <= _RISK)
+    adjusted = adjust(table["p"].to_numpy(), control="fwer")
+    return table.with_columns(differs=adjusted < LEVEL, p_adjusted=adjusted)
 
 
 def individual_numbers(traits: Traits) -> Ints:
@@ -58,15 +62,15 @@ def individual_numbers(traits: Traits) -> Ints:
     if traits.individual is None:
         return own
     named = _numbered(traits.table[traits.individual])
-    return _renumbered(np.where(named > 0, -named, own))
+    return codes(np.where(named > 0, -named, own))
 
 
 def _test(
     shapes: Floats, traits: Traits, name: str, rng: np.random.Generator
-) -> tuple[float, str, str | None, str | None]:
-    """The p value, what was shuffled, within what, and what could not be held fixed."""
+) -> tuple[float, str, str | None, str | None, int]:
+    """The p value, what was shuffled, within what, what was not held fixed, and the lone groups."""
     known = traits.table[name].is_not_null().to_numpy()
-    shapes, owners = shapes[known], _renumbered(individual_numbers(traits)[known])
+    shapes, owners = shapes[known], codes(individual_numbers(traits)[known])
     labels = {one: _numbered(traits.table[one])[known] for one in traits.groupings[:MOST_GROUPINGS]}
     groups, shuffled = labels.pop(name), "specimen"
     strata, within, confounded = np.zeros_like(groups), [], []
@@ -75,49 +79,70 @@ def _test(
     elif traits.individual:
         first, shuffled = np.unique(owners, return_index=True)[1], traits.individual
         labels = {one: of[first] for one, of in labels.items() if not _varies_within(of, owners)}
-        shapes, groups, strata = _means(shapes, owners), groups[first], strata[first]
+        shapes, groups, strata = group_means(shapes, owners), groups[first], strata[first]
     for other, values in labels.items():
-        finer = _renumbered(strata * (values.max() + 1) + values)
+        finer = codes(strata * (values.max() + 1) + values)
         if not _varies_within(groups, finer):
             confounded.append(other)
         elif finer.max() > strata.max():
             strata = finer
             within.append(other)
+    if traits.individual in within:
+        # An individual's replicates in one group are no independent evidence of a change.
+        cells = codes(owners * (groups.max() + 1) + groups)
+        first = np.unique(cells, return_index=True)[1]
+        shapes = group_means(shapes - group_means(shapes, strata)[strata], cells)
+        groups, strata = groups[first], owners[first]
     rows = rng.permutation(len(groups))
     if traits.individual in within:
-        rows = rows[np.argsort(rng.permutation(owners.max() + 1)[owners[rows]], kind="stable")]
+        rows = rows[np.argsort(rng.permutation(owners.max() + 1)[strata[rows]], kind="stable")]
     rows = rows[:_MOST_UNITS]
-    p = _p_value(shapes[rows], groups[rows], _renumbered(strata[rows]), rng)
-    return p, shuffled, ", ".join(within) or None, ", ".join(confounded) or None
+    # A group of one shows no variance, so its mean cannot be told from its spread.
+    sizes = np.bincount(groups[rows])
+    rows, p = rows[sizes[groups[rows]] > 1], 1.0
+    if (sizes > 1).sum() > 1:
+        p = _p_value(shapes[rows], groups[rows], codes(strata[rows]), rng)
+    lone = int((sizes == 1).sum())
+    return p, shuffled, ", ".join(within) or None, ", ".join(confounded) or None, lone
 
 
 def _p_value(shapes: Floats, groups: Ints, strata: Ints, rng: np.random.Generator) -> float:
-    shapes = shapes - _means(shapes, strata)[strata]
+    """Shuffle the labels within strata, whose means are first taken out.
+
+    Shuffles give every group the same spread, but the test errs most where small groups vary most.
+    So they are also scored with variances in inverse proportion to size, and the larger p counts.
+    """
     order = np.argsort(strata, kind="stable")
-    shapes, groups, strata = shapes[order], groups[order], strata[order]
-    by_group, sizes = np.argsort(groups), np.unique(groups, return_counts=True)[1]
-    starts = sizes.cumsum() - sizes
-
-    def between(rows: Ints) -> float:
-        return float(
-            (np.add.reduceat(shapes[rows[by_group]], starts) ** 2).sum(axis=1) @ (1 / sizes)
-        )
-
-    # A shuffle that only renames the groups must tie, whatever the rounding.
-    seen = between(np.arange(len(groups))) * (1 - 1e-9)
-    shuffles = (np.argsort(strata + rng.random(len(strata))) for _ in range(PERMUTATIONS))
-    return (1 + sum(between(rows) >= seen for rows in shuffles)) / (1 + PERMUTATIONS)
-
-
-def _between_squares(centred: Floats, groups: Ints) -> float:
-    groups = _renumbered(groups)
-    return float((_means(centred, groups) ** 2).sum(axis=1) @ np.bincount(groups))
-
-
-def _means(shapes: Floats, groups: Ints) -> Floats:
+    shapes = (shapes - group_means(shapes, strata)[strata])[order]
+    groups, strata = codes(groups[order]), strata[order]
     sizes = np.bincount(groups)
-    sums = np.add.reduceat(shapes[np.argsort(groups, kind="stable")], sizes.cumsum() - sizes)
-    return np.asarray(sums / sizes[:, None])
+    spreads = np.array([np.ones(len(sizes)), np.sqrt(sizes.max() / sizes)])
+    shuffled = []
+    for done in range(0, PERMUTATIONS, _SHUFFLES_AT_ONCE):
+        lots = rng.random((min(_SHUFFLES_AT_ONCE, PERMUTATIONS - done), len(strata)))
+        shuffled.append(_brown_forsythe(shapes, groups, np.argsort(strata + lots), spreads))
+    observed = _brown_forsythe(shapes, groups, np.arange(len(groups))[None], spreads)[0, 0]
+    return float(permutation_p(observed, np.concatenate(shuffled)).max())
+
+
+def _brown_forsythe(shapes: Floats, groups: Ints, orders: Ints, spreads: Floats) -> Floats:
+    """F / (1 + F) as (orders, spreads), for centred shapes.
+
+    The labels go to the rows of each order, and each group is multiplied by its spread. Each has
+    its own variance in Brown and Forsythe's F. With Goodall's pooled one, a small group that
+    varies widely would pass for one with another mean.
+    """
+    sizes, squares = np.bincount(groups), (shapes**2).sum(axis=1)
+    members = orders[:, np.argsort(groups)].ravel()
+    bounds = np.r_[0, np.tile(sizes, len(orders)).cumsum()]
+    summing = csr_array((np.ones(len(members)), members, bounds), (len(bounds) - 1, len(groups)))
+    sums = np.asarray(summing @ shapes).reshape(len(orders), len(sizes), -1)
+    of_means = (sums**2).sum(axis=2) / sizes
+    within = (summing @ squares).reshape(of_means.shape) - of_means
+    variances = within / (sizes - 1)
+    between = of_means @ spreads.T**2 - ((spreads @ sums) ** 2).sum(axis=2) / len(groups)
+    total = between + (variances * (1 - sizes / len(groups))) @ spreads.T**2
+    return np.asarray(between / np.maximum(total, np.finfo(float).tiny))
 
 
 def _varies_within(values: Ints, strata: Ints) -> bool:
@@ -127,7 +152,3 @@ def _varies_within(values: Ints, strata: Ints) -> bool:
 def _numbered(column: pl.Series) -> Ints:
     """From 1, with 0 for an empty cell."""
     return column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
-
-
-def _renumbered(labels: Ints) -> Ints:
-    return np.unique(labels, return_inverse=True)[1]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,8 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.shapes.procrustes import Mirror
-from praxigram.study import Omission
+from praxigram.stats.arrays import without_rounding_error
+from praxigram.study import Finding, Omission
 from praxigram.wording import listed, quoted
 
 _FEWEST_GUESSED = 5
@@ -20,6 +23,8 @@ _OCCASIONS = {
     *("visit", "session", "stage", "trial", "replicate", "repeat", "side"),
 }
 _CODED_GROUPS = {"group", "species", "site", "sex", "population", "treatment", "condition"}
+
+Kind = Literal["distance", "speed", "area", "heading", "column", "shape"]
 
 _MOST_EXTRAS = 50
 _LARGEST = 1e100
@@ -100,8 +105,8 @@ class Covariate:
 
     Attributes
     ----------
-    less, more
-        Words for a low and a high value: "a slower group".
+    kind
+        What the tracks measure, a user's "column", or a change of "shape".
     period
         A full turn, if it is an angle.
     handed
@@ -112,25 +117,38 @@ class Covariate:
 
     name: str
     values: Floats
-    less: str
-    more: str
+    kind: Kind = "column"
     period: float | None = None
     handed: bool = False
     per_run: bool = False
 
+    @cached_property
+    def ranks(self) -> Floats:
+        """Its standardised ranks. Values that differ only by rounding error tie."""
+        ranks = pl.Series(without_rounding_error(self.values)).rank().to_numpy()
+        return np.asarray((ranks - ranks.mean()) / (ranks.std() or 1))
+
     @property
     def varies(self) -> bool:
         """Whether its values differ by more than rounding."""
-        return bool(np.ptp(self.values) > 1e-12 * np.abs(self.values).max())
+        return bool(self.ranks.any())
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """The examples that are resampled together: each one's number, and what a batch is."""
+    """The examples that are resampled together: each one's number, and what a cluster is.
+
+    Where the clusters are blocks of time, `runs` has each example's run.
+    """
 
     numbers: Ints
     noun: str
-    of_time: bool = False
+    runs: Ints | None = None
+
+    @property
+    def count(self) -> int:
+        """How many clusters there are."""
+        return int(self.numbers.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -165,7 +183,7 @@ class Examples:
     reference: Floats | None = None
     size: float = 1
     omissions: tuple[Omission, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     traits: Traits | None = None
     away: Floats | None = None
 
@@ -179,7 +197,7 @@ def column_covariate(name: str, values: Floats, *, per_run: bool = False) -> Cov
     if np.abs(values).max() > _LARGEST:
         raise InputError(f"The column {quoted(name)} has a value beyond {_LARGEST:g}. Correct it.")
     period = _PERIODS.get(name.casefold().replace(" ", "_").rpartition("_")[2].strip("()"))
-    return Covariate(name, values, f"lower {name}", f"higher {name}", period, per_run=per_run)
+    return Covariate(name, values, period=period, per_run=per_run)
 
 
 def check_numeric(column: pl.Series) -> None:

@@ -26,11 +26,12 @@ from praxigram.shapes.links import find_links
 from praxigram.shapes.meanings import Meaning, mode_meanings
 from praxigram.shapes.model import ShapeModel
 from praxigram.shapes.motion import Motion, learn_motion
+from praxigram.shapes.motion.episodes import UnlearnableError
 from praxigram.shapes.specimens import specimen_examples
 from praxigram.shapes.tracking import group_frames
 from praxigram.shapes.tracking.frames import Frames
-from praxigram.study import Omission, Result, Study
-from praxigram.wording import counted, listed, quoted
+from praxigram.study import Finding, Omission, Priority, Result, Study
+from praxigram.wording import listed, quoted
 
 _FRAME_SCORES = 10
 _KEPT_SHAPES = 150
@@ -55,9 +56,9 @@ class ShapeResult(Result):
     traits, differences
         For landmarks, those columns, and the test of each that holds groups.
     links
-        first, second, correlation, low, high, supported.
-    clusters
-        What was resampled for the links' intervals: "8 trials".
+        first, second, correlation, low, high, supported, negligible.
+    clusters, cluster_unit
+        What the jackknife left out in turn: 8, and "trial".
     entropy
         That of the normalised eigenvalues, in nats.
     aligned
@@ -78,7 +79,8 @@ class ShapeResult(Result):
     scales: pl.DataFrame
     scores: pl.DataFrame
     links: pl.DataFrame
-    clusters: str
+    clusters: int
+    cluster_unit: str
     meanings: tuple[Meaning, ...]
     entropy: float
     aligned: Floats
@@ -87,7 +89,7 @@ class ShapeResult(Result):
     differences: pl.DataFrame
     response: Response | None
     motion: Motion | None
-    remarks: tuple[str, ...]
+    remarks: tuple[Finding, ...]
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -108,7 +110,7 @@ class ShapeResult(Result):
             "examples": self.scores.height,
             "modes": self.modes.height,
             "entropy": self.entropy,
-            "remarks": list(self.remarks),
+            "remarks": list(map(str, self.remarks)),
         }
 
     def documents(self) -> dict[str, str]:
@@ -148,7 +150,7 @@ def fit_shape(
     mirror
         Whether each example's mirror image is an example too.
     seed
-        For the test of groups of specimens, and the forecasts' intervals.
+        For the test of groups of specimens.
     """
     if scale not in WEIGHTINGS:
         raise InputError(f"There is no scale {quoted(scale)}. Use {listed(WEIGHTINGS, last='or')}.")
@@ -162,13 +164,13 @@ def fit_shape(
     if study.has("landmarks") and (driver, members, fps) == (None, None, None):
         examples = specimen_examples(study.table("landmarks"), names or (), mirror=mirror)
         if study.has("tracks"):
-            unused = "The landmarks were modelled, not the tracks. Give the tracks alone for those."
+            unused = Finding("shape.tracks_unused", priority=Priority.LIMIT)
             examples = replace(examples, notes=(*examples.notes, unused))
     else:
         frames = group_frames(study, driver=driver, members=members, fps=fps)
         examples = group_examples(study, frames, names, mirror=mirror)
     with stage("Finding the modes"):
-        result = _fitted(examples, frames, scale, seed=seed, simulated=study.simulated)
+        result = fit_examples(examples, frames, scale, seed=seed, simulated=study.simulated)
     settings = {
         "extras": result.model.names,
         "driver": frames and frames.driver_role,
@@ -179,13 +181,14 @@ def fit_shape(
         "seed": seed,
     }
     if frames is not None and frames.driver is not None:
-        result = _with_motion(result, frames, seed=seed, jobs=jobs)
-    return replace(result, settings=settings, facts=(*result.findings, *examples.notes))
+        result = _with_motion(result, frames, jobs=jobs)
+    return replace(result, settings=settings)
 
 
-def _fitted(
-    given: Examples, frames: Frames | None, scale: str, *, seed: int, simulated: bool
+def fit_examples(
+    given: Examples, frames: Frames | None, scale: str, *, seed: int = 0, simulated: bool = False
 ) -> ShapeResult:
+    """The model and its tests, without a simulator. A group's examples come with `frames`."""
     examples, centres = with_varying_extras(given)
     model = build_model(examples, centres, scale, simulated=simulated)
     axes = model.axes if model.alignment else model.axes[:_FRAME_SCORES]
@@ -205,31 +208,28 @@ def _fitted(
         found.append(findings.pace_finding(given, frames))
     found += findings.link_findings(meanings, links, driven=response is not None)
     found.append(findings.summary(examples, model))
-    fractions = model.eigenvalues / model.eigenvalues.sum()
     numbers = range(1, len(model.modes) + 1)
     words = {meaning.mode: meaning.text for meaning in meanings}
     return ShapeResult(
         settings={},
-        facts=tuple(found),
-        omissions=tuple(
-            replace(one, reason=f"from the shape model only, as {one.reason}")
-            for one in examples.omissions
-        ),
+        facts=(*found, *examples.notes),
+        omissions=examples.omissions,
         model=model,
         modes=pl.DataFrame(
             {
                 "mode": numbers,
                 "eigenvalue": model.eigenvalues,
-                "fraction": fractions,
+                "fraction": model.fractions,
                 "meaning": [words.get(number) for number in numbers],
             }
         ),
         scales=_scales_table(model),
         scores=_scores_table(examples, scores),
         links=links,
-        clusters=counted(int(examples.clusters.numbers.max()) + 1, examples.clusters.noun),
+        clusters=examples.clusters.count,
+        cluster_unit=examples.clusters.noun,
         meanings=meanings,
-        entropy=float(entr(fractions).sum()),
+        entropy=float(entr(model.fractions).sum()),
         aligned=examples.points[:: -(-len(scores) // _KEPT_SHAPES)].copy(),
         ranges={one.name: (one.values.min(), one.values.max()) for one in examples.extras},
         traits=examples.traits,
@@ -261,22 +261,17 @@ def _scores_table(examples: Examples, scores: Floats) -> pl.DataFrame:
     return table
 
 
-def _with_motion(
-    result: ShapeResult, frames: Frames, *, seed: int, jobs: int | None
-) -> ShapeResult:
+def _with_motion(result: ShapeResult, frames: Frames, *, jobs: int | None) -> ShapeResult:
     try:
-        motion = learn_motion(frames, seed=seed, jobs=jobs)
-    except InputError as error:
-        skipped = Omission("analysis", str(error), ("forecasts and simulator",))
-        return replace(
-            result,
-            facts=(*result.findings, f"There are no forecasts and no simulator. {error}"),
-            omissions=(*result.omissions, skipped),
-        )
+        motion = learn_motion(frames, jobs=jobs)
+    except UnlearnableError as error:
+        skipped = Omission("analysis", error.reason, ("forecasts and simulator",), error.code)
+        lack = Finding("shape.no_simulator", {"cause": error.code}, priority=Priority.LIMIT)
+        return replace(result, facts=(*result.facts, lack), omissions=(*result.omissions, skipped))
     return replace(
         result,
         model=result.model.model_copy(update={"dynamics": motion.model}),
         motion=motion,
-        facts=(*result.findings, *motion.findings),
+        facts=(*result.facts, *motion.facts),
         omissions=(*result.omissions, *motion.omissions),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -16,16 +17,19 @@ from praxigram.shapes.examples import (
     chosen_names,
     column_covariate,
 )
-from praxigram.shapes.links import FEWEST_CLUSTERS, mean_interval
+from praxigram.shapes.links import FEWEST_CLUSTERS, clustered_mean, clusters_of_mean
 from praxigram.shapes.motion.dynamics import directions
 from praxigram.shapes.procrustes import outline_mirror
 from praxigram.shapes.tracking.frames import Frames
+from praxigram.stats.arrays import codes
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
 from praxigram.wording import counted, listed
 
 _TIME_BLOCKS = 10
 _FEWEST_FRAMES = 20
+# The bound of equivalence for the speed away, as a share of the speed. It was set by judgement.
+_NEGLIGIBLE_SPEED = 0.1
 
 
 def group_examples(
@@ -39,7 +43,9 @@ def group_examples(
     for name, values in columns.items():
         if (lost := usable & ~np.isfinite(values)).any():
             omissions.append(
-                Omission("run", f"it has no {name}", run_names(frames.runs.filter(lost)))
+                Omission(
+                    "run", f"it has no {name}", run_names(frames.runs.filter(lost)), "no_extra"
+                )
             )
             usable &= ~lost
     # A slice, so that as a rule the outlines are not copied.
@@ -81,12 +87,11 @@ def _measured(frames: Frames) -> dict[str, Covariate]:
     if frames.driver is not None:
         heading = np.where(speed > 0, heading - frames.facing, 0)
         distance = np.hypot(*(frames.centre - frames.driver).T)
-        quantities.append(Covariate("distance", distance, "a closer driver", "a farther driver"))
-    turns = ("a more clockwise heading", "a more anticlockwise heading")
+        quantities.append(Covariate("distance", distance, "distance"))
     quantities += [
-        Covariate("speed", speed, "a slower group", "a faster group"),
-        Covariate("area", frames.area, "a tighter group", "a looser group"),
-        Covariate("heading", heading, *turns, period=2 * np.pi, handed=True),
+        Covariate("speed", speed, "speed"),
+        Covariate("area", frames.area, "area"),
+        Covariate("heading", heading, "heading", period=2 * np.pi, handed=True),
     ]
     return {quantity.name: quantity for quantity in quantities}
 
@@ -110,7 +115,7 @@ def _run_values(study: Study, frames: Frames, name: str) -> Floats:
 
 
 def _clusters(runs: pl.DataFrame, run: Ints) -> Clusters:
-    """The largest natural batches that there are enough of, or else blocks of time."""
+    """The largest natural clusters that there are enough of, or else blocks of time."""
     levels = {"operator": ["operator"], "trial": ["operator", "task", "trial"], "run": [*RUN_KEYS]}
     present = np.bincount(run, minlength=runs.height) > 0
     for noun, keys in levels.items():
@@ -120,7 +125,7 @@ def _clusters(runs: pl.DataFrame, run: Ints) -> Clusters:
         used = np.unique(ranks[present])
         if len(used) >= FEWEST_CLUSTERS:
             return Clusters(np.searchsorted(used, ranks)[run], noun)
-    return Clusters(np.arange(len(run)) * _TIME_BLOCKS // len(run), "time block", of_time=True)
+    return Clusters(np.arange(len(run)) * _TIME_BLOCKS // len(run), "time block", codes(run))
 
 
 @dataclass(frozen=True)
@@ -135,10 +140,22 @@ class Response:
         band, so there can be fewer than three.
     interval
         The 95% interval of speed_away in the nearest band, or None if the tracks are too few.
+    clusters, cluster_unit
+        What its jackknife left out in turn.
     """
 
     bands: pl.DataFrame
-    interval: tuple[float, float] | None
+    interval: tuple[float, float] | None = None
+    clusters: int = 0
+    cluster_unit: str = ""
+
+    @property
+    def direction(self) -> Literal["away", "towards", "neither", "unclear"]:
+        """Which way the group moves from a near driver, as far as the interval shows."""
+        low, high = self.interval or (-np.inf, np.inf)
+        if max(-low, high) <= _NEGLIGIBLE_SPEED * self.bands["speed"][0]:
+            return "neither"
+        return "away" if low > 0 else "towards" if high < 0 else "unclear"
 
 
 def measure_response(examples: Examples) -> Response | None:
@@ -161,4 +178,8 @@ def measure_response(examples: Examples) -> Response | None:
         for number, name in enumerate(("nearest", "middle", "farthest"))
         if (inside := band == number).any()
     ]
-    return Response(pl.DataFrame(rows), mean_interval(examples.away, band == 0, examples.clusters))
+    if clusters := clusters_of_mean(examples.away, band == 0, examples.clusters):
+        mean = clustered_mean(examples.away[band == 0], clusters)
+        interval = float(mean.low), float(mean.high)
+        return Response(pl.DataFrame(rows), interval, clusters.count, clusters.noun)
+    return Response(pl.DataFrame(rows))

@@ -1,6 +1,6 @@
-"""Which quantities really go together.
+"""Which covariates are correlated, with intervals from a jackknife over clusters.
 
-A mode can mix two quantities that have nothing to do with each other, above all when scaling has
+A mode can mix two covariates that have nothing to do with each other, above all when scaling has
 made their variances alike. So each pair is tested by itself.
 """
 
@@ -9,101 +9,115 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
+from polars import col
 
-from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.examples import Clusters, Covariate
+from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, group_sums
+from praxigram.stats.inference import LEVEL, Estimate, jackknife
 
 FEWEST_CLUSTERS = 5
-_RISK = 0.05
-_FEWEST_INDEPENDENT = 20
+NEGLIGIBLE = 0.2
+"""The bound of equivalence for a correlation: 4% of the variance. It was set by judgement."""
+
+_MIN_EFFECTIVE_SIZE = 20
+# Independent moments in a block of time, for a mean. It was set on the calibration benchmark.
+_BLOCK_SIZE = 10
 _MOST_MOMENTS = 2000
 _ALMOST_ONE = 1 - 1e-12
-_SCHEMA = {
-    "first": pl.String,
-    "second": pl.String,
-    "correlation": pl.Float64,
-    "low": pl.Float64,
-    "high": pl.Float64,
-}
+_SCHEMA = {"first": str, "second": str, "correlation": float, "low": float, "high": float}
 
 
 def find_links(
-    quantities: Sequence[Covariate], changes: Sequence[Covariate], clusters: Clusters
+    covariates: Sequence[Covariate], changes: Sequence[Covariate], clusters: Clusters
 ) -> pl.DataFrame:
-    """Correlate the quantities with one another, and with each change of shape.
+    """Correlate the covariates with one another, and with each change of shape.
 
     Returns
     -------
-    first, second, Spearman's correlation, low, high, and whether the link is `supported`. The
-    intervals come from leaving out each batch in turn (the jackknife, on Fisher's z, with
-    Student's t), and are widened to hold together at 95% (Bonferroni). They are null where the
-    data is too little to tell.
+    first, second, Spearman's correlation, low, high, and whether the link is `supported` (its
+    interval leaves out 0) and `negligible` (it lies within `NEGLIGIBLE` of 0). The intervals are
+    on Fisher's z, and hold simultaneously at 95%. They are null where the data is too little.
     """
-    ranks = {one.name: _ranks(one.values) for one in (*quantities, *changes)}
-    pairs = [*combinations(quantities, 2), *((a, b) for a in quantities for b in changes)]
+    pairs = [*combinations(covariates, 2), *((a, b) for a in covariates for b in changes)]
     rows = []
     for first, second in pairs:
-        a, b = ranks[first.name], ranks[second.name]
-        correlation = float(np.clip(np.mean(a * b), -1, 1))
-        hopeless = clusters.of_time and (
-            first.per_run or second.per_run or _independent_moments(a, b) < _FEWEST_INDEPENDENT
-        )
-        ends = None if hopeless else _interval(a, b, clusters.numbers, _RISK / len(pairs))
-        rows.append((first.name, second.name, correlation, *(ends or (None, None))))
-    links = pl.DataFrame(rows, _SCHEMA, orient="row")
-    return links.with_columns(supported=(pl.col("low") * pl.col("high") > 0).fill_null(False))
-
-
-def mean_interval(values: Floats, chosen: Bools, clusters: Clusters) -> tuple[float, float] | None:
-    """The 95% jackknife interval of the chosen values' mean, or None if they are too few."""
-    values, batch = values[chosen], np.unique(clusters.numbers[chosen], return_inverse=True)[1]
-    sizes = np.bincount(batch)
-    if len(sizes) < FEWEST_CLUSTERS:
-        return None
-    if clusters.of_time and np.ptp(values):
-        ranks = _ranks(values)
-        if _independent_moments(ranks, ranks) < _FEWEST_INDEPENDENT:
-            return None
-    without = (values.sum() - np.bincount(batch, values)) / (len(values) - sizes)
-    reach = stdtrit(len(sizes) - 1, 1 - _RISK / 2) * np.sqrt((len(sizes) - 1) * without.var())
-    return float(values.mean() - reach), float(values.mean() + reach)
-
-
-def _ranks(values: Floats) -> Floats:
-    ranks = pl.Series(values).rank().to_numpy()
-    return np.asarray((ranks - ranks.mean()) / ranks.std())
-
-
-def _interval(a: Floats, b: Floats, batch: Ints, risk: float) -> tuple[float, float] | None:
-    sizes = np.bincount(batch)
-    count = len(sizes)
-    if count < FEWEST_CLUSTERS:
-        return None
-    mean_a, mean_b, aa, bb, ab = (
-        (values.sum() - np.bincount(batch, values)) / (len(a) - sizes)
-        for values in (a, b, a * a, b * b, a * b)
+        correlation = float(np.clip(np.mean(first.ranks * second.ranks), -1, 1))
+        ends: Sequence[float | None] = (None, None)
+        if estimates := _estimates(first, second, clusters):
+            sides = np.array([-1, 1])
+            bounds = np.tanh([z.value + sides * z.margin(LEVEL / len(pairs)) for z in estimates])
+            ends = bounds.min(initial=correlation), bounds.max(initial=correlation)
+        rows.append((first.name, second.name, correlation, *ends))
+    return pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(
+        supported=(col("low") * col("high") > 0).fill_null(False),
+        negligible=(pl.max_horizontal(-col("low"), "high") < NEGLIGIBLE).fill_null(False),
     )
-    spread = (aa - mean_a**2) * (bb - mean_b**2)
-    if spread.min() < 1e-9:
+
+
+def _estimates(first: Covariate, second: Covariate, clusters: Clusters) -> list[Estimate]:
+    """The estimates that a link's interval must span, or none if it cannot be tested.
+
+    Blocks of time cannot show how runs differ, and a few runs may line up by chance. So there the
+    interval also spans that of the correlation within runs.
+    """
+    series = [(first.ranks, second.ranks)]
+    if (runs := clusters.runs) is not None:
+        if first.per_run or second.per_run or _effective_size(*series[0]) < _MIN_EFFECTIVE_SIZE:
+            return []
+        if runs.any():
+            a, b = (ranks - group_means(ranks, runs)[runs] for ranks in series[0])
+            if min(a.std(), b.std()) < 1e-9:
+                return []
+            series.append((a / a.std(), b / b.std()))
+    estimates = [z for a, b in series if (z := _fisher_z(a, b, clusters.numbers))]
+    return estimates if len(estimates) == len(series) else []
+
+
+def clusters_of_mean(values: Floats, chosen: Bools, clusters: Clusters) -> Clusters | None:
+    """The clusters for a jackknife of the chosen values' mean, or None if they are too few."""
+    if clusters.runs is None:
+        own = Clusters(codes(clusters.numbers[chosen]), clusters.noun)
+        return own if own.count >= FEWEST_CLUSTERS else None
+    if (runs := Clusters(codes(clusters.runs[chosen]), "run")).count > 1:
+        return runs
+    ranks = Covariate("", values[chosen]).ranks
+    if (size := _effective_size(ranks, ranks)) < _MIN_EFFECTIVE_SIZE:
         return None
-    without = _fisher((ab - mean_a * mean_b) / np.sqrt(spread))
-    # A few examples can fall in the same order by luck, and then leaving one out changes nothing.
-    error = max(np.sqrt((count - 1) * without.var()), 1 / np.sqrt(len(a) - 3))
-    reach = stdtrit(count - 1, 1 - risk / 2) * error
+    blocks = min(int(size / _BLOCK_SIZE), clusters.count)
+    return Clusters(np.arange(len(ranks)) * blocks // len(ranks), clusters.noun)
+
+
+def clustered_mean(values: Floats, clusters: Clusters) -> Estimate:
+    """The mean and its jackknife error, with Kish's effective number of unequal clusters."""
+    mean = jackknife(values.mean(), _left_out_means(values, clusters.numbers))
+    effective = len(values) ** 2 / (np.bincount(clusters.numbers) ** 2.0).sum()
+    return Estimate.of(mean.value, mean.error, max(effective - 1, 1))
+
+
+def _left_out_means(values: Floats, cluster: Ints) -> Floats:
+    """(clusters,): the mean without each cluster in turn."""
+    sums = values.sum() - group_sums(values, cluster)
+    return np.asarray(sums / (len(values) - np.bincount(cluster)))
+
+
+def _fisher_z(a: Floats, b: Floats, cluster: Ints) -> Estimate | None:
+    """The correlation of two standardised series, on Fisher's scale."""
+    if cluster.max() + 1 < FEWEST_CLUSTERS:
+        return None
+    mean_a, mean_b, aa, bb, ab = (_left_out_means(v, cluster) for v in (a, b, a * a, b * b, a * b))
+    variances = (aa - mean_a**2) * (bb - mean_b**2)
+    if variances.min() < 1e-9:
+        return None
+    left_out = np.clip((ab - mean_a * mean_b) / np.sqrt(variances), -_ALMOST_ONE, _ALMOST_ONE)
     limit = 1 - 1 / len(a)
-    middle = np.arctanh(np.clip(np.mean(a * b), -limit, limit))
-    correlation = float(np.clip(np.mean(a * b), -1, 1))
-    return min(np.tanh(middle - reach), correlation), max(np.tanh(middle + reach), correlation)
+    z = jackknife(np.arctanh(np.clip(np.mean(a * b), -limit, limit)), np.arctanh(left_out))
+    # A few examples can fall in the same order by luck, and then leaving one out changes nothing.
+    return Estimate.of(z.value, np.maximum(z.error, 1 / np.sqrt(len(a) - 3)), z.df)
 
 
-def _fisher(correlations: Floats) -> Floats:
-    return np.arctanh(np.clip(correlations, -_ALMOST_ONE, _ALMOST_ONE))
-
-
-def _independent_moments(a: Floats, b: Floats) -> float:
-    """How many independent pairs two slowly changing series are worth (Bartlett's formula)."""
+def _effective_size(a: Floats, b: Floats) -> float:
+    """How many independent pairs two autocorrelated series are worth (Bartlett's formula)."""
     step = -(-len(a) // _MOST_MOMENTS)
     a, b = a[::step], b[::step]
-    memory = np.correlate(a, a, "full") @ np.correlate(b, b, "full") / len(a) ** 2
-    return len(a) / max(float(memory), 1)
+    inflation = np.correlate(a, a, "full") @ np.correlate(b, b, "full") / len(a) ** 2
+    return len(a) / max(float(inflation), 1)

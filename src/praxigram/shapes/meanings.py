@@ -3,18 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from praxigram.numerics.arrays import Floats
-from praxigram.shapes.examples import Covariate
+from praxigram.shapes.examples import Covariate, Kind
+from praxigram.shapes.links import NEGLIGIBLE
 from praxigram.shapes.model import ShapeModel
 from praxigram.wording import listed
 
 LEADING_MODES = 6
 _NOTABLE = 0.3
-WEAKEST_TIE = 0.2
+_ENDS = {
+    "distance": ("a closer driver", "a farther driver"),
+    "speed": ("a slower group", "a faster group"),
+    "area": ("a tighter group", "a looser group"),
+    "heading": ("a more clockwise heading", "a more anticlockwise heading"),
+    "column": ("lower {}", "higher {}"),
+    "shape": ("{}", "{}"),
+}
+
+
+class Tied(NamedTuple):
+    """A covariate that a mode moves, and which way."""
+
+    name: str
+    kind: Kind
+    rises: bool
 
 
 @dataclass(frozen=True)
@@ -25,17 +42,14 @@ class Meaning:
     ----------
     tied
         The quantities that it moves, and of which every pair is a supported link in that direction.
-    tie
-        Those as a phrase, "a closer driver and a faster group", or nothing.
     strength
         The weakest correlation of a tied quantity with the mode's scores.
     text
-        All that is said of the mode.
+        The column `meaning` of modes.csv.
     """
 
     mode: int
-    tied: tuple[str, ...]
-    tie: str
+    tied: tuple[Tied, ...]
     strength: float
     text: str
 
@@ -47,7 +61,7 @@ def mode_meanings(
     signs = {
         frozenset((first, second)): np.sign(correlation)
         for first, second, correlation, *_ in links.filter("supported").iter_rows()
-        if abs(correlation) >= WEAKEST_TIE
+        if abs(correlation) >= NEGLIGIBLE
     }
     meanings = []
     for mode, score in enumerate(scores.T[:LEADING_MODES]):
@@ -55,7 +69,8 @@ def mode_meanings(
         moved = [one for one in quantities if abs(loadings[one.name]) >= _NOTABLE]
         tied = _largest_tie(moved, loadings, signs)
         way = _way_to_tell(tied[0].name, loadings) if tied else 1
-        tie = listed(one.more if way * loadings[one.name] > 0 else one.less for one in tied)
+        ends = tuple(Tied(one.name, one.kind, way * loadings[one.name] > 0) for one in tied)
+        tie = listed(_ENDS[kind][rises].format(name) for name, kind, rises in ends)
         names = tuple(one.name for one in tied)
         loose = [one.name for one in moved if one.name not in names]
         sentences = [
@@ -67,7 +82,7 @@ def mode_meanings(
             _shape_words(model, mode),
         ]
         strength = min((abs(loadings[name]) for name in names), default=0)
-        meanings.append(Meaning(mode + 1, names, tie, strength, " ".join(filter(None, sentences))))
+        meanings.append(Meaning(mode + 1, ends, strength, " ".join(filter(None, sentences))))
     return tuple(meanings)
 
 

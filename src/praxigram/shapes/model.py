@@ -124,6 +124,11 @@ class ShapeModel(Checked):
         return np.array([mode.eigenvalue for mode in self.modes])
 
     @property
+    def fractions(self) -> Floats:
+        """Each mode's share of the variance."""
+        return np.asarray(self.eigenvalues / self.eigenvalues.sum())
+
+    @property
     def changes(self) -> Floats:
         """(modes, vector): each mode's `change`. `changes.T @ changes` is the covariance."""
         return np.array([mode.change for mode in self.modes])

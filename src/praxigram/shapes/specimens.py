@@ -26,11 +26,11 @@ from praxigram.shapes.procrustes import (
     look_reflected,
     to_tangent,
 )
-from praxigram.study import Omission
+from praxigram.study import Finding, Omission, Priority
 from praxigram.study.ordering import by_name
 from praxigram.study.origin import with_origin
 from praxigram.study.values import as_numbers
-from praxigram.wording import counted, listed, named, quoted
+from praxigram.wording import quoted
 
 SIZE = "centroid_size"
 _OWN_COLUMNS = ("specimen", "landmark", "x", "y", "z")
@@ -53,11 +53,12 @@ def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: boo
         name: _per_specimen(table, name, owners, specimens) if name in columns else sizes
         for name in names
     }
-    faults = {
-        "the specimen lacks a landmark": np.isnan(sizes),
-        "all of the specimen's landmarks are in one place": np.ptp(points, axis=1).max(axis=1) == 0,
-        **{f"the specimen has no {name}": ~np.isfinite(values[name]) for name in names},
-    }
+    collapsed = np.ptp(points, axis=1).max(axis=1) == 0
+    faults = [
+        ("missing_landmark", "the specimen lacks a landmark", np.isnan(sizes)),
+        ("zero_size", "all of the specimen's landmarks are in one place", collapsed),
+        *(("no_extra", f"the specimen has no {n}", ~np.isfinite(values[n])) for n in names),
+    ]
     kept = _usable(faults, specimens, omissions)
     points, specimens = points[kept], specimens.filter(kept)
     reflection, reference = landmark_mirror(points) if mirror else (None, consensus(points))
@@ -77,9 +78,8 @@ def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: boo
         size=float(sizes[kept].mean()),
         omissions=tuple(omissions),
         notes=(
+            *_reflections(specimens.filter(look_reflected(points, reference)), reflection, labels),
             *_traits_notes(traits, names),
-            *_pairs_note(reflection, labels),
-            *_reflected_note(specimens, look_reflected(points, reference)),
         ),
     )
 
@@ -121,8 +121,8 @@ def _coordinates(
     rows = usual[marks]
     points[owners[rows], (np.cumsum(usual) - 1)[marks[rows]]] = places[rows]
     rare = tuple(f"landmark {name}" for name in every.filter(~usual))
-    omissions = [Omission("value", "fewer than half the specimens have it", rare)] if rare else []
-    return tuple(every.filter(usual)), points, omissions
+    omission = Omission("value", "fewer than half the specimens have it", rare, "rare_landmark")
+    return tuple(every.filter(usual)), points, [omission] if rare else []
 
 
 def _per_specimen(table: pl.DataFrame, name: str, owners: Ints, specimens: pl.Series) -> Floats:
@@ -140,13 +140,15 @@ def _per_specimen(table: pl.DataFrame, name: str, owners: Ints, specimens: pl.Se
     return values
 
 
-def _usable(faults: dict[str, Bools], specimens: pl.Series, omissions: list[Omission]) -> Bools:
+def _usable(
+    faults: Sequence[tuple[str, str, Bools]], specimens: pl.Series, omissions: list[Omission]
+) -> Bools:
     """Which specimens have none of the faults. The others are added to `omissions`."""
     kept = np.ones(len(specimens), bool)
-    for reason, fault in faults.items():
+    for code, reason, fault in faults:
         if (lost := kept & fault).any():
             items = tuple(f"specimen {name}" for name in specimens.filter(lost))
-            omissions.append(Omission("value", reason, items))
+            omissions.append(Omission("value", reason, items, code))
             kept &= ~fault
     if kept.sum() < _FEWEST_SPECIMENS:
         raise InputError(
@@ -156,33 +158,21 @@ def _usable(faults: dict[str, Bools], specimens: pl.Series, omissions: list[Omis
     return kept
 
 
-def _traits_notes(traits: Traits, extras: Sequence[str]) -> Iterator[str]:
+def _traits_notes(traits: Traits, extras: Sequence[str]) -> Iterator[Finding]:
     if traits.individual:
-        yield (
-            f"Specimens with the same {named(traits.individual)} are taken to be one individual, "
-            "measured again, and the tests allow for that."
-        )
+        yield Finding("shape.individuals", subject=traits.individual, priority=Priority.LIMIT)
     used = {traits.individual, *traits.groupings, *extras}
     numeric = (one for one in traits.table if one.dtype.is_numeric() and one.n_unique() > 1)
     if spare := [one.name for one in numeric if one.name not in used]:
-        yield (
-            f"To see whether shape changes with {listed(spare, last='or')}, give the extras option "
-            f"(--extras {shlex.quote(spare[0])})."
-        )
+        values = {"columns": spare, "argument": shlex.quote(spare[0])}
+        yield Finding("shape.spare_columns", values, priority=Priority.HINT)
 
 
-def _pairs_note(mirror: Mirror | None, labels: Sequence[str]) -> list[str]:
-    if mirror is None:
-        return []
-    pairs = [f"{labels[a]} with {labels[b]}" for a, b in enumerate(mirror.partners) if a < b]
-    return [f"Each specimen was also mirrored, exchanging {listed(pairs) or 'no landmarks'}."]
-
-
-def _reflected_note(specimens: pl.Series, reflected: Bools) -> list[str]:
-    if not reflected.any():
-        return []
-    return [
-        f"{counted(int(reflected.sum()), 'specimen')} would fit far better as a mirror image "
-        f"({listed(specimens.filter(reflected), most=5)}). Alignment never reflects, so this can "
-        "make a mode of its own. Check which side was digitised."
-    ]
+def _reflections(
+    reflected: pl.Series, mirror: Mirror | None, labels: Sequence[str]
+) -> Iterator[Finding]:
+    if len(reflected):
+        yield Finding("shape.reflected", {"specimens": reflected}, priority=Priority.ALERT)
+    if mirror is not None:
+        pairs = [(labels[a], labels[b]) for a, b in enumerate(mirror.partners) if a < b]
+        yield Finding("shape.mirrored", {"pairs": pairs}, priority=Priority.LIMIT)

@@ -26,7 +26,12 @@ def chased(*, runs=4, frames=250, rate=5, push=1.5, rush=0.0, fence=np.inf, tria
         centre = centre + dt * velocity
         rows.append([centre, velocity.copy(), driver])
     centre, velocity, driver = np.array(rows).transpose(1, 2, 0).reshape(3, -1)
-    radius = 1 + abs(centre - driver) / 5
+    return frames_of(runs, centre, velocity, driver, 1 + abs(centre - driver) / 5, dt, trials)
+
+
+def frames_of(runs, centre, velocity, driver, radius, dt=0.2, trials=None):
+    """Equally long runs of a round group, from positions and velocities as complex numbers."""
+    frames = len(centre) // runs
     run = np.repeat(np.arange(runs), frames)
     names = pl.DataFrame({"run": [f"run-{k}" for k in range(runs)]})
     return Frames(

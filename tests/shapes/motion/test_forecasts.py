@@ -10,7 +10,7 @@ from praxigram.errors import InputError
 from praxigram.shapes.motion import learn_motion
 from praxigram.shapes.motion.episodes import Clock, cut_episodes
 from praxigram.shapes.motion.fitting import fit_centre_rule
-from praxigram.shapes.motion.validation import extrapolate_driver, make_folds
+from praxigram.shapes.motion.validation import _gain, extrapolate_driver, make_folds
 from praxigram.shapes.tracking import group_frames
 from tests.shapes.motion.groups import chased
 
@@ -37,7 +37,8 @@ def test_the_planted_rule_is_forecast_better_than_by_any_rival(motion):
     assert (rivals["gain"] > 0).all()
     assert (column(motion, "constant_velocity", "gain_low") > 0.2).all()
     assert rivals.select(pl.col("gain").is_between("gain_low", "gain_high").all()).item()
-    assert not any("barely" in finding for finding in motion.findings)
+    assert [fact.code for fact in motion.facts] == ["shape.forecast"]
+    assert "% better than assuming constant velocity" in str(motion.facts[0])
 
 
 def test_constant_velocity_is_as_worked_out_from_the_frames(motion):
@@ -46,6 +47,20 @@ def test_constant_velocity_is_as_worked_out_from_the_frames(motion):
     for seconds, error in zip((1, 2, 5), column(motion, "constant_velocity", "error"), strict=True):
         moved = FRAMES.centre[rows + 5 * seconds] - FRAMES.centre[rows]
         assert error == pytest.approx(np.hypot(*(moved - seconds * FRAMES.velocity[rows]).T).mean())
+
+
+def test_the_interval_of_a_gain_is_as_worked_out_by_hand():
+    # Without each cluster the ratios are 1/4 and 1/2, so the jackknife error is log(2) / 2.
+    gain, low, high = _gain(np.array([1.0, 1]), np.array([2.0, 4]), folds=2)
+    margin = 12.7062 * np.sqrt(3) * np.log(2) / 2
+    assert (gain, low, high) == pytest.approx(1 - np.exp([0, margin, -margin]) / 3, rel=1e-4)
+    assert _gain(np.array([1.0, 1]), np.array([0.0, 4]), folds=2) == (0.5, None, None)
+
+
+def test_a_sample_of_starts_has_every_moment_of_equal_runs():
+    few, many = (cut(chased(runs=runs, frames=60)) for runs in (4, 1000))
+    assert len(many) == 4000
+    assert set(many.frame % 60) == set(few.frame % 60)
 
 
 def test_a_forecast_sees_nothing_after_its_start():
@@ -70,11 +85,13 @@ def test_neither_the_unit_of_length_nor_the_workers_matter(motion):
 )
 def test_a_term_is_used_only_where_it_was_planted(motion, planted, term):
     assert term not in motion.terms
-    assert term in learn_motion(chased(**planted), jobs=1).terms
+    planted = learn_motion(chased(**planted), jobs=1)
+    assert term in planted.terms
+    assert f"{planted.term_gains[term]:.1%}" in str(planted.terms_remark)
 
 
 def test_a_group_that_ignores_the_driver_is_said_to():
-    assert "barely moves away" in learn_motion(chased(push=0), jobs=1).findings[-1]
+    assert "barely moves away" in str(learn_motion(chased(push=0), jobs=1).facts[-1])
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def _simulator(motion: Motion) -> Iterator[Block]:
         "millisecondsPerStep": _MILLISECONDS_PER_STEP,
     }
     yield Widget("simulator", data, "A simulated group that responds to a driver whom you move")
-    pace = motion.duration(motion.model.course.step * 1000 / _MILLISECONDS_PER_STEP)
+    pace = _duration(motion, motion.model.course.step * 1000 / _MILLISECONDS_PER_STEP)
     yield Note(
         sentences(
             "The blue shape is the group’s outline, and the arrow its velocity. The group feels "
@@ -80,9 +80,9 @@ def _simulator(motion: Motion) -> Iterator[Block]:
 
 def _forecasts(motion: Motion) -> Iterator[Block]:
     yield Heading("How well it forecasts")
-    yield Bullets([*motion.findings, motion.terms_remark])
+    yield Bullets([str(fact) for fact in (*motion.facts, motion.terms_remark)])
     horizons = motion.forecast.partition_by("horizon", maintain_order=True)
-    titles = [f"{motion.duration(rows['horizon'][0])} ahead" for rows in horizons]
+    titles = [f"{_duration(motion, rows['horizon'][0])} ahead" for rows in horizons]
     names = [_MODELS[model][0] for model in horizons[0]["model"]]
     decimals = decimals_for(horizons[0]["error"].head(1)) + 1
     columns = list(zip(titles, horizons, strict=True))
@@ -101,6 +101,10 @@ def _forecasts(motion: Motion) -> Iterator[Block]:
     yield Details("What the models are", [Terms(list(_MODELS.values()))])
 
 
+def _duration(motion: Motion, time: float) -> str:
+    return f"{time:g} {'s' if motion.time_unit == 's' else 'frame' + 's' * (time != 1)}"
+
+
 def _gain_column(title: str, rows: pl.DataFrame) -> Column:
     return Column(title, [_gain(row) for row in rows.iter_rows(named=True)], numeric=True)
 
@@ -108,5 +112,7 @@ def _gain_column(title: str, rows: pl.DataFrame) -> Column:
 def _gain(row: dict[str, Any]) -> str:
     if row["gain"] is None:
         return MISSING
+    if row["gain_low"] is None:
+        return f"{number(100 * row['gain'])}%"
     gain, low, high = (number(100 * row[name]) for name in ("gain", "gain_low", "gain_high"))
     return f"{gain}% ({low} to {high})"

@@ -18,6 +18,18 @@ STEPS = int(HORIZONS[-1])
 _FEWEST, _MOST = 40, 4000
 _SPACING = 2.5
 _TREND_STEPS = 5
+_CAUSES = {
+    "too_short": "the tracks are too short to learn how the group moves",
+    "motionless": "the group does not move",
+}
+
+
+class UnlearnableError(InputError):
+    """The tracks can teach no simulator, for the cause that `code` names."""
+
+    def __init__(self, code: str) -> None:
+        self.code, self.reason = code, _CAUSES[code]
+        super().__init__(f"There can be no simulator: {self.reason}.")
 
 
 @dataclass(frozen=True)
@@ -102,10 +114,11 @@ class Clock:
 
 
 def cut_episodes(frames: Frames, driver: Floats, clock: Clock) -> Episodes:
-    """Cut at most 4,000 episodes, evenly spread. Each starts at a frame, and sees no later one."""
+    """Cut at most 4,000 episodes, in order. Each starts at a frame, and sees no later one."""
     step = _step(frames, clock)
     rows = clock.starts(step)
-    rows = rows[evenly_spaced(len(rows), _MOST)]
+    # An even stride would favour the same few moments in runs of equal length.
+    rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST])
     later = clock.time[rows, None] + step * np.arange(1, STEPS + 1)
     return Episodes(
         step=step,
@@ -130,7 +143,4 @@ def _step(frames: Frames, clock: Clock) -> float:
     for horizon in reversed([h for h in possible if h <= usual] or possible[:1]):
         if len(clock.starts(horizon / HORIZONS[0])) >= _FEWEST:
             return horizon / int(HORIZONS[0])
-    raise InputError(
-        "The tracks are too short to learn how the group moves. "
-        "Give at least 50 frames in a row that show both the group and the driver."
-    )
+    raise UnlearnableError("too_short")

@@ -12,7 +12,14 @@ from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.numerics.parallel import parallel_map
 from praxigram.shapes.motion.dynamics import Dynamics, directions, influence, lengths
-from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Clock, Episodes, cut_episodes
+from praxigram.shapes.motion.episodes import (
+    HORIZONS,
+    STEPS,
+    Clock,
+    Episodes,
+    UnlearnableError,
+    cut_episodes,
+)
 from praxigram.shapes.motion.fitting import (
     BOUNDARY,
     DRIVER_VELOCITY,
@@ -20,23 +27,15 @@ from praxigram.shapes.motion.fitting import (
     fit_outline_rule,
 )
 from praxigram.shapes.tracking.frames import Frames
-from praxigram.study import Omission
+from praxigram.stats.arrays import codes, group_sums
+from praxigram.stats.inference import Estimate, jackknife
+from praxigram.study import Finding, Omission
 from praxigram.study.result import run_names
-from praxigram.wording import figure, listed
-
-TERM_NAMES = {DRIVER_VELOCITY: "the driver's velocity", BOUNDARY: "the arena's boundary"}
-
-_RIVALS = {
-    "damped_velocity": "lets the velocity fade",
-    "rule_based": "turns the group away from a near driver",
-    "static": "goes by the driver's place alone",
-}
 
 _MOST_FOLDS = 8
 _BLOCKS = 5
 _FEWEST_TRAINED = 8
 _FEWEST_CLUSTERS = 5
-_RESAMPLES = 2000
 _LEAST_GAIN = 0.005
 
 Baseline = Callable[[Episodes, Episodes, Floats], Floats]
@@ -77,63 +76,51 @@ class Motion:
     driver_role: str | None
     omissions: tuple[Omission, ...]
 
-    def duration(self, time: float) -> str:
-        """A time with its unit, for a sentence."""
-        return f"{time:g} {'s' if self.time_unit == 's' else 'frame' + 's' * (time != 1)}"
-
     @property
-    def _unmoved(self) -> bool:
-        """Whether even a close driver keeps up under a twentieth of the top speed."""
-        course = self.model.course
-        felt = float(influence(np.array(self.model.distance / 2), course.reach))
-        gain = felt * (course.push + course.startle * felt**3 + course.rush * course.driver_speed)
-        return gain / course.drag < course.top_speed / 20
-
-    @property
-    def terms_remark(self) -> str:
-        """Which optional terms the simulator uses."""
-        used = [TERM_NAMES[term] for term in self.terms]
-        unused = [name for name in TERM_NAMES.values() if name not in used]
-        gains = listed(f"{self.term_gains[term]:.1%}" for term in self.terms)
-        uses = [f"uses {listed(used)}, which lowered its error by {gains}"] if used else []
-        leaves = [f"leaves out {listed(unused)}, which brought no firm gain"] if unused else []
-        return f"The simulator {', and '.join(uses + leaves)}."
-
-    @property
-    def findings(self) -> tuple[str, ...]:
-        """How well it forecasts."""
+    def facts(self) -> tuple[Finding, ...]:
+        """How well it forecasts at the longest horizon, and whether its group responds at all."""
         last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
-        rows = {row["model"]: row for row in last.iter_rows(named=True)}
-        best = min(_RIVALS, key=lambda name: rows[name]["error"])
-        return (
-            f"On tracks that it had not seen, the simulator misses the group's centre "
-            f"{self.duration(rows['praxigram']['horizon'])} ahead by "
-            f"{figure(rows['praxigram']['error'])} on average. That is "
-            f"{_compared(rows['constant_velocity'])} assuming constant velocity, and "
-            f"{_compared(rows[best])} the best other simple forecast, which {_RIVALS[best]}.",
-            *["The simulated group barely moves away from the driver."] * self._unmoved,
-        )
+        ours, constant, *others = last.iter_rows(named=True)
+        best = min(others, key=lambda row: row["error"])
+        values = {
+            "horizon": ours["horizon"],
+            "time_unit": self.time_unit,
+            "error": ours["error"],
+            "constant_velocity": constant | {"verdict": _verdict(constant)},
+            "best": best | {"verdict": _verdict(best)},
+        }
+        unmoved = [Finding("shape.barely_responds")] * _barely_responds(self.model)
+        return Finding("shape.forecast", values), *unmoved
+
+    @property
+    def terms_remark(self) -> Finding:
+        """Which optional terms the simulator uses."""
+        rows = [{"term": term, "gain": gain} for term, gain in self.term_gains.items()]
+        used = [row for row in rows if row["term"] in self.terms]
+        return Finding("shape.terms", {"used": used, "unused": [r for r in rows if r not in used]})
 
 
-def _compared(row: dict[str, Any]) -> str:
+def _verdict(row: dict[str, Any]) -> str:
+    """How the simulator compares with the baseline in a row of the forecasts."""
     if row["gain"] is None:
-        return "no better than"
-    if row["gain_low"] <= 0 <= row["gain_high"]:
-        return "not clearly different from"
-    if row["gain"] < -1:
-        return "far worse than"
-    return f"{abs(row['gain']):.0%} {'better' if row['gain'] > 0 else 'worse'} than"
+        return "exact"
+    if row["gain_low"] is None or row["gain_low"] <= 0 <= row["gain_high"]:
+        return "unclear"
+    return "better" if row["gain"] > 0 else "worse" if row["gain"] >= -1 else "far_worse"
 
 
-def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> Motion:
+def _barely_responds(model: Dynamics) -> bool:
+    """Whether even a close driver keeps up under a twentieth of the top speed."""
+    course = model.course
+    felt = float(influence(np.array(model.distance / 2), course.reach))
+    gain = felt * (course.push + course.startle * felt**3 + course.rush * course.driver_speed)
+    return gain / course.drag < course.top_speed / 20
+
+
+def learn_motion(frames: Frames, *, jobs: int | None = None) -> Motion:
     """Learn how a group's velocity and outline respond to its driver.
 
-    Time and memory are linear in the frames: the fits see a capped, evenly spread sample.
-
-    Parameters
-    ----------
-    seed
-        For the intervals. The model does not depend on it.
+    Time and memory are linear in the frames: the fits see a capped sample.
 
     Raises
     ------
@@ -145,9 +132,9 @@ def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> M
     clock = Clock(frames)
     episodes = cut_episodes(frames, frames.driver, clock)
     if not np.quantile(lengths(episodes.velocity), 0.99):
-        raise InputError("The group does not move. Give tracks in which it does.")
+        raise UnlearnableError("motionless")
     folds = make_folds(frames, clock, episodes)
-    tested = validate(episodes, folds, seed=seed, jobs=jobs)
+    tested = validate(episodes, folds, jobs=jobs)
     fit = fit_centre_rule(episodes, tested.terms)
     model = Dynamics(
         course=fit.course,
@@ -170,7 +157,7 @@ def learn_motion(frames: Frames, *, seed: int = 0, jobs: int | None = None) -> M
         time_unit=frames.time_unit,
         members=frames.members,
         driver_role=frames.driver_role,
-        omissions=(Omission("run", reason, names),) if names else (),
+        omissions=(Omission("run", reason, names, "too_short_to_forecast"),) if names else (),
     )
 
 
@@ -185,7 +172,7 @@ class Folds:
     tests, trains
         For each fold, which episodes are forecast, and which may be learned from.
     clusters
-        (n,): the units that are resampled, since neighbouring episodes overlap.
+        (n,): the units of the jackknife, since neighbouring episodes overlap.
     """
 
     by: str
@@ -207,11 +194,11 @@ def make_folds(frames: Frames, clock: Clock, episodes: Episodes) -> Folds:
     """Hold out by trial where there are several, else by run, else by blocks of time."""
     run = frames.run[episodes.frame]
     blocks = np.arange(len(episodes)) * _BLOCKS // len(episodes)
-    clusters = _numbered(run if len(set(run)) >= _FEWEST_CLUSTERS else run * _BLOCKS + blocks)
+    clusters = codes(run if len(set(run)) >= _FEWEST_CLUSTERS else run * _BLOCKS + blocks)
     trial = frames.runs["trial"].rank("dense").fill_null(0).to_numpy().astype(np.int64)[run]
     groupings = {"trial": np.where(trial > 0, -trial, run)} if len(set(trial) - {0}) > 1 else {}
     for by, groups in (groupings | {"run": run}).items():
-        fold = _numbered(groups) % _MOST_FOLDS
+        fold = codes(groups) % _MOST_FOLDS
         tests = [fold == k for k in range(fold.max() + 1)]
         if all((~test).sum() >= _FEWEST_TRAINED for test in tests):
             return Folds(by, tests, [~test for test in tests], clusters)
@@ -223,11 +210,7 @@ def make_folds(frames: Frames, clock: Clock, episodes: Episodes) -> Folds:
     return Folds("block of time", tests, trains, clusters)
 
 
-def _numbered(labels: Ints) -> Ints:
-    return np.unique(labels, return_inverse=True)[1]
-
-
-def validate(episodes: Episodes, folds: Folds, *, seed: int, jobs: int | None) -> Validation:
+def validate(episodes: Episodes, folds: Folds, *, jobs: int | None) -> Validation:
     """Forecast every episode from the other folds, without the driver's future path.
 
     The optional terms that a fold is scored with are chosen on the other folds' errors.
@@ -243,33 +226,36 @@ def validate(episodes: Episodes, folds: Folds, *, seed: int, jobs: int | None) -
     tried: dict[tuple[str, ...], Floats] = {}
     for terms in ((), (DRIVER_VELOCITY,), (BOUNDARY,)):
         work = partial(fold_errors, terms)
-        parts = parallel_map(work, range(len(splits)), jobs=jobs, label="Testing forecasts")
-        tried[terms] = np.vstack(parts)[order]
+        folded = parallel_map(work, range(len(splits)), jobs=jobs, label="Testing forecasts")
+        tried[terms] = np.vstack(folded)[order]
 
     ours = np.empty_like(tried[()])
     for k, test in enumerate(folds.tests):
         chosen = _select_terms(tried, folds.clusters, ~test)[1]
         ours[test] = tried[chosen][test] if chosen in tried else fold_errors(chosen, k)
-    errors = {"praxigram": ours}
-    for name, baseline in BASELINES.items():
-        parts = [b.errors(baseline(a, b, path)) for (a, b), path in zip(splits, paths, strict=True)]
-        errors[name] = np.vstack(parts)[order]
-    table = _table(errors, folds.clusters, episodes.step, seed)
+    parts = [baseline_errors(a, b, path) for (a, b), path in zip(splits, paths, strict=True)]
+    errors = {"praxigram": ours} | {n: np.vstack([p[n] for p in parts])[order] for n in BASELINES}
+    table = _table(errors, folds, episodes.step)
     return Validation(
         table, *_select_terms(tried, folds.clusters, np.ones(len(episodes), dtype=bool))
     )
 
 
+def baseline_errors(train: Episodes, test: Episodes, path: Floats) -> dict[str, Floats]:
+    """Each baseline's errors (n, horizons) on `test`, given the driver's extrapolated `path`."""
+    return {name: test.errors(baseline(train, test, path)) for name, baseline in BASELINES.items()}
+
+
 def _select_terms(
     tried: dict[tuple[str, ...], Floats], clusters: Ints, rows: Bools
 ) -> tuple[dict[str, float], tuple[str, ...]]:
-    """Each term's gain, averaged over the horizons, and the terms whose gain is firm."""
-    plain, labels = tried[()][rows], _numbered(clusters[rows])
+    """Each term's mean gain, and the terms that gain more than one clustered standard error."""
+    plain, labels = tried[()][rows], codes(clusters[rows])
     gains, kept = {}, []
     for term in (DRIVER_VELOCITY, BOUNDARY):
         each = _ratio(plain - tried[term,][rows], plain.mean(axis=0)).mean(axis=1)
         gains[term] = float(each.mean())
-        error = np.linalg.norm(np.bincount(labels, each - each.mean())) / len(each)
+        error = np.linalg.norm(group_sums(each - each.mean(), labels)) / len(each)
         if gains[term] > max(float(error), _LEAST_GAIN):
             kept.append(term)
     return gains, tuple(kept)
@@ -279,22 +265,31 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
     return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0))
 
 
-def _table(errors: dict[str, Floats], clusters: Ints, step: float, seed: int) -> pl.DataFrame:
-    count = int(clusters.max()) + 1
-    rng = np.random.default_rng(seed)
-    draws = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES).astype(np.float64)
+def _table(errors: dict[str, Floats], folds: Folds, step: float) -> pl.DataFrame:
+    sums = {name: group_sums(error, folds.clusters) for name, error in errors.items()}
     rows = []
     for h, steps in enumerate(HORIZONS):
-        ours = np.bincount(clusters, errors["praxigram"][:, h]).astype(np.float64)
         for name, error in errors.items():
-            theirs = np.bincount(clusters, error[:, h])
-            gain: list[float | None] = [None] * 3
-            if name != "praxigram" and theirs.any():
-                resampled = _ratio(draws @ (theirs - ours), draws @ theirs)
-                gain = [1 - ours.sum() / theirs.sum(), *np.quantile(resampled, [0.025, 0.975])]
+            gain: tuple[float | None, ...] = (None, None, None)
+            if name != "praxigram" and error[:, h].any():
+                gain = _gain(sums["praxigram"][:, h], sums[name][:, h], len(folds.tests))
             rows.append((float(f"{steps * step:.6g}"), name, error[:, h].mean(), *gain))
     numbers = dict.fromkeys(("error", "gain", "gain_low", "gain_high"), pl.Float64)
     return pl.DataFrame(rows, {"horizon": pl.Float64, "model": pl.String, **numbers}, orient="row")
+
+
+def _gain(ours: Floats, theirs: Floats, folds: int) -> tuple[float | None, ...]:
+    """The share by which one error is lower, and its interval, from the sums of each cluster.
+
+    The jackknife is on the logarithm of their ratio. It sees only how the test tracks vary, so its
+    variance gets Nadeau and Bengio's (2003) correction for the folds' shared training tracks.
+    """
+    ratio = ours.sum() / theirs.sum()
+    if min(np.count_nonzero(ours), np.count_nonzero(theirs)) < 2:
+        return 1 - ratio, None, None
+    log = jackknife(np.log(ratio), np.log((ours.sum() - ours) / (theirs.sum() - theirs)))
+    log = Estimate.of(log.value, log.error * np.sqrt(1 + folds / (folds - 1)), log.df)
+    return 1 - ratio, 1 - float(np.exp(log.high)), 1 - float(np.exp(log.low))
 
 
 def extrapolate_driver(train: Episodes, test: Episodes) -> Floats:

@@ -22,12 +22,20 @@ from praxigram.shapes.tracking.trajectory import (
     follow,
     unusable,
 )
-from praxigram.study import RUN_KEYS, Omission, Study
-from praxigram.wording import counted, listed, named, percent, quoted
+from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
+from praxigram.wording import counted, listed, quoted
 
 # Past this share, rows that put one individual in two places are recordings mixed together.
 _MOST_CLASHES = 0.25
-_REPEATED = "it repeats an individual and time, and was merged with the first such row"
+_REASONS = {
+    "repeated": "it repeats an individual and time, and was merged with the first such row",
+    "few_members": "too few of the group are in view",
+    "no_driver": "the driver is not in view",
+    "few_members_throughout": "too few of the group are in view throughout",
+    "no_driver_throughout": "the driver is not in view throughout",
+    "no_members": "it has no members",
+    "too_short": "it is too brief to give a velocity",
+}
 
 _NO_ROLE = ""
 
@@ -66,9 +74,9 @@ class Frames:
     members, driver_role
         The roles, where the tracks have them.
     notes
-        Sentences on how the tracks were understood, for the findings.
+        How the tracks were understood, for the findings.
     remarks
-        Sentences on routine preparation, for the report's account of the method.
+        Routine preparation, for the report's account of the method.
     """
 
     runs: pl.DataFrame
@@ -85,13 +93,8 @@ class Frames:
     members: str | None = None
     driver_role: str | None = None
     omissions: tuple[Omission, ...] = ()
-    notes: tuple[str, ...] = ()
-    remarks: tuple[str, ...] = ()
-
-    @property
-    def time_noun(self) -> str:
-        """What speeds are per, for a sentence."""
-        return "second" if self.time_unit == "s" else "frame"
+    notes: tuple[Finding, ...] = ()
+    remarks: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class Roles:
     driver_rows: Bools | None
     members: str | None
     driver: str | None
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def group_frames(
@@ -141,7 +144,7 @@ def group_frames(
     log = _Log(unit)
     traced = dict(_trace_runs(study, roles, time, points, log))
     if not traced:
-        causes = "; ".join(log.runs)
+        causes = "; ".join(_REASONS[code] for code in log.runs)
         raise InputError(
             f"No run of the tracks can be used: {causes}. A shape needs two or more individuals, "
             "followed together over several frames."
@@ -181,35 +184,29 @@ class _Log:
     openings: int = 0
     several_drivers: bool = False
 
-    def leave_out(self, run: str, reason: str, times: Floats) -> None:
+    def leave_out(self, run: str, code: str, times: Floats) -> None:
         when = "frame {:.12g}" if self.unit == "frame" else "{:.12g} s"
-        self.rows[reason] += [f"run {run} at {when.format(time)}" for time in times.tolist()]
+        self.rows[code] += [f"run {run} at {when.format(time)}" for time in times.tolist()]
 
     def omissions(self) -> tuple[Omission, ...]:
         return (
-            *(Omission("run", why, tuple(runs)) for why, runs in self.runs.items()),
-            *(Omission("row", why, tuple(rows)) for why, rows in self.rows.items() if rows),
+            *(Omission("run", _REASONS[c], tuple(runs), c) for c, runs in self.runs.items()),
+            *(Omission("row", _REASONS[c], tuple(r), c) for c, r in self.rows.items() if r),
         )
 
-    def remarks(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[Finding]:
         if self.bridged:
-            yield (
-                f"Short gaps were bridged by straight lines, which gave "
-                f"{percent(self.bridged / self.places)} of the members' positions."
-            )
+            yield Finding("shape.bridged", {"share": self.bridged / self.places})
         if self.openings:
-            yield (
-                "A velocity needs an earlier frame, so the first of each run and those just after "
-                f"a gap serve only for that: {counted(self.openings, 'frame')} in all."
-            )
+            yield Finding("shape.opening_frames", {"frames": self.openings})
         if self.several_drivers:
-            yield "Where several drivers are in view, the one nearest the group counts."
+            yield Finding("shape.several_drivers")
 
 
-def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[str]]:
+def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[Finding]]:
     """Each row's time, its unit, and what to say of it."""
     if "time" in tracks.columns and not tracks["time"].has_nulls():
-        unused = ["The tracks give times in seconds, so the frame rate was not needed."]
+        unused = [Finding("shape.fps_unused", priority=Priority.LIMIT)]
         return tracks["time"].to_numpy(), "s", unused if fps else []
     if fps is not None:
         time = tracks.select(pl.coalesce(pl.col("^time$"), pl.col("frame") / fps))
@@ -219,7 +216,7 @@ def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[s
             "Some rows of the tracks give only a time and others only a frame. "
             "Give the frame rate as the fps option (--fps)."
         )
-    note = "Speeds are per frame. For speeds per second, give the fps option (--fps)."
+    note = Finding("shape.per_frame", priority=Priority.HINT)
     return tracks["frame"].to_numpy(), "frame", [note]
 
 
@@ -266,7 +263,7 @@ def _without_repeats(samples: Samples, run: str, log: _Log) -> Samples:
             f"{counted(clashes, 'time')}. Give each recording its own value in a run column and "
             "each individual its own id, and write the times in full."
         )
-    log.leave_out(run, _REPEATED, times)
+    log.leave_out(run, "repeated", times)
     return merged
 
 
@@ -274,7 +271,7 @@ def _follow_run(
     group: Samples, drivers: Samples | None, run: str, log: _Log
 ) -> tuple[Trajectory, Placed] | None:
     if not len(group.time):
-        log.runs["it has no members"].append(run)
+        log.runs["no_members"].append(run)
         return None
     seconds = log.unit == "s"
     step, limit = group.step(), trajectory.BRIDGED_SECONDS * seconds
@@ -284,14 +281,14 @@ def _follow_run(
     faults = unusable(members, driver)
     usable = ~np.any(list(faults.values()), axis=0)
     if not usable.any():
-        log.runs[f"{max(faults, key=lambda why: faults[why].sum())} throughout"].append(run)
+        log.runs[f"{max(faults, key=lambda why: faults[why].sum())}_throughout"].append(run)
         return None
     course = follow(clock, members, driver, usable, VELOCITY_SECONDS * seconds)
     if not len(course.time):
-        log.runs["it is too brief to give a velocity"].append(run)
+        log.runs["too_short"].append(run)
         return None
-    for reason, ticks in faults.items():
-        log.leave_out(run, reason, clock[ticks])
+    for code, ticks in faults.items():
+        log.leave_out(run, code, clock[ticks])
     log.places += len(members.who)
     log.openings += int(usable.sum()) - len(course.time)
     log.bridged += members.bridged
@@ -326,16 +323,14 @@ def assign_roles(tracks: pl.DataFrame, *, driver: str | None, members: str | Non
     belonging = pl.col("role").is_in(spellings) & ~driving
     notes = []
     if others := [name for name in sizes if name != _plain(wanted)]:
-        notes.append(
-            f"The group is made of the individuals with {_role(spellings[0])}. Those with "
-            f"{listed((_role(_alike(roles, name)[0]) for name in others), last='or')} "
-            "are not used."
-        )
-        if driver is None and (few := min(filter(None, others), key=sizes.__getitem__, default="")):
-            notes[0] += (
-                f" To see how the group responds to {named(few)}, give that role as the driver "
-                f"option (--driver {shlex.quote(few)})."
-            )
+        fewest = min(filter(None, others), key=sizes.__getitem__, default=None)
+        values = {
+            "members": {"role": spellings[0]},
+            "others": [{"role": _alike(roles, name)[0]} for name in others],
+            "likely_driver": fewest if driver is None else None,
+            "argument": shlex.quote(fewest or ""),
+        }
+        notes.append(Finding("shape.other_roles", values, priority=Priority.HINT))
     return Roles(
         rows.select(belonging).to_series().to_numpy(),
         None if driver is None else rows.select(driving).to_series().to_numpy(),
@@ -372,10 +367,6 @@ def _plain(name: str) -> str:
 
 def _alike(names: list[str], wanted: str) -> list[str]:
     return [name for name in names if _plain(name) == _plain(wanted)]
-
-
-def _role(name: str) -> str:
-    return f"the role {named(name)}" if name else "no role"
 
 
 def _choices(roles: list[str]) -> str:

@@ -25,9 +25,6 @@ VELOCITY_SECONDS = 0.2
 # When a member comes or goes, the centre takes about this many frames to reach the new mean.
 _EASING_FRAMES = 50
 
-FEW_MEMBERS = "too few of the group are in view"
-NO_DRIVER = "the driver is not in view"
-
 
 @dataclass(frozen=True)
 class Samples:
@@ -221,13 +218,13 @@ class Trajectory:
 
 
 def unusable(members: Placed, drivers: Placed | None) -> dict[str, Bools]:
-    """Each reason to leave a frame out, with the ticks that it applies to."""
+    """The code of each reason to leave a frame out, with the ticks that it applies to."""
     count = np.diff(members.bounds)
     usual = np.median(count[count > 0]) if count.any() else 0
     few = count < max(2, usual / 2)
     if drivers is None:
-        return {FEW_MEMBERS: few}
-    return {FEW_MEMBERS: few, NO_DRIVER: ~few & (np.diff(drivers.bounds) == 0)}
+        return {"few_members": few}
+    return {"few_members": few, "no_driver": ~few & (np.diff(drivers.bounds) == 0)}
 
 
 def follow(

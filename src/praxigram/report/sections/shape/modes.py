@@ -80,7 +80,7 @@ def _mean_shape(result: ShapeResult) -> Iterator[Block]:
         caption += " Outlines over twice the usual size are not drawn." * bool(strays.any())
         yield Chart(outline_cloud(shapes, mean), caption, caption, large=True)
         if result.remarks:
-            yield Note(sentences(*result.remarks))
+            yield Note(sentences(*map(str, result.remarks)))
         return
     yield Paragraph(
         "Each specimen is moved, resized and turned to lie as close to the others as it can "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from praxigram.report.blocks import Column, Paragraph, Place, Section, Table
 from praxigram.report.formatting import sentences
 from praxigram.shapes import ShapeResult
-from praxigram.wording import figure
+from praxigram.wording import counted, figure
 
 
 def sections(result: ShapeResult) -> Iterator[Section]:
@@ -24,9 +24,10 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         "each row gives the means of one third. Speed away is the part of the speed that leads "
         "straight away from the driver."
     )
+    clusters = counted(result.response.clusters, result.response.cluster_unit)
     note = sentences(
         f"In the first row, speed away has a 95% interval of {figure(interval[0])} to "
-        f"{figure(interval[1])}, from leaving out each of the {result.clusters} in turn."
+        f"{figure(interval[1])}, from leaving out each of the {clusters} in turn."
         if interval
         else "The tracks hold too few independent moments for an interval.",
         "Tracks do not show who leads: a driver that follows the group gives the same figures as "

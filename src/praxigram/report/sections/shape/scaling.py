@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import entr
 
-from praxigram.numerics.arrays import Floats
-from praxigram.numerics.entropy import entropy_grid
 from praxigram.report.blocks import (
     Block,
     Card,
@@ -23,7 +20,7 @@ from praxigram.report.blocks import (
 from praxigram.report.charts.spectra import entropy_curve, entropy_surface, spectrum
 from praxigram.report.formatting import cap_note, shortened, text_column
 from praxigram.shapes import ShapeResult
-from praxigram.shapes.decomposition import pseudo_observations
+from praxigram.shapes.decomposition import entropy_profiles, spectra
 from praxigram.wording import percent
 
 _MOST_BARS = 10
@@ -50,17 +47,19 @@ def sections(result: ShapeResult) -> Iterator[Section]:
 
 def _spectra(result: ShapeResult) -> Cards:
     model = result.model
-    spectra = {"Shape alone": _fractions(model.changes[:, : model.width])}
+    found = spectra(model)
+    shown = {"Shape alone": found["shape"]}
     if model.extras:
-        spectra["With the extras in their own units"] = _fractions(model.changes)
+        shown["With the extras in their own units"] = found["unscaled"]
     if model.extras and result.settings["scale"] != "none":
-        spectra["After scaling"] = result.modes["fraction"].to_numpy()
-    slots, highest = min(len(model.modes), _MOST_BARS), max(one[0] for one in spectra.values())
+        shown["After scaling"] = found["scaled"]
+    slots = min(len(model.modes), _MOST_BARS)
+    highest = max(one.fractions[0] for one in shown.values())
     return Cards(
         [
             Card(
                 title,
-                f"Eigen-entropy {entr(shares).sum():.3f} nats",
+                f"Eigen-entropy {entropy:.3f} nats",
                 [
                     Chart(
                         spectrum(shares, slots=slots, highest=highest),
@@ -68,14 +67,9 @@ def _spectra(result: ShapeResult) -> Cards:
                     )
                 ],
             )
-            for title, shares in spectra.items()
+            for title, (shares, entropy) in shown.items()
         ]
     )
-
-
-def _fractions(factor: Floats) -> Floats:
-    variances = np.linalg.svd(factor, compute_uv=False) ** 2
-    return np.asarray(variances / variances.sum())
 
 
 def _scales(result: ShapeResult) -> Iterator[Block]:
@@ -105,12 +99,8 @@ def _curves(result: ShapeResult) -> Iterator[Block]:
     if len(model.modes) > _MOST_MODES_FOR_CURVES:
         yield Note(f"Entropy curves are drawn for up to {_MOST_MODES_FOR_CURVES} modes.")
         return
-    data = (
-        *pseudo_observations(model.changes, model.width),
-        [extra.scale for extra in model.extras],
-    )
     names = [shortened(name, 28) for name in model.names[:_MOST_CURVES]]
-    curves = [entropy_grid(*data, column, _CURVE) for column in range(len(names))]
+    curves = entropy_profiles(model, range(len(names)), _CURVE)
     highest = float(np.max(curves))
     yield Heading("The entropy in nats, as one scale changes")
     yield Cards(
@@ -129,7 +119,7 @@ def _curves(result: ShapeResult) -> Iterator[Block]:
         # An extra with no share would give a surface that is flat along its axis.
         pair = sorted(result.scales["share"][: len(names)].arg_sort()[-2:])
         across, up = (names[column] for column in pair)
-        surface = entropy_grid(*data, pair, _SURFACE)
+        [surface] = entropy_profiles(model, [pair], _SURFACE)
         caption = (
             f"The entropy as the scales of {across} and {up} change together, from "
             f"{surface.min():.2f} nats (palest) to {surface.max():.2f} (darkest). The bands are "

@@ -96,13 +96,17 @@ def _tests(differences: pl.DataFrame, traits: Traits) -> Iterator[Block]:
         Column("Share", [percent(row["share"]) for row in rows], numeric=True),
         Column("p", [f"{row['p']:.2g}" for row in rows], numeric=True),
     ]
+    if len(rows) > 1:
+        columns.append(Column("Adjusted p", [f"{row['p_adjusted']:.2g}" for row in rows], True))
     note = sentences(
         "Share is the part of the variation in shape that lies between the groups.",
         *map(_shuffled, rows),
-        f"With {len(rows)} tests, p must be at most 0.05 ÷ {len(rows)}." * (len(rows) > 1),
+        "A group of only one individual takes no part in the test."
+        * any(row["lone_groups"] for row in rows),
+        f"The adjusted p allows for there being {len(rows)} tests (Holm’s method)."
+        * (len(rows) > 1),
         "Specimens are taken to be independent. If some are of one individual, name it in a column "
         "called individual." * (traits.individual is None),
-        "Groups that differ only in how much they vary can also give a low p.",
         f"Only the first {MOST_GROUPINGS} columns of groups are tested."
         * (len(traits.groupings) > MOST_GROUPINGS),
     )
