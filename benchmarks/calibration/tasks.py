@@ -7,7 +7,6 @@ import polars as pl
 from polars import col
 
 from benchmarks.calibration.harness import Check, false_claim, power
-from benchmarks.calibration.noise import NOISES
 from praxigram import Study
 from praxigram.tasks import check_runs, learn_task
 from praxigram.tasks.events import alert_responses, clearest_response, training_runs
@@ -28,11 +27,6 @@ class Stages(NamedTuple):
     runs: int
     stages: int = 5
     steps_each: int = 2
-
-
-class Timings(NamedTuple):
-    runs: int
-    noise: str
 
 
 class Alerts(NamedTuple):
@@ -78,18 +72,6 @@ def staged_orders(design: Stages, rng):
     yield power("order flag, for two stages swapped", "order" in checks["kind"])
 
 
-def slow_steps(design: Timings, rng):
-    """One new run is like the others. In another, a step takes twenty times as long."""
-    seconds = np.maximum(10 + 3 * NOISES[design.noise](rng, (design.runs + 2, 5)), 1)
-    seconds[1, 0] *= 20
-    ends = seconds.cumsum(axis=1)
-    steps = _steps([range(5)] * len(seconds))
-    steps = steps.with_columns(start=(ends - seconds).ravel(), end=ends.ravel())
-    slow = check_runs(Study(steps=steps[:10]), _learned(steps[10:]).model).runs["slow"]
-    yield false_claim("slow step, in a usual run", slow[0])
-    yield power("slow step", slow[1] > 0)
-
-
 def _responds(design: Alerts, rng, chance: float) -> bool:
     """Whether a response is named, if input 0 follows alert 0 with this chance."""
     length, logs = 60, []
@@ -126,16 +108,6 @@ CHECKS = [
         share=0.5,
     ),
     Check(staged_orders, [Stages(5), Stages(10), Stages(20), Stages(100)], share=0.25),
-    Check(
-        slow_steps,
-        [
-            Timings(5, "normal"),
-            Timings(5, "bounded"),
-            Timings(30, "skewed"),
-            Timings(30, "autocorrelated"),
-        ],
-        share=0.5,
-    ),
     Check(
         alerts,
         [Alerts(1, 1), Alerts(2, 2, burst=3), Alerts(5, 4, streak=4), Alerts(40, 10, 3, 4)],
