@@ -28,6 +28,7 @@ TINY = 1e-9
 
 # A step of the optimiser costs the cube of the factor's levels: about 2 ms at this many.
 _MOST_LEVELS_IN_SEARCH = 200
+_FEWEST_GROUPS = 100
 _LARGEST_RATIO = 1e8
 _DENSE_CELLS_PER_VALUE = 20
 _CELLS_AT_ONCE = 2**22
@@ -82,10 +83,13 @@ class Ratios(NamedTuple):
     correlation: float = 0.0
 
 
-def fit_mixed(y: Floats, terms: Terms, *, ratios: Ratios | None = None) -> "MixedFit":
+def fit_mixed(
+    y: Floats, terms: Terms, *, ratios: Ratios | None = None, most_rows: int | None = None
+) -> "MixedFit":
     """Fit the model. With `ratios`, take those as known, which is generalised least squares.
 
-    Past 200 levels of the factor, the ratios are estimated from the 200 most frequent.
+    Past 200 levels of the factor, the ratios are estimated from the 200 most frequent. Past
+    `most_rows`, they are estimated from evenly spaced groups, but from at least 100.
 
     Examples
     --------
@@ -96,11 +100,13 @@ def fit_mixed(y: Floats, terms: Terms, *, ratios: Ratios | None = None) -> "Mixe
     (0.5, 15.75)
     """
     products = _CrossProducts(y, terms)
-    if ratios is None and products.levels > _MOST_LEVELS_IN_SEARCH:
+    if ratios is None:
         frequent = np.argsort(-np.bincount(terms.factor), kind="stable")[:_MOST_LEVELS_IN_SEARCH]
         rows = np.isin(terms.factor, frequent)
-        ratios = _optimum(_CrossProducts(y[rows], terms.only(rows)))
-    return MixedFit(products, _optimum(products) if ratios is None else ratios)
+        every = min(rows.sum() // (most_rows or len(y)), products.groups // _FEWEST_GROUPS)
+        rows &= terms.group % max(every, 1) == 0
+        ratios = _optimum(products if rows.all() else _CrossProducts(y[rows], terms.only(rows)))
+    return MixedFit(products, ratios)
 
 
 def linked_levels(group: Ints, factor: Ints) -> Ints:

@@ -22,6 +22,8 @@ FEWEST_OPERATORS = 3
 
 # For fewer, the curve is chosen after a test that takes trials as independent, and so is strict.
 _LEVEL_FOR_ONE = 0.001
+# The variance ratios only weigh the runs here, and this many fix them to within a few percent.
+_MOST_RUNS_FOR_WEIGHTS = 20_000
 
 
 class OperatorModel:
@@ -66,9 +68,9 @@ class OperatorModel:
         """The mixed model, with one of the design's `curves`."""
         design = self.design
         if not design.shows_trend:
-            return fit_mixed(self.y, design.terms())
+            return fit_mixed(self.y, design.terms(), most_rows=_MOST_RUNS_FOR_WEIGHTS)
         shape = design.centred(design.curves[curve][design.occasion])
-        return fit_mixed(self.y, design.terms(shape, slope=shape))
+        return fit_mixed(self.y, design.terms(shape, slope=shape), most_rows=_MOST_RUNS_FOR_WEIGHTS)
 
     def trend_of(self, fit: MixedFit, *weights: float) -> Estimate:
         """A sum of a fit's trends for the class, in which each operator is one observation."""
