@@ -64,9 +64,15 @@ def staged_orders(design: Stages, rng):
     width = design.steps_each
     steps = np.arange(design.stages * width).reshape(-1, width)
     result = _learned(_steps(rng.permuted(steps, axis=1).ravel() for _ in range(design.runs)))
-    rules = result.edges.filter("enforced").select(col("before", "after").cast(int) // width)
+    rules = result.edges.filter("enforced", "supported").select(
+        col("before", "after").cast(int) // width
+    )
     false = rules.filter(col("before") >= col("after"))
-    yield false_claim("rule of order, between steps that may swap", false.height)
+    yield false_claim("supported rule of order, between steps that may swap", false.height)
+    yield power(
+        "supported rule of order, between stages",
+        np.isin(range(design.stages - 1), rules["before"]),
+    )
     swapped = np.r_[steps[1], steps[0], steps[2:].ravel()]
     checks = check_runs(Study(steps=_steps([swapped])), result.model).checks
     yield power("order flag, for two stages swapped", "order" in checks["kind"])

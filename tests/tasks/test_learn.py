@@ -130,3 +130,14 @@ def test_steps_called_start_and_end_make_no_loop():
         ("START (step)", "END (step)"),
         ("END (step)", "END"),
     ]
+
+
+@pytest.mark.parametrize(("runs", "supported"), [(7, False), (8, True)])
+def test_a_rule_is_supported_only_once_a_sign_test_rules_out_chance(runs, supported):
+    """Four steps make 12 ordered pairs, and 12 / 2 ** 8 is the first such figure below 0.05."""
+    steps = pl.DataFrame(
+        [(run, step) for run in range(runs) for step in "abcd"], ["run", "step"], orient="row"
+    )
+    result = learn_task(Study(steps=steps), skill=False)
+    assert result.edges.filter("enforced")["supported"].to_list() == [supported] * 3
+    assert ("tasks.provisional_rules" in [fact.code for fact in result.facts]) != supported

@@ -142,7 +142,7 @@ def test_only_first_occurrences_count():
 
 def test_table_has_start_end_and_the_counts():
     table = edge_table(learn(["ab"] * 30 + ["ba"]), "abz")
-    assert table.rows() == [
+    assert table.drop("supported").rows() == [
         ("START", "a", False, None, None),
         ("START", "z", False, None, None),
         ("a", "b", True, 30, 1),

@@ -50,6 +50,7 @@ def task_findings(
         yield result.sampling
     if checked < learned and procedures:
         yield Finding("tasks.mistakes_sampled", {"runs": checked}, priority=_LIMIT)
+    yield from _provisional(result)
     if thin := [name for name in procedures if tasks[name].runs < _FEW_RUNS]:
         yield Finding("tasks.few_runs", {"tasks": thin, "fewest": _FEW_RUNS}, priority=_LIMIT)
 
@@ -75,6 +76,13 @@ def _procedures(result: TaskResult, names: list[str]) -> Iterator[Finding]:
             "main_path": result.states.filter("main", task=name)["step"],
         }
         yield Finding("tasks.procedure", values, subject=name, priority=_ANSWER)
+
+
+def _provisional(result: TaskResult) -> Iterator[Finding]:
+    rules = result.edges.filter("enforced")
+    if unsure := rules.filter(supported=False).height:
+        values = {"unsure": unsure, "rules": rules.height}
+        yield Finding("tasks.provisional_rules", values, priority=_LIMIT)
 
 
 def _free_play(result: TaskResult, names: list[str]) -> Finding:

@@ -13,8 +13,10 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 from scipy.sparse.csgraph import connected_components
+from scipy.special import betainc
 
 from praxigram.numerics.arrays import Bools
+from praxigram.stats.inference import LEVEL, adjust
 from praxigram.study.options import Checked
 from praxigram.wording import quoted
 
@@ -272,7 +274,7 @@ def _last_hops(edges: list[Pair], ends: list[Pair]) -> list[Pair]:
 
 
 def edge_table(order: Order, steps: Iterable[str]) -> pl.DataFrame:
-    """The transitively reduced edges: before, after, enforced, kept and broken.
+    """The transitively reduced edges: before, after, enforced, kept, broken and supported.
 
     START leads to each of `steps` that has no prerequisite, and END follows each that is none.
     Those rows constrain nothing, so they are not enforced and have no counts.
@@ -299,7 +301,11 @@ def edge_table(order: Order, steps: Iterable[str]) -> pl.DataFrame:
             if not has_later[row]
         ),
     ]
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+    table = pl.DataFrame(rows, _SCHEMA, orient="row")
+    # The runs chose these edges, so the sign tests allow for all that they could have chosen.
+    kept, broken = (table[name].cast(pl.Float64).to_numpy() for name in ("kept", "broken"))
+    p = adjust(betainc(kept, broken + 1, 0.5), control="fwer", tests=len(place) * (len(place) - 1))
+    return table.with_columns(supported=pl.Series(p, nan_to_null=True) < LEVEL)
 
 
 def _shown(step: str) -> str:
