@@ -6,7 +6,7 @@ from praxigram.analyze import Analysis
 from praxigram.competency.classes import ClassStanding
 from praxigram.competency.scoring import CompetencyResult
 from praxigram.report.blocks import Place, Section, Spec
-from praxigram.report.sections.competency import behaviours, classwide, comparisons, overall
+from praxigram.report.sections.competency import benchmark, classwide, comparisons
 
 
 def sections(result: CompetencyResult, analysis: Analysis) -> Iterator[Section]:
@@ -15,9 +15,9 @@ def sections(result: CompetencyResult, analysis: Analysis) -> Iterator[Section]:
         blocks = classwide.blocks(result, standing)
         yield Section("competency", "Competencies", Place.RESULTS, list(blocks))
     elif standing:
-        blocks = behaviours.blocks(result, standing)
+        blocks = benchmark.by_behaviour(result, standing)
         yield Section("competency", "Competencies", Place.RESULTS, list(blocks))
-        blocks = overall.blocks(result, standing)
+        blocks = benchmark.across_tasks(result, standing)
         yield Section("aggregates", "Across tasks", Place.RESULTS, list(blocks))
     if result.improvement.height:
         blocks = comparisons.blocks(result)
@@ -28,4 +28,4 @@ def pictures(result: CompetencyResult) -> dict[str, Spec]:
     """The charts to save, by file name."""
     if result.standing is None or isinstance(result.standing, ClassStanding):
         return {}
-    return {"bcs_radar.png": behaviours.picture(result, result.standing)}
+    return {"bcs_radar.png": benchmark.picture(result, result.standing)}
