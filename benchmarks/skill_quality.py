@@ -1,31 +1,28 @@
 """How well `praxigram skill` recovers what was planted in simulated sewing studies.
 
-    python benchmarks/skill_quality.py [--studies 10] [--noise 50]
+    python benchmarks/skill_quality.py [--studies 10]
 
-It prints the tables of docs/methods/skill-score.md, skill-steps.md and skill-clues.md. Each study
-is simulated and measured once for each kind of recording, and serves all three.
+It prints the tables of docs/methods/skill-score.md and skill-steps.md. Each study is simulated and
+measured once for each kind of recording, and serves both.
 """
 
 import argparse
 import time
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 from polars import col
 from scale import show
 
 from praxigram import Study
 from praxigram.simulation.sewing import Sewing, simulate_sewing
-from praxigram.skill.clues import find_clues
 from praxigram.skill.difficulty import class_steps
 from praxigram.skill.features import measure
 from praxigram.skill.habits import find_habits
-from praxigram.skill.measured import Feature, Measured
+from praxigram.skill.measured import Measured
 from praxigram.skill.score import score_skill
 
 FIRST_SEED = 100  # The methods were settled on lower seeds.
-NOISE_FEATURES = 200
 UNRATED = pl.lit(None, pl.Float64)
 
 
@@ -68,27 +65,6 @@ def recovery(truth: Sewing, measured: Measured) -> dict[str, float]:
     return counts | {"Habits wrongly claimed": wrong}
 
 
-def has_reliable_clue(design: pl.DataFrame, kind: str, seed: int) -> bool:
-    """Whether any feature is called reliable, among log-normal noise on the runs of `design`."""
-    rng = np.random.default_rng(seed)
-    person, task, trial = (design[n].rank("dense").to_numpy() - 1 for n in design.columns[1:4])
-    people, tasks, trials = (int(index.max()) + 1 for index in (person, task, trial))
-    logs = 0.2 * rng.normal(size=(people, 1, 1, NOISE_FEATURES))
-    logs = logs + 0.1 * rng.normal(size=(people, tasks, 1, NOISE_FEATURES))
-    logs = logs + 0.2 * rng.normal(size=(people, tasks, trials, NOISE_FEATURES))
-    if kind == "drift":
-        logs += 0.1 * rng.normal(size=logs.shape).cumsum(axis=2)
-    if kind == "clue":
-        logs[..., 0] += np.log(0.87) * np.arange(trials)
-    if kind == "grades":
-        design = design.with_columns(grade=rng.normal(size=people)[person])
-    noise = pl.DataFrame(np.exp(logs[person, task, trial]))
-    runs = design.hstack(noise)
-    units = runs.with_columns(run_row=pl.int_range(pl.len()), difficulty=UNRATED)
-    features = tuple(Feature(name, name, name, ("time",)) for name in noise.columns)
-    return find_clues(Measured(units, runs, features), seed=seed, jobs=1).features["reliable"].any()
-
-
 def show_table(rows: list[tuple[object, ...]]) -> None:
     """Print a header and its rows as Markdown."""
     for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
@@ -97,10 +73,9 @@ def show_table(rows: list[tuple[object, ...]]) -> None:
 
 
 def main() -> None:
-    """Print the three tables."""
+    """Print the two tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=10, help="sewing studies")
-    parser.add_argument("--noise", type=int, default=50, help="studies of each kind of noise")
     options = parser.parse_args()
     scores, found = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + options.studies):
@@ -114,13 +89,6 @@ def main() -> None:
     show_table([tuple(table.columns), *table.rows()])
     table = pl.DataFrame(found).group_by("Recording", maintain_order=True).sum()
     show_table([(column.name, *column) for column in table])
-
-    design = measured.runs.select("run", "operator", "task", "trial", "grade")
-    rows: list[tuple[object, ...]] = [("Study", "Studies", "With any reliable feature")]
-    for kind in ("trials", "grades", "drift", "clue"):
-        seeds = range(FIRST_SEED, FIRST_SEED + options.noise)
-        rows.append((kind, len(seeds), sum(has_reliable_clue(design, kind, s) for s in seeds)))
-    show_table(rows)
     print(f"{time.process_time():.0f} s of CPU")
 
 

@@ -16,7 +16,7 @@ def drawn(study):
 
 def test_a_full_study_has_every_figure():
     text = repr(drawn(measure(simulate_sewing(operators=3, trials=3, rate=10.0).study)))
-    for words in ("Trend", "Trial by trial", "Gaze against head", "rated difficulty", "only 3"):
+    for words in ("Trend", "Trial by trial", "Gaze against head", "rated difficulty", "stands in"):
         assert words in text
     assert "cannot be told from task" not in text
 

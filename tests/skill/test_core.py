@@ -1,10 +1,11 @@
 """Skill gives its features as `Measures`, and takes its answers from the one model."""
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from praxigram import Study, assess_skill
+from praxigram import Study, assess_skill, fit_learning
 from praxigram.estimates import fit_runs, standing_of
 from praxigram.estimates.standing import STANDING
 from praxigram.simulation import simulate_sewing
@@ -60,3 +61,45 @@ def test_operators_are_ranked_by_the_one_model(result):
     assert dict(table["operator", "skill"].rows()) == pytest.approx(dict(means.rows()), abs=1e-5)
     assert result.facts[0].code == "standing.ahead"
     assert result.facts[0].values["first"] == [table["operator"][0]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda runs: runs,
+        lambda runs: runs.with_columns(trial=pl.format("{}/1/2024", pl.col("trial") + 7)),
+        lambda runs: runs.with_columns(trial=pl.when(pl.int_range(pl.len()) % 7 > 0).then("trial")),
+        lambda runs: runs.sample(fraction=0.6, shuffle=True, seed=1),
+    ],
+    ids=["numbers", "dates", "gaps", "some runs"],
+)
+def test_who_improves_is_what_the_learning_analysis_says(study, change):
+    runs = change(study.runs)
+    changed = Study(runs=runs, steps=study.table("steps").join(runs, on="run", how="semi"))
+    result = assess_skill(changed, jobs=1)
+    ours = result.tables()["learning_curves"].filter(pl.col("task").is_null())
+    theirs = fit_learning(changed, skill=result).operators.filter(measure="skill")
+    columns = ["operator", "trials", "status", "first", "last"]
+    assert_frame_equal(ours[columns], theirs[columns], check_exact=True)
+    assert ours["last"].mean() > ours["first"].mean()
+
+
+def test_trials_that_have_no_order_are_left_out_by_name(study):
+    runs = study.runs.with_columns(trial=pl.when(pl.col("trial") < 4).then(pl.lit("pre")))
+    runs = runs.with_columns(pl.col("trial").fill_null("post"))
+    result = assess_skill(Study(runs=runs, steps=study.table("steps")), jobs=1)
+    assert "unordered_trials" in [omission.code for omission in result.omissions]
+    assert result.scores.standard is None
+    assert result.scores.curves.is_empty()
+
+
+def test_a_grade_that_varies_by_rounding_alone_is_no_grade(study):
+    quick = measure(study, jobs=1).runs["total_duration"].rank().to_numpy() < 30
+    runs = study.runs.with_columns(grade=np.where(quick, 0.8333333333333333, 0.8333333333333334))
+    result = assess_skill(Study(runs=runs, steps=study.table("steps")), jobs=1)
+    assert result.settings["standard"] == result.scores.standard == "trial"
+
+
+def test_every_finding_and_omission_has_a_code(result):
+    assert "text" not in [fact.code for fact in result.facts]
+    assert [omission.code for omission in result.omissions] == ["brief_touch"]

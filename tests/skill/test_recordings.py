@@ -20,7 +20,6 @@ from praxigram.report.sections import skill as skill_pages
 from praxigram.report.sections.skill.signals import sections
 from praxigram.skill import assess_skill, summarize_signals
 from praxigram.skill.features import measure, signals
-from praxigram.skill.hard_steps import hard_findings
 
 TIME = np.arange(500) / 50
 STEPS = pl.DataFrame({"run": "r", "step": ["a", "b"], "start": [0.0, 5], "end": [2.0, 9]})
@@ -171,19 +170,3 @@ def test_batches_measured_on_copies_give_the_same_units(monkeypatch):
     )
     assert together["head_velocity"].count() == 2
     assert measure(study).units.equals(together)
-
-
-def test_doubtful_steps_are_counted_apart_and_the_hardest_are_named_first():
-    steps = pl.DataFrame(
-        {"task": [*"ttuu"], "step": [*"abcd"], "overall": [1.5, 9, 3, 1], "threshold": 1.4}
-    ).with_columns(
-        *(pl.lit(None, pl.Float64).alias(name) for name in ("early", "late")),
-        pl.lit(None, pl.String).alias("class"),
-        basis=pl.lit("behaviour"),
-        hard=pl.col("overall") > 1.4,
-        doubtful=pl.col("step") == "b",
-    )
-    assert hard_findings(steps) == (
-        "Of 4 steps judged by behaviour, 2 are hard: “c” in “u” and “a” in “t”. Another 1 may be "
-        "hard.",
-    )

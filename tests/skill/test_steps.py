@@ -10,10 +10,13 @@ from hypothesis import strategies as st
 
 from praxigram import Study
 from praxigram.simulation import simulate_sewing
+from praxigram.skill import groups
 from praxigram.skill.difficulty import class_steps
-from praxigram.skill.effects import effects, means
 from praxigram.skill.features import measure
+from praxigram.skill.groups import two_way_effects
 from praxigram.skill.habits import find_habits
+from praxigram.skill.hardness import moderated_means
+from tests.skill.facts import codes, fact
 
 RATED = {"a": (1, 1, 0), "b": (5, 2, 1), "c": (4, 4, 4)}
 CLASSES = {"a": "easy", "b": "know-how", "c": "skill-required"}
@@ -60,16 +63,43 @@ def test_effects_agree_with_least_squares(values):
     design = np.hstack([np.eye(4)[step], np.eye(3)[who]])
     frame = pl.DataFrame({"v": values, "step": step, "who": who})
     expected = design @ np.linalg.lstsq(design, values, rcond=None)[0]
-    assert sum(effects(frame, "v", ["step"], ["who"])).to_list() == pytest.approx(
+    assert sum(two_way_effects(frame, "v", ["step"], ["who"])).to_list() == pytest.approx(
         expected, abs=1e-8
     )
 
 
+@pytest.mark.parametrize("people", [2, 9])
+def test_what_two_factors_cannot_share_out_goes_to_the_first(people):
+    # Nobody does steps of both halves, so nothing shows that the second half's people are slower.
+    half, who, step = np.indices((2, people, 3)).reshape(3, -1)
+    frame = pl.DataFrame({"v": 100.0 * half + step + who, "half": half, "step": step, "who": who})
+    of_step, of_person = two_way_effects(frame, "v", ["half", "step"], ["half", "who"])
+    assert of_person.to_numpy() == pytest.approx(who - who.mean(), abs=1e-9)
+    assert of_step.to_numpy() == pytest.approx(100 * half + step + who.mean())
+
+
+def test_past_the_limit_the_rarest_levels_share_an_effect(monkeypatch):
+    monkeypatch.setattr(groups, "MOST_TASKS", 1)
+    frame = pl.DataFrame({"v": [0.0, 0, 0, 3, 6], "step": [*"abcab"], "who": [*"xxxyz"]})
+    of_person = two_way_effects(frame, "v", ["step"], ["who"])[1]
+    assert (of_person - of_person[0]).to_list() == pytest.approx([0, 0, 0, 4.5, 4.5])
+
+
 def test_a_group_that_agrees_by_luck_borrows_variance():
     frame = pl.DataFrame({"value": [1.0, 1, 0, 4], "g": [*"aabb"], "pool": 0})
-    first = means(frame, ["g", "pool"], pool=["pool"]).row(0, named=True)
-    # The pooled variance is 4, and half of the group's is borrowed: sqrt(2 / 2).
-    assert (first["mean"], first["error"], first["freedom"]) == pytest.approx((1, 1, 2))
+    first = moderated_means(frame, ["g", "pool"], pool=["pool"]).row(0, named=True)
+    # The pooled variance is 4, and counts for as much as the group's own 0.
+    assert (first["mean"], first["variance"], first["df"]) == pytest.approx((1, 2, 2))
+
+
+def test_a_doubtful_step_is_counted_apart_and_the_hardest_are_named_first():
+    ratings = {"a": [3, 4, 3] * 3, "b": [5] * 9, "c": [1, 2, 4] * 3, "d": [0] * 9}
+    steps = timed(lambda *_: (2, 2), operators=9, trials=1, rating=lambda o, _, s: ratings[s][o])
+    found = class_steps(measured(steps.with_columns(operator=None)))
+    assert found.steps["clearly_hard"].to_list() == [True, True, False, False]
+    assert str(fact(found, "hard_steps")) == (
+        "Of 4 steps judged by ratings, 2 are hard: “b” and “a”. Another 1 may be hard."
+    )
 
 
 def test_early_and_late_are_the_mean_ratings():
@@ -104,7 +134,7 @@ def test_without_trials_the_kind_of_difficulty_is_not_guessed():
         (None, True),
         (None, True),
     ]
-    assert "2 are hard: “" in found.findings[0]
+    assert "2 are hard: “" in str(fact(found, "hard_steps"))
 
 
 def test_an_unrated_step_is_judged_by_behaviour():
@@ -125,12 +155,22 @@ def test_times_alone_tell_a_long_step_from_hard_ones():
     assert list(found.values()) == ["easy", "easy", "easy", "know-how", "skill-required"]
 
 
-def test_noise_makes_few_hard_steps_and_few_habits():
+def test_noise_makes_no_clearly_hard_step_and_no_habit():
     noise = measured(
         timed(lambda *_: (2, 2), operators=20, steps="abcdefghijklmnopqrst", noise=0.6)
     )
     assert class_steps(noise).steps["hard"].sum() <= 1
-    assert find_habits(noise).operators["searches"].sum() <= 2
+    assert not class_steps(noise).steps["clearly_hard"].any()
+    assert set(find_habits(noise).operators["description"]) == {"Shows no marked habit."}
+
+
+def test_short_runs_of_pure_noise_seldom_make_a_step_clearly_hard():
+    steps = timed(lambda *_: (2, 2), operators=240, trials=1, steps="abcde", noise=1)
+    kept = (pl.col("step") == "a") | (np.random.default_rng(0).random(steps.height) < 0.3)
+    task = (pl.col("operator").rank("dense") % 30).cast(pl.String)
+    found = class_steps(measured(steps.with_columns(task=task).filter(kept))).steps
+    assert found["basis"].count() > 60
+    assert not found["clearly_hard"].any()
 
 
 def test_planted_classes_are_recovered(sewn):
@@ -145,10 +185,17 @@ def test_planted_classes_are_recovered(sewn):
 def test_planted_habits_are_found_and_no_others(sewn):
     sewing, whole = sewn
     both = sewing.habits.join(find_habits(whole).operators, on="operator")
-    for habit in ("searches", "checks"):
-        claimed = both.filter(f"{habit}_right")
-        assert claimed[habit].all()
-        assert claimed.height >= 2
+    assert both["searches_right"].equals(both["searches"])
+    assert both.filter("checks_right")["checks"].all()
+    assert (
+        both.filter("checks")["checking"].min() > both.filter(~pl.col("checks"))["checking"].max()
+    )
+
+
+def test_a_checker_among_others_is_named():
+    sewing = simulate_sewing(operators=4, trials=12, rate=15)
+    both = sewing.habits.join(find_habits(measure(sewing.study, jobs=1)).operators, on="operator")
+    assert set(both.filter("checks_right")["checks"]) == {True}
 
 
 def test_a_slow_person_is_no_searcher_and_checking_needs_gaze():
@@ -183,7 +230,7 @@ def test_thin_data_claims_nothing(thin):
     difficulty, habits = class_steps(little), find_habits(little)
     assert difficulty.steps.height == little.units["step"].n_unique()
     assert not difficulty.steps["hard"].any()
-    assert "cannot be told" in habits.limits[0]
+    assert codes(habits) == ["no_habit_judged"]
 
 
 def test_a_noisier_tracker_does_not_pass_for_a_habit():

@@ -1,7 +1,6 @@
 """Skill from gaze, hands and head, after Chen, Nakamura and Kondo."""
 
-from praxigram.skill.assess import assess_skill
+from praxigram.skill.assess import SkillResult, assess_skill
 from praxigram.skill.recordings import SignalsResult, summarize_signals
-from praxigram.skill.result import SkillResult
 
 __all__ = ["SignalsResult", "SkillResult", "assess_skill", "summarize_signals"]

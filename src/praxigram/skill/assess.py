@@ -1,18 +1,66 @@
 """From a study's steps and signals to its skill."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
 
 from praxigram.numerics.progress import stage
-from praxigram.skill.clues import find_clues
-from praxigram.skill.difficulty import class_steps
+from praxigram.skill.clues import Clues, find_clues
+from praxigram.skill.difficulty import Difficulty, class_steps
 from praxigram.skill.features import measure
-from praxigram.skill.findings import skill_findings
-from praxigram.skill.habits import find_habits
-from praxigram.skill.heat import gaze_heat
-from praxigram.skill.measured import feature_measures
-from praxigram.skill.result import SkillResult
-from praxigram.skill.score import score_skill
-from praxigram.study import Study
+from praxigram.skill.habits import Habits, find_habits
+from praxigram.skill.heat import GazeHeat, gaze_heat
+from praxigram.skill.measured import Measured, feature_measures
+from praxigram.skill.score import Scores, score_skill
+from praxigram.study import Finding, Measures, Priority, Result, Study
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SkillResult(Result):
+    """Who is skilled, what shows it, and which steps are hard.
+
+    Attributes
+    ----------
+    measured
+        The operational units and the runs, with their features.
+    measures
+        Each run's features, for other analyses to take.
+    scores
+        The skill of each run, unit and operator, and the learning curves.
+    clues
+        How each feature follows skill and difficulty.
+    difficulty
+        Each step's class.
+    habits
+        How each operator goes about the work.
+    heat
+        Where the gaze lies around each hotspot, if it can be compared with them.
+    """
+
+    name = "skill"
+    title = "Skill"
+
+    measured: Measured
+    measures: Measures
+    scores: Scores
+    clues: Clues
+    difficulty: Difficulty
+    habits: Habits
+    heat: GazeHeat | None
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        units = self.measured.units.drop("run_row")
+        units.insert_column(units.get_column_index("step") + 1, self.scores.units.alias("skill"))
+        return {
+            **self.scores.tables(),
+            "units": units,
+            "run_features": self.measured.runs,
+            **self.clues.tables(),
+            **self.difficulty.tables(),
+            **self.habits.tables(),
+        }
 
 
 def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> SkillResult:
@@ -38,7 +86,6 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
         clues = find_clues(measured, seed=seed, jobs=jobs)
         difficulty, habits = class_steps(measured), find_habits(measured)
         heat = gaze_heat(study, measured)
-    parts = (scores, clues, difficulty, habits)
     return SkillResult(
         measured=measured,
         measures=feature_measures(replace(measured, omissions=()), study),
@@ -48,6 +95,45 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
         habits=habits,
         heat=heat,
         settings={"standard": measured.standard, "seed": seed},
-        facts=skill_findings(measured, scores, clues, difficulty, habits),
-        omissions=(*measured.omissions, *(left for part in parts for left in part.omissions)),
+        facts=tuple(_findings(measured, scores, difficulty, clues, habits)),
+        omissions=(*measured.omissions, *scores.omissions, *clues.omissions),
     )
+
+
+def _findings(
+    measured: Measured, scores: Scores, difficulty: Difficulty, clues: Clues, habits: Habits
+) -> Iterator[Finding]:
+    """Those of the parts. Where no run has a score, what was measured stands in its place."""
+    if scores.weights.is_empty():
+        yield from _what_was_measured(measured)
+    if measured.runs.height == 1:
+        yield Finding("skill.one_run", priority=Priority.LIMIT)
+        yield from difficulty.facts if difficulty.steps["hard"].count() else ()
+        yield from (fact for fact in clues.facts if fact.priority < Priority.LIMIT)
+    else:
+        yield from (*scores.facts, *difficulty.facts, *clues.facts, *habits.facts)
+    yield from measured.facts
+
+
+def _what_was_measured(measured: Measured) -> Iterator[Finding]:
+    """How many steps there are, which is the longest, and in which gaze and head move most."""
+    units, runs = measured.units, measured.runs
+    times = _by_step(units, "duration_operating" if "duration_operating" in units else "duration")
+    values = {"runs": runs.height, "steps": units.height, "seconds": runs["total_duration"].sum()}
+    longest = times[0] if len(times) > 1 else None
+    yield Finding("skill.measured", values | {"longest": longest}, priority=Priority.ANSWER)
+    for channel in ("gaze", "head"):
+        column = f"{channel}_velocity_operating"
+        if column in units and len(speeds := _by_step(units, column)) > 1 and speeds[-1][1]:
+            (fastest, high), (slowest, low) = speeds[0], speeds[-1]
+            yield Finding(
+                "skill.fastest_movement",
+                {"channel": channel, "fastest": fastest, "slowest": slowest, "ratio": high / low},
+                priority=Priority.ANSWER,
+            )
+
+
+def _by_step(units: pl.DataFrame, column: str) -> list[tuple[str, float]]:
+    """Each step's mean, the largest first."""
+    means = units.select("step", column).drop_nulls().group_by("step", maintain_order=True).mean()
+    return means.sort(column, descending=True, maintain_order=True).rows()

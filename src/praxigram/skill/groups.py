@@ -1,10 +1,20 @@
-"""Sums, means and ranks within groups of rows, for all features at once. NaN is a gap."""
+"""Statistics of many features at once, within groups of rows. NaN is a gap."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
-from praxigram.numerics.arrays import Floats, Ints
+from praxigram.stats.arrays import Floats, Ints, codes, group_means, group_sums
+from praxigram.stats.design import MOST_TASKS
+from praxigram.stats.inference import Estimate, jackknife
+from praxigram.stats.mixed import Ratios, Terms, fit_mixed, linked_levels
+from praxigram.stats.noise import moderate_variances
+
+CHANCE = 0.01
+"""The level for the best of many features: stricter than `LEVEL`, since more is built on it."""
+FEWEST_PEOPLE = 3
+"""With fewer operators, how much they differ is unknown, and so is any error that rests on it."""
 
 
 class Groups:
@@ -15,31 +25,29 @@ class Groups:
     """
 
     def __init__(self, *keys: Ints | Floats) -> None:
-        codes = np.zeros(len(keys[0]), np.int64)
+        joined = np.zeros(len(keys[0]), np.int64)
         for key in keys:
-            joined = codes * len(key) + np.unique(key, return_inverse=True)[1]
-            _, first, codes = np.unique(joined, return_index=True, return_inverse=True)
-        self.codes: Ints = codes
+            joined = joined * len(key) + codes(key)
+            _, first, joined = np.unique(joined, return_index=True, return_inverse=True)
+        self.codes: Ints = joined
         self.first: Ints = first
         self.size = len(first)
-        rows = np.arange(len(codes))
-        self._members = csr_array((np.ones(len(rows)), (codes, rows)), (self.size, len(rows)))
 
     def sum(self, values: Floats) -> Floats:
         """The total of each group, of shape (groups, columns)."""
-        return np.asarray(self._members @ np.where(np.isnan(values), 0.0, values))
+        return group_sums(np.where(np.isnan(values), 0.0, values), self.codes)
 
     def count(self, values: Floats) -> Floats:
         """How many values each group has."""
-        return np.asarray(self._members @ (~np.isnan(values)).astype(np.float64))
+        return known_counts(values, self.codes)
 
     def mean(self, values: Floats) -> Floats:
         """The mean of each group."""
-        return ratio(self.sum(values), self.count(values))
+        return known_means(values, self.codes)
 
     def centred(self, values: Floats) -> Floats:
         """Each value less the mean of its group."""
-        return values - self.mean(values)[self.codes]
+        return centred(values, self.codes)
 
     def deviation(self, values: Floats) -> Floats:
         """The standard deviation of each group of two or more, dividing by n as in eq. 4."""
@@ -72,3 +80,90 @@ def known(values: Floats) -> Floats:
 def average(values: Floats) -> Floats:
     """The mean of each column's values, or a gap if it has none."""
     return ratio(np.nansum(values, axis=0), known(values))
+
+
+def known_counts(values: Floats, group: Ints, groups: int = 0) -> Floats:
+    """How many values each group has."""
+    return group_sums((~np.isnan(values)).astype(np.float64), group, groups)
+
+
+def known_means(values: Floats, group: Ints, groups: int = 0) -> Floats:
+    """The mean of each group's values, or a gap if it has none."""
+    sums = group_sums(np.where(np.isnan(values), 0.0, values), group, groups)
+    return ratio(sums, known_counts(values, group, groups))
+
+
+def centred(values: Floats, group: Ints) -> Floats:
+    """Each value less the mean of its group."""
+    return values - known_means(values, group)[group]
+
+
+def two_way_effects(
+    frame: pl.DataFrame, value: str, first: Sequence[str], second: Sequence[str]
+) -> tuple[pl.Series, pl.Series]:
+    """Each row's effect of two factors, by least squares. A factor is a list of columns.
+
+    What the data cannot share out between the two goes to the first. Past `MOST_TASKS` levels of
+    both, the rarest levels of the smaller factor share one effect.
+
+    >>> frame = pl.DataFrame({"v": [1.0, 3, 3, 5], "step": [*"abab"], "who": [*"xxyy"]})
+    >>> [one.round(9).to_list() for one in two_way_effects(frame, "v", ["step"], ["who"])]
+    [[2.0, 4.0, 2.0, 4.0], [-1.0, -1.0, 1.0, 1.0]]
+    """
+    found, given = np.full((2, frame.height), np.nan), frame[value].is_not_null().to_numpy()
+    if given.any():
+        rows = frame.select(value, *dict.fromkeys([*first, *second])).filter(given)
+        row = pl.int_range(pl.len())
+        levels = rows.with_columns(_row=row).select(
+            a=pl.col("_row").min().over(first), b=pl.col("_row").min().over(second)
+        )
+        a, b = (codes(level.to_numpy()) for level in levels)
+        group, factor = (a, b) if a.max() >= b.max() else (b, a)
+        by_frequency = np.argsort(np.argsort(-np.bincount(factor), kind="stable"))
+        factor = np.minimum(by_frequency, MOST_TASKS)[factor]
+        terms = Terms(group, factor, np.empty((len(a), 0)), fixed_groups=True)
+        fit = fit_mixed(rows[value].to_numpy(), terms, ratios=Ratios())
+        effects = [group_means(fit.residuals, group)[group], fit.factor_effects[factor]]
+        of_first, of_second = effects if group is a else effects[::-1]
+        linked = linked_levels(group, factor)[factor]
+        shared = group_means(of_second, linked)[linked]
+        found[:, given] = of_first + shared, of_second - shared
+    one, other = (pl.Series(value, effect, nan_to_null=True) for effect in found)
+    return one, other
+
+
+def clustered_p(
+    value: Floats, variance: Floats, clustered: Floats, people: Floats | Ints
+) -> Floats:
+    """Two-sided p values for many features, which hold when an operator's runs are alike.
+
+    `variance` is for independent runs, and `clustered` takes each of the `people` as one
+    observation. Their ratio, the design effect, is moderated across the features as in limma
+    (Smyth 2004). No p value is below that for independent runs.
+    """
+    effect = ratio(clustered, variance)
+    df = np.where(np.isnan(effect), 0.0, np.maximum(people - 1, 0))
+    effect, total, _ = moderate_variances(np.nan_to_num(effect) * df, df, np.zeros(len(df), int))
+    by_people = Estimate.of(value, np.sqrt(variance * effect), total).untested(df < 1)
+    return np.maximum(by_people.p, Estimate.of(value, np.sqrt(variance), np.inf).p)
+
+
+def correlation_interval(estimates: Floats, people: Floats, df: Floats) -> tuple[Floats, Floats]:
+    """The 95% interval of correlations, by the jackknife over operators on Fisher's z.
+
+    A few operators can agree by luck, so no error is below that of independent pairs.
+
+    Parameters
+    ----------
+    estimates
+        (1 + operators, ...): with everyone, and then without each operator.
+    people, df
+        The operators behind each correlation, and its pairs less the means taken from them.
+    """
+    inward = df / (df + 1)  # Keeps a perfect correlation finite.
+    z = np.arctanh(estimates.clip(-1, 1) * inward)
+    error = jackknife(z[0], np.where(np.isnan(z[1:]), z[0], z[1:])).error
+    found = Estimate.of(z[0], np.maximum(error, np.sqrt(ratio(np.ones_like(df), df))), people - 1)
+    found = found.untested(people < FEWEST_PEOPLE)
+    low, high = (ratio(np.tanh(end), inward).clip(-1, 1) for end in (found.low, found.high))
+    return low, high

@@ -1,15 +1,19 @@
 """Who searches before acting, who checks while acting, and who is quick or slow."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
 
+import numpy as np
 import polars as pl
-from scipy.special import stdtrit
 
-from praxigram.skill.effects import effects, logged, means, staged_units
-from praxigram.skill.measured import FEWEST_WEARERS, Measured
-from praxigram.study import Omission
-from praxigram.wording import counted, listed
+from praxigram.estimates import fit_runs
+from praxigram.estimates.fitting import practised
+from praxigram.skill.groups import numbered, two_way_effects
+from praxigram.skill.measured import FEWEST_WEARERS, Measured, log_of, unit_columns
+from praxigram.stats.design import Design, halves
+from praxigram.stats.inference import LEVEL, adjust
+from praxigram.stats.mixed import Ratios, fit_mixed
+from praxigram.study import Finding, Priority
 
 MARKED = 1.1
 """The multiple of the class's level from which a difference is worth calling a habit."""
@@ -19,11 +23,10 @@ PERIODS = ("before", "gazing", "approach", "operating")
 
 _FEATURES = {f"{q}_{period}": (q, period) for q in QUANTITIES for period in PERIODS}
 _GRADES = ("searching", "checking", "slowness")
+_JUDGED = pl.any_horizontal(pl.col(f"{grade}_low").is_not_null() for grade in _GRADES)
 _FEWEST = 3
-_NOT_JUDGED = (
-    "Habits cannot be told without three named operators who do the same timed steps, and three "
-    "runs of each person described."
-)
+# Searching and checking are claimed on one side only, and the pace on both.
+_FAMILIES = 2
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,13 @@ class Habits:
         the class's level, each with a 95% interval in `_low` and `_high`); and a description.
     periods
         operator, quantity, period, ratio (to the class's level).
-    findings, limits
-        The answer in words, or why there is none.
+    facts
+        Who has a habit, or why that cannot be told.
     """
 
     operators: pl.DataFrame
     periods: pl.DataFrame
-    findings: tuple[str, ...]
-    omissions: tuple[Omission, ...] = ()
-    limits: tuple[str, ...] = ()
+    facts: tuple[Finding, ...]
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables, by the names of their files."""
@@ -57,15 +58,14 @@ def find_habits(measured: Measured) -> Habits:
     """Compare the operators, allowing for task, step and trial.
 
     A habit needs three operators to compare, three runs of the person, a level at least 1.1 times
-    the class's, and a 95% interval over their runs that lies above the class's level.
+    the class's, and a lead over the class that is clear after allowing for the number of people.
     """
-    units = staged_units(measured, list(_FEATURES)).drop_nulls("operator")
-    runs = _against_class(units, measured.runs["tracker"])
+    runs = _against_class(measured)
     operators = runs.group_by("operator").agg(runs=pl.len()).sort("operator")
     for name, value in _grades().items():
-        graded = _graded(runs.select("operator", value=value), name)
+        graded = _graded(runs, runs.select(value).to_series(), name)
         operators = operators.join(graded, on="operator", how="left", maintain_order="left")
-    quick = (pl.col("slowness") <= 1 / MARKED) & (pl.col("slowness_high") < 1)
+    quick = (pl.col("slowness") <= 1 / MARKED) & pl.col("slowness_clear")
     operators = operators.select(
         "operator",
         "runs",
@@ -80,30 +80,41 @@ def find_habits(measured: Measured) -> Habits:
         **{name: name for g in _GRADES for name in (g, f"{g}_low", f"{g}_high")},
     )
     watched = set(runs.filter(_gaze("before").is_not_null())["operator"])
-    words = [_described(row, row["operator"] in watched) for row in operators.iter_rows(named=True)]
+    rows = operators.select("operator", _JUDGED, "searches", "checks", "pace").rows()
+    words = [_described(*verdicts, operator in watched) for operator, *verdicts in rows]
     operators = operators.with_columns(description=pl.Series(words, dtype=pl.String))
-    findings = _findings(operators, bool(watched))
-    return Habits(operators, _periods(runs), findings, (), () if findings else (_NOT_JUDGED,))
+    return Habits(operators, _periods(runs), (_finding(operators, bool(watched)),))
 
 
-def _against_class(units: pl.DataFrame, trackers: pl.Series) -> pl.DataFrame:
-    """Each run's mean log ratio to what the class shows on the same step, task and trial."""
-    columns = []
+def _against_class(measured: Measured) -> pl.DataFrame:
+    """Each run's log ratios to what the class shows on the same steps at that stage of practice."""
+    units = unit_columns(measured, _FEATURES).drop_nulls("operator")
+    effects = []
     for name, (_, period) in _FEATURES.items():
         # What precedes a run's first step depends on when the recording was started.
         seen = pl.col(name).is_not_null() & ((pl.col("unit") > 1) | (period == "operating"))
         shared = pl.col("operator").filter(seen).n_unique().over("task", "step") > 1
         frame = units.with_columns(pl.when(seen & shared).then(name).alias(name))
-        frame = frame.with_columns(logged(name))
-        step, practice, _ = effects(frame, name, ["task", "step"], ["task", "trial"], ["operator"])
-        columns.append(frame[name] - step - practice)
-    runs = (
-        units.with_columns(columns)
-        .group_by("operator", "run_row", maintain_order=True)
-        .agg(pl.col(*_FEATURES).sort().mean())
-    )
-    runs = runs.with_columns(tracker=trackers.gather(runs["run_row"]))
-    return runs.with_columns(_centred(runs, name) for name in _FEATURES).drop("tracker")
+        frame = frame.with_columns(log_of(name))
+        effects.append(two_way_effects(frame, name, ["task", "step"], ["run_row"])[1])
+    of_units = units.with_columns(effects)
+    runs = of_units.group_by("run_row", maintain_order=True).agg(pl.col(*_FEATURES).max())
+    keys = practised(measured.no_measures).with_columns(measured.runs["tracker"])
+    runs = runs.hstack(keys[runs["run_row"]])
+    runs = runs.with_columns(_past_practice(runs, name) for name in _FEATURES)
+    return runs.with_columns(_centred(runs, name) for name in _FEATURES)
+
+
+def _past_practice(runs: pl.DataFrame, name: str) -> pl.Series:
+    """A feature less its task's effect and the class's curve, both fitted within operators."""
+    values = runs[name].to_numpy().copy()
+    if len(rows := np.flatnonzero(~np.isnan(values))):
+        keys = runs.select("operator", "task", pl.col("trial").fill_null(strategy="mean"))[rows]
+        trial = keys["trial"].fill_null(0).to_numpy()
+        design = Design(numbered(keys["operator"]), numbered(keys["task"]), trial)
+        curve, rows = halves(design.elapsed, 0, design.elapsed.max()), rows[design.order]
+        values[rows] = fit_mixed(values[rows], design.terms(*curve.T), ratios=Ratios()).residuals
+    return pl.Series(name, values, nan_to_null=True)
 
 
 def _centred(runs: pl.DataFrame, name: str) -> pl.Series:
@@ -138,18 +149,24 @@ def _gaze(period: str) -> pl.Expr:
     return pl.mean_horizontal(f"gaze_hotspot_distance_{period}", f"gaze_velocity_{period}")
 
 
-def _graded(values: pl.DataFrame, name: str) -> pl.DataFrame:
-    found = means(values.with_columns(pool=0), ["operator", "pool"], pool=["pool"])
-    critical = pl.Series(stdtrit(found["freedom"].to_numpy(), 0.975), nan_to_null=True)
-    reach = pl.when(pl.col("count") >= _FEWEST).then(pl.col("error") * critical)
-    mean = pl.col("mean")
-    ends = {name: mean, f"{name}_low": mean - reach, f"{name}_high": mean + reach}
-    return found.select("operator", **{key: end.exp().round(3) for key, end in ends.items()})
+def _graded(runs: pl.DataFrame, values: pl.Series, name: str) -> pl.DataFrame:
+    """Each operator's lead over the class as a multiple, its interval, and whether it is clear."""
+    ends = {"estimate": name, "low": f"{name}_low", "high": f"{name}_high"}
+    schema = {"operator": pl.String, **dict.fromkeys(ends.values(), pl.Float64)}
+    if (fitted := fit_runs(runs, values)) is None:
+        return pl.DataFrame(schema=pl.Schema(schema | {f"{name}_clear": pl.Boolean}))
+    design = fitted.model.design
+    few = (design.runs < _FEWEST) | (np.bincount(design.component)[design.component] < _FEWEST)
+    leads = fitted.model.leads().untested(few)
+    figures = {ends[key]: np.exp(end).round(3) for key, end in leads.columns().items()}
+    clear = adjust(leads.p, families=_FAMILIES) < LEVEL
+    table = pl.DataFrame({"operator": fitted.operators, **figures, f"{name}_clear": clear})
+    return table.fill_nan(None)
 
 
 def _has(grade: str) -> pl.Expr:
     """True where the habit is shown, false where it is ruled out, and null between."""
-    shown = (pl.col(grade) >= MARKED) & (pl.col(f"{grade}_low") > 1)
+    shown = (pl.col(grade) >= MARKED) & pl.col(f"{grade}_clear")
     return pl.when(shown).then(True).when(pl.col(f"{grade}_high") < MARKED).then(False)
 
 
@@ -166,31 +183,16 @@ def _periods(runs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _described(row: dict[str, Any], watched: bool) -> str:
-    if all(row[f"{grade}_low"] is None for grade in _GRADES):
-        return "Too little to compare with others."
-    shown = {
-        "searches before acting" if watched else "pauses before acting": row["searches"],
-        "checks while acting": row["checks"],
-        "works quickly": row["pace"] == "quick",
-        "works slowly": row["pace"] == "slow",
-    }
-    habits = listed(words for words, true in shown.items() if true)
-    return f"{habits.capitalize()}." if habits else "Shows no marked habit."
+@cache
+def _described(judged: bool, searches: bool, checks: bool, pace: str | None, gaze: bool) -> str:
+    values = {"judged": judged, "searches": searches, "checks": checks, "pace": pace, "gaze": gaze}
+    return str(Finding("skill.habit_description", values))
 
 
-def _findings(operators: pl.DataFrame, watched: bool) -> tuple[str, ...]:
-    judged = operators.filter(pl.any_horizontal(pl.col(f"{g}_low").is_not_null() for g in _GRADES))
+def _finding(operators: pl.DataFrame, gaze: bool) -> Finding:
+    judged = operators.filter(_JUDGED)
     if judged.is_empty():
-        return ()
-    before = "looking around" if watched else "pausing"
-    habits = {"searches": f"{before} before a step", "checks": "looking away during a step"}
-    parts = [
-        f"{found.height:,} {'has' if found.height == 1 else 'have'} a habit of {words} "
-        f"({listed(found['operator'], most=3)})"
-        for habit, words in habits.items()
-        if (found := judged.filter(habit)).height
-    ]
-    if not parts:
-        return (f"No operator stands out from the class for {before} before a step.",)
-    return (f"Of {counted(judged.height, 'operator')}, {', and '.join(parts)}.",)
+        return Finding("skill.no_habit_judged", priority=Priority.LIMIT)
+    habits = {habit: judged.filter(habit)["operator"] for habit in ("searches", "checks")}
+    values = {"operators": judged.height, "gaze": gaze, **habits}
+    return Finding("skill.habits", values, priority=Priority.ANSWER)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from praxigram.numerics.arrays import Floats
-from praxigram.skill.features.alignment import recorded_runs
+from praxigram.skill.features.tracks import recorded_runs
 from praxigram.skill.measured import Measured
+from praxigram.stats.arrays import Floats
 from praxigram.study import RUN_KEYS, Study
 
 CELLS = 15
@@ -42,6 +42,10 @@ class GazeHeat:
     reach: float
     hotspots: int
     same_task: bool
+
+    def joined(self, maps: pl.Series) -> Floats:
+        """The shares of some maps as one, in which each unit weighs the same."""
+        return np.asarray(np.average(self.shares[maps], axis=0, weights=self.maps["units"][maps]))
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The cells that hold any gaze, with their offsets from the hotspot."""

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay
 from scipy.special import entr
 
-from praxigram.numerics.arrays import Floats, Ints
+from praxigram.stats.arrays import Floats, Ints
 
 # The distances tried for linking two touches, as shares of the touched area's diagonal.
 _REACHES = np.geomspace(0.01, 0.25, 29)

@@ -1,11 +1,13 @@
 """Every feature that can be measured, and a study's operational units with their values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
 
-from praxigram.study import Measure, Measures, Omission, Study
+from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission, Study
 from praxigram.wording import uncapitalised
 
 Channel = Literal["time", "steps", "gaze", "hand", "head"]
@@ -215,10 +217,8 @@ class Measured:
         step_count and repeat_count belong to the run alone.
     features
         Those that some run has.
-    notes
-        Sentences on what the recordings allow, for the findings.
-    warnings
-        Sentences on a fault of the input that cost most of the signals. They lead the findings.
+    facts
+        What the recordings allow, and any fault of the input that cost most of the signals.
     study
         What was measured. Without it, `runs` is all that is known of the runs.
     """
@@ -227,8 +227,7 @@ class Measured:
     runs: pl.DataFrame
     features: tuple[Feature, ...]
     omissions: tuple[Omission, ...] = ()
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    facts: tuple[Finding, ...] = ()
     study: Study | None = None
 
     @property
@@ -237,6 +236,35 @@ class Measured:
         if self.runs["grade"].drop_nulls().n_unique() > 1:
             return "grade"
         return "trial" if self.runs["trial"].drop_nulls().n_unique() > 1 else None
+
+    @cached_property
+    def no_measures(self) -> Measures:
+        """Just the runs: they know their count of practice, and take any measure that is added."""
+        study = self.study or Study(runs=self.runs.select(*RUN_KEYS, "trial"))
+        return Measures(study, self.runs.select(RUN_KEYS), ())
+
+
+def log_of(name: str) -> pl.Expr:
+    """A feature's logarithm, after adding a tenth of its mean so that a zero is not extreme.
+
+    A pause gets a tenth of the mean step as well: between steps of a minute, one second is no
+    different from three.
+    """
+    value = pl.col(name).clip(0)
+    usual = value.mean()
+    if name in ("duration_before", "duration_gazing"):
+        usual += pl.col("duration_operating").mean().fill_null(0)
+    return pl.when(value.mean() > 0).then((value + usual / 10).log()).alias(name)
+
+
+def unit_columns(measured: Measured, features: Iterable[str]) -> pl.DataFrame:
+    """operator, task, step, unit, run_row, and these columns, which are null if not measured."""
+    units = measured.units
+    values = {
+        name: (pl.col(name) if name in units else pl.lit(None)).cast(pl.Float64)
+        for name in features
+    }
+    return units.select("operator", "task", "step", "unit", "run_row", **values)
 
 
 def feature_measures(measured: Measured, study: Study) -> Measures:

@@ -7,15 +7,13 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Floats
-from praxigram.skill.features.alignment import gaze_spaces
 from praxigram.skill.features.formulas import movement_features
 from praxigram.skill.features.loops import SLOWEST_RATE
-from praxigram.skill.features.tracks import RESTARTED, Recordings, Track, mending_notes
+from praxigram.skill.features.tracks import RESTARTED, Recordings, Track, gaze_spaces, repairs
 from praxigram.skill.measured import AXES, OF_UNITS, as_measure
-from praxigram.study import RUN_KEYS, Measures, Omission, Result, Study
+from praxigram.stats.arrays import Floats
+from praxigram.study import RUN_KEYS, Finding, Measures, Omission, Priority, Result, Study
 from praxigram.study.result import run_names
-from praxigram.wording import counted, figure, listed, percent
 
 MOST_TRACED = 40
 TRACE_POINTS = 300
@@ -104,7 +102,7 @@ def summarize_signals(study: Study) -> SignalsResult:
         traces=pl.concat(traces),
         measures=_measures(study, runs),
         settings={},
-        facts=(_on_lengths(runs), *_on_gaze(runs), *_on_rates(runs), *mending_notes(faults)),
+        facts=(*_findings(runs), *repairs(faults)),
         omissions=tuple(_omissions(every, faults)),
     )
 
@@ -187,55 +185,28 @@ def _measures(study: Study, runs: pl.DataFrame) -> Measures:
 def _omissions(every: pl.DataFrame, faults: list[set[str]]) -> Iterator[Omission]:
     recorded = pl.col("samples") > 0
     if silent := run_names(every.filter(~recorded)):
-        yield Omission("run", "it has no signals", silent)
+        yield Omission("run", "it has no signals", silent, "no_signals")
     if names := run_names(every.filter(recorded).filter([RESTARTED in own for own in faults])):
         reason = "the clock restarts, and only the first stretch of samples is used"
-        yield Omission("value", reason, tuple(f"part of the signals of run {n}" for n in names))
+        items = tuple(f"part of the signals of run {name}" for name in names)
+        yield Omission("value", reason, items, RESTARTED)
 
 
-def _on_lengths(runs: pl.DataFrame) -> str:
-    def spread(column: str, unit: str, decimals: int) -> str:
-        values = runs[column].drop_nulls().sort()
-        ends = (f"{v:,.{decimals}f}" if v >= 1 else f"{v:.2g}" for v in (values[0], values[-1]))
-        return f"{' to '.join(dict.fromkeys(ends))} {unit}"
-
-    lead = "The recording lasts" if runs.height == 1 else f"The {runs.height:,} recordings last"
-    rate = f", at {spread('rate', 'samples a second', 0)}" if runs["rate"].count() else ""
-    channels = sorted({channel for f in _WHOLE if f.name in runs for channel in f.channels})
-    held = f", with {listed(channels)} movement" if channels else ""
-    return f"{lead} {spread('length', 's', 1)}{rate}{held}."
-
-
-def _on_gaze(runs: pl.DataFrame) -> Iterator[str]:
-    known = runs.drop_nulls("gaze_lost")
-    if known.is_empty():
-        return
-    lost = float(known.select(pl.col("gaze_lost").median()).item())
-    worst = known.sort("longest_gap", descending=True, maintain_order=True).head(1)
-    gap = worst.row(0, named=True)
-    if not gap["longest_gap"]:
-        yield "No gaze is lost."
-        return
-    several = known.height > 1
-    where = f" in run {run_names(worst)[0]}" if several else ""
-    length, start = figure(gap["longest_gap"]), gap["longest_gap_start"]
-    yield (
-        f"Gaze is lost for {percent(lost)} of the time{' in the median recording' * several}. The "
-        f"longest gap is {length} s, from {start:z,.1f} s{where}."
-    )
+def _findings(runs: pl.DataFrame) -> Iterator[Finding]:
+    ranges = {name: (runs[name].min(), runs[name].max()) for name in ("length", "rate")}
+    channels = {channel for f in _WHOLE if f.name in runs for channel in f.channels}
+    values = {"runs": runs.height, "channels": channels, **ranges}
+    yield Finding("skill.recordings", values, priority=Priority.ANSWER)
+    if (known := runs.drop_nulls("gaze_lost")).height:
+        worst = known.sort("longest_gap", descending=True, maintain_order=True).head(1)
+        gap, start = worst.select("longest_gap", "longest_gap_start").row(0)
+        values = {"runs": known.height, "share": known["gaze_lost"].median()}
+        values |= {"gap": gap, "start": start, "run": run_names(worst)[0]}
+        yield Finding("skill.gaze_lost", values)
     poor = known.filter(pl.col("gaze_lost") > _MUCH_LOST)
-    if several and poor.height:
+    if known.height > 1 and poor.height:
         names = run_names(poor.sort("gaze_lost", descending=True, maintain_order=True))
-        yield (
-            f"Over {_MUCH_LOST:.0%} of the gaze is lost in {counted(poor.height, 'recording')}, "
-            f"worst first: {listed(names, most=3)}."
-        )
-
-
-def _on_rates(runs: pl.DataFrame) -> Iterator[str]:
+        yield Finding("skill.much_gaze_lost", {"share": _MUCH_LOST, "runs": names})
     if slow := runs.filter(pl.col("rate") < SLOWEST_RATE).height:
-        yield (
-            f"Movement needs {SLOWEST_RATE} samples a second to be measured reliably, and there "
-            f"are fewer in {counted(slow, 'recording')}. If the times are in milliseconds, give "
-            "them in seconds."
-        )
+        values = {"runs": slow, "rate": SLOWEST_RATE}
+        yield Finding("skill.slow_sampling", values, priority=Priority.LIMIT)

@@ -94,7 +94,7 @@ def brief_touches(touches: pl.DataFrame) -> Omission:
         f"run {run}, {step or 'touch'} at {start:.10g} s"
         for run, step, start in zip(run_names(touches), steps, touches["start"], strict=True)
     )
-    return Omission("row", f"the touch lasts under {SHORTEST_TOUCH} s", items)
+    return Omission("row", f"the touch lasts under {SHORTEST_TOUCH} s", items, "brief_touch")
 
 
 def _as_units(ordered: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,8 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 _SIGNIFICANT_DIGITS = 12
+# Past about this many, one sparse product is quicker than a pass over each column.
+_MOST_COLUMNS_IN_TURN = 8
 
 
 def codes(labels: NDArray[np.generic]) -> Ints:
@@ -27,7 +29,13 @@ def group_sums(values: Floats, group: Ints, groups: int = 0) -> Floats:
     """
     if values.ndim == 1:
         return np.bincount(group, values, groups).astype(np.float64, copy=False)
-    sums = np.empty((max(groups, group.max(initial=-1) + 1), values.shape[1]))
+    shape = (max(groups, group.max(initial=-1) + 1), values.shape[1])
+    if values.shape[1] > _MOST_COLUMNS_IN_TURN:
+        from scipy.sparse import csc_array
+
+        members = np.ones(len(group)), group, np.arange(len(group) + 1)
+        return np.asarray(csc_array(members, shape=(shape[0], len(group))) @ values)
+    sums = np.empty(shape)
     for column, own in enumerate(values.T):
         sums[:, column] = np.bincount(group, own, len(sums))
     return sums

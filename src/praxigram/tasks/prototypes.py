@@ -20,8 +20,8 @@ from scipy.sparse import csr_array
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.readers.manual import read_manual
-from praxigram.skill.clues.result import CHANCE, Clues, leading
-from praxigram.skill.result import SkillResult
+from praxigram.skill import SkillResult
+from praxigram.skill.clues import CHANCE, Clues, leading
 from praxigram.stats.arrays import without_rounding_error
 from praxigram.study import Omission
 from praxigram.study.options import Checked

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from praxigram.skill.clues import find_clues
 from tests.skill.clues.studies import grid, measured, noise
+from tests.skill.facts import codes, fact
 
 
 def reliable(clues):
@@ -19,7 +20,7 @@ def test_pure_noise_is_not_reliable(graded):
         grade = {"grade": rng.normal(size=5)[keys["operator"]]} if graded else {}
         clues = find_clues(measured(noise(rng, keys, 200), **keys, **grade))
         assert not reliable(clues)
-        assert clues.findings[0].startswith("No reliable clue")
+        assert str(fact(clues, "no_clue")).startswith("No reliable clue")
 
 
 def test_a_clue_among_200_is_found_with_five_operators_unless_they_differ_more():
@@ -30,12 +31,11 @@ def test_a_clue_among_200_is_found_with_five_operators_unless_they_differ_more()
     assert reliable(clues) == {"clue"}
     assert clues.features["feature"][:2].to_list() == ["clue", "habit"]
     assert clues.features.select("monotone", "similar_operators").row(1) == (True, False)
-    assert "only stands in for skill" in clues.limits[0]
-    assert "only 5 operators" in clues.limits[0]
+    assert codes(clues) == ["clues", "trial_stands_in"]
 
 
 def test_a_tiny_change_is_no_clue_and_a_freak_run_hides_none():
-    keys = grid(5, 1, 6)
+    keys = grid(8, 1, 6)
     freak = np.r_[10 - keys["trial"][:-1], 1e4]
     clues = find_clues(measured({"tiny": 1000 - keys["trial"], "freak": freak}, **keys))
     assert reliable(clues) == {"freak"}
@@ -47,7 +47,7 @@ def test_one_grade_for_each_operator_finds_a_clue():
     features = noise(rng, keys, 50) | {"clue": keys["operator"] + rng.normal(size=64)}
     clues = find_clues(measured(features, grade=keys["operator"], **keys))
     assert reliable(clues) == {"clue"}
-    assert "stands in" not in " ".join(clues.findings)
+    assert codes(clues) == ["clues"]
 
 
 @pytest.mark.parametrize("rotated", [False, True])
@@ -55,9 +55,26 @@ def test_a_fixed_order_of_tasks_is_confounded_and_a_rotated_one_is_not(rotated):
     keys = grid(8, 1, 4)
     keys["task"] = (keys["trial"] + rotated * keys["operator"]) % 4
     clues = find_clues(measured({"duration": 9 - keys["trial"]}, **keys))
-    assert ("falls with practice" in " ".join(clues.findings)) == rotated
-    assert clues.confounded == ("cannot be told from task" in clues.limits[0]) == (not rotated)
+    assert ("falls with practice" in str(clues.facts[0])) == rotated
+    assert clues.confounded == ("confounded" in codes(clues)) == (not rotated)
     assert bool(reliable(clues)) == rotated
+
+
+def test_a_task_that_tends_to_come_late_is_no_effect_of_practice():
+    rng, keys = np.random.default_rng(0), grid(150, 1, 4)
+    keys["task"] = np.argsort(rng.normal(size=(150, 4)) + 0.25 * np.arange(4)).ravel()
+    clues = find_clues(measured({"f": 1 + keys["task"] + rng.random(600)}, **keys))
+    assert not clues.confounded
+    assert clues.features["skill_low"].item() > 0
+    assert codes(clues)[0] == "no_clue"
+
+
+@pytest.mark.parametrize("operators", [1, 6])
+def test_slow_drift_in_each_operator_is_no_effect_of_practice(operators):
+    for seed in range(3):
+        walks = np.random.default_rng(seed).normal(size=(50, operators, 20)).cumsum(axis=-1)
+        features = {f"f{n}": 100 + walk.ravel() for n, walk in enumerate(walks)}
+        assert "clues" not in codes(find_clues(measured(features, **grid(operators, 1, 20))))
 
 
 def test_runs_without_a_trial_are_listed():
@@ -88,4 +105,5 @@ def test_any_study_gives_sound_numbers_that_ignore_the_unit(rows, graded):
     assert numbers.row(0) == pytest.approx(numbers.row(1))
     assert all(value is None or np.isfinite(value) for value in numbers.row(0))
     assert all(abs(r) <= 1 for r in clues.features["skill_correlation"].drop_nulls())
-    assert 1 <= len(clues.findings + clues.limits) <= 3
+    assert clues.facts
+    assert all(map(str, clues.facts))

@@ -54,6 +54,17 @@ def test_rounding_error_in_a_constant_is_no_clue():
     assert found["skill_correlation"] is found["difficulty_correlation"] is found["rank"] is None
 
 
+def test_grades_and_ratings_that_differ_by_rounding_alone_are_tied():
+    low, high = 0.8333333333333333, 0.8333333333333334
+    found = row(
+        [4, 3, 2, 1], operator=range(4), grade=[low, high, 1, 1], difficulty=[low, high] * 2
+    )
+    assert found["skill_correlation"] == pytest.approx(
+        stats.spearmanr([4, 3, 2, 1], [0, 0, 1, 1])[0]
+    )
+    assert found["difficulty_correlation"] is None
+
+
 def test_every_formula_agrees_with_scipy_despite_gaps_and_ties():
     rng, keys = np.random.default_rng(0), grid(5, 2, 6)
     values = rng.integers(1, 9, (5, 2, 6)).astype(float)
@@ -107,9 +118,9 @@ def test_intervals_agree_with_scipys_bootstrap_of_operators():
 
 @pytest.mark.parametrize("tasks", [1, 3])
 def test_p_values_match_the_exact_chance_of_a_perfect_order(tasks):
-    # Of the 3! orders of trials or of operators, two are perfect, however many tasks share them.
-    keys = grid(1, tasks, 3)
-    assert row(keys["trial"], **keys)["p_value"] == pytest.approx(2 / 6, abs=0.03)
+    # Two orders are perfect: of the 2³ of trials, and of the 3! of operators. Tasks share them.
+    keys = grid(3, tasks, 2)
+    assert row(keys["trial"], **keys)["p_value"] == pytest.approx(2 / 8, abs=0.03)
     keys = grid(3, tasks, 4)
     graded = row(keys["operator"], grade=keys["operator"], **keys)
     assert graded["p_value"] == pytest.approx(2 / 6, abs=0.03)

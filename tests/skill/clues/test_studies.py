@@ -7,6 +7,7 @@ import praxigram
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.skill.clues import find_clues
 from praxigram.skill.features import measure
+from tests.skill.facts import codes, fact
 
 FALLING = [
     "duration",
@@ -24,7 +25,7 @@ def test_the_planted_clues_are_found_and_the_unrelated_features_are_not(options)
     features = find_clues(measure(simulate_sewing(**options).study)).features
     found = dict(features.filter("reliable").select("feature", "skill_correlation").rows())
     assert [name for name in FALLING if not found.get(name, 0) < 0] == []
-    assert found["gaze_lead"] > 0
+    assert features.filter(feature="gaze_lead")["skill_low"].item() > 0
     unrelated = features.filter(pl.col("feature").str.contains(UNRELATED))
     assert unrelated.height > 10
     assert not unrelated["reliable"].any()
@@ -33,14 +34,13 @@ def test_the_planted_clues_are_found_and_the_unrelated_features_are_not(options)
 def test_assembly_gets_quicker_but_is_confounded(data):
     tables = [data / "assembly" / name for name in ("runs.csv", "steps.csv")]
     clues = find_clues(measure(praxigram.read(tables)))
-    assert not clues.findings
-    assert clues.limits[0].startswith("Practice cannot be told from task")
+    assert codes(clues) == ["confounded"]
     duration = clues.features.filter(feature="duration").row(0, named=True)
     assert duration["skill_low"] < -0.59 < duration["skill_high"] < 0
 
 
 def test_cooking_has_no_trials_and_says_what_they_would_add(data):
     clues = find_clues(measure(praxigram.read(data / "cooking" / "raw")))
-    assert "A trial column" in clues.limits[0]
+    assert "A trial column" in str(fact(clues, "not_comparable"))
     assert clues.features["skill_correlation"].count() == clues.features["trend"].count() == 0
     assert clues.features.filter(feature="duration")["inter"].item() > 0

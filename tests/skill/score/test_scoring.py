@@ -10,6 +10,8 @@ from scipy.stats import spearmanr
 
 from praxigram.skill.score import score_skill
 from praxigram.skill.score.weights import weigh
+from praxigram.stats.trends import IMPROVED
+from tests.skill.facts import codes, fact
 from tests.skill.score.planted import PLANTED, blanked, planted, with_runs
 
 NO_NUMBER = pl.lit(None, pl.Float64)
@@ -33,7 +35,7 @@ def test_left_out_scores_follow_planted_skill_better_than_duration(study):
         duration = spearmanr(-measured.runs["total_duration"].to_numpy()[rows], truth[rows])[0]
         assert ours > max(0.8, duration + 0.1)
     assert scores.agreement.gain.low > 0
-    assert ": better than the run's total time alone" in scores.limits[0]
+    assert ": better than the run's total time alone" in str(fact(scores, "agreement"))
 
 
 def test_weights_find_the_planted_features_even_against_the_prior(study):
@@ -69,9 +71,13 @@ def test_a_person_s_own_trials_have_no_part_in_their_left_out_score(study):
     measured, _, scores = study
     own = pl.col("operator") == "trainee-03"
     turned = score(
-        with_runs(measured, trial=pl.when(own).then(7 - pl.col("trial")).otherwise("trial"))
+        with_runs(
+            measured,
+            trial=pl.when(own).then(pl.col("trial").replace({2: 3, 3: 2})).otherwise("trial"),
+        )
     )
     assert turned.runs.filter(own)["left_out"].equals(scores.runs.filter(own)["left_out"])
+    assert not turned.runs.filter(own)["skill"].equals(scores.runs.filter(own)["skill"])
 
 
 def test_runs_done_alike_score_alike_whatever_their_trial(study):
@@ -116,8 +122,9 @@ def test_agreement_with_a_grade_is_spearman_s():
 def test_a_random_grade_is_not_agreed_with(study):
     grade = pl.Series(np.random.default_rng(1).normal(size=96))
     scores = score(with_runs(study[0], grade=grade))
-    assert "may be chance" in scores.limits[0]
-    assert ": better than" not in scores.limits[0]
+    assert "may be chance" in str(fact(scores, "agreement"))
+    assert fact(scores, "agreement").values["versus_duration"] != "better"
+    assert fact(scores, "prior_weights").values["why"] == "not_followed"
 
 
 @pytest.mark.parametrize("channels", [("gaze",), ("hand",), ("gaze", "head")])
@@ -195,17 +202,52 @@ def test_with_nothing_to_learn_from_the_prior_is_used_and_named(study, trial, wh
     scores = score(with_runs(study[0], trial=trial))
     assert set(scores.weights["feature"]) == {"duration", "head_variance"}
     assert (scores.weights["weight"] < 0).all()
-    assert why in scores.limits[0]
+    assert why in str(fact(scores, "prior_weights"))
     assert scores.agreement is None
     assert set(scores.curves["status"]) <= {"trial and task confounded"}
 
 
-def test_planted_learning_levels_off(study):
+def test_planted_learning_is_found_and_no_plateau_is_claimed_too_soon(study):
     curves = study[2].curves
-    assert len(curves) == 8 * 3
-    whole = curves.filter(pl.col("task").is_null())
+    whole, single = curves.filter(pl.col("task").is_null()), curves.drop_nulls("task")
+    assert (whole.height, single.height) == (8, 16)
     assert (whole["last"] > whole["first"] + 1).all()
-    assert 3 <= whole["plateau_trial"].median() <= 6
+    assert whole["status"].is_in(IMPROVED).all()
+    assert single["status"].is_null().all()
+    own = study[2].runs.filter(operator="trainee-01", task="task-2").sort("trial")["skill"]
+    assert single.select("first", "last").row(1) == pytest.approx((own[0], own[-1]))
+
+
+def test_planted_learning_levels_off():
+    # The planted curve makes nine tenths of its gain by trial 5. Six trials cannot show that.
+    scores = score(planted(trials=16, noise=0)[0])
+    whole = scores.curves.filter(pl.col("task").is_null())
+    levelled = whole.filter(status="plateau")
+    assert levelled.height >= 6
+    assert levelled["plateau_trial"].is_between(4, 7).all()
+    assert levelled["plateau"].equals(levelled["last"])
+    ends = scores.curve_points.group_by("operator").agg(pl.col("fitted").last()).sort("operator")
+    assert ends["fitted"].to_list() == pytest.approx(whole["last"].to_list())
+    assert "levelled off (typically by trial" in str(fact(scores, "curves"))
+
+
+@pytest.mark.parametrize("people", [1, 8])
+def test_the_score_does_not_rise_with_trials_that_mean_nothing(people):
+    for seed in range(4):
+        measured, _ = planted(people=people, tasks=1, trials=10, steps=2, noise=100, seed=seed)
+        rng = np.random.default_rng(seed)
+        trial = np.concatenate([rng.permutation(10) + 1.0 for _ in range(people)])
+        shuffled = score(with_runs(measured, trial=trial))
+        blind = score(with_runs(measured, trial=NO_NUMBER))
+        assert shuffled.runs["skill"].equals(blind.runs["skill"])
+
+
+def test_grades_that_differ_by_rounding_alone_are_tied():
+    measured, truth = planted(tasks=1, noise=2)
+    grade = np.where(truth > np.median(truth), 1, 5 / 6)
+    nudged = np.where(truth < np.quantile(truth, 0.25), np.nextafter(grade, 1), grade)
+    exact, rounded = (score(with_runs(measured, grade=one)) for one in (grade, nudged))
+    assert rounded.agreement == exact.agreement
 
 
 def test_workers_change_nothing(study):
@@ -241,4 +283,5 @@ def test_any_small_study_gives_finite_scores_or_omissions(sizes, absent, gaps, e
     assert scores.runs["skill"].drop_nulls().is_finite().all()
     assert scores.runs["skill"].null_count() == sum(len(one.items) for one in scores.omissions)
     assert len(scores.units) == len(measured.units)
-    assert 1 <= len(scores.findings + scores.limits) <= 3
+    assert all(map(str, scores.facts))
+    assert {"no_score", "prior_weights", "learned_weights"} & set(codes(scores))

@@ -128,7 +128,7 @@ def test_a_hand_in_view_approaches_when_it_sets_out(every):
 def test_times_that_go_backwards_or_repeat_change_nothing(wandering, disorder):
     mended = two(disorder(wandering))
     assert mended.units.equals(two(wandering).units)
-    assert mended.notes[-1].startswith("In 1 run, samples")
+    assert str(mended.facts[-1]).startswith("In 1 run, samples")
 
 
 @pytest.mark.parametrize("false_start", [False, True])

@@ -1,6 +1,6 @@
 """Which features show skill, and which show that a step is hard."""
 
-from praxigram.skill.clues.find import find_clues
-from praxigram.skill.clues.result import Clues
+from praxigram.skill.clues.find import Clues, find_clues, leading
+from praxigram.skill.groups import CHANCE
 
-__all__ = ["Clues", "find_clues"]
+__all__ = ["CHANCE", "Clues", "find_clues", "leading"]

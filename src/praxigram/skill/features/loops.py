@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.kernels import kernel
+from praxigram.stats.arrays import Floats, Ints
 
 LAG = 0.2
 """Seconds between partners: about one fixation."""

@@ -9,22 +9,22 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from praxigram.numerics.arrays import Floats
 from praxigram.numerics.parallel import parallel_map
-from praxigram.skill.features import alignment, formulas, tracks
-from praxigram.skill.features.alignment import SURFACE, UNKNOWN, Aligned, Recorded
-from praxigram.skill.features.moments import approach_times, gaze_leads
+from praxigram.skill.features import formulas, tracks
+from praxigram.skill.features.formulas import approach_times, gaze_leads
+from praxigram.skill.features.tracks import SURFACE, UNKNOWN, Aligned, Recorded
 from praxigram.skill.measured import AXES, OF_UNITS, PERIODS
 from praxigram.skill.units import FINISH
-from praxigram.study import Omission
-from praxigram.wording import counted, listed, named
+from praxigram.stats.arrays import Floats
+from praxigram.study import Finding, Omission, Priority
+from praxigram.wording import named
 
 _RUNS_AT_ONCE = 50
 _OF_ANY_SPACE = ("gaze_velocity", "gaze_variance", "gaze_head_correlation")
 _REFUSED = {
-    alignment.OTHER_CLOCK: ("signals", "the signals' times do not match the steps' times"),
-    alignment.GAZE_ELSEWHERE: ("gaze", "the gaze is not in the hotspots' coordinates"),
-    alignment.HAND_ELSEWHERE: ("hand", "the hand is not in the hotspots' coordinates"),
+    tracks.OTHER_CLOCK: ("signals", "the signals' times do not match the steps' times"),
+    tracks.GAZE_ELSEWHERE: ("gaze", "the gaze is not in the hotspots' coordinates"),
+    tracks.HAND_ELSEWHERE: ("hand", "the hand is not in the hotspots' coordinates"),
     tracks.RESTARTED: (
         "part of the signals",
         "the clock restarts, and only the samples on the steps' clock are used",
@@ -38,8 +38,7 @@ class MeasuredSignals:
 
     units: pl.DataFrame
     omissions: tuple[Omission, ...] = ()
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    facts: tuple[Finding, ...] = ()
 
 
 class _Outcome(NamedTuple):
@@ -115,8 +114,7 @@ def measure_signals(
     return MeasuredSignals(
         found.units,
         (*found.omissions, *_refusals(faults, names)),
-        (*found.notes, *tracks.mending_notes(faults)),
-        _on_other_clocks(runs, faults, names),
+        (*_on_other_clocks(runs, faults, names), *found.facts, *tracks.repairs(faults)),
     )
 
 
@@ -134,7 +132,7 @@ def _measure_batch(
 
 def _features(run: Aligned, spans: Floats, hotspots: Floats) -> formulas.Values:
     usable = dict(run.tracks)
-    if alignment.HAND_ELSEWHERE in run.faults:
+    if tracks.HAND_ELSEWHERE in run.faults:
         del usable["hand"]
     values = formulas.movement_features(usable, spans)
     gaze, hand = usable.get("gaze"), usable.get("hand")
@@ -150,21 +148,18 @@ def _features(run: Aligned, spans: Floats, hotspots: Floats) -> formulas.Values:
 def _refusals(faults: Sequence[set[str]], names: Sequence[str]) -> Iterator[Omission]:
     for fault, (what, reason) in _REFUSED.items():
         if runs := [name for name, own in zip(names, faults, strict=True) if fault in own]:
-            yield Omission("value", reason, tuple(f"{what} of run {name}" for name in runs))
+            yield Omission("value", reason, tuple(f"{what} of run {name}" for name in runs), fault)
 
 
 def _on_other_clocks(
     runs: Sequence[Recorded], faults: Sequence[set[str]], names: Sequence[str]
-) -> tuple[str, ...]:
+) -> tuple[Finding, ...]:
     """A warning, if the signals of most runs that have any were refused for their times."""
-    rows = [row for row, own in enumerate(faults) if alignment.OTHER_CLOCK in own]
+    rows = [row for row, own in enumerate(faults) if tracks.OTHER_CLOCK in own]
     if 2 * len(rows) <= sum(len(run.samples.time) > 0 for run in runs):
         return ()
-    whose = "" if len(runs) == 1 else f" of {counted(len(rows), 'run')}"
-    return (
-        f"The signals{whose} were not used, because their times do not match the steps'. In run "
-        f"{names[rows[0]]}, {runs[rows[0]].mismatch()}",
-    )
+    values = {"runs": len(rows), "of": len(runs), "run": names[rows[0]]} | runs[rows[0]].mismatch()
+    return (Finding("skill.other_clock", values, priority=Priority.ALERT),)
 
 
 def _keep_one_space(
@@ -175,17 +170,14 @@ def _keep_one_space(
     if not spaces:
         return MeasuredSignals(units)
     kept = max(sorted(spaces), key=lambda s: (s != UNKNOWN, spaces[s], s == SURFACE))
-    omissions, notes = [], []
+    omissions, facts = [], []
     if others := [row for row, space in enumerate(of_runs) if space not in (None, kept)]:
         moving = [f.name for f in OF_UNITS if f.quantity in _OF_ANY_SPACE and f.name in units]
         units = units.with_columns(pl.when(~pl.col("run_row").is_in(others)).then(pl.col(moving)))
         items = tuple(f"gaze movement of run {names[row]}" for row in others)
         reason = f"its coordinates are not those of the other runs' gaze, {named(kept)}"
-        omissions.append(Omission("value", reason, items))
+        omissions.append(Omission("value", reason, items, "other_gaze_space"))
     if away := sorted(spaces.keys() - {SURFACE}):
-        notes.append(
-            f"In {counted(sum(spaces[space] for space in away), 'run')} the gaze is in "
-            f"{listed(map(named, away), last='or')} coordinates, not the surface's, so it is not "
-            "compared with the places touched."
-        )
-    return MeasuredSignals(units, tuple(omissions), tuple(notes))
+        values = {"runs": sum(spaces[space] for space in away), "spaces": away}
+        facts.append(Finding("skill.gaze_off_surface", values, priority=Priority.HINT))
+    return MeasuredSignals(units, tuple(omissions), tuple(facts))

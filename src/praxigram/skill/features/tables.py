@@ -4,17 +4,17 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.skill.features.alignment import recorded_runs
 from praxigram.skill.features.signals import MeasuredSignals, measure_signals
+from praxigram.skill.features.tracks import recorded_runs
 from praxigram.skill.measured import OF_RUNS, OF_UNITS, Feature, Measured
 from praxigram.skill.units import FINISH, find_units
-from praxigram.study import RUN_KEYS, Omission, Study
+from praxigram.stats.arrays import without_rounding_error
+from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import plain_name
-from praxigram.study.ordering import natural_order
 from praxigram.study.origin import FILE, LINE
 from praxigram.study.result import run_names
+from praxigram.study.trials import count_trials
 from praxigram.study.values import as_numbers, as_text
-from praxigram.wording import listed
 
 _PLACE = (*RUN_KEYS, "run_row", "unit", "step", "x", "y")
 _TIMES = ("begin", "approach", "start", "end")
@@ -48,7 +48,7 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
     )
     names = pl.Series(run_names(study.runs))
     if idle := tuple(names.gather(np.setdiff1d(np.arange(len(names)), study_rows))):
-        omissions.append(Omission("run", "it has no step that counts as a touch", idle))
+        omissions.append(Omission("run", "it has no step that counts as a touch", idle, "no_touch"))
     signals = MeasuredSignals(units)
     if study.has("signals"):
         recorded = list(recorded_runs(study, units, study_rows))
@@ -64,8 +64,7 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
         runs,
         features,
         (*omissions, *signals.omissions, *unread),
-        (*(() if signals.warnings else _lacking(features)), *signals.notes),
-        signals.warnings,
+        (*_lacking(features, signals.facts), *signals.facts),
         study,
     )
 
@@ -104,16 +103,30 @@ def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     runs = study.runs
     trial = grade = pl.Series([None] * runs.height, dtype=pl.Float64)
     omissions = []
-    if "trial" in runs.columns:
-        trial = runs["trial"]
-        trial = natural_order(trial).cast(pl.Int64) if trial.dtype == pl.String else trial
     try:
-        grade = _grades(study)
+        trial = _trials(runs) if "trial" in runs.columns else trial
+    except InputError:
+        reason = "its labels do not say which trial came first; number them 1, 2, 3"
+        omissions.append(Omission("column", reason, ("trial",), "unordered_trials"))
+    try:
+        grade = pl.Series(without_rounding_error(_grades(study).to_numpy()), nan_to_null=True)
     except InputError:
         reason = "it holds text, and a grade must be a number, higher for better"
-        omissions.append(Omission("column", reason, ("grade",)))
+        omissions.append(Omission("column", reason, ("grade",), "text_grade"))
     standards = {"trial": trial, "grade": grade, "tracker": _trackers(study)}
     return runs.select(RUN_KEYS).with_columns(**standards), omissions
+
+
+def _trials(runs: pl.DataFrame) -> pl.Series:
+    """Numbers as they are, and labels or dates as counts of practice."""
+    trial = runs["trial"]
+    if trial.dtype.is_numeric():
+        return trial
+    counts = pl.repeat(None, len(trial), dtype=pl.Int64, eager=True)
+    if not trial.count():
+        return counts
+    given = runs.select("operator", "trial", false_start=False).drop_nulls("trial")
+    return counts.scatter(trial.is_not_null().arg_true(), count_trials(given).cast(pl.Int64))
 
 
 def _trackers(study: Study) -> pl.Series:
@@ -150,14 +163,9 @@ def _grades(study: Study) -> pl.Series:
     return grades.scatter(means["row"], means["grade"])
 
 
-def _lacking(features: tuple[Feature, ...]) -> list[str]:
+def _lacking(features: tuple[Feature, ...], facts: tuple[Finding, ...]) -> list[Finding]:
     present = {channel for feature in features for channel in feature.channels}
     lacking = [channel for channel in ("gaze", "hand", "head") if channel not in present]
-    if not lacking:
+    if not lacking or any(fact.priority == Priority.ALERT for fact in facts):
         return []
-    note = f"There is no usable {listed(lacking, last='or')} track"
-    return [
-        f"{note}, so only the steps and their times are measured."
-        if len(lacking) == 3
-        else f"{note}."
-    ]
+    return [Finding("skill.no_track", {"channels": lacking}, priority=Priority.HINT)]

@@ -1,4 +1,4 @@
-"""One run's samples, as a clean track for each channel."""
+"""A run's samples as clean tracks, and which of them share the steps' clock and coordinates."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
-from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.features.loops import LAG, TOLERANCE, nearest
-from praxigram.study import Study
-from praxigram.wording import counted
+from praxigram.stats.arrays import Floats, Ints
+from praxigram.study import Finding, Priority, Study
 
 _COLUMNS = {
     "gaze": ("gaze_x", "gaze_y"),
@@ -22,13 +22,17 @@ _RESTART, _STEADY = 1.0, 5
 
 SORTED = "sorted"
 REPEATS = "repeats"
-RESTARTED = "restarted"
+RESTARTED = "clock_restarts"
 ZEROS = "zeros"
-_MENDED = {
-    SORTED: "samples out of time order were sorted",
-    REPEATS: "samples with the same time were averaged",
-    ZEROS: "positions of exactly (0, 0) were taken for lost samples",
-}
+
+SURFACE = "surface"
+UNKNOWN = "unknown"
+OTHER_CLOCK = "other_clock"
+GAZE_ELSEWHERE = "gaze_elsewhere"
+HAND_ELSEWHERE = "hand_elsewhere"
+
+# Seconds by which a timestamp must precede the others to be taken for a fault.
+_STRAY = 5
 
 
 @dataclass(frozen=True)
@@ -110,10 +114,11 @@ class Recordings:
         return Samples(self._time[rows], channels)
 
 
-def mending_notes(faults: Sequence[set[str]]) -> list[str]:
-    """Say what was mended in how many runs, given the faults of each."""
-    counts = {remedy: sum(fault in own for own in faults) for fault, remedy in _MENDED.items()}
-    return [f"In {counted(count, 'run')}, {remedy}." for remedy, count in counts.items() if count]
+def repairs(faults: Sequence[set[str]]) -> Iterator[Finding]:
+    """What was mended in how many runs, given the faults of each."""
+    for fault in (SORTED, REPEATS, ZEROS):
+        if runs := sum(fault in own for own in faults):
+            yield Finding("skill.repaired", {"fault": fault, "runs": runs}, priority=Priority.HINT)
 
 
 def _rising(track: Track, span: Floats, mended: set[str]) -> Track:
@@ -165,3 +170,123 @@ def _restarts(time: Floats) -> Iterator[int]:
         before, after = time[fall - _STEADY : fall], time[fall : fall + _STEADY]
         if after.max() < before.min() - _RESTART:
             yield int(fall)
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """A run's usable signals.
+
+    Attributes
+    ----------
+    first_sample
+        In seconds, or NaN if there are no usable signals.
+    gaze_space
+        The coordinates of the gaze; `SURFACE` only if they are those of the hotspots.
+    faults
+        What was mended or refused.
+    """
+
+    tracks: dict[str, Track]
+    first_sample: float
+    gaze_space: str
+    faults: set[str]
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """A run's samples, with all that is needed to check them against its steps.
+
+    Attributes
+    ----------
+    span
+        The first and the last time of its steps.
+    area
+        The lowest and the highest x and y of the study's hotspots.
+    """
+
+    samples: Samples
+    gaze_space: str
+    span: Floats
+    area: Floats
+
+    def aligned(self) -> Aligned:
+        """The signals that pass the checks."""
+        time, span, space = self.samples.time, self.span, self.gaze_space
+        if not len(time) or np.isnan(span[0]):
+            return Aligned({}, np.nan, space, set())
+        if _on_another_clock(time, span):
+            return Aligned({}, np.nan, space, {OTHER_CLOCK})
+        tracks, faults = self.samples.tracks(span)
+        if space == SURFACE and "gaze" in tracks and _elsewhere(tracks["gaze"], self.area):
+            space = UNKNOWN
+            faults.add(GAZE_ELSEWHERE)
+        if "hand" in tracks and _elsewhere(tracks["hand"], self.area):
+            faults.add(HAND_ELSEWHERE)
+        if RESTARTED in faults:
+            time = np.concatenate([span[:1], *(track.time for track in tracks.values())])
+        return Aligned(tracks, _first_sample(time), space, faults)
+
+    def mismatch(self) -> dict[str, object]:
+        """For signals on another clock, the two ranges of time, and which is in milliseconds."""
+        time, (first, last) = self.samples.time, self.span
+        suspect = None
+        if _in_milliseconds(self.span, time):
+            suspect = "steps"
+        elif time.min() <= 1000 * last and time.max() >= max(1000 * first, 50 * last):
+            suspect = "signals"
+        return {"steps": self.span, "signals": (time.min(), time.max()), "milliseconds": suspect}
+
+
+def recorded_runs(study: Study, units: pl.DataFrame, study_rows: pl.Series) -> Iterator[Recorded]:
+    """The runs that the units belong to, in order. They lie in `study_rows` of the study's runs."""
+    recordings, spaces = Recordings(study), gaze_spaces(study)
+    spans = units.group_by("run_row", maintain_order=True).agg(
+        first=pl.min_horizontal("start", "end").min(), last=pl.max_horizontal("start", "end").max()
+    )
+    spots = units.select("x", "y").drop_nulls().to_numpy()
+    area = np.array([spots.min(0), spots.max(0)]) if len(spots) else np.zeros((2, 2))
+    for run, span in zip(study_rows, spans.select("first", "last").to_numpy(), strict=True):
+        yield Recorded(recordings.samples(run), spaces[run] or SURFACE, span, area)
+
+
+def gaze_spaces(study: Study) -> list[str | None]:
+    """What each run of the study says that its gaze refers to."""
+    stated = study.runs.get_column("gaze_space", default=pl.Series([None] * study.runs.height))
+    return stated.cast(pl.String).str.strip_chars().str.to_lowercase().to_list()
+
+
+def _first_sample(time: Floats) -> float:
+    """The earliest time, passing over a stray one or two that would lengthen the first unit."""
+    earliest = np.sort(time)[:3]
+    return float(earliest[np.argmax(earliest >= earliest[-1] - _STRAY)])
+
+
+def _on_another_clock(time: Floats, span: Floats) -> bool:
+    """Whether the samples miss the steps altogether, or are plainly not timed in seconds."""
+    first, last = time.min(), time.max()
+    if first > span[1] or last < span[0] - 1:
+        return True
+    if span[1] - span[0] > 100 * (last - first) and _in_milliseconds(span, time):
+        return True
+    if last - first < 50 * (span[1] - max(first, span[0] - 60)):
+        return False
+    gaps = np.diff(np.unique(time))
+    return bool(len(gaps) and np.median(gaps) >= 0.5)
+
+
+def _in_milliseconds(span: Floats, time: Floats) -> bool:
+    """Whether the steps would meet the recording, were their times milliseconds."""
+    first, last = span / 1000
+    return bool(span[1] > 50 * time.max() > 0 and time.min() <= last and first <= time.max())
+
+
+def _elsewhere(track: Track, area: Floats) -> bool:
+    """Whether a track plainly is not in the coordinates of the hotspots, which span `area`."""
+    size = np.hypot(*(area[1] - area[0]))
+    if not size:
+        return False
+    x, y = track.points
+    (left, low), (right, high) = area[0] - size, area[1] + size
+    near = np.count_nonzero((x >= left) & (x <= right) & (y >= low) & (y <= high))
+    normalised = np.count_nonzero((np.abs(x - 0.5) <= 1) & (np.abs(y - 0.5) <= 1))
+    return bool(near < 0.05 * len(x) or (size > 10 and normalised > 0.95 * len(x)))

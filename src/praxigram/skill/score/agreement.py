@@ -1,18 +1,49 @@
 """How well the score follows the trial or grade of people who had no part in fitting it."""
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import stdtrit
 
-from praxigram.numerics.arrays import Floats
 from praxigram.numerics.parallel import parallel_map
-from praxigram.skill.groups import ratio
-from praxigram.skill.score.design import Design, centred, group_sums
+from praxigram.skill.groups import FEWEST_PEOPLE, centred, correlation_interval, ratio
 from praxigram.skill.score.model import fit_score
-from praxigram.skill.score.result import Agreement, Interval
-from praxigram.skill.score.standard import Standard, task_ranks
+from praxigram.skill.score.standardising import Design
+from praxigram.skill.score.weights import Standard, task_ranks
+from praxigram.stats.arrays import Floats, group_sums
+from praxigram.stats.inference import Estimate, jackknife
+from praxigram.study import Finding, Priority
 
-FEWEST_PEOPLE = 3
 _MOST_ALONE, _FOLDS = 10, 5
+
+
+class Interval(NamedTuple):
+    """An estimate and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Rank correlations with the trial or grade, within tasks, on people left out of the fit.
+
+    Attributes
+    ----------
+    duration, gain
+        The correlation for shortness of the run alone, and the score's less that. None without
+        times.
+    within_people
+        Whether runs were compared only with the same person's.
+    """
+
+    score: Interval
+    duration: Interval | None
+    gain: Interval | None
+    people: int
+    runs: int
+    within_people: bool
 
 
 def left_out_scores(
@@ -26,7 +57,7 @@ def left_out_scores(
     fold = (np.random.default_rng(seed).permutation(people) % folds)[design.person]
 
     def without(number: int) -> Floats:
-        return fit_score(design, standard, fold != number).skill
+        return fit_score(design, standard, fold != number, tested=False).skill
 
     scores = np.array(list(parallel_map(without, range(folds), jobs=jobs)))
     return scores[fold, np.arange(len(fold))]
@@ -47,33 +78,56 @@ def agreement_of(
         [task_ranks(np.where(known, column, np.nan), design.task) - 0.5 for column in columns]
     )
     ranks = np.nan_to_num(centred(ranks, design.person) if standard.within_people else ranks)
-    products = np.hstack([ranks**2, ranks[:, :1] * ranks])
-    sums = group_sums(products, design.person, int(design.person.max()) + 1)
-    compared = sums[:, 0] > 1e-12
-    if compared.sum() < FEWEST_PEOPLE:
+    products = (ranks[:, :, None] * ranks[:, None]).reshape(len(ranks), -1)
+    sums = group_sums(products, design.person).reshape(-1, len(columns), len(columns))
+    compared = sums[:, 0, 0] > 1e-12
+    people, runs = int(compared.sum()), int((known & compared[design.person]).sum())
+    if people < FEWEST_PEOPLE:
         return None
-    # The first row is of everyone, and each of the others lacks one person.
-    totals = sums.sum(axis=0) - np.vstack([np.zeros(sums.shape[1]), sums[compared]])
-    squares, crossed = np.hsplit(totals, 2)
-    score, *rest = ratio(crossed, np.sqrt(np.abs(squares[:, :1] * squares)), 0).T[1:]
-    # Where slower work is the better, duration is as strong a rival, read the other way round.
-    rest = [-rival if rival[0] < 0 else rival for rival in rest]
-    return Agreement(
-        score=_correlation_interval(score),
-        duration=_correlation_interval(rest[0]) if rest else None,
-        gain=_interval(score - rest[0]) if rest else None,
-        people=int(compared.sum()),
-        runs=int((known & compared[design.person]).sum()),
-        within_people=standard.within_people,
-    )
+    # The first matrix is of everyone, and each of the others lacks one person.
+    totals = sums.sum(axis=0) - np.vstack([0 * sums[:1], sums[compared]])
+    spreads = np.sqrt(np.abs(totals.diagonal(axis1=1, axis2=2)))
+    matrices = ratio(totals, spreads[:, :, None] * spreads[:, None], 0)
+    df = max(runs - len(set(design.task[known])) - (people - 1) * standard.within_people, 1)
+
+    def interval(estimates: Floats) -> Interval:
+        ends = correlation_interval(estimates, np.array(people), np.array(float(df)))
+        return Interval(float(estimates[0]), *map(float, ends))
+
+    score, rival, gain = matrices[:, 0, 1], None, None
+    if len(columns) > 2:
+        # Where slower work is the better, duration is as strong a rival, read the other way round.
+        sign = -1 if matrices[0, 0, 2] < 0 else 1
+        time, between = sign * matrices[:, 0, 2], sign * matrices[0, 1, 2]
+        rival, gain = interval(time), _difference(score, time, between, df)
+        if rival.low < 0:  # The direction is in doubt, and choosing it has flattered duration.
+            gain = gain._replace(high=max(gain.high, _difference(score, -time, -between, df).high))
+    return Agreement(interval(score), rival, gain, people, runs, standard.within_people)
 
 
-def _correlation_interval(estimates: Floats) -> Interval:
-    fisher = _interval(np.arctanh(estimates.clip(-1 + 1e-9, 1 - 1e-9)))
-    return Interval(*(float(np.tanh(end)) for end in fisher))
+def _difference(first: Floats, second: Floats, between: float, df: int) -> Interval:
+    """Of two correlations with one variable, from their jackknife replicates.
+
+    The error is at least that of independent runs (Pearson and Filon, 1898).
+    """
+    found = jackknife(first[0] - second[0], (first - second)[1:])
+    a, b = (estimates[0] * df / (df + 1) for estimates in (first, second))
+    rest = 1 - a**2 - b**2
+    covariance = between * rest - a * b * (rest - between**2) / 2
+    least = max((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * covariance, 0) / df
+    found = Estimate.of(found.value, np.maximum(found.error, np.sqrt(least)), found.df)
+    return Interval(*map(float, found.columns().values()))
 
 
-def _interval(estimates: Floats) -> Interval:
-    value, others = float(estimates[0]), estimates[1:]
-    reach = float(stdtrit(len(others) - 1, 0.975) * np.sqrt((len(others) - 1) * others.var()))
-    return Interval(value, value - reach, value + reach)
+def agreement_finding(standard: Standard, agreement: Agreement | None) -> Finding:
+    """How the score does on people left out, beside duration."""
+    if agreement is None:
+        return Finding("skill.unchecked", priority=Priority.LIMIT)
+    score, duration, gain = agreement.score, agreement.duration, agreement.gain
+    verdict = None
+    if gain is not None:
+        unclear = "unclear" if gain.value > 0 else "no_better"
+        verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else unclear
+    values = {"standard": standard.name, **score._asdict(), "clear": score.low > 0}
+    values |= {"duration": duration and duration.value, "versus_duration": verdict}
+    return Finding("skill.agreement", values, priority=Priority.LIMIT)

@@ -1,13 +1,17 @@
-"""A learning curve for each operator, and for each task that an operator repeated."""
+"""Each operator's learning curve of the skill score, read from the one model."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from polars import col
 
-from praxigram.numerics.learning_curve import fit_learning_curve
-
-CONFOUNDED = "trial and task confounded"
+from praxigram.estimates import Fitted, fit_measure
+from praxigram.estimates.fitting import practised
+from praxigram.estimates.trends import families_of, trend_tables
+from praxigram.stats.trends import CONFOUNDED, IMPROVED, settling_trial
+from praxigram.study import Finding, Measures, Priority
+from praxigram.study.measure import SKILL
 
 _KEYS = {"operator": pl.String, "task": pl.String}
 _CURVES = pl.Schema(
@@ -15,45 +19,65 @@ _CURVES = pl.Schema(
     | {"trials": pl.Int64, "status": pl.String}
     | dict.fromkeys(("first", "last", "plateau", "plateau_trial"), pl.Float64)
 )
-_POINTS = pl.Schema(_KEYS | dict.fromkeys(("trial", "skill", "fitted"), pl.Float64))
+_POINTS = pl.Schema({"operator": pl.String} | dict.fromkeys(("trial", "skill", "fitted"), float))
 
 
-def learning_curves(runs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Give `Scores.curves` and `Scores.curve_points` for these scored runs."""
-    known = runs.drop_nulls(["operator", "trial", "skill"]).sort("operator", "task", "trial")
-    confounded = _confounded(known)
-    curves: list[tuple[object, ...]] = []
-    points: list[tuple[object, ...]] = []
-    for operator, task, trial_list, skill_list in _series(known):
-        trials, skill = np.array(trial_list, dtype=float), np.array(skill_list)
-        if task is None and confounded:
-            curves.append((operator, None, len(set(trial_list)), CONFOUNDED, *[None] * 4))
-            continue
-        curve = fit_learning_curve(trials, skill)
-        ends = (curve.fitted[0], curve.fitted[-1], curve.plateau, curve.plateau_trial)
-        curves.append((operator, task, len(curve.trials), curve.status, *ends))
-        place = np.searchsorted(curve.trials, trials)
-        means = np.bincount(place, skill) / np.bincount(place)
-        rows = zip(curve.trials, means, curve.fitted, strict=True)
-        points += [(operator, task, *row) for row in rows]
+def learning_curves(measures: Measures) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Give `Scores.curves` and `Scores.curve_points`."""
+    fitted = fit_measure(measures, SKILL.name, dated=True)
+    if fitted is None:
+        return _CURVES.to_frame(), _POINTS.to_frame()
+    whole = trend_tables(fitted, SKILL, families_of(SKILL, [SKILL])).operators
+    points = _points(fitted, whole)
+    levelled = col("status") == IMPROVED[0]
+    settled = {
+        operator: settling_trial(np.array(trials), np.array(curve))
+        for operator, trials, curve in points.join(whole.filter(levelled), "operator", "semi")
+        .group_by("operator")
+        .agg(col("trial", "fitted").sort_by("trial"))
+        .rows()
+    }
+    whole = whole.with_columns(
+        plateau=pl.when(levelled).then("last"),
+        plateau_trial=col("operator").replace_strict(
+            settled, default=None, return_dtype=pl.Float64
+        ),
+    )
+    curves = pl.concat([_CURVES.to_frame(), whole, _by_task(measures)], how="diagonal_relaxed")
+    return curves.select(_CURVES.names()).sort("operator", "task"), points
+
+
+def curve_findings(curves: pl.DataFrame) -> Iterator[Finding]:
+    """How many operators have each status, unless trial and task are confounded."""
+    judged = curves.filter(col("status") != CONFOUNDED)
+    if judged.height and not (curves["status"] == CONFOUNDED).any():
+        counts = judged.group_by("status").len("count").sort("count", "status", descending=True)
+        trial = judged["plateau_trial"].quantile(0.5, "higher")
+        values = {"curves": judged.height, "statuses": counts, "plateau_trial": trial}
+        yield Finding("skill.curves", values, priority=Priority.ANSWER)
+
+
+def _points(fitted: Fitted, whole: pl.DataFrame) -> pl.DataFrame:
+    """The scores without their tasks' effects, and the class's shape between each one's ends."""
+    model, shape = fitted.model, col("shape")
+    runs = {"operator": fitted.operators[model.design.operator], "trial": model.design.trial}
+    along = ((shape - shape.min()) / (shape.max() - shape.min())).over("operator").fill_nan(None)
     return (
-        pl.DataFrame(curves, _CURVES, orient="row").sort("operator", "task"),
-        pl.DataFrame(points, _POINTS, orient="row").sort("operator", "task", "trial"),
+        pl.DataFrame(runs | {"skill": model.adjusted, "shape": model.shape})
+        .group_by("operator", "trial", maintain_order=True)
+        .agg(col("skill").mean(), shape.first())
+        .join(whole, on="operator", maintain_order="left")
+        .select(*runs, "skill", fitted=col("first") + (col("last") - col("first")) * along)
     )
 
 
-def _series(runs: pl.DataFrame) -> Iterator[tuple[str, str | None, list[float], list[float]]]:
-    whole = runs.group_by("operator").agg(pl.lit(None).alias("task"), "trial", "skill")
-    yield from whole.iter_rows()
-    if runs["task"].n_unique() > 1:
-        by_task = runs.drop_nulls("task").group_by("operator", "task").agg("trial", "skill")
-        yield from by_task.filter(pl.col("trial").list.n_unique() > 1).iter_rows()
-
-
-def _confounded(runs: pl.DataFrame) -> bool:
-    """Whether tasks explain most of the trial, so that centring each task removes the learning."""
-    trial = pl.col("trial")
-    within, total = (
-        (trial - mean).pow(2).sum() for mean in (trial.mean().over("task"), trial.mean())
-    )
-    return bool(runs.select(within < total / 2).item())
+def _by_task(measures: Measures) -> pl.DataFrame:
+    """The mean scores at the first and last trial of each repeated task. Nothing is tested."""
+    runs = practised(measures).with_columns(measures.runs[SKILL.name])
+    runs, trial = runs.drop_nulls(["operator", "trial", SKILL.name]), col("trial")
+    ends = {
+        name: col(SKILL.name).filter(trial == end).sort().mean().round(6)
+        for name, end in (("first", trial.min()), ("last", trial.max()))
+    }
+    table = runs.drop_nulls("task").group_by(*_KEYS).agg(trials=trial.n_unique(), **ends)
+    return table.filter(col("trials") > 1, runs["task"].n_unique() > 1)

@@ -4,21 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.skill.groups import ratio
-from praxigram.skill.score.design import Design, times_done
-from praxigram.skill.score.standard import Standard, contrast
-from praxigram.skill.score.standardising import Standardised, standardise
+from praxigram.skill.score.standardising import Design, Standardised, standardise, times_done
 from praxigram.skill.score.weights import (
+    Standard,
     choose,
+    contrast,
     correlations,
     learn_loadings,
     prior_loadings,
+    regress,
     weigh,
 )
+from praxigram.stats.arrays import Bools, Floats, Ints
 
 UNDONE_SCORE = -2.0
 """What the share of a task that a run leaves undone counts as."""
+
+# Weights fitted to noise would make the score rise with the trial, or set the operators apart by
+# their grades. These levels keep those false claims within the calibration benchmark's limit.
+_LEVEL_TO_LEARN = {"trial": 0.01, "grade": 0.1}
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,15 @@ class Fit:
     penalty: Floats
 
 
-def fit_score(design: Design, standard: Standard | None, train: Bools) -> Fit:
-    """Learn scaling and weights from the runs in `train`, and score every run."""
+def fit_score(
+    design: Design, standard: Standard | None, train: Bools, *, tested: bool = True
+) -> Fit:
+    """Learn scaling and weights from the runs in `train`, and score every run.
+
+    If `tested`, the standard has a part in the weights only where some feature clearly follows it.
+    """
     scaled = standardise(design, train)
-    columns, loadings, learned = _loadings(design, scaled.runs, standard, train)
+    columns, loadings, learned = _loadings(design, scaled.runs, standard, train, tested)
     runs, undone = scaled.runs[:, columns], _undone(design, train)
     if not len(columns):
         blank = np.full(len(train), np.nan)
@@ -81,17 +91,19 @@ def fit_score(design: Design, standard: Standard | None, train: Bools) -> Fit:
 
 
 def _loadings(
-    design: Design, runs: Floats, standard: Standard | None, train: Bools
+    design: Design, runs: Floats, standard: Standard | None, train: Bools, tested: bool
 ) -> tuple[Ints, Floats, bool]:
     """The features to use with their loadings: the prior ones if none follows the standard."""
     usable = ~np.isnan(runs[train]).all(axis=0)
     prior = prior_loadings(design.features) * usable
     if standard is not None:
         target = contrast(standard, design, train)
-        loadings = usable * learn_loadings(
-            runs, target, design.person, prior, within_people=standard.within_people
-        )
-        if len(columns := choose(loadings, design.features)):
+        slopes = regress(runs, target, design.person, within=standard.within_people)
+        loadings = usable * learn_loadings(slopes, prior)
+        # Runs of one person, or of nobody named, are not ranked, so their grades always teach.
+        alone = standard.name == "grade" and not design.person.any()
+        trusted = not tested or alone or slopes.p <= _LEVEL_TO_LEARN[standard.name]
+        if trusted and len(columns := choose(loadings, design.features)):
             return columns, loadings[columns], True
     columns = choose(prior, design.features)
     return columns, prior[columns], False

@@ -1,25 +1,89 @@
 """Score a measured study."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
 import numpy as np
 import polars as pl
 
 from praxigram.estimates import fit_measure, standing_of
-from praxigram.estimates.standing import STANDING
-from praxigram.numerics.arrays import Floats
+from praxigram.estimates.standing import STANDING, who_is_ahead
 from praxigram.skill.measured import Measured
-from praxigram.skill.score import findings
-from praxigram.skill.score.agreement import agreement_of, left_out_scores
-from praxigram.skill.score.curves import learning_curves
-from praxigram.skill.score.design import Design, design_of
+from praxigram.skill.score.agreement import (
+    Agreement,
+    agreement_finding,
+    agreement_of,
+    left_out_scores,
+)
+from praxigram.skill.score.curves import curve_findings, learning_curves
 from praxigram.skill.score.model import Fit, fit_score
-from praxigram.skill.score.result import Scores
-from praxigram.skill.score.standard import standard_of
-from praxigram.study import RUN_KEYS, Measures, Omission, Study
+from praxigram.skill.score.standardising import Design, design_of
+from praxigram.skill.score.weights import Standard, standard_of
+from praxigram.stats.arrays import Floats
+from praxigram.study import Finding, Measures, Omission, Priority
 from praxigram.study.measure import SKILL
 from praxigram.study.result import run_names
 
 # Sums differ in their last bits with the number of threads.
 _DECIMALS = 6
+_MOST_REASONS, _LEAST_PART = 3, 0.05
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Skill in standard deviations from the task's average run. Higher is better.
+
+    Attributes
+    ----------
+    runs
+        Row for row with `Measured.runs`: run, operator, task, skill, error (its standard error),
+        left_out (the score from a fit without this operator), trial, grade, undone (the share of
+        the task's usual length not done), reasons and penalty (what `undone` took from skill).
+    units
+        Row for row with `Measured.units`. A complete run's score is the mean of its units'.
+    measures
+        The runs, with the score as their one measure.
+    standing
+        The operators' levels in it, the best first, as `standing_of` gives them.
+    operators
+        From `standing`: operator, runs, skill (their level), low and high (its 95% interval), rank
+        and versus_class.
+    weights
+        Heaviest first: feature, title, weight (per standard deviation) and share (of all weight).
+    curves
+        operator, task (null for all tasks together), trials, status, first and last (the curve's
+        ends), plateau and plateau_trial. A single task has no status, and its ends are mean scores.
+    curve_points
+        operator, trial (as a count of practice), skill (the mean at that trial) and fitted.
+    standard
+        What the agreement is with, if either varies within tasks.
+    facts
+        Who is ahead and who improves, where the weights come from, and how far to trust them.
+    """
+
+    runs: pl.DataFrame
+    units: pl.Series
+    measures: Measures
+    standing: pl.DataFrame
+    operators: pl.DataFrame
+    weights: pl.DataFrame
+    curves: pl.DataFrame
+    curve_points: pl.DataFrame
+    standard: Literal["grade", "trial"] | None
+    agreement: Agreement | None
+    facts: tuple[Finding, ...]
+    omissions: tuple[Omission, ...]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables, by the names of their files."""
+        return {
+            "skill": self.runs,
+            "skill_operators": self.operators,
+            "skill_weights": self.weights,
+            "learning_curves": self.curves,
+        }
 
 
 def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -> Scores:
@@ -39,7 +103,8 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
     design = design_of(measured)
     standard = standard_of(measured, design)
     fit = fit_score(design, standard, np.ones(len(measured.runs), dtype=bool))
-    left_out = left_out_scores(design, standard, seed=seed, jobs=jobs).round(_DECIMALS)
+    taught_by = standard if fit.learned else None
+    left_out = left_out_scores(design, taught_by, seed=seed, jobs=jobs).round(_DECIMALS)
     runs = measured.runs.select(
         "run",
         "operator",
@@ -50,19 +115,19 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         "trial",
         "grade",
         _series("undone", fit.undone),
-        pl.Series("reasons", findings.reasons(design, fit), pl.String),
+        pl.Series("reasons", _reasons(design, fit), pl.String),
         _series("penalty", fit.penalty),
     )
-    measures = _measures(measured, runs)
+    measures = measured.no_measures.adding(runs, SKILL)
     fitted = fit_measure(measures, SKILL.name)
     standing = standing_of(fitted) if fitted else STANDING.to_frame()
-    curves, points = learning_curves(runs)
-    limit = basis = findings.basis_of(measured, design, standard, fit)
+    curves, points = learning_curves(measures)
+    facts = [*_ranking(standing, runs), *curve_findings(curves)]
+    facts.append(_basis(measured, design, standard, fit))
     agreement = None
     if standard is not None and len(fit.columns):
         agreement = agreement_of(left_out, _duration(measured), standard, design)
-        limit += f" {findings.agreement_finding(standard.name, agreement)}"
-    said = (findings.ranking_finding(standing, runs), findings.curve_finding(curves))
+        facts.append(agreement_finding(standard, agreement))
     return Scores(
         runs=runs,
         units=_series("skill", fit.units),
@@ -73,10 +138,8 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         curves=curves,
         curve_points=points,
         standard=standard.name if standard else None,
-        basis=basis,
         agreement=agreement,
-        findings=tuple(sentence for sentence in said if sentence),
-        limits=(limit,),
+        facts=tuple(facts),
         omissions=_omissions(runs),
     )
 
@@ -105,11 +168,6 @@ def _weights(design: Design, fit: Fit) -> pl.DataFrame:
     return shares.sort("share", "feature", descending=[True, False])
 
 
-def _measures(measured: Measured, runs: pl.DataFrame) -> Measures:
-    study = measured.study or Study(runs=runs.select(*RUN_KEYS, "trial"))
-    return Measures(study, runs.select(*RUN_KEYS, SKILL.name), (SKILL,))
-
-
 def _operators(standing: pl.DataFrame) -> pl.DataFrame:
     figures = pl.col("level", "low", "high").round(_DECIMALS) + 0.0
     table = standing.select("operator", "runs", figures, "rank", "versus_class")
@@ -119,4 +177,57 @@ def _operators(standing: pl.DataFrame) -> pl.DataFrame:
 def _omissions(runs: pl.DataFrame) -> tuple[Omission, ...]:
     names = run_names(runs.filter(pl.col("skill").is_null()))
     reason = "given no skill score, since no other run of the task has features to compare"
-    return (Omission("run", reason, names),) if names else ()
+    return (Omission("run", reason, names, "no_skill_score"),) if names else ()
+
+
+def _reasons(design: Design, fit: Fit) -> list[str | None]:
+    """For each run, the quantities that most push its score to its side of the average."""
+    # The periods and axes of one quantity make one reason.
+    alike: dict[tuple[str, bool], list[int]] = {}
+    for at in np.flatnonzero(fit.weights):
+        key = (design.features[fit.columns[at]].quantity, bool(fit.weights[at] > 0))
+        alike.setdefault(key, []).append(int(at))
+    plain = {feature.name: feature.title for feature in design.features}
+    pushes, titles = np.zeros((len(fit.skill), len(alike))), []
+    for place, ((quantity, rises), members) in enumerate(alike.items()):
+        pushes[:, place] = np.nansum(fit.parts[:, members], axis=1) * np.sign(fit.skill)
+        title = design.features[fit.columns[members[0]]].title
+        title = plain.get(quantity, title) if len(members) > 1 else title
+        titles.append((title, rises))
+
+    @cache
+    def said(leading: tuple[int, ...], above: bool, undone: float) -> str:
+        features = [{"title": titles[at][0], "high": titles[at][1] == above} for at in leading]
+        values = {"features": features, "above": above, "undone": undone}
+        return str(Finding("skill.reasons", values))
+
+    order = np.argsort(-pushes, axis=1, kind="stable")[:, :_MOST_REASONS]
+    return [
+        None if np.isnan(skill) else said(tuple(at[push[at] >= _LEAST_PART]), skill > 0, undone)
+        for skill, undone, push, at in zip(fit.skill, fit.undone, pushes, order, strict=True)
+    ]
+
+
+def _ranking(standing: pl.DataFrame, runs: pl.DataFrame) -> Iterator[Finding]:
+    """Who is ahead or, without two operators, which run scores highest."""
+    runs = runs.drop_nulls("skill").sort("skill", descending=True, maintain_order=True)
+    if standing.height > 1:
+        yield who_is_ahead(standing, "skill")
+    elif runs.height:
+        values = {"run": run_names(runs[:1])[0], "runs": runs.height}
+        yield Finding("skill.best_run", values, priority=Priority.ANSWER)
+
+
+def _basis(measured: Measured, design: Design, standard: Standard | None, fit: Fit) -> Finding:
+    """Where the weights come from."""
+    if not len(fit.columns):
+        return Finding("skill.no_score", priority=Priority.LIMIT)
+    name = standard.name if standard else measured.standard
+    if fit.learned:
+        return Finding("skill.learned_weights", {"standard": name}, priority=Priority.LIMIT)
+    why = "no_standard" if name is None else "constant" if standard is None else "not_followed"
+    if why == "not_followed" and name == "trial" and not design.person.any():
+        why = "one_operator"
+    used = {channel for column in fit.columns for channel in design.features[column].channels}
+    values = {"standard": name, "why": why, "channels": used}
+    return Finding("skill.prior_weights", values, priority=Priority.LIMIT)

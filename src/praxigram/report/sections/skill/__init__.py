@@ -12,7 +12,7 @@ def sections(result: SkillResult, analysis: Analysis) -> Iterator[Section]:
     """Who is skilled, what shows it, the hard steps, people's habits, and the units behind all."""
     measured = result.measured
     if result.scores.weights.is_empty():
-        yield units.measured_section(measured)
+        yield units.measured_section(measured, result.facts)
     yield from scores.sections(measured, result.scores)
     yield from clues.sections(measured, result.clues)
     yield from difficulty.sections(measured, result.difficulty)

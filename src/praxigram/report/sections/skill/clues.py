@@ -1,6 +1,6 @@
-"""Which features show skill and difficulty."""
+"""Which features show skill and difficulty, and how they go over the trials."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
@@ -13,21 +13,29 @@ from praxigram.report.blocks import (
     Chart,
     Column,
     Details,
+    Heading,
     Note,
     Paragraph,
+    Picker,
     Place,
     Section,
     Table,
     Terms,
 )
-from praxigram.report.charts.features import Bar, Row, bar_rows
-from praxigram.report.charts.theme import PALETTE
-from praxigram.report.formatting import MISSING, number, number_column, sentences, text_column
-from praxigram.report.sections.skill import clue_trials
-from praxigram.skill.clues import Clues
-from praxigram.skill.clues.findings import STAND_IN, on_few_operators
-from praxigram.skill.clues.result import CHANCE, LARGE_GAP, LARGE_SHARE, MONOTONE, leading
-from praxigram.skill.measured import Measured
+from praxigram.report.charts.features import Bar, Line, Row, bar_rows, trial_lines
+from praxigram.report.charts.theme import INK, PALETTE
+from praxigram.report.formatting import (
+    MISSING,
+    number,
+    number_column,
+    sentences,
+    shortened,
+    text_column,
+)
+from praxigram.report.sections.skill.columns import said
+from praxigram.skill.clues import CHANCE, Clues, leading
+from praxigram.skill.clues.find import LARGE_GAP, LARGE_SHARE, MONOTONE
+from praxigram.skill.measured import Feature, Measured, unit_of
 from praxigram.wording import counted
 
 _MOST_ROWS = 12
@@ -58,6 +66,23 @@ _TESTS = (
     ),
 )
 
+_MOST_QUANTITIES, _MOST_TASKS, _MOST_TRIALS = 8, 4, 60
+_PERIODS = {
+    "unit": ("whole", INK),
+    "before": ("before the touch", PALETTE[3][0]),
+    "gazing": ("gazing", PALETTE[0][0]),
+    "approach": ("approach", PALETTE[1][0]),
+    "operating": ("operating", PALETTE[2][0]),
+}
+_MOVEMENTS = {
+    "gaze_velocity": "Gaze velocity",
+    "gaze_variance": "Gaze variance",
+    "head_velocity": "Head velocity",
+    "head_variance": "Head variance",
+    "gaze_head_correlation": "Gaze–head correlation",
+}
+_AXES = {"x": ("across (x)", PALETTE[0][0]), "y": ("up and down (y)", PALETTE[5][0])}
+
 
 def sections(measured: Measured, clues: Clues) -> Iterator[Section]:
     """Those of the sections on skill, change and difficulty that the data supports."""
@@ -65,7 +90,7 @@ def sections(measured: Measured, clues: Clues) -> Iterator[Section]:
         yield Section(
             "skill-clues", "What shows skill", Place.RESULTS, list(_skill(measured, clues))
         )
-    if change := [*_variation(clues), *clue_trials.blocks(measured, clues)]:
+    if change := [*_variation(clues), *_over_trials(measured, clues)]:
         warning = [_CONFOUNDED] if clues.confounded and clues.standard == "grade" else []
         blocks: list[Block] = [*warning, *change]
         yield Section("skill-change", "How the features vary", Place.MEASURES, blocks)
@@ -87,7 +112,7 @@ def _skill(measured: Measured, clues: Clues) -> Iterator[Block]:
             "it always rises, and 0 that it does neither.",
             "A feature is a mean over a run’s steps, except for the numbers of steps and the time "
             "from first touch to last, which are totals.",
-            STAND_IN if by_trial else "",
+            said(clues.facts, "skill.trial_stands_in", "skill.few_operators"),
         )
     )
     best = leading(features, "rank").head(_MOST_ROWS)
@@ -184,10 +209,7 @@ def _percent(share: float | None) -> str:
 
 def _on_intervals(shown: pl.DataFrame, against: str) -> str:
     drawn = shown[f"{against}_low"].count()
-    return sentences(
-        "Lines are 95% intervals from resampling operators." if drawn else "",
-        on_few_operators(max(shown[f"{against}_operators"])),
-    )
+    return "Lines are 95% intervals, in which each operator counts once." if drawn else ""
 
 
 def _on_choice(shown: pl.DataFrame, features: pl.DataFrame) -> str:
@@ -197,3 +219,82 @@ def _on_choice(shown: pl.DataFrame, features: pl.DataFrame) -> str:
         f"This shows {shown.height} of the {counted(features.height, 'feature')}, with one period "
         "and axis of each quantity; features.csv has them all."
     )
+
+
+def _over_trials(measured: Measured, clues: Clues) -> Iterator[Block]:
+    """The charts over the trials, or nothing if there are no trials."""
+    if clues.by_trial.height < 2:
+        return
+    means = clues.by_trial.head(_MOST_TRIALS)
+    tasks = (
+        _tasks(measured, clues, means["trial"][-1]) if clues.repeated else [("All tasks", means)]
+    )
+    quantities = dict.fromkeys(["duration", *leading(clues.features, "rank")["quantity"]])
+    panels = [panel for name in quantities if (panel := _panel(measured, name, tasks))]
+    if panels:
+        yield Heading("Trial by trial")
+        yield Paragraph("The mean of each trial’s runs, for a whole step and each part of it.")
+        yield Picker("clue-trials", "Quantity", panels[:_MOST_QUANTITIES])
+        yield Note(
+            f"This shows up to {_MOST_QUANTITIES} quantities, led by time, for up to "
+            f"{_MOST_TASKS} tasks, those with most runs, and up to {_MOST_TRIALS} trials."
+        )
+    yield from _gaze_against_head(measured, means)
+
+
+def _tasks(measured: Measured, clues: Clues, last: float) -> list[tuple[str, pl.DataFrame]]:
+    sizes = measured.runs.group_by("task", maintain_order=True).len()
+    means = clues.by_task_and_trial.filter(pl.col("trial") <= last)
+    return [
+        (shortened(task or "Unnamed task", 60), means.filter(pl.col("task").eq_missing(task)))
+        for task in sizes.sort("len", descending=True, maintain_order=True)["task"][:_MOST_TASKS]
+    ]
+
+
+def _panel(
+    measured: Measured, quantity: str, tasks: Sequence[tuple[str, pl.DataFrame]]
+) -> tuple[str, list[Block]] | None:
+    features = [feature for feature in measured.features if feature.quantity == quantity]
+    if not features:
+        return None
+    if any(feature.period == "gazing" for feature in features):
+        features = [feature for feature in features if feature.period != "before"]
+    axis = None if any(feature.axis is None for feature in features) else features[0].axis
+    features = [feature for feature in features if feature.axis == axis]
+    title = min(features, key=lambda feature: feature.period != "unit").title
+    looks = [(feature, *_PERIODS[feature.period]) for feature in features]
+    cards = [card for task, means in tasks if (card := _card(task, title, means, looks))]
+    return (title, [Cards(cards)]) if cards else None
+
+
+def _gaze_against_head(measured: Measured, means: pl.DataFrame) -> Iterator[Block]:
+    whole = [feature for feature in measured.features if feature.period == "unit"]
+    shown = [feature for feature in whole if feature.axis and feature.quantity in _MOVEMENTS]
+    if not {"gaze", "head"} <= {channel for feature in shown for channel in feature.channels}:
+        return
+    cards = []
+    for quantity in dict.fromkeys(feature.quantity for feature in shown):
+        looks = [(f, *_AXES[f.axis]) for f in shown if f.quantity == quantity and f.axis]
+        if card := _card(_MOVEMENTS[quantity], _MOVEMENTS[quantity], means, looks):
+            cards.append(card)
+    if cards:
+        yield Heading("Gaze against head")
+        yield Paragraph(
+            "How the eyes and the head move along each axis, over all tasks. A correlation that "
+            "falls means that the eyes come to move without the head."
+        )
+        yield Cards(cards)
+
+
+def _card(
+    title: str, quantity: str, means: pl.DataFrame, looks: Sequence[tuple[Feature, str, str]]
+) -> Card | None:
+    lines = [
+        Line(name, colour, points)
+        for feature, name, colour in looks
+        if (points := means.select("trial", feature.name).drop_nulls().rows())
+    ]
+    if not lines:
+        return None
+    spec = trial_lines(lines, unit_of(looks[0][0].quantity))
+    return Card(title, "", [Chart(spec, f"By trial: {quantity}.")])

@@ -1,9 +1,12 @@
-"""Columns that several tables on skill share."""
+"""What several sections on skill share."""
+
+from collections.abc import Iterable
 
 import polars as pl
 
 from praxigram.report.blocks import Column
 from praxigram.report.formatting import MISSING, number_column, text_column
+from praxigram.study import Finding
 from praxigram.wording import percent
 
 _MOVEMENTS = {
@@ -16,6 +19,11 @@ MOVEMENT_NOTE = (
     "Figures are in the recording’s own units. A speed is the mean movement in a second, and the "
     "spread is how far the gaze typically lies from its mean position."
 )
+
+
+def said(facts: Iterable[Finding], *codes: str) -> str:
+    """The findings that have these codes, in words."""
+    return " ".join(str(fact) for fact in facts if fact.code in codes)
 
 
 def known_columns(table: pl.DataFrame, *names: str) -> list[Column]:

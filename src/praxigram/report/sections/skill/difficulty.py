@@ -30,8 +30,7 @@ from praxigram.report.formatting import (
     text_column,
 )
 from praxigram.report.sections.skill.columns import known_columns, share_column
-from praxigram.skill.difficulty import CONFIDENT, Difficulty
-from praxigram.skill.hard_steps import hardest_first
+from praxigram.skill.difficulty import Difficulty, hardest_first
 from praxigram.skill.measured import Measured
 
 _MOST_TASKS = 30
@@ -86,7 +85,7 @@ def sections(measured: Measured, difficulty: Difficulty) -> Iterator[Section]:
         (kind.capitalize(), words) for kind, words in _CLASSES.items() if kind in steps["kind"]
     ]
     blocks: list[Block] = [
-        Paragraph(sentences(*difficulty.findings, *difficulty.limits)),
+        Paragraph(sentences(*map(str, difficulty.facts))),
         Paragraph(
             sentences(*(words for basis, words in _BASES.items() if basis in steps["basis"]))
         ),
@@ -193,8 +192,8 @@ def _table(title: str, steps: pl.DataFrame, shown: pl.DataFrame) -> Table:
     note = sentences(
         "Early is a person’s first trial or two, and late the last third." * staged,
         "A step is hard from the threshold up. Confidence is the chance, given how much people "
-        f"differ, that it truly lies on that side; under {CONFIDENT:.0%}, its class has a question "
-        "mark.",
+        "differ, that it truly lies on that side. A class has a question mark unless it is clear "
+        "after allowing for the number of steps.",
         cap_note(shown.height, steps.height, "step", "difficulty.csv"),
     )
     return Table(title, columns, note, sortable=True)

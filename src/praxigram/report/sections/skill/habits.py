@@ -61,12 +61,13 @@ def sections(measured: Measured, habits: Habits) -> Iterator[Section]:
     watched = any("gaze" in feature.channels for feature in measured.features)
     note = sentences(
         "Figures are multiples of the class’s level on the same steps and trials, with 95% "
-        f"intervals. A habit needs at least {MARKED}, an interval above 1, and three runs.",
+        f"intervals. A habit needs at least {MARKED}, three runs, and a lead that is clear after "
+        "allowing for the number of people.",
         _on_trackers(measured) if watched else "Checking cannot be seen without gaze.",
         cap_note(shown.height, habits.operators.height, "operator", "habits.csv"),
     )
     blocks: list[Block] = [
-        Paragraph(sentences(*habits.findings, "A habit is a way of working, not a fault.")),
+        Paragraph(sentences(*map(str, habits.facts), "A habit is a way of working, not a fault.")),
         Terms([(grade.capitalize(), _GRADES[grade]) for grade in grades]),
         Table("Operators against the class", columns, note, sortable=True),
         *_by_period(measured, habits),

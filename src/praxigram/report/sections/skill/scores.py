@@ -30,11 +30,11 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
-from praxigram.report.sections.skill.columns import known_columns, share_column
+from praxigram.report.sections.skill.columns import known_columns, said, share_column
 from praxigram.skill.measured import Measured
 from praxigram.skill.score import Scores
-from praxigram.skill.score.findings import agreement_finding, curve_finding, ranking_finding
 from praxigram.skill.score.model import UNDONE_SCORE
+from praxigram.stats.trends import CHANGED
 
 _MOST_OPERATORS, _MOST_ROWS, _MOST_WEIGHTS, _MOST_CURVES, _MOST_POINTS = 30, 500, 12, 12, 200
 _BLUE = PALETTE[0][0]
@@ -61,7 +61,7 @@ def _ranking(scores: Scores) -> Iterator[Block]:
     operators = scores.operators
     yield Paragraph(
         sentences(
-            str(ranking_finding(scores.standing, scores.runs)),
+            said(scores.facts, "standing.ahead", "skill.best_run"),
             "A skill score compares a run with other runs of the same task: 0 is average, higher "
             "is better, and about two runs in three lie between −1 and 1.",
         )
@@ -118,7 +118,7 @@ def _unfinished(runs: pl.DataFrame) -> list[Column]:
 
 
 def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
-    yield Paragraph(scores.basis)
+    yield Paragraph(said(scores.facts, "skill.learned_weights", "skill.prior_weights"))
     shown = scores.weights.head(_MOST_WEIGHTS)
     columns = [
         Column("Feature", [title[:1].upper() + title[1:] for title in shown["title"]]),
@@ -149,8 +149,8 @@ def _agreement(scores: Scores) -> Iterator[Block]:
             "That cannot be checked without a grade, or trials that vary within a task."
         )
         return
-    yield Paragraph(agreement_finding(scores.standard, agreement := scores.agreement))
-    if agreement is None:
+    yield Paragraph(said(scores.facts, "skill.agreement", "skill.unchecked"))
+    if (agreement := scores.agreement) is None:
         return
     pairs = (
         ("Skill score", agreement.score, _BLUE),
@@ -181,22 +181,21 @@ def _agreement(scores: Scores) -> Iterator[Block]:
 
 def _curves(scores: Scores) -> Iterator[Block]:
     yield Paragraph(
-        curve_finding(scores.curves)
+        said(scores.facts, "skill.curves")
         or "No curve is fitted, because a change over the trials may be a difference between tasks."
     )
     curves = scores.curves.drop_nulls("last")
     if curves.is_empty():
         yield Note("To see learning, have each operator repeat a task at least four times.")
         return
-    whole = curves.filter(pl.col("task").is_null())
-    drawable = (curves if whole.is_empty() else whole).filter(pl.col("trials") > 1)
+    drawable = curves.drop_nulls("status")
     if not drawable.is_empty():
         yield _cards(drawable.head(_MOST_CURVES), scores.curve_points)
         yield Note(
             sentences(
-                "Dots are an operator’s mean score at each trial. The dashed line is the plateau, "
-                "the level that the curve settles at. It counts as reached once nine tenths of the "
-                "gain is made. A curve needs four trials.",
+                "Dots are an operator’s mean score at each trial, allowing for the task. A curve "
+                "is drawn where the change is clear, which takes four trials. The dashed line is "
+                "the plateau, which counts as reached once nine tenths of the gain is made.",
                 cap_note(_MOST_CURVES, len(drawable), "curve", "learning_curves.csv"),
             )
         )
@@ -204,18 +203,18 @@ def _curves(scores: Scores) -> Iterator[Block]:
 
 
 def _cards(curves: pl.DataFrame, points: pl.DataFrame) -> Cards:
-    points = points.join(curves, on=["operator", "task"], how="semi", nulls_equal=True)
+    points = points.join(curves, on="operator", how="semi")
     across = axis_for(points["trial"], ticks=6, margin=0.04)
-    levels = pl.concat([points["skill"], points["fitted"], curves["plateau"].drop_nulls()])
+    levels = pl.concat([points["skill"], points["fitted"]]).drop_nulls()
     up = axis_for(levels, ticks=5, margin=0.05)
     cards = []
     for curve in curves.iter_rows(named=True):
-        own = points.filter(pl.col(key).eq_missing(curve[key]) for key in ("operator", "task"))
-        if curve["status"] in ("too few trials", "no clear change"):
+        own = points.filter(operator=curve["operator"])
+        if curve["status"] not in CHANGED:
             own = own.with_columns(fitted=None)
         drawn = own.sort("trial").gather_every(-(-len(own) // _MOST_POINTS))
         rows = drawn.select("trial", "skill", "fitted").rows()
-        name = shortened(", ".join(filter(None, (curve["operator"], curve["task"]))), 60)
+        name = shortened(curve["operator"], 60)
         status = curve["status"].capitalize()
         if curve["plateau"] is not None:
             status += f" of {number(curve['plateau'], 1)}, by trial {curve['plateau_trial']:g}"
@@ -236,6 +235,8 @@ def _curve_table(curves: pl.DataFrame) -> Table:
     ]
     note = sentences(
         "First and last are the curve’s skill scores at the first and the last trial.",
+        "For a single task they are the scores as they were, and are not tested."
+        * bool(shown["task"].count()),
         cap_note(len(shown), len(curves), "curve", "learning_curves.csv"),
     )
     return Table("Each operator’s skill over trials", columns, note, sortable=True)

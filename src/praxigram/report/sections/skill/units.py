@@ -1,6 +1,6 @@
 """Runs as timelines of their units, and where the gaze rests around each hotspot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -21,11 +21,15 @@ from praxigram.report.blocks import (
 from praxigram.report.charts.gaze_maps import gaze_maps
 from praxigram.report.charts.timeline import unit_timeline
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened
-from praxigram.report.sections.skill.columns import MOVEMENT_NOTE, known_columns, movement_columns
-from praxigram.skill.findings import what_was_measured
+from praxigram.report.sections.skill.columns import (
+    MOVEMENT_NOTE,
+    known_columns,
+    movement_columns,
+    said,
+)
 from praxigram.skill.heat import GazeHeat
 from praxigram.skill.measured import Measured
-from praxigram.study import RUN_KEYS
+from praxigram.study import RUN_KEYS, Finding
 from praxigram.study.ordering import natural_order
 from praxigram.wording import counted, figure
 
@@ -45,7 +49,7 @@ def sections(measured: Measured, heat: GazeHeat | None) -> Iterator[Section]:
     yield Section("units", "Each run, step by step", Place.RUNS, _timeline_blocks(measured))
 
 
-def measured_section(measured: Measured) -> Section:
+def measured_section(measured: Measured, facts: Iterable[Finding]) -> Section:
     """The steps with their plainest figures, for a study in which no run has a score."""
     shown = measured.units.head(_MOST_LISTED)
     several = measured.runs.height > 1
@@ -64,7 +68,7 @@ def measured_section(measured: Measured) -> Section:
         cap_note(shown.height, measured.units.height, "step", "units.csv"),
     )
     blocks: list[Block] = [
-        Paragraph(sentences(*what_was_measured(measured))),
+        Paragraph(said(facts, "skill.measured", "skill.fastest_movement")),
         Table("The steps", columns, note, sortable=True),
     ]
     return Section("skill-measured", "What was measured", Place.RESULTS, blocks)
@@ -155,8 +159,7 @@ def _heat_card(heat: GazeHeat, rows: pl.DataFrame) -> Card:
     task, step = rows["task"][0], rows["step"][0]
     found = [(_STAGES[s], n, heat.shares[m]) for m, s, n in rows["map", "stage", "units"].rows()]
     if len(found) < 2 or any(units < _FEWEST_TOUCHES for _, units, _ in found):
-        total = sum(units for _, units, _ in found)
-        found = [("", total, sum(shares * units / total for _, units, shares in found))]
+        found = [("", rows["units"].sum(), heat.joined(rows["map"]))]
     maps = [(stage + counted(units, "touch", "touches"), shares) for stage, units, shares in found]
     title = "All hotspots together" if step is None else shortened(step, 40)
     chart = Chart(gaze_maps(maps), f"Heat maps of the gaze: {title}.")
