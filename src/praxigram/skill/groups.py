@@ -161,9 +161,11 @@ def correlation_interval(estimates: Floats, people: Floats, df: Floats) -> tuple
         The operators behind each correlation, and its pairs less the means taken from them.
     """
     inward = df / (df + 1)  # Keeps a perfect correlation finite.
-    z = np.arctanh(estimates.clip(-1, 1) * inward)
-    error = jackknife(z[0], np.where(np.isnan(z[1:]), z[0], z[1:])).error
-    found = Estimate.of(z[0], np.maximum(error, np.sqrt(ratio(np.ones_like(df), df))), people - 1)
+    r = estimates.clip(-1, 1) * inward
+    # By the delta method: on z itself, one replicate near 1 would swamp the rest.
+    error = jackknife(r[0], np.where(np.isnan(r[1:]), r[0], r[1:])).error / (1 - r[0] ** 2)
+    least = np.sqrt(ratio(np.ones_like(df), df))
+    found = Estimate.of(np.arctanh(r[0]), np.maximum(error, least), people - 1)
     found = found.untested(people < FEWEST_PEOPLE)
     low, high = (ratio(np.tanh(end), inward).clip(-1, 1) for end in (found.low, found.high))
     return low, high
