@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from praxigram.numerics.progress import stage
 from praxigram.skill.clues import Clues, find_clues
@@ -81,7 +82,8 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
     Chen, Nakamura and Kondo, arXiv:2003.03025, sections 4 and 5.
     """
     measured = measure(study, jobs=jobs)
-    with stage("Assessing skill"):
+    # The matrices are small, and BLAS's own threads would spend longer waiting than working.
+    with stage("Assessing skill"), threadpool_limits(1, user_api="blas"):
         scores = score_skill(measured, seed=seed, jobs=jobs)
         clues = find_clues(measured, seed=seed, jobs=jobs)
         difficulty, habits = class_steps(measured), find_habits(measured)
