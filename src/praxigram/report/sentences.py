@@ -35,8 +35,8 @@ def omission_sentence(omission: Omission) -> str:
     """What was left out and why, with the first few by name."""
     said = f"{amount(omission)} left out: {omission.reason}"
     items = wording.listed(omission.items, most=3)
-    # The reason for a damaged file is its reader's error, which opens with the file's name.
-    if omission.kind == "file" and omission.reason.startswith((f"{items} ", f"{items},")):
+    # The reason for a damaged file is its reader's error, which names the file.
+    if (omission.kind, omission.code, len(omission.items)) == ("file", "unreadable", 1):
         return said
     return f"{said}; see {items}" if "(" in items else f"{said} ({items})"
 
@@ -70,8 +70,6 @@ def _built_in() -> dict[str, dict[str, str]]:
 
 
 def _render(code: str, values: Mapping[str, Any]) -> str:
-    if code == "text":
-        return str(values["text"])
     analysis, _, name = code.partition(".")
     source = built_in_templates(analysis).get(name) or TEMPLATES.get(code)
     if source is None:

@@ -37,14 +37,14 @@ class Result(ABC):
     title: ClassVar[str]
 
     settings: Mapping[str, Any] = field(default_factory=dict)
-    facts: tuple[Any, ...] = ()
+    facts: tuple[Finding, ...] = ()
     omissions: tuple[Omission, ...] = ()
     basis: str = ""
     source: Study | None = None
 
     def __post_init__(self) -> None:
-        facts = (f if isinstance(f, Finding) else Finding("text", {"text": f}) for f in self.facts)
-        object.__setattr__(self, "facts", tuple(sorted(facts, key=lambda fact: fact.priority)))
+        ordered = sorted(self.facts, key=lambda fact: fact.priority)
+        object.__setattr__(self, "facts", tuple(ordered))
 
     @property
     def findings(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.competency.scoring import comparisons, estimates
+from praxigram.competency.scoring import comparisons
 from praxigram.competency.scoring.result import Standing
 from praxigram.competency.scoring.samples import frame
 from praxigram.estimates import Fitted, standing_of
@@ -31,8 +31,9 @@ _FIGURES = (
 class ClassStanding(Standing):
     """A standing whose scores allow for the ease of each operator's tasks.
 
-    `aggregates` has the one statistic "mean", the overall score; `profiles` and `curves` are empty.
-    It and `competency` also have the columns of `praxigram.estimates.standing_of`.
+    `aggregates` has the one statistic "mean", the overall score. It and
+    `competency` also have the columns of `praxigram.estimates.standing_of`. `profiles`, `curves`
+    and `weakest` are empty.
 
     Attributes
     ----------
@@ -95,7 +96,6 @@ def class_standing(
             col("tasks_run", "runs").fill_null(0), col("tasks").max().over("behaviour").fill_null(0)
         )
     )
-    cells = _stacked({code: _cells(part) for code, part in parts.items()}, _cells(whole))
     same = len(parts) == 1 and all(
         np.array_equal(part.model.values, whole.model.values) for part in parts.values()
     )
@@ -121,7 +121,7 @@ def class_standing(
         run_scores=runs,
         profiles=pl.DataFrame(),
         curves=pl.DataFrame(),
-        weakest=estimates.weakest(competency, cells, by=pl.coalesce("lead", "score")),
+        weakest=pl.DataFrame(),
         ease=_stacked({code: _ease(part) for code, part in every.items()}, _ease(whole)),
         spread=by_behaviour.agg(
             col("score").quantile(share, "linear").alias(end) for end, share in ends.items()

@@ -27,7 +27,6 @@ from praxigram.stats.inference import LEVEL, adjust
 _THRESHOLDS = 50
 _CHECKPOINTS = 30
 _WEAK_TASKS = 3
-_SAME_WHEN_ROUNDED = 0.005
 # A band is only drawn, and costs one interval for each of its points.
 _BAND_RESAMPLES = 2000
 
@@ -117,19 +116,13 @@ def level_with_lowest(
     return pl.Series(~(p * max(undecided, 1) < LEVEL).ravel())
 
 
-def weakest(
-    competency: pl.DataFrame, cells: pl.DataFrame, *, by: pl.Expr, level: pl.Expr | None = None
-) -> pl.DataFrame:
+def weakest(competency: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     """Each operator's lowest behaviour, its worst tasks there, and the behaviours level with it.
 
-    Those are the rows for which `level` holds, or else those within the two intervals' joint
-    margin. `cells` has operator, behaviour, task and clipped.
+    Those are the rows in which `level` is true. `cells` has operator, behaviour, task and clipped.
     """
-    at = by.arg_min()
-    if level is None:
-        above, below = (col("high") - col("score")).get(at), col("score") - col("low")
-        level = by <= by.min() + pl.max_horizontal((above**2 + below**2).sqrt(), _SAME_WHEN_ROUNDED)
-    level &= pl.int_range(pl.len()) != at
+    at = col("score").arg_min()
+    level = col("level") & (pl.int_range(pl.len()) != at)
     lowest = (
         competency.drop_nulls("score")
         .group_by("operator", maintain_order=True)

@@ -166,7 +166,7 @@ def _scored(
         run_scores=runs.select(*_RUN_COLUMNS, "normalised", "clipped"),
         profiles=estimates.profiles(pooled, drawn, draws),
         curves=estimates.curves(outcomes, alike.filter(col("operator").is_in(drawn)), draws),
-        weakest=estimates.weakest(ranked, cells, by=col("score"), level=col("level")),
+        weakest=estimates.weakest(ranked, cells),
     )
     return operators, comparisons.improvements(normalised, pairs, draws), standing
 
