@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 import praxigram
+from benchmarks.calibration.profiles import ONE_GROUP
 from praxigram.profiles.paper_rule import choose_by_paper
 from praxigram.profiles.validation import fit_candidates
 from tests.cohorts import as_study, elongated, heavy_tailed, planted, recovery
@@ -22,13 +23,6 @@ PLANTED = {
     "spread 0.13, 8 strays": {"spread": 0.13, "strays": 8},
     "elongated": {"scatter": elongated},
     "heavy-tailed": {"scatter": heavy_tailed},
-}
-UNSTRUCTURED = {
-    "one normal": lambda rng: np.clip(rng.normal(0.5, 0.12, (150, 7)), 0, 1),
-    "one normal, correlated": lambda rng: (
-        0.5 + rng.normal(0, 0.04, (150, 7)) @ rng.normal(size=(7, 7))
-    ),
-    "uniform box": lambda rng: rng.random((150, 7)),
 }
 
 
@@ -60,8 +54,8 @@ def main(first_seed):
             f"| {verdicts(results)} |",
             flush=True,
         )
-    for name, draw in UNSTRUCTURED.items():
-        studies = (as_study(draw(np.random.default_rng(seed))) for seed in seeds)
+    for name, draw in ONE_GROUP.items():
+        studies = (as_study(draw(np.random.default_rng(seed), 150, 7)) for seed in seeds)
         print(f"| {name} | {verdicts(map(praxigram.find_profiles, studies))} |", flush=True)
 
 

@@ -51,9 +51,23 @@ def recovery(truth, profiles):
 
 
 def as_runs(values, names=SEVEN):
-    table = pl.DataFrame(values, names[: values.shape[1]], orient="row")
+    table = pl.DataFrame(values, names[: values.shape[1]], orient="row").fill_nan(None)
     return table.select(pl.format("r{}", pl.int_range(pl.len())).alias("run"), pl.all())
 
 
 def as_study(values):
     return Study(runs=as_runs(values))
+
+
+def labelled_table(path):
+    """The runs of a CSV file without its column `truth`, and that column numbered from 0."""
+    table = pl.read_csv(path, infer_schema_length=None)
+    return table.drop("truth"), table["truth"].rank("dense").cast(pl.Int64).to_numpy() - 1
+
+
+def without_cells(runs, share, seed=0):
+    """The runs with this share of their measures removed at random. Each keeps at least one."""
+    values, rng = runs.drop("run").to_numpy().astype(float), np.random.default_rng(seed)
+    gaps = rng.random(values.shape) < share
+    gaps[gaps.all(axis=1), rng.integers(values.shape[1])] = False
+    return as_runs(np.where(gaps, np.nan, values), runs.columns[1:]).with_columns(runs["run"])

@@ -27,9 +27,9 @@ def test_a_run_that_fits_none_is_told_why():
     runs = runs.with_columns(attention=pl.Series([1.0, None]))
     result = assign_profiles(Study(runs=runs), VERSION_1)
     assert result.assignments.select("profile", "nearest", "reason").rows() == [
-        (None, 1, "fits no profile: Attention is too high for the nearest")
+        (None, 1, "fits no profile: Attention is too high for the nearest"),
+        (1, 1, None),
     ]
-    assert result.omissions[0].items == ("r1",)
 
 
 def test_a_missing_measure_is_named():
@@ -49,7 +49,7 @@ def test_logs_are_measured_as_the_models_were_and_land_where_they_did(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "later Praxigram"),
+        ({"version": 4}, "later Praxigram"),
         ({"format": "other"}, "not a model that this command takes"),
         ({"columns": [{"name": "score", "offset": 0, "span": 1}]}, "one for each column"),
     ],

@@ -59,18 +59,14 @@ def test_ids_text_grades_and_constants_are_passed_over_and_reported():
     assert result.label is not None  # the grade is compared with the profiles instead
 
 
-def test_a_few_gaps_cost_their_runs_and_many_cost_their_column():
+def test_a_few_gaps_cost_no_run_and_many_cost_their_column():
     runs, _ = three_groups()
     row = pl.int_range(pl.len())
     result = profiles_of(
         runs.with_columns(pl.when(row != 4).then("score"), pl.when(row < 9).then("attention"))
     )
-    assert reasons(result) == {
-        "not profiled, because too many runs lack it": ("attention",),
-        "not profiled, because score is missing": ("r4",),
-        "not counted for the shortlist, because score is missing": ("r4",),
-    }
-    assert result.assignments.height == 74
+    assert reasons(result)["not profiled, because too many runs lack it"] == ("attention",)
+    assert result.assignments.height == 75
 
 
 @pytest.mark.parametrize(
@@ -82,7 +78,7 @@ def test_a_few_gaps_cost_their_runs_and_many_cost_their_column():
         (lambda runs: runs.select("run", pl.col("score").round()), {}, "2 distinct runs"),
         (lambda runs: runs, {"columns": ["speed"]}, "no column 'speed'. Choose from 'agility'"),
         (lambda runs: runs, {"scale": "log"}, "no scale 'log'"),
-        (lambda runs: runs, {"k": [1]}, "greater than or equal to 2"),
+        (lambda runs: runs, {"k": [0]}, "greater than or equal to 1"),
         (
             lambda runs: runs.with_columns(runs["score"].cast(pl.String).scatter(2, "good")),
             {},

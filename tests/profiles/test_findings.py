@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from praxigram import Study, find_profiles
+from praxigram.numerics.mixture.rivals import Margins
 from praxigram.numerics.mixture.separation import Separation
 from praxigram.profiles.evidence import Evidence
 from praxigram.profiles.features import Features
@@ -51,9 +52,8 @@ def test_trials_with_their_own_task_or_operators_are_not_called_practice(stages)
 
 
 REASONS = {
-    "level": "no better than chance",
-    "slight": "too slight to count",
-    "often": "4 of 49 random sets separated at least as well",
+    "one": "One group with a single peak",
+    "merged": "parts that shade into each other",
     "close": "profiles 1 and 2 shade into their neighbours",
     "shaky": "profile 2 does not hold up",
     "lone": "2 holds the runs of only one operator",
@@ -61,23 +61,21 @@ REASONS = {
 
 
 @pytest.mark.parametrize(
-    ("verdict", "gap", "reached", "stability", "operators", "reasons"),
+    ("verdict", "gap", "margin", "stability", "operators", "reasons"),
     [
-        ("none", 2.9, 49, 0.9, 5, {"level"}),
-        ("none", 3.1, 0, 0.9, 5, {"slight"}),
-        ("none", 13.6, 4, 0.9, 5, {"often"}),
-        ("none", 13.6, 4, 0.6, 1, {"often", "lone"}),
-        ("weak", 3.8, 0, 0.9, 5, {"close"}),
-        ("weak", 13.6, 0, 0.6, 5, {"shaky"}),
-        ("weak", 13.6, 0, 0.6, 1, {"shaky", "lone"}),
-        ("weak", 3.8, 0, 0.6, 5, {"close", "shaky"}),
+        ("none", 2.9, 9, 0.9, 5, {"merged"}),
+        ("none", 13.6, 4, 0.9, 5, {"one"}),
+        ("none", 13.6, 4, 0.6, 1, {"one", "lone"}),
+        ("weak", 3.8, 9, 0.9, 5, {"close"}),
+        ("weak", 13.6, 9, 0.6, 5, {"shaky"}),
+        ("weak", 13.6, 9, 0.6, 1, {"shaky", "lone"}),
+        ("weak", 3.8, 9, 0.6, 5, {"close", "shaky"}),
     ],
 )
-def test_the_verdict_gives_its_own_reasons(verdict, gap, reached, stability, operators, reasons):
-    calm, recurs = np.full(49, 3.0), np.array([0.9, stability])
-    draws = {"single peak": calm, "even box": np.where(np.arange(49) < reached, 20, calm)}
+def test_the_verdict_gives_its_own_reasons(verdict, gap, margin, stability, operators, reasons):
+    recurs = np.array([0.9, stability])
     apart = Separation(np.full(2, gap), np.array([1, 0]), gap)
-    evidence = Evidence(verdict, apart, draws, 3.0, (1 + reached) / 50, recurs, "operators")
+    evidence = Evidence(verdict, Margins(margin, 9, 9), apart, recurs, "operators")
     profiles = pl.DataFrame(
         {"profile": [1, 2], "separation": gap, "stability": recurs, "operators": [5, operators]}
     )

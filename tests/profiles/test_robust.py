@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.calibration.profiles import ONE_GROUP
 from praxigram import Study, find_profiles
 from praxigram.profiles import validate, validation
 from tests.cohorts import as_runs, as_study, elongated, planted, recovery, three_groups
@@ -49,13 +50,13 @@ def test_elongated_groups_are_not_cut_in_pieces():
 
 @pytest.mark.parametrize(
     "values",
-    [rng().normal(0.5, 0.1, (120, 7)), rng().random((120, 3)), rng().integers(1, 4, (120, 4)) / 3],
-    ids=["normal", "uniform", "ratings"],
+    [rng().integers(1, 4, (120, 4)) / 3, *(draw(rng(), 120, 4) for draw in ONE_GROUP.values())],
+    ids=["three levels", *ONE_GROUP],
 )
 def test_data_without_groups_has_no_distinct_profiles(values):
     result = find_profiles(as_study(values))
     assert result.findings[0].startswith("No distinct profiles.")
-    assert result.profiles["size"].min() >= 3
+    assert result.profiles.height == 1
 
 
 def test_two_groups_stay_two_unless_more_are_asked_for():
@@ -64,7 +65,7 @@ def test_two_groups_stay_two_unless_more_are_asked_for():
     assert (default.evidence.verdict, default.profiles["size"].to_list()) == ("clear", [40, 40])
     result = find_profiles(as_study(values), k=range(3, 9))
     assert result.evidence.verdict != "clear"
-    assert "--k 2" in result.findings[1]
+    assert any("Try --k 2." in finding for finding in result.findings)
 
 
 def test_a_profile_that_rests_on_one_operator_is_not_stable():
@@ -74,6 +75,23 @@ def test_a_profile_that_rests_on_one_operator_is_not_stable():
     assert result.evidence.resampled == "operators"
     assert result.evidence.verdict == "weak"
     assert result.profiles["stability"][2] == pytest.approx(1 - (11 / 12) ** 12, abs=0.12)
+
+
+def test_operators_who_only_differ_are_no_kinds():
+    operator = np.repeat(np.arange(8), 12)
+    values = rng().normal(size=(8, 4))[operator] + rng(1).normal(0, 0.15, (96, 4))
+    runs = as_runs(values)
+    assert find_profiles(Study(runs=runs)).profiles.height > 5
+    assert (
+        find_profiles(Study(runs=runs.with_columns(operator=operator))).evidence.verdict == "none"
+    )
+
+
+@pytest.mark.parametrize("share", [0.5, 0.2])
+def test_groups_that_differ_in_one_measure_alone_are_found(share):
+    kind = (np.arange(150) < share * 150).astype(int)
+    result = find_profiles(as_study(rng().normal(size=(150, 3)) + np.outer(kind, [6, 0, 0])))
+    assert recovery(kind, result.assignments["profile"]) > 0.95
 
 
 def test_a_run_between_two_profiles_belongs_less_firmly():
@@ -96,7 +114,7 @@ def test_a_large_table_is_fitted_on_a_sample_and_every_run_is_placed(monkeypatch
     "values",
     [
         np.repeat([[0.1], [0.5], [0.9]], 12, axis=0) + rng().normal(0, 0.01, (36, 1)),
-        np.repeat(np.eye(3), 12, axis=0),
+        np.repeat(np.eye(3), 40, axis=0),
         np.repeat(rng().random((3, 40)), 12, axis=0) + rng().normal(0, 0.02, (36, 40)),
     ],
     ids=["one column", "only duplicates", "more columns than runs"],
@@ -104,4 +122,4 @@ def test_a_large_table_is_fitted_on_a_sample_and_every_run_is_placed(monkeypatch
 def test_degenerate_tables_give_their_groups(values):
     runs = as_runs(values, [f"m{column}" for column in range(40)])
     profiles = find_profiles(Study(runs=runs)).assignments["profile"]
-    assert recovery(np.repeat([0, 1, 2], 12), profiles) == 1
+    assert recovery(np.repeat([0, 1, 2], len(values) // 3), profiles) == 1

@@ -11,7 +11,7 @@ from polars import col
 from sklearn.metrics import adjusted_rand_score
 
 from praxigram import Study, assign_profiles, find_profiles, summarize_performance
-from praxigram.analyze.profiles import choose_basis, scores_allow_profiles
+from praxigram.analyze.profiles import choose_basis, profiles_if_allowed
 from praxigram.analyze.scored_runs import score_measures
 from praxigram.errors import InputError
 from praxigram.profiles import load_profiles
@@ -149,10 +149,11 @@ def test_idle_runs_gaps_ties_and_small_tasks_are_all_accounted_for():
         score=pl.when(col("task") == "task-0").then(7.0).otherwise("score"),
     ).filter((col("task") != "task-1") | (col("operator") == "agent-2"))
     kept, said = relative(table)
-    assert kept.height == 3 * (18 - 3 - 1)
-    assert [int(line.split()[0]) for line in said] == [4, 12, 14 + 3]
-    assert "tokens is missing" in said[0]
-    assert "idle" in said[1]
+    assert kept.height == 4 * (18 - 3)
+    assert [int(line.split()[0]) for line in said] == [12, 3, 15]
+    assert "idle" in said[0]
+    assert "score not used" in said[2]
+    assert kept.select(col("score", "tokens").is_nan().sum()).row(0) == (15, 4)
 
 
 def test_a_cost_that_most_runs_lack_is_left_out_in_their_place():
@@ -175,8 +176,8 @@ def test_the_baseline_of_a_suite_is_left_out_even_without_costs():
 def test_a_score_alone_points_to_competency():
     table, _ = agent_runs(0)
     study, full = Study(scores=table.drop("tokens", "steps")), Study(scores=table)
-    assert not scores_allow_profiles(summarize_performance(study), study)
-    assert scores_allow_profiles(summarize_performance(full), full)
+    assert profiles_if_allowed(score_measures(study)) is None
+    assert profiles_if_allowed(score_measures(full), **QUICK).basis == "scores"
     with pytest.raises(InputError, match="praxigram competency"):
         find_profiles(study)
 
@@ -244,8 +245,8 @@ def test_recordings_without_steps_are_profiled_by_their_movement():
     assert placed.assignments["profile"].equals(result.assignments["profile"])
 
 
-@pytest.mark.parametrize(("lost", "kind", "runs"), [(3, "run", 69), (20, "column", 72)])
-def test_a_lost_track_costs_few_runs_and_is_reported(lost, kind, runs):
+@pytest.mark.parametrize(("lost", "left_out"), [(3, []), (30, ["many_gaps"])])
+def test_a_lost_track_costs_no_run(lost, left_out):
     study = Study(steps=worked_steps(0))
     measured = feature_measures(measure(study), study)
     pace = measured["duration_operating"]
@@ -259,5 +260,5 @@ def test_a_lost_track_costs_few_runs_and_is_reported(lost, kind, runs):
         described=(*measured, gaze),
     )
     features, _ = compare_runs(measured)
-    assert (features.runs.height, [o.kind for o in features.omissions]) == (runs, [kind])
-    assert np.abs(features.values).max() < 2, "the tracker's hundredfold unit must not show"
+    assert (features.runs.height, [o.code for o in features.omissions]) == (72, left_out)
+    assert np.nanmax(np.abs(features.values)) < 2, "the tracker's hundredfold unit must not show"

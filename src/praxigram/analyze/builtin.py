@@ -1,11 +1,13 @@
 """Praxigram's own analyses, registered as a plug-in's would be, in the order of their results."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from praxigram.analyze import profiles
 from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
 from praxigram.analyze.registry import register_analysis
+from praxigram.analyze.scored_runs import score_measures
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.shapes import fit_shape
@@ -54,13 +56,17 @@ def _signals(study: Study) -> Result | None:
 def _profiles(
     study: Study,
     suite: Suite | str | Path | None,
+    columns: Sequence[str] | None,
+    label: str | None,
     seed: int,
     jobs: int | None,
     metrics: MetricsResult | None = None,
 ) -> Result | None:
     only_runs = not any(study.has(table) for table in study.tables if table != "runs")
     if metrics.table.height if metrics else only_runs and not profiles.holds_logs(study):
-        return profiles.find_profiles(study, metrics=metrics, suite=suite, seed=seed, jobs=jobs)
+        return profiles.find_profiles(
+            study, metrics=metrics, suite=suite, columns=columns, label=label, seed=seed, jobs=jobs
+        )
     return None
 
 
@@ -69,21 +75,28 @@ def _profiles_from_scores(
     study: Study,
     performance: PerformanceResult,
     suite: Suite | str | Path | None,
+    columns: Sequence[str] | None,
+    label: str | None,
     seed: int,
     jobs: int | None,
 ) -> Result | None:
-    if not profiles.scores_allow_profiles(performance, study):
-        return None
-    return profiles.profiles_from_scores(study, performance, suite=suite, seed=seed, jobs=jobs)
+    measures = score_measures(study, performance, suite)
+    return profiles.profiles_if_allowed(
+        measures, columns=columns, label=label, seed=seed, jobs=jobs
+    )
 
 
 @register_analysis("profiles_from_skill", label="profiles from skill features")
 def _profiles_from_skill(
-    study: Study, skill: SkillResult, seed: int, jobs: int | None
+    skill: SkillResult,
+    columns: Sequence[str] | None,
+    label: str | None,
+    seed: int,
+    jobs: int | None,
 ) -> Result | None:
-    if not profiles.skill_allows_profiles(skill):
-        return None
-    return profiles.profiles_from_skill(study, skill, seed=seed, jobs=jobs)
+    return profiles.profiles_if_allowed(
+        skill.measures, columns=columns, label=label, seed=seed, jobs=jobs
+    )
 
 
 @register_analysis("tasks_from_events", label="task models from labelled events")

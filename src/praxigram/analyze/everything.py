@@ -1,5 +1,6 @@
 """Run every analysis that a study allows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,8 @@ def analyze_study(
     *,
     suite: Suite | str | Path | None = None,
     references: pl.DataFrame | str | Path | None = None,
+    columns: Sequence[str] | None = None,
+    label: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Analysis:
@@ -35,6 +38,10 @@ def analyze_study(
     ----------
     suite, references
         What the operators are scored on, as for `score_competency`.
+    columns
+        The measures to find profiles in, and to draw learning curves of.
+    label
+        A column of the runs to hold out of the profiles, and to compare with them and the measures.
     seed
         The same seed gives the same results.
     jobs
@@ -45,7 +52,8 @@ def analyze_study(
     InputError
         If no analysis can run.
     """
-    plan = Plan(study, {"suite": suite, "references": references, "seed": seed, "jobs": jobs})
+    options = {"suite": suite, "references": references, "columns": columns, "label": label}
+    plan = Plan(study, {**options, "seed": seed, "jobs": jobs})
     if not (results := plan.everything()):
         raise plan.why_nothing("No analysis suits this input. Give runs, events, scores or steps.")
     analysis = Analysis(study, tuple(results), tuple(plan.attempt.skipped))

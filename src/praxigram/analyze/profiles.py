@@ -7,7 +7,6 @@ from typing import Unpack
 
 from praxigram.analyze.competency import class_overall
 from praxigram.analyze.scored_runs import score_measures
-from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
 from praxigram.metrics import MetricSettings, MetricsResult, compute_metrics
 from praxigram.profiles import (
@@ -21,10 +20,11 @@ from praxigram.profiles import (
 )
 from praxigram.profiles.features import choose_features, named_measures
 from praxigram.profiles.within_tasks import can_compare
-from praxigram.skill import SkillResult, summarize_signals
+from praxigram.skill import summarize_signals
 from praxigram.skill.features import measure
 from praxigram.skill.measured import feature_measures
 from praxigram.study import Finding, Measures, Priority, Study
+from praxigram.study.columns import plain_name
 from praxigram.study.options import checked
 from praxigram.suites import Suite
 from praxigram.wording import listed, quoted
@@ -53,7 +53,7 @@ def find_profiles(
         What to compare the runs by; by default, the first of these that the study has.
         "metrics": the metrics of its logs. "runs": the numbers in its runs table. "scores": score,
         cost and length. "skill": pace, gaze, hand and head. The last two compare each run with
-        the other runs of its task, try 2 to 8 profiles, and draw a shortlist only on request.
+        the other runs of its task, and draw a shortlist only on request.
     metrics
         The study's metrics, if you computed them with other constants or added your own.
     suite
@@ -67,12 +67,13 @@ def find_profiles(
         others are "none", "minmax", "zscore" and "entropy", which plays down measures that
         repeat others.
     selection
-        "robust" refines the candidates as mixtures and sets stray runs apart. "paper" is the
+        "robust" fits mixtures and sets stray runs apart. "paper" is the
         rule of Rodríguez-Fernández, Menéndez and Camacho.
     algorithms
-        Any of "kmeans", "pam", "som", "sota" and "agnes". By default all.
+        For the paper's candidates: any of "kmeans", "pam", "som", "sota" and "agnes", or all.
     k
-        The numbers of profiles to try. By default 3 to 8, or 2 if two groups plainly fit best.
+        The numbers of profiles to try. By default 1 to 8, or 3 to 8 for the paper's rule. Without
+        1, the runs are divided even if they have no profiles.
     criteria
         The shortlist's weights on standardised measures, negative where lower is better:
         ``{"score": 2, "response_time": -1}``. By default, the class's overall score, or else the
@@ -84,7 +85,8 @@ def find_profiles(
     shortlist
         The number of places. By default a quarter of the operators, and at most 10.
     label
-        A column of the runs to hold out and compare with the profiles. By default, the grade.
+        A column of the runs to hold out and compare with the profiles and the measures. By
+        default, the grade.
     seed
         The same seed gives the same result.
     jobs
@@ -121,32 +123,18 @@ def find_profiles(
     return result
 
 
-def profiles_from_scores(
-    study: Study,
-    performance: PerformanceResult,
-    *,
-    suite: Suite | str | Path | None = None,
-    **options: Unpack[ProfileOptions],
-) -> ProfilesResult:
-    """`find_profiles` from scores that have been summarised already."""
-    return profile_measures(score_measures(study, performance, suite), **options)
+def profiles_if_allowed(
+    measures: Measures, **options: Unpack[ProfileOptions]
+) -> ProfilesResult | None:
+    """Profiles of scores or skill features, if enough runs have two of them to compare.
 
-
-def profiles_from_skill(
-    study: Study, skill: SkillResult, **options: Unpack[ProfileOptions]
-) -> ProfilesResult:
-    """`find_profiles` from skill features that have been measured already."""
-    return profile_measures(skill.measures, **options)
-
-
-def scores_allow_profiles(performance: PerformanceResult, study: Study) -> bool:
-    """Whether enough runs have a cost or a length beside their score."""
-    return can_compare(score_measures(study, performance), FEWEST_RUNS)
-
-
-def skill_allows_profiles(skill: SkillResult) -> bool:
-    """Whether enough runs have two of the features that profiles rest on."""
-    return can_compare(skill.measures, FEWEST_RUNS)
+    Of the `columns` that were named for a whole study, those that are among these measures count.
+    """
+    known = {plain_name(name) for measure in measures for name in (measure.name, measure.title)}
+    named = [name for name in options.get("columns") or () if plain_name(name) in known]
+    if not (named if options.get("columns") else can_compare(measures, FEWEST_RUNS)):
+        return None
+    return profile_measures(measures, **(options | {"columns": named or None}))
 
 
 def holds_logs(study: Study) -> bool:

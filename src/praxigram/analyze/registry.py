@@ -18,7 +18,14 @@ from praxigram.study.finding import TEMPLATES
 from praxigram.study.values import as_polars
 from praxigram.wording import listed
 
-OPTIONS: Mapping[str, Any] = {"suite": None, "references": None, "seed": 0, "jobs": None}
+OPTIONS: Mapping[str, Any] = {
+    "suite": None,
+    "references": None,
+    "columns": None,
+    "label": None,
+    "seed": 0,
+    "jobs": None,
+}
 """The options of a plan, with their defaults. An analysis gets those that it has parameters for."""
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,60}")
@@ -80,10 +87,10 @@ def register_analysis(
     """Have `analyze` run a function on every study that has what it needs.
 
     The function's parameters are filled by their names: `study`; `measures`, the study's
-    `Measures`; the options `seed`, `jobs`, `suite` and `references`; and any other analysis, such
-    as `metrics` or `skill`, for its result. If that result is missing, a parameter with a default
-    gets None, and one without means that the function is not run. It returns an `Outcome`, a
-    `Result`, several of those, or None if it has nothing to say.
+    `Measures`; the options `seed`, `jobs`, `suite`, `references`, `columns` and `label`; and any
+    other analysis, such as `metrics` or `skill`, for its result. If that result is missing, a
+    parameter with a default gets None, and one without means that the function is not run. It
+    returns an `Outcome`, a `Result`, several of those, or None if it has nothing to say.
 
     The decorated name takes a Study and those options, and gives the analysis's first result.
 

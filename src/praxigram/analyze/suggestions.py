@@ -77,7 +77,11 @@ def _for_runs(analysis: Analysis) -> Iterator[Finding]:
         yield Finding("suggestion.operator")
     elif not study.meets(["runs.trial"]) and study.runs["operator"].is_duplicated().any():
         yield Finding("suggestion.trial")
-    if of_people and not study.meets(["runs.grade"]) and not (profiles and profiles.label):
+    if (
+        of_people
+        and not study.meets(["runs.grade"])
+        and not (profiles and profiles.settings["label"])
+    ):
         yield Finding("suggestion.grade", {"skill": analysis.first(SkillResult) is not None})
 
 

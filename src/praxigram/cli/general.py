@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -36,16 +37,31 @@ def analyze(
     job: Job,
     suite: options.SuiteName = None,
     references: options.References = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            show_default="all measures",
+            help="The measures to find profiles in, and to draw learning curves of.",
+        ),
+    ] = None,
+    label: options.Label = None,
     seed: options.Seed = 0,
 ) -> None:
     """Run every analysis that the data allows, and write one report.
 
-    Each runs with its defaults. For its options, use its own command, such as `profile`.
+    Each runs with its defaults. For further options, use its own command, such as `profile`.
     """
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         found = praxigram.analyze_study(
-            study, suite=suite, references=references, seed=seed, jobs=job.jobs
+            study,
+            suite=suite,
+            references=references,
+            columns=options.comma_list(columns) if columns else None,
+            label=label,
+            seed=seed,
+            jobs=job.jobs,
         )
         return replace(found, other_files=options.files_among(suite, references))
 

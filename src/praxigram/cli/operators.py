@@ -67,26 +67,22 @@ def profile(
         str,
         typer.Option(
             metavar="robust|paper",
-            help="robust sets stray runs apart; paper is the published rule.",
+            help="robust fits mixtures and sets stray runs apart; paper is the published rule.",
         ),
     ] = "robust",
     algorithms: Annotated[
-        str, typer.Option(metavar="A,B", help="The clustering algorithms to try.")
+        str, typer.Option(metavar="A,B", help="The algorithms of the paper's candidates.")
     ] = "kmeans,pam,som,sota,agnes",
     k: Annotated[
         str | None,
         typer.Option(
-            "--k", metavar="RANGE", show_default="3-8", help="The numbers of profiles to try."
+            "--k",
+            metavar="RANGE",
+            show_default="1-8; for the paper's selection, 3-8",
+            help="The numbers of profiles to try.",
         ),
     ] = None,
-    label: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN",
-            show_default="grade",
-            help="An outside label: held out of the clustering, then compared with the profiles.",
-        ),
-    ] = None,
+    label: options.Label = None,
     criteria: shortlisting.Criteria = None,
     ideal: shortlisting.Ideal = None,
     require: shortlisting.Require = None,

@@ -69,6 +69,14 @@ Constants = Annotated[
 References = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of each task's baseline and target.")
 ]
+Label = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        show_default="grade",
+        help="A column to hold out of the profiles, and to compare with them and the measures.",
+    ),
+]
 SuiteName = Annotated[
     str | None,
     typer.Option(

@@ -1,4 +1,4 @@
-"""Put columns in different units on one scale."""
+"""Put columns in different units on one scale. NaN is a gap, and stays one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,12 +29,13 @@ def unscaled(values: Floats) -> Scaling:
 
 def min_max(values: Floats) -> Scaling:
     """Map each column's least value to 0 and its greatest to 1."""
-    return Scaling(values.min(axis=0), _or_one(np.ptp(values, axis=0)))
+    low = np.nanmin(values, axis=0)
+    return Scaling(low, _or_one(np.nanmax(values, axis=0) - low))
 
 
 def z_score(values: Floats) -> Scaling:
     """Give each column a mean of 0 and a sample standard deviation of 1."""
-    return Scaling(values.mean(axis=0), _or_one(values.std(axis=0, ddof=1)))
+    return Scaling(np.nanmean(values, axis=0), _or_one(np.nanstd(values, axis=0, ddof=1)))
 
 
 def central_range(values: Floats) -> Scaling:
@@ -58,8 +59,8 @@ def clip_tails(values: Floats) -> Floats:
 
 def _middle(values: Floats) -> tuple[Floats, Floats]:
     return (
-        np.quantile(values, _TAIL, axis=0, method="higher"),
-        np.quantile(values, 1 - _TAIL, axis=0, method="lower"),
+        np.nanquantile(values, _TAIL, axis=0, method="higher"),
+        np.nanquantile(values, 1 - _TAIL, axis=0, method="lower"),
     )
 
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.profiles.evidence import noun_for
-from praxigram.profiles.features import Features, complete_runs, named_measures
+from praxigram.profiles.features import Features, all_features, named_measures
+from praxigram.profiles.findings import gap_findings
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.portraits import assignment_table, by_operator
 from praxigram.profiles.result import relative_table
@@ -79,15 +80,15 @@ def assign_runs(measures: Measures, model: ProfileModel) -> AssignResult:
     measures = named_measures(measures, model.names)
     if model.basis:
         return _place(compare_new_runs(measures, model.within_tasks), model)
-    return _place(complete_runs(measures), model)
+    return _place(all_features(measures), model)
 
 
 def _place(features: Features, model: ProfileModel) -> AssignResult:
     points = model.scaling.apply(features.values)
-    placement = model.mixture.place(points)
+    placement = model.mixture.place(model.transform.apply(points))
     numbers = pl.Series([profile.profile for profile in model.profiles])
     titles = pl.Series([profile.name for profile in model.profiles])
-    misfits = _misfits(model, points, placement.nearest, features.measures)
+    misfits = _misfits(model, points, placement.component, features.measures)
     assignments = assignment_table(features.runs, numbers, titles, placement.labels).with_columns(
         probability=placement.chances.round(6),
         nearest=numbers.gather(placement.nearest),
@@ -103,17 +104,21 @@ def _place(features: Features, model: ProfileModel) -> AssignResult:
         measures=features.measures,
         model=model,
         settings={"columns": model.names, "verdict": model.verdict},
-        facts=tuple(_findings(assignments, model)),
+        facts=tuple(_findings(assignments, features.values, model)),
         omissions=features.omissions,
     )
 
 
 def _misfits(
-    model: ProfileModel, points: Floats, nearest: Ints, measures: tuple[Measure, ...]
+    model: ProfileModel, points: Floats, component: Ints, measures: tuple[Measure, ...]
 ) -> pl.DataFrame:
     """For each point, the measure in which it is least like its nearest profile."""
-    mixture = model.mixture
-    gaps = (points - mixture.centres[nearest]) / np.sqrt(mixture.variances[nearest])
+    mixture, transform = model.mixture, model.transform
+    centres, variances = mixture.centres, mixture.variances
+    if transform.axes is not None and transform.mean is not None:
+        centres, variances = transform.mean + centres @ transform.axes, np.ones((len(centres), 1))
+    gaps = (transform.straighten(points)[0] - centres[component]) / np.sqrt(variances[component])
+    gaps = np.nan_to_num(gaps)
     worst = np.abs(gaps).argmax(axis=1)
     high = gaps[np.arange(len(gaps)), worst] > 0
     ways = [{"title": one.title, "side": side} for one in measures for side in ("low", "high")]
@@ -122,7 +127,7 @@ def _misfits(
     return table.select(pl.all().gather(2 * worst + high))
 
 
-def _findings(assignments: pl.DataFrame, model: ProfileModel) -> Iterator[Finding]:
+def _findings(assignments: pl.DataFrame, cells: Floats, model: ProfileModel) -> Iterator[Finding]:
     if model.verdict != "clear":
         yield Finding("assignments.verdict", {"verdict": model.verdict}, priority=Priority.ALERT)
     if model.simulated:
@@ -135,5 +140,6 @@ def _findings(assignments: pl.DataFrame, model: ProfileModel) -> Iterator[Findin
     if strays.height:
         names = run_names(strays) if strays.height <= _MOST_NAMED else ()
         yield Finding("assignments.strays", {"runs": strays.height, "names": names})
+    yield from gap_findings(cells)
     if strays.height > max(2, assignments.height / 2):
         yield Finding("assignments.most_stray", {"noun": noun})

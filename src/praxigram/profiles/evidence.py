@@ -1,19 +1,15 @@
 """How far a set of profiles can be trusted."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.mixture.density import STRAY, Mixture
-from praxigram.numerics.mixture.fitting import Cloud
-from praxigram.numerics.mixture.separation import Separation, separation
+from praxigram.numerics.mixture.rivals import Margins
+from praxigram.numerics.mixture.separation import Separation
 from praxigram.numerics.parallel import parallel_map
-from praxigram.numerics.unstructured import even_box, single_peak
-from praxigram.profiles.robust_rule import CLEAR_GAP, cloud_jobs
-from praxigram.stats.inference import LEVEL
+from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, mid_ranks
 
 Verdict = Literal["clear", "weak", "none"]
 Resampled = Literal["operators", "operator–task pairs", "runs"]
@@ -21,27 +17,61 @@ Resampled = Literal["operators", "operator–task pairs", "runs"]
 RESAMPLES = 100
 STABLE = 0.75
 """The mean Jaccard similarity from which Hennig (2007) calls a cluster stable."""
+CLEAR_GAP = 4.0
+"""The separation from which two groups lie apart: about 2% of runs fall on the wrong side."""
 
-_DRAWS = 49
-_NULL_ROWS = 1000
-# In a large table the least excess is significant, although no reference is exactly right.
-_LEAST_EXCESS = 1.08
+# Fewer cannot be resampled, and are taken as a fixed few whose runs are what is asked about.
 _FEWEST_OPERATORS = 5
-_REFERENCES = {"single peak": single_peak, "even box": even_box}
+# In a large table every run must be placed again by each refit, so fewer of them are asked.
+_MOST_PLACINGS, _FEWEST_REFITS, _BLOCK = 400_000, 20, 10_000
 
 
 def noun_for(verdict: Verdict) -> str:
-    """What to call the groups: they are profiles only if they beat chance."""
+    """What to call the groups: they are profiles only if they beat one group."""
     return "group" if verdict == "none" else "profile"
 
 
-class Method(Protocol):
-    """The chosen way of grouping, applied afresh to other points."""
+@dataclass(frozen=True)
+class Units:
+    """The number (n,) of each run's sampling unit, whose runs are not independent."""
 
-    def __call__(
-        self, cloud: Cloud, rng: np.random.Generator, /, *, resampled: bool
-    ) -> tuple[Ints, Mixture]:
-        """Give the points' labels, and a mixture that places further points in those groups."""
+    numbers: Ints
+    name: Resampled
+
+    @property
+    def count(self) -> int:
+        """How many units there are."""
+        return int(self.numbers.max()) + 1
+
+    def of(self, rows: Ints) -> "Units":
+        """The units of some runs, numbered from 0. If they are too few, each run is its own."""
+        numbers = codes(self.numbers[rows])
+        if _FEWEST_OPERATORS <= numbers.max() + 1 < len(rows):
+            return Units(numbers, self.name)
+        return Units(np.arange(len(rows)), "runs")
+
+    def weights(self, points: Floats) -> Floats:
+        """How much of an independent run each one is: 1 over Kish's design effect.
+
+        The intraclass correlation is the mean over the columns (n, d) of that of their ranks.
+        """
+        if self.name == "runs":
+            return np.ones(len(points))
+        ranks = np.column_stack([mid_ranks(column) for column in points.T])
+        known = ~np.isnan(ranks)
+        ranks = np.nan_to_num(ranks - np.nansum(ranks, axis=0) / known.sum(axis=0).clip(1))
+        present = group_means(known * 1.0, self.numbers)
+        means = group_means(ranks, self.numbers) / present.clip(1e-9)
+        df = known.sum(axis=0) - (present > 0).sum(axis=0)
+        within = np.square((ranks - means[self.numbers]) * known).sum(axis=0) / df.clip(1)
+        total = np.square(ranks).sum(axis=0) / (known.sum(axis=0) - 1).clip(1)
+        icc = float(np.clip(1 - within.sum() / max(total.sum(), 1e-12), 0, 1))
+        return np.asarray(1 / (1 + (np.bincount(self.numbers)[self.numbers] - 1) * icc))
+
+    def resamples(self, rng: np.random.Generator) -> Floats:
+        """(resamples, n): how often each run is drawn, when whole units are."""
+        draws = rng.multinomial(self.count, np.full(self.count, 1 / self.count), RESAMPLES)
+        return np.asarray(draws[:, self.numbers], np.float64)
 
 
 @dataclass(frozen=True)
@@ -51,16 +81,12 @@ class Evidence:
     Attributes
     ----------
     verdict
-        "none" if data without groups separates as well. "clear" if it does not, and every profile
-        is stable and lies `CLEAR_GAP` from the next. Otherwise "weak".
+        "none" unless several groups decisively beat one. "clear" if they do, and every profile is
+        stable and lies `CLEAR_GAP` from the next. Otherwise "weak".
+    margins
+        By how much the best division beat each kind of single group. None if none could be made.
     separation
         How far apart the profiles lie.
-    references
-        For each kind of data without groups, the mean separation in each of its draws.
-    chance
-        The median of those, for the kind where it is highest.
-    p_value
-        The share of draws that separate at least as well, for the kind where it is highest.
     stability
         Each profile's mean Jaccard similarity to its closest match in a resample.
     resampled
@@ -68,10 +94,8 @@ class Evidence:
     """
 
     verdict: Verdict
+    margins: Margins | None
     separation: Separation
-    references: dict[str, Floats]
-    chance: float
-    p_value: float
     stability: Floats
     resampled: Resampled
 
@@ -84,59 +108,59 @@ class Replicate:
     profile_of_group: Ints
     jaccard: Floats
 
+    def renumbered(self, rank: Ints) -> "Replicate":
+        """With profile i numbered `rank[i]`."""
+        profiles = np.append(rank, STRAY)[self.profile_of_group]
+        return replace(self, profile_of_group=profiles, jaccard=self.jaccard[np.argsort(rank)])
 
-def weigh_evidence(
-    cloud: Cloud,
-    labels: Ints,
-    owners: Ints,
-    method: Method,
-    *,
-    seed: int,
-    jobs: int | None,
-    owner: Resampled = "operators",
-) -> tuple[Evidence, list[Replicate]]:
-    """Test the profiles `labels` against data without groups, and against resampling.
 
-    `owners` numbers the points that stand or fall together, and `owner` says what they share.
+def replicate(
+    mixture: Mixture, found: Ints, labels: Ints, drawn: Bools, parts: Ints | None = None
+) -> Replicate:
+    """Match the groups `found` in a resample with the profiles `labels`, over the runs `drawn`.
+
+    `parts` counts each profile's components. One that has several is matched by all of its own.
     """
-    owners = np.unique(owners, return_inverse=True)[1]
-    by_operator = _FEWEST_OPERATORS <= owners.max() + 1 < len(owners)
-    units = owners if by_operator else np.arange(len(owners))
-    jobs = cloud_jobs(cloud, jobs)
+    shared = overlaps(labels[drawn], found[drawn], labels.max() + 1, len(mixture.weights))
+    # A profile that the resample missed altogether scores 0: it rests on too few people.
+    sizes, totals, shared = shared.sum(axis=1)[:-1, None], shared.sum(axis=0)[:-1], shared[:-1, :-1]
+    jaccard = shared / np.maximum(sizes + totals - shared, 1)
+    profile_of_group, best = jaccard.argmax(axis=0), jaccard.max(axis=1)
+    if parts is not None and parts.max() > 1:
+        profile_of_group = shared.argmax(axis=0)
+        own = profile_of_group == np.arange(len(parts))[:, None]
+        common = (shared * own).sum(axis=1)
+        joined = common / np.maximum(sizes[:, 0] + own @ totals - common, 1)
+        best = np.where(parts > 1, joined, best)
+    return Replicate(mixture, np.append(profile_of_group, STRAY), best)
 
-    found, members = separation(cloud, labels), labels != STRAY
-    references = _reference_separations(cloud.points[members], units[members], method, seed, jobs)
-    p_value = max((1 + (draws >= found.mean).sum()) / (1 + _DRAWS) for draws in references.values())
-    chance = max(float(np.median(draws)) for draws in references.values())
-    replicates = parallel_map(
-        lambda number: _replicate(cloud, labels, units, method, _stream(seed, 2, number)),
-        range(RESAMPLES),
-        jobs=jobs,
-        label="Resampling",
-    )
-    stability = np.mean([replicate.jaccard for replicate in replicates], axis=0)
 
+def judge(
+    margins: Margins | None, apart: Separation, replicates: list[Replicate], units: Units
+) -> Evidence:
+    """The verdict on some groups. One group has no replicates, and no stability."""
+    stability = np.mean([one.jaccard for one in replicates] or [np.full(1, np.nan)], axis=0)
     verdict: Verdict = "weak"
-    if p_value > LEVEL or found.mean < _LEAST_EXCESS * chance:
+    if not (replicates and margins and margins.decisive):
         verdict = "none"
-    elif found.gaps.min() >= CLEAR_GAP and stability.min() >= STABLE:
+    elif apart.gaps.min() >= CLEAR_GAP and stability.min() >= STABLE:
         verdict = "clear"
-    unit: Resampled = owner if by_operator else "runs"
-    return Evidence(verdict, found, references, chance, float(p_value), stability, unit), replicates
+    return Evidence(verdict, margins, apart, stability, units.name)
 
 
 def firmness(
     points: Floats, labels: Ints, replicates: list[Replicate], *, jobs: int | None
 ) -> Floats:
     """For each point, the share of the replicates that place it in its profile, or as a stray."""
+    if not replicates:
+        return np.ones(len(points))
+    asked = replicates[: max(_MOST_PLACINGS // len(points), _FEWEST_REFITS)]
 
     def agreement(rows: slice) -> Floats:
-        placed = (r.profile_of_group[r.mixture.place(points[rows]).labels] for r in replicates)
-        return np.asarray(
-            sum(found == labels[rows] for found in placed) / np.float64(len(replicates))
-        )
+        placed = (one.profile_of_group[one.mixture.place(points[rows]).labels] for one in asked)
+        return np.asarray(sum(found == labels[rows] for found in placed) / np.float64(len(asked)))
 
-    blocks = [slice(row, row + 10_000) for row in range(0, len(points), 10_000)]
+    blocks = [slice(row, row + _BLOCK) for row in range(0, len(points), _BLOCK)]
     return np.concatenate(parallel_map(agreement, blocks, jobs=jobs, label="Placing the runs"))
 
 
@@ -144,46 +168,3 @@ def overlaps(first: Ints, second: Ints, rows: int, columns: int) -> Ints:
     """How many points each group of `first` shares with each of `second`; strays come last."""
     cells = first % (rows + 1) * (columns + 1) + second % (columns + 1)
     return np.bincount(cells, minlength=(rows + 1) * (columns + 1)).reshape(rows + 1, columns + 1)
-
-
-def _stream(seed: int, *keys: int) -> np.random.Generator:
-    return np.random.default_rng([seed, *keys])
-
-
-def _reference_separations(
-    points: Floats, units: Ints, method: Method, seed: int, jobs: int | None
-) -> dict[str, Floats]:
-    # Fewer rows separate better by chance, so thinning a large table errs on the safe side.
-    rows = np.argsort(_stream(seed, 3).random(units.max() + 1)[units], kind="stable")[:_NULL_ROWS]
-    owners = np.unique(units[rows], return_inverse=True)[1]
-
-    def separate(draw: Callable[[np.random.Generator], Floats], kind: int) -> Floats:
-        def once(number: int) -> float:
-            rng = _stream(seed, 4 + kind, number)
-            drawn = Cloud(draw(rng))
-            return separation(drawn, method(drawn, rng, resampled=False)[0]).mean
-
-        return np.array(
-            parallel_map(once, range(_DRAWS), jobs=jobs, label="Testing against chance")
-        )
-
-    return {
-        name: separate(reference(points[rows], owners), kind)
-        for kind, (name, reference) in enumerate(_REFERENCES.items())
-    }
-
-
-def _replicate(
-    cloud: Cloud, labels: Ints, units: Ints, method: Method, rng: np.random.Generator
-) -> Replicate:
-    count = units.max() + 1
-    copies = np.bincount(rng.integers(count, size=count), minlength=count)[units]
-    rows = np.repeat(np.arange(len(units)), copies)
-    found, mixture = method(Cloud(cloud.points[rows]), rng, resampled=True)
-
-    drawn, first = np.unique(rows, return_index=True)
-    shared = overlaps(labels[drawn], found[first], labels.max() + 1, len(mixture.weights))
-    union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    # A profile that the resample missed altogether scores 0: it rests on too few people.
-    jaccard = (shared / np.maximum(union, 1))[:-1, :-1]
-    return Replicate(mixture, np.append(jaccard.argmax(axis=0), STRAY), jaccard.max(axis=1))

@@ -41,8 +41,8 @@ class Features:
     runs
         The rows of `Measures.runs` that are profiled.
     values
-        (runs, measures), in the measures' own units. A ratio to the task's typical value is its
-        logarithm to base 2.
+        (runs, measures), in the measures' own units, with NaN for gaps. A ratio to the task's
+        typical value is its logarithm to base 2.
     """
 
     runs: pl.DataFrame
@@ -93,9 +93,7 @@ def choose_features(measures: Measures, *, named: bool, label: str | None = None
         passed_over |= dict.fromkeys(gappy, "many_gaps")
     numbers = [column for column in numbers if column.name not in passed_over]
 
-    complete, gaps = _complete(measures.runs, numbers)
-    numbers = [column.filter(complete) for column in numbers]
-    if complete.sum() > 1:
+    if measures.runs.height > 1:
         passed_over |= {c.name: "constant" for c in numbers if c.min() == c.max()}
     numbers = [column for column in numbers if column.name not in passed_over]
     omissions = (*measures.omissions, *columns_left_out(passed_over))
@@ -105,27 +103,34 @@ def choose_features(measures: Measures, *, named: bool, label: str | None = None
             f"No column of numbers is left to cluster. {causes}"
             "Give a table with one row per run and measures that differ between runs."
         )
-    return Features(
-        measures.runs.filter(complete),
-        tuple(measures[column.name] for column in numbers),
-        np.column_stack([column.to_numpy() for column in numbers]),
-        (*omissions, *gaps),
-    )
+    described = [measures[column.name] for column in numbers]
+    return with_any_measure(measures.runs, described, numbers, omissions)
 
 
-def complete_runs(measures: Measures) -> Features:
-    """Take every one of the measures, from the runs that have them all."""
+def all_features(measures: Measures) -> Features:
+    """Take every one of the measures."""
     numbers = [_numbers(measures, name) for name in measures.names]
-    complete, gaps = _complete(measures.runs, numbers)
-    if not complete.any():
-        causes = "".join(f" {omission}." for omission in gaps)
-        raise InputError(f"No run has all of the model's measures.{causes} Give complete runs.")
-    return Features(
-        measures.runs.filter(complete),
-        measures.described,
-        np.column_stack([column.filter(complete).to_numpy() for column in numbers]),
-        (*measures.omissions, *gaps),
+    features = with_any_measure(measures.runs, measures.described, numbers, measures.omissions)
+    if features.runs.is_empty():
+        raise InputError("No run has any of the model's measures. Give runs that have them.")
+    return features
+
+
+def with_any_measure(
+    runs: pl.DataFrame,
+    measures: Sequence[Measure],
+    columns: Sequence[pl.Series],
+    earlier: Sequence[Omission],
+) -> Features:
+    """The features of the runs that have a value in at least one of the columns."""
+    values = np.column_stack([column.to_numpy() for column in columns])
+    kept = ~np.isnan(values).all(axis=1)
+    reason, lost = (
+        "not profiled, because it has none of the measures",
+        run_names(runs.filter(~kept)),
     )
+    omissions = (*earlier, *[Omission("run", reason, lost, "no_measure")] * bool(lost))
+    return Features(runs.filter(kept), tuple(measures), values[kept], omissions)
 
 
 def owner_numbers(runs: pl.DataFrame) -> Ints:
@@ -145,21 +150,6 @@ def columns_left_out(codes: Mapping[str, str]) -> list[Omission]:
 
 def _numbers(measures: Measures, name: str) -> pl.Series:
     return measures.runs[name].cast(pl.Float64, strict=False)
-
-
-def _complete(runs: pl.DataFrame, numbers: Sequence[pl.Series]) -> tuple[pl.Series, list[Omission]]:
-    """Which runs have every column, and the others, each under the first that it lacks."""
-    omissions = []
-    complete = pl.repeat(True, runs.height, eager=True)
-    for column in numbers:
-        lacking = complete & column.is_null()
-        if lacking.any():
-            reason = f"not profiled, because {column.name} is missing"
-            omissions.append(
-                Omission("run", reason, run_names(runs.filter(lacking)), "missing_measure")
-            )
-            complete &= ~lacking
-    return complete, omissions
 
 
 def choose_scaling(features: Features, scale: str) -> tuple[Scaling, Finding]:
@@ -187,6 +177,7 @@ def _by_entropy(features: Features) -> tuple[Scaling, Finding]:
 
     ranged = central_range(features.values)
     middle = ranged.apply(clip_tails(features.values))
+    middle = np.where(np.isnan(middle), np.nanmean(middle, axis=0), middle)
     found = entropy_scales(None, middle)
     varies = found.scales > 0
     weights = np.ones(len(varies))  # a measure that differs only in its tails stays as it is

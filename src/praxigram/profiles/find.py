@@ -10,7 +10,8 @@ from praxigram.errors import InputError
 from praxigram.estimates import Overall
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles import findings
-from praxigram.profiles.evidence import Resampled, noun_for
+from praxigram.profiles.dimensions import main_dimensions, map_runs
+from praxigram.profiles.evidence import Units, noun_for
 from praxigram.profiles.features import (
     Features,
     choose_features,
@@ -19,15 +20,22 @@ from praxigram.profiles.features import (
     owner_numbers,
 )
 from praxigram.profiles.grouping import Grouping, group_points
-from praxigram.profiles.model import ModelColumn, ModelProfile, ProfileModel
+from praxigram.profiles.markers import find_markers
+from praxigram.profiles.model import (
+    ModelColumn,
+    ModelComponent,
+    ModelLogarithm,
+    ModelProfile,
+    ModelProjection,
+    ProfileModel,
+)
 from praxigram.profiles.outside_label import label_column, relate_label
 from praxigram.profiles.paths import trace_paths
-from praxigram.profiles.portraits import Portraits, map_runs, portray
+from praxigram.profiles.portraits import Portraits, portray
 from praxigram.profiles.result import ProfilesResult
-from praxigram.profiles.settings import USUAL_K, ProfileOptions, ProfileSettings
+from praxigram.profiles.settings import PAPER_K, ProfileOptions, ProfileSettings
 from praxigram.profiles.shortlist import Shortlist, draw_shortlist
 from praxigram.profiles.within_tasks import ASPECTS, Basis, Yardstick, compare_runs
-from praxigram.stats.arrays import Ints
 from praxigram.study import RUN_KEYS, Measures
 from praxigram.study.options import checked
 from praxigram.study.overview import overview
@@ -50,10 +58,11 @@ def profile_measures(
         The class's overall score, which is then the shortlist's default merit.
     """
     relative = measures.basis in ASPECTS
-    # Three profiles at least is the paper's rule for its own metrics, and no fact about these.
-    given = {"k": (2, *USUAL_K), **options} if relative else options
-    settings = checked(ProfileSettings, given, source="The profile options")
-    _require_runs(measures.runs.height, min(settings.k), "")
+    settings = checked(ProfileSettings, options, source="The profile options")
+    if relative and settings.selection == "paper" and settings.k is None:
+        # Three profiles at least is the paper's rule for its own metrics, and no fact about these.
+        settings = settings.model_copy(update={"k": (2, *PAPER_K)})
+    _require_runs(measures.runs.height, min(settings.candidate_ks), "")
     label, named = label_column(measures, settings.label, settings.columns), bool(settings.columns)
     chosen = named_measures(measures, settings.columns) if settings.columns else measures
     features, yardsticks = (
@@ -61,25 +70,31 @@ def profile_measures(
         if relative
         else (choose_features(chosen, named=named, label=label), [])
     )
-    _require_variety(features, min(settings.k))
+    _require_variety(features, settings)
     scaling, how_scaled = choose_scaling(features, settings.scale)
     shortlist = _shortlist(measures, features, scaling, settings, overall)
     points = scaling.apply(features.values)
-    owners, owner = _sampling_units(features.runs, by_pairs=measures.basis == "scores")
-    grouping = group_points(points, owners, settings, owner)
+    units = _sampling_units(features.runs, by_pairs=measures.basis == "scores")
+    grouping = group_points(points, units, settings)
     portraits = portray(features, grouping)
     assignments, noun = portraits.assignments, noun_for(grouping.evidence.verdict)
+    divided = portraits.profiles.height > 1
     # Without trials, an agent's runs are no sequence, as a person's rows in a table are.
     in_order = not relative or ("trial" in assignments.columns and assignments["trial"].count())
-    paths = trace_paths(assignments, noun, settings.seed) if in_order else None
-    related = relate_label(assignments, features.runs[label], noun) if label else None
-    uses = [use for use in (related, paths, shortlist) if use]
+    paths = trace_paths(assignments, noun, settings.seed) if in_order and divided else None
+    related = relate_label(assignments, features.runs[label], noun) if label and divided else None
+    markers = find_markers(features, label)
+    uses = [use for use in (related, markers, paths, shortlist) if use]
+    independent = units.of(np.arange(len(points))).weights(points).sum()
+    dimensions = main_dimensions(features.values, independent)
 
     values = features.shown(features.values)
     seen = overview(values, features.measures)
     sampling = findings.sampling(len(grouping.rows), len(points))
     facts = [
-        *findings.profile_findings(features, portraits, grouping, settings.k),
+        *findings.profile_findings(features, portraits, grouping, settings.ks),
+        *(() if divided else dimensions.facts(features.measures)),
+        *findings.gap_findings(features.values),
         *sampling,
         *(fact for use in uses for fact in use.facts),
     ]
@@ -98,17 +113,25 @@ def profile_measures(
         map=map_runs(points, grouping.rows, grouping.labels, features.names),
         paper=grouping.paper,
         paper_sizes=grouping.paper_sizes,
-        robust=grouping.robust,
+        mixtures=grouping.mixtures,
+        dimensions=dimensions,
+        markers=markers,
         shortlist=shortlist,
         paths=paths,
         label=related,
         distributions=seen.distributions,
         correlations=seen.correlations,
         measures=features.measures,
-        method=(*findings.comparison(features), how_scaled, *sampling),
+        method=(
+            *findings.comparison(features),
+            how_scaled,
+            *findings.preparation(features, grouping),
+            *sampling,
+        ),
         model=_model(measures, features.names, yardsticks, scaling, portraits, grouping),
         basis=measures.basis if relative else "",
-        settings=settings.model_dump(mode="json") | {"columns": features.names, "label": label},
+        settings=settings.model_dump(mode="json")
+        | {"columns": features.names, "label": label, "k": list(settings.ks)},
         facts=tuple(facts),
         omissions=(*features.omissions, *(one for use in uses for one in use.omissions)),
     )
@@ -148,18 +171,18 @@ def _shortlist(
     )
 
 
-def _sampling_units(runs: pl.DataFrame, *, by_pairs: bool) -> tuple[Ints, Resampled]:
+def _sampling_units(runs: pl.DataFrame, *, by_pairs: bool) -> Units:
     """Number the runs that stand or fall together.
 
     A benchmark's agents are a fixed few, so there chance lies in how each met each task.
     """
     if not by_pairs:
-        return owner_numbers(runs), "operators"
+        return Units(owner_numbers(runs), "operators")
     first = runs.select(pl.int_range(pl.len()).alias("row"), "operator", "task")
     pairs = first.select(pl.col("row").min().over("operator", "task")).to_series()
     if pairs.n_unique() < _FEWEST_PAIRS:
-        return np.arange(runs.height), "runs"
-    return pairs.to_numpy(), "operator–task pairs"
+        return Units(np.arange(runs.height), "runs")
+    return Units(pairs.to_numpy(), "operator–task pairs")
 
 
 def _require_runs(runs: int, fewest_profiles: int, which: str) -> None:
@@ -170,9 +193,13 @@ def _require_runs(runs: int, fewest_profiles: int, which: str) -> None:
         )
 
 
-def _require_variety(features: Features, fewest_profiles: int) -> None:
-    _require_runs(len(features.values), fewest_profiles, " with no missing value")
-    distinct = pl.DataFrame(np.ascontiguousarray(features.values), orient="row").n_unique()
+def _require_variety(features: Features, settings: ProfileSettings) -> None:
+    values, fewest_profiles = features.values, min(settings.candidate_ks)
+    if settings.selection == "paper":
+        values = values[~np.isnan(values).any(axis=1)]
+        _require_runs(len(values), fewest_profiles, " with no missing value")
+    _require_runs(len(values), fewest_profiles, " with a measure")
+    distinct = pl.DataFrame(np.ascontiguousarray(values), orient="row").n_unique()
     if distinct < fewest_profiles:
         raise InputError(
             f"Apart from duplicates the table has {counted(distinct, 'distinct run')}, too few "
@@ -188,28 +215,41 @@ def _model(
     portraits: Portraits,
     grouping: Grouping,
 ) -> ProfileModel:
-    mixture = grouping.mixture
+    mixture, transform = grouping.mixture, grouping.transform
+    components = [
+        ModelComponent(weight=weight, location=centre.tolist(), covariance=covariance.tolist())
+        for weight, centre, covariance in zip(
+            mixture.weights, mixture.centres, mixture.covariances, strict=True
+        )
+    ]
+    profiles = []
     described = portraits.profiles.select("profile", "name", "description", "size").to_dicts()
+    for row, profile in enumerate(described):
+        first, *merged = (components[at] for at in np.flatnonzero(mixture.groups == row))
+        centre = portraits.centres.row(row)
+        profiles.append(ModelProfile(**profile, **dict(first), centre=centre, merged=tuple(merged)))
+    logarithms = [
+        ModelLogarithm(start=start, curvature=curvature, stretch=stretch) if curvature else None
+        for start, curvature, stretch in zip(
+            transform.start, transform.curvature, transform.stretch, strict=True
+        )
+    ]
+    projection = None
+    if transform.axes is not None and transform.mean is not None:
+        projection = ModelProjection(mean=transform.mean.tolist(), axes=transform.axes.tolist())
     return ProfileModel(
-        version=2 if yardsticks else 1,
-        simulated=measures.study.simulated,
-        basis=cast("Basis", measures.basis) if yardsticks else None,
-        within_tasks=tuple(yardsticks),
         verdict=grouping.evidence.verdict,
+        simulated=measures.study.simulated,
         columns=tuple(
-            ModelColumn(name=name, offset=offset, span=span)
-            for name, offset, span in zip(names, scaling.offset, scaling.span, strict=True)
-        ),
-        profiles=tuple(
-            ModelProfile(
-                **profile,
-                centre=portraits.centres.row(row),
-                weight=mixture.weights[row],
-                location=mixture.centres[row].tolist(),
-                covariance=mixture.covariances[row].tolist(),
+            ModelColumn(name=name, offset=offset, span=span, logarithm=logarithm)
+            for name, offset, span, logarithm in zip(
+                names, scaling.offset, scaling.span, logarithms, strict=True
             )
-            for row, profile in enumerate(described)
         ),
+        profiles=tuple(profiles),
         tails=mixture.tails,
         background=mixture.background,
+        basis=cast("Basis", measures.basis) if yardsticks else None,
+        within_tasks=tuple(yardsticks),
+        projection=projection,
     )

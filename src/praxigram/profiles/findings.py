@@ -1,23 +1,23 @@
 """What the profiles say of a class, who and what is behind them, and which columns were used."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.profiles.evidence import STABLE, Evidence, noun_for
+from praxigram.numerics.mixture.fitting import FEWEST_POINTS
+from praxigram.profiles.evidence import CLEAR_GAP, STABLE, Evidence, noun_for
 from praxigram.profiles.features import Features, is_ratio
 from praxigram.profiles.grouping import Grouping
+from praxigram.profiles.markers import outcome_among
 from praxigram.profiles.portraits import Portraits
-from praxigram.profiles.robust_rule import CLEAR_GAP, FEWEST_RUNS
 from praxigram.profiles.settings import USUAL_K
-from praxigram.stats.inference import LEVEL
+from praxigram.stats.arrays import Floats
 from praxigram.study import Finding, Priority
 from praxigram.study.columns import plain_name
 
-_OUTCOME = re.compile(r"league|rank|rating|grade|level|class|label|outcome|expert|passed|tier")
 _MOST_OPERATORS = 12
 _FEWEST_RUNS = 5
 _MOSTLY = 0.6
@@ -42,27 +42,30 @@ def profile_findings(
     else:
         yield judged
         yield from follows_design(runs, features) if real else ()
+    yield from portraits.piles
     if relative:
         titles = [measure.title for measure in features.measures]
         yield Finding("profiles.within_tasks", {"measures": titles}, priority=Priority.ANSWER)
-    if not real and not set(USUAL_K) <= set(ks):
+    if not real and not set(USUAL_K[1:]) <= set(ks):
         values = {"asked": sorted(set(ks)), "most": max(*USUAL_K, *ks)}
         yield Finding("profiles.other_k", values, priority=Priority.ANSWER)
-    if grouping.robust and grouping.robust.fewer:
-        yield Finding("profiles.better_k", {"k": grouping.robust.fewer}, priority=Priority.ANSWER)
+    if grouping.mixtures and grouping.mixtures.better_k:
+        yield Finding(
+            "profiles.better_k", {"k": grouping.mixtures.better_k}, priority=Priority.ANSWER
+        )
     sizes = {"runs": runs.height, "strays": runs["profile"].null_count(), "real": real}
     largest = profiles.select("name", "share").row(0, named=True)
-    yield Finding(
-        "profiles.sizes", sizes | largest | {"profiles": profiles.height}, priority=Priority.ANSWER
-    )
-    if tiny := int((profiles["size"] < FEWEST_RUNS).sum()):
+    if profiles.height > 1:
+        values = sizes | largest | {"profiles": profiles.height}
+        yield Finding("profiles.sizes", values, priority=Priority.ANSWER)
+    elif sizes["strays"]:
+        yield Finding("profiles.outliers", sizes)
+    if tiny := int((profiles["size"] < FEWEST_POINTS).sum()):
         yield Finding("profiles.tiny", {"profiles": tiny})
 
 
 def verdict(profiles: pl.DataFrame, evidence: Evidence) -> Finding:
     """The verdict, with the tests that the profiles failed."""
-    found = evidence.separation.mean
-    draws = max(evidence.references.values(), key=lambda draws: (draws >= found).sum())
     lone = col("operators") == (1 if evidence.resampled == "operators" else -1)
     doubts = {
         "close": col("separation") < CLEAR_GAP,
@@ -73,11 +76,9 @@ def verdict(profiles: pl.DataFrame, evidence: Evidence) -> Finding:
         "verdict": evidence.verdict,
         "noun": noun_for(evidence.verdict),
         "profiles": profiles.height,
-        "separation": found,
-        "chance": evidence.chance,
-        "significant": evidence.p_value <= LEVEL,
-        "reached": (draws >= found).sum(),
-        "draws": len(draws),
+        "separation": evidence.separation.mean,
+        "divided": evidence.margins is not None,
+        "decisive": bool(evidence.margins and evidence.margins.decisive),
         "resampled": evidence.resampled,
         "clear_gap": CLEAR_GAP,
         **{name: profiles.filter(doubt)["profile"] for name, doubt in doubts.items()},
@@ -139,10 +140,26 @@ def column_advice(features: Features, label: str | None) -> Iterator[Finding]:
     """Which of a table's columns were clustered by default, and which may not belong."""
     values = {"columns": features.names, "operators": features.runs["operator"].count() > 0}
     yield Finding("profiles.columns", values)
-    unknown = [measure.name for measure in features.measures if not measure.meaning]
-    outcomes = [name for name in unknown if _OUTCOME.search(plain_name(name))]
-    if outcomes and label is None and len(features.names) > 1:
-        yield Finding("profiles.outcome_used", subject=outcomes[0])
+    outcome = outcome_among(features.measures)
+    advised = outcome and not outcome.meaning and plain_name(outcome.name) != "score"
+    if outcome and advised and label is None and len(features.names) > 1:
+        yield Finding("profiles.outcome_used", subject=outcome.name)
+
+
+def gap_findings(values: Floats) -> list[Finding]:
+    """How many runs were placed without some of the measures, if any were."""
+    runs = int(np.isnan(values).any(axis=1).sum())
+    return [Finding("profiles.gaps", {"runs": runs}, priority=Priority.LIMIT)] * bool(runs)
+
+
+def preparation(features: Features, grouping: Grouping) -> Iterator[Finding]:
+    """Which measures were transformed, and whether they were reduced to fewer dimensions."""
+    transform = grouping.transform
+    if skewed := [features.measures[at].title for at in np.flatnonzero(transform.curvature)]:
+        yield Finding("profiles.unskewed", {"measures": skewed})
+    if transform.axes is not None:
+        values = {"measures": len(features.measures), "components": len(transform.axes)}
+        yield Finding("profiles.reduced", values)
 
 
 def comparison(features: Features) -> list[Finding]:

@@ -1,48 +1,64 @@
-"""From scaled points to tested groups, by either selection."""
+"""From scaled points to groups, by either selection."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from praxigram.numerics.arrays import Floats, Ints
+from praxigram.errors import InputError
 from praxigram.numerics.mixture.density import STRAY, Mixture
-from praxigram.numerics.mixture.fitting import Cloud, nearest_centre
-from praxigram.numerics.mixture.shapes import SHAPES
+from praxigram.numerics.mixture.fitting import (
+    FEWEST_POINTS,
+    SHARED,
+    Fit,
+    memberships,
+    nearest_centre,
+)
+from praxigram.numerics.mixture.rivals import Margins, margins
+from praxigram.numerics.mixture.search import choose, refine, refit, search
+from praxigram.numerics.mixture.separation import merge_overlapping, separation
+from praxigram.numerics.mixture.space import Table, Transform
+from praxigram.numerics.parallel import parallel_map
+from praxigram.profiles import validation
 from praxigram.profiles.algorithms.protocol import Space
 from praxigram.profiles.algorithms.registry import partition
 from praxigram.profiles.evidence import (
     Evidence,
-    Method,
-    Resampled,
+    Replicate,
+    Units,
     firmness,
+    judge,
     overlaps,
-    weigh_evidence,
+    replicate,
 )
 from praxigram.profiles.paper_rule import PaperChoice, choose_by_paper
-from praxigram.profiles.robust_rule import choose_robustly, refit
-from praxigram.profiles.settings import ProfileSettings
-from praxigram.profiles.validation import Candidates, fit_candidates
+from praxigram.profiles.settings import USUAL_K, ProfileSettings
+from praxigram.stats.arrays import Floats, Ints
 
-# Beyond the sample every run must be placed again in each replicate, so fewer of them are used.
-_REPLICATES_FOR_MANY = 20
+Shape = Literal["round", "upright", "tilted"]
+
+# Removing each column in turn costs their square, so past this many the default selection, which
+# only shows the paper's candidates, makes them of the principal components.
+_MOST_COLUMNS_FOR_CANDIDATES = 30
 
 
 @dataclass(frozen=True)
-class RobustStages:
-    """How the robust selection went.
+class Mixtures:
+    """How the default selection went.
 
     Attributes
     ----------
     fits
-        The best mixture for each k: k, shape (in words), heavy_tails, strays, smallest, score,
-        plausible (its gaps justify its shape and its strays), selected.
-    fewer
-        A number of profiles below those asked for, if it fits better and its groups lie apart.
+        The best mixture for each number of components: k, shape (that which they share), own_sizes,
+        own_shapes, heavy_tails, strays, smallest, icl, bic, and selected.
+    better_k
+        A number of profiles that was not asked for, if it fits better than any that was.
     """
 
     fits: pl.DataFrame
-    fewer: int | None
+    better_k: int | None
 
 
 @dataclass(frozen=True)
@@ -53,124 +69,209 @@ class Grouping:
     ----------
     labels, nearest
         Each point's group or `STRAY`, and its likeliest group even if it is a stray.
+    transform
+        From the points to the space of the mixture.
     rows
         The points that the groups were fitted to and tested on.
     paper_sizes
-        The sizes of the groups that the paper's rule would make of those.
+        The sizes of the groups that the paper's rule would make of those. None if the candidates
+        are not exactly the paper's, because gaps were filled or the columns were reduced.
     """
 
     labels: Ints
     nearest: Ints
     firmness: Floats
+    transform: Transform
     mixture: Mixture
     evidence: Evidence
     rows: Ints
     candidates: pl.DataFrame
     paper: PaperChoice
-    paper_sizes: tuple[int, ...]
-    robust: RobustStages | None
+    paper_sizes: tuple[int, ...] | None
+    mixtures: Mixtures | None
+
+
+def group_points(points: Floats, units: Units, settings: ProfileSettings) -> Grouping:
+    """Group points (n, d), which have NaN for gaps. `units` says which stand or fall together."""
+    by_paper = settings.selection == "paper"
+    rows = np.flatnonzero(~np.isnan(points).any(axis=1)) if by_paper else np.arange(len(points))
+    rows = rows[validation.sample_rows(len(rows), settings.seed)]
+    units = units.of(rows)
+    table = Table(points[rows], units.weights(points[rows]))
+    exact = by_paper or not (
+        np.isnan(points).any() or points.shape[1] > _MOST_COLUMNS_FOR_CANDIDATES
+    )
+    candidates = validation.fit_candidates(
+        table.points if exact else table.cloud().points,
+        algorithms=settings.algorithms,
+        ks=settings.candidate_ks,
+        seed=settings.seed,
+        jobs=settings.jobs,
+    )
+    paper = choose_by_paper(candidates.table)
+    copies = units.resamples(np.random.default_rng([settings.seed, 2]))
+    if by_paper:
+        choice = _by_paper(table, candidates, paper.index, copies, settings)
+    else:
+        choice = _by_mixture(table, units, copies, settings)
+
+    placed = choice.transform.apply(points)
+    placement = choice.mixture.place(placed)
+    labels, nearest = placement.labels, placement.nearest
+    if by_paper:
+        nearest[rows] = choice.labels
+        labels = nearest
+    rank = np.argsort(np.argsort(-np.bincount(labels[labels != STRAY]), kind="stable"))
+    labels = np.append(rank, STRAY)[labels]
+    replicates = [one.renumbered(rank) for one in choice.replicates]
+    apart = separation(choice.fit.cloud, labels[rows])
+    closest = paper.index if by_paper else _closest_candidate(candidates, labels[rows])
+    sizes = sorted(np.bincount(candidates.labels[paper.index]).tolist(), reverse=True)
+    return Grouping(
+        labels=labels,
+        nearest=rank[nearest],
+        firmness=firmness(placed, labels, replicates, jobs=settings.jobs)
+        * (~np.isnan(points)).mean(axis=1),
+        transform=choice.transform,
+        mixture=choice.mixture.regrouped(rank[choice.mixture.groups]),
+        evidence=judge(choice.margins, apart, replicates, units),
+        rows=rows,
+        candidates=candidates.table.with_columns(selected=pl.int_range(pl.len()) == closest),
+        paper=paper,
+        paper_sizes=tuple(sizes) if exact else None,
+        mixtures=choice.mixtures,
+    )
+
+
+def has_profiles(points: Floats, units: Units) -> bool:
+    """Whether the default selection would find profiles, without the work of describing them."""
+    units = units.of(np.arange(len(points)))
+    return _select(Table(points, units.weights(points)), units, USUAL_K)[1].k > 1
 
 
 @dataclass(frozen=True)
 class _Choice:
+    """Groups of a table's rows, with the fit that stands for them in the tests."""
+
     labels: Ints
+    transform: Transform
     mixture: Mixture
-    method: Method
-    candidate: int
-    robust: RobustStages | None = None
+    fit: Fit
+    margins: Margins | None
+    replicates: list[Replicate]
+    mixtures: Mixtures | None = None
 
 
-def group_points(
-    points: Floats, owners: Ints, settings: ProfileSettings, owner: Resampled = "operators"
-) -> Grouping:
-    """Group points (n, d). `owners` numbers their operators, or whatever else `owner` says."""
-    seed, jobs = settings.seed, settings.jobs
-    candidates = fit_candidates(
-        points, algorithms=settings.algorithms, ks=settings.k, seed=seed, jobs=jobs
-    )
-    rows, paper = candidates.rows, choose_by_paper(candidates.table)
-    cloud = Cloud(points[rows])
-    if settings.selection == "paper":
-        choice = _by_paper(cloud, candidates, paper.index)
-    else:
-        choice = _by_mixture(cloud, candidates, settings)
-
-    placement = choice.mixture.place(points)
-    labels, nearest = placement.labels, placement.nearest
-    if settings.selection == "paper":
-        nearest[rows] = choice.labels
-        labels = nearest
-    order = np.argsort(-np.bincount(labels[labels != STRAY]), kind="stable")
-    rank = np.append(np.argsort(order), STRAY)
-    labels = rank[labels]
-
-    evidence, replicates = weigh_evidence(
-        cloud, labels[rows], owners[rows], choice.method, seed=seed, jobs=jobs, owner=owner
-    )
-    if len(rows) < len(points):
-        replicates = replicates[:_REPLICATES_FOR_MANY]
-    return Grouping(
-        labels=labels,
-        nearest=rank[nearest],
-        firmness=firmness(points, labels, replicates, jobs=jobs),
-        mixture=choice.mixture.reordered(order),
-        evidence=evidence,
-        rows=rows,
-        candidates=candidates.table.with_columns(
-            selected=pl.int_range(pl.len()) == choice.candidate
-        ),
-        paper=paper,
-        paper_sizes=tuple(sorted(np.bincount(candidates.labels[paper.index]).tolist())[::-1]),
-        robust=choice.robust,
-    )
-
-
-def _by_paper(cloud: Cloud, candidates: Candidates, index: int) -> _Choice:
+def _by_paper(
+    table: Table,
+    candidates: validation.Candidates,
+    index: int,
+    copies: Floats,
+    settings: ProfileSettings,
+) -> _Choice:
     algorithm, k = candidates.table.select("algorithm", "k").row(index)
+    points, labels = table.points, candidates.labels[index]
 
-    def method(other: Cloud, rng: np.random.Generator, *, resampled: bool) -> tuple[Ints, Mixture]:
-        (labels,) = partition(Space(other.points), algorithm, [k], seed=int(rng.integers(2**31)))
-        return labels, nearest_centre(other, labels)
+    def resample(number: int) -> Replicate:
+        drawn = np.repeat(np.arange(len(points)), copies[number].astype(np.int64))
+        (found,) = partition(
+            Space(points[drawn]), algorithm, [k], seed=settings.seed, stream=number
+        )
+        regrouped = np.zeros(len(points), np.int64)
+        regrouped[drawn] = found
+        return replicate(
+            nearest_centre(points[drawn], found), regrouped, labels, copies[number] > 0
+        )
 
-    labels = candidates.labels[index]
-    return _Choice(labels, nearest_centre(cloud, labels), method, index)
-
-
-def _by_mixture(cloud: Cloud, candidates: Candidates, settings: ProfileSettings) -> _Choice:
-    # The default range is the paper's, not the user's, so two plain groups need not become three.
-    or_fewer = "k" not in settings.model_fields_set
-    choice = choose_robustly(
-        cloud,
-        candidates.labels,
-        settings.k,
-        seed=settings.seed,
-        jobs=settings.jobs,
-        or_fewer=or_fewer,
+    # The groups are tested as the start of a mixture, in which those of one or two runs are strays.
+    large = np.flatnonzero(np.bincount(labels) >= FEWEST_POINTS)
+    start = memberships(labels, k)[None, large if len(large) > 1 else slice(None)]
+    one = search(table, [1])[1]
+    clouds = (table.cloud(), one.cloud)
+    fits = [refine(cloud, start) for cloud in clouds]
+    return _Choice(
+        labels,
+        Transform.identity(points.shape[1]),
+        nearest_centre(points, labels),
+        fits[0],
+        margins(table, one, [max(fits, key=lambda fit: fit.icl)]),
+        parallel_map(resample, range(len(copies)), jobs=settings.jobs, label="Resampling"),
     )
-    best = choice.best.fit
 
-    def method(other: Cloud, rng: np.random.Generator, *, resampled: bool) -> tuple[Ints, Mixture]:
-        fit = refit(other, best, rng, starts=2 if resampled else 1, warm=resampled)
-        return fit.labels, fit.mixture
 
-    fits = pl.DataFrame(
-        {
-            "k": k,
-            "shape": SHAPES[rival.fit.shape].words,
-            "heavy_tails": rival.fit.mixture.tails is not None,
-            "strays": int((rival.fit.labels == STRAY).sum()),
-            "smallest": int(rival.fit.sizes.min()),
-            "score": rival.score,
-            "plausible": rival.plausible,
-            "selected": rival is choice.best,
+def _by_mixture(table: Table, units: Units, copies: Floats, settings: ProfileSettings) -> _Choice:
+    ks = settings.ks
+    fits, fit, groups, evidence = _select(table, units, ks)
+    mixture = fit.mixture.regrouped(groups)
+    points = fit.cloud.transform.apply(table.points)
+    labels = mixture.place(points).labels
+    found = refit(fit, copies, np.random.default_rng([settings.seed, 3])) if groups.any() else ()
+    parts = np.bincount(groups)
+    replicates = [
+        replicate(other, other.place(points).labels, labels, drawn > 0, parts)
+        for other, drawn in zip(found, copies, strict=False)
+    ]
+    preferred = choose(list(fits.values()))
+    better = preferred.k not in ks and preferred.k > 1
+    stages = Mixtures(_fit_table(table, fits, fit), preferred.k if better else None)
+    return _Choice(labels, fit.cloud.transform, mixture, fit, evidence, replicates, stages)
+
+
+def _select(
+    table: Table, units: Units, ks: Sequence[int]
+) -> tuple[dict[int, Fit], Fit, Ints, Margins | None]:
+    """The best fit of each size, the chosen one, the group of each component, and the margins."""
+    # Operators who each make a group of their own are no kinds of operator.
+    most = max(units.count // 2, min(ks))
+    fits = search(table, [k for k in ks if k <= most])
+    fits = {k: fit for k, fit in fits.items() if k == 1 or _all_hold_runs(table, fit)}
+    undivided = np.zeros(1, np.int64)
+    if not (asked := [fit for k, fit in fits.items() if k > 1 and k in ks]):
+        if 1 in ks:
+            return fits, fits[1], undivided, None
+        raise InputError(
+            f"The runs do not divide into {min(ks)} profiles of at least {FEWEST_POINTS} runs "
+            "each. Add runs, or ask for fewer profiles with --k."
+        )
+    best = choose(asked)
+    evidence = margins(table, fits[1], [best, *(one for one in asked if one.k < best.k)])
+    groups = merge_overlapping(best.cloud, _labels(table, best), best.k, ks)
+    if 1 in ks and not (evidence.decisive and groups.any()):
+        return fits, fits[1], undivided, evidence
+    return fits, best, groups, evidence
+
+
+def _labels(table: Table, fit: Fit) -> Ints:
+    return fit.mixture.place(fit.cloud.transform.apply(table.points)).labels
+
+
+def _all_hold_runs(table: Table, fit: Fit) -> bool:
+    """A component may have a share of many runs, and yet be the likeliest for none."""
+    labels = _labels(table, fit)
+    return bool(np.bincount(labels[labels != STRAY], minlength=fit.k).min() >= FEWEST_POINTS)
+
+
+def _fit_table(table: Table, fits: dict[int, Fit], chosen: Fit) -> pl.DataFrame:
+    def row(fit: Fit) -> dict[str, object]:
+        family, labels = fit.family, _labels(table, fit)
+        shape: Shape = "tilted" if fit.rank else "upright" if family.by_column else "round"
+        return {
+            "k": fit.k,
+            "shape": shape,
+            "own_sizes": family.volumes,
+            "own_shapes": family.prior < SHARED,
+            "heavy_tails": fit.mixture.tails is not None,
+            "strays": int((labels == STRAY).sum()),
+            "smallest": int(np.bincount(labels[labels != STRAY], minlength=fit.k).min()),
+            "icl": fit.icl,
+            "bic": fit.bic,
+            "selected": fit is chosen,
         }
-        for k, rival in choice.by_k.items()
-    )
-    closest = _closest_candidate(candidates, best.labels)
-    return _Choice(best.labels, best.mixture, method, closest, RobustStages(fits, choice.fewer))
+
+    return pl.DataFrame(map(row, fits.values()))
 
 
-def _closest_candidate(candidates: Candidates, labels: Ints) -> int:
+def _closest_candidate(candidates: validation.Candidates, labels: Ints) -> int:
     """The valid candidate with as many groups that shares the most points with `labels`."""
     k = labels.max() + 1
 

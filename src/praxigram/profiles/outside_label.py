@@ -79,7 +79,7 @@ def label_column(
             f"{quoted(column)} is the label, and a label is never clustered. "
             "Leave it out of --columns."
         )
-    if not _read(runs[column]).count():
+    if not read_label(runs[column]).count():
         raise InputError(f"No run has a value of {quoted(column)}. Choose another --label.")
     return column
 
@@ -96,7 +96,7 @@ def relate_label(
     noun
         What to call a profile.
     """
-    runs = assignments.select("run", "operator", "task", "profile", "name", value=_read(label))
+    runs = assignments.select("run", "operator", "task", "profile", "name", value=read_label(label))
     lacking = runs.filter(col("value").is_null())
     runs = runs.drop_nulls("value")
     counts, values = _counts(runs)
@@ -124,7 +124,7 @@ def relate_label(
     )
 
 
-def _read(label: pl.Series) -> pl.Series:
+def read_label(label: pl.Series) -> pl.Series:
     """Numbers if every value is one, and otherwise text. Tasks and operators are always text."""
     if not label.dtype.is_numeric():
         label = as_text(as_text(label).str.strip_chars())
@@ -166,8 +166,11 @@ def _means(profiled: pl.DataFrame, operators: Ints) -> pl.DataFrame:
         clustered_mean(values[profiles == profile], operators[profiles == profile])
         for profile in sizes["profile"]
     ]
-    rows = [(float(mean.value), float(mean.low), float(mean.high)) for mean in found]
-    return sizes.hstack(pl.DataFrame(rows, ["mean", "low", "high"], orient="row").fill_nan(None))
+    mean, error, df = np.array([(one.value, one.error, one.df) for one in found]).T
+    # A few skewed values mostly understate their spread, so none counts as less than the pooled.
+    pooled = np.nansum(df * (df + 1) * error**2) / max(np.nansum(df), 1)
+    means = Estimate.of(mean, np.maximum(error, np.sqrt(pooled / (df + 1))), df)
+    return sizes.hstack(pl.DataFrame(means.columns("mean")).fill_nan(None))
 
 
 def _finding(
@@ -252,11 +255,17 @@ def _phi_squared(rows: Ints, columns: Ints) -> float:
 
 
 def _likeness(share: float, operators: Ints) -> float:
-    """The label's correlation within operators, from the share of its variance between them."""
+    """The label's correlation within operators, from the share of its variance between them.
+
+    It is raised by one standard error (Fisher's), since too low a figure makes false claims.
+    """
     runs, people = len(operators), int(operators.max()) + 1
     if people in (1, runs):
         return 0.0
-    return float(np.clip(1 - (1 - share) * (runs - 1) / (runs - people), 0, 1))
+    icc = float(np.clip(1 - (1 - share) * (runs - 1) / (runs - people), 0, 1))
+    each = max(runs / people, 2)
+    error = (1 - icc) * (1 + (each - 1) * icc) * (2 / (each * (each - 1) * (people - 1))) ** 0.5
+    return float(min(icc + error, 1))
 
 
 def _design_effect(likeness: float, profiles: Ints, operators: Ints) -> float:

@@ -1,18 +1,18 @@
-"""Describe the profiles: their centres and names, who is in them, and the runs on a map."""
+"""Describe the profiles: their centres and names, and who is in them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.numerics.pca import principal_components
+from praxigram.numerics.mixture.fitting import FEWEST_POINTS
 from praxigram.profiles.features import Features, is_ratio
 from praxigram.profiles.grouping import Grouping
 from praxigram.stats.arrays import Floats, Ints
-from praxigram.study import RUN_KEYS, Finding, Measure
+from praxigram.study import RUN_KEYS, Finding, Measure, Priority
 from praxigram.study.ordering import by_name
 
 # How many standard deviations from the overall mean a centre must lie to be remarked on. It lies
@@ -21,6 +21,8 @@ _NOTABLE = 0.4
 _PHRASES_IN_A_NAME = 2
 _MOST_IN_A_DESCRIPTION = 4
 _AVERAGE = "near the average"
+# A pile holds nearly all of a profile's runs, in a measure that is no mere rating.
+_PILED, _FEWEST_LEVELS = 0.9, 12
 
 
 @dataclass(frozen=True)
@@ -47,26 +49,44 @@ class Contrasts:
 
 @dataclass(frozen=True)
 class Portraits:
-    """The parts of the same names in `ProfilesResult`."""
+    """The parts of the same names in `ProfilesResult`, and the profiles that are only piles."""
 
     profiles: pl.DataFrame
     centres: pl.DataFrame
     contrasts: Contrasts
     assignments: pl.DataFrame
     operators: pl.DataFrame
+    piles: tuple[Finding, ...]
 
 
 def portray(features: Features, grouping: Grouping) -> Portraits:
     """Turn groups from 0 into profiles from 1, each with its size, centre and name."""
     values, measures, labels = features.values, features.measures, grouping.labels
     sizes = np.bincount(labels[labels >= 0])
-    centres = np.array([values[labels == label].mean(axis=0) for label in range(len(sizes))])
     # One stray's wild value would otherwise make every profile look low on that measure.
-    members = (labels >= 0)[:, None]
-    mean, spread = values.mean(axis=0, where=members), values.std(axis=0, where=members)
-    gaps = (centres - mean) / np.where(spread > 1e-12 * np.abs(mean), spread, np.inf)
+    mean = _known_mean(values[labels >= 0])
+    spread = np.sqrt(_known_mean((values[labels >= 0] - mean) ** 2))
+    centres = np.array([_known_mean(values[labels == label]) for label in range(len(sizes))])
+    gaps = np.nan_to_num((centres - mean) / np.where(spread > 1e-12 * np.abs(mean), spread, np.inf))
     titles, named_after = name_profiles(gaps, measures)
-    numbers, names = pl.Series("profile", np.arange(len(sizes)) + 1), pl.Series("name", titles)
+    descriptions = [
+        _description(centre, mean, gap, measures) for centre, gap in zip(centres, gaps, strict=True)
+    ]
+    if len(average := [row for row, places in enumerate(named_after) if not places]) > 1:
+        standard = np.nan_to_num(
+            (values[labels >= 0] - mean) / np.where(spread > 0, spread, np.inf)
+        )
+        for row, (high, low) in zip(average, _balances(standard, gaps[average]), strict=True):
+            if high != low:
+                pair = {"high": measures[high].title, "low": measures[low].title}
+                titles[row] = str(Finding("profiles.balance_name", pair))
+                descriptions[row] = Finding("profiles.balance", pair)
+                named_after = (*named_after[:row], (high, low), *named_after[row + 1 :])
+    piles = dict(_piles(features, labels, gaps))
+    for row, pile in piles.items():
+        titles[row] = str(Finding("profiles.pile_name", pile.values))
+    numbers = pl.Series("profile", np.arange(len(sizes)) + 1)
+    names = pl.Series("name", titles if len(sizes) > 1 else ["All runs"])
 
     assignments = assignment_table(features.runs, numbers, names, labels).with_columns(
         firmness=grouping.firmness, nearest=grouping.nearest + 1
@@ -77,10 +97,7 @@ def portray(features: Features, grouping: Grouping) -> Portraits:
         {
             "profile": numbers,
             "name": names,
-            "description": [
-                str(_description(centre, mean, gap, measures))
-                for centre, gap in zip(centres, gaps, strict=True)
-            ],
+            "description": list(map(str, descriptions)),
             "size": sizes,
             "share": sizes / len(labels),
             "operators": people.drop_nulls().sort("profile")["operator"].cast(pl.Int64),
@@ -89,6 +106,10 @@ def portray(features: Features, grouping: Grouping) -> Portraits:
             "neighbour": separation.neighbours + 1,
         }
     )
+    if len(sizes) == 1:
+        profiles = profiles.with_columns(
+            pl.when(False).then(col("stability", "separation", "neighbour"))
+        )
     order = np.argsort(-(sizes @ gaps**2), kind="stable")
     average = features.shown(mean[None]).to_numpy()[0]
     return Portraits(
@@ -97,7 +118,40 @@ def portray(features: Features, grouping: Grouping) -> Portraits:
         Contrasts(average, gaps, named_after, tuple(order.tolist())),
         assignments,
         by_operator(assignments, numbers.to_list()),
+        tuple(piles.values()),
     )
+
+
+def _balances(standard: Floats, gaps: Floats) -> list[tuple[int, int]]:
+    """For each profile, the measures that are highest and lowest for what the others predict.
+
+    Profiles that are average in every measure can still differ in how the measures balance.
+    """
+    correlations = standard.T @ standard / len(standard)
+    precision = np.linalg.inv(correlations + np.eye(len(correlations)) / len(standard))
+    partial = gaps @ precision / np.sqrt(np.diag(precision))
+    return list(zip(partial.argmax(axis=1).tolist(), partial.argmin(axis=1).tolist(), strict=True))
+
+
+def _known_mean(values: Floats) -> Floats:
+    """Of each column, or NaN if it has no value."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0))
+
+
+def _piles(features: Features, labels: Ints, gaps: Floats) -> Iterator[tuple[int, Finding]]:
+    """The profiles whose most marked measure has one exact value in nearly all their runs."""
+    for row, at in enumerate(np.abs(gaps).argmax(axis=1)):
+        measure = features.measures[at]
+        # A code for no answer is a value of the input, whatever the task made of it.
+        column = features.runs[measure.name].cast(pl.Float64, strict=False)
+        own = column.filter(labels == row).drop_nulls()
+        if len(gaps) > 1 and len(own) >= FEWEST_POINTS and column.n_unique() >= _FEWEST_LEVELS:
+            value = own.mode().min()
+            if (runs := (own == value).sum()) >= _PILED * len(own):
+                values = {"profile": row + 1, "title": measure.title, "value": value, "runs": runs}
+                values["known"] = bool(measure.meaning)
+                yield row, Finding("profiles.pile", values, priority=Priority.ANSWER)
 
 
 def name_profiles(
@@ -177,41 +231,4 @@ def by_operator(assignments: pl.DataFrame, profiles: list[int]) -> pl.DataFrame:
             "strays",
         )
         .pipe(by_name, "operator")
-    )
-
-
-@dataclass(frozen=True)
-class RunMap:
-    """The first two principal components of the scaled measures, or the measures if just two.
-
-    Attributes
-    ----------
-    points
-        row (of the assignments), x, y. In a large table, only the sampled runs.
-    loadings
-        measure, x, y: how much each measure adds to each axis.
-    shares
-        The share of the variance along x and along y.
-    """
-
-    points: pl.DataFrame
-    loadings: pl.DataFrame
-    shares: tuple[float, float]
-
-
-def map_runs(points: Floats, rows: Ints, labels: Ints, names: Sequence[str]) -> RunMap:
-    """Map the given rows. Strays take no part in the axes, which one wild value would seize."""
-    members = points[rows[labels[rows] >= 0]]
-    components = principal_components(members)
-    # A table of one measure gets a second axis on which nothing varies.
-    axes = np.vstack([components.axes, np.zeros(len(names))])[:2]
-    shares = np.append(components.variances / components.variances.sum(), 0)
-    if len(names) == 2 and shares[1]:
-        # Two measures fit the page as they are, and turning them would only hide their meaning.
-        axes, shares = np.eye(2), members.var(axis=0) / members.var(axis=0).sum()
-    x, y = ((points[rows] - components.mean) @ axes.T).T
-    return RunMap(
-        pl.DataFrame({"row": rows, "x": x, "y": y}),
-        pl.DataFrame({"measure": names, "x": axes[0], "y": axes[1]}),
-        (float(shares[0]), float(shares[1])),
     )

@@ -1,17 +1,20 @@
 """The result of finding profiles."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from praxigram.profiles.dimensions import Dimensions, RunMap
 from praxigram.profiles.evidence import Evidence, noun_for
-from praxigram.profiles.grouping import RobustStages
+from praxigram.profiles.grouping import Mixtures
+from praxigram.profiles.markers import Markers
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.outside_label import OutsideLabel
 from praxigram.profiles.paper_rule import PaperChoice
 from praxigram.profiles.paths import Paths
-from praxigram.profiles.portraits import Contrasts, RunMap
+from praxigram.profiles.portraits import Contrasts
 from praxigram.profiles.shortlist import Shortlist
 from praxigram.study import RUN_KEYS, Finding, Result
 from praxigram.study.measure import Measure
@@ -26,14 +29,15 @@ class ProfilesResult(Result):
     profiles
         profile (from 1, the largest first), name, description, size, share, operators, stability
         (mean Jaccard similarity in resamples), separation (standard deviations from its nearest
-        neighbour) and neighbour.
+        neighbour) and neighbour. Runs without profiles are one group, which lacks the last three.
     centres
         The mean of each measure in each profile, row for row with `profiles`.
     contrasts
         How those centres differ from the average run.
     assignments
         run, operator, task, trial (if known), profile and name (empty for a stray), firmness (the
-        share of resamples that agree) and nearest (the likeliest profile, also for a stray).
+        share of resamples that agree, times the share of the measures that the run has) and
+        nearest (the likeliest profile, also for a stray).
     values
         The measures of each run, in their own units, row for row with `assignments`. From scores
         or skill features, they are ratios to the task's typical value or deviations from its mean.
@@ -47,12 +51,18 @@ class ProfilesResult(Result):
     map
         The runs on their first two principal components.
     paper, paper_sizes
-        The stages of the paper's selection, and the sizes of the profiles that it makes.
-    robust
-        The stages of the robust selection, or None if the paper's was asked for.
+        The stages of the paper's selection, and the sizes of the profiles that it makes. None
+        if gaps or many measures kept the candidates from being exactly the paper's.
+    mixtures
+        The stages of the default selection, or None if the paper's was asked for.
+    dimensions
+        The main dimensions on which the runs differ, whether or not they form profiles.
+    markers
+        Which measures go with the label, or else with the outcome. None without either.
     shortlist, paths, label
         The operators in order of merit, their profiles trial by trial, and how the profiles relate
-        to the label. None with nothing to rank by, nobody with two runs, or no label.
+        to the label. None with nothing to rank by, nobody with two runs, or no label, and the last
+        two also if the runs are one group.
     distributions, correlations
         As in `praxigram.study.overview.Overview`.
     measures
@@ -74,8 +84,10 @@ class ProfilesResult(Result):
     evidence: Evidence
     map: RunMap
     paper: PaperChoice
-    paper_sizes: tuple[int, ...]
-    robust: RobustStages | None
+    paper_sizes: tuple[int, ...] | None
+    mixtures: Mixtures | None
+    dimensions: Dimensions
+    markers: Markers | None
     shortlist: Shortlist | None
     paths: Paths | None
     label: OutsideLabel | None
@@ -94,13 +106,23 @@ class ProfilesResult(Result):
         """The tables to save, by file name without its ending."""
         taken = set(self.profiles.columns)
         centres = self.centres.rename(lambda name: f"mean_{name}" if name in taken else name)
-        uses = [use for use in (self.shortlist, self.paths, self.label) if use]
+        scores = [
+            pl.Series(f"dimension_{at + 1}", column)
+            for at, column in enumerate(self.dimensions.scores.T)
+        ]
+        uses = [use for use in (self.shortlist, self.paths, self.label, self.markers) if use]
         return {
             "profiles": self.profiles.hstack(centres),
             "assignments": self.assignments,
             "operator_profiles": self.operators,
             "candidates": self.candidates,
             "rankings": self.paper.rankings,
+            "dimensions": self.dimensions.table(self.values.columns),
+            **(
+                {"run_dimensions": self.assignments.select(RUN_KEYS).hstack(scores)}
+                if scores
+                else {}
+            ),
             **relative_table(self.assignments, self.values, self.model),
             **{name: table for use in uses for name, table in use.tables().items()},
         }
@@ -108,13 +130,14 @@ class ProfilesResult(Result):
     def figures(self) -> dict[str, Any]:
         """The verdict and its figures."""
         paper = self.candidates.row(self.paper.index, named=True)
+        weakest = min(self.evidence.margins or [math.nan])
         return {
             "verdict": self.evidence.verdict,
             "profiles": self.profiles.height,
             "strays": self.assignments["profile"].null_count(),
-            "separation": self.evidence.separation.mean,
-            "separation_by_chance": self.evidence.chance,
-            "p_value": self.evidence.p_value,
+            "separation": self.evidence.separation.mean or None,
+            "log_bayes_factor": weakest if math.isfinite(weakest) else None,
+            "dimensions": self.dimensions.shares.tolist(),
             "stability": self.profiles["stability"].to_list(),
             "resampled": self.evidence.resampled,
             "fitted_runs": self.map.points.height,

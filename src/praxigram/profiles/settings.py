@@ -9,7 +9,8 @@ from praxigram.profiles.algorithms import ALGORITHMS
 from praxigram.study.options import Checked
 
 MOST_PROFILES = 50
-USUAL_K = tuple(range(3, 9))
+USUAL_K = tuple(range(1, 9))
+PAPER_K = tuple(range(3, 9))
 
 
 class ProfileOptions(TypedDict, total=False):
@@ -19,7 +20,7 @@ class ProfileOptions(TypedDict, total=False):
     scale: str
     selection: str
     algorithms: Sequence[str]
-    k: Iterable[int]
+    k: Iterable[int] | None
     criteria: Mapping[str, float] | None
     ideal: Mapping[str, float] | None
     require: str | Sequence[str]
@@ -36,7 +37,7 @@ class ProfileSettings(Checked):
     scale: str = "auto"
     selection: Literal["robust", "paper"] = "robust"
     algorithms: tuple[str, ...] = tuple(ALGORITHMS)
-    k: tuple[Annotated[int, Field(ge=2, le=MOST_PROFILES)], ...] = Field(USUAL_K, min_length=1)
+    k: tuple[Annotated[int, Field(ge=1, le=MOST_PROFILES)], ...] | None = Field(None, min_length=1)
     criteria: dict[str, float] | None = None
     ideal: dict[str, Annotated[float, Field(gt=-1e100, lt=1e100)]] | None = None
     require: tuple[str, ...] = ()
@@ -44,6 +45,18 @@ class ProfileSettings(Checked):
     label: str | None = None
     seed: int = Field(0, ge=0)
     jobs: int | None = Field(None, exclude=True)
+
+    @property
+    def ks(self) -> tuple[int, ...]:
+        """The numbers of profiles to choose from."""
+        if self.selection == "paper":
+            return self.candidate_ks
+        return self.k or USUAL_K
+
+    @property
+    def candidate_ks(self) -> tuple[int, ...]:
+        """The numbers of groups in the paper's candidates, which cannot have just one."""
+        return tuple(k for k in self.k or PAPER_K if k > 1) or (2,)
 
     @field_validator("require", mode="before")
     @classmethod

@@ -10,7 +10,13 @@ from polars import col
 from pydantic import Field
 
 from praxigram.errors import InputError
-from praxigram.profiles.features import MOST_GAPS, Features, columns_left_out, owner_numbers
+from praxigram.profiles.features import (
+    MOST_GAPS,
+    Features,
+    columns_left_out,
+    owner_numbers,
+    with_any_measure,
+)
 from praxigram.stats.arrays import Floats, Ints, codes, group_means
 from praxigram.study import Measure, Measures, Omission
 from praxigram.study.measures import MEASURES
@@ -49,8 +55,6 @@ ASPECTS: dict[str, tuple[tuple[str, ...], ...]] = {
 
 # Whole numbers fall into clusters by themselves, so the count serves only where little else does.
 _LAST_RESORT = ("step_count",)
-# Skill has measures to spare, so one lost track should not cost many runs.
-_MOST_GAPS_IN_SKILL = 0.1
 # A length that is nearly always the step limit says too little to weigh as much as the score.
 _FEWEST_DIFFERING = 0.1
 _ROUNDS, _SETTLED, _ROUNDING = 20, 1e-3, 1e-9
@@ -104,17 +108,17 @@ def compare_runs(
     chosen = [measure for measure in chosen if measure.name != label]
     if len(chosen) < 2 and not named:
         raise _too_few(measures, chosen, passed_over)
-    runs, gaps = _complete(measures.runs, chosen)
+    runs, gaps = _without_idle(measures.runs, chosen)
     yardsticks = []
     for measure in chosen:
         if (yardstick := _fit_yardstick(runs, measure)) is None:
             raise InputError(
                 f"Profiles from {measures.basis} compare each run with others of its task, and no "
-                f"task has {FEWEST_IN_A_TASK} complete runs that differ in {quoted(measure.name)}. "
+                f"task has {FEWEST_IN_A_TASK} runs that differ in {quoted(measure.name)}. "
                 "Add runs, or choose other measures with --columns."
             )
         yardsticks.append(yardstick)
-    reason = f"its task has under {FEWEST_IN_A_TASK} runs to compare, or all have the same {{}}"
+    reason = f"its task has under {FEWEST_IN_A_TASK} runs to compare, or they are all the same"
     earlier = (*measures.omissions, *columns_left_out(passed_over), *gaps)
     return _relative(runs, chosen, yardsticks, (reason, "small_task"), earlier), yardsticks
 
@@ -125,15 +129,15 @@ def compare_new_runs(measures: Measures, yardsticks: Sequence[Yardstick]) -> Fea
         replace(measure, ratio=yardstick.unit == "ratio")
         for measure, yardstick in zip(measures, yardsticks, strict=True)
     ]
-    runs, gaps = _complete(measures.runs, chosen)
-    why = "the model does not know the usual {} of its task", "unknown_task"
+    runs, gaps = _without_idle(measures.runs, chosen)
+    why = "the model does not know what is usual for its task", "unknown_task"
     features = _relative(runs, chosen, yardsticks, why, (*measures.omissions, *gaps))
     if features.runs.is_empty():
         causes = "".join(f" {omission}." for omission in features.omissions)
         known = listed(map(quoted, yardsticks[0].tasks), most=4)
         raise InputError(
             f"No run can be placed.{causes} These profiles compare each run with earlier runs of "
-            f"its task. Give complete runs of {known}, or find profiles afresh."
+            f"its task. Give runs of {known}, or find profiles afresh."
         )
     return features
 
@@ -145,13 +149,12 @@ def _usual_measures(measures: Measures) -> tuple[list[Measure], dict[str, str]]:
     aspects += [(name,) for name in MEASURES if name in names - own]
     if sum(not names.isdisjoint(rivals) for rivals in aspects) < 2:
         aspects.append(_LAST_RESORT)
-    most_gaps = MOST_GAPS if measures.basis == "scores" else _MOST_GAPS_IN_SKILL
     runs, chosen, gappy, passed_over = measures.runs, [], [], {}
     for rivals in aspects:
         present = [measures[name] for name in rivals if name in names]
         varying = [measure for measure in present if _varies(runs, measure)]
         gaps = {m: runs.select(1 - _usable(m).mean()).item() for m in varying}
-        if whole := [measure for measure in varying if gaps[measure] <= most_gaps]:
+        if whole := [measure for measure in varying if gaps[measure] <= MOST_GAPS]:
             chosen.append(whole[0])
         elif varying:
             gappy.append(min(varying, key=gaps.__getitem__))
@@ -203,18 +206,15 @@ def _too_few(measures: Measures, chosen: list[Measure], passed_over: dict[str, s
     )
 
 
-def _complete(runs: pl.DataFrame, chosen: list[Measure]) -> tuple[pl.DataFrame, list[Omission]]:
+def _without_idle(runs: pl.DataFrame, chosen: list[Measure]) -> tuple[pl.DataFrame, list[Omission]]:
+    """A run that spent nothing did not try, and a ratio of 0 has no logarithm."""
     omissions = []
-    for measure in chosen:
-        lacking, runs = runs.filter(~_usable(measure)), runs.filter(_usable(measure))
-        known = col(measure.name).is_not_null()
-        for which, fault, code in (
-            (~known, "is missing", "missing_measure"),
-            (known, "is not above 0, as for an idle run", "idle"),
-        ):
-            if names := run_names(lacking.filter(which)):
-                reason = f"not profiled, because {measure.name} {fault}"
-                omissions.append(Omission("run", reason, names, code))
+    for measure in (measure for measure in chosen if measure.ratio):
+        idle = (runs[measure.name] <= 0).fill_null(False)
+        if idle.any():
+            reason = f"not profiled, because {measure.name} is not above 0, as for an idle run"
+            omissions.append(Omission("run", reason, run_names(runs.filter(idle)), "idle"))
+            runs = runs.filter(~idle)
     return runs, omissions
 
 
@@ -225,21 +225,24 @@ def _relative(
     why: tuple[str, str],
     earlier: Sequence[Omission],
 ) -> Features:
-    """`why` is the reason and the code for a run whose task has no yardstick."""
+    """`why` is the reason and the code for a value whose task has no yardstick."""
     columns = [stick.apply(runs, m.name) for m, stick in zip(chosen, yardsticks, strict=True)]
-    omissions, kept = list(earlier), pl.repeat(True, runs.height, eager=True)
-    for column, yardstick in zip(columns, yardsticks, strict=True):
-        if (lost := kept & column.is_null()).any():
-            reason = why[0].format(column.name) + " (with its eye tracker)" * yardstick.by_tracker
-            names = run_names(runs.filter(lost))
-            omissions.append(Omission("run", f"not profiled, because {reason}", names, why[1]))
-            kept &= ~lost
-    return Features(
-        runs.filter(kept),
-        tuple(replace(measure, relative=True) for measure in chosen),
-        np.column_stack([column.filter(kept).to_numpy() for column in columns]),
-        tuple(omissions),
-    )
+    lost = [runs[column.name].is_not_null() & column.is_null() for column in columns]
+    placed = pl.select(pl.any_horizontal(column.is_not_null() for column in columns)).to_series()
+    dropped = pl.select(pl.any_horizontal(lost)).to_series() & ~placed
+    omissions, (reason, code) = list(earlier), why
+    if dropped.any():
+        names = run_names(runs.filter(dropped))
+        omissions.append(Omission("run", f"not profiled, because {reason}", names, code))
+    for column, yardstick, gaps in zip(columns, yardsticks, lost, strict=True):
+        if names := run_names(runs.filter(gaps & placed)):
+            cause = reason + " (with its eye tracker)" * yardstick.by_tracker
+            omissions.append(
+                Omission("value", f"{column.name} not used, because {cause}", names, code)
+            )
+    relative = [replace(measure, relative=True) for measure in chosen]
+    kept = [column.filter(~dropped) for column in columns]
+    return with_any_measure(runs.filter(~dropped), relative, kept, omissions)
 
 
 def _fit_yardstick(runs: pl.DataFrame, measure: Measure) -> Yardstick | None:

@@ -51,7 +51,8 @@ def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[S
     own = [*profiles.sections(result, analysis), *outside_label.sections(result)]
     for section in (*own, *paths.sections(result)):
         # Groups that are no profiles describe the runs, and must not lead the reader's way.
-        behind = result.evidence.verdict == "none" and section.place == Place.RESULTS
+        behind = result.evidence.verdict == "none" and result.profiles.height > 1
+        behind &= section.place == Place.RESULTS and section.id != "markers"
         yield replace(section, place=Place.CROSSED) if behind and not result.basis else section
     yield from shortlist.sections(result)
 

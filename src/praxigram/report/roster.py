@@ -23,7 +23,8 @@ from praxigram.study.measure import Measure
 MOST_COLUMNS = 20
 
 _SURENESS = {
-    "firmness": "Firmness is the share of resamples that place the run in the same way, up to 1.",
+    "firmness": "Firmness is the share of resamples that place the run in the same way, up to 1. "
+    "It is less for a run that lacks some measures.",
     "probability": "Probability is the chance that the run comes from its nearest profile.",
 }
 
@@ -62,7 +63,7 @@ class Roster:
     excluded
         run, operator, task, reason.
     profiles
-        The name of each profile, if there are any.
+        The name of each profile, if the runs were divided.
     distinct
         False if the verdict is that there are no distinct profiles.
     file
@@ -79,7 +80,7 @@ class Roster:
     def badge(self, profile: int | None, *, stray: bool = False) -> Badge:
         """A profile with its name, or why a run has none."""
         if profile is None:
-            return stray_badge("Stray") if stray else profile_badge(None, "Lacks a measure")
+            return stray_badge("Stray") if stray else profile_badge(None, "Not profiled")
         return profile_badge(profile, shortened(self.profiles[profile], 80))
 
     def badges(self, runs: pl.DataFrame) -> list[Badge]:
@@ -136,6 +137,7 @@ def roster_of(analysis: Analysis) -> Roster | None:
     metrics = analysis.first(MetricsResult)
     placed = next((r for r in own if isinstance(r, ProfilesResult | AssignResult)), None)
     names = {one.profile: one.name for one in placed.model.profiles} if placed else {}
+    names = names if len(names) > 1 else {}
     distinct = not placed or placed.model.verdict != "none"
     if metrics:
         runs = _keys(metrics.table)

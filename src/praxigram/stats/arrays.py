@@ -64,3 +64,14 @@ def without_rounding_error(values: Floats) -> Floats:
     cleaned = np.empty_like(ordered)
     cleaned[order] = ordered[first[: len(ordered)]]
     return cleaned.reshape(values.shape)
+
+
+def mid_ranks(values: Floats) -> Floats:
+    """Ranks from 0, of which ties share the mean. NaN stays NaN.
+
+    >>> mid_ranks(np.array([5.0, np.nan, 1.0, 5.0])).tolist()
+    [1.5, nan, 0.0, 1.5]
+    """
+    ordered = np.sort(values)
+    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") - 1
+    return np.where(np.isnan(values), np.nan, ranks / 2)

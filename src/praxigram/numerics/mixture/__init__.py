@@ -1,1 +1,1 @@
-"""Mixtures of groups with strays: their shapes, densities, fitting and separation."""
+"""Model-based clustering: mixtures of Student's t over a background of strays."""

@@ -1,197 +1,308 @@
-"""Fit a mixture by expectation and maximisation, from a partition."""
+"""Fit many mixtures at once by expectation-maximisation, and score them.
+
+The components share one covariance, which is probabilistic PCA (Tipping and Bishop, 1999) of the
+rank that BIC prefers: from round, through a few common factors, to free. Each component may scale
+it, and may depart from it under an inverse Wishart prior. That runs without a break from mclust's
+EII to its VVV, and a small group never has to pay for a whole matrix of its own.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import scipy
 
-from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.kernels import kernel
-from praxigram.numerics.mixture.density import STRAY, Mixture, weighted_squares
-from praxigram.numerics.mixture.shapes import SHAPES
+from praxigram.numerics.mixture.density import Mixture, log_t_height
+from praxigram.numerics.mixture.space import Cloud, box_side
+from praxigram.stats.arrays import Floats, Ints
 
-ROUNDS = 40
+FEWEST_POINTS = 3
+"""The size of the smallest component."""
+
+SHARED = 1e6
+"""The `prior` of components that have the shared covariance exactly."""
+NORMAL = 1e4
+"""The `tails` of normal components."""
 
 _SETTLED = 1e-3  # nats a point
 _STRAY_SHARES = (0.005, 0.03, 0.1)  # least, first and greatest
-_TAIL = 0.025
-_BOX_MARGIN = 1.4
-_TRIES = 4
-_FAR = 3
+# A component's volume is drawn towards the common one, as if by this many more points.
+_VOLUME_PRIOR = 2
 _EMPTY = 1e-9
 
 
-class Cloud:
-    """Points (n, d), and the facts about them that every fit needs."""
-
-    def __init__(self, points: Floats) -> None:
-        self.points = points
-        self.across = points.T.copy()
-
-    @cached_property
-    def grain(self) -> Floats:
-        """The variance that rounding gives each column, as for ratings from 1 to 5.
-
-        No group is taken to be thinner, or every level of such a column would pass for one.
-        """
-        steps = np.diff(np.sort(self.across, axis=1), axis=1)
-        typical = [np.median(row[row > 0]) if row.any() else 0.0 for row in steps]
-        return np.square(typical) / 12 + (1e-6 * self.side) ** 2
-
-    @cached_property
-    def side(self) -> float:
-        """The side of a cube as wide as the bulk of the points, over which strays are spread."""
-        low, high = np.quantile(self.across, [_TAIL, 1 - _TAIL], axis=1)
-        spans = high - low if (high > low).any() else np.ptp(self.across, axis=1)
-        return _BOX_MARGIN * math.sqrt(np.mean(spans**2)) or 1.0
-
-    def background(self, share: float) -> float:
-        """The logarithm of the density of strays that make up this share of the points."""
-        return math.log(share) - len(self.across) * math.log(self.side)
-
-
-@dataclass(frozen=True)
-class Fit:
-    """A fitted mixture.
+class Family(NamedTuple):
+    """The covariances that a mixture may have.
 
     Attributes
     ----------
-    labels
-        Each point's group, or `STRAY`.
-    score
-        The integrated completed likelihood (Biernacki, Celeux and Govaert 2000), in nats. It
-        rewards groups that fit and stand apart, and charges for each parameter.
+    by_column
+        Whether the shared covariance has a variance for each column, or one for all.
+    rank
+        How many factors it has: 0, -1 for as many as BIC prefers, or -2 for all.
+    volumes
+        Whether each component scales it.
+    prior
+        How firmly components are held to it, in points for each dimension.
+    upright
+        Whether components depart from it only along the columns.
+    tails
+        Student's degrees of freedom.
     """
 
+    by_column: bool
+    rank: int
+    volumes: bool
+    prior: float
+    upright: bool
+    tails: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted mixture, in which each component is a group.
+
+    Attributes
+    ----------
+    memberships
+        (k, n): the probability that each point comes from each component.
+    rank
+        The number of factors in the shared covariance.
+    bic
+        The log likelihood less the penalty for the parameters, which approximates the log marginal
+        likelihood. It is minus infinity if a component has too few points.
+    icl
+        That, less the uncertainty of the memberships (Biernacki, Celeux and Govaert, 2000). So it
+        rewards components that stand apart.
+    """
+
+    cloud: Cloud
+    family: Family
     mixture: Mixture
-    shape: str
-    labels: Ints
-    score: float
+    memberships: Floats
+    rank: int
+    bic: float
+    icl: float
 
-    @cached_property
-    def sizes(self) -> Ints:
-        """The number of points in each group."""
-        return np.bincount(self.labels[self.labels != STRAY], minlength=len(self.mixture.weights))
+    @property
+    def k(self) -> int:
+        """The number of components."""
+        return len(self.memberships)
 
 
-def fit_mixture(
-    cloud: Cloud, start: Ints, *, shape: str, tails: float | None, rounds: int = ROUNDS
-) -> Fit:
-    """Refine the groups of `start`, whose strays take no part in the first round.
+def memberships(labels: Ints, k: int) -> Floats:
+    """Partitions (..., n) as memberships (..., k, n). A stray belongs to none."""
+    return np.asarray(labels[..., None, :] == np.arange(k)[:, None], np.float64)
 
-    A round takes O(n k d) time, or O(n k d²) for a tilted shape.
+
+class Batch:
+    """Mixtures of k components in the making: one from each start (k, n), in its own family.
+
+    A round takes O(n k d² + k d³) time for each, and O(n k) memory.
+
+    Parameters
+    ----------
+    copies
+        (fits, n): how often each fit counts each point, as a bootstrap does.
     """
-    n, d = cloud.points.shape
-    shares = pulls = _memberships(start)
-    least, stray_share, greatest = _STRAY_SHARES
-    likelihood = -math.inf
-    for _ in range(rounds):
-        mixture = _maximised(cloud, shares, pulls, shape, tails, stray_share)
-        squares = mixture.squares(cloud.across)
-        logs = mixture.log_densities(squares)
-        # What a group would gain by hugging rounded values more closely than their rounding.
-        logs -= (cloud.grain / mixture.variances).sum(axis=1)[:, None] / 2
-        best = np.maximum(logs.max(axis=0), mixture.background)
-        shares, strays = np.exp(logs - best), np.exp(mixture.background - best)
-        totals = shares.sum(axis=0) + strays
-        shares /= totals
-        pulls = shares if tails is None else shares * ((tails + d) / (tails + squares))
-        stray_share = min(max(float((strays / totals).mean()), least), greatest)
-        previous, likelihood = likelihood, float((best + np.log(totals)).mean())
-        if abs(likelihood - previous) < _SETTLED:
-            break
-    k = len(shares)
-    parameters = k * (d + 1) + SHAPES[shape].parameters(k, d) + (tails is not None)
-    score = float(best.sum()) - parameters / 2 * math.log(n)
-    return Fit(mixture, shape, mixture.place(cloud.points).labels, score)
+
+    def __init__(
+        self, cloud: Cloud, starts: Floats, families: Sequence[Family], copies: Floats | None = None
+    ) -> None:
+        self.cloud, self.d = cloud, cloud.points.shape[1]
+        self.families = np.array(families, np.float64)
+        self.weights = cloud.weights * (np.ones((len(starts), 1)) if copies is None else copies)
+        self.memberships = self.t_weights = starts * self.weights[:, None]
+        self.volumes = np.ones(starts.shape[:2])
+        self.stray_share = np.full(len(starts), _STRAY_SHARES[1])
+        self.most_share = np.full(len(starts), _STRAY_SHARES[2])
+        self.precisions: Floats | None = None
+        self._rows, self._columns = np.triu_indices(self.d)
+        self._term = np.zeros((self.d, self.d), np.int64)
+        places = np.arange(len(self._rows)) + self.d + 1
+        self._term[self._rows, self._columns] = self._term[self._columns, self._rows] = places
+
+    def run(self, rounds: int) -> "Batch":
+        """Take this many rounds, or fewer if all the fits settle, and score the fits."""
+        before = np.full(len(self.families), -np.inf)
+        for _ in range(rounds):
+            self._maximise()
+            self._expect()
+            if np.abs(self.likelihood - before).max() < _SETTLED * self.cloud.weights.sum():
+                break
+            before = self.likelihood
+        self._score()
+        return self
+
+    def keep(self, which: Ints) -> "Batch":
+        """Go on with only these fits. They must be run again before they are read."""
+        for name in (
+            *("families", "weights", "memberships", "t_weights"),
+            *("volumes", "stray_share", "most_share", "precisions"),
+        ):
+            setattr(self, name, getattr(self, name)[which])
+        return self
+
+    def best(self) -> Fit:
+        """The fit with the highest ICL."""
+        at = int(self.icl.argmax())
+        by_column, rank, volumes, prior, upright, tails = self.families[at].tolist()
+        return Fit(
+            self.cloud,
+            Family(bool(by_column), int(rank), bool(volumes), prior, bool(upright), tails),
+            self.mixture(at),
+            self.memberships[at] / self.cloud.weights,
+            int(self.ranks[at]),
+            float(self.bic[at]),
+            float(self.icl[at]),
+        )
+
+    def mixture(self, at: int) -> Mixture:
+        """One of the fits, in the units of the cloud's points."""
+        cloud, share, tails = self.cloud, self._share_used[at], self.families[at, -1]
+        return Mixture(
+            self.sizes[at] / self.sizes[at].sum() * (1 - share),
+            cloud.origin + cloud.side * self.centres[at],
+            cloud.side**2 * (self.covariances[at] + self.covariances[at].transpose(0, 2, 1)) / 2,
+            None if tails >= NORMAL else float(tails),
+            math.log(share) - self.d * math.log(cloud.side),
+            np.arange(self.sizes.shape[1]),
+        )
+
+    def _maximise(self) -> None:
+        d, (fits, k, n) = self.d, self.memberships.shape
+        _, _, volumes, prior, upright, _ = self.families.T
+        sums = (self.t_weights.reshape(-1, n) @ self.cloud.moments).reshape(fits, k, -1)
+        self.sizes = self.memberships.sum(axis=2) + _EMPTY
+        self.centres = sums[..., 1 : d + 1] / (sums[..., :1] + _EMPTY)
+        self.scatters = (
+            sums[..., self._term] - sums[..., 1 : d + 1, None] * self.centres[..., None, :]
+        )
+        self.prior_df = np.where(upright, prior, prior * d + 1)[:, None]
+        for _ in range(1 if self.precisions is not None else 2):
+            shared, inverse = self._shared_covariance()
+            spreads = (inverse[:, None] * self.scatters).sum(axis=(2, 3)).clip(_EMPTY) / d
+            usual = spreads.sum(axis=1, keepdims=True) / self.sizes.sum(axis=1, keepdims=True)
+            logs = np.log((spreads + _VOLUME_PRIOR * usual) / (self.sizes + _VOLUME_PRIOR))
+            self.volumes = np.exp((logs - logs.mean(axis=1, keepdims=True)) * volumes[:, None])
+        self.targets = self.volumes[..., None, None] * shared[:, None]
+        if self.precisions is not None:
+            # The likeliest scale of an inverse Wishart is the harmonic mean of what it drew.
+            excess = (self.precisions * self.targets).sum(axis=(2, 3)) / d
+            excess = np.where(volumes[:, None], excess, excess.mean(axis=1, keepdims=True))
+            self.targets /= np.where(prior[:, None] < SHARED, excess, 1)[..., None, None]
+        own = self.scatters * np.where(upright[:, None, None, None], np.eye(d), 1)
+        df = self.prior_df[..., None, None]
+        covariances = (own + df * self.targets) / (self.sizes[..., None, None] + df)
+        self.covariances = covariances + _EMPTY**1.5 * np.eye(d)
+        self.precisions = np.linalg.inv(self.covariances)
+        self.log_dets = np.linalg.slogdet(self.covariances).logabsdet
+
+    def _shared_covariance(self) -> tuple[Floats, Floats]:
+        """The covariance (fits, d, d) to which the components are drawn, and its inverse."""
+        d, (by_column, rank) = self.d, self.families.T[:2]
+        # A component that is free to differ says little about it, however many points it has.
+        trust = self.prior_df / (self.sizes + self.prior_df)
+        self.shared_size = size = (trust * self.sizes).sum(axis=1)
+        pooled = np.einsum("fk,fkij->fij", trust / self.volumes / size[:, None], self.scatters)
+        variances = np.einsum("fii->fi", pooled).clip(_EMPTY**1.5)
+        sd = np.sqrt(np.where(by_column[:, None], variances, variances.mean(axis=1, keepdims=True)))
+        scale = sd[:, :, None] * sd[:, None]
+        lengths, axes = np.linalg.eigh(pooled / scale)
+        lengths = lengths.clip(0) + 1e-6
+        # With each number of the shortest axes in turn made equal, the rest are factors.
+        equal = np.arange(1, d + 1)
+        factors, rest = d - equal, np.cumsum(lengths, axis=1) / equal
+        terms = d * factors - factors * (factors - 1) / 2
+        misfit = equal * np.log(rest) - np.cumsum(np.log(lengths), axis=1)
+        penalty = np.where(rank == -2, 0, np.log(size.clip(FEWEST_POINTS)))[:, None] * terms
+        most = np.where(rank == 0, 0, (size / 2 - self.sizes.shape[1]).clip(0))[:, None]
+        chosen = np.where(factors <= most, size[:, None] * misfit + penalty, np.inf).argmin(axis=1)
+        self.ranks = factors[chosen]
+        self.shared_terms = np.minimum(terms[chosen] + np.where(by_column, d, 1), d * (d + 1) / 2)
+        floor = np.take_along_axis(rest, chosen[:, None], axis=1)
+        lengths = np.where(equal <= chosen[:, None] + 1, floor, lengths)[:, None]
+        back = axes.transpose(0, 2, 1)
+        return (axes * lengths) @ back * scale, (axes / lengths) @ back / scale
+
+    def _expect(self) -> None:
+        assert self.precisions is not None
+        d, shape, tails = self.d, self.memberships.shape, self.families[:, -1, None, None]
+        pulls = (self.precisions @ self.centres[..., None])[..., 0]
+        twice = 2.0 - (self._rows == self._columns)
+        coefficients = np.concatenate(
+            [
+                (pulls * self.centres).sum(axis=2, keepdims=True) + tails,
+                -2 * pulls,
+                self.precisions[..., self._rows, self._columns] * twice,
+            ],
+            axis=2,
+        )
+        # 1 + the squared Mahalanobis distance over the degrees of freedom.
+        stretch = (coefficients / tails).reshape(shape[0] * shape[1], -1) @ self.cloud.moments.T
+        stretch = np.maximum(stretch, 1, out=stretch).reshape(shape)
+        self._share_used = share = self.stray_share
+        shares = self.sizes / self.sizes.sum(axis=1, keepdims=True) * (1 - share[:, None])
+        logs = np.log(stretch)
+        logs *= -(tails + d) / 2
+        logs += (np.log(shares) - self.log_dets / 2 + log_t_height(tails[..., 0], d))[..., None]
+        background = np.log(share)[:, None]
+        top = np.maximum(logs.max(axis=1), background)
+        logs -= top[:, None]
+        # Numbers too small for full precision would slow all later arithmetic.
+        odds, strays = np.exp(np.maximum(logs, -50, out=logs), out=logs), np.exp(background - top)
+        totals = odds.sum(axis=1) + strays
+        odds *= (self.weights / totals)[:, None]
+        self.memberships = odds
+        self.t_weights = np.divide(odds, stretch, out=stretch)
+        self.t_weights *= (tails + d) / tails
+        strays = (self.weights * strays / totals).sum(axis=1) / self.weights.sum(axis=1)
+        # The background costs no parameters, and would take a whole diffuse group if it could. So
+        # it is thinned for as long as it holds more than its greatest share.
+        excess = np.maximum(strays / _STRAY_SHARES[2], 1)
+        self.most_share = np.where(
+            excess > 1, np.maximum(share / excess**4, 1e-100), self.most_share
+        )
+        self.stray_share = np.minimum(strays.clip(_STRAY_SHARES[0]), self.most_share)
+        self.uncertainty = (self.weights * np.log(totals)).sum(axis=1)
+        self.likelihood = (self.weights * top).sum(axis=1) + self.uncertainty
+
+    def _score(self) -> None:
+        cloud, d, k = self.cloud, self.d, self.sizes.shape[1]
+        total, (_, _, volumes, prior, upright, _) = cloud.weights.sum(), self.families.T
+        penalty = (k * d + (k - 1) * (1 + volumes)) * math.log(total) / 2
+        penalty += self.shared_terms * np.log(self.shared_size.clip(FEWEST_POINTS)) / 2
+        penalty += np.where(prior < SHARED, self._departures(upright).sum(axis=1), 0)
+        points = (self.memberships / cloud.weights).sum(axis=2)
+        bic = self.likelihood - penalty + cloud.offset - total * d * math.log(cloud.side)
+        self.bic = np.where((points.min(axis=1) > FEWEST_POINTS - 0.5) | (k == 1), bic, -np.inf)
+        self.icl = self.bic - self.uncertainty
+
+    def _departures(self, upright: Floats) -> Floats:
+        """How far each component's likelihood exceeds its mean over the inverse Wishart prior."""
+        assert self.precisions is not None
+        d, sizes, df, gammaln = self.d, self.sizes, self.prior_df, scipy.special.gammaln
+        steps = np.where(upright[:, None, None], 0, np.arange(d) / 2)
+        gammas = gammaln((df + sizes)[..., None] / 2 - steps) - gammaln(df[..., None] / 2 - steps)
+        marginal = (
+            gammas.sum(axis=2)
+            + sizes * d / 2 * math.log(2)
+            + df / 2 * (np.linalg.slogdet(self.targets).logabsdet + d * np.log(df))
+            - (df + sizes) / 2 * (self.log_dets + d * np.log(df + sizes))
+        )
+        fitted = -(sizes * self.log_dets + (self.precisions * self.scatters).sum(axis=(2, 3))) / 2
+        return np.asarray(fitted - marginal)
 
 
-def nearest_centre(cloud: Cloud, labels: Ints) -> Mixture:
+def nearest_centre(points: Floats, labels: Ints) -> Mixture:
     """The mixture that puts a point with the nearest mean of `labels`, unless all are far."""
-    shares = _memberships(labels)
-    fitted = _maximised(cloud, shares, shares, "round", None, _STRAY_SHARES[0])
-    weights = np.full(len(shares), fitted.weights.mean())
-    even = np.full(fitted.covariances.shape, fitted.covariances.mean())
-    return Mixture(weights, fitted.centres, even, None, fitted.background)
-
-
-def spread_start(cloud: Cloud, k: int, rng: np.random.Generator) -> Ints:
-    """A random partition around k points that lie well apart, by greedy k-means++.
-
-    Distances are capped, so that the farthest tenth of the points, where any strays are, does
-    not draw the seeds to itself. Points far beyond that cap start as strays.
-    """
-    n, d = cloud.points.shape
-    nearest, labels = np.full(n, np.inf), np.zeros(n, np.int64)
-    odds = np.ones(n)
-    for group in range(k):
-        tried = np.searchsorted(np.cumsum(odds), rng.random(_TRIES) * odds.sum()).clip(max=n - 1)
-        squares = weighted_squares(cloud.across, cloud.points[tried], np.ones((_TRIES, d)))
-        ceiling = odds.max() if group else np.inf
-        chosen = squares[np.minimum(np.minimum(squares, nearest), ceiling).sum(axis=1).argmin()]
-        labels[chosen < nearest] = group
-        nearest = np.minimum(nearest, chosen)
-        odds = np.minimum(nearest, np.partition(nearest, n * 9 // 10)[n * 9 // 10] or np.inf)
-    return np.where(nearest > _FAR**2 * odds.max(), STRAY, labels)
-
-
-def _memberships(labels: Ints) -> Floats:
-    return np.asarray(labels == np.unique(labels[labels != STRAY])[:, None], np.float64)
-
-
-def _maximised(
-    cloud: Cloud, shares: Floats, pulls: Floats, shape: str, tails: float | None, strays: float
-) -> Mixture:
-    """The mixture that best explains these memberships; `pulls` discount the far points."""
-    family, d = SHAPES[shape], len(cloud.across)
-    sizes = shares.sum(axis=1) + _EMPTY
-    centres = np.zeros((len(shares), d))
-    scatters = np.zeros((len(shares), d if family.tilted else 1, d))
-    _add_means(cloud.points, pulls, centres)
-    _add_scatters(cloud.points, pulls, centres, scatters, np.empty(d))
-    if family.tilted:
-        variance = float(np.trace(scatters, axis1=1, axis2=2).sum() / sizes.sum() / d)
-        covariances = family.estimate(scatters, sizes, variance) + np.diag(cloud.grain)
-    else:
-        variance = float(scatters.sum() / sizes.sum() / d)
-        covariances = family.estimate(scatters[:, 0], sizes, variance) + cloud.grain
-    weights = sizes / sizes.sum() * (1 - strays)
-    return Mixture(weights, centres, covariances, tails, cloud.background(strays))
-
-
-@kernel
-def _add_means(points: Floats, pulls: Floats, centres: Floats) -> None:
-    for group in range(len(pulls)):
-        total = 0.0
-        for i in range(len(points)):
-            pull = pulls[group, i]
-            if pull > _EMPTY:
-                total += pull
-                for axis in range(points.shape[1]):
-                    centres[group, axis] += pull * points[i, axis]
-        for axis in range(points.shape[1]):
-            centres[group, axis] /= total or 1.0
-
-
-@kernel
-def _add_scatters(
-    points: Floats, pulls: Floats, centres: Floats, scatters: Floats, gaps: Floats
-) -> None:
-    """Weighted scatter matrices (k, d, d), or their diagonals (k, 1, d)."""
-    n, d = points.shape
-    for group in range(len(pulls)):
-        for i in range(n):
-            pull = pulls[group, i]
-            if pull <= _EMPTY:
-                continue
-            for axis in range(d):
-                gaps[axis] = points[i, axis] - centres[group, axis]
-            if scatters.shape[1] == 1:
-                for axis in range(d):
-                    scatters[group, 0, axis] += pull * gaps[axis] * gaps[axis]
-                continue
-            for row in range(d):
-                lever = pull * gaps[row]
-                for axis in range(d):
-                    scatters[group, row, axis] += lever * gaps[axis]
+    d, k, share = points.shape[1], int(labels.max()) + 1, _STRAY_SHARES[0]
+    members = memberships(labels, k)
+    centres = members @ points / members.sum(axis=1, keepdims=True)
+    side = box_side(points)
+    variance = np.square(points - centres[labels]).mean() + (1e-3 * side) ** 2
+    background = math.log(share) - d * math.log(side)
+    weights = np.full(k, (1 - share) / k)
+    return Mixture(weights, centres, np.full((k, d), variance), None, background, np.arange(k))

@@ -1,15 +1,16 @@
-"""How far apart groups lie, in their own standard deviations."""
+"""How far apart groups lie, in their own standard deviations, and merging those that do not."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.mixture.density import STRAY
-from praxigram.numerics.mixture.fitting import Cloud
+from praxigram.numerics.mixture.space import Cloud
 
-MOST_TILTED_COLUMNS = 30
-"""Past this many columns, their correlations within groups are not estimated."""
+LEAST_GAP = 3.0
+"""The separation up to which two groups are one. One peak cut in half gives 2.65 to 3.46."""
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,33 @@ def separation(cloud: Cloud, labels: Ints) -> Separation:
     rests = [group - mean for group, mean in zip(groups, means, strict=True)]
     a, b = np.triu_indices(len(groups), 1)
     steps = means[a] - means[b]
-    # With few points a direction of no spread is always found, so d typical points are added.
-    counts = np.maximum(sizes[a] + sizes[b] - 2 + d, 1)
-    prior = sum(float(np.square(rest).sum()) for rest in rests) / sizes.sum()
-    floors = (prior / counts)[:, None] + cloud.grain
-    directions = steps
-    if d <= MOST_TILTED_COLUMNS:
-        scatters = np.array([rest.T @ rest for rest in rests])
-        pooled = (scatters[a] + scatters[b]) / counts[:, None, None] + floors[:, None] * np.eye(d)
-        directions = np.linalg.solve(pooled, steps[..., None])[..., 0]
-    along = np.array([np.square(rest @ directions.T).sum(axis=0) for rest in rests])
-    pairs = np.arange(len(a))
-    variances = (along[a, pairs] + along[b, pairs]) / counts + (floors * directions**2).sum(axis=1)
+    # With few points a direction of no spread is always found, so the groups' own
+    # variances are drawn towards their mean by one more point.
+    counts = np.maximum(sizes[a] + sizes[b] - 1, 1)
+    prior = sum(float(np.square(rest).sum()) for rest in rests) / sizes.sum() / d
+    floors = (prior / counts)[:, None] + cloud.noise.mean(axis=0) + (1e-6 * cloud.side) ** 2
+    scatters = np.array([rest.T @ rest for rest in rests])
+    pooled = (scatters[a] + scatters[b]) / counts[:, None, None] + floors[:, None] * np.eye(d)
+    directions = np.linalg.solve(pooled, steps[..., None])[..., 0]
     gaps = np.full((len(groups), len(groups)), np.inf)
-    gaps[a, b] = gaps[b, a] = (steps * directions).sum(axis=1) / np.sqrt(
-        np.where(variances > 0, variances, 1)
-    )
+    gaps[a, b] = gaps[b, a] = np.sqrt((steps * directions).sum(axis=1))
     nearest = gaps.min(axis=1)
     return Separation(nearest, gaps.argmin(axis=1), float(np.average(nearest, weights=sizes)))
+
+
+def merge_overlapping(cloud: Cloud, labels: Ints, k: int, allowed: Container[int]) -> Ints:
+    """The group (k,) of each component, once those that make one group are merged.
+
+    The closest two are merged for as long as they lie no further apart than `LEAST_GAP`, and the
+    number of groups that would be left is `allowed` (Hennig, 2010, with another criterion).
+    """
+    groups = np.arange(k)
+    while groups.max() in allowed:
+        current = np.where(labels == STRAY, STRAY, groups[labels])
+        apart = separation(cloud, current)
+        closest = int(apart.gaps.argmin())
+        if apart.gaps[closest] > LEAST_GAP:
+            break
+        merged = np.where(groups == closest, apart.neighbours[closest], groups)
+        groups = np.unique(merged, return_inverse=True)[1]
+    return groups

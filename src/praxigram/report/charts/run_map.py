@@ -95,6 +95,8 @@ def run_map(groups: Sequence[Dots], frame: Frame, *, across: str, up: str) -> Sp
         layers.append(layer("point", dots, size=size, **_style(group, place)))
         layers += _legend_entry(group, place, height + 36 + 16 * place)
     solid = [group for group in groups if not group.strays]
+    if len(solid) == 1:
+        return canvas(_WIDTH, height, layers)
     middles = [pixels(np.median(group.places, axis=0, keepdims=True))[0] for group in solid]
     apart = spread_out([(at["x"], at["y"]) for at in middles], _CENTRE_GAP)
     for group, (x, y) in zip(solid, apart, strict=True):

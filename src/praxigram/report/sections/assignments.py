@@ -15,7 +15,7 @@ from praxigram.wording import counted, percent
 def sections(result: AssignResult, analysis: Analysis) -> Iterator[Section]:
     """A card for each saved profile."""
     introduction = sentences(
-        NOT_KINDS if result.model.verdict == "none" else "",
+        NOT_KINDS if result.model.verdict == "none" and len(result.model.profiles) > 1 else "",
         "These were found in earlier runs, and the new runs do not change them. Each new run goes "
         "to the one that it most likely comes from, unless it lies far from them all. The "
         "descriptions are those of the earlier runs.",

@@ -1,34 +1,45 @@
 """How far the profiles can be trusted."""
 
+import math
 from collections.abc import Iterator
 
+from praxigram.numerics.mixture.search import DECISIVE
 from praxigram.profiles import ProfilesResult
-from praxigram.profiles.evidence import RESAMPLES, STABLE, Evidence
-from praxigram.profiles.robust_rule import CLEAR_GAP
+from praxigram.profiles.evidence import CLEAR_GAP, RESAMPLES, STABLE, Evidence
 from praxigram.report.blocks import (
     Badge,
     Block,
     Card,
     Cards,
     Chart,
+    Column,
     Note,
     Paragraph,
     Place,
     Section,
+    Table,
 )
-from praxigram.report.charts.evidence import against_chance, bars_to_mark
+from praxigram.report.charts.evidence import bars_to_mark
 from praxigram.report.charts.theme import profile_badge
-from praxigram.report.formatting import floored
+from praxigram.report.formatting import floored, number
 from praxigram.report.sections import run_map
 from praxigram.wording import listed
 
-_REFERENCES = {"single peak": "Random: one peak", "even box": "Random: even spread"}
+_RIVALS = (
+    "Bell-shaped, or with long tails",
+    "Driven by skewed causes",
+    "Of any shape with one peak",
+)
 _LONGEST_BAR = 5 * CLEAR_GAP
 
 
 def sections(result: ProfilesResult) -> Iterator[Section]:
     """The three tests behind the verdict, and the map of the runs."""
     evidence = result.evidence
+    if result.profiles.height == 1:
+        cards = Cards([_against_one_group(evidence, "")])
+        yield Section("evidence", "Why there are no profiles", Place.METHOD, [cards])
+        return
     badges = [profile_badge(profile) for profile in result.profiles["profile"]]
     blocks: list[Block] = [
         Paragraph(
@@ -38,7 +49,7 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         ),
         Cards(
             [
-                _chance(evidence),
+                _against_one_group(evidence, "1. "),
                 _stability(evidence, badges, result.noun),
                 _separation(evidence, badges, result.noun),
             ]
@@ -58,27 +69,28 @@ def rounded(value: float, decimals: int, *, mark: float) -> float:
     return floored(value, decimals) if value < mark <= nearest else nearest
 
 
-def _chance(evidence: Evidence) -> Card:
-    observed = evidence.separation.mean
-    draws = {_REFERENCES[kind]: found.tolist() for kind, found in evidence.references.items()}
-    hardest = max(evidence.references.values(), key=lambda found: (found >= observed).sum())
-    reached = int((hardest >= observed).sum())
-    outcome = (
-        f"Of {len(hardest)} random sets of {'the harder' if reached else 'each'} kind, "
-        f"{reached or 'none'} separated as well as these runs (p = {evidence.p_value:.2f})."
-    )
-    if evidence.verdict == "none" and not reached:
-        outcome += f" But the lead over the typical {evidence.chance:.1f} is too slight to count."
-    blocks: list[Block] = [
-        Chart(against_chance(observed, draws), outcome),
-        Paragraph(outcome),
-        Note(
-            "Each dot is a set of random data with no groups in it, spread like these runs and "
-            "grouped in the same way. The scale is the mean distance between neighbouring groups, "
-            "in standard deviations."
-        ),
+def _against_one_group(evidence: Evidence, prefix: str) -> Card:
+    title, answer = f"{prefix}Better than one group?", "No" if evidence.verdict == "none" else "Yes"
+    if evidence.margins is None:
+        return Card(title, answer, [Paragraph("The runs are too few or too alike to be divided.")])
+    rows = [
+        (rival, number(rounded(margin, 1, mark=needed), 1), number(needed))
+        for rival, margin, needed in zip(_RIVALS, evidence.margins, (DECISIVE, 0, 0), strict=True)
+        if math.isfinite(margin)
     ]
-    return Card("1. Better than chance?", "No" if evidence.verdict == "none" else "Yes", blocks)
+    columns = [
+        Column(name, [row[at] for row in rows], numeric=at > 0)
+        for at, name in enumerate(("One group", "Lead", "Needed"))
+    ]
+    note = (
+        "The lead is how much better the best division describes the runs than one group does, "
+        "after a penalty for being complicated. It is a log Bayes factor: 5 means odds of about "
+        "150 to 1, and below 0 one group does better."
+    )
+    blocks: list[Block] = [Table("", columns), Note(note)]
+    if evidence.verdict == "none" and evidence.margins.decisive:
+        blocks.append(Paragraph("But its parts lie no further apart than the halves of one peak."))
+    return Card(title, answer, blocks)
 
 
 def _stability(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
@@ -92,7 +104,7 @@ def _stability(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
         Paragraph(
             f"The {evidence.resampled} were resampled {RESAMPLES} times"
             + (", each with all their runs," if evidence.resampled != "runs" else ",")
-            + " and the groups found afresh."
+            + " and the groups fitted again."
         ),
         Note(
             f"A bar is the mean overlap between a {noun} and its closest match (the Jaccard "

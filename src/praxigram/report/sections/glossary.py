@@ -56,7 +56,7 @@ _TERMS = (
         "Firmness",
         r"firmness",
         "How surely a run belongs where it was put, from 0 to 1: the share of resamples that put "
-        "it there again.",
+        "it there again. It is less for a run that lacks some measures.",
     ),
     ("Frame", r"\d frames", "One moment of a recording."),
     (

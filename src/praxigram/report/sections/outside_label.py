@@ -1,4 +1,4 @@
-"""How the profiles relate to a label that was held out."""
+"""How the profiles and the measures relate to a label or an outcome."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.profiles import ProfilesResult
+from praxigram.profiles.markers import Markers
 from praxigram.profiles.outside_label import OutsideLabel
 from praxigram.report.blocks import (
     Badge,
@@ -21,6 +22,7 @@ from praxigram.report.blocks import (
 )
 from praxigram.report.charts.grids import share_grid
 from praxigram.report.charts.intervals import Estimate, interval_plot
+from praxigram.report.charts.theme import MUTED, PALETTE
 from praxigram.report.formatting import cap_note, decimals_for, number, sentences, shortened
 from praxigram.report.sections.paths import badges_of
 
@@ -28,10 +30,41 @@ _MOST_VALUES = 20
 
 
 def sections(result: ProfilesResult) -> Iterator[Section]:
-    """The label, if there is one."""
+    """The measures that go with the label or the outcome, and the profiles by label."""
+    if result.markers:
+        title = f"What goes with {shortened(result.markers.column, 40)}"
+        yield Section("markers", title, Place.RESULTS, list(_markers(result.markers)))
     if result.label:
         blocks = list(_blocks(result.label, badges_of(result), result.noun))
         yield Section("label", "Outside label", Place.RESULTS, blocks)
+
+
+def _markers(markers: Markers) -> Iterator[Block]:
+    yield from (Paragraph(shortened(str(fact), 1000)) for fact in markers.facts)
+    known = markers.table.drop_nulls("strength")
+    by_category, name = "highest_in" in known.columns, shortened(markers.column, 40)
+    rows = [
+        Estimate(title, value, low, high, PALETTE[0][0] if clear else MUTED, number(value, 2))
+        for title, value, low, high, clear in known.head(_MOST_VALUES)
+        .select("title", "strength", "low", "high", "clear")
+        .iter_rows()
+    ]
+    if by_category:
+        spec = interval_plot(rows, axis="share explained", notes="", span=(0, 1))
+        meaning = f"Each dot is the share of a measure’s variation, by rank, that {name} explains."
+    else:
+        spec = interval_plot(rows, axis="rank correlation", notes="", span=(-1, 1), mark=0)
+        meaning = (
+            f"Each dot is a measure’s rank correlation with {name} over the {markers.unit}s, with "
+            "its 95% interval."
+        )
+    caption = sentences(
+        meaning,
+        "Grey ones are within chance." * (not known["clear"].all()),
+        "A measure that goes with it need not cause it.",
+        cap_note(len(rows), known.height, "measure", "markers.csv"),
+    )
+    yield Chart(spec, f"How each measure goes with {name}.", caption)
 
 
 def _blocks(label: OutsideLabel, badges: dict[int | None, Badge], noun: str) -> Iterator[Block]:

@@ -9,9 +9,8 @@ from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.arrays import Floats
 from praxigram.profiles import ProfilesResult
-from praxigram.profiles.evidence import STABLE
+from praxigram.profiles.evidence import CLEAR_GAP, STABLE
 from praxigram.profiles.features import is_ratio
-from praxigram.profiles.robust_rule import CLEAR_GAP
 from praxigram.report.blocks import (
     Banner,
     Block,
@@ -27,11 +26,12 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
+from praxigram.report.charts.intervals import Estimate, interval_plot
 from praxigram.report.charts.radar import FEWEST_AXES, radar
-from praxigram.report.charts.theme import MUTED, profile_badge
-from praxigram.report.formatting import cap_note, number, sentences, shortened
+from praxigram.report.charts.theme import MUTED, PALETTE, profile_badge
+from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
 from praxigram.report.roster import Spread, measures_of
-from praxigram.report.sections import evidence, metrics, selection
+from praxigram.report.sections import evidence, metrics, run_map, selection
 from praxigram.study.measure import Measure
 from praxigram.wording import counted, percent
 
@@ -49,15 +49,57 @@ _REACH = 2.5
 
 def sections(result: ProfilesResult, analysis: Analysis) -> Iterator[Section]:
     """The profiles and how they were chosen, and their measures if no metrics describe those."""
-    title = "Groups of runs" if result.evidence.verdict == "none" else "The profiles"
-    yield Section("profiles", title, Place.RESULTS, list(_porknown(result)))
+    if result.profiles.height == 1:
+        yield Section("profiles", "How the runs differ", Place.RESULTS, list(_dimensions(result)))
+    else:
+        title = "Groups of runs" if result.evidence.verdict == "none" else "The profiles"
+        yield Section("profiles", title, Place.RESULTS, list(_portraits(result)))
     yield from evidence.sections(result)
     yield from selection.sections(result)
     if not result.basis and not any(isinstance(other, MetricsResult) for other in analysis.results):
         yield from metrics.sections(result, analysis)
 
 
-def _porknown(result: ProfilesResult) -> Iterator[Block]:
+def _dimensions(result: ProfilesResult) -> Iterator[Block]:
+    """What stands in for profiles when the runs are one group."""
+    dimensions, measures = result.dimensions, result.measures
+    yield Paragraph(
+        sentences(
+            "The runs form one crowd, and differ by degree. A dimension is a set of measures that "
+            "rise and fall together, as height and weight do.",
+            "Each run is compared only with other runs of its task." if result.basis else "",
+        )
+    )
+    facts = dimensions.facts(measures)
+    if not len(dimensions.shares):
+        yield from (Paragraph(str(fact)) for fact in facts)
+    else:
+        yield Cards([_dimension(result, place, str(fact)) for place, fact in enumerate(facts)])
+        yield Note(
+            "A loading is the correlation of a measure with the dimension, from −1 to 1. The "
+            "dimensions are principal components, and only those that exceed chance are shown. "
+            "run_dimensions.csv has the place of each run on each."
+        )
+    yield from run_map.blocks(result)
+    if meanings := _meanings(measures_of(result)):
+        yield Terms(meanings)
+
+
+def _dimension(result: ProfilesResult, place: int, said: str) -> Card:
+    loadings = result.dimensions.loadings[place]
+    rows = [
+        Estimate(result.measures[at].title, value, None, None, PALETTE[0][0], number(value, 2))
+        for at in np.argsort(-np.abs(loadings), kind="stable")[:_MOST_AXES]
+        for value in [float(loadings[at])]
+    ]
+    spec = interval_plot(rows, axis="loading", notes="", span=(-1, 1), mark=0)
+    caption = cap_note(len(rows), len(loadings), "measure", "dimensions.csv")
+    chart = Chart(spec, f"The loadings of dimension {place + 1}.", caption)
+    share = f"{percent(result.dimensions.shares[place])} of the variation"
+    return Card(f"Dimension {place + 1}", share, [chart, Paragraph(shortened(said, 600))])
+
+
+def _portraits(result: ProfilesResult) -> Iterator[Block]:
     measures = measures_of(result)
     centres, contrasts = result.centres.to_numpy(), result.contrasts
     gaps, profiles = contrasts.gaps, result.profiles.to_dicts()
@@ -138,10 +180,15 @@ def _card(
     if len(measures) >= FEWEST_AXES:
         reaches = (0.5 + gaps / (2 * _REACH)).tolist()
         colour = MUTED if noun == "group" else badge.colour
-        means = [number(mean, m.decimals) for mean, m in zip(centre, measures, strict=True)]
+        means = [_written(mean, m) for mean, m in zip(centre, measures, strict=True)]
         spec = radar([measure.title for measure in measures], reaches, means, colour)
         blocks.insert(0, Chart(spec, f"{noun.capitalize()} {badge.mark} against the average run."))
     return Card(badge, size, blocks)
+
+
+def _written(mean: float, measure: Spread) -> str:
+    """A profile has no mean if none of its runs has the measure."""
+    return MISSING if np.isnan(mean) else number(mean, measure.decimals)
 
 
 def _trust(profile: dict[str, Any], noun: str) -> Terms:
@@ -170,7 +217,7 @@ def _side_by_side(
     shown = measures[:_MOST_ROWS]
 
     def written(means: list[float]) -> list[str]:
-        return [number(mean, m.decimals) for mean, m in zip(means, shown, strict=False)]
+        return [_written(mean, m) for mean, m in zip(means, shown, strict=False)]
 
     columns = [
         Column("Measure", [measure.title for measure in shown]),

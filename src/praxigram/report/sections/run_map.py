@@ -28,8 +28,9 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
     flat = shares[1] == 0
     plain = len(result.measures) == 2 and not flat
     caption = sentences(
-        "Each mark is a run; point at one for its name. The paler a mark, the less "
-        f"firmly the run belongs to its {result.noun}. The numbers mark the centres.",
+        "Each mark is a run; point at one for its name.",
+        f"The paler a mark, the less firmly the run belongs to its {result.noun}. The numbers mark "
+        "the centres." * (result.profiles.height > 1),
         "" if plain else f"Further right means {_direction(result, 'x')}; the figures are weights.",
         "" if flat or plain else f"Further up means {_direction(result, 'y')}.",
         f"The map (the first two principal components) shows {percent(sum(shares))} of the "
@@ -44,7 +45,7 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
         across, up = (f"{shortened(measure.title, 40)} →" for measure in result.measures)
     spec = run_map(groups, frame, across=across, up="" if flat else up)
     yield Heading("The runs on a map")
-    yield Chart(spec, f"The runs on a map, by {result.noun}.", caption, large=True)
+    yield Chart(spec, "The runs on a map.", caption, large=True)
 
 
 def _groups(result: ProfilesResult) -> list[Dots]:
@@ -54,17 +55,20 @@ def _groups(result: ProfilesResult) -> list[Dots]:
     runs = result.assignments[points["row"]].hstack(points.select("x", "y"))
     ordered = runs.sort("profile", nulls_last=True, maintain_order=True)
     return [
-        _dots(group, result.noun) for group in ordered.partition_by("profile", maintain_order=True)
+        _dots(group, result.noun if result.profiles.height > 1 else "")
+        for group in ordered.partition_by("profile", maintain_order=True)
     ]
 
 
 def _dots(runs: pl.DataFrame, noun: str) -> Dots:
+    """Without a `noun`, the runs are one group."""
     profile, name = runs.select("profile", "name").row(0)
     stray = profile is None
     tooltips = [
-        f"Run {shortened(run, 90)}: "
-        + (f"a stray, nearest to {noun} {nearest}" if stray else f"{noun} {profile}")
-        + f", firmness {number(firmness, 2)}"
+        f"Run {shortened(run, 90)}"
+        + (f": a stray, nearest to {noun} {nearest}" if stray else f": {noun} {profile}")
+        * bool(noun)
+        + f", firmness {number(firmness, 2)}" * bool(noun)
         for run, nearest, firmness in zip(
             run_names(runs), runs["nearest"], runs["firmness"], strict=True
         )

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from praxigram.numerics.mixture.fitting import FEWEST_POINTS
 from praxigram.profiles import ProfilesResult
-from praxigram.profiles.grouping import RobustStages
+from praxigram.profiles.grouping import Mixtures
 from praxigram.profiles.paper_rule import PaperChoice
-from praxigram.profiles.robust_rule import FEWEST_RUNS
 from praxigram.report.blocks import (
     Block,
     Card,
@@ -33,6 +33,12 @@ _METHODS = {
     "som": ("SOM", "Self-organising map: pulls a chain of centres towards the runs."),
     "sota": ("SOTA", "Self-organising tree: keeps splitting the most varied group."),
     "agnes": ("AGNES", "Agglomerative nesting: keeps merging the two closest groups."),
+}
+_SHAPES = {"round": "round", "upright": "stretched along the measures", "tilted": "tilted"}
+_FREEDOMS = {
+    "own_sizes": "of unequal size",
+    "own_shapes": "of unlike shapes",
+    "heavy_tails": "long-tailed",
 }
 _CHECKS = {
     "dunn": ("Dunn", "The smallest gap between groups over the widest group. Higher is better."),
@@ -75,62 +81,85 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         *_winner(paper, candidates),
     ]
     blocks: list[Block]
-    if result.robust is None:
+    if result.mixtures is None:
         picked = f"The winner was picked by {_PAPER}, in four steps."
         blocks = [Paragraph(sentences(grouped, picked, *map(str, result.method))), *steps]
     else:
         blocks = [
-            Paragraph(sentences(grouped, *map(str, result.method))),
-            *_mixtures(result.robust, result.settings["k"]),
+            Paragraph(sentences(*map(str, result.method))),
+            *_mixtures(result.mixtures, result.settings["k"], result.profiles.height),
             Heading("What the paper’s rule would have chosen"),
-            Paragraph(_papers_choice(result)),
+            Paragraph(sentences(grouped, _papers_choice(result))),
             Details("The paper’s rule, in four steps", steps),
         ]
     methods = [_METHODS[name] for name in candidates["algorithm"].unique(maintain_order=True)]
-    table = _candidates(candidates, robust=result.robust is not None)
+    table = _candidates(candidates, robust=result.mixtures is not None)
     blocks += [
         Details("All the candidates", [table, Terms(list(_CHECKS.values()))]),
         Details("What the methods do", [Terms(methods)]),
     ]
-    yield Section("selection", f"How the {result.noun}s were chosen", Place.METHOD, blocks)
+    title = (
+        f"How the {result.noun}s were chosen" if result.profiles.height > 1 else "What was tried"
+    )
+    yield Section("selection", title, Place.METHOD, blocks)
 
 
-def _mixtures(robust: RobustStages, asked: list[int]) -> Iterator[Block]:
-    fits = robust.fits
+def _mixtures(mixtures: Mixtures, asked: list[int], profiles: int) -> Iterator[Block]:
+    fits = mixtures.fits
+    chosen = fits.row(by_predicate=pl.col("selected"), named=True)
     yield Paragraph(
-        "The candidates, with a few random groupings, were starting points for mixtures. A mixture "
-        "describes each group by a centre and a shape, and has a thin background that takes the "
-        "stray runs. Several shapes were tried. Each mixture was scored on how well it describes "
-        "the runs, less a penalty for being complicated, and the best score won."
+        sentences(
+            "A mixture describes each group by a centre and a shape, and has a thin background "
+            "that takes the stray runs. Mixtures of many shapes were fitted from several starts. "
+            "Each was scored on how well it describes the runs, less a penalty for being "
+            "complicated and for groups that overlap.",
+            f"Some of the winner’s {chosen['k']} groups lay no further apart than the halves of "
+            f"one peak, and were merged. That left {profiles}." * (chosen["k"] > profiles),
+        )
     )
     groups: list[Cell] = [
-        Strong(f"{k} (chosen)") if chosen else str(k) if k in asked else f"{k} (not asked for)"
-        for k, chosen in fits.select("k", "selected").iter_rows()
+        Strong(f"{k} (chosen)")
+        if k == chosen["k"]
+        else f"{k}" + " (not asked for)" * (k not in asked)
+        for k in fits["k"]
     ]
     shapes = [
-        shape + (", with heavy tails" if heavy else "")
-        for shape, heavy in fits.select("shape", "heavy_tails").iter_rows()
+        ", ".join(
+            [
+                _SHAPES[fit["shape"]],
+                *(
+                    words
+                    for name, words in _FREEDOMS.items()
+                    if fit[name] and (fit["k"] > 1 or name == "heavy_tails")
+                ),
+            ]
+        )
+        for fit in fits.iter_rows(named=True)
     ]
     columns = [
         Column("Groups", groups),
-        number_column("Fit", fits["score"] - fits.filter("selected")["score"][0], 1),
+        number_column("Fit", fits["icl"] - chosen["icl"], 1),
+        number_column("Fit, overlap aside", fits["bic"] - chosen["bic"], 1),
         number_column("Strays", fits["strays"]),
         number_column("Smallest group", fits["smallest"]),
         Column("The groups are", shapes),
     ]
-    note = sentences(
-        "Fit is that score, counted from the chosen mixture’s. Higher is better.",
-        f"A group needs {FEWEST_RUNS} runs, and a mixture that sets many runs apart wins only if "
-        "all do.",
-        "Heavy tails allow a group some far-flung runs." if fits["heavy_tails"].any() else "",
+    note = (
+        "Fit is that score (ICL), counted from the chosen mixture’s, and higher is better. Among "
+        "those within 5 of the best, the next column (BIC) decides. Several groups must also beat "
+        f"one, and each needs {FEWEST_POINTS} runs."
     )
     yield Table("The best mixture for each number of groups", columns, note)
 
 
 def _papers_choice(result: ProfilesResult) -> str:
     winner = _name(*result.candidates.select("algorithm", "k").row(result.paper.index))
-    sizes = result.paper_sizes
-    tiny = sum(size < FEWEST_RUNS for size in sizes)
+    if (sizes := result.paper_sizes) is None:
+        return (
+            f"Of these, {_PAPER} picks {winner}. Gaps were filled or the measures were reduced "
+            "first, so --selection paper, which does neither, may differ."
+        )
+    tiny = sum(size < FEWEST_POINTS for size in sizes)
     return sentences(
         f"With --selection paper, {_PAPER} would have picked {winner}, of "
         f"{listed((f'{size:,}' for size in sizes), most=20)} runs.",
