@@ -71,3 +71,12 @@ def without_cells(runs, share, seed=0):
     gaps = rng.random(values.shape) < share
     gaps[gaps.all(axis=1), rng.integers(values.shape[1])] = False
     return as_runs(np.where(gaps, np.nan, values), runs.columns[1:]).with_columns(runs["run"])
+
+
+def skewed_and_wide(seed=0):
+    """Runs of three kinds in 22 skewed measures, with their true groups."""
+    kind = np.arange(90) % 3
+    logs = 2 * np.eye(3)[kind][:, np.arange(22) % 3] + np.random.default_rng(seed).normal(
+        0, 0.5, (90, 22)
+    )
+    return as_runs(np.exp(logs), [f"m{column}" for column in range(22)]), kind

@@ -56,8 +56,8 @@ def test_skillcraft_is_profiled_without_its_id(praxigram, data, tmp_path):
     praxigram("profile", players, "-o", tmp_path, "--algorithms", "sota", "--k", 3, "--no-report")
     results = json.loads((tmp_path / "results.json").read_text())
     assert "GameID" not in results["settings"]["profiles"]["columns"]
-    assert sum(o["count"] for o in results["left_out"] if o["kind"] == "run") == 57
-    assert table(tmp_path / "assignments.csv").height == 3395 - 57
+    assert any(finding.startswith("57 runs lack some") for finding in results["findings"])
+    assert table(tmp_path / "assignments.csv").height == 3395
     assert not (tmp_path / "report.html").exists()
 
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import praxigram
 from praxigram import InputError, Study, assign_profiles, compute_metrics, find_profiles
+from praxigram.profiles import ProfileModel
 from praxigram.simulation import simulate_class
-from tests.cohorts import three_groups
+from tests.cohorts import recovery, skewed_and_wide, three_groups
 
 VERSION_1 = Path(__file__).parents[1] / "formats" / "profiles-1.json"
 """Made from `three_groups()`. Never regenerate it: it stands for what users have saved."""
@@ -81,3 +82,19 @@ def test_attempt_is_no_measure_by_default_but_a_model_that_has_it_still_works(tm
     assert praxigram.find_profiles(study, **quick).settings["columns"] == ["score", "reflexes"]
     model = praxigram.find_profiles(study, columns=["score", "Attempt"], **quick).model
     assert praxigram.assign_profiles(study, model).assignments.height == runs.height
+
+
+def test_a_saved_model_of_version_3_places_new_runs():
+    runs, truth = skewed_and_wide(seed=1)
+    placed = assign_profiles(Study(runs=runs), VERSION_1.with_name("profiles-3.json"))
+    assert recovery(truth, placed.assignments["profile"]) > 0.95
+
+
+def test_a_profile_of_merged_components_holds_the_runs_of_each():
+    saved = json.loads(VERSION_1.read_text())
+    first, second, third = saved["profiles"]
+    first["merged"] = [{name: third[name] for name in ("weight", "location", "covariance")}]
+    model = ProfileModel.model_validate(saved | {"version": 3, "profiles": [first, second]})
+    runs, truth = three_groups()
+    placed = assign_profiles(Study(runs=runs), model)
+    assert placed.assignments["profile"].to_list() == list(truth % 2 + 1)

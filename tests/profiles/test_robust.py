@@ -94,6 +94,16 @@ def test_groups_that_differ_in_one_measure_alone_are_found(share):
     assert recovery(kind, result.assignments["profile"]) > 0.95
 
 
+def test_one_kind_of_operator_at_two_tasks_is_one_profile():
+    operator, task, _ = np.indices((16, 2, 3)).reshape(3, -1)
+    values = rng().normal(size=(96, 3)) + 12 * np.column_stack([operator % 2, task, task])
+    runs = as_runs(values).with_columns(operator=operator)
+    assert find_profiles(Study(runs=runs)).profiles.height == 4
+    result = find_profiles(Study(runs=runs.with_columns(task=task)))
+    assert recovery(operator % 2, result.assignments["profile"]) == 1
+    assert result.profiles["stability"].min() > 0.9
+
+
 def test_a_run_between_two_profiles_belongs_less_firmly():
     centres = np.repeat([[0.2, 0.2], [0.6, 0.2], [0.4, 0.9]], 40, axis=0)
     values = centres + rng().normal(0, 0.07, centres.shape)

@@ -41,8 +41,9 @@ def ids(analysis):
 
 def test_sections_come_in_the_readers_order(classroom):
     assert ids(classroom) == (
-        "findings operators profiles evidence paths shortlist learning competency-from-metrics "
-        "tasks-from-labelled-events measures runs selection shape terms left-out settings"
+        "findings operators profiles evidence markers paths shortlist learning "
+        "competency-from-metrics tasks-from-labelled-events measures runs selection shape terms "
+        "left-out settings"
     )
 
 
@@ -51,7 +52,7 @@ def test_groups_that_are_no_profiles_come_after_the_other_results(classroom):
     model = profiles.model.model_copy(update={"verdict": "none"})
     evidence = replace(profiles.evidence, verdict="none")
     analysis = with_result(classroom, "profiles", model=model, evidence=evidence)
-    assert "operators shortlist learning profiles evidence paths" in ids(analysis)
+    assert "markers shortlist learning profiles evidence paths" in ids(analysis)
 
 
 def test_each_topic_of_the_findings_leads_to_its_section_and_folds_no_lone_finding(classroom):
@@ -132,7 +133,7 @@ def test_a_stray_is_told_from_a_run_that_lacks_a_measure(classroom):
     (key,) = roster.key()
     meanings = {badge.mark: badge.text for badge in key.badges}
     marks = [badge.mark for badge in roster.badges(roster.runs.head(2))]
-    assert [meanings[mark] for mark in marks] == ["Lacks a measure", "Stray"]
+    assert [meanings[mark] for mark in marks] == ["Not profiled", "Stray"]
 
 
 def test_the_same_analysis_gives_the_same_page(classroom):

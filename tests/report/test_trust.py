@@ -152,3 +152,17 @@ def test_placed_logs_keep_their_metrics(classroom):
     table = block(Analysis(study, (compute_metrics(study), placed)), "runs", Table)
     assert len(cells(table, "Agility")) == placed.assignments.height
     assert cells(table, "Probability") == [f"{p:.2f}" for p in placed.assignments["probability"]]
+
+
+def test_runs_without_profiles_get_their_dimensions_and_no_groups():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(90, 1)) + rng.normal(0, 0.5, (90, 4))
+    table = pl.DataFrame(values, list("abcd"), orient="row").with_row_index("run")
+    study = Study(runs=table.with_columns(table["a"].scatter(0, 50)))
+    analysis = Analysis(study, (find_profiles(study, label="d"),))
+    assert section(analysis, "profiles").title == "How the runs differ"
+    assert [card.title for card in block(analysis, "profiles", Cards).cards] == ["Dimension 1"]
+    assert "Runs with a higher d are best told apart" in texts(analysis, "markers", Paragraph)
+    assert cells(block(analysis, "strays", Table), "Run") == ["0"]
+    assert "Group" not in [column.title for column in block(analysis, "runs", Table).columns]
+    assert finding(assigned(study, analysis), Verdict).level == "none"

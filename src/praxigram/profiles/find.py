@@ -75,7 +75,7 @@ def profile_measures(
     shortlist = _shortlist(measures, features, scaling, settings, overall)
     points = scaling.apply(features.values)
     units = _sampling_units(features.runs, by_pairs=measures.basis == "scores")
-    grouping = group_points(points, units, settings)
+    grouping = group_points(points, features.runs, units, settings)
     portraits = portray(features, grouping)
     assignments, noun = portraits.assignments, noun_for(grouping.evidence.verdict)
     divided = portraits.profiles.height > 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -33,9 +34,10 @@ from praxigram.profiles.evidence import (
     overlaps,
     replicate,
 )
+from praxigram.profiles.features import owner_numbers
 from praxigram.profiles.paper_rule import PaperChoice, choose_by_paper
 from praxigram.profiles.settings import USUAL_K, ProfileSettings
-from praxigram.stats.arrays import Floats, Ints
+from praxigram.stats.arrays import Floats, Ints, codes
 
 Shape = Literal["round", "upright", "tilted"]
 
@@ -91,8 +93,13 @@ class Grouping:
     mixtures: Mixtures | None
 
 
-def group_points(points: Floats, units: Units, settings: ProfileSettings) -> Grouping:
-    """Group points (n, d), which have NaN for gaps. `units` says which stand or fall together."""
+def group_points(
+    points: Floats, runs: pl.DataFrame, units: Units, settings: ProfileSettings
+) -> Grouping:
+    """Group points (n, d), which have NaN for gaps.
+
+    `runs` has the operator and the task of each, and `units` says which stand or fall together.
+    """
     by_paper = settings.selection == "paper"
     rows = np.flatnonzero(~np.isnan(points).any(axis=1)) if by_paper else np.arange(len(points))
     rows = rows[validation.sample_rows(len(rows), settings.seed)]
@@ -113,7 +120,7 @@ def group_points(points: Floats, units: Units, settings: ProfileSettings) -> Gro
     if by_paper:
         choice = _by_paper(table, candidates, paper.index, copies, settings)
     else:
-        choice = _by_mixture(table, units, copies, settings)
+        choice = _by_mixture(table, runs.select("operator", "task")[rows], units, copies, settings)
 
     placed = choice.transform.apply(points)
     placement = choice.mixture.place(placed)
@@ -199,9 +206,14 @@ def _by_paper(
     )
 
 
-def _by_mixture(table: Table, units: Units, copies: Floats, settings: ProfileSettings) -> _Choice:
+def _by_mixture(
+    table: Table, runs: pl.DataFrame, units: Units, copies: Floats, settings: ProfileSettings
+) -> _Choice:
     ks = settings.ks
     fits, fit, groups, evidence = _select(table, units, ks)
+    if groups.max() > 1 and runs["operator"].count() and runs["task"].n_unique() > 1:
+        across = _across_tasks(runs, np.append(groups, STRAY)[_labels(table, fit)])
+        groups = across[groups] if across.any() and across.max() + 1 in ks else groups
     mixture = fit.mixture.regrouped(groups)
     points = fit.cloud.transform.apply(table.points)
     labels = mixture.place(points).labels
@@ -239,6 +251,29 @@ def _select(
     if 1 in ks and not (evidence.decisive and groups.any()):
         return fits, fits[1], undivided, evidence
     return fits, best, groups, evidence
+
+
+def _across_tasks(runs: pl.DataFrame, labels: Ints) -> Ints:
+    """Number the groups afresh, so that those which are one kind at different tasks are one.
+
+    Two are, if most runs of the smaller belong to operators who are also in the larger, and the
+    task tells most of what there is to tell about which of the two a run is in.
+    """
+    k = int(labels.max()) + 1
+    operators, tasks = (
+        overlaps(labels, numbers, k, int(numbers.max()) + 1)[:-1, :-1]
+        for numbers in (
+            owner_numbers(runs),
+            codes(runs["task"].rank("dense").fill_null(0).to_numpy()),
+        )
+    )
+    kinds, sizes = np.arange(k), tasks.sum(axis=1)
+    for smaller, larger in combinations(np.argsort(sizes, kind="stable"), 2):
+        shared = operators[smaller] @ (operators[larger] > 0)
+        mistaken = np.minimum(tasks[smaller], tasks[larger]).sum()
+        if 2 * shared > sizes[smaller] > 2 * mistaken:
+            kinds[kinds == kinds[smaller]] = kinds[larger]
+    return codes(kinds)
 
 
 def _labels(table: Table, fit: Fit) -> Ints:

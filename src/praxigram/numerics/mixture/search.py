@@ -76,20 +76,20 @@ def search(table: Table, ks: Collection[int]) -> dict[int, Fit]:
         asked = [fit for fit in fits.values() if fit.k in ks]
         if asked and k >= max(asked, key=attrgetter("bic")).k + _PATIENCE:
             break
+    if len(fits) > 1 and transform.curvature.any():
+        # Groups of unequal size make a column look skewed too. So each fit is tried again with only
+        # the logarithms that the skew within the groups bears out, and with none.
+        labels = choose(list(fits.values())[1:]).memberships.argmax(axis=0)
+        confirmed = table.unskewing(labels).curvature * transform.curvature > 0
+        for kept in np.unique([confirmed, confirmed & False], axis=0):
+            if kept.sum() < np.count_nonzero(transform.curvature):
+                plainer = table.cloud(transform.only(kept))
+                for k, fit in fits.items():
+                    rival = _settle(table, refine(plainer, fit.memberships[None]))
+                    fits[k] = max(fit, rival, key=attrgetter("icl"))
     for k in range(len(fits) - 1, 1, -1):
         fits[k] = _by_merging(table, fits[k + 1], fits[k])
-    fits = {k: fit for k, fit in fits.items() if np.isfinite(fit.icl)}
-    if len(fits) == 1 or not transform.curvature.any():
-        return fits
-    # Groups of unequal size make a column look skewed too, so the skew must show within them.
-    labels = choose([fit for k, fit in fits.items() if k > 1]).memberships.argmax(axis=0)
-    confirmed = table.unskewing(labels).curvature * transform.curvature > 0
-    if confirmed.sum() < np.count_nonzero(transform.curvature):
-        plainer = table.cloud(transform.only(confirmed))
-        for k, fit in fits.items():
-            rival = _settle(table, refine(plainer, fit.memberships[None]))
-            fits[k] = max(fit, rival, key=attrgetter("icl"))
-    return fits
+    return {k: fit for k, fit in fits.items() if np.isfinite(fit.icl)}
 
 
 def choose(fits: Sequence[Fit]) -> Fit:

@@ -113,8 +113,9 @@ def _mixtures(mixtures: Mixtures, asked: list[int], profiles: int) -> Iterator[B
             "that takes the stray runs. Mixtures of many shapes were fitted from several starts. "
             "Each was scored on how well it describes the runs, less a penalty for being "
             "complicated and for groups that overlap.",
-            f"Some of the winner’s {chosen['k']} groups lay no further apart than the halves of "
-            f"one peak, and were merged. That left {profiles}." * (chosen["k"] > profiles),
+            f"Some of the winner’s {chosen['k']} groups were merged, which left {profiles}. Groups "
+            "are one if they lie no further apart than the halves of one peak, or if they hold the "
+            "same operators at different tasks." * (chosen["k"] > profiles),
         )
     )
     groups: list[Cell] = [
