@@ -26,8 +26,11 @@ DECISIVE = 5.0
 # equally well for the first, and 2.5 to 3 for the second.
 _TAILS, _OWN_SHAPE = 10.0, 3.0
 _ROUND = Family(False, 0, False, SHARED, False, NORMAL)
+# The heaviest whole number of degrees of freedom that has a variance.
+_HEAVY = 3.0
 _FAMILIES = (
     _ROUND,
+    _ROUND._replace(tails=_HEAVY),
     Family(True, 0, True, _OWN_SHAPE, True, _TAILS),
     # Long groups that each point their own way have no shape in common, and are held more loosely.
     Family(False, 0, False, _OWN_SHAPE / 2, False, _TAILS),
@@ -43,7 +46,7 @@ _FOR_ONE = tuple(
     Family(by_column, -1, False, prior, False, tails)
     for by_column in (False, True)
     for prior in (SHARED, _OWN_SHAPE)
-    for tails in (3, _TAILS, NORMAL)
+    for tails in (_HEAVY, _TAILS, NORMAL)
 )
 # Each start is tried as round groups, as parallel ones, and as groups of their own shapes.
 _SCOUTS = (
