@@ -182,6 +182,9 @@ CHECKS = [
                 for at, shape in enumerate(ONE_GROUP)
                 for turn in (0, 1)
             ),
+            Cohort("uniform, correlated", 30, 2),
+            Cohort("piled at a ceiling", 30, 6),
+            Cohort("a mix of skewed sources", 30, 6),
             Cohort("exponential", 1, 4, 60),
             Cohort("normal", 6, 4, 10, 0.9),
             Cohort("normal", 12, 7, 4, 0.7),

@@ -52,7 +52,7 @@ def test_trials_with_their_own_task_or_operators_are_not_called_practice(stages)
 
 
 REASONS = {
-    "one": "One group with a single peak",
+    "one": "one group with a single peak",
     "merged": "parts that shade into each other",
     "close": "profiles 1 and 2 shade into their neighbours",
     "shaky": "profile 2 does not hold up",

@@ -18,6 +18,9 @@ from praxigram.numerics.scaling import central_range
 from praxigram.stats.arrays import Floats
 
 _ICA_ROUNDS = 30
+# In nats, for each step of a one-peaked density. On simulated cohorts of 30 to 100 runs, 1.5 let
+# bounded data pass for groups, and 1 missed most groups that differ in only one column.
+_STEP_PENALTY = 1.25
 
 
 class Margins(NamedTuple):
@@ -39,8 +42,8 @@ class Margins(NamedTuple):
 
     @property
     def decisive(self) -> bool:
-        """Whether the evidence for several groups is very strong, and no rival explains it away."""
-        return self.elliptical >= DECISIVE and min(self) > 0
+        """Whether the evidence for several groups is very strong against every rival."""
+        return min(self) >= DECISIVE
 
 
 def margins(table: Table, one: Fit, fits: Sequence[Fit]) -> Margins:
@@ -68,7 +71,7 @@ def margins(table: Table, one: Fit, fits: Sequence[Fit]) -> Margins:
     # The rival's free margins can outweigh groups that show only in how the columns go together.
     # On the normal scores, the mixture has those margins too.
     for fit in fits:
-        if copula <= 0:
+        if copula < DECISIVE:
             copula = max(copula, refine(scores, fit.memberships[None]).icl - single)
     return Margins(fits[0].icl - one.icl, fits[0].icl - by_sources, float(copula))
 
@@ -84,7 +87,7 @@ def normal_scores(values: Floats) -> tuple[Floats, float]:
     valley. The density is Grenander's: the spacings between sorted values only shrink towards the
     densest quarter, and then only grow. NaN stays NaN.
 
-    Also gives the log Jacobian, less the penalty of BIC for each step in the density.
+    Also gives the log Jacobian, less a penalty for each step in the density.
     """
     from scipy.optimize import isotonic_regression  # Slow to import.
 
@@ -98,7 +101,7 @@ def normal_scores(values: Floats) -> tuple[Floats, float]:
     quantiles = np.cumsum(np.concatenate([ordered[:1], steps]))
     scores = scipy.special.ndtri(np.interp(values, quantiles, (np.arange(n) + 0.5) / n))
     log_normal = -(np.nansum(scores**2) + n * math.log(2 * math.pi)) / 2
-    penalty = len(np.unique(steps)) * math.log(n) / 2
+    penalty = len(np.unique(steps)) * _STEP_PENALTY
     return scores, float(-n * np.log(n * steps).mean() - log_normal - penalty)
 
 

@@ -73,19 +73,16 @@ def _against_one_group(evidence: Evidence, prefix: str) -> Card:
     title, answer = f"{prefix}Better than one group?", "No" if evidence.verdict == "none" else "Yes"
     if evidence.margins is None:
         return Card(title, answer, [Paragraph("The runs are too few or too alike to be divided.")])
-    rows = [
-        (rival, number(rounded(margin, 1, mark=needed), 1), number(needed))
-        for rival, margin, needed in zip(_RIVALS, evidence.margins, (DECISIVE, 0, 0), strict=True)
+    leads = {
+        rival: number(rounded(margin, 1, mark=DECISIVE), 1)
+        for rival, margin in zip(_RIVALS, evidence.margins, strict=True)
         if math.isfinite(margin)
-    ]
-    columns = [
-        Column(name, [row[at] for row in rows], numeric=at > 0)
-        for at, name in enumerate(("One group", "Lead", "Needed"))
-    ]
+    }
+    columns = [Column("One group", list(leads)), Column("Lead", list(leads.values()), numeric=True)]
     note = (
         "The lead is how much better the best division describes the runs than one group does, "
-        "after a penalty for being complicated. It is a log Bayes factor: 5 means odds of about "
-        "150 to 1, and below 0 one group does better."
+        "after a penalty for being complicated. It is a log Bayes factor. Each must reach 5, which "
+        "means odds of about 150 to 1. Below 0, one group does better."
     )
     blocks: list[Block] = [Table("", columns), Note(note)]
     if evidence.verdict == "none" and evidence.margins.decisive:
