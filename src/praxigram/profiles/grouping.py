@@ -196,12 +196,13 @@ def _by_paper(
     one = search(table, [1])[1]
     clouds = (table.cloud(), one.cloud)
     fits = [refine(cloud, start) for cloud in clouds]
+    best = max(fits, key=lambda fit: fit.icl)
     return _Choice(
         labels,
         Transform.identity(points.shape[1]),
         nearest_centre(points, labels),
         fits[0],
-        margins(table, one, [max(fits, key=lambda fit: fit.icl)]),
+        margins(table, one, [best]) if np.isfinite(best.icl) else None,
         parallel_map(resample, range(len(copies)), jobs=settings.jobs, label="Resampling"),
     )
 

@@ -72,7 +72,7 @@ def rounded(value: float, decimals: int, *, mark: float) -> float:
 def _against_one_group(evidence: Evidence, prefix: str) -> Card:
     title, answer = f"{prefix}Better than one group?", "No" if evidence.verdict == "none" else "Yes"
     if evidence.margins is None:
-        return Card(title, answer, [Paragraph("The runs are too few or too alike to be divided.")])
+        return Card(title, answer, [Paragraph("No two groups have 3 runs or more.")])
     leads = {
         rival: number(rounded(margin, 1, mark=DECISIVE), 1)
         for rival, margin in zip(_RIVALS, evidence.margins, strict=True)
