@@ -18,9 +18,10 @@ from praxigram.numerics.scaling import central_range
 from praxigram.stats.arrays import Floats
 
 _ICA_ROUNDS = 30
-# In nats, for each step of a one-peaked density. On simulated cohorts of 30 to 100 runs, 1.5 let
-# bounded data pass for groups, and 1 missed most groups that differ in only one column.
-_STEP_PENALTY = 1.25
+# Times the logarithm of the runs, for each step of a one-peaked density. On simulated cohorts of 30
+# to 150 runs, BIC's half let bounded data pass for groups, and a quarter missed many groups that
+# differ in only one column.
+_STEP_PENALTY = 1 / 3
 
 
 class Margins(NamedTuple):
@@ -101,7 +102,7 @@ def normal_scores(values: Floats) -> tuple[Floats, float]:
     quantiles = np.cumsum(np.concatenate([ordered[:1], steps]))
     scores = scipy.special.ndtri(np.interp(values, quantiles, (np.arange(n) + 0.5) / n))
     log_normal = -(np.nansum(scores**2) + n * math.log(2 * math.pi)) / 2
-    penalty = len(np.unique(steps)) * _STEP_PENALTY
+    penalty = len(np.unique(steps)) * _STEP_PENALTY * math.log(n)
     return scores, float(-n * np.log(n * steps).mean() - log_normal - penalty)
 
 
