@@ -18,7 +18,7 @@ from praxigram.numerics.mixture.fitting import (
     nearest_centre,
 )
 from praxigram.numerics.mixture.rivals import Margins, margins
-from praxigram.numerics.mixture.search import choose, refine, refit, search
+from praxigram.numerics.mixture.search import choose, divide, refine, refit, search
 from praxigram.numerics.mixture.separation import merge_overlapping, separation
 from praxigram.numerics.mixture.space import Table, Transform
 from praxigram.numerics.parallel import parallel_map
@@ -238,6 +238,10 @@ def _select(
     most = max(units.count // 2, min(ks))
     fits = search(table, [k for k in ks if k <= most])
     fits = {k: fit for k, fit in fits.items() if k == 1 or _all_hold_runs(table, fit)}
+    if 1 not in ks and not any(k in ks for k in fits):
+        forced = divide(fits[1].cloud, min(ks))
+        if np.isfinite(forced.icl) and _all_hold_runs(table, forced):
+            fits[forced.k] = forced
     undivided = np.zeros(1, np.int64)
     if not (asked := [fit for k, fit in fits.items() if k > 1 and k in ks]):
         if 1 in ks:

@@ -114,6 +114,13 @@ def refine(cloud: Cloud, starts: Floats) -> Fit:
     return batch.keep(leaders).run(_MORE_ROUNDS).best()
 
 
+def divide(cloud: Cloud, k: int) -> Fit:
+    """Round groups after one round, for a k at which full refinement starves some component."""
+    draws = np.ones((_LEADERS * _MORE_ROUNDS, len(cloud.points)))
+    starts = _spread_starts(cloud.standard.clip(-1, 1), draws, k, np.random.default_rng(0))
+    return Batch(cloud, memberships(starts, k), [_ROUND] * len(starts)).run(1).best()
+
+
 def refit(fit: Fit, copies: Floats, rng: np.random.Generator) -> Iterator[Mixture]:
     """The best mixture of the same family for each resample, which has these `copies` (_, n).
 
