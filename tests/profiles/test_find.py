@@ -143,13 +143,16 @@ def test_logs_are_profiled_by_their_metrics_and_by_a_users_own():
     assert chosen.settings["columns"] == ["score", "fuel_end"]
 
 
-def test_no_profiles_at_one_k_is_not_passed_off_as_none_at_all():
+@pytest.mark.parametrize(
+    ("gap", "verdict", "advice"), [(12, "weak", "Try --k 2."), (0, "none", "try --k 1-8.")]
+)
+def test_a_k_that_does_not_suit_is_given_with_advice(gap, verdict, advice):
     points = np.random.default_rng(0).normal(size=(80, 3))
-    points[:40, :2] += 12
+    points[:40, :2] += gap
     runs = pl.DataFrame(points, ["a", "b", "c"]).with_row_index("run")
     result = profiles_of(runs, k=[8], algorithms=["kmeans"])
-    assert result.evidence.verdict == "none"
-    assert "only on a division into 8 groups" in result.findings[1]
+    assert (result.profiles.height, result.evidence.verdict) == (8, verdict)
+    assert result.findings[1].endswith(advice)
 
 
 def test_an_outcome_among_the_measures_is_pointed_out():
