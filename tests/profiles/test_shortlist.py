@@ -93,7 +93,7 @@ def test_tasks_that_nobody_links_are_not_adjusted_and_are_reported():
 
 def test_runs_that_agree_to_their_last_digit_prove_little():
     table = by_x(study_of({"a": [1, 1], "b": [2, 2]})).table
-    assert table["verdict"].to_list() == ["undecided"] * 2
+    assert table["verdict"].to_list() == [None] * 2
 
 
 def test_no_interval_without_any_sign_of_noise():

@@ -62,7 +62,7 @@ def standing_of(fitted: Fitted, *, families: float = 1) -> pl.DataFrame:
     table = pl.DataFrame(
         {
             "operator": fitted.operators,
-            "rank": ((fitted.ranking.shrunken().value - model.centre) / model.unit).round(9),
+            "rank": ((fitted.ranking.shrunken() - model.centre) / model.unit).round(9),
             **model.levels().columns("level"),
             "runs": design.runs,
             "tasks_run": np.bincount(design.cell_operator),

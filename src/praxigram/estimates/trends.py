@@ -86,16 +86,20 @@ def _change_columns(
     lowest, highest = model.values.min(), model.values.max()
     gain = change.clip(lowest - highest, highest - lowest)
     first = found.first.clip(lowest - np.minimum(gain, 0), highest - np.maximum(gain, 0))
+    # The error also allows for the curve's shape, which cannot turn a clear change round.
+    low, high, clear = change - margin, change + margin, adjusted < LEVEL
+    low = np.where(clear & (change > 0), low.clip(min=0), low)
+    high = np.where(clear & (change < 0), high.clip(max=0), high)
     return {
         "first": first,
         "last": first + gain,
         "change": _rounded(gain, model),
-        "low": np.minimum(change - margin, gain),
-        "high": np.maximum(change + margin, gain),
+        "low": np.minimum(low, gain),
+        "high": np.maximum(high, gain),
         "p": found.p,
         "p_adjusted": adjusted,
         "status": status,
-        "levelled": pl.Series(found.levelled).set(~pl.Series(adjusted < LEVEL), None),
+        "levelled": pl.Series(found.levelled).set(~pl.Series(clear), None),
         "slope": _rounded(found.slope.value, model),
         "slope_error": found.slope.error,
     }

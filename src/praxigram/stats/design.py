@@ -196,11 +196,18 @@ class Design:
         )
         return left > max(_LEAST_LEFT_OF_BEND * possible, TINY)
 
-    def best_curve(self, values: Floats) -> int:
-        """The place among `curves` of the one that fits best, by least squares."""
-        pulls = self.curves @ group_sums(self.residualize(values), self.occasion)
+    def compare_curves(self, values: Floats) -> tuple[Floats, Floats]:
+        """For each of the `curves`, by least squares: the change along it, and its Akaike weight.
+
+        Each run counts half in the weights, since an operator's runs may be correlated.
+        """
+        left = self.residualize(values)
+        pulls = self.curves @ group_sums(left, self.occasion)
         spreads = ((self.curves @ self._information[1]) * self.curves).sum(axis=1)
-        return int(np.argmax(pulls**2 / np.maximum(spreads, TINY)))
+        changes = pulls / np.maximum(spreads, TINY)
+        squares = np.maximum(left @ left - changes * pulls, TINY)
+        weights = (squares.min() / squares) ** (self._two_way.df / 4)
+        return changes, weights / weights.sum()
 
     def trial_freedom(self) -> Floats:
         """For each occasion, the share of the evidence on its level that the tasks leave."""

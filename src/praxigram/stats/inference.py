@@ -84,9 +84,9 @@ class Estimate:
         """The two-sided p value of a true value of 0."""
         return 2 * Estimate(-np.abs(self.value), self.error, self.df).p_below
 
-    def columns(self, name: str = "estimate") -> dict[str, Floats]:
+    def columns(self, name: str = "estimate", level: float = LEVEL) -> dict[str, Floats]:
         """The value under this name, with low and high, for a table."""
-        margin = self.margin()
+        margin = self.margin(level)
         return {name: self.value, "low": self.value - margin, "high": self.value + margin}
 
 

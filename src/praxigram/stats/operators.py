@@ -6,6 +6,7 @@ are estimated within operators, so a task does not look hard because the weak ch
 leaving is no learning. docs/methods/model.md has the formulas.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,14 +15,17 @@ from scipy import sparse
 from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
 from praxigram.stats.design import LINE, LOGARITHM, Design
 from praxigram.stats.inference import LEVEL, Estimate
-from praxigram.stats.mixed import MixedFit, fit_mixed
+from praxigram.stats.mixed import TINY, MixedFit, fit_mixed
 from praxigram.stats.noise import NoiseModel, rounding_variance
 
 FEWEST_OPERATORS = 3
 """With fewer, nothing is claimed of the class's trend."""
 
 # For fewer, the curve is chosen after a test that takes trials as independent, and so is strict.
-_LEVEL_FOR_ONE = 0.001
+_LEVEL_FOR_ONE = 1e-5
+# Runs that the model fits exactly show nothing of the noise, until there are this many to spare:
+# by then, runs that pass four times in five all agree in under one study in ten.
+_FEWEST_AGREEING = 10
 # The variance ratios only weigh the runs here, and this many fix them to within a few percent.
 _MOST_RUNS_FOR_WEIGHTS = 20_000
 
@@ -163,7 +167,7 @@ class OperatorModel:
         """The variance of each level, for an operator of usual steadiness."""
         noise = self.noise.pooled_variance(self._weights) * self.unit**2
         of_tasks = self.fit.factor_variance(self._shares).clip(0) * self._residual_variance
-        return np.asarray(noise + of_tasks)
+        return np.where(self._shows_noise, noise + of_tasks, np.nan)
 
     def contrast(self, weights: Floats) -> Estimate:
         """Each operator's weighted sum of their runs, whose weights add up to 0: a slope."""
@@ -193,18 +197,25 @@ class OperatorModel:
         )
 
     def _refine_curve(self) -> None:
-        """Take the curve that fits best, if a change is clear. Otherwise it would fit the noise."""
+        """Take the curve that fits best, if a change is clear. Otherwise it would fit the noise.
+
+        The change depends on the curve, so its error grows by the spread among those that fit
+        (Buckland, Burnham and Augustin 1997).
+        """
         of_a_class = np.isfinite(self.change.error)
-        if not self.design.shows_bend or (of_a_class and not self.change.p < LEVEL):
+        if of_a_class and not self.change.p < LEVEL:
             return
-        best = self.design.best_curve(self.y)
-        fit = self.fit if best == self.curve else self.fit_with(best)
-        change = self.trend_of(fit, 1)
-        error = np.sqrt(np.maximum(fit.variance, self.least_variance) * fit.covariance[0, 0])
-        alone = Estimate.of(fit.coefficients[0], error, fit.df)
-        clear = change.p < LEVEL if of_a_class else alone.p < _LEVEL_FOR_ONE
-        if clear and change.value * self.change.value > 0:
-            self.curve, self.fit, self.change = best, fit, change
+        changes, weights = self.design.compare_curves(self.y)
+        if self.design.shows_bend and (best := int(weights.argmax())) != self.curve:
+            fit = self.fit_with(best)
+            change = self.trend_of(fit, 1)
+            error = np.sqrt(np.maximum(fit.variance, self.least_variance) * fit.covariance[0, 0])
+            alone = Estimate.of(fit.coefficients[0], error, fit.df)
+            clear = change.p < LEVEL if of_a_class else alone.p < _LEVEL_FOR_ONE
+            if clear and change.value * self.change.value > 0:
+                self.curve, self.fit, self.change = best, fit, change
+        of_curves = self.unit * np.sqrt(weights @ (changes - changes[self.curve]) ** 2)
+        self.change = replace(self.change, error=np.hypot(self.change.error, of_curves))
 
     @cached_property
     def _weights(self) -> Floats:
@@ -226,6 +237,10 @@ class OperatorModel:
         return self._own_variance(self._weights)
 
     @property
+    def _shows_noise(self) -> bool:
+        return bool(self.fit.variance > TINY or self.fit.df >= _FEWEST_AGREEING)
+
+    @property
     def _df(self) -> int:
         return max(self.fit.df, 1)
 
@@ -238,7 +253,7 @@ class OperatorModel:
 
     def _own_variance(self, weights: Floats, *, of_slope: bool = False) -> tuple[Floats, Floats]:
         variance, df = self.noise.variance(weights, of_slope=of_slope)
-        return np.where(variance > 0, variance * self.unit**2, np.nan), df
+        return np.where((variance > 0) & self._shows_noise, variance * self.unit**2, np.nan), df
 
     def _estimate(
         self, value: Floats, shares: sparse.csr_array, *own: tuple[Floats, Floats]

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import fdtrc
 
 from praxigram.stats.arrays import Bools, Floats
-from praxigram.stats.inference import Estimate
 from praxigram.stats.operators import OperatorModel
 
 _SPREAD_STEPS = 200
@@ -26,6 +25,8 @@ class Ranking:
     ----------
     levels, variances
         Each operator's level and the variance of its error, which is NaN if nothing shows it.
+    inflation
+        How many times as much each operator's own runs vary as is usual, and at least 1.
     df
         The degrees of freedom of those variances.
     peers
@@ -34,15 +35,17 @@ class Ranking:
 
     levels: Floats
     variances: Floats
+    inflation: Floats
     df: float
     peers: Bools
 
     @classmethod
     def of(cls, model: OperatorModel, peers: Bools | None = None) -> "Ranking":
         """From a model of a measure in which higher is better."""
-        levels = model.levels().value
-        peers = np.ones(len(levels), bool) if peers is None else peers
-        return cls(levels, model.typical_variances(), max(model.fit.df, 1), peers)
+        levels, typical = model.levels(), model.typical_variances()
+        peers = np.ones(len(typical), bool) if peers is None else peers
+        inflation = np.fmax(levels.error**2 / np.where(typical > 0, typical, np.nan), 1)
+        return cls(levels.value, typical, inflation, max(model.fit.df, 1), peers)
 
     def towards(self, direction: int) -> "Ranking":
         """The same for a measure whose better end is the higher (1) or the lower (-1)."""
@@ -60,17 +63,14 @@ class Ranking:
         q = weights @ (levels - np.average(levels, weights=weights)) ** 2
         return float(fdtrc(len(levels) - 1, self.df, q / max(len(levels) - 1, 1)))
 
-    def shrunken(self) -> Estimate:
-        """Each level's posterior mean and standard deviation."""
+    def shrunken(self) -> Floats:
+        """Each level's posterior mean."""
         if not self.has_errors:
-            return Estimate.of(self.levels, np.nan, np.nan)
-        mean, square = np.zeros((2, len(self.levels)))
-        offset = self.levels.mean()
-        for step in np.flatnonzero(self._posterior[0] > 1e-9).tolist():
-            centre, variance = self._given(step)
-            mean += self._posterior[0][step] * (centre - offset)
-            square += self._posterior[0][step] * (variance + (centre - offset) ** 2)
-        return Estimate.of(mean + offset, np.sqrt(np.maximum(square - mean**2, 0)), self.df)
+            return self.levels
+        density = self._posterior[0]
+        return np.asarray(
+            sum(share * self._given(at)[0] for at, share in enumerate(density) if share)
+        )
 
     def chances(self, eligible: Bools, places: int, *, seed: int) -> Floats:
         """The chance that each operator is truly among the best of the eligible, or NaN."""
@@ -82,6 +82,7 @@ class Ranking:
         for step, draws in enumerate(rng.multinomial(count, self._posterior[0])):
             if draws:
                 centre, variance = (part[eligible] for part in self._given(step))
+                variance *= self.inflation[eligible]
                 spread = np.sqrt(variance * self.df / rng.chisquare(self.df, (draws, 1)))
                 levels = centre + spread * rng.standard_normal(spread.shape)
                 best = np.argpartition(levels, -places, axis=1)[:, -places:]

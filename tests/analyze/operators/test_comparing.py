@@ -36,8 +36,9 @@ def test_a_task_that_nobody_else_did_and_a_missing_value_are_not_compared():
     assert (found["a"]["runs"], found["a"]["own"], found["a"]["error"]) == (1, 1, None)
 
 
-def test_a_few_runs_that_agree_exactly_still_have_an_error():
-    assert compared("aaabbb", "x" * 6, [0, 0, 0, 1, 1, 1])["a"]["error"] > 0.1
+def test_runs_that_agree_exactly_get_no_test_until_they_are_many_and_then_still_an_error():
+    assert compared("aaabbb", "x" * 6, [0, 0, 0, 1, 1, 1])["a"]["error"] is None
+    assert compared("a" * 6 + "b" * 6, "x" * 12, [0] * 6 + [1] * 6)["a"]["error"] > 0.1
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

@@ -14,6 +14,7 @@ from praxigram.competency.scoring.samples import frame
 from praxigram.estimates import Fitted, standing_of
 from praxigram.estimates.standing import who_is_ahead
 from praxigram.stats.arrays import group_means
+from praxigram.stats.inference import LEVEL
 from praxigram.study import Finding, Priority
 from praxigram.study.ordering import natural_order
 from praxigram.suites import Suite
@@ -227,13 +228,15 @@ def _differences(
     led = col("place_right").is_in(leaders["place"].to_list())
     pairs = leaders.join(places.rename({"operator": "versus"}), how="cross")
     pairs = pairs.filter((col("place") < col("place_right")) | ~led).sort("place", "place_right")
-    table = pl.concat(_in_one(code, fitted, pairs) for code, fitted in fits.items())
-    # The data chose the leaders, so the correction is for every pair that it could have chosen.
+    # The data chose the leaders, so intervals and tests allow for every pair that it could have
+    # chosen (Benjamini and Yekutieli 2005).
+    level = LEVEL if few else LEVEL * pairs.height / math.comb(len(ranked), 2)
+    table = pl.concat(_in_one(code, fitted, pairs, level) for code, fitted in fits.items())
     family = table["p"].count() if few else math.comb(len(ranked), 2) * len(fits)
     return comparisons.with_verdicts(table, family)
 
 
-def _in_one(code: str | None, fitted: Fitted, pairs: pl.DataFrame) -> pl.DataFrame:
+def _in_one(code: str | None, fitted: Fitted, pairs: pl.DataFrame, level: float) -> pl.DataFrame:
     rows = pl.DataFrame({"operator": fitted.operators, "group": fitted.model.design.component})
     rows = rows.with_row_index("first")
     rivals = rows.rename({"operator": "versus", "first": "second"})
@@ -242,7 +245,7 @@ def _in_one(code: str | None, fitted: Fitted, pairs: pl.DataFrame) -> pl.DataFra
     first, second = (pairs[side].cast(pl.Int64).to_numpy() for side in ("first", "second"))
     found = fitted.model.differences(first, second)
     shared = fitted.model.design.shared_tasks(first, second)
-    figures = pl.DataFrame({**found.columns("difference"), "tasks": shared, "p": found.p})
+    figures = pl.DataFrame({**found.columns("difference", level), "tasks": shared, "p": found.p})
     names = pairs.select("operator", "versus").with_columns(
         statistic=pl.lit("mean" if code is None else "competency"),
         behaviour=pl.lit(code, pl.String),

@@ -22,12 +22,13 @@ from praxigram.profiles.shortlist.criteria import (
     weighted_merit,
 )
 from praxigram.stats.arrays import codes, group_sums, without_rounding_error
+from praxigram.stats.inference import LEVEL
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission
 from praxigram.study.result import run_names
 from praxigram.wording import listed
 
-SAFE = 0.9
-"""The chance of being among the best from which a place can count as safe."""
+SAFE = 1 - LEVEL
+"""The least chance that all whose places are called safe are truly among the best."""
 
 # A lucky leader also makes the class look varied, and so would vouch for themselves. So no place
 # is safe unless operators differ beyond doubt: by a test that equal ones pass once in a thousand.
@@ -200,7 +201,12 @@ def _of_runs(overall: Overall, measures: Measures) -> pl.DataFrame:
 
 def _of_operators(fitted: Fitted, measures: Measures) -> pl.DataFrame:
     """Each operator's level, and their plain means over all their runs."""
-    levels = fitted.ranking.shrunken().columns("merit")
+    own, merit = fitted.model.levels(), fitted.ranking.shrunken()
+    levels = {
+        "merit": merit,
+        "low": np.minimum(own.low, merit),
+        "high": np.maximum(own.high, merit),
+    }
     people = pl.DataFrame(
         {"operator": fitted.operators, "runs": fitted.model.design.runs, **levels}
     )
@@ -244,12 +250,15 @@ def _judged(
         chance=pl.Series(chance, nan_to_null=True),
         rank=pl.when(eligible).then(order).rank("min").cast(pl.Int64),
     ).with_columns(shortlisted=(col("rank") <= places).fill_null(False))
+    # The chance that this operator, or any surer one, is not truly among the best.
+    order_of_risk = (-col("chance")).arg_sort(nulls_last=True)
+    risk = (1 - col("chance")).gather(order_of_risk).cum_sum().gather(order_of_risk.arg_sort())
     # In a large class even the leaders may have a chance of under a tenth.
     long_shot = min(0.1, max(places / max(int(allowed.sum()), 1) / 2, 0.01))
     verdict = (
         pl.when(~eligible)
         .then(pl.lit("not eligible"))
-        .when(col("shortlisted") & (col("chance") >= SAFE) & sure)
+        .when(col("shortlisted") & (risk <= 1 - SAFE) & (col("runs") > 1) & sure)
         .then(pl.lit("safely in"))
         .when(~col("shortlisted") & (col("chance") <= long_shot) & pl.lit(_differ(standing)))
         .then(pl.lit("out"))

@@ -79,8 +79,8 @@ def _class(result: LearningResult, described: Mapping[str, Measure]) -> Iterator
     yield Note(
         sentences(
             "The line is the fitted curve, and each dot a trial’s mean after that allowance.",
-            "The band holds the plausible changes since the first trial. A change is clear if "
-            "the band leaves the dashed starting level."
+            "The band holds the plausible changes since the first trial, and the dashed line "
+            "is the starting level."
             if banded
             else "The dashed line is the starting level.",
         )
