@@ -5,6 +5,7 @@ from typing import Unpack, cast
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from praxigram.errors import InputError
 from praxigram.estimates import Overall
@@ -75,7 +76,9 @@ def profile_measures(
     shortlist = _shortlist(measures, features, scaling, settings, overall)
     points = scaling.apply(features.values)
     units = _sampling_units(features.runs, by_pairs=measures.basis == "scores")
-    grouping = group_points(points, features.runs, units, settings)
+    # The matrices are small, and BLAS's threads would spend more time waiting than working.
+    with threadpool_limits(1, user_api="blas"):
+        grouping = group_points(points, features.runs, units, settings)
     portraits = portray(features, grouping)
     assignments, noun = portraits.assignments, noun_for(grouping.evidence.verdict)
     divided = portraits.profiles.height > 1
