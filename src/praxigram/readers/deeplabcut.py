@@ -16,7 +16,7 @@ from praxigram.readers.positions import as_tracks, run_names
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import Table, peek, read_text
 from praxigram.readers.tabular.content import unix_lines
-from praxigram.readers.tabular.delimited import read_delimited
+from praxigram.readers.tabular.delimited import open_text, read_delimited
 from praxigram.study.omission import Omission
 from praxigram.wording import percent, quoted
 
@@ -93,7 +93,7 @@ def _load(path: Path, name: str) -> _Sheet:
     plain = [f"c{index}" for index in range(len(columns) + 1)]
     above = f"sep={separator}" + "\n" * text.count("\n", 0, last.start())
     body = f"{above}{separator.join(plain)}\n{text[last.end() :]}"
-    table = read_delimited(path, name, body.encode())
+    table = read_delimited(open_text(path, name, body.encode()))
     if table.frame.is_empty() or table.frame.columns != plain:
         raise InputError(f"{name} has DeepLabCut's header but no frames. Save it in full.")
     names = {"c0": "frame"}

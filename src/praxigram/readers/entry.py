@@ -17,6 +17,7 @@ from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.stand_ins import with_stand_ins
+from praxigram.readers.tabular import remembering_heads
 from praxigram.readers.walk import Source, find_sources
 from praxigram.study import Omission, Study
 from praxigram.study.columns import plain_name
@@ -26,6 +27,7 @@ from praxigram.suites import FILE_NAME
 from praxigram.wording import listed, quoted
 
 
+@remembering_heads()
 def read(
     *paths: str | Path | Sequence[str | Path] | pl.DataFrame | Any,
     format: str | None = None,

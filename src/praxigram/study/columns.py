@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from praxigram.errors import InputError
 from praxigram.study.schema import Column, Schema
@@ -24,6 +25,7 @@ _JOINED_ID = re.compile(
 )
 
 
+@lru_cache(maxsize=2**14)
 def plain_name(name: str) -> str:
     """Spell a column's name as the native ones are spelled.
 

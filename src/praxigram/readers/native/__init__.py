@@ -12,8 +12,9 @@ from praxigram.readers.native.combine import combine
 from praxigram.readers.native.linking import from_run_starts, link_whole_numbers
 from praxigram.readers.native.recognition import Candidate, table_named
 from praxigram.readers.native.selection import not_a_table, select
+from praxigram.readers.native.stacks import stack_alike
 from praxigram.readers.protocol import Reading, ReadOptions
-from praxigram.readers.tabular import read_tables
+from praxigram.readers.tabular import Table, read_many
 from praxigram.readers.tabular.layout import typed_table
 from praxigram.readers.walk import Source
 from praxigram.study.columns import plain_name
@@ -35,6 +36,7 @@ _TABLE_SUFFIXES = {
     ".xls",
 }
 _LOOSE_SUFFIXES = {"", ".txt", ".dat", ".json"}
+_SUFFIXES = _TABLE_SUFFIXES | _LOOSE_SUFFIXES
 
 
 def read(
@@ -50,8 +52,16 @@ def read(
     """
     candidates: list[Candidate] = []
     omissions = []
-    for source in sources:
-        found = _load(source, options)
+    named = {source: _stem_and_suffix(source) for source in sources}
+    loaded = read_many(
+        {
+            source.path: source.name
+            for source, (_, suffix) in named.items()
+            if source.direct or suffix in _SUFFIXES
+        }
+    )
+    for source, (stem, suffix) in named.items():
+        found = _candidates(source, stem, suffix, loaded.get(source.path), options)
         if isinstance(found, Omission):
             omissions.append(found)
         else:
@@ -64,34 +74,42 @@ def read(
     _check_chosen_columns(candidates, options, logs)
     chosen, passed_over = select(candidates, options.prefer, logs)
     omissions += passed_over
-    chosen = link_whole_numbers(chosen, logs)
+    used = {item.source for items in chosen.values() for item in items}
+    stacks = {name: stack_alike(items) for name, items in chosen.items()}
+    linked = link_whole_numbers({name: each.candidates for name, each in stacks.items()}, logs)
     alone = len(chosen) == 1 and not logs.tables
     reading = merge(
-        [combine(chosen[name], SCHEMAS[name], alone=alone) for name in SCHEMAS if name in chosen]
+        [
+            combine(replace(stacks[name], candidates=linked[name]), SCHEMAS[name], alone=alone)
+            for name in SCHEMAS
+            if name in chosen
+        ]
     )
-    reading = from_run_starts(reading, chosen, logs)
-    used = {item.source for items in chosen.values() for item in items}
+    reading = from_run_starts(reading, linked, logs)
     return replace(reading, omissions=(*omissions, *reading.omissions)), used
 
 
-def _load(source: Source, options: ReadOptions) -> list[Candidate] | Omission:
-    """The tables in a file, or why a file that nothing depends on was passed over."""
+def _stem_and_suffix(source: Source) -> tuple[str, str]:
     path = source.path.with_suffix("") if source.path.suffix.lower() == ".gz" else source.path
-    suffix = path.suffix.lower()
-    if not source.direct and suffix not in _TABLE_SUFFIXES | _LOOSE_SUFFIXES:
+    return path.stem, path.suffix.lower()
+
+
+def _candidates(
+    source: Source,
+    stem: str,
+    suffix: str,
+    loaded: list[Table] | InputError | None,
+    options: ReadOptions,
+) -> list[Candidate] | Omission:
+    """The tables in a file, or why a file that nothing depends on was passed over."""
+    if isinstance(loaded, list):
+        alone = len(loaded) == 1
+        return [Candidate(table, source, stem, options.columns, alone) for table in loaded]
+    if loaded is not None and (source.direct or table_named(stem)):
+        raise loaded
+    if suffix not in _TABLE_SUFFIXES:
         return not_a_table(source.name)
-    try:
-        tables = read_tables(source.path, name=source.name)
-    except InputError as error:
-        if source.direct or table_named(path.stem):
-            raise
-        if suffix not in _TABLE_SUFFIXES:
-            return not_a_table(source.name)
-        return Omission("file", str(error).rstrip("."), (source.name,), "unreadable")
-    return [
-        Candidate(table, source, path.stem, options.columns, alone=len(tables) == 1)
-        for table in tables
-    ]
+    return Omission("file", str(loaded).rstrip("."), (source.name,), "unreadable")
 
 
 def _check_chosen_columns(

@@ -1,6 +1,6 @@
 """Make one native table of all the files that hold a part of it, counting copies once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from shlex import quote
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.merge import join_runs, stack
 from praxigram.readers.native.recognition import PEOPLE, Candidate, by_name
+from praxigram.readers.native.stacks import Stacks
 from praxigram.readers.native.typed import mostly_numbers, typed
 from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
@@ -23,32 +24,26 @@ from praxigram.wording import counted, listed, quoted
 _PEOPLE = (*PEOPLE, "name")
 
 
-def combine(candidates: Sequence[Candidate], schema: Schema, *, alone: bool) -> Reading:
+def combine(stacks: Stacks, schema: Schema, *, alone: bool) -> Reading:
     """Type each part and stack them. Runs tables that add columns to each other are joined.
 
     `alone` says that the input has no other table.
     """
     parts: dict[Candidate, pl.DataFrame] = {}
-    omissions: list[Omission] = []
+    omissions = list(stacks.copies)
     notes: list[str] = []
-    for item in candidates:
-        twin = next((other for other in parts if _is_copy(item, other)), None)
-        if twin is not None:
-            omissions.append(
-                Omission("file", f"a copy of {twin.table.name}", (item.table.name,), "duplicate")
-            )
-            continue
-        parts[item], remarks = _native_frame(item, schema, several=len(candidates) > 1, alone=alone)
+    for item in stacks.candidates:
+        parts[item], remarks = _native_frame(item, stacks, schema, alone=alone)
         omissions += item.table.omissions
         notes += remarks
     if not any(frame.height for frame in parts.values()):
-        name = candidates[0].table.name
+        name = stacks.candidates[0].table.parts[0].name
         raise InputError(f"{name} has a header but no rows. Check that it was saved in full.")
     if schema.name == "runs":
-        frame = _join_or_stack(list(parts.values()), schema, omissions)
+        frame = _join_or_stack(parts, stacks, schema, omissions)
     else:
-        _refuse_shared_runs(parts)
-        frame = stack(list(parts.values()))
+        _refuse_shared_runs(parts, stacks)
+        frame = stacks.in_order(parts)
     if schema.name == "events":
         once = count_copies_once(frame)
         frame = once.tables["events"]
@@ -57,13 +52,8 @@ def combine(candidates: Sequence[Candidate], schema: Schema, *, alone: bool) -> 
     return Reading({schema.name: frame}, tuple(omissions), tuple(notes))
 
 
-def _is_copy(item: Candidate, other: Candidate) -> bool:
-    frame, earlier = item.table.frame, other.table.frame
-    return frame.shape == earlier.shape and frame.equals(earlier)
-
-
 def _native_frame(
-    item: Candidate, schema: Schema, *, several: bool, alone: bool
+    item: Candidate, stacks: Stacks, schema: Schema, *, alone: bool
 ) -> tuple[pl.DataFrame, list[str]]:
     table, match = item.table, item.match(schema)
     names = {name: match.renames.get(name, name) for name in table.frame.columns}
@@ -89,14 +79,13 @@ def _native_frame(
         ]
     )
     if schema.name == "runs" and "run" not in frame.columns:
-        number = pl.int_range(1, pl.len() + 1).cast(pl.String)
-        label = item.source.label + table.name.removeprefix(item.source.name)
-        frame = frame.with_columns(run=pl.lit(f"{label} ") + number if several else number)
-    origin = (
-        pl.lit(table.name, pl.Categorical).alias(FILE),
-        cut_like(table.lines, model).alias(LINE),
-    )
-    return frame.with_columns(origin), notes
+        number = (pl.int_range(1, pl.len() + 1) - table.spread(table.bounds[:-1])).cast(pl.String)
+        if len(stacks.files) > 1:
+            sources = ((part, stacks.files[part].source) for part in table.parts)
+            labels = [f"{s.label}{part.name.removeprefix(s.name)} " for part, s in sources]
+            number = pl.lit(table.spread(labels)) + number
+        frame = frame.with_columns(run=number)
+    return frame.with_columns(table.origin()), notes
 
 
 def _no_kind(item: Candidate, names: dict[str, str]) -> InputError:
@@ -146,20 +135,28 @@ def _choose_run_column(item: Candidate, names: dict[str, str]) -> str:
     for old, new in names.items():
         if is_id_name(new):
             ids = table.texts(old)
-            distinct = ids.n_unique()
-            if not ids.has_nulls() and (distinct == len(ids) or distinct == table.frame.n_unique()):
+            # An id need only be unique within its file.
+            file = table.spread(np.arange(len(table.parts))).alias(FILE)
+            distinct = pl.DataFrame([file, ids]).n_unique()
+            if not ids.has_nulls() and distinct in (
+                len(ids),
+                table.frame.hstack([file]).n_unique(),
+            ):
                 names[old] = "run"
                 return f"{table.name} has no run column, so {quoted(old)} names its runs."
     return f"{table.name} has no run column, so its runs are numbered by row, from 1."
 
 
 def _join_or_stack(
-    frames: Sequence[pl.DataFrame], schema: Schema, omissions: list[Omission]
+    parts: Mapping[Candidate, pl.DataFrame],
+    stacks: Stacks,
+    schema: Schema,
+    omissions: list[Omission],
 ) -> pl.DataFrame:
-    alike: dict[frozenset[str], list[pl.DataFrame]] = {}
-    for frame in frames:
-        alike.setdefault(frozenset(frame.columns), []).append(frame)
-    runs, *others = map(stack, alike.values())
+    alike: dict[frozenset[str], dict[Candidate, pl.DataFrame]] = {}
+    for item, frame in parts.items():
+        alike.setdefault(frozenset(frame.columns), {})[item] = frame
+    runs, *others = map(stacks.in_order, alike.values())
     for other in others:
         shared = set(runs.columns) & set(other.columns) - {FILE, LINE}
         keys = [key for key in RUN_KEYS if key in shared]
@@ -172,23 +169,32 @@ def _join_or_stack(
     return runs
 
 
-def _refuse_shared_runs(parts: dict[Candidate, pl.DataFrame]) -> None:
+def _refuse_shared_runs(parts: Mapping[Candidate, pl.DataFrame], stacks: Stacks) -> None:
     """Files of one name that share a run are two copies, or two runs under one id."""
-    if len(parts) < 2:
+    stems = {part: item.stem.casefold() for part, item in stacks.files.items()}
+    if len(set(stems.values())) == len(stems):
         return
-    first_seen: dict[tuple[object, ...], Candidate] = {}
-    for item, frame in parts.items():
-        if "run" not in frame.columns:
-            continue
-        keys = (key if key in frame.columns else pl.lit(None).alias(key) for key in RUN_KEYS)
-        for run in frame.select(keys).drop_nulls("run").unique(maintain_order=True).rows():
-            other = first_seen.setdefault((item.stem.casefold(), *run), item)
-            if other is not item:
-                raise InputError(
-                    f"{other.table.name} and {item.table.name} both have a run {quoted(run[0])}. "
-                    "If these are two runs, give each its own id or add an operator column. "
-                    "If they are one, remove a file or join the two."
-                )
+    mentions = {
+        item: frame.select(
+            *(
+                key if key in frame.columns else pl.lit(None, pl.String).alias(key)
+                for key in RUN_KEYS
+            ),
+            FILE,
+            stem=item.table.spread([stems[part] for part in item.table.parts]),
+        )
+        for item, frame in parts.items()
+    }
+    runs = stacks.in_order(mentions).drop_nulls("run").unique(maintain_order=True)
+    first = pl.col(FILE).first().over("stem", *RUN_KEYS)
+    shared = runs.select(first.alias("first"), FILE, "run").filter(pl.col("first") != pl.col(FILE))
+    if shared.height:
+        earlier, later, run = shared.row(0)
+        raise InputError(
+            f"{earlier} and {later} both have a run {quoted(run)}. "
+            "If these are two runs, give each its own id or add an operator column. "
+            "If they are one, remove a file or join the two."
+        )
 
 
 def count_copies_once(events: pl.DataFrame) -> Reading:

@@ -9,7 +9,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.native.recognition import Candidate
 from praxigram.readers.protocol import Reading
-from praxigram.readers.tabular.times import is_written_time
+from praxigram.readers.tabular.times import written_parts
 from praxigram.study.origin import FILE, LINE, places
 from praxigram.study.schema import RUN_KEYS
 from praxigram.wording import listed, quoted
@@ -96,7 +96,7 @@ def from_run_starts(
     Times written with colons are times of day if most runs have none in their first hour.
     """
     columns = list(_time_columns(chosen))
-    written = {name: item.table.name for name, item, is_written in columns if is_written}
+    written = {name: file for name, file, is_written in columns if is_written}
     if not written:
         return reading
     frames = {name: reading.tables[name] for name in written}
@@ -110,7 +110,7 @@ def from_run_starts(
     )
     _refuse_midnight(moments)
     starts = moments.group_by("run").agg(pl.col("time").min().alias(_START))
-    counted = [item.table.name for _, item, is_written in columns if not is_written]
+    counted = [file for _, file, is_written in columns if not is_written]
     late = (starts[_START] >= _HOUR).mean()
     if not isinstance(late, float) or late <= 0.5:
         return reading
@@ -131,12 +131,16 @@ def from_run_starts(
 
 def _time_columns(
     chosen: Mapping[str, Sequence[Candidate]],
-) -> Iterator[tuple[str, Candidate, bool]]:
+) -> Iterator[tuple[str, str, bool]]:
+    """The table and file of each column of times, and whether they are written with colons."""
     for name, moments in _MOMENTS.items():
         for item in chosen.get(name, ()):
             for native, column in item.natives(name).items():
-                if native in moments and item.table.frame[column].count():
-                    yield name, item, is_written_time(item.table, column)
+                if native in moments:
+                    filled = item.table.sums(item.table.frame[column].is_not_null())
+                    written = written_parts(item.table, column)
+                    for part in filled.nonzero()[0]:
+                        yield name, item.table.parts[part].name, bool(written[part])
 
 
 def _refuse_midnight(moments: pl.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import Table
@@ -48,15 +49,7 @@ class Candidate:
 
     def natives(self, name: str) -> dict[str, str]:
         """Native name to its own, were it this table. A clash is left for `match` to report."""
-        natives: dict[str, str] = {}
-        for column in SCHEMAS[name].columns:
-            try:
-                renames = self.match(Schema(name, (column,))).renames
-            except InputError:
-                own = (n for n in self.table.frame.columns if plain_name(n) in _spellings(column))
-                renames = {next(own): column.name}
-            natives |= {new: old for old, new in renames.items() if new == column.name}
-        return natives
+        return dict(_natives(tuple(self.table.frame.columns), name, tuple(self.chosen.items())))
 
     def lacks(self, name: str) -> list[str]:
         """The required columns of this table that it does not have."""
@@ -128,6 +121,21 @@ def model_column(candidate: Candidate) -> str | None:
     if taken or own.keys() & PEOPLE or candidate.holds_metrics:
         return None
     return own.get("model") if candidate.lacks("scores") == ["operator"] else None
+
+
+@lru_cache(maxsize=1024)  # Many files have one header, and each is asked many times.
+def _natives(
+    names: tuple[str, ...], table: str, chosen: tuple[tuple[str, str], ...]
+) -> dict[str, str]:
+    natives: dict[str, str] = {}
+    for column in SCHEMAS[table].columns:
+        try:
+            schema = Schema(table, (column,))
+            renames = match_columns(names, schema, source=table, chosen=dict(chosen)).renames
+        except InputError:
+            renames = {next(n for n in names if plain_name(n) in _spellings(column)): column.name}
+        natives |= {new: old for old, new in renames.items() if new == column.name}
+    return natives
 
 
 def _spellings(column: Column) -> tuple[str, ...]:

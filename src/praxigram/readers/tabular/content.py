@@ -3,8 +3,13 @@
 import gzip
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
+from typing import Any, TypeVar
 
 import charset_normalizer
 
@@ -14,15 +19,62 @@ from praxigram.readers.tabular import limits
 _GZIP = b"\x1f\x8b"
 _BOM = "\ufeff"
 _CHUNK = 2**24
+_MOST_REMEMBERED = 2**28  # bytes
+
+HEAD_BYTES = 2**16
+"""How much of a file is looked at to tell what it is."""
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+@dataclass
+class _Memo:
+    values: dict[object, dict[Any, Any]] = field(default_factory=dict)
+    room: int = _MOST_REMEMBERED
+
+
+_MEMO = ContextVar[_Memo | None]("memo", default=None)
+
+
+@contextmanager
+def remembering_heads() -> Iterator[None]:
+    """Within this, the start of each file is read and understood once, however many formats ask."""
+    token = _MEMO.set(_Memo())
+    try:
+        yield
+    finally:
+        _MEMO.reset(token)
+
+
+def remembered(function: Callable[[Key], Value]) -> Callable[[Key], Value]:
+    """Keep a function's results for as long as `remembering_heads` lasts and has room."""
+
+    @wraps(function)
+    def recall(key: Key) -> Value:
+        memo = _MEMO.get()
+        if memo is None:
+            return function(key)
+        known: dict[Key, Value] = memo.values.setdefault(function, {})
+        if (value := known.get(key)) is None:
+            value = function(key)
+            memo.room -= sum(len(text) for text in (key, value) if isinstance(text, bytes | str))
+            if memo.room > 0:
+                known[key] = value
+        return value
+
+    return recall
 
 
 def read_bytes(path: Path, name: str, *, most: int | None = None) -> bytes:
     """Read a whole file of at `most` so many bytes, unpacked. `name` is what messages call it."""
     most = most or limits.MAX_BYTES
+    if 0 < len(head := _plain_head(path)) < min(HEAD_BYTES, most) and not head.startswith(_GZIP):
+        return head
     try:
         size = path.stat().st_size
         limits.check_size(name, size, most)
-        if not _is_gzipped(path):
+        if not head.startswith(_GZIP):
             return path.read_bytes()
         chunks, measured = [], False
         for chunk, packing in _unpack(path, name, most):
@@ -42,8 +94,12 @@ def read_bytes(path: Path, name: str, *, most: int | None = None) -> bytes:
 
 def first_bytes(path: Path, size: int) -> bytes:
     """The start of a file, unpacked; nothing if it cannot be read."""
+    head = _plain_head(path)
+    packed = head.startswith(_GZIP)
+    if size <= HEAD_BYTES and not packed:
+        return head[:size]
     try:
-        with gzip.open(path) if _is_gzipped(path) else path.open("rb") as stream:
+        with gzip.open(path) if packed else path.open("rb") as stream:
             return stream.read(size)
     except (OSError, EOFError, zlib.error):
         return b""
@@ -62,11 +118,13 @@ def unix_lines(text: str) -> str:
 
 def as_utf8(data: bytes, name: str) -> bytes:
     """Text as UTF-8 with no byte-order mark, which is what Polars parses."""
+    if data.isascii():
+        return data
     match = _decode(data, name)
     return (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(_BOM.encode())
 
 
-def peek(path: Path, size: int = 65536) -> str:
+def peek(path: Path, size: int = HEAD_BYTES) -> str:
     """About the first `size` bytes of a file as text; empty if it is not text. Never raises."""
     data = first_bytes(path, size)
     if len(data) == size:
@@ -89,13 +147,17 @@ def _unpack(path: Path, name: str, most: int) -> Iterator[tuple[bytes, float]]:
             yield chunk, size / packed.tell()
 
 
-def _is_gzipped(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(2) == _GZIP
+@remembered
+def _plain_head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(HEAD_BYTES)
+    except OSError:
+        return b""
 
 
 def _text(data: bytes, name: str) -> str:
-    return str(_decode(data, name)).removeprefix(_BOM)
+    return data.decode() if data.isascii() else str(_decode(data, name)).removeprefix(_BOM)
 
 
 def _decode(data: bytes, name: str) -> charset_normalizer.CharsetMatch:

@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import layout, limits
-from praxigram.readers.tabular.content import unix_lines
+from praxigram.readers.tabular.content import remembered, unix_lines
 from praxigram.readers.tabular.table import Table
 from praxigram.wording import counted, listed
 
@@ -23,6 +23,7 @@ _DECLARED = re.compile(r'"?sep=([\t -~])"?[ \t;,]*\n', re.IGNORECASE)
 _HEAD_BYTES = 2**20
 _BATCH = 50_000
 _BLOCK = 2**17
+_SMALL = 2**13  # bytes; below this, NumPy's overhead is more than it saves
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,21 @@ class Dialect:
     """How a text is laid out: its separator, its header, and the lines up to the header's end."""
 
     separator: str
-    header: list[str]
+    header: tuple[str, ...]
     skipped: int
 
 
+@dataclass(frozen=True)
+class Text:
+    """A file of delimited text in UTF-8, whose lines end in LF or CRLF, and its layout."""
+
+    path: Path
+    name: str
+    data: bytes
+    dialect: Dialect
+
+
+@remembered
 def sniff(head: str) -> Dialect | None:
     """Work out the layout from the start of a text; None if it has no header."""
     head = unix_lines(head)
@@ -52,10 +64,8 @@ def sniff(head: str) -> Dialect | None:
     return dialect
 
 
-def read_delimited(
-    path: Path, name: str, data: bytes, needs: Callable[[str], bool] | None = None
-) -> Table:
-    """Read UTF-8 text with a header. If all rows are whole, only the columns that it `needs`."""
+def open_text(path: Path, name: str, data: bytes) -> Text:
+    """Find the layout of UTF-8 text with a header, and check it against the limits."""
     if b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise InputError(f"{name}, line {line} holds binary data (a NUL). Save it as CSV in UTF-8.")
@@ -71,23 +81,76 @@ def read_delimited(
         raise layout.no_header(name)
     width = len(dialect.header)
     limits.check_shape(name, _count(data, "\n", 0), width, cells=limits.cell_limit(len(data)))
-    header, kept = dialect.header, None
+    return Text(path, name, data, dialect)
+
+
+def read_delimited(text: Text, needs: Callable[[str], bool] | None = None) -> Table:
+    """Read the table. If all its rows are whole, only the columns that it `needs`."""
+    path, name, data, dialect = text.path, text.name, text.data, text.dialect
+    header, width, kept = dialect.header, len(dialect.header), None
     if needs and _sizes(data, dialect).eq_missing(width).all():
         kept = [index for index, cell in enumerate(header) if not index or needs(cell)]
     if parsed := _parse_regular(data, dialect, kept):
-        header = [header[index] for index in kept] if kept else header
-    frame, lines, sizes = parsed or _parse_any(name, data, dialect)
-    marks = {b" ", b"\t", b"'", b'"'} - {dialect.separator.encode()}
-    if any(mark in data for mark in marks) or not data.isascii():
-        frame = layout.clean_cells(frame)
-    body = Table(path, name, frame, lines, separator=dialect.separator)
+        header = tuple(header[index] for index in kept) if kept else header
+    frame, lines, sizes = parsed or _parse_any(text)
+    body = Table(path, name, _cleaned(frame, data, dialect), lines, separator=dialect.separator)
     if sizes is not None:
         body = _settle_ragged(body, header, sizes)
     return layout.tidy(body, header)
 
 
+def read_together(texts: Sequence[Text]) -> list[Table | None]:
+    """Parse texts of one separator and header in one go, as `read_delimited` would each.
+
+    None stands for a text with uneven rows or cells of several lines, which must be read alone.
+    """
+    dialect = replace(texts[0].dialect, skipped=0)
+    bodies = [_below_header(text).rstrip(b"\r\n") + b"\n" for text in texts]
+    heights = np.array([body.count(b"\n") for body in bodies])
+    uneven = _sizes(b"".join(bodies), dialect).ne_missing(len(dialect.header))
+    blank = pl.scan_lines(b"".join(bodies)).select(pl.all() == "").collect().to_series()
+    whole = ~np.logical_or.reduceat((uneven & ~blank).to_numpy(), heights.cumsum() - heights)
+    kept = [int(index) for index in np.flatnonzero(whole) if bodies[index] != b"\n"]
+    tables: list[Table | None] = [None] * len(texts)
+    data = b"".join(bodies[index] for index in kept)
+    parsed = _parse_regular(data, dialect, None) if data else None
+    if parsed is None or parsed[0].height != heights[kept].sum():
+        return tables
+    frame = _cleaned(parsed[0], data, dialect).rechunk()
+    counts = pl.int_range(
+        1,
+        max(text.dialect.skipped for text in texts) + heights.max() + 1,
+        dtype=pl.UInt32,
+        eager=True,
+    )
+    ends = list(accumulate(heights[kept].tolist(), initial=0))
+    named, plain = layout.tidy_together(frame, ends, dialect.header)
+    for index, start, end, is_plain in zip(kept, ends[:-1], ends[1:], plain, strict=True):
+        text, height = texts[index], end - start
+        cells = (named.frame if is_plain else frame).slice(start, height)
+        lines = counts.slice(text.dialect.skipped, height)
+        omissions = named.omissions(text.name) if is_plain else ()
+        body = Table(
+            text.path, text.name, cells, lines, separator=dialect.separator, omissions=omissions
+        )
+        tables[index] = body if is_plain else layout.tidy(body, dialect.header)
+    return tables
+
+
+def _below_header(text: Text) -> bytes:
+    return b"".join(text.data.split(b"\n", text.dialect.skipped)[text.dialect.skipped :])
+
+
+def _cleaned(frame: pl.DataFrame, data: bytes, dialect: Dialect) -> pl.DataFrame:
+    marks = {b" ", b"\t", b"'", b'"'} - {dialect.separator.encode()}
+    unclean = any(mark in data for mark in marks) or not data.isascii()
+    return layout.clean_cells(frame) if unclean else frame
+
+
 def _has_bare_returns(data: bytes) -> bool:
     """Whether some line ends in CR alone. Polars reads LF and CRLF as they are."""
+    if len(data) < _SMALL:
+        return data.count(b"\r") > data.count(b"\r\n")
     codes = np.frombuffer(data, np.uint8)
     blocks = (codes[at : at + _BLOCK + 1] for at in range(0, len(codes), _BLOCK))
     return data.endswith(b"\r") or any(((b[:-1] == 13) & (b[1:] != 10)).any() for b in blocks)
@@ -123,7 +186,7 @@ def _try_separator(head: str, separator: str) -> tuple[tuple[float, ...], Dialec
     # With the wrong separator, the right one is left inside the names.
     clean = len(header) > 1 and not any(re.search(r"[\t;|]|,\S", cell) for cell in header)
     merit = (clean and fit > 0, fit, len(header))
-    return merit, Dialect(separator, header, records[index][1])
+    return merit, Dialect(separator, tuple(header), records[index][1])
 
 
 _Parsed = tuple[pl.DataFrame, pl.Series, pl.Series | None]
@@ -184,16 +247,17 @@ def _count(data: bytes, separator: str, skipped: int) -> int:
     start = 0
     for _ in range(skipped):
         start = data.find(b"\n", start) + 1 or len(data)
+    if len(data) < _SMALL:
+        return data.count(separator.encode(), start)
     codes, code = np.frombuffer(data, np.uint8), ord(separator)
     blocks = (codes[at : at + _BLOCK] for at in range(start, len(codes), _BLOCK))
     return sum(int(np.count_nonzero(block == code)) for block in blocks)
 
 
-def _parse_any(name: str, data: bytes, dialect: Dialect) -> _Parsed:
+def _parse_any(text: Text) -> _Parsed:
     """Parse what Polars will not: long rows, padded quotes and cells of several lines."""
-    width = len(dialect.header)
-    text = data.split(b"\n", dialect.skipped)[dialect.skipped :]
-    body = b"".join(text).decode(errors="replace").replace("\r\n", "\n")
+    name, dialect, width = text.name, text.dialect, len(text.dialect.header)
+    body = _below_header(text).decode(errors="replace").replace("\r\n", "\n")
     records = _records(body, dialect.separator, strict=True)
     frames = [pl.DataFrame(schema=_schema(width))]
     lines: list[int] = []
@@ -229,7 +293,7 @@ def _ragged(place: str, size: int, width: int) -> InputError:
     )
 
 
-def _settle_ragged(body: Table, header: list[str], sizes: pl.Series) -> Table:
+def _settle_ragged(body: Table, header: Sequence[str], sizes: pl.Series) -> Table:
     """Accept short rows only where their cells cannot have shifted.
 
     That is so of remarks and totals, and of a file whose writer always leaves off the empty

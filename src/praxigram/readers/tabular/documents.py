@@ -14,6 +14,7 @@ from praxigram.errors import InputError
 from praxigram.readers.tabular import layout, limits
 from praxigram.readers.tabular.content import read_text
 from praxigram.readers.tabular.table import Table
+from praxigram.study.columns import literal_name
 from praxigram.wording import quoted
 
 # A comment or code fence above JSON is a fault to name, and must not make it pass for CSV.
@@ -60,7 +61,7 @@ def read_json_table(path: Path, name: str, text: str) -> Table:
         ]
     except UnicodeError as error:
         raise InputError(f"{name} holds half of a Unicode character. Export it again.") from error
-    frame = layout.clean_cells(pl.DataFrame(series))
+    frame = layout.clean_cells(pl.DataFrame(series).rename(literal_name))
     return Table(path, name, frame, pl.Series(lines, dtype=pl.UInt32))
 
 

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median_low
 from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
@@ -33,6 +34,22 @@ _UNIT = re.compile(
 _TOTALS = ["Total", "TOTAL", "Subtotal", "SUBTOTAL"]
 _FOOTER_ROWS = 20
 _GUARD = r"^'([=+\-@\t\r])"
+_ROW_NUMBER = r"^(0|[1-9][0-9]*)$"
+
+
+@dataclass(frozen=True)
+class Named:
+    """Cells under their columns' names, and the places of the filled columns that have none."""
+
+    frame: pl.DataFrame
+    unnamed: tuple[int, ...] = ()
+
+    def omissions(self, name: str) -> tuple[Omission, ...]:
+        """What is left out of a table of this name."""
+        if not self.unnamed:
+            return ()
+        places = tuple(f"{name}, column {index + 1}" for index in self.unnamed)
+        return (Omission("column", "no name in the header", places, "unnamed_column"),)
 
 
 def is_number(cell: str) -> bool:
@@ -121,7 +138,46 @@ def tidy(body: Table, header: Sequence[str]) -> Table:
     table = _without_empty_rows(body)
     table = _without_repeated_headers(table, header)
     table = _without_footer(_without_units(table))
-    return _named(table, [clean_name(cell) for cell in header])
+    named = _named(table.frame, header, table.name)
+    return replace(
+        table, frame=named.frame, omissions=table.omissions + named.omissions(table.name)
+    )
+
+
+def tidy_together(
+    frame: pl.DataFrame, ends: Sequence[int], header: Sequence[str]
+) -> tuple[Named, list[bool]]:
+    """Name the columns of several files' cells, and say for which files `tidy` would do no more.
+
+    Each file's rows run from one of `ends` to the next. Any doubt leaves the file to `tidy`.
+    """
+    starts, lasts = np.array(ends[:-1]), np.array(ends[1:]) - 1
+    names = list(map(clean_name, header))
+    last = max(index for index, cell in enumerate(header) if cell)
+    odd = [pl.all_horizontal(pl.all().is_null()), pl.nth(last).eq_missing(header[last])]
+    odd += [pl.nth(index).is_not_null() for index, name in enumerate(names) if index and not name]
+    if not names[0]:
+        odd.append(~pl.nth(0).str.contains(_ROW_NUMBER).fill_null(False))
+    doubtful = np.logical_or.reduceat(
+        frame.select(pl.any_horizontal(odd)).to_series().to_numpy(), starts
+    )
+    # A last row that alone lacks some cell may be a total or a remark.
+    gaps = frame.select(pl.all().is_null()).to_numpy()
+    lone_gap = (gaps[lasts] & (np.add.reduceat(gaps, starts, dtype=np.int32) == 1)).any(axis=1)
+    doubtful |= (lasts > starts) & (
+        lone_gap | ((~gaps[lasts]).sum(axis=1) == 1) & gaps[lasts].any(axis=1)
+    )
+    labels = frame.select(pl.coalesce(pl.all()).fill_null("")).to_series()
+    plain = [
+        not (doubt or _UNIT.fullmatch(top) or _SUMMARY.fullmatch(foot))
+        for doubt, top, foot in zip(doubtful.tolist(), labels[starts], labels[lasts], strict=True)
+    ]
+    if not any(plain):
+        return Named(frame), plain
+    rows = pl.Series(np.repeat(plain, np.diff(ends)))
+    if not all(names):
+        frame = frame.select(pl.when(rows).then(pl.all()))
+    return _named(frame, header, "the files"), plain
 
 
 def leave_out(table: Table, mask: pl.Series, reason: str, code: str) -> Table:
@@ -218,28 +274,25 @@ def _is_unlabelled_total(frame: pl.DataFrame) -> bool:
     return all(values.select((last - total).abs() < 1e-4 * total.abs()).row(0))
 
 
-def _named(table: Table, header: Sequence[str]) -> Table:
+def _named(frame: pl.DataFrame, header: Sequence[str], source: str) -> Named:
+    header = [clean_name(cell) for cell in header]
     names: dict[str, str] = {}
     unnamed = []
-    for index, column in enumerate(table.frame):
+    for index, column in enumerate(frame):
         if index < len(header) and header[index]:
-            names[column.name] = header[index]
+            names[column.name] = literal_name(header[index])
         elif column.null_count() == len(column):
             continue
-        elif index == 0 and not column.str.contains(r"^(0|[1-9][0-9]*)$").all():
+        elif index == 0 and not column.str.contains(_ROW_NUMBER).all():
             names[column.name] = "id" if "id" not in header else "row id"
         else:
-            unnamed.append(f"{table.name}, column {index + 1}")
+            unnamed.append(index)
     repeats = [name for name, count in Counter(names.values()).items() if count > 1]
     if repeats:
         raise InputError(
-            f"{table.name} has more than one column named {listed(map(quoted, repeats))}. "
+            f"{source} has more than one column named {listed(map(quoted, repeats))}. "
             "Give each column a name of its own."
         )
-    omissions = (
-        (Omission("column", "no name in the header", tuple(unnamed), "unnamed_column"),)
-        if unnamed
-        else ()
+    return Named(
+        pl.DataFrame([frame[old].alias(new) for old, new in names.items()]), tuple(unnamed)
     )
-    frame = pl.DataFrame([table.frame[old].alias(new) for old, new in names.items()])
-    return replace(table, frame=frame, omissions=table.omissions + omissions)

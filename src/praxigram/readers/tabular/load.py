@@ -1,18 +1,22 @@
 """Recognising a table's format from its content."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import content, delimited, documents, layout, parquet, workbook
 from praxigram.readers.tabular.table import Table
-from praxigram.study.columns import literal_name
 from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_SMALL_FILE = 2**20  # bytes; a larger one gains nothing from being parsed with others
+_BATCH_BYTES = 2**26
 
 
 def read_table(
@@ -45,11 +49,63 @@ def read_tables(
 
     `name` is what messages call the file; by default, the last part of its path.
     """
-    tables = _read_by_content(path, name or path.name, needs)
-    return [replace(table, frame=table.frame.rename(literal_name)) for table in tables]
+    opened = _open(path, name or path.name)
+    return opened if isinstance(opened, list) else [delimited.read_delimited(opened, needs)]
 
 
-def _read_by_content(path: Path, name: str, needs: Callable[[str], bool] | None) -> list[Table]:
+def read_many(files: Mapping[Path, str]) -> dict[Path, list[Table] | InputError]:
+    """What `read_tables` gives or raises for each file, many times faster if they are small.
+
+    Delimited files with the same header are parsed in one go. Pass the tables on to
+    `stack_tables`, since typing a thousand tables one by one costs as much as parsing them so.
+
+    Parameters
+    ----------
+    files
+        Each file, with what messages call it.
+    """
+    found: dict[Path, list[Table] | InputError] = {path: [] for path in files}
+    waiting: dict[object, list[delimited.Text]] = defaultdict(list)
+    size = 0
+    for path, name in files.items():
+        try:
+            opened = _open(path, name)
+        except InputError as error:
+            found[path] = error
+            continue
+        if isinstance(opened, list):
+            found[path] = opened
+        elif len(opened.data) > _SMALL_FILE:
+            found |= _read_texts([opened])
+        else:
+            waiting[opened.dialect.separator, opened.dialect.header].append(opened)
+            size += len(opened.data)
+        while waiting and size > _BATCH_BYTES:
+            texts = waiting.popitem()[1]
+            found |= _read_texts(texts)
+            size -= sum(len(text.data) for text in texts)
+    for texts in waiting.values():
+        found |= _read_texts(texts)
+    return found
+
+
+def _read_texts(texts: list[delimited.Text]) -> dict[Path, list[Table] | InputError]:
+    """Read texts of one layout together and, where that will not do, alone."""
+    tables: list[Table | None] = [None] * len(texts)
+    if len(texts) > 1:
+        with suppress(InputError):  # Each file then has the fault under its own name.
+            tables = delimited.read_together(texts)
+    found: dict[Path, list[Table] | InputError] = {}
+    for text, table in zip(texts, tables, strict=True):
+        try:
+            found[text.path] = [table or delimited.read_delimited(text)]
+        except InputError as error:
+            found[text.path] = error
+    return found
+
+
+def _open(path: Path, name: str) -> list[Table] | delimited.Text:
+    """A file's tables or, if it is delimited text, that text, ready to be parsed."""
     data = content.read_bytes(path, name)
     if data.startswith(parquet.MAGIC):
         return [parquet.read_parquet(path, name, data)]
@@ -62,7 +118,7 @@ def _read_by_content(path: Path, name: str, needs: Callable[[str], bool] | None)
         raise _empty(name)
     if documents.is_json(data[:4096].decode(errors="ignore")):
         return [documents.read_json_table(path, name, data.decode(errors="replace"))]
-    return [delimited.read_delimited(path, name, data, needs)]
+    return delimited.open_text(path, name, data)
 
 
 def header_names(path: Path) -> list[str]:
@@ -70,6 +126,11 @@ def header_names(path: Path) -> list[str]:
 
     Only the start of a text file is read.
     """
+    return list(_header_names(path))
+
+
+@content.remembered
+def _header_names(path: Path) -> list[str]:
     magic = content.first_bytes(path, 4)
     if magic == parquet.MAGIC:
         return parquet.column_names(path)
@@ -82,7 +143,12 @@ def header_names(path: Path) -> list[str]:
     if documents.is_json(head):
         return documents.first_keys(head)
     dialect = delimited.sniff(head)
-    return [layout.clean_name(cell) for cell in dialect.header if cell] if dialect else []
+    return _clean_names(dialect.header) if dialect else []
+
+
+@lru_cache(maxsize=256)
+def _clean_names(header: tuple[str, ...]) -> list[str]:
+    return [layout.clean_name(cell) for cell in header if cell]
 
 
 def _empty(name: str) -> InputError:

@@ -47,14 +47,11 @@ def parse(cells: pl.Series, mark: Mark) -> pl.Series:
     return values.set(~cells.str.contains(GRAMMAR[mark]).fill_null(False), None)
 
 
-def shown_mark(cells: pl.Series) -> Mark | None:
-    """The decimal mark that most of the bare cells that leave no doubt have.
+def marks_shown(cells: pl.Series) -> pl.Series:
+    """For each bare cell, 1 if its decimal mark must be a dot, -1 if a comma, and otherwise 0.
 
-    >>> shown_mark(pl.Series(["1,234", "0,5"])), shown_mark(pl.Series(["1,234", "7"]))
-    (',', None)
+    >>> marks_shown(pl.Series(["1,234", "0,5", "0.5", "7"])).to_list()
+    [0, -1, 1, 0]
     """
-    dot, comma = cells.str.contains(GRAMMAR["."]), cells.str.contains(GRAMMAR[","])
-    dots, commas = (dot & ~comma).sum(), (comma & ~dot).sum()
-    if not dots and not commas:
-        return None
-    return "," if commas > dots else "."
+    dot, comma = (cells.str.contains(GRAMMAR[mark]).cast(pl.Int8) for mark in GRAMMAR)
+    return (dot - comma).fill_null(0)

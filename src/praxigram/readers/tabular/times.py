@@ -2,7 +2,9 @@
 
 import re
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from praxigram.errors import InputError
 from praxigram.readers.tabular import spelling
@@ -21,14 +23,22 @@ _DATED = 10**8  # s; three years after the start of 1970
 _SAMPLE = 1_000
 
 
-def is_written_time(table: Table, column: str) -> bool:
-    """Whether most of a column's first cells are times with colons rather than seconds."""
+def written_parts(table: Table, column: str) -> NDArray[np.bool_]:
+    """For each file in a table, whether most of a column's first cells are times with colons."""
     cells = table.frame[column]
     if cells.dtype != pl.String:
-        return cells.dtype in (pl.Datetime, pl.Time)
-    sample = cells.head(_SAMPLE)
-    with_colons = int(sample.str.contains(":", literal=True).sum())
-    return with_colons > 0 and 2 * with_colons >= (~spelling.is_missing(sample)).sum()
+        return np.full(len(table.parts), cells.dtype in (pl.Datetime, pl.Time))
+    if len(table.parts) == 1:
+        cells = cells.head(_SAMPLE)
+    colons = cells.str.contains(":", literal=True)
+    if not colons.any():
+        return np.zeros(len(table.parts), bool)
+    filled = ~spelling.is_missing(cells)
+    if len(table.parts) > 1:
+        early = pl.int_range(len(cells), eager=True) - table.spread(table.bounds[:-1]) < _SAMPLE
+        colons, filled = colons & early, filled & early
+    with_colons = table.sums(colons)
+    return (with_colons > 0) & (2 * with_colons >= table.sums(filled))
 
 
 def seconds(table: Table, column: str) -> pl.Series:
@@ -39,7 +49,10 @@ def seconds(table: Table, column: str) -> pl.Series:
     InputError
         If a cell is no time, or nothing says whether 1:05 is minutes or hours.
     """
-    if not is_written_time(table, column):
+    written = written_parts(table, column)
+    if written.any() and not written.all():
+        return pl.concat([seconds(part, column) for part in table.split()], rechunk=True)
+    if not written.any():
         values = table.numbers(column)
         unit = _STATED.search(column) if table.frame[column].dtype != pl.Duration else None
         if unit and len(rows := (values != 0).arg_true()):
@@ -60,7 +73,7 @@ def seconds(table: Table, column: str) -> pl.Series:
     hours = pl.when(half.is_null()).then(first).otherwise(first % 12 + 12 * (half == "p"))
     has_hours = pl.any_horizontal(pl.col("third", "date", "half").is_not_null())
     whole = (
-        pl.when(has_hours | _short_means_hours(table, cells, parts.filter(~has_hours)))
+        pl.when(has_hours | _short_means_hours(table, cells, parts, ~has_hours))
         .then(3600 * hours + 60 * second + third)
         .otherwise(60 * first + second)
     )
@@ -80,7 +93,7 @@ def seconds(table: Table, column: str) -> pl.Series:
 def durations(table: Table, column: str) -> pl.Series:
     """A column of lengths of time in seconds, which unlike moments have no date."""
     values = seconds(table, column)
-    if is_written_time(table, column) and len(rows := (values > _DATED).arg_true()):
+    if len(rows := ((values > _DATED) & table.spread(written_parts(table, column))).arg_true()):
         raise InputError(
             f"{table.place(rows[0])}: {quoted(table.texts(column)[rows[0]])} in column "
             f"{quoted(column)} is a date. Give how long it lasted, like 0:01:05."
@@ -92,16 +105,21 @@ def _number(part: str) -> pl.Expr:
     return pl.col(part).cast(pl.Int64, strict=False).fill_null(0)
 
 
-def _short_means_hours(table: Table, cells: pl.Series, short: pl.DataFrame) -> bool:
+def _short_means_hours(table: Table, cells: pl.Series, parts: pl.DataFrame, short: pl.Expr) -> bool:
     """Whether 1:05 is h:mm. It is m:ss beside 1:05.5, 75:10 or 1:02:10, as players show times."""
     if stated := _STATED.search(cells.name):
         return bool(stated["hours"])
-    lead = short["first"].drop_nulls().cast(pl.Int64, strict=False)
-    if lead.is_empty() or short["fraction"].count() or (lead > 23).any():
+    doubt, proof = parts.select(
+        doubt=short & pl.col("first").is_not_null(),
+        proof=short & (pl.col("fraction").is_not_null() | (_number("first") > 23)),
+    )
+    if not doubt.any():
         return False
-    if cells.str.contains(r"^0?[12]:\d\d:\d\d").any():
+    proof |= cells.str.contains(r"^0?[12]:\d\d:\d\d")
+    doubt &= table.spread(table.sums(proof) == 0)
+    if not doubt.any():
         return False
-    row = cells.str.contains(r"^(\d+ days?,? )?\d+:\d\d($|[^:])").arg_max() or 0
+    row = doubt.arg_true()[0]
     headers = (quoted(f"{cells.name} ({unit})") for unit in ("m:ss", "h:mm"))
     raise InputError(
         f"{table.place(row)}: {quoted(cells[row])} in column {quoted(cells.name)} may be minutes "
