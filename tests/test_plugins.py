@@ -162,6 +162,8 @@ def test_an_analysis_gets_what_it_names_and_runs_only_where_its_needs_are_met(re
         (praxigram.Outcome({"../up": pl.DataFrame()}), "is no name"),
         (praxigram.Outcome(facts=[praxigram.Finding("odd.unsaid")]), "No template"),
         ("text", "returned a str"),
+        (praxigram.Outcome({"lists": pl.DataFrame({"x": [[1]]})}), "more than one value"),
+        (praxigram.Outcome({"none": 3}), "no usable frame"),
     ],
 )
 def test_a_faulty_outcome_is_a_failure_of_its_own_analysis(registries, outcome, cause):
@@ -178,6 +180,24 @@ def test_a_failing_measure_is_reported_and_spares_the_others(registries):
         measures = praxigram.measure_runs(STUDY)
     assert measures.runs[measures.names].rows() == [(1, 0.5), (4, 2), (2, 1)]
     assert [omission.code for omission in measures.omissions] == ["failed"]
+
+
+@pytest.mark.parametrize("gives", [None, {"evnts": pl.DataFrame()}, {"runs": 3}])
+def test_a_faulty_reader_is_named_and_nothing_is_read(registries, tmp_path, gives):
+    (tmp_path / "runs.csv").write_text("run,x\na,1\n")
+    praxigram.register_reader("odd", claim=list)(lambda files, options: gives)
+    with pytest.raises(praxigram.FailureError, match=r"The plug-in .*test_plugins failed"):
+        praxigram.read(tmp_path)
+    assert praxigram.read(tmp_path, format="native").runs.height == 1
+
+
+def test_a_chart_that_cannot_be_drawn_costs_only_its_page(registries, tmp_path):
+    outcome = praxigram.Outcome({"seen": STUDY.runs}, charts={"Bad": {"mark": "no such mark"}})
+    result = praxigram.register_analysis("odd")(lambda: outcome)(STUDY)
+    with pytest.warns(RuntimeWarning, match="No pages"):
+        praxigram.save(result, tmp_path)
+    assert (tmp_path / "seen.csv").exists()
+    assert '"code": "failed"' in (tmp_path / "results.json").read_text(encoding="utf-8")
 
 
 def test_a_built_in_name_cannot_be_taken(registries):

@@ -7,7 +7,7 @@ from benchmarks.calibration.classes import Cohort, with_noises
 from benchmarks.calibration.harness import Check, Tally, coverage, false_claim, power
 from praxigram.analyze import fit_learning
 from praxigram.errors import InputError
-from praxigram.stats.trends import CHANGED, IMPROVED
+from praxigram.stats.trends import CHANGED, IMPROVED, TURNS
 from praxigram.study import Study
 
 DESIGNS = with_noises(
@@ -31,6 +31,7 @@ CURVES = {
     "power law": lambda share: np.log1p(9 * share) / np.log(10),
     "line": lambda share: share,
     "plateau": lambda share: 1 - np.exp(-7 * share),
+    "late start": lambda share: share**2.5,
 }
 
 
@@ -51,7 +52,7 @@ def _fit(design, rng, gain, curve):
 
 
 def _changed(table):
-    return table["status"].is_in(CHANGED).to_numpy()
+    return table["status"].is_in([*CHANGED, TURNS]).to_numpy()
 
 
 def nobody_changes(design, rng):
@@ -103,7 +104,17 @@ def a_quarter_learn(design, rng):
         yield Tally("An operator is still improving", "false claims", going, own.height)
 
 
+def the_class_turns(design, rng):
+    """It gains 3 standard deviations of the noise by the middle trial, and loses them again."""
+    if design.operators > 2 and design.runs > 4:
+        result, _ = _fit(design, rng, np.full(design.operators, 3.0), lambda s: np.sin(np.pi * s))
+        status = result.measures["status"].item()
+        yield false_claim("The class has levelled off, when it turned back", status == IMPROVED[0])
+        yield power("The class changes direction", status == TURNS)
+
+
 CHECKS = [
+    Check(the_class_turns, DESIGNS, 0.1),
     Check(nobody_changes, DESIGNS),
     Check(everyone_learns, DESIGNS),
     Check(a_quarter_learn, DESIGNS, 0.25),

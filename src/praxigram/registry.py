@@ -70,21 +70,19 @@ class Registry(Mapping[str, Part]):
 
 
 @cache
-def load_plugins() -> tuple[str, ...]:
-    """Import every installed plug-in, once, and name those that could be imported.
+def load_plugins() -> Mapping[str, str]:
+    """Import every installed plug-in, once, and say why any could not be imported, by its name.
 
     A broken one costs only itself, with a warning.
     """
     from importlib.metadata import entry_points
 
-    loaded = []
+    failures = {}
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
         try:
             entry.load()
         except Exception as error:
             problem = f"{type(error).__name__}: {error}"
-            message = f"The plug-in {entry.name!r} could not be loaded ({problem})."
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-        else:
-            loaded.append(entry.name)
-    return tuple(loaded)
+            failures[entry.name] = f"The plug-in {entry.name!r} could not be loaded ({problem})."
+            warnings.warn(failures[entry.name], RuntimeWarning, stacklevel=2)
+    return failures

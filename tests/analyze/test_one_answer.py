@@ -68,3 +68,18 @@ def test_a_change_in_a_measure_without_a_better_end_is_a_trend_too():
     changing = analysis["operators"].operators.filter(trend="changing", trend_in="y")
     assert changing["operator"].to_list() == ["0", "1", "2", "3"]
     assert_trends_agree(analysis)
+
+
+def test_people_with_logs_in_some_runs_and_steps_in_others_get_one_verdict_on_skill():
+    sewing, flights = (
+        simulate_sewing(operators=6, trials=6, rate=5).study,
+        simulate_class(operators=6),
+    )
+    runs = pl.concat([sewing.runs, flights.runs], how="diagonal_relaxed")
+    study = praxigram.Study(runs=runs, events=flights.events, steps=sewing.table("steps"))
+    analysis = praxigram.analyze_study(study)
+    own = analysis["skill"].scores.curves.filter(pl.col("task").is_null())["operator", "status"]
+    assert own.equals(analysis["learning"].operators.filter(measure="skill")["operator", "status"])
+    assert (
+        analysis["metrics"].excluded.filter(reason="steps but no log").height == sewing.runs.height
+    )

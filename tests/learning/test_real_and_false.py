@@ -92,3 +92,79 @@ def test_values_that_differ_only_by_rounding_neither_change_nor_correlate():
     measures = praxigram.measure_runs(runs)
     seen = overview(measures.runs, measures.described)
     assert seen.correlations["correlation"].count() == 0
+
+
+def class_along(means, seed=0):
+    rng, (who, trial) = np.random.default_rng(seed), np.indices((20, len(means))).reshape(2, -1)
+    grade = rng.normal(np.array(means)[trial] + rng.normal(0, 8, 20)[who], 3)
+    return pl.DataFrame({"operator": who, "trial": trial + 1, "grade": grade}).with_row_index("run")
+
+
+def test_practice_and_then_fatigue_is_no_plateau():
+    result = praxigram.fit_learning(class_along([50, 70, 78, 80, 76, 70, 62, 52]))
+    row = result.measures.row(0, named=True)
+    assert (row["status"], row["levelled"]) == ("changes direction", None)
+    assert row["low"] < 2 < row["high"]
+    assert result.facts[0].values["trial"] == 4
+    assert not result.operators["status"].is_in(CHANGED).any()
+    partly = praxigram.fit_learning(class_along([50, 70, 78, 80, 79, 76, 73, 70])).measures
+    assert partly["status", "levelled"].row(0) == ("improved, plateau unclear", "turned")
+
+
+@pytest.mark.parametrize(
+    "means",
+    [[50, 50, 52, 58, 72, 78, 80, 80], [50, 50, 50, 50, 51, 54, 60, 70], [50] * 4 + [70] * 4],
+    ids=["S", "late", "step"],
+)
+def test_the_interval_holds_the_change_of_a_curve_of_any_shape(means):
+    rows = pl.concat(
+        praxigram.fit_learning(class_along(means, seed)).measures for seed in range(20)
+    )
+    change = means[-1] - means[0]
+    assert ((rows["low"] < change) & (change < rows["high"])).sum() >= 17
+    assert rows["status"].is_in(CHANGED).all()
+
+
+def test_a_shared_numbering_stands_wherever_it_begins():
+    runs = class_along(np.arange(8) * 3).sample(fraction=0.75, seed=0)
+    plain, later = (
+        praxigram.fit_learning(runs.with_columns(pl.col("trial") + by)) for by in (0, 7)
+    )
+    assert later.measures["slope"].item() == pytest.approx(plain.measures["slope"].item())
+    assert later.measures["first_trial"].item() == 8
+    own = praxigram.fit_learning(runs.with_columns(pl.col("trial") + 100 * pl.col("operator")))
+    assert "learning.by_order" in [fact.code for fact in own.facts]
+
+
+TRIAL, NOISE = pl.col("trial"), pl.col("grade")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kept"),
+    [
+        ("session", TRIAL, False),
+        ("block", (TRIAL + 1) // 2, False),
+        ("week", 2 ** (TRIAL - 1) / 2, False),
+        ("line", 10 * pl.col("run"), False),
+        ("started", 45000 + TRIAL + NOISE / 1000, False),
+        ("duration_ns", 1.6e9 + 1e6 * NOISE, True),
+        ("date_errors", NOISE.round(), True),
+        ("position", NOISE.rank("ordinal"), True),
+        ("errors", (NOISE / 30).round(), True),
+    ],
+)
+def test_counters_are_told_from_measures_although_rows_are_missing(name, values, kept):
+    runs = class_along([50] * 8).filter(pl.col("run") % 7 > 0).with_columns(values.alias(name))
+    assert (name in praxigram.measure_runs(runs).names) == kept
+
+
+def test_repeats_that_agree_exactly_count_as_one_run():
+    rng, (who, task) = np.random.default_rng(0), np.indices((12, 4)).reshape(2, -1)
+    once = pl.DataFrame({"operator": who, "task": task, "x": rng.normal(5 * who + task, 2)})
+    plain, tied = (
+        praxigram.fit_model(runs.with_row_index("run")).estimates
+        for runs in (once, pl.concat([once, once.head(12)]))
+    )
+    for quantity, figure in (("lead", "error"), ("sd_operator", "estimate")):
+        before, after = (one.filter(quantity=quantity)[figure].mean() for one in (plain, tied))
+        assert after == pytest.approx(before, rel=0.2)

@@ -62,7 +62,7 @@ class Analysis:
     @property
     def failed(self) -> bool:
         """Whether a part is missing through a fault of the program, and not of the data."""
-        left_out = (*self.skipped, *(one for result in self.results for one in result.omissions))
+        left_out = (*self.omissions, *(one for result in self.results for one in result.omissions))
         return any(omission.code == FAILED for omission in left_out)
 
     @property

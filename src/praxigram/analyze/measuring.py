@@ -54,7 +54,9 @@ def measure_runs(
     else:
         measures = _of_outcomes(study, performance, suite, default=columns is None)
     if skill is not None and skill.scores.runs["skill"].count():
-        measures = measures.adding(skill.scores.runs, SKILL)
+        # Runs that have steps may have no log, or one that the metrics excluded.
+        every = beside(study.runs.select(RUN_KEYS), measures.runs)
+        measures = replace(measures, runs=every).adding(skill.scores.runs, SKILL)
     if columns is not None or also:
         measures = replace(
             measures.choose([*(measures.names if columns is None else columns), *also]),

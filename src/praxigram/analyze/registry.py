@@ -11,11 +11,11 @@ import polars as pl
 
 from praxigram.analyze.measuring import measure_runs
 from praxigram.errors import FailureError, InputError
-from praxigram.registry import Registry
+from praxigram.registry import Registry, load_plugins
 from praxigram.study import Finding, Omission, Result, Study
 from praxigram.study.attempts import FAILED, Attempts
 from praxigram.study.finding import TEMPLATES
-from praxigram.study.values import as_polars
+from praxigram.study.values import plain_frame
 from praxigram.wording import listed
 
 OPTIONS: Mapping[str, Any] = {
@@ -143,6 +143,10 @@ class Plan:
 
     def everything(self) -> list[Result]:
         """The results of all that the study allows, in the order of registration."""
+        self.attempt.skipped += (
+            Omission("analysis", reason, (f"results of the plug-in {name}",), FAILED)
+            for name, reason in load_plugins().items()
+        )
         return [result for name in ANALYSES for result in self._results(name)]
 
     def result(self, name: str) -> Result | None:
@@ -195,7 +199,7 @@ class Plan:
 
 def _as_result(found: object, name: str, title: str) -> Result:
     if isinstance(found, Outcome):
-        tables = {table: as_polars(frame, table) for table, frame in found.tables.items()}
+        tables = {table: plain_frame(frame, table) for table, frame in found.tables.items()}
         kind = type(
             title.title().replace(" ", ""), (_OutcomeResult,), {"name": name, "title": title}
         )

@@ -87,7 +87,7 @@ def _change_columns(
     gain = change.clip(lowest - highest, highest - lowest)
     first = found.first.clip(lowest - np.minimum(gain, 0), highest - np.maximum(gain, 0))
     # The error also allows for the curve's shape, which cannot turn a clear change round.
-    low, high, clear = change - margin, change + margin, adjusted < LEVEL
+    low, high, clear = change - margin, change + margin, np.isin(status, trends.CHANGED)
     low = np.where(clear & (change > 0), low.clip(min=0), low)
     high = np.where(clear & (change < 0), high.clip(max=0), high)
     return {
@@ -99,7 +99,7 @@ def _change_columns(
         "p": found.p,
         "p_adjusted": adjusted,
         "status": status,
-        "levelled": pl.Series(found.levelled).set(~pl.Series(clear), None),
+        "levelled": pl.Series(found.levelled).set(pl.Series(~clear), None),
         "slope": _rounded(found.slope.value, model),
         "slope_error": found.slope.error,
     }
@@ -113,7 +113,7 @@ def _of_the_class(
             {"operators": 0, "runs": 0, "status": trends.FEW_TRIALS}
         ), pl.DataFrame()
     design, found = model.design, trends.class_trend(model)
-    trials, first_run, place = np.unique(model.design.trial, return_index=True, return_inverse=True)
+    trials, place = np.unique(model.design.trial), design.occasion
     row = pl.DataFrame(
         {"operators": len(design.runs), "runs": len(place)}
         | {"first_trial": trials[0], "last_trial": trials[-1]}
@@ -121,10 +121,9 @@ def _of_the_class(
     )
     if not design.shows_trend:
         return row, pl.DataFrame()
-    shape = model.shape[first_run]
-    fitted = found.first + found.change.value * shape
-    band = found.change.margin(LEVEL / families) * shape
-    off_curve = design.centred(model.adjusted - found.change.value * model.shape)
+    fitted = found.first + model.path
+    band = found.change.margin(LEVEL / families) * np.abs(model.rise)
+    off_curve = design.centred(model.adjusted - model.path[place])
     # A trial that has a task to itself would lie on the curve, whatever happened in it.
     shown = design.trial_freedom() >= _LEAST_FREEDOM
     levels = {
@@ -139,7 +138,7 @@ def _of_the_class(
         | {"runs": np.bincount(place)}
         | {name: one.clip(model.values.min(), model.values.max()) for name, one in levels.items()}
     )
-    settled = pl.when(col("levelled") == "yes").then(trends.settling_trial(trials, shape))
+    settled = pl.when(col("levelled") == "yes").then(trends.settling_trial(trials, model.rise))
     return row.with_columns(levelled_trial=settled), curve
 
 

@@ -1,6 +1,7 @@
 """Whether the class improves, who does, and whether they have levelled off."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 from polars import col
@@ -9,6 +10,7 @@ from praxigram.stats import trends
 from praxigram.stats.design import FEWEST_TRIALS
 from praxigram.stats.inference import LEVEL
 from praxigram.study import Finding, Measures, Priority
+from praxigram.study.trials import are_renumbered
 
 _ENDS = ("measure", "first", "last", "change")
 _WAYS = {
@@ -27,10 +29,14 @@ def learning_findings(
     """The class, its levelling off, the operators, and what limits them all."""
     title = col("measure").replace({measure.name: measure.title for measure in measures})
     whole, operators = whole.with_columns(title), operators.with_columns(title)
-    yield from _class(whole)
+    yield from _class(whole.filter(col("status") != trends.TURNS))
+    for row in _having(whole, trends.TURNS).iter_rows(named=True):
+        yield _turn(row, curves.filter(title == row["measure"]))
     yield from _operators(operators, Priority.DETAIL if whole["p"].count() else Priority.ANSWER)
     yield from _obstacles(whole, operators)
     yield from _leavers(curves)
+    if are_renumbered(measures.study.runs):
+        yield Finding("learning.by_order", priority=Priority.LIMIT)
     moved = pl.concat([_having(table, *trends.MOVED)["measure"] for table in (whole, operators)])
     if unknown := [one.title for one in measures if not one.meaning and one.title in moved]:
         yield Finding("learning.better_end", {"measures": unknown}, priority=Priority.HINT)
@@ -65,9 +71,17 @@ def _class(whole: pl.DataFrame) -> Iterator[Finding]:
         levelling = {
             "levelled": changed.filter(levelled="yes").select("measure", trial="levelled_trial"),
             "going": changed.filter(levelled="no")["measure"],
+            "turned": changed.filter(levelled="turned")["measure"],
             "unclear": changed.filter(levelled="unclear")["measure"],
         }
         yield Finding("learning.levelling", levelling)
+
+
+def _turn(row: dict[str, Any], curve: pl.DataFrame) -> Finding:
+    furthest = (col("fitted") - (row["first"] + row["last"]) / 2).abs().arg_max()
+    turn = curve.select(col("trial").get(furthest), turn=col("fitted").get(furthest))
+    values = {"first": row["first"], "last": row["last"], **turn.row(0, named=True)}
+    return Finding("learning.turns", values, subject=row["measure"], priority=Priority.ANSWER)
 
 
 def _operators(operators: pl.DataFrame, priority: Priority) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -135,8 +136,13 @@ def _run_facts(study: Study, outcomes: list[Measure], settings: MetricSettings) 
     trainer = "log_format" in runs.columns and "trainer" in runs["log_format"].cast(pl.String)
     unfinished = (source == "trainer") & (outcome == "unfinished") if trainer else pl.lit(False)
     trial = ["trial"] if "trial" in runs.columns else []
-    scored = pl.int_range(pl.len()).is_in(study.run_rows("scores") if study.has("scores") else [])
-    facts = runs.select(*RUN_KEYS, *trial, source, *numbers, unfinished=unfinished, scored=scored)
+    others = {
+        name: pl.int_range(pl.len()).is_in(
+            np.unique(study.run_rows(table)) if study.has(table) else []
+        )
+        for name, table in (("scored", "scores"), ("stepped", "steps"))
+    }
+    facts = runs.select(*RUN_KEYS, *trial, source, *numbers, unfinished=unfinished, **others)
     origin = pl.when(col("first_time") > _CLOCK_TIME).then("first_time").otherwise(0)
     return (
         facts.hstack(tally_runs(study, settings))
@@ -149,15 +155,17 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
     """The code and the reason of a run that is unfinished or fails the paper's filter, or nulls."""
     short = col("duration") < settings.min_duration - TIME_SLACK
     quiet = col("alerts") < settings.min_alerts
+    unlogged = col("interactions") + col("alerts") == 0
     too_short = f"shorter than {settings.min_duration:g} s"
     too_quiet = _lacking(settings.min_alerts, "alert")
     cases = (
         (col("unfinished"), "unfinished", "unfinished"),
         (
-            col("scored") & (col("interactions") + col("alerts") == 0),
+            col("scored") & unlogged,
             ONLY_SCORED,
             "a score but no log",
         ),
+        (col("stepped") & unlogged, "only_steps", "steps but no log"),
         (short & quiet, "too_short", f"{too_short} and {too_quiet}"),
         (short, "too_short", too_short),
         (quiet, "too_few_alerts", too_quiet),

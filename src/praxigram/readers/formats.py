@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from praxigram.errors import FailureError, InputError
 from praxigram.readers import (
     crew,
     deeplabcut,
@@ -19,11 +20,13 @@ from praxigram.readers import (
 )
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.registry import Registry
-from praxigram.study.values import as_polars
+from praxigram.study.schema import SCHEMAS
+from praxigram.study.values import plain_frame
 
 NATIVE = "native"
 """The tidy tables, which come last and account for every file that no other format claims."""
 
+Value = TypeVar("Value")
 Claim = Callable[[Sequence[Path]], Sequence[Path]]
 Read = TypeVar("Read", bound=Callable[[Sequence[Path], ReadOptions], Any])
 
@@ -55,16 +58,41 @@ def register_reader(name: str, *, claim: Claim) -> Callable[[Read], Read]:
         raise ValueError(f"{name!r} cannot name a format. Choose another, in lower case.")
 
     def register(read: Read) -> Read:
-        def reading(files: Sequence[Path], options: ReadOptions) -> Reading:
-            found = read(files, options)
-            found = found if isinstance(found, Reading) else Reading(found)
-            tables = {table: as_polars(frame, table) for table, frame in found.tables.items()}
-            return replace(found, tables=tables)
-
-        FORMATS.add(name, Format(claim, reading), owner=read.__module__)
+        ours = read.__module__.startswith("praxigram.")
+        known = Format(claim, read) if ours else _guarded(read.__module__, claim, read)
+        FORMATS.add(name, known, owner=read.__module__)
         return read
 
     return register
+
+
+def _guarded(module: str, claim: Claim, read: Callable[..., Any]) -> Format:
+    """A plug-in's format, whose faults are put down to it. No input is read without its answer."""
+
+    def blamed(work: Callable[[], Value]) -> Value:
+        try:
+            return work()
+        except InputError:
+            raise
+        except Exception as error:
+            raise FailureError(
+                f"The plug-in {module} failed in reading, which is no fault of the data "
+                f"({type(error).__name__}: {error}). Mend it, uninstall it, or give --format."
+            ) from error
+
+    def reading(files: Sequence[Path], options: ReadOptions) -> Reading:
+        found = read(files, options)
+        found = found if isinstance(found, Reading) else Reading(found)
+        if unknown := [table for table in found.tables if table not in SCHEMAS]:
+            raise ValueError(f"there is no table {unknown[0]!r}")
+        return replace(
+            found, tables={t: plain_frame(frame, t) for t, frame in found.tables.items()}
+        )
+
+    return Format(
+        lambda files: blamed(lambda: list(claim(files))),
+        lambda files, options: blamed(lambda: reading(files, options)),
+    )
 
 
 # CREW is first because it goes by folders, which spares the others opening every chat and video.

@@ -18,6 +18,7 @@ FEWEST_TRIALS = 4
 # exponential approaches whose time constants are these shares of the trials.
 _POWERS = (0.0, 1.0, 0.75, 0.5, 0.25, -0.25, -0.5, -1.0, -2.0)
 _TIME_CONSTANTS = np.geomspace(1 / 32, 1, 11)
+_PIECES = (11, 7, 5, 3, 2)
 LOGARITHM, LINE = 0, 1
 """The places of two of them in `Design.curves`."""
 
@@ -196,17 +197,42 @@ class Design:
         )
         return left > max(_LEAST_LEFT_OF_BEND * possible, TINY)
 
-    def compare_curves(self, values: Floats) -> tuple[Floats, Floats]:
-        """For each of the `curves`, by least squares: the change along it, and its Akaike weight.
+    @cached_property
+    def ramps(self) -> Floats:
+        """(pieces, occasions): a basis for a broken line of any shape.
 
-        Each run counts half in the weights, since an operator's runs may be correlated.
+        Each piece rises from 0 to 1. There are as many pieces as the order of the tasks lets be
+        told apart, which may be none.
         """
-        left = self.residualize(values)
-        pulls = self.curves @ group_sums(left, self.occasion)
-        spreads = ((self.curves @ self._information[1]) * self.curves).sum(axis=1)
-        changes = pulls / np.maximum(spreads, TINY)
-        squares = np.maximum(left @ left - changes * pulls, TINY)
-        weights = (squares.min() / squares) ** (self._two_way.df / 4)
+        elapsed, (possible, left) = np.unique(self.elapsed), self._information
+        for pieces in _PIECES if self.shows_bend else ():
+            knots = np.unique(np.quantile(elapsed, np.linspace(0, 1, pieces + 1), method="nearest"))
+            ramps = ((elapsed - knots[:-1, None]) / np.diff(knots)[:, None]).clip(0, 1)
+            kept = np.linalg.pinv(ramps @ possible @ ramps.T) @ (ramps @ left @ ramps.T)
+            if np.linalg.eigvals(kept).real.min() > _LEAST_LEFT_OF_BEND:
+                return np.asarray(ramps)
+        return np.empty((0, len(elapsed)))
+
+    def compare_curves(self, values: Floats) -> tuple[Floats, Floats]:
+        """The change along each of the `curves` and then along the `ramps`, and its Akaike weight.
+
+        They are fitted by least squares. Each run counts half in the weights, since an operator's
+        runs may be correlated.
+        """
+        left, information = self.residualize(values), self._information[1]
+        sums = group_sums(left, self.occasion)
+        pulls = self.curves @ sums
+        changes = pulls / np.maximum(((self.curves @ information) * self.curves).sum(axis=1), TINY)
+        explained, prior = changes * pulls, np.full(len(changes), 1 / len(changes))
+        if len(ramps := self.ramps):
+            steps = np.linalg.solve(ramps @ information @ ramps.T, ramps @ sums)
+            changes, explained = (
+                np.append(changes, steps.sum()),
+                np.append(explained, steps @ ramps @ sums),
+            )
+            prior = np.append(prior, np.exp(1 - len(ramps)) / len(prior))
+        squares = np.maximum(left @ left - explained, TINY)
+        weights = prior * (squares.min() / squares) ** (self._two_way.df / 4)
         return changes, weights / weights.sum()
 
     def trial_freedom(self) -> Floats:

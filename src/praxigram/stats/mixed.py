@@ -29,7 +29,7 @@ TINY = 1e-9
 # A step of the optimiser costs the cube of the factor's levels: about 2 ms at this many.
 _MOST_LEVELS_IN_SEARCH = 200
 _FEWEST_GROUPS = 100
-_LARGEST_RATIO = 1e8
+_LARGEST_RATIO, _LEAST_SHARE = 1e8, 1e-6
 _DENSE_CELLS_PER_VALUE = 20
 _CELLS_AT_ONCE = 2**22
 
@@ -84,12 +84,18 @@ class Ratios(NamedTuple):
 
 
 def fit_mixed(
-    y: Floats, terms: Terms, *, ratios: Ratios | None = None, most_rows: int | None = None
+    y: Floats,
+    terms: Terms,
+    *,
+    ratios: Ratios | None = None,
+    most_rows: int | None = None,
+    least_variance: float = 0,
 ) -> "MixedFit":
     """Fit the model. With `ratios`, take those as known, which is generalised least squares.
 
     Past 200 levels of the factor, the ratios are estimated from the 200 most frequent. Past
-    `most_rows`, they are estimated from evenly spaced groups, but from at least 100.
+    `most_rows`, they are estimated from evenly spaced groups, but from at least 100. The
+    residual variance is kept from falling below `least_variance`.
 
     Examples
     --------
@@ -99,13 +105,15 @@ def fit_mixed(
     >>> round(fit.variance, 3), round(fit.variance * fit.ratios.intercept, 2)
     (0.5, 15.75)
     """
-    products = _CrossProducts(y, terms)
+    products = _CrossProducts(y, terms, least_variance)
     if ratios is None:
         frequent = np.argsort(-np.bincount(terms.factor), kind="stable")[:_MOST_LEVELS_IN_SEARCH]
         rows = np.isin(terms.factor, frequent)
         every = min(rows.sum() // (most_rows or len(y)), products.groups // _FEWEST_GROUPS)
         rows &= terms.group % max(every, 1) == 0
-        ratios = _optimum(products if rows.all() else _CrossProducts(y[rows], terms.only(rows)))
+        ratios = _optimum(
+            products if rows.all() else _CrossProducts(y[rows], terms.only(rows), least_variance)
+        )
     return MixedFit(products, ratios)
 
 
@@ -126,6 +134,9 @@ class MixedFit:
     ----------
     ratios, variance
         The variances of the random terms are these ratios times the residual variance.
+    at_floor, exact
+        Whether the residual variance is the least allowed, as when all repeats agree; and whether
+        the fixed effects alone leave no residual.
     df
         The rows less the fixed effects.
     aliased
@@ -141,7 +152,9 @@ class MixedFit:
         self._information = information[:-1, :-1]
         solved = self.covariance @ information[:-1, -1]
         squares = max(information[-1, -1] - solved @ information[:-1, -1], 0)
-        self.variance = float(squares) / self.df * products.unit**2 if self.df > 0 else np.nan
+        free = float(squares) / self.df if self.df > 0 else np.nan
+        self.at_floor, self.exact = free < products.floor, products.exact
+        self.variance = float(np.maximum(free, products.floor)) * products.unit**2
         self.coefficients = solved * products.unit
         if not self.terms.fixed_groups:
             self.coefficients[len(self.aliased) :] += products.centre
@@ -181,12 +194,12 @@ class MixedFit:
         error = np.sqrt(self.variance * (contrast @ self.covariance @ contrast))
         return Estimate.of(robust.value, error, robust.df).untested(np.isnan(robust.error))
 
-    def robust_estimate(self, *weights: float, least_variance: float = 0) -> Estimate:
+    def robust_estimate(self, *weights: float) -> Estimate:
         """The same sum with a cluster-robust error, in which each group is one observation.
 
         It holds whatever the noise within groups. Each group's share is scaled to be unbiased if
         the model is right, and the degrees of freedom are Bell and McCaffrey's (2002). The error
-        is at least what a residual variance of `least_variance` would give.
+        is at least what the least residual variance would give, were the rows independent.
         """
         contrast, group = self._contrast(weights), self.terms.group
         if self.aliased[np.flatnonzero(weights)].any():
@@ -202,7 +215,8 @@ class MixedFit:
         variance = scale @ group_sums(influence * self.residuals, group) ** 2
         crossed = self.covariance @ _gram(overlap, scale)
         spread = scale**2 @ (shares * (shares - 2 * leverage)) + (crossed * crossed.T).sum()
-        error = np.sqrt(max(variance, least_variance * shares.sum()))
+        least = self._products.floor * self._products.unit**2
+        error = np.sqrt(max(variance, least * influence @ influence))
         df = shares.sum() ** 2 / spread if spread > 0 else np.nan
         return Estimate.of(contrast @ self.coefficients, error, df).untested(blind.any())
 
@@ -236,8 +250,8 @@ class MixedFit:
 class _CrossProducts:
     """The sums of squares and products of the columns [covariates, factor, y], by cell."""
 
-    def __init__(self, y: Floats, terms: Terms) -> None:
-        self.y, self.terms = y, terms
+    def __init__(self, y: Floats, terms: Terms, least_variance: float) -> None:
+        self.y, self.terms, self._least = y, terms, least_variance
         self.centre, self.unit = float(y.mean()), float(y.std()) or 1.0
         self.levels, self.groups = int(terms.factor.max()) + 1, int(terms.group.max()) + 1
         self.slope = np.zeros(len(y)) if terms.slope is None else terms.slope
@@ -305,12 +319,33 @@ class _CrossProducts:
         """Minus twice the restricted log likelihood, up to a constant."""
         information, _, log_det = self.eliminated(ratios)
         information[:-1, :-1] += self.null_projection
-        information[-1, -1] += TINY**1.5 * len(self.y)  # A perfect fit has no logarithm.
+        information[-1, -1] += 1  # A perfect fit would have no Cholesky factor.
         try:
-            logs = 2 * np.log(np.diag(np.linalg.cholesky(information)))
+            pivots = np.diag(np.linalg.cholesky(information)) ** 2
         except np.linalg.LinAlgError:
             return np.inf
-        return float(log_det + logs[:-1].sum() + self.df * logs[-1])
+        squares = max(pivots[-1] - 1, 0)
+        variance = max(squares / self.df, self.floor)
+        fit = self.df * np.log(variance) + squares / variance
+        return float(log_det + np.log(pivots[:-1]).sum() + fit)
+
+    @cached_property
+    def floor(self) -> float:
+        """The least residual variance. At 0, the ratios to it would have no optimum."""
+        return max(self._least / self.unit**2, _LEAST_SHARE * self._least_squares, TINY**1.5)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the fixed effects alone fit every row."""
+        return self._least_squares < TINY
+
+    @cached_property
+    def _least_squares(self) -> float:
+        whole = self.eliminated(Ratios())[0]
+        solved = linalg.cho_solve(
+            linalg.cho_factor(whole[:-1, :-1] + self.null_projection), whole[:-1, -1]
+        )
+        return max(float(whole[-1, -1] - solved @ whole[:-1, -1]), 0) / max(self.df, 1)
 
     def _sum_rows(self) -> None:
         self._numbers = np.column_stack([self.covariates, (self.y - self.centre) / self.unit])

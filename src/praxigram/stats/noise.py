@@ -132,6 +132,8 @@ class NoiseModel:
         The covariate along which each operator has a slope of their own, if any.
     interaction
         The restricted maximum likelihood estimate of the interaction's ratio.
+    tied
+        Whether the repeats agree too closely to say more of that ratio.
     pool
         (operators,): those who borrow their variance from each other.
     """
@@ -143,11 +145,12 @@ class NoiseModel:
         *,
         shape: Floats | None,
         interaction: float,
+        tied: bool,
         pool: Ints,
         least_variance: float,
     ) -> None:
         self._design, self._pool, self._least = design, pool, least_variance
-        self._sloped, self._interaction = shape is not None, interaction
+        self._sloped, self._interaction, self._tied = shape is not None, interaction, tied
         owner, y = design.operator, design.centred(residuals)
         x = np.zeros(len(y)) if shape is None else design.centred(shape)
         along = x / np.sqrt(np.maximum(design.total(x**2), TINY))[owner]
@@ -226,12 +229,14 @@ class NoiseModel:
         design, (owner, cell, columns) = self._design, self._series
         rhos = _RHOS if design.trials.max() > 1 else np.zeros(1)
         interactions = np.zeros(1)
-        if design.interaction_df:
+        if design.interaction_df and self._tied:
+            interactions = np.array([self._interaction])
+        elif design.interaction_df:
             beyond = self._interaction * np.array([0.5, 1, 2])
             interactions = np.append(_INTERACTION_RATIOS, beyond[beyond > _INTERACTION_RATIOS[-1]])
         pooled = moderate_variances(design.total(columns[2] ** 2), self._df, self._pool)[2]
         used = (design.runs > 1) & (pooled > TINY**2)
-        if not used.any() or len(rhos) == len(interactions) == 1:
+        if not used.any() or not (rhos.any() or interactions.any()):
             return None
         every = -(-int(design.runs[used].sum()) // _MOST_RUNS_ON_GRID)
         rows = np.flatnonzero((used & (np.cumsum(used) % every == 1 % every))[owner])

@@ -15,7 +15,7 @@ from scipy import sparse
 from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
 from praxigram.stats.design import LINE, LOGARITHM, Design
 from praxigram.stats.inference import LEVEL, Estimate
-from praxigram.stats.mixed import TINY, MixedFit, fit_mixed
+from praxigram.stats.mixed import MixedFit, fit_mixed
 from praxigram.stats.noise import NoiseModel, rounding_variance
 
 FEWEST_OPERATORS = 3
@@ -23,6 +23,8 @@ FEWEST_OPERATORS = 3
 
 # For fewer, the curve is chosen after a test that takes trials as independent, and so is strict.
 _LEVEL_FOR_ONE = 1e-5
+# The data chooses where a curve turns, so both of its legs must pass a strict test.
+LEVEL_OF_A_TURN = 0.001
 # Runs that the model fits exactly show nothing of the noise, until there are this many to spare:
 # by then, runs that pass four times in five all agree in under one study in ten.
 _FEWEST_AGREEING = 10
@@ -39,6 +41,17 @@ class OperatorModel:
         Finite numbers, in the order in which the design was given its runs.
     pool
         By operator: those who borrow their variance from each other. By default, all.
+
+    Attributes
+    ----------
+    curve
+        The class's curve among `design.curves`, or None for a broken line.
+    path, change
+        By occasion, how far the class has come since the first trial; and that at the last.
+    rise
+        By occasion, the shape along which each operator has a slope, from 0 to 1.
+    turns
+        Whether the class comes over half of the way back, so that no one change describes it.
 
     Examples
     --------
@@ -57,28 +70,37 @@ class OperatorModel:
         self.y = (self.values - self.centre) / self.unit
         self.least_variance = rounding_variance(self.y)
         self.pool = np.zeros(len(design.runs), np.int64) if pool is None else pool
-        self.curve, self.fit = LOGARITHM, self.fit_with(LOGARITHM)
-        self.change = Estimate.of(np.nan, np.nan, np.nan)
+        self.curve: int | None = LOGARITHM
+        self.fit, self.rise = self.fit_with(LOGARITHM), design.curves[LOGARITHM]
+        self.change = self._tested = Estimate.of(np.nan, np.nan, np.nan)
+        self.path, self.turns = np.zeros(len(self.rise)), False
         if design.shows_trend:
             self.change = self._tested = self.trend_of(self.fit, 1)
+            self.path = self.change.value * self.rise
             self._refine_curve()
 
     @property
     def shape(self) -> Floats:
-        """The class's curve at each run, from 0 at the first trial to 1 at the last."""
-        return np.asarray(self.design.curves[self.curve][self.design.occasion])
+        """The `rise` at each run."""
+        return np.asarray(self.rise[self.design.occasion])
 
     def fit_with(self, curve: int) -> MixedFit:
         """The mixed model, with one of the design's `curves`."""
         design = self.design
-        if not design.shows_trend:
-            return fit_mixed(self.y, design.terms(), most_rows=_MOST_RUNS_FOR_WEIGHTS)
-        shape = design.centred(design.curves[curve][design.occasion])
-        return fit_mixed(self.y, design.terms(shape, slope=shape), most_rows=_MOST_RUNS_FOR_WEIGHTS)
+        shapes = [design.centred(design.curves[curve][design.occasion])] * design.shows_trend
+        terms = design.terms(*shapes, slope=next(iter(shapes), None))
+        return fit_mixed(
+            self.y, terms, most_rows=_MOST_RUNS_FOR_WEIGHTS, least_variance=self.least_variance
+        )
+
+    def refit(self, covariates: Floats) -> MixedFit:
+        """The model with other covariates in place of the curve, and the same variance ratios."""
+        terms = replace(self.fit.terms, covariates=covariates)
+        return fit_mixed(self.y, terms, ratios=self.fit.ratios, least_variance=self.least_variance)
 
     def trend_of(self, fit: MixedFit, *weights: float) -> Estimate:
         """A sum of a fit's trends for the class, in which each operator is one observation."""
-        found = fit.robust_estimate(*weights, least_variance=self.least_variance)
+        found = fit.robust_estimate(*weights)
         few = (self.design.trials > 1).sum() < FEWEST_OPERATORS or not found.df >= 1
         return found.scaled(self.unit).untested(few)
 
@@ -192,8 +214,9 @@ class OperatorModel:
             self.fit.residuals,
             shape=self.shape if self.design.shows_trend else None,
             interaction=self.fit.ratios.cell,
+            tied=self.fit.at_floor,
             pool=self.pool,
-            least_variance=self.least_variance,
+            least_variance=self.fit.variance if self.fit.at_floor else self.least_variance,
         )
 
     def _refine_curve(self) -> None:
@@ -202,20 +225,50 @@ class OperatorModel:
         The change depends on the curve, so its error grows by the spread among those that fit
         (Buckland, Burnham and Augustin 1997).
         """
-        of_a_class = np.isfinite(self.change.error)
-        if of_a_class and not self.change.p < LEVEL:
+        design, of_a_class = self.design, np.isfinite(self.change.error)
+        changes, weights = design.compare_curves(self.y)
+        free = weights[len(design.curves) :].sum() > 0.5
+        if (of_a_class and free and self._free_the_curve()) or (
+            of_a_class and not self.change.p < LEVEL
+        ):
             return
-        changes, weights = self.design.compare_curves(self.y)
-        if self.design.shows_bend and (best := int(weights.argmax())) != self.curve:
+        best = int(weights[: len(design.curves)].argmax())
+        if design.shows_bend and best != self.curve:
             fit = self.fit_with(best)
             change = self.trend_of(fit, 1)
-            error = np.sqrt(np.maximum(fit.variance, self.least_variance) * fit.covariance[0, 0])
-            alone = Estimate.of(fit.coefficients[0], error, fit.df)
+            alone = Estimate.of(
+                fit.coefficients[0], np.sqrt(fit.variance * fit.covariance[0, 0]), fit.df
+            )
             clear = change.p < LEVEL if of_a_class else alone.p < _LEVEL_FOR_ONE
             if clear and change.value * self.change.value > 0:
-                self.curve, self.fit, self.change = best, fit, change
-        of_curves = self.unit * np.sqrt(weights @ (changes - changes[self.curve]) ** 2)
+                self.curve, self.fit, self.change, self.rise = (
+                    best,
+                    fit,
+                    change,
+                    design.curves[best],
+                )
+                self.path = change.value * self.rise
+        of_curves = self.unit * np.sqrt(weights @ (changes - changes[self.curve or LOGARITHM]) ** 2)
         self.change = replace(self.change, error=np.hypot(self.change.error, of_curves))
+
+    def _free_the_curve(self) -> bool:
+        """Take a broken line for the curve, if it clearly goes somewhere or clearly turns back."""
+        ramps = self.design.ramps
+        fit = self.refit(ramps.T[self.design.occasion])
+        path = self.unit * fit.coefficients[: len(ramps)] @ ramps
+        change = self.trend_of(fit, *np.ones(len(ramps)))
+        turns = bool(abs(change.value) < np.ptp(path) / 2)
+        if turns:
+            out = ramps[:, np.abs(path - path[-1] / 2).argmax()]
+            if not all(self.trend_of(fit, *leg).p < LEVEL_OF_A_TURN for leg in (out, 1 - out)):
+                return False
+        elif not (
+            self.change.p < LEVEL and change.p < LEVEL and change.value * self.change.value > 0
+        ):
+            return False
+        self.curve, self.fit, self.change, self.path, self.turns = None, fit, change, path, turns
+        self.rise = self.rise if turns else path / path[-1]
+        return True
 
     @cached_property
     def _weights(self) -> Floats:
@@ -238,15 +291,17 @@ class OperatorModel:
 
     @property
     def _shows_noise(self) -> bool:
-        return bool(self.fit.variance > TINY or self.fit.df >= _FEWEST_AGREEING)
+        return bool(not self.fit.exact or self.fit.df >= _FEWEST_AGREEING)
 
     @property
     def _df(self) -> int:
-        return max(self.fit.df, 1)
+        """Repeats that agree exactly add no degrees of freedom."""
+        tied = self.fit.at_floor and self.fit.ratios.cell > 1
+        return max(self.design.interaction_df if tied else self.fit.df, 1)
 
     @property
     def _residual_variance(self) -> float:
-        return float(np.maximum(self.fit.variance, self.least_variance) * self.unit**2)
+        return self.fit.variance * self.unit**2
 
     def _by_level(self, weights: Floats) -> sparse.csr_array:
         return sparse.csr_array((weights, (self.design.operator, self.fit.terms.factor)))

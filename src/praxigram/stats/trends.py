@@ -1,7 +1,7 @@
 """Change over the trials, for the class and for each operator, and whether it has levelled off."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from praxigram.stats.arrays import Floats, group_means
 from praxigram.stats.design import FEWEST_TRIALS, halves
 from praxigram.stats.inference import LEVEL, Estimate, adjust
-from praxigram.stats.mixed import TINY, fit_mixed
-from praxigram.stats.operators import FEWEST_OPERATORS, OperatorModel
+from praxigram.stats.mixed import TINY
+from praxigram.stats.operators import FEWEST_OPERATORS, LEVEL_OF_A_TURN, OperatorModel
 
 CONFOUNDED = "trial and task confounded"
 FEW_TRIALS = "too few trials"
 FEW_OPERATORS = "too few operators"
+TURNS, CLASS_TURNS = "changes direction", "the class changes direction"
 NO_CHANGE = "no clear change"
 IMPROVED = ("plateau", "still improving", "improved, plateau unclear")
 DECLINING = "declining"
@@ -43,7 +44,7 @@ class Trends:
     slope
         The change a trial along a straight line, whatever the curve's shape.
     levelled
-        "yes", "no" or "unclear".
+        "yes", "no", "turned" or "unclear".
     obstacle
         Why there is no test, or "".
     """
@@ -93,18 +94,17 @@ def class_trend(model: OperatorModel) -> Trends:
     change, span = model.change[None], float(design.elapsed.max())
     levelled = np.array(["unclear"])
     if model.change_p < LEVEL and design.shows_bend:
-        terms = replace(model.fit.terms, covariates=halves(design.elapsed, 0, span))
-        bent = fit_mixed(model.y, terms, ratios=model.fit.ratios)
+        bent = model.refit(halves(design.elapsed, 0, span))
         late, excess = model.trend_of(bent, 0, 1), model.trend_of(bent, -LATE_SHARE, 1 - LATE_SHARE)
         levelled = _levelling(change.value, late, excess)
-    starts = group_means(model.adjusted - change.value * model.shape, design.operator)
+    starts = group_means(model.adjusted - model.path[design.occasion], design.operator)
     return Trends(
         first=starts.mean(keepdims=True),
         change=change,
         slope=model.slope()[None],
         p=np.array([model.change_p]),
         levelled=levelled,
-        obstacle=np.where(np.isnan(change.error), FEW_OPERATORS, ""),
+        obstacle=np.where(np.isnan(change.error), FEW_OPERATORS, TURNS * model.turns),
     )
 
 
@@ -113,6 +113,8 @@ def operator_trends(model: OperatorModel) -> Trends:
     design = model.design
     if not design.shows_trend:
         return _untested(np.where(design.trials < 2, FEW_TRIALS, CONFOUNDED))
+    if model.turns:
+        return _untested(np.full(len(design.runs), CLASS_TURNS))
     shape = model.shape
     span = np.where(design.trials > 1, shape[design.last] - shape[design.first], np.nan)
     gain = model.contrast(_slope_weights(model, shape))
@@ -153,7 +155,10 @@ def _levelling(change: Floats, late: Estimate, excess: Estimate) -> Words:
     """By one-sided tests of the later half's change, and of that less its `LATE_SHARE` of all."""
     sign = np.sign(change)
     ended, going = excess.scaled(sign).p_below < LEVEL, late.scaled(-sign).p_below < LEVEL
-    return np.where(ended, "yes", np.where(going, "no", "unclear"))
+    # A curve that clearly gives back more than that share has not levelled off, but turned.
+    gives_back = -sign * late.value > LATE_SHARE * np.abs(change)
+    turned = gives_back & (late.p < LEVEL_OF_A_TURN)
+    return np.select([turned, ended, going], ["turned", "yes", "no"], "unclear")
 
 
 def _slope_weights(model: OperatorModel, column: Floats, beside: Floats | None = None) -> Floats:

@@ -7,7 +7,7 @@ import polars as pl
 from polars import col
 
 from praxigram.study.columns import is_id_name, plain_name
-from praxigram.study.measure import COUNTS, is_metrics_table
+from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table
 from praxigram.study.omission import Omission
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
 
@@ -27,6 +27,8 @@ _REASONS: dict[Kind, str] = {
 # With fewer steps of exactly one, a measure could count by chance.
 _FEWEST_STEPS = 9
 _CLOCK_WORDS = {"timestamp", "timestamps", "datetime", "date", "unixtime"}
+_MOMENT_WORDS = {"at", "onset", "start", "started", "end", "ended", "created", "saved", "epoch"}
+_OUTCOME_WORDS = {"grade", "score", "rank", "position", "place"}
 _YEAR_WORDS = {"year", "yr", "cohort", "season"}
 # Unix time from 2000 to 2040, in seconds. A study's runs lie within ten years of each other.
 _EPOCH_RANGE, _LONGEST_STUDY = (9.4e8, 2.21e9), 3.2e8
@@ -69,44 +71,85 @@ def kind_of(runs: pl.DataFrame, name: str) -> Kind | None:
         return None if 2 * numbers > column.count() and not padded else "not_numbers"
     if not column.dtype.is_numeric():
         return "clock" if column.dtype.is_temporal() else "not_numbers"
-    values = column.cast(pl.Float64).fill_nan(None).drop_nulls()
-    if _is_clock(values, set(plain.split("_"))):
-        return "clock"
-    if not (values == values.round()).all():
+    words = plain.split("_")
+    if plain in KNOWN or _OUTCOME_WORDS & set(words):
         return None
-    if _numbers_the_rows(values):
+    keys = [key for key in RUN_KEYS[1:] if key in runs.columns]
+    keys += ["trial"] * ("trial" in runs.columns)
+    table = runs.select(*keys, value=column.cast(pl.Float64).fill_nan(None)).drop_nulls("value")
+    return _kind_of_numbers(table, words) if table.height else None
+
+
+def _kind_of_numbers(table: pl.DataFrame, words: list[str]) -> Kind | None:
+    values = table["value"]
+    if _is_clock(table, words):
+        return "clock"
+    whole = (values == values.round()).all()
+    if whole and _numbers_the_rows(table):
         return "id"
-    return "counter" if plain == "timestep" or _counts_each_operators_runs(runs, name) else None
+    counts = whole and (words == ["timestep"] or _counts_each_operators_runs(table))
+    return "counter" if counts or _follows_the_trial(table) else None
 
 
-def _is_clock(values: pl.Series, words: set[str]) -> bool:
-    if values.is_empty():
-        return False
-    low, high = values.to_numpy().min(), values.to_numpy().max()
-    if words & _YEAR_WORDS and 1900 <= low <= high <= 2100:
+def _is_clock(table: pl.DataFrame, words: list[str]) -> bool:
+    low, high = table["value"].to_numpy().min(), table["value"].to_numpy().max()
+    if words[-1] in _CLOCK_WORDS or (_YEAR_WORDS & set(words) and 1900 <= low <= high <= 2100):
         return True
-    return bool(words & _CLOCK_WORDS) or any(
+    unix = any(
         _EPOCH_RANGE[0] < low / unit <= high / unit < _EPOCH_RANGE[1]
         and (high - low) / unit < _LONGEST_STUDY
-        and (len(values) > _FEWEST_STEPS or "time" in words)
         for unit in (1, 1e3, 1e6, 1e9)
     )
+    named = bool((_CLOCK_WORDS | _MOMENT_WORDS) & set(words))
+    if unix and (named or words == ["time"]):
+        return True
+    return (unix or named) and _always_later(table)
 
 
-def _numbers_the_rows(values: pl.Series) -> bool:
-    """In any order, or in their own with a few rows taken out."""
-    if len(values) <= _FEWEST_STEPS:
-        return False
+def _always_later(table: pl.DataFrame) -> bool:
+    """Whether the values rise from each of an operator's runs to the next."""
+    if "trial" in table.columns and table["trial"].dtype.is_numeric():
+        table = table.sort("trial", "value")
+    steps = col("value").diff()
+    found = table.select(
+        steps.over("operator") if "operator" in table.columns else steps
+    ).to_series()
+    return found.count() >= _FEWEST_STEPS and bool((found > 0).all())
+
+
+def _numbers_the_rows(table: pl.DataFrame) -> bool:
+    """In any order; or in their own, with some rows taken out."""
+    values = table["value"]
     steps = values.diff().drop_nulls()
+    if len(steps) and (steps > 0).all() and "operator" in table.columns:
+        # A table that was sorted by a measure would not also keep each operator's runs together.
+        spells = table["operator"].rle()
+        together = len(spells) == table["operator"].n_unique() > 1
+        if together and len(values) >= len(spells) + _FEWEST_STEPS // 2:
+            return True
+    if len(steps) < _FEWEST_STEPS:
+        return False
     mostly_next = (steps > 0).all() and 3 * (steps == 1).sum() >= 2 * len(steps)
     return bool(mostly_next or (values.sort().diff() == 1).all())
 
 
-def _counts_each_operators_runs(runs: pl.DataFrame, name: str) -> bool:
-    """As a session's number does, within each operator or within each of their tasks."""
-    if "operator" not in runs.columns or not runs["operator"].count():
+def _follows_the_trial(table: pl.DataFrame) -> bool:
+    """As a block, a day or a week does, which is the same for everyone at a trial."""
+    if "trial" not in table.columns or "operator" not in table.columns:
         return False
-    table = runs.select("operator", "task", value=runs[name].cast(pl.Float64)).drop_nulls("value")
+    placed = table.drop_nulls("trial")
+    first = placed.filter(col("trial") == col("trial").first())
+    if first["value"].n_unique() > 1 or placed["value"].n_unique() < 2:
+        return False
+    trials = placed["trial"].n_unique()
+    repeats = placed.n_unique(["operator", "trial"]) - trials
+    return repeats >= _FEWEST_STEPS and placed.n_unique(["trial", "value"]) == trials
+
+
+def _counts_each_operators_runs(table: pl.DataFrame) -> bool:
+    """As a session's number does, within each operator or within each of their tasks."""
+    if "operator" not in table.columns or not table["operator"].count():
+        return False
     first = table.filter(col("operator") == col("operator").drop_nulls().first())
     for within in (["operator"], ["operator", "task"]):
         steps = col("value").sort().diff().over(within, mapping_strategy="explode").drop_nulls()

@@ -19,7 +19,7 @@ from praxigram.study.origin import with_origin
 from praxigram.study.schema import RUN_KEYS
 from praxigram.study.study import Study
 from praxigram.study.trials import count_trials
-from praxigram.study.values import as_numbers, as_polars, as_text
+from praxigram.study.values import as_numbers, as_text, plain_frame
 from praxigram.wording import listed, quoted
 
 Value = TypeVar("Value")
@@ -253,13 +253,18 @@ def beside(runs: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
 
 
 def _registered_values(study: Study, name: str, compute: Callable[[Study], Any]) -> pl.DataFrame:
-    values = as_polars(compute(study), name)
+    values = plain_frame(compute(study), name)
     keys = [key for key in RUN_KEYS if key in values.columns]
     if "run" not in keys or name not in values.columns:
         raise ValueError(f"The measure gave {listed(values.columns)}, and not run and {name}.")
+    if values[name].dtype == pl.String:
+        raise TypeError(f"The measure {name} is text, and not numbers.")
     values = values.select(*(as_text(values[key]) for key in keys), _numbers(study, values[name]))
     runs = study.runs.select(RUN_KEYS)
-    return runs.join(values, on=keys, nulls_equal=True, validate="1:1")
+    joined = runs.join(values, on=keys, nulls_equal=True, validate="1:1")
+    if joined.height < values.height:
+        raise ValueError(f"The measure {name} has values for runs that the study does not have.")
+    return joined
 
 
 def _numbers(study: Study, column: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from praxigram.wording import listed, quoted
 MOST_TRIALS = 500
 """More distinct trials than this are pooled into as many blocks."""
 
+_LARGEST_COUNT = 10**7  # A larger number is a date, such as 20240301.
 _YEAR_FIRST = r"^\d{4}[-/.]\d\d?[-/.]\d"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b(.*)$"
 _CALENDAR_WORD = r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b|\b\d{4}$|\d ?[ap]m\b"
@@ -19,8 +20,9 @@ _REMEDY = "Number the trials 1, 2, 3, or write dates as 2024-03-01."
 def count_trials(runs: pl.DataFrame) -> pl.Series:
     """Each run's trial as a count of practice, in which false starts do not count.
 
-    A numbering that most operators begin at 0 or 1 is kept, with its gaps. Any other, such as
-    dates or one counter for the whole class, gives only the order of each operator's runs.
+    A numbering that most operators begin at 0 or 1 is kept, with its gaps. So is one that they
+    share and begin together, such as ages or days. Any other, such as dates or one counter for the
+    whole class, gives only the order of each operator's runs.
 
     Parameters
     ----------
@@ -50,10 +52,24 @@ def count_trials(runs: pl.DataFrame) -> pl.Series:
     return _pooled(runs["trial"] - runs["lost"])
 
 
+def are_renumbered(runs: pl.DataFrame) -> bool:
+    """Whether a runs table's trials are numbers, and yet count only by their order."""
+    placed = runs.select("operator", "trial").drop_nulls()
+    return placed["trial"].dtype.is_numeric() and not _is_a_count(
+        placed.cast({"trial": pl.Float64})
+    )
+
+
 def _is_a_count(runs: pl.DataFrame) -> bool:
+    trials = runs["trial"]
+    if not ((trials == trials.round()).all() and (trials.abs() < _LARGEST_COUNT).all()):
+        return False
     firsts = runs.group_by("operator").agg(col("trial").min())["trial"]
-    whole = (runs["trial"] == runs["trial"].round()).all() and runs["trial"].is_finite().all()
-    return whole and firsts.min() in (0, 1) and 2 * firsts.is_in([0.0, 1.0]).sum() > len(firsts)
+    shared = 2 * trials.n_unique() <= runs.n_unique(["operator", "trial"])
+    starts = (
+        [0.0, 1.0] if firsts.min() in (0, 1) else trials.unique().sort().head(2 * shared).to_list()
+    )
+    return 2 * firsts.is_in(starts).sum() > len(firsts)
 
 
 def _pooled(trials: pl.Series) -> pl.Series:

@@ -28,6 +28,17 @@ def as_polars(frame: Any, table: str) -> pl.DataFrame:
     return pl.DataFrame([_from_pandas(str(name), frame[name]) for name in frame.columns])
 
 
+def plain_frame(frame: Any, name: str) -> pl.DataFrame:
+    """A frame that a plug-in gave. Anything else is the plug-in's fault, and no `InputError`."""
+    try:
+        table = as_polars(frame, name)
+    except InputError:
+        raise TypeError(f"{name} is a {type(frame).__name__}, and no usable frame.") from None
+    if nested := [c.name for c in table if c.dtype.is_nested() or c.dtype == pl.Object]:
+        raise TypeError(f"The column {nested[0]} of {name} holds more than one value in a cell.")
+    return table
+
+
 def _from_pandas(name: str, column: Any) -> pl.Series:
     values = column.to_numpy()
     if values.dtype.kind in "biufmM":

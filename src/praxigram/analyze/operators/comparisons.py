@@ -203,7 +203,10 @@ def _of_measures(measures: Measures) -> Iterator[pl.DataFrame]:
     ranked = [one for one in measures if one.direction and one.role != "style"]
     for one in ranked:
         if fitted := fit_measure(measures, one.name):
-            found = against_others(fitted).drop_nulls("gap").with_columns(name=pl.lit(one.name))
+            # A reader can check the plain mean against the operator's runs.
+            own = group_means(fitted.model.values, fitted.model.design.operator)
+            found = against_others(fitted).with_columns(own=own, name=pl.lit(one.name))
+            found = found.drop_nulls("gap")
             title = pl.lit(one.title)
             yield as_gaps(found, "measure", title, sign=one.direction, families=len(ranked))
 

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 import polars as pl
 
 from praxigram.analyze import Analysis
-from praxigram.report.blocks import Block, Bullets, Chart, Column, Details, Place, Section, Table
+from praxigram.report.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Column,
+    Details,
+    Place,
+    Section,
+    Spec,
+    Table,
+)
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
 from praxigram.study import Result
 
@@ -15,10 +25,18 @@ _MOST_ROWS, _MOST_COLUMNS = 200, 12
 def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
     """Its findings, its charts, its main table, and the other tables folded away."""
     blocks: list[Block] = [Bullets(result.findings)] if result.facts else []
-    blocks += (Chart(spec, title, title) for title, spec in result.charts().items())
+    blocks += (Chart(_checked(spec), title, title) for title, spec in result.charts().items())
     tables = [_table(name, frame) for name, frame in result.tables().items() if frame.width]
     blocks += [*tables[:1], *(Details(table.title, [table]) for table in tables[1:])]
     yield Section(f"of-{result.name}", result.heading, Place.RESULTS, blocks)
+
+
+def _checked(spec: Spec) -> Spec:
+    """A specification that does not compile must fail here, and not in the reader's browser."""
+    import vl_convert  # Slow to load.
+
+    vl_convert.vegalite_to_vega(spec)
+    return spec
 
 
 def _table(name: str, frame: pl.DataFrame) -> Table:

@@ -44,7 +44,11 @@ _MOST_COLUMNS = 8
 _MOST_ROWS = 300
 _WORDS = dict.fromkeys(trends.IMPROVED, "better") | {trends.DECLINING: "worse"}
 _WORDS |= dict(zip(trends.MOVED, ("up", "down"), strict=True))
-_LEVELLED = {"yes": ", then levels off", "no": ", and has not levelled off"}
+_LEVELLED = {
+    "yes": ", then levels off",
+    "no": ", and has not levelled off",
+    "turned": ", then partly turns back",
+}
 
 
 def sections(result: LearningResult, analysis: Analysis) -> Iterator[Section]:

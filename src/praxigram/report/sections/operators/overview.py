@@ -25,7 +25,7 @@ from praxigram.wording import counted, listed
 PICKER = "operator"
 
 _ORDERS = {
-    "overall": "They are ranked by overall competency score.",
+    "overall": "They are ranked by overall competency score, trusting it less from fewer runs.",
     "iqm": "They are ranked by IQM.",
     "wins": "They are ranked by their places within tasks.",
     "skill": "They are ranked by skill score.",
@@ -101,7 +101,7 @@ def _counts(result: OperatorsResult) -> str:
 
 def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
     if "versus_class" in shown.columns:
-        yield "▲ is clearly above the class’s mean, and ▼ clearly below. Other ranks may be luck."
+        yield "▲ is clearly above the class’s mean, and ▼ clearly below. Near ranks may be luck."
     if (roster := cohort.roster) and roster.measures:
         yield "A measure is the mean over each operator’s runs, whichever tasks those were."
     if roster and roster.profiles:
