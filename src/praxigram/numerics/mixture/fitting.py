@@ -70,9 +70,11 @@ class Fit:
         (k, n): the probability that each point comes from each component.
     rank
         The number of factors in the shared covariance.
+    penalty
+        What the parameters cost, in nats.
     bic
-        The log likelihood less the penalty for the parameters, which approximates the log marginal
-        likelihood. It is minus infinity if a component has too few points.
+        The log likelihood less that, which approximates the log marginal likelihood.
+        It is minus infinity if a component has too few points.
     icl
         That, less the uncertainty of the memberships (Biernacki, Celeux and Govaert, 2000). So it
         rewards components that stand apart.
@@ -83,6 +85,7 @@ class Fit:
     mixture: Mixture
     memberships: Floats
     rank: int
+    penalty: float
     bic: float
     icl: float
 
@@ -155,6 +158,7 @@ class Batch:
             self.mixture(at),
             self.memberships[at] / self.cloud.weights,
             int(self.ranks[at]),
+            float(self.penalty[at]),
             float(self.bic[at]),
             float(self.icl[at]),
         )
@@ -275,6 +279,7 @@ class Batch:
         penalty = (k * d + (k - 1) * (1 + volumes)) * math.log(total) / 2
         penalty += self.shared_terms * np.log(self.shared_size.clip(FEWEST_POINTS)) / 2
         penalty += np.where(prior < SHARED, self._departures(upright).sum(axis=1), 0)
+        self.penalty = penalty
         points = (self.memberships / cloud.weights).sum(axis=2)
         bic = self.likelihood - penalty + cloud.offset - total * d * math.log(cloud.side)
         self.bic = np.where((points.min(axis=1) > FEWEST_POINTS - 0.5) | (k == 1), bic, -np.inf)

@@ -96,9 +96,14 @@ def search(table: Table, ks: Collection[int]) -> dict[int, Fit]:
 
 
 def choose(fits: Sequence[Fit]) -> Fit:
-    """The best by ICL. Among those that ICL cannot decisively tell from it, the best by BIC."""
-    best = max(fit.icl for fit in fits)
-    return max((fit for fit in fits if fit.icl >= best - DECISIVE), key=attrgetter("bic"))
+    """The best by ICL. Among those that ICL cannot decisively tell from it, the best by BIC.
+
+    Gaps take their share of the evidence for each component, and so take that of its penalty too.
+    Otherwise a table with gaps would get fewer groups than the whole table does.
+    """
+    waived = np.array([fit.penalty * fit.cloud.missing for fit in fits])
+    icl, bic = np.array([(fit.icl, fit.bic) for fit in fits]).T + waived
+    return fits[int(np.where(icl >= icl.max() - DECISIVE, bic, -np.inf).argmax())]
 
 
 def refine(cloud: Cloud, starts: Floats) -> Fit:

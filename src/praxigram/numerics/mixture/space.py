@@ -157,7 +157,8 @@ class Table:
             by_point += np.log(np.where(gaps, 2 * math.pi * math.e * unsure, 1)).sum(axis=1) / 2
             noise += unsure
         cost = np.count_nonzero(transform.curvature) * math.log(self.weights.sum()) / 2
-        return Cloud(points, noise, self.weights, transform, float(self.weights @ by_point) - cost)
+        offset = float(self.weights @ by_point) - cost
+        return Cloud(points, noise, self.weights, transform, offset, float(gaps.mean()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,13 +172,16 @@ class Cloud:
     offset
         What to add to a log likelihood here to make it one of the table: the log Jacobian of the
         transform, less the penalty for its parameters. So clouds of one table can be compared.
+    missing
+        The share of the table's cells that were gaps.
     """
 
     points: Floats
     noise: Floats
     weights: Floats
     transform: Transform
-    offset: float = 0.0
+    offset: float
+    missing: float
 
     @cached_property
     def origin(self) -> Floats:
