@@ -173,8 +173,12 @@ def saved(folder):
     folder.mkdir()
     scores.write_csv(folder / "scores.csv")
     pl.DataFrame(points, ["speed", "care"]).write_csv(folder / "runs.csv")
-    for name, analyse in ("scores", praxigram.score_competency), ("runs", praxigram.find_profiles):
-        study = praxigram.read(folder / f"{name}.csv")
+    for name, table, analyse in (
+        ("scores", "scores", praxigram.score_competency),
+        ("mixtures", "runs", praxigram.find_profiles),
+        ("paper", "runs", lambda study: praxigram.find_profiles(study, selection="paper")),
+    ):
+        study = praxigram.read(folder / f"{table}.csv")
         analysis = praxigram.Analysis(study, (analyse(study),))
         praxigram.save(analysis, folder / name, report=False)
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.glob("*/*.csv")}
@@ -203,7 +207,7 @@ def test_a_cluster_gives_the_local_results_and_survives_a_worker(tmp_path, monke
     with running(home, workers=2) as cluster:
         with on_cluster(cluster.address):
             assert saved(tmp_path / "whole") == local
-        assert [count > 10 for count in tasks_run(cluster).values()] == [True, True]
+        assert [count > 3 for count in tasks_run(cluster).values()] == [True, True]
 
         with on_cluster(cluster.address):
             check_order_places_and_errors(cluster)

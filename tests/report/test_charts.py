@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import vl_convert
 
-from praxigram.report.charts.evidence import against_chance, bars_to_mark
+from praxigram.report.charts.evidence import bars_to_mark
 from praxigram.report.charts.matrix import Pair, correlation_matrix
 from praxigram.report.charts.radar import radar
 from praxigram.report.charts.run_map import Dots, frame_of, run_map
@@ -18,7 +18,6 @@ DOTS = [
     Dots(stray_badge("Stray"), np.array([[1e6, 0.5]]), np.ones(1), "d", strays=True),
 ]
 CHARTS = {
-    "chance": against_chance(8, {"one": [2, 4], "two": [1]}),
     "bars": bars_to_mark([(profile_badge(1), 0.75)], mark=0.75, label="x", most=1, decimals=2),
     "map": run_map(DOTS, frame_of(DOTS), across="x", up="y"),
     "radar": radar(["a.b[0]", "b", "c", "d"], [1, 0.5, 0, 7], list("1234"), "#0072b2"),
@@ -69,21 +68,6 @@ def test_a_wild_stray_is_drawn_at_the_edge_and_does_not_squash_the_map():
 
 def test_a_bar_at_the_threshold_ends_on_its_line():
     assert rows(CHARTS["bars"], "rect")[0]["x2"] == rows(CHARTS["bars"], "rule")[0]["x"]
-
-
-def test_the_draws_and_the_observed_value_share_one_scale():
-    observed = next(one for one in CHARTS["chance"]["layer"] if one["mark"].get("strokeWidth"))
-    eighth = observed["data"]["values"][0]["x"] / 8
-    assert [dot["x"] / eighth for dot in rows(CHARTS["chance"], "circle")] == pytest.approx(
-        [2, 4, 1], abs=0.01
-    )
-
-
-def test_a_freak_draw_does_not_squash_the_others():
-    spec = against_chance(8, {"one": [3, 4, 2000]})
-    _, usual, freak = (dot["x"] for dot in rows(spec, "circle"))
-    assert usual > spec["width"] / 4
-    assert freak == spec["width"]
 
 
 def test_a_missing_value_gets_no_disc():
