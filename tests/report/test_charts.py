@@ -34,7 +34,7 @@ def rows(spec, mark):
 @pytest.mark.parametrize("name", CHARTS)
 def test_a_chart_is_valid_vega_lite(name):
     schema = {**altair.load_schema(), "$ref": "#/definitions/TopLevelLayerSpec"}
-    jsonschema.Draft7Validator(schema).validate(themed(CHARTS[name]))
+    jsonschema.Draft7Validator(schema).validate(CHARTS[name])
 
 
 def test_a_chart_becomes_a_picture_without_a_browser():

@@ -1,0 +1,345 @@
+"""What every form of chart is built from: its data, axes, legends, size and links to the page."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any, Literal, NamedTuple
+
+import polars as pl
+from polars import selectors
+
+from praxigram.report.blocks import Spec
+from praxigram.report.charts.theme import MUTED, Look, look_at
+from praxigram.report.formatting import shortened
+
+IDS = {"operator": "chosen_operators", "task": "chosen_tasks", "run": "chosen_runs"}
+"""The fields that the page can choose by, and the param that holds each choice."""
+
+STILL_WIDTH = 420
+"""The width of a chart that has no container, as in a notebook."""
+
+DASHED = [4, 3]
+_FADED = 0.15
+_DIGITS = 5  # A hundredth of a pixel, on the widest axis.
+_LONGEST_ENTRY = 44
+
+# The whole width, axes included. Naming `width` has it worked out again when that changes.
+_ROOM = {"name": "room", "expr": f"max(containerSize()[0] || {STILL_WIDTH}, width)"}
+
+_SYMBOLS = {
+    "dot": "M-.5,0a.5,.5 0 1 0 1,0a.5,.5 0 1 0-1,0",
+    "ring": "M-.6,0a.6,.6 0 1 0 1.2,0a.6,.6 0 1 0-1.2,0M-.33,0a.33,.33 0 1 1 .66,0"
+    "a.33,.33 0 1 1-.66,0",
+    "line": "M-1,-.13h2v.26h-2z",
+    "dashes": "M-1,-.09h.8v.18h-.8zM.2,-.09h.8v.18h-.8z",
+    "tick": "M-.13,-.8h.26v1.6h-.26z",
+    "area": "M-1,-.6h2v1.2h-2z",
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A numerical axis.
+
+    Attributes
+    ----------
+    title
+        What it measures, with the unit.
+    domain
+        Its ends, beyond which a mark is drawn at the edge. By default it holds all marks.
+    zero
+        Whether it reaches to zero.
+    percent
+        Whether its values are shares, to be written as percentages.
+    """
+
+    title: str
+    domain: tuple[float, float] | None = None
+    zero: bool = False
+    percent: bool = False
+    log: bool = False
+    reverse: bool = False
+
+
+class Reference(NamedTuple):
+    """A value to mark with a dashed line, such as a pass mark, and its name in the legend."""
+
+    value: float
+    name: str
+
+
+class Entry(NamedTuple):
+    """What one kind of mark means, for the legend. One without a name is left out."""
+
+    name: str
+    symbol: Literal["dot", "ring", "line", "dashes", "tick", "area"]
+    colour: str = MUTED
+
+
+def chart(
+    frame: pl.DataFrame,
+    layers: Sequence[Spec],
+    *,
+    height: float | Spec,
+    width: float | None = None,
+    key: Sequence[Entry] = (),
+    note: str = "",
+) -> Spec:
+    """Stack layers over some data, the first lowest.
+
+    Parameters
+    ----------
+    width
+        That of the plot. By default the whole chart is as wide as its container.
+    key
+        What the kinds of mark mean.
+    note
+        Small print above the plot, such as what is left out.
+    """
+    choices = [{"name": name, "value": []} for name in IDS.values()]
+    spec: Spec = {
+        "width": width or "container",
+        "height": height,
+        "params": [
+            _ROOM if width is None else {"name": "room", "value": width},
+            *(choices if IDS.keys() & frame.columns else []),
+        ],
+        "data": values(frame),
+        "layer": list(layers),
+    }
+    if entries := [entry for entry in key if entry.name]:
+        spec["layer"] = [{"layer": spec["layer"]}, _key(entries)]
+        spec["resolve"] = {"scale": {"color": "independent", "shape": "independent"}}
+    return titled(spec, "", note) if note else spec
+
+
+def layer(frame: pl.DataFrame, mark: Spec, **encoding: Any) -> Spec:
+    """Marks for the rows of `frame`, which follow the page's choice and show the column `tip`."""
+    ids = [name for name in IDS if name in frame.columns]
+    if ids:
+        test = "||".join(
+            f"length({IDS[name]})&&isValid(datum.{name})&&indexof({IDS[name]},datum.{name})<0"
+            for name in ids
+        )
+        usual = encoding.get("opacity", {"value": mark.get("opacity", 1)})
+        faded = round(_FADED * usual.get("value", 1), 3)
+        encoding["opacity"] = usual | {"condition": {"test": test, "value": faded}}
+    if {"operator", "run"} & set(ids):
+        mark = mark | {"cursor": "pointer"}
+    if "tip" in frame.columns:
+        encoding.setdefault("tooltip", {"field": "tip"})
+    return {"mark": mark, "encoding": {name: one for name, one in encoding.items() if one}}
+
+
+def values(frame: pl.DataFrame) -> Spec:
+    """A frame as inline data, without its missing values and its needless digits."""
+    rows = rounded(frame).with_columns(selectors.by_name(*IDS, require_all=False).cast(pl.String))
+    return {
+        "values": [
+            {name: value for name, value in row.items() if value is not None}
+            for row in rows.iter_rows(named=True)
+        ]
+    }
+
+
+def rounded(frame: pl.DataFrame) -> pl.DataFrame:
+    """Keep the digits that a chart can show, and no number that JSON cannot hold."""
+
+    def trimmed(column: pl.Series) -> pl.Series:
+        column = column.cast(pl.Float64).set(~column.is_finite().fill_null(True), None)
+        low, high = extent(column)
+        shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
+        return column.round_sig_figs(min(_DIGITS + max(math.ceil(shared), 0), 17))
+
+    return frame.with_columns(map(trimmed, frame.select(selectors.float())))
+
+
+def extent(*columns: Iterable[float | None]) -> tuple[float, float]:
+    """The lowest and the highest of some values, or 0 and 0 if there are none."""
+    every = pl.concat([pl.Series(column, dtype=pl.Float64, strict=False) for column in columns])
+    known = every.filter(every.is_finite()).to_numpy()
+    return (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+
+
+def present(frame: pl.DataFrame, *names: str) -> bool:
+    """Whether a frame has these columns, each with some value."""
+    return all(name in frame.columns and frame[name].count() for name in names)
+
+
+def at(field: str) -> Spec:
+    """A position on a numerical axis that another layer defines."""
+    return {"field": field, "type": "quantitative"}
+
+
+def position(channel: str, axis: Axis, frame: pl.DataFrame, *fields: str, padding: int = 0) -> Spec:
+    """The encoding that defines the axis x or y, by the first of the `fields` that lie on it."""
+    columns = [frame[name].cast(pl.Float64) for name in fields if name in frame.columns]
+    low, high = axis.domain or extent(*columns)
+    scale: Spec = {"type": "log"} if axis.log else {"zero": axis.zero}
+    if axis.domain or (low == high and not axis.log):
+        reach = 0 if low < high else max(abs(high) / 10, 1)
+        ends = [low - reach if low else 0, high + reach]
+        scale |= {"domain": ends, "clamp": bool(axis.domain), "nice": False}
+    elif padding:
+        scale |= {"padding": padding, "nice": False}
+    if axis.reverse:
+        scale["reverse"] = True
+    guide: Spec = {"title": printable(axis.title, 70) or None, **_numbers(axis, max(-low, high))}
+    if channel == "x":
+        guide |= {"tickCount": {"expr": "max(2,width/70)"}, "titleLimit": {"expr": "room-50"}}
+    else:
+        guide |= {"tickCount": 4, "titleLimit": {"expr": "room-60"}, **_TITLE_ON_TOP}
+    if high - low >= 1 and not axis.domain and all((one % 1 == 0).all() for one in columns):
+        guide |= {} if axis.percent else {"tickMinStep": 1}
+    return at(fields[0]) | {"scale": scale, "axis": guide}
+
+
+_TITLE_ON_TOP = {"titleAngle": 0, "titleAlign": "left", "titleX": 0, "titleY": -9}
+
+
+def _numbers(axis: Axis, size: float) -> Spec:
+    if axis.percent:
+        return {"format": "~%"}
+    if axis.log or size >= 1e12 or 0 < size < 1e-4:
+        return {"format": "~g"}
+    if size >= 1e4:
+        return {"format": "~s", "labelExpr": "datum.value?replace(datum.label,'G','bn'):'0'"}
+    return {}
+
+
+def references(channel: str, marked: Sequence[Reference]) -> tuple[list[Spec], list[Entry]]:
+    """The layer of some dashed lines across the axis x or y, and their entries in the legend."""
+    if not marked:
+        return [], []
+    rules = {
+        "data": {"values": [{"value": one.value} for one in marked]},
+        "mark": {"type": "rule", "color": MUTED, "strokeDash": DASHED},
+        "encoding": {channel: at("value")},
+    }
+    return [rules], [Entry(one.name, "dashes") for one in marked]
+
+
+def grouped(
+    frame: pl.DataFrame, looks: Mapping[str, Look] | None, *channels: str, **style: Any
+) -> tuple[pl.DataFrame, Spec]:
+    """Tell the rows apart by their `group`, with a legend, or else paint them their `colour`.
+
+    Parameters
+    ----------
+    looks
+        Each group's look, in the legend's order. By default groups take the looks in turn.
+    channels
+        `shape` or `strokeDash`, if that too is to differ.
+    style
+        Properties of the legend.
+
+    Returns
+    -------
+    The frame with its groups' names as the legend has them, and the encodings.
+    """
+    if not present(frame, "group"):
+        painted = {"field": "colour", "type": "nominal", "scale": None}
+        return frame, {"color": painted} if present(frame, "colour") else {}
+    frame = frame.with_columns(pl.col("group").cast(pl.String).fill_null("–"))
+    found = dict.fromkeys(frame["group"])
+    given = {name: look for name, look in (looks or {}).items() if name in found}
+    rest = (name for name in found if name not in given)
+    given |= {name: look_at(place) for place, name in enumerate(rest, len(given))}
+    names = short_names(given, _LONGEST_ENTRY)
+    ranges = {
+        "color": [look.colour for look in given.values()],
+        "shape": [look.shape for look in given.values()],
+        "strokeDash": [list(look.dash) or [1, 0] for look in given.values()],
+    }
+    domain = list(names.values())
+    encodings = {
+        channel: {
+            "field": "group",
+            "type": "nominal",
+            "scale": {"domain": domain, "range": ranges[channel]},
+            "legend": _legend(domain) | style,
+        }
+        for channel in ("color", *channels)
+    }
+    return frame.with_columns(pl.col("group").replace(names)), encodings
+
+
+def _legend(names: Sequence[str]) -> Spec:
+    """Set the entries in as many columns as suit their lengths. Vega cuts what still sticks out."""
+    sizes = [len(name) + 5 for name in names]
+    # A column takes the width of its longest entry, and 7 pixels do for a letter in any font.
+    needs = {
+        count: 7 * sum(max(sizes[column::count]) for column in range(count)) + 40
+        for count in range(min(len(names), 6), 1, -1)
+    }
+    columns = "".join(f"room>{need}?{count}:" for count, need in needs.items()) + "1"
+    return {"title": None, "columns": {"expr": columns}, "labelLimit": {"expr": "room-75"}}
+
+
+def _key(entries: Sequence[Entry]) -> Spec:
+    names = [printable(entry.name, 60) for entry in entries]
+    ranges = {
+        "color": [entry.colour for entry in entries],
+        "shape": [_SYMBOLS[entry.symbol] for entry in entries],
+    }
+    legend = _legend(names) | {"symbolSize": 200, "symbolStrokeWidth": 0}
+    return {
+        "data": {"values": []},
+        "mark": {"type": "point", "filled": True},
+        "encoding": {
+            channel: {
+                "field": "key",
+                "type": "nominal",
+                "scale": {"domain": names, "range": shown},
+                "legend": legend,
+            }
+            for channel, shown in ranges.items()
+        },
+    }
+
+
+def printable(text: str, most: int) -> str:
+    """Text of at most so many letters, without the control characters that SVG cannot hold."""
+    return "".join(c if c.isprintable() else " " for c in shortened(text, most)).strip()
+
+
+def short_names(names: Iterable[str], most: int) -> dict[str, str]:
+    """Each name, cut to about `most` letters so that no two read the same.
+
+    >>> list(short_names([f"one-long-name-{n}-and-its-long-end" for n in (7, 8)], 23).values())
+    ['…me-7-and-its-long-end', '…me-8-and-its-long-end']
+    """
+    short = {name: printable(name, most) for name in names}
+    twins: dict[str, list[str]] = {}
+    for name, text in short.items():
+        twins.setdefault(text, []).append(name)
+    for alike in (alike for alike in twins.values() if len(alike) > 1):
+        start = max(len(commonprefix(alike)) - 3, 0)  # noqa: RUF071 (no paths)
+        short |= {name: printable("…" * (start > 0) + name[start:], most) for name in alike}
+    counts = Counter(short.values())
+    return {
+        name: text if counts[text] == 1 else f"#{place} {text}"
+        for place, (name, text) in enumerate(short.items(), 1)
+    }
+
+
+def titled(spec: Spec, title: str, *subtitle: str) -> Spec:
+    """Head a chart, above any small print that it has."""
+    lines = [printable(line, 200) for line in subtitle if line]
+    lines += spec.get("title", {}).get("subtitle", [])
+    heading = {"text": printable(title, 200), "subtitle": lines, "limit": {"expr": "room-10"}}
+    return spec | {"title": heading if title else heading | {"text": " ", "fontSize": 0}}
+
+
+def sized(spec: Spec, width: int) -> Spec:
+    """Give a chart that would fill its container a width of its own, axes included."""
+    if spec.get("width") != "container":
+        return spec
+    room = {"name": "room", "value": width - 2 * spec.get("padding", 0)}
+    return spec | {
+        "width": width,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "params": [room if one == _ROOM else one for one in spec.get("params", [])],
+    }
