@@ -36,8 +36,9 @@ def test_a_page_advises_or_says_why_not_and_names_nobody_else():
     front, each = pages_of(shifted(runs, "reflexes", -6))
     assert "12 operators, of whom 1 has only one measured run" in front
     assert "should work on Reflexes" in each["op0"]
-    assert "Nothing stands out. One run cannot tell" in each["op5"]
-    assert "Nothing stands out." in each["op1"]
+    assert "One run cannot tell" in each["op5"]
+    assert "No gap to the others is both large" in each["op1"]
+    assert "act on each alert as soon as it appears" in each["op0"]
     assert all(set(re.findall(r"\bop\d+", text)) == {name} for name, text in each.items())
 
 

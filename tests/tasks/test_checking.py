@@ -187,8 +187,8 @@ def test_each_operators_mistakes_are_counted_among_their_own_runs():
     own = result.tables()["operator_mistakes"]
     assert own.columns[:7] == ["task", "operator", "kind", "step", "reason", "runs", "of_runs"]
     assert own.drop("task", "reason", "what").rows() == [
-        ("x", "order", "b", 2, 3),
-        ("y", "repeat", "d", 1, 17),
+        ("x", "order", "b", 2, 3, "17; 18"),
+        ("y", "repeat", "d", 1, 17, "19"),
     ]
 
 

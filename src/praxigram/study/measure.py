@@ -28,9 +28,11 @@ class Measure:
         Its name as a heading. By default, the name as it is spelled.
     unit
         Such as "s" or "tokens". Empty if it has none, or none is known.
+    advice
+        One sentence that tells an operator who is behind in it what to do differently.
     role
         An "outcome" says how well a run went, a "cost" what it took, and a "style" how it was
-        done. Nobody is advised or ranked on a style. None if that is not known.
+        done. Nobody is advised on a style. None if that is not known.
     ratio
         Its values are above 0, and are best compared as multiples of each other.
     by_tracker
@@ -49,6 +51,7 @@ class Measure:
     _: KW_ONLY
     title: str = ""
     unit: str = ""
+    advice: str = ""
     role: Role | None = None
     ratio: bool = False
     by_tracker: bool = False
@@ -66,6 +69,11 @@ class Measure:
         """1 if higher is better, -1 if lower is, and otherwise 0."""
         return {"higher": 1, "lower": -1, "neither": 0}[self.better]
 
+    @property
+    def judged(self) -> bool:
+        """Whether an operator can be good or bad at it: it has a better end, and is no style."""
+        return bool(self.direction) and self.role != "style"
+
 
 SEVEN_METRICS = (
     Measure(
@@ -75,6 +83,7 @@ SEVEN_METRICS = (
         "works at low speed",
         "higher",
         title="Agility",
+        role="style",
     ),
     Measure(
         "consumption",
@@ -83,6 +92,7 @@ SEVEN_METRICS = (
         "uses much fuel",
         "higher",
         title="Consumption (fuel left)",
+        advice="Plan the shortest routes, and do not send two vehicles to one area.",
         role="cost",
     ),
     Measure(
@@ -92,6 +102,7 @@ SEVEN_METRICS = (
         "scores poorly",
         "higher",
         title="Score",
+        advice="Cover the unsearched areas first, and reroute a vehicle in danger at once.",
         role="outcome",
     ),
     Measure(
@@ -101,6 +112,7 @@ SEVEN_METRICS = (
         "makes few inputs",
         "higher",
         title="Attention",
+        role="style",
     ),
     Measure(
         "aggressiveness",
@@ -119,6 +131,7 @@ SEVEN_METRICS = (
         "replans without cause",
         "higher",
         title="Precision",
+        advice="Plan the routes at the start, and change one only when an alert calls for it.",
         role="outcome",
     ),
     Measure(
@@ -128,6 +141,7 @@ SEVEN_METRICS = (
         "slow to react",
         "higher",
         title="Reflexes",
+        advice="Break off and act on each alert as soon as it appears.",
         role="outcome",
     ),
 )
@@ -140,6 +154,7 @@ OUTCOMES = (
         "misses alerts",
         "higher",
         title="Hit rate",
+        advice="Scan every gauge and light in a fixed round, and answer each call at once.",
         role="outcome",
     ),
     Measure(
@@ -149,6 +164,7 @@ OUTCOMES = (
         "raises few false alarms",
         "lower",
         title="False alarms",
+        advice="Check that a gauge has really failed before pressing its key.",
         unit="per minute",
         role="outcome",
     ),
@@ -159,6 +175,7 @@ OUTCOMES = (
         "responds promptly",
         "lower",
         title="Response time",
+        advice="Keep a hand on the keys, and answer a failure before going back to other work.",
         unit="s",
         role="outcome",
     ),
@@ -169,6 +186,7 @@ OUTCOMES = (
         "tracks poorly",
         "higher",
         title="Tracking in target",
+        advice="Correct the cursor early, with small movements.",
         role="outcome",
     ),
     Measure(
@@ -178,6 +196,7 @@ OUTCOMES = (
         "lets the tanks drift",
         "higher",
         title="Tanks in tolerance",
+        advice="Look at the tanks in every scan, and switch the pumps before a level drifts.",
         role="outcome",
     ),
 )

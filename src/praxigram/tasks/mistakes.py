@@ -53,7 +53,7 @@ class Tally(NamedTuple):
     common
         kind, step, reason, runs, what: the commonest first. Estimates, if not all were `checked`.
     operators
-        operator, kind, step, reason, runs, of_runs, what: among the runs that were checked.
+        operator, kind, step, reason, runs, of_runs, what, seen_in: among the checked runs.
     unchecked
         The operators of whom no run was.
     """
@@ -126,13 +126,18 @@ def commonest(made: pl.DataFrame, *by: str, runs: pl.Expr | None = None) -> pl.D
     return counts.sort(-col("runs"), *by, *MISTAKE)
 
 
+def some_runs(column: str) -> pl.Expr:
+    """The first few of a group's runs, for a reader to look at."""
+    return col(column).unique().sort().head(3)
+
+
 def tally_mistakes(model: TaskModel, runs: TaskRuns, *, tasks: int = 1, seed: int = 0) -> Tally:
     """Check a task's own runs, or a sample that takes the operators in turn if they are many.
 
     The effort is shared among this many `tasks`.
     """
     queue = (
-        runs.runs.select("operator", length=np.diff(runs.bounds))
+        runs.runs.select("run", "operator", length=np.diff(runs.bounds))
         .with_row_index()
         .with_columns(total=pl.len().over("operator"))
     )[np.random.default_rng(seed).permutation(len(runs))]
@@ -162,11 +167,13 @@ def tally_mistakes(model: TaskModel, runs: TaskRuns, *, tasks: int = 1, seed: in
     checked = checked.with_columns(weight=weight * len(runs) / weight.sum())
     made = checked.join(slip_table(slips), on="way", maintain_order="left")
     own = commonest(made.drop_nulls("operator"), "operator", "of_runs")
+    seen = made.group_by("operator", *MISTAKE).agg(seen_in=some_runs("run"))
+    own = own.join(seen, on=("operator", *MISTAKE), nulls_equal=True, maintain_order="left")
     others = queue.join(checked, on="operator", how="anti")["operator"].drop_nulls()
     return Tally(
         common=commonest(made, runs=col("weight").sum().round()),
         operators=own.sort("operator", maintain_order=True).select(
-            "operator", *MISTAKE[:-1], "runs", "of_runs", "what"
+            "operator", *MISTAKE[:-1], "runs", "of_runs", "what", "seen_in"
         ),
         checked=len(ways),
         unchecked=tuple(others.unique().sort()),

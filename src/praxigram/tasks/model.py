@@ -113,7 +113,8 @@ class TaskResult(Result):
         `step` is the one at fault, and `what` is the mistake in a word, such as "skipped".
     operator_mistakes
         operator, kind, step, reason, runs, of_runs, what: the same for each operator, the commonest
-        first. `of_runs` is how many of their runs of the task were checked.
+        first. `of_runs` is how many of their runs of the task were checked, and `seen_in` lists up
+        to three that have the mistake.
     responses
         alert, step, count, share, usual_share, seconds, alerts: the first input after each alert,
         if the steps are labelled events.
@@ -149,7 +150,9 @@ class TaskResult(Result):
             "variants": self.variants,
             "task_steps": self.steps,
             "common_mistakes": self.mistakes,
-            "operator_mistakes": self.operator_mistakes,
+            "operator_mistakes": self.operator_mistakes.with_columns(
+                pl.col("seen_in").list.join("; ")
+            ),
             "alert_responses": self.responses,
             "manual_scores": self.manual_scores,
         }

@@ -16,6 +16,7 @@ from praxigram.simulation import simulate_agents
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.skill import assess_skill
 from praxigram.study import Study
+from praxigram.study.measure import KNOWN
 from praxigram.suites import Suite
 from praxigram.tasks import check_runs, learn_task
 from tests.analyze.operators.classes import as_metrics, class_runs, class_steps, joined, shifted
@@ -92,7 +93,7 @@ def test_where_lower_is_better_a_high_value_is_the_weakness():
 
 def test_at_most_three_items_and_the_commonest_is_named():
     runs = shifted(class_runs(0), "score", -9, col("operator").is_in(["op0", "op1"]))
-    for measure in ("reflexes", "agility", "attention"):
+    for measure in ("reflexes", "precision", "consumption"):
         runs = shifted(runs, measure, -4)
     result = joined(runs)
     assert result.practice.filter(operator="op0")["rank"].to_list() == [1, 2, 3]
@@ -202,3 +203,49 @@ def test_raw_scores_follow_the_suites_direction():
     timed = summarize_performance(study, suite=Suite(name="times", better="lower"))
     assert advice(join_operators(study, [timed])) == [("a", "Task “race”")]
     assert "a" not in join_operators(study, [summarize_performance(study)]).practice["operator"]
+
+
+@pytest.mark.parametrize("style", ["agility", "attention", "aggressiveness"])
+def test_a_style_is_never_a_weakness_or_a_strength(style):
+    for by in (-9, 9):
+        result = joined(shifted(class_runs(0), style, by))
+        assert style not in result.comparisons["name"]
+        assert not result.practice.filter(kind="measure").height
+
+
+def test_advice_says_what_to_do_and_names_the_worst_runs_for_their_trial():
+    runs = shifted(class_runs(0, tasks=1), "reflexes", -6)
+    runs = shifted(runs, "reflexes", -20, col("trial") == 1)
+    runs = shifted(runs, "reflexes", -5, col("run").is_in(["2", "4", "5"]))
+    (row,) = joined(runs).practice.filter(operator="op0", what="Reflexes").rows(named=True)
+    assert sorted(row["seen_in"].split("; ")) == ["2", "4", "5"]
+    assert "act on each alert" in row["action"]
+
+
+def test_a_lost_fleet_is_named_even_from_one_run():
+    runs = class_runs(0, operators=3, runs=1).with_columns(
+        vehicles=3, vehicles_lost=pl.Series([1, 3, 0])
+    )
+    result = joined(runs)
+    assert result.practice.select("operator", "kind", "seen_in").rows() == [("op1", "fleet", "1")]
+    assert "op1 lost most or all of the vehicles, in 1 run." in result.findings
+
+
+def test_whoever_is_clearly_last_gets_advice_without_any_one_clear_gap():
+    runs = class_runs(3, tasks=1).with_columns(col(list(KNOWN)[:7]) / 20 + 0.5)
+    for name in ("score", "consumption", "precision", "reflexes", "agility", "attention"):
+        runs = shifted(runs, name, -0.055)
+    result = joined(runs)
+    assert result.operators.filter(operator="op0")["versus_class"].item() == "below"
+    assert not result.comparisons.filter(verdict="behind").height
+    (row,) = result.practice.rows(named=True)
+    assert (row["operator"], row["kind"]) == ("op0", "overall")
+    assert "is the furthest behind" in row["why"]
+    assert row["seen_in"]
+
+
+def test_a_mistake_comes_with_runs_that_have_it():
+    study = class_steps(0, skips="c", slip=0)
+    (row,) = of_steps(study).practice.filter(kind="mistake").rows(named=True)
+    assert row["action"] == "Check that “c” is done before going on."
+    assert row["seen_in"] == "0-0; 0-1; 0-2"

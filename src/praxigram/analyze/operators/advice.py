@@ -1,13 +1,13 @@
-"""What each operator should practise next, and what they are strongest at."""
+"""What each operator should practise next, how, and which of their runs show it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 from polars import col
 
 from praxigram.stats.inference import LEVEL
-from praxigram.study import Finding, Measure, Measures, Priority
+from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Priority, Study
 from praxigram.tasks.sequences import UNNAMED_TASK
 
 MOST_ITEMS = 3
@@ -17,14 +17,43 @@ _FEWEST_FOR_A_PART = 3
 _MOST_NAMED = 3
 _ITEM = ("operator", "kind", "name")
 _PRACTICE = ("operator", "rank", "what", "why", "evidence", "kind", "own", "others", "runs")
+# Losing one vehicle of three is a usual run. Losing most is a failure, whatever the class does.
+_MOST_OF_THE_FLEET = 0.5
+
+
+def lost_fleets(study: Study) -> pl.DataFrame:
+    """run, operator, task, vehicles and lost, for each run that lost most of its vehicles.
+
+    Runs that the metrics exclude count too, since a lost fleet ends a run early.
+    """
+    if not study.meets(["runs.vehicles", "runs.vehicles_lost"]):
+        return study.runs.select(RUN_KEYS).clear().with_columns(vehicles=0.0, lost=0.0)
+    runs = study.runs.select(
+        *RUN_KEYS, study.run_numbers("vehicles"), lost=study.run_numbers("vehicles_lost")
+    )
+    return runs.filter(col("lost") > _MOST_OF_THE_FLEET * col("vehicles")).drop_nulls("operator")
 
 
 def weaknesses_of(
-    comparisons: pl.DataFrame, mistakes: pl.DataFrame, members: pl.DataFrame
+    comparisons: pl.DataFrame,
+    mistakes: pl.DataFrame,
+    members: pl.DataFrame,
+    *,
+    losses: pl.DataFrame,
+    trailing: pl.DataFrame,
 ) -> pl.DataFrame:
     """Each operator's clearest gaps, with rank, the `part` most at fault, and the `mistake` if any.
 
-    `members` has name and task: the tasks of each competency.
+    Parameters
+    ----------
+    members
+        name and task: the tasks of each competency.
+    losses
+        operator, runs and own: how many runs they have, and in how many they lost the fleet. That
+        is a fact and no estimate, so it comes first.
+    trailing
+        operator, name, runs, p_adjusted: those clearly below the class in its ranking, which is
+        `name`. That is an item for those who have no other.
     """
     behind = comparisons.filter(verdict="behind")
     # A task is no item of its own where a competency that it belongs to is one.
@@ -37,15 +66,49 @@ def weaknesses_of(
         "operator",
         kind=pl.lit("mistake"),
         name=pl.int_range(pl.len()).cast(pl.String),
-        mistake=pl.struct(pl.exclude("operator")),
+        mistake=pl.struct(pl.exclude("operator", "seen_in")),
     )
+    items = [
+        behind.join(covered, on=_ITEM, how="anti"),
+        losses.with_columns(**dict.fromkeys(("kind", "name", "title"), pl.lit("fleet"))),
+        trailing.join(behind, on="operator", how="anti").with_columns(
+            kind=pl.lit("overall"), title="name"
+        ),
+    ]
     return (
-        behind.join(covered, on=_ITEM, how="anti")
+        pl.concat(items, how="diagonal_relaxed")
         .sort("operator", "p_adjusted", "p", "title", "name")
         .with_columns(rank=pl.int_range(1, pl.len() + 1).over("operator"))
         .filter(col("rank") <= MOST_ITEMS)
         .join(_clearest(comparisons, members), on=_ITEM, how="left", maintain_order="left")
         .join(made, on=_ITEM, how="left", maintain_order="left")
+    )
+
+
+def runs_that_show(
+    study: Study, weaknesses: pl.DataFrame, observed: Sequence[pl.LazyFrame]
+) -> pl.DataFrame:
+    """Give `OperatorsResult.evidence`: the runs that fall furthest short of what is usual.
+
+    That allows for the task and the trial, or a beginner's first runs would always be named.
+    `observed` has tables of `comparisons.OBSERVED`.
+    """
+    items = weaknesses.lazy().select(*_ITEM, "rank")
+    trial = col("trial") if "trial" in study.runs.columns else pl.lit(0)
+    short = col("short")
+    return (
+        pl.concat(observed)
+        .join(items, on=("kind", "name"), how="semi")
+        .join(study.runs.lazy().select(*RUN_KEYS, trial=trial), on=RUN_KEYS, nulls_equal=True)
+        .with_columns(short=col("sign") * col("value"))
+        .with_columns(short - short.median().over("kind", "name", "task"))
+        .with_columns((short - short.median().over("kind", "name", "trial")).fill_null(-1))
+        .filter(short < 0)
+        .join(items, on=_ITEM)
+        .sort("operator", "rank", "short", "run", "task")
+        .filter(pl.int_range(pl.len()).over("operator", "rank") < _MOST_NAMED)
+        .select("operator", "rank", "run", "task", "value")
+        .collect()
     )
 
 
@@ -72,24 +135,55 @@ def item(gap: Mapping[str, Any], *, inside: bool = False) -> Finding:
 
 
 def practice_of(
-    weaknesses: pl.DataFrame, measures: Measures | None, *, scaled: bool
+    weaknesses: pl.DataFrame,
+    evidence: pl.DataFrame,
+    measures: Measures | None,
+    *,
+    drags: pl.DataFrame | None,
+    scaled: bool,
+    ids_suffice: bool,
 ) -> pl.DataFrame:
-    """Give `OperatorsResult.practice`. `scaled` is whether the scores of tasks are normalised."""
-    known = {one.name: one for one in measures or () if one.meaning}
+    """Give `OperatorsResult.practice`.
+
+    `drags` is `Scores.drags`, and `scaled` is whether the scores of tasks are normalised.
+    `ids_suffice` is whether an operator's runs can be named without their tasks.
+    """
+    known = {one.name: one for one in measures or ()}
+    pulling = {} if drags is None else drags.rows_by_key("operator", named=True)
     rows = weaknesses.rows(named=True)
-    whys = (_why(gap, known.get(gap["name"]), scaled) for gap in rows)
-    evidence = pl.when(col("p_adjusted") < _STRONG).then(pl.lit("strong"))
-    return weaknesses.with_columns(
-        what=pl.Series([str(item(gap)) for gap in rows], dtype=pl.String),
-        why=pl.Series(list(map(str, whys)), dtype=pl.String),
-        evidence=evidence.otherwise(pl.lit("moderate")),
-    ).select(*_PRACTICE, "p_adjusted")
+    for gap in rows:
+        name = {"measure": gap["name"], "overall": gap["part"]}.get(gap["kind"])
+        gap["measure"] = known.get(name or "")
+        gap["drags"] = pulling.get(gap["operator"], []) if gap["name"] == "skill" else []
+    sentences = {
+        "what": map(item, rows),
+        "why": (_why(gap, scaled) for gap in rows),
+        "action": map(_action, rows),
+    }
+    strength = pl.when(col("p_adjusted").fill_null(0) < _STRONG).then(pl.lit("strong"))
+    run = (
+        col("run")
+        if ids_suffice
+        else pl.concat_str("task", "run", separator=" ", ignore_nulls=True)
+    )
+    seen = evidence.group_by("operator", "rank").agg(seen_in=run.str.join("; "))
+    return (
+        weaknesses.with_columns(
+            *(pl.Series(name, list(map(str, said)), pl.String) for name, said in sentences.items()),
+            evidence=strength.otherwise(pl.lit("moderate")),
+        )
+        .join(seen, on=("operator", "rank"), how="left", maintain_order="left")
+        .select(*_PRACTICE, "p_adjusted", "action", "seen_in")
+    )
 
 
 def advice_findings(
     operators: pl.DataFrame, weaknesses: pl.DataFrame, comparisons: pl.DataFrame
 ) -> Iterator[Finding]:
     """Who is behind at something, and at what most are. Nothing if nobody could be compared."""
+    if (lost := weaknesses.filter(kind="fleet")).height:
+        losses = {"operators": lost["operator"], "runs": lost["own"].sum()}
+        yield Finding("advice.lost_fleets", losses, priority=Priority.ANSWER)
     if comparisons.is_empty():
         return
     tested = comparisons.filter(col("verdict") != "untested")
@@ -97,15 +191,18 @@ def advice_findings(
         yield Finding("advice.untested", priority=Priority.ANSWER)
         return
     counts = {"compared": tested["operator"].n_unique(), "everyone": operators.height}
-    if weaknesses.is_empty():
+    if (behind := weaknesses.filter(col("kind") != "fleet")).is_empty():
         yield Finding("advice.nobody_behind", counts, priority=Priority.ANSWER)
         return
-    firsts = weaknesses.filter(rank=1).sort("p_adjusted", "p", maintain_order=True)
+    firsts = behind.unique("operator", keep="first", maintain_order=True)
+    firsts = firsts.sort("p_adjusted", "p", maintain_order=True)
     clearest = firsts.select("operator", "kind", "title", "mistake").head(_MOST_NAMED)
     values = counts | {"behind": firsts.height, "clearest": clearest}
     yield Finding("advice.behind", values, priority=Priority.ANSWER)
-    shared = weaknesses.group_by("kind", "title", how=col("mistake").struct.field("what")).agg(
-        col("operator").n_unique(), col("mistake").first()
+    shared = (
+        behind.filter(col("kind") != "overall")
+        .group_by("kind", "title", how=col("mistake").struct.field("what"))
+        .agg(col("operator").n_unique(), col("mistake").first())
     )
     top = shared.filter(col("operator") == col("operator").max(), col("operator") > 1)
     if top.height:
@@ -114,20 +211,36 @@ def advice_findings(
         yield Finding("advice.commonest", values)
 
 
-def _why(gap: Mapping[str, Any], measure: Measure | None, scaled: bool) -> Finding:
+def _why(gap: Mapping[str, Any], scaled: bool) -> Finding:
+    measure: Measure | None = gap["measure"]
     if gap["kind"] == "mistake":
         return Finding("advice.why_mistake", gap["mistake"])
-    values = {name: gap[name] for name in ("kind", "own", "others", "runs")} | {
-        "clearest": gap["part"]
-    }
+    if gap["kind"] == "fleet":
+        return Finding("advice.why_fleet", {"lost": gap["own"], "runs": gap["runs"]})
+    if gap["kind"] == "overall":
+        values = {"by": gap["name"], "runs": gap["runs"], "drags": gap["drags"]}
+        return Finding("advice.why_overall", values | {"lowest": measure and measure.title})
+    values = {name: gap[name] for name in ("kind", "own", "others", "runs")}
     fault = None
-    if measure and gap["kind"] == "measure":
+    if measure and measure.meaning:
         fault = measure.low if measure.direction > 0 else measure.high
-    return Finding("advice.why", values | {"fault": fault, "scaled": scaled})
+    return Finding(
+        "advice.why", values | {"clearest": gap["part"], "fault": fault, "scaled": scaled}
+    )
+
+
+def _action(gap: Mapping[str, Any]) -> Finding:
+    values = {name: gap[name] for name in ("kind", "title", "part", "own", "others", "mistake")}
+    if measure := gap["measure"]:
+        values |= {"title": measure.title, "advice": measure.advice, "better": measure.better}
+    return Finding("advice.action", {"advice": "", "better": None, "drags": gap["drags"]} | values)
 
 
 def _clearest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """The part of a competency (a task) or of pace (a step) that is most clearly behind."""
+    """The part that is most clearly behind.
+
+    That is a task of a competency, a step for pace, and a measure for the overall score.
+    """
     short = comparisons.filter(col("high") < 0, col("runs") >= _FEWEST_FOR_A_PART)
     short = short.select("operator", "kind", "high", part="name")
     tasks = (
@@ -136,4 +249,10 @@ def _clearest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
         .with_columns(kind=pl.lit("competency"))
     )
     steps = short.filter(kind="step").with_columns(kind=pl.lit("pace"), name=pl.lit("pace"))
-    return pl.concat([tasks, steps]).sort("high", "part").group_by(_ITEM).agg(col("part").first())
+    measures = (
+        comparisons.filter(col("kind") == "measure", col("lead") < 0)
+        .select("operator", kind=pl.lit("overall"), high="lead", part="name")
+        .join(pl.DataFrame({"name": ["overall", "merit"]}), how="cross")
+    )
+    parts = pl.concat([tasks, steps, measures])
+    return parts.sort("high", "part").group_by(_ITEM).agg(col("part").first())

@@ -27,6 +27,15 @@ GAPS = pl.Schema(
 """`large` is whether a gap is worth a mention, and `closed` whether later trials have ended it.
 `p_adjusted` allows for the other tests of its kind."""
 
+OBSERVED = pl.Schema(
+    dict.fromkeys(("kind", "name", *RUN_KEYS), pl.String) | {"value": pl.Float64, "sign": pl.Int8}
+)
+"""The runs behind some gaps. `sign` is 1 if higher is better, and -1 if lower is. A run without a
+value is at fault by itself."""
+
+Compared = tuple[pl.DataFrame, pl.LazyFrame]
+"""A table of `GAPS`, and its `OBSERVED` runs."""
+
 FEWEST_RUNS = 2
 """One run shows nothing of how much an operator varies, so nobody is advised on it."""
 
@@ -37,8 +46,8 @@ _STILL_OPEN = 1 / 3
 _FEWEST_TO_CATCH_UP = 4
 
 
-def gaps_of(study: Study, sources: Sources, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Tables of `GAPS`, for all that has a better end. `members` is from `behaviour_tasks`."""
+def gaps_of(study: Study, sources: Sources, members: pl.DataFrame) -> Iterator[Compared]:
+    """The gaps in all that has a better end. `members` is from `behaviour_tasks`."""
     # A suite of the user's says what is good in their measures, in place of the built-in ends.
     if own := sources.own_suite():
         yield _of_class(own)
@@ -181,6 +190,12 @@ def as_gaps(
     ).select(col(name).cast(dtype) for name, dtype in GAPS.items())
 
 
+def as_observed(runs: pl.DataFrame | pl.LazyFrame, kind: str, *, sign: int = 1) -> pl.LazyFrame:
+    """Turn runs with a name and a value into `OBSERVED`."""
+    runs = runs.lazy().with_columns(kind=pl.lit(kind), sign=sign)
+    return runs.select(col(name).cast(dtype) for name, dtype in OBSERVED.items())
+
+
 def behaviour_tasks(standing: Standing | None, suite: Suite | None) -> pl.DataFrame:
     """name and task: the tasks of each behaviour, if this is the suite that was scored."""
     scored = set(standing.behaviours if standing else ())
@@ -199,19 +214,23 @@ def _means(values: Floats, group: Ints, groups: int) -> Floats:
     return np.asarray(group_sums(values, group, groups) / np.where(counts, counts, np.nan))
 
 
-def _of_measures(measures: Measures) -> Iterator[pl.DataFrame]:
-    ranked = [one for one in measures if one.direction and one.role != "style"]
+def _of_measures(measures: Measures) -> Iterator[Compared]:
+    ranked = [one for one in measures if one.judged]
     for one in ranked:
         if fitted := fit_measure(measures, one.name):
             # A reader can check the plain mean against the operator's runs.
             own = group_means(fitted.model.values, fitted.model.design.operator)
             found = against_others(fitted).with_columns(own=own, name=pl.lit(one.name))
             found = found.drop_nulls("gap")
-            title = pl.lit(one.title)
-            yield as_gaps(found, "measure", title, sign=one.direction, families=len(ranked))
+            title, sign = pl.lit(one.title), one.direction
+            runs = measures.runs.select(*RUN_KEYS, name=pl.lit(one.name), value=one.name)
+            yield (
+                as_gaps(found, "measure", title, sign=sign, families=len(ranked)),
+                as_observed(runs.lazy().drop_nulls("value"), "measure", sign=sign),
+            )
 
 
-def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterator[Compared]:
     benchmark = sources.benchmark
     standing = benchmark.standing if benchmark else None
     if standing:
@@ -229,16 +248,23 @@ def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterato
     scored = ~col("operator").is_in(measured.unique().to_list())
     if standing and members.height:
         tested = runs.join(members, on="task", maintain_order="left_right")
-        found = compare(tested.with_columns(value="clipped")).filter(scored)
-        yield as_gaps(found, "competency", col("name").replace(dict(standing.behaviours)))
-    found = compare(runs.with_columns(name="task")).filter(scored)
-    yield as_gaps(found, "task", col("name"), sign=sign)
+        tested = tested.with_columns(value="clipped").drop_nulls("value")
+        title = col("name").replace(dict(standing.behaviours))
+        found = compare(tested).filter(scored)
+        yield as_gaps(found, "competency", title), as_observed(tested, "competency")
+    runs = runs.with_columns(name="task").drop_nulls("value")
+    found = compare(runs).filter(scored)
+    yield as_gaps(found, "task", col("name"), sign=sign), as_observed(runs, "task", sign=sign)
 
 
-def _of_class(standing: Standing) -> pl.DataFrame:
+def _of_class(standing: Standing) -> Compared:
     """The competencies' own verdicts against the class, which already allow for the tasks."""
     p = pl.when(col("runs") >= FEWEST_RUNS).then("p_corrected")
-    return (
+    runs = standing.run_scores.lazy().unpivot(
+        pl.selectors.starts_with("in_"), index=RUN_KEYS, variable_name="name"
+    )
+    runs = runs.drop_nulls("value").with_columns(col("name").str.strip_prefix("in_"))
+    gaps = (
         standing.competency.drop_nulls("lead")
         .select(
             "operator",
@@ -257,9 +283,10 @@ def _of_class(standing: Standing) -> pl.DataFrame:
         )
         .cast(GAPS)
     )
+    return gaps, as_observed(runs, "class")
 
 
-def _of_times(study: Study, skill: SkillResult) -> Iterator[pl.DataFrame]:
+def _of_times(study: Study, skill: SkillResult) -> Iterator[Compared]:
     """Times are compared as ratios. A step counts only beyond the operator's general slowness."""
     runs = with_practice(study, skill.measured.runs.select(RUN_KEYS))
     steps = (
@@ -276,10 +303,17 @@ def _of_times(study: Study, skill: SkillResult) -> Iterator[pl.DataFrame]:
         steps.filter(col("operator").n_unique().over("task", "name") > 1)
         .with_columns(evened)
         .group_by("run_row", maintain_order=True)
-        .agg(col("operator", "task", "trial").first(), value.median(), name=pl.lit("pace"))
+        .agg(col(*RUN_KEYS, "trial").first(), value.median(), name=pl.lit("pace"))
     )
     pace = compare(paces)
-    yield as_gaps(pace, "pace", col("name"), sign=-1)
+    seconds = value.exp()
+    yield (
+        as_gaps(pace, "pace", col("name"), sign=-1),
+        as_observed(paces.with_columns(seconds), "pace", sign=-1),
+    )
     slowness = pace.select("operator", slowness=(-col("gap")).clip(upper_bound=0))
     found = compare(steps).join(slowness, on="operator", maintain_order="left")
-    yield as_gaps(found, "step", col("name"), sign=-1, allowed=col("slowness"))
+    yield (
+        as_gaps(found, "step", col("name"), sign=-1, allowed=col("slowness")),
+        as_observed(steps.lazy().with_columns(seconds), "step", sign=-1),
+    )

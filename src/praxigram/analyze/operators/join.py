@@ -11,14 +11,20 @@ from polars import col
 
 from praxigram.analyze.competency import class_overall
 from praxigram.analyze.operators import advice
-from praxigram.analyze.operators.comparisons import behaviour_tasks, gaps_of, judged, with_practice
+from praxigram.analyze.operators.comparisons import (
+    as_observed,
+    behaviour_tasks,
+    gaps_of,
+    judged,
+    with_practice,
+)
 from praxigram.analyze.operators.mistakes import mistakes_of
 from praxigram.analyze.operators.sources import Placed, Sources
 from praxigram.competency.classes import ClassStanding
 from praxigram.errors import InputError
 from praxigram.estimates import standing_of
 from praxigram.estimates.fitting import practised
-from praxigram.estimates.standing import who_is_ahead
+from praxigram.estimates.standing import STANDING, who_is_ahead
 from praxigram.profiles import ProfilesResult
 from praxigram.stats.trends import CHANGED, DECLINING, IMPROVED, MOVED, NO_CHANGE
 from praxigram.study import RUN_KEYS, Finding, Measure, Result, Study
@@ -27,6 +33,7 @@ from praxigram.study.ordering import by_name
 from praxigram.suites import Suite, suite_of
 
 _WATCHED = ("events", "steps", "signals")
+_TESTED = ("runs", "p_corrected")
 _TRENDS = pl.Schema(
     dict.fromkeys(("operator", "measure"), pl.String)
     | dict.fromkeys(("first", "last"), pl.Float64)
@@ -49,7 +56,10 @@ class OperatorsResult(Result):
         mean_MEASURE.
     practice
         operator, rank (1 to 3), what, why, evidence ("strong" or "moderate"), kind, own, others,
-        runs and p_adjusted. An operator in whom nothing stands out has no row.
+        runs, p_adjusted, action (what to do differently) and seen_in (up to three runs that show
+        it). An operator without a clear weakness has no row.
+    evidence
+        operator, rank, run, task and value: those runs, the worst first.
     comparisons
         All that was compared with the others on the same tasks: operator, kind, name, title, runs,
         own, others, lead (in standard deviations of runs; positive is better) with its 95% interval
@@ -76,6 +86,7 @@ class OperatorsResult(Result):
 
     operators: pl.DataFrame
     practice: pl.DataFrame
+    evidence: pl.DataFrame
     comparisons: pl.DataFrame
     weaknesses: pl.DataFrame
     strengths: pl.DataFrame
@@ -123,20 +134,40 @@ def join_operators(
     standing = sources.benchmark.standing if sources.benchmark else None
     members = behaviour_tasks(standing, suite_of(study, suite) if standing else None)
     mistakes, slips = mistakes_of(study, sources)
-    comparisons = judged([*gaps_of(study, sources, members), *slips])
-    weaknesses = advice.weaknesses_of(comparisons, mistakes, members)
-    practice = advice.practice_of(weaknesses, sources.measures, scaled=standing is not None)
+    compared = [*gaps_of(study, sources, members), *slips]
+    comparisons = judged([gaps for gaps, _ in compared])
+    ranked_by, ranks, ahead = _ranking(sources, suite)
     strengths, trends, main = advice.strengths_of(comparisons), _trends(sources), _main(sources)
+    lost = advice.lost_fleets(study)
+    weaknesses = advice.weaknesses_of(
+        comparisons,
+        mistakes,
+        members,
+        losses=_losses(study, lost),
+        trailing=_trailing(ranks, ranked_by),
+    )
+    observed = [as_observed(lost.with_columns(name=pl.lit("fleet"), value=None), "fleet")]
+    if main:
+        runs = main[1].lazy().drop_nulls("value").with_columns(name=pl.lit(ranked_by))
+        observed.append(as_observed(runs, "overall", sign=main[0].direction))
+    evidence = advice.runs_that_show(study, weaknesses, [*observed, *(one for _, one in compared)])
+    practice = advice.practice_of(
+        weaknesses,
+        evidence,
+        sources.measures,
+        drags=sources.skill.scores.drags if sources.skill else None,
+        scaled=standing is not None,
+        ids_suffice=study.runs.select("operator", "run").is_unique().all(),
+    )
     strongest = pl.Series(
         [str(advice.item(one)) for one in strengths.rows(named=True)], dtype=pl.String
     )
-    ranked_by, ranks, ahead = _ranking(sources, suite)
 
     operators = by_name(_named_operators(study, sources), "operator")
     for columns in (
         practice.group_by("operator").agg(weakness=col("what").first(), weaknesses=pl.len()),
         strengths.select("operator", strongest.alias("strength"), "strengths"),
-        *([ranks] if ranked_by else []),
+        *([ranks.drop(_TESTED, strict=False)] if ranked_by else []),
         *([_trend_words(trends)] if trends.height else []),
         *_further_columns(sources),
     ):
@@ -150,6 +181,7 @@ def join_operators(
         facts=(*ahead, *advice.advice_findings(operators, weaknesses, comparisons)),
         operators=operators,
         practice=listed.join(practice, on="operator", maintain_order="left_right"),
+        evidence=evidence,
         comparisons=comparisons,
         weaknesses=weaknesses,
         strengths=strengths,
@@ -168,7 +200,7 @@ def _ranking(
 
     The ranking is always that of another result, if one has any.
     """
-    columns = ("operator", "rank", "versus_class")
+    columns = ("operator", "rank", "versus_class", *_TESTED)
     for result in sources.competencies[:1]:
         if isinstance(result.standing, ClassStanding):
             return "overall", result.standing.aggregates.select(columns), ()
@@ -180,7 +212,7 @@ def _ranking(
             places = range(1, len(result.operators) + 1)
             return "wins", pl.DataFrame({"operator": result.operators, "rank": places}), ()
     if sources.skill and sources.skill.scores.operators.height:
-        return "skill", sources.skill.scores.operators.select(columns), ()
+        return "skill", sources.skill.scores.standing.select(columns), ()
     shortlists = (one.shortlist for one in sources.placed if isinstance(one, ProfilesResult))
     by, standing = "", None
     if shortlist := next(filter(None, shortlists), None):
@@ -192,6 +224,18 @@ def _ranking(
     if standing is None or standing.height < 2:
         return "", pl.DataFrame(), ()
     return by, standing.select(columns), (who_is_ahead(standing, by),)
+
+
+def _losses(study: Study, lost: pl.DataFrame) -> pl.DataFrame:
+    flown = study.runs.group_by("operator").agg(runs=pl.len())
+    return flown.join(lost.group_by("operator").agg(own=pl.len()), on="operator")
+
+
+def _trailing(ranks: pl.DataFrame, ranked_by: str) -> pl.DataFrame:
+    if "versus_class" not in ranks.columns:
+        ranks = STANDING.to_frame()
+    below = ranks.filter(versus_class="below")
+    return below.select("operator", "runs", name=pl.lit(ranked_by), p_adjusted="p_corrected")
 
 
 def _trends(sources: Sources) -> pl.DataFrame:
@@ -231,7 +275,7 @@ def _main(sources: Sources) -> tuple[Measure, pl.DataFrame] | None:
         return SKILL, with_practice(sources.study, runs.select(*RUN_KEYS, value="skill"))
     if (measures := sources.measures) is None or sources.own_suite():
         return None
-    ranked = [one for one in measures if one.direction and measures.runs[one.name].count()]
+    ranked = [one for one in measures if one.judged and measures.runs[one.name].count()]
     main = min(ranked, key=lambda measure: measure.name != "score", default=None)
     if main is None:
         return None

@@ -7,17 +7,26 @@ import polars as pl
 from polars import col
 from scipy.special import bdtrc
 
-from praxigram.analyze.operators.comparisons import FEWEST_RUNS, GAPS, as_gaps, compare
+from praxigram.analyze.operators.comparisons import (
+    FEWEST_RUNS,
+    GAPS,
+    Compared,
+    as_gaps,
+    as_observed,
+    compare,
+)
 from praxigram.analyze.operators.sources import Sources
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.stats.inference import adjust
-from praxigram.study import Study
+from praxigram.study import RUN_KEYS, Study
 from praxigram.tasks import CheckResult, TaskResult
+from praxigram.tasks.mistakes import some_runs
 from praxigram.tasks.sequences import UNNAMED_TASK
 
 MISTAKES = pl.Schema(
     dict.fromkeys(("operator", "task", "step", "what", "reason"), pl.String)
     | dict.fromkeys(("runs", "of_runs", "others", "of_others"), pl.Int64)
+    | {"seen_in": pl.List(pl.String)}
 )
 
 # A mistake that the whole class makes is still one: more often than this, it needs practice.
@@ -26,8 +35,8 @@ _WHO, _WHICH = ("task", "operator"), ("task", "step", "what")
 _TASK = col("task").fill_null(UNNAMED_TASK)
 
 
-def mistakes_of(study: Study, sources: Sources) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
-    """A table of `MISTAKES`, each operator's commonest first, and tables of `GAPS` on them."""
+def mistakes_of(study: Study, sources: Sources) -> tuple[pl.DataFrame, list[Compared]]:
+    """A table of `MISTAKES`, each operator's commonest first, and the gaps in them."""
     if sources.checks:
         made, done, rates = _checked(sources.checks)
     elif sources.tasks:
@@ -58,7 +67,7 @@ def _checked(checks: CheckResult) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFr
     made = (
         checks.run_mistakes.with_columns(_TASK)
         .group_by(*_WHICH, "operator")
-        .agg(col("reason").min(), runs=pl.len().cast(pl.Int64))
+        .agg(col("reason").min(), runs=pl.len().cast(pl.Int64), seen_in=some_runs("run"))
         .with_columns(total=col("runs").sum().over(_WHICH))
         .join(done.rename({"done": "of_runs"}), on=_WHO)
     )
@@ -76,7 +85,7 @@ def _learned(study: Study, tasks: TaskResult) -> tuple[pl.DataFrame, pl.DataFram
     totals = tasks.mistakes.group_by(_WHICH).agg(total=col("runs").sum())
     made = (
         tasks.operator_mistakes.group_by(*_WHICH, "operator")
-        .agg(col("reason", "of_runs").first(), col("runs").sum())
+        .agg(col("reason", "of_runs", "seen_in").first(), col("runs").sum())
         .join(totals, on=_WHICH, nulls_equal=True)
     )
     rates = made.group_by(_WHO).agg(value=col("runs").sum() / col("of_runs").first())
@@ -89,11 +98,16 @@ def _learned(study: Study, tasks: TaskResult) -> tuple[pl.DataFrame, pl.DataFram
     return made, done, rates
 
 
-def _gaps(
-    mistakes: pl.DataFrame, done: pl.DataFrame, rates: pl.DataFrame
-) -> Iterator[pl.DataFrame]:
+def _gaps(mistakes: pl.DataFrame, done: pl.DataFrame, rates: pl.DataFrame) -> Iterator[Compared]:
+    seen = (
+        mistakes.lazy()
+        .with_columns(name=pl.int_range(pl.len()), run="seen_in", value=None)
+        .explode("run")
+        .with_columns(col("task").replace(UNNAMED_TASK, None))
+    )
+    slipped = seen.with_columns(name=pl.lit("slips")).unique(RUN_KEYS)
     found = compare(rates.with_columns(name=pl.lit("slips"), trial=None))
-    yield as_gaps(found, "slips", col("name"), sign=-1)
+    yield as_gaps(found, "slips", col("name"), sign=-1), as_observed(slipped, "slips")
 
     # Every operator who might have repeated a mistake is a test, also those who did not.
     able = done.filter(col("done") >= FEWEST_RUNS).group_by("task").agg(able=pl.len())
@@ -121,7 +135,8 @@ def _gaps(
             ahead=False,
             large=col("runs") >= _TOLERATED * col("of_runs"),
             closed=False,
-        ).cast(GAPS)
+        ).cast(GAPS),
+        as_observed(seen, "mistake"),
     )
 
 

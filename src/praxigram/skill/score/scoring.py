@@ -21,7 +21,7 @@ from praxigram.skill.score.curves import curve_findings, learning_curves
 from praxigram.skill.score.model import Fit, fit_score
 from praxigram.skill.score.standardising import Design, design_of
 from praxigram.skill.score.weights import Standard, standard_of
-from praxigram.stats.arrays import Floats
+from praxigram.stats.arrays import Floats, group_sums
 from praxigram.study import Finding, Measures, Omission, Priority
 from praxigram.study.measure import SKILL
 from praxigram.study.result import run_names
@@ -52,6 +52,9 @@ class Scores:
         and versus_class.
     weights
         Heaviest first: feature, title, weight (per standard deviation) and share (of all weight).
+    drags
+        operator, title, channel and high: the quantities that most pull each operator's score down,
+        the worst first, and whether theirs is too high or too low.
     curves
         operator, task (null for all tasks together), trials, status, first and last (the curve's
         ends), plateau and plateau_trial. A single task has no status, and its ends are mean scores.
@@ -69,6 +72,7 @@ class Scores:
     standing: pl.DataFrame
     operators: pl.DataFrame
     weights: pl.DataFrame
+    drags: pl.DataFrame
     curves: pl.DataFrame
     curve_points: pl.DataFrame
     standard: Literal["grade", "trial"] | None
@@ -105,6 +109,7 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
     fit = fit_score(design, standard, np.ones(len(measured.runs), dtype=bool))
     taught_by = standard if fit.learned else None
     left_out = left_out_scores(design, taught_by, seed=seed, jobs=jobs).round(_DECIMALS)
+    quantities, pushes = _pushes(design, fit)
     runs = measured.runs.select(
         "run",
         "operator",
@@ -115,7 +120,7 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         "trial",
         "grade",
         _series("undone", fit.undone),
-        pl.Series("reasons", _reasons(design, fit), pl.String),
+        pl.Series("reasons", _reasons(fit, quantities, pushes), pl.String),
         _series("penalty", fit.penalty),
     )
     measures = measured.no_measures.adding(runs, SKILL)
@@ -135,6 +140,7 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         standing=standing,
         operators=_operators(standing),
         weights=_weights(design, fit),
+        drags=_drags(runs["operator"], quantities, pushes),
         curves=curves,
         curve_points=points,
         standard=standard.name if standard else None,
@@ -180,8 +186,8 @@ def _omissions(runs: pl.DataFrame) -> tuple[Omission, ...]:
     return (Omission("run", reason, names, "no_skill_score"),) if names else ()
 
 
-def _reasons(design: Design, fit: Fit) -> list[str | None]:
-    """For each run, the quantities that most push its score to its side of the average."""
+def _pushes(design: Design, fit: Fit) -> tuple[pl.DataFrame, Floats]:
+    """Each quantity's title, channel and whether skill `rises` with it; and its part by run."""
     # The periods and axes of one quantity make one reason.
     alike: dict[tuple[str, bool], list[int]] = {}
     for at in np.flatnonzero(fit.weights):
@@ -190,10 +196,33 @@ def _reasons(design: Design, fit: Fit) -> list[str | None]:
     plain = {feature.name: feature.title for feature in design.features}
     pushes, titles = np.zeros((len(fit.skill), len(alike))), []
     for place, ((quantity, rises), members) in enumerate(alike.items()):
-        pushes[:, place] = np.nansum(fit.parts[:, members], axis=1) * np.sign(fit.skill)
-        title = design.features[fit.columns[members[0]]].title
-        title = plain.get(quantity, title) if len(members) > 1 else title
-        titles.append((title, rises))
+        pushes[:, place] = np.nansum(fit.parts[:, members], axis=1)
+        first = design.features[fit.columns[members[0]]]
+        title = plain.get(quantity, first.title) if len(members) > 1 else first.title
+        titles.append((title, first.channels[0], rises))
+    return pl.DataFrame(titles, {"title": str, "channel": str, "rises": bool}, orient="row"), pushes
+
+
+def _drags(operator: pl.Series, quantities: pl.DataFrame, pushes: Floats) -> pl.DataFrame:
+    who = operator.rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
+    named = operator.drop_nulls().unique().sort().to_frame()
+    means = group_sums(pushes, who)[1:] / np.bincount(who)[1:, None]
+    return (
+        named.join(quantities, how="cross", maintain_order="left_right")
+        .with_columns(push=means.ravel())
+        .filter(pl.col("push") <= -_LEAST_PART)
+        .sort("operator", "push", "title")
+        .filter(pl.int_range(pl.len()).over("operator") < _MOST_REASONS)
+        .select("operator", "title", "channel", high=~pl.col("rises"))
+    )
+
+
+def _reasons(fit: Fit, quantities: pl.DataFrame, pushes: Floats) -> list[str | None]:
+    """For each run, the quantities that most push its score to its side of the average."""
+    titles, pushes = (
+        quantities.select("title", "rises").rows(),
+        pushes * np.sign(fit.skill)[:, None],
+    )
 
     @cache
     def said(leading: tuple[int, ...], above: bool, undone: float) -> str:

@@ -23,7 +23,7 @@ def page(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
     """The blocks of one page."""
     yield Heading(dossier.name)
     yield Paragraph(sentences(_count(cohort, dossier), _verdicts(dossier)))
-    if cohort.result.comparisons.height and dossier.row["runs"]:
+    if dossier.row["weaknesses"] or (cohort.result.comparisons.height and dossier.row["runs"]):
         yield Heading("Weakest at" if dossier.row["benchmarked"] else "What to practise next")
         yield from _practice(cohort, dossier)
     if cards := [*parts.cards(cohort, dossier), *run_cards(cohort, dossier)]:
@@ -64,13 +64,15 @@ def _practice(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
         if items.height == MOST_ITEMS < (behind := compared.filter(verdict="behind").height):
             yield Note(f"These have the strongest evidence among {behind:,} clear gaps.")
     else:
-        yield Paragraph(f"Nothing stands out. {_why_not(cohort, dossier)}")
+        yield Paragraph(_why_not(cohort, dossier))
     if compared.height and (closed := compared.filter(verdict="caught up")).height:
         yield Paragraph(f"Later trials have closed a gap in {listed(_things(closed), most=3)}.")
 
 
 def _card(advice: dict[str, Any]) -> Card:
-    blocks: list[Block] = [Paragraph(advice["why"])]
+    blocks: list[Block] = [Paragraph(advice["action"]), Paragraph(advice["why"])]
+    if advice["seen_in"]:
+        blocks.append(Note(f"Runs that show it: {advice['seen_in']}."))
     if advice["kind"] == "measure" and (meaning := _MEANINGS.get(advice["what"])):
         blocks.append(Note(meaning))
     title = f"{advice['rank']}. {advice['what']}"
@@ -95,10 +97,10 @@ def _why_not(cohort: Cohort, dossier: Dossier) -> str:
     # Among the many steps, one always looks slow.
     short = tested.filter(col("verdict") == "unclear", col("high") < 0, col("kind") != "step")
     if short.is_empty():
-        return "No gap to the others is both large and clear of chance."
+        return "No gap to the others is both large and clear of chance, so nothing is singled out."
     gap = short.sort("p").head(1)
     figures = " against ".join(gap_figures(*gap.select("kind", "own", "others").row(0)))
-    closest = f"The closest call is {_things(gap)[0]} ({figures})"
+    closest = f"No weakness is clear. The closest call is {_things(gap)[0]} ({figures})"
     return f"{closest}, but that gap is small or may be chance."
 
 
