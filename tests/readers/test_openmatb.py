@@ -1,7 +1,10 @@
 import csv
+import re
 
 import pytest
 
+from praxigram import compute_metrics
+from praxigram import read as read_study
 from praxigram.errors import InputError
 from praxigram.readers import openmatb
 from praxigram.readers.protocol import ReadOptions
@@ -63,7 +66,6 @@ def test_events_are_alerts_and_presses_made_during_the_task(tmp_path):
         (9, "interaction", "press JOY_BTN_1"),
         (11, "alert", "radio prompt"),
         (19, "alert", "light 2 failure"),
-        (22, "alert", "light 1 failure"),
         (24, "alert", "pump 3 failure"),
     ]
 
@@ -102,7 +104,7 @@ def test_a_log_without_rows_does_not_cost_the_others(tmp_path):
     empty = write_log(tmp_path / "0.csv", "")
     reading = read(empty, write_log(tmp_path / "1.csv"))
     assert reading.tables["runs"].height == 1
-    assert [omission.kind for omission in reading.omissions] == ["file"]
+    assert [o.items for o in reading.omissions if o.kind == "file"] == [(str(empty),)]
     with pytest.raises(InputError, match=r"0\.csv"):
         read(empty)
 
@@ -128,18 +130,13 @@ def test_real_logs_against_plain_counts(data, stem, hits_ms, false_alarms):
         values = [int(row["value"]) for row in results if row["address"].endswith(suffix)]
         return pytest.approx(sum(values) / len(values))
 
-    # In these logs every screen is dismissed by one press, and no other key is pressed on it.
-    screens = [
-        row
-        for row in rows
-        if row["module"] in ("instructions", "genericscales") and row["value"] == "start"
-    ]
-    presses = [row for row in rows if row["value"] == "press"]
+    task_key = re.compile(r"F[1-6]|NUM_[1-8]|UP|DOWN|LEFT|RIGHT|ENTER")
+    presses = [r for r in rows if r["value"] == "press" and task_key.fullmatch(r["address"])]
     duration = float(rows[-1]["scenario_time"])
 
     reading = read(path)
     kinds = dict(reading.tables["events"]["kind"].value_counts().rows())
-    assert kinds == {"alert": 4 + 2 + 2, "interaction": len(presses) - len(screens)}
+    assert kinds == {"alert": 4 + 2 + 2, "interaction": len(presses)}
     assert reading.tables["runs"].drop("operator", "log_format").row(0, named=True) == {
         "run": stem,
         "task": "fatigue_2",
@@ -150,3 +147,87 @@ def test_real_logs_against_plain_counts(data, stem, hits_ms, false_alarms):
         "tracking_in_target": share("cursor_in_target"),
         "tanks_in_tolerance": share("_in_tolerance"),
     }
+
+
+def outcome(folder, rows):
+    reading = read(write_log(folder / "1.csv", "0,event,sysmon,self,start\n" + rows))
+    events = reading.tables["events"].select("time", "label").rows()
+    return reading.tables["runs"]["hit_rate"][0], events, [o.code for o in reading.omissions]
+
+
+def verdict(time, gauge, word):
+    start = f"{time},performance,sysmon"
+    return f"{start},name,{gauge}\n{start},signal_detection,{word}\n"
+
+
+def test_version_1_2_has_another_header_and_no_radio_verdicts(tmp_path):
+    rows = []
+    for time, needed, radio, deviation, delay in (
+        (5, "False", "nan", "nan", "nan"),
+        (15, "True", "True", "0.0", "4000"),
+        (25, "True", "True", "0.3", "3000"),
+        (60, "True", "False", "nan", "nan"),
+    ):
+        rows += [f"{time - 4},event,communications,radioprompt,own"] * (needed == "True")
+        parts = {"response_was_needed": needed, "correct_radio": radio}
+        parts |= {"response_deviation": deviation, "response_time": delay}
+        rows += [f"{time},performance,communications,{key},{cell}" for key, cell in parts.items()]
+    path = write_log(tmp_path / "1.csv", "\n".join(rows))
+    path.write_text(path.read_text().replace("scenario_time", "scenariotime"))
+    runs = read_study(path).runs
+    assert runs.select("hit_rate", "false_alarms", "response_time").rows() == [(1 / 3, 1, 4)]
+
+
+def test_a_failure_is_the_solvers_by_the_setting_of_its_own_second(tmp_path):
+    rows = "".join(
+        f"{time}.01,event,sysmon,lights-2-failure,1\n{time}.03,event,sysmon,automaticsolver,{on}\n"
+        + verdict(time + 4, "F6", word)
+        for time, on, word in ((10, 1, "HIT"), (20, 0, "HIT"), (30, 1, "HIT"), (40, 0, "MISS"))
+    )
+    alerts = [(20.01, "light 2 failure"), (40.01, "light 2 failure")]
+    assert outcome(tmp_path, rows) == (0.5, alerts, ["automatic_solver"])
+
+
+def test_who_resolved_a_failure_counts_where_the_log_says(tmp_path):
+    rows = "0,parameter,sysmon,automaticsolver,1\n" + "".join(
+        f"{time},event,sysmon,scales-1-failure,1\n{verdict(time + 1, 'F1', 'HIT')}"
+        f"{time + 1},performance,sysmon,resolved_by,{who}\n"
+        for time, who in ((10, "agent"), (20, "human"))
+    )
+    assert outcome(tmp_path, rows) == (1, [(20, "scale 1 failure")], ["automatic_solver"])
+
+
+def test_a_gauge_cannot_fail_again_before_its_verdict(tmp_path):
+    rows = "0,parameter,sysmon,scales-2-name,Oil\n" + "".join(
+        f"{time},event,sysmon,scales-{n}-failure,1\n" for time, n in ((5, 1), (6, 2), (7, 2))
+    )
+    rows += verdict(8, "Oil", "HIT") + "9,event,sysmon,scales-2-failure,1\n"
+    rows += "10,event,sysmon,scales-1-failure,1\n"
+    rate, events, codes = outcome(tmp_path, rows)
+    assert (rate, [time for time, _ in events], codes) == (1 / 3, [5, 6, 9], ["duplicate"])
+
+
+def test_an_alert_waits_for_its_subtask_to_resume(tmp_path):
+    rows = "1,event,sysmon,self,pause\n2,event,sysmon,scales-1-failure,1\n"
+    rows += "9,event,sysmon,self,resume\n" + verdict(10, "F1", "HIT")
+    rows += "11,event,sysmon,self,stop\n12,event,sysmon,scales-2-failure,1\n"
+    assert outcome(tmp_path, rows) == (1, [(9, "scale 1 failure")], ["never_shown"])
+
+
+def test_only_the_subtasks_keys_are_responses(tmp_path):
+    rows = "0,parameter,sysmon,scales-1-key,Q\n" + "".join(
+        f"{time},input,keyboard,{key},press\n"
+        for time, key in enumerate(["F1", "Q", "F2", "ESCAPE", "SPACE", "NUM_3"], 1)
+    )
+    presses = [(2, "press Q"), (3, "press F2"), (6, "press NUM_3")]
+    assert outcome(tmp_path, rows) == (None, presses, ["no_response"])
+
+
+def test_real_logs_give_their_known_answers(data):
+    study = read_study(data / "people" / "openmatb-more")
+    runs = {run["run"].split("_")[0]: run for run in study.runs.iter_rows(named=True)}
+    assert runs["87"]["hit_rate"] == 2 / 6
+    assert runs["87"]["false_alarms"] * runs["87"]["duration"] / 60 == pytest.approx(11)
+    assert runs["137"]["response_time"] == 2.6
+    reflexes = dict(compute_metrics(study).table.select("run", "reflexes").rows())
+    assert [reflexes[runs[number]["run"]] for number in ("76", "88")] == [0, 0]
