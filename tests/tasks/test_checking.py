@@ -54,7 +54,9 @@ def test_no_row_depends_on_a_later_step(book):
 
 
 def test_a_brush_changes_nothing_and_slowness_is_a_remark(book):
-    checks = check_runs(Study(steps=steps("adbcd", seconds={1: 0.1, 3: 30})), book).checks
+    touches = steps("adbcd", seconds={1: 0.1, 3: 30})
+    assert check_runs(Study(steps=touches.drop("x", "y")), book).checks["mistake"][1]
+    checks = check_runs(Study(steps=touches), book).checks
     assert checks["kind"].to_list() == [None, None, None, "slow", None]
     assert not checks["mistake"].any()
     assert "".join(checks["expected_1"]) == "abbcd"

@@ -86,12 +86,19 @@ def test_prototypes_are_scored_against_a_manual():
 
 def test_brushes_are_left_out_unless_all_steps_are_that_quick():
     steps = steps_of(["abc"], timed=True).with_columns(
-        end=pl.col("start") + pl.Series([1.0, 0.1, 1.0])
+        end=pl.col("start") + pl.Series([1.0, 0.1, 1.0]), x=1, y=1
     )
     (runs,), _, omissions = runs_by_task(Study(steps=steps))
     assert (runs.steps, len(omissions[0].items)) == (("a", "c"), 1)
     quick = steps.with_columns(end=pl.col("start") + 0.1)
     assert learn_task(Study(steps=quick)).steps["step"].to_list() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("place", [{}, {"x": 1, "y": 1}], ids=["logged", "clicked"])
+def test_a_step_that_is_always_quick_is_learned(place):
+    seconds = pl.when(pl.col("step") == "b").then(0.004).otherwise(0.5)
+    steps = steps_of(["abcd"] * 8, timed=True).with_columns(end=pl.col("start") + seconds, **place)
+    assert learn_task(Study(steps=steps), jobs=1).steps["step"].to_list() == list("abcd")
 
 
 def test_joined_timings_equal_those_of_the_joined_logarithms():

@@ -42,14 +42,8 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
             "The steps have no times, and skill is measured from them. Add the columns start and "
             "end, in seconds, to the steps table; start alone will do."
         )
-    # Rounded, because 1.4 - 1.1 falls short of 0.3 in binary.
-    short = ((_END - _START).round(6) < SHORTEST_TOUCH).fill_null(False)
-    brief, kept = steps.filter(short), steps.filter(~short)
-    if not kept["start"].count() and not kept["end"].count():
-        raise InputError(
-            f"Every timed step lasts under {SHORTEST_TOUCH} s, too short to count as a touch. Give "
-            "start and end in seconds or, if the steps are instants, leave out the column end."
-        )
+    brushes = accidental(steps)
+    brief, kept = steps.filter(brushes), steps.filter(~brushes)
     ordered = in_step_order(name_hotspots(kept), ties_by_end=True)
     return _as_units(ordered), [brief_touches(brief)] if brief.height else []
 
@@ -85,6 +79,34 @@ def in_step_order(steps: pl.DataFrame, *, ties_by_end: bool = False) -> pl.DataF
     moment = pl.coalesce(_START, _END).forward_fill().over("run_row")
     ties = [_END.fill_null(float("inf"))] if ties_by_end else []
     return steps.sort("run_row", moment, *ties, maintain_order=True)
+
+
+def is_brush(steps: pl.DataFrame) -> pl.Series:
+    """Which steps are detected touches too brief to be meant. They need start, end, x and y.
+
+    A touch has a place. A step without one was logged, and an instant has no length to judge.
+    """
+    # Rounded, because 1.4 - 1.1 falls short of 0.3 in binary.
+    brief = (_END - _START).round(6).is_between(0, SHORTEST_TOUCH, closed="none")
+    placed = pl.col("x").is_not_null() & pl.col("y").is_not_null()
+    return steps.select((brief & placed).fill_null(False)).to_series()
+
+
+def accidental(steps: pl.DataFrame) -> pl.Series:
+    """The brushes, apart from those that are plainly how the work is done.
+
+    That is so where most steps are that quick, as an agent's clicks are, and of a named step that
+    most of a task's runs have and that is never any longer.
+    """
+    brush = is_brush(steps)
+    if not 0 < brush.sum() < len(brush) / 2:
+        return pl.repeat(False, len(brush), eager=True)
+    if "step" not in steps.columns:
+        return brush
+    runs, same = pl.col("run_row").n_unique(), ("task", "step")
+    usual = runs.over(same) > pl.max_horizontal(1, runs.over("task") / 2)
+    routine = pl.col("step").is_not_null() & pl.col("brush").all().over(same) & usual
+    return brush & ~steps.with_columns(brush=brush).select(routine).to_series()
 
 
 def brief_touches(touches: pl.DataFrame) -> Omission:

@@ -11,7 +11,7 @@ from polars import col
 from scipy.spatial import KDTree
 
 from praxigram.errors import InputError
-from praxigram.skill.units import SHORTEST_TOUCH
+from praxigram.skill.units import SHORTEST_TOUCH, is_brush
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Result, Study
 from praxigram.study.result import run_names
 from praxigram.tasks.events import (
@@ -27,7 +27,7 @@ from praxigram.tasks.following import Check, Follower
 from praxigram.tasks.following.remarks import FINE, pace
 from praxigram.tasks.mistakes import MISTAKE, Slip, commonest, find_slips, slip_table
 from praxigram.tasks.model import TaskBook, TaskModel, load_tasks
-from praxigram.tasks.sequences import UNNAMED_TASK, is_brush, ordered_steps
+from praxigram.tasks.sequences import UNNAMED_TASK, ordered_steps
 from praxigram.tasks.steps import Timing
 from praxigram.wording import listed, quoted
 

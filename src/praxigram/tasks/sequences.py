@@ -10,7 +10,7 @@ from polars import col
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.hotspots import name_hotspots
-from praxigram.skill.units import SHORTEST_TOUCH, brief_touches, in_step_order
+from praxigram.skill.units import accidental, brief_touches, in_step_order
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.ordering import natural_order
 from praxigram.wording import quoted
@@ -94,12 +94,6 @@ def ordered_steps(study: Study) -> pl.DataFrame:
     return steps.with_columns(seconds=col("end") - col("start"), wait=(col("start") - free).clip(0))
 
 
-def is_brush(steps: pl.DataFrame) -> pl.Series:
-    """Which steps are touches too brief to be meant. Steps logged as instants are not."""
-    seconds = steps["seconds"].round(6)
-    return ((seconds > 0) & (seconds < SHORTEST_TOUCH)).fill_null(False)
-
-
 def runs_by_task(study: Study) -> tuple[list[TaskRuns], pl.DataFrame, tuple[Omission, ...]]:
     """Each task's runs, the steps behind them, and the steps that were left out."""
     steps, omissions = meant_steps(study)
@@ -109,13 +103,10 @@ def runs_by_task(study: Study) -> tuple[list[TaskRuns], pl.DataFrame, tuple[Omis
 def meant_steps(study: Study) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
     """The ordered steps without the brushes, and the record of those."""
     steps = ordered_steps(study)
-    brief = is_brush(steps)
-    omissions: tuple[Omission, ...] = ()
-    # Where most steps are that quick, as an agent's are, they are no accidents.
-    if 0 < brief.sum() < len(brief) / 2:
-        omissions = (brief_touches(steps.filter(brief)),)
-        steps = steps.filter(~brief)
-    return steps, omissions
+    brief = accidental(steps)
+    if not brief.any():
+        return steps, ()
+    return steps.filter(~brief), (brief_touches(steps.filter(brief)),)
 
 
 def split_tasks(steps: pl.DataFrame) -> tuple[list[TaskRuns], pl.DataFrame]:

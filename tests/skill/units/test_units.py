@@ -17,7 +17,7 @@ def steps(**columns):
 
 
 def test_units_run_from_one_touch_to_the_next_and_pass_over_short_touches():
-    table = steps(start=[5.0, 1.1, 3.0, 6.0, 10.0], end=[9.0, 1.4, 3.2, 7.0, 11.0])
+    table = steps(start=[5.0, 1.1, 3.0, 6.0, 10.0], end=[9.0, 1.4, 3.2, 7.0, 11.0], x=1, y=1)
     measured = measure(Study(steps=table))
     assert measured.units.select("step", "begin", "duration_before").rows() == [
         ("b", None, None),
@@ -50,13 +50,15 @@ def test_a_missing_time_lengthens_no_other_unit():
     assert units["duration_before"].to_list() == [None, None, None, 2, None]
 
 
-@pytest.mark.parametrize(
-    ("table", "message"),
-    [(steps(x=[1, 2]), "no times"), (steps(start=[1, 2], end=[1, 2]), "under 0.3 s")],
-)
-def test_steps_without_usable_times_are_refused(table, message):
-    with pytest.raises(InputError, match=message):
-        measure(Study(steps=table))
+def test_steps_without_times_are_refused():
+    with pytest.raises(InputError, match="no times"):
+        measure(Study(steps=steps(x=[1, 2])))
+
+
+@pytest.mark.parametrize("length", [0, 0.004])
+def test_logged_steps_count_however_quick(length):
+    measured = measure(Study(steps=steps(start=[0, 2, 4], end=[1.0, 2 + length, 5])))
+    assert (measured.units["step"].to_list(), measured.omissions) == (["a", "b", "c"], ())
 
 
 def test_trials_grades_and_runs_without_steps():

@@ -106,7 +106,7 @@ class Session:
     def done(self, step: str, *, start: float | None = None, end: float | None = None) -> View:
         """A whole step was done. If it is under way, this is its end.
 
-        As in learning, a touch of under 0.3 s is no step, unless the step is usually that quick.
+        A sensor's touch of under 0.3 s is no step, unless the step is usually that quick.
         """
         _check_times(start, end)
         if step in self._under_way:
