@@ -45,3 +45,9 @@ def test_a_faulty_file_gets_its_cause(tmp_path, text, cause):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(InputError, match=cause):
         load_suite(tmp_path / "s.toml")
+
+
+@pytest.mark.parametrize("name", ["x" * 5000, "a\0b"], ids=["long", "nul"])
+def test_a_name_that_no_file_can_have_is_no_suite(name):
+    with pytest.raises(InputError, match="There is no suite"):
+        load_suite(name)

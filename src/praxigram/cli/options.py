@@ -1,5 +1,6 @@
 """Options that several commands share, and the parsing of their text."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -90,12 +91,12 @@ SuiteName = Annotated[
 
 def files_among(*values: str | Path | None) -> tuple[Path, ...]:
     """The option values that name files, which the output must then leave alone."""
-    return tuple(Path(value) for value in values if value and Path(value).is_file())
+    return tuple(Path(value) for value in values if value and os.path.isfile(value))  # noqa: PTH113
 
 
 def model_file(path: Path, name: str) -> Path:
     """The model that a user means by a file, or by the folder of results that holds it."""
-    return path / name if path.is_dir() else path
+    return path / name if os.path.isdir(path) else path  # noqa: PTH112
 
 
 def settings(given: list[str] | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Find and read suite files."""
 
+import os
 import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
@@ -84,7 +85,8 @@ def _shipped(name: str) -> dict[str, Any]:
 
 
 def _from_file(path: Path) -> dict[str, Any]:
-    if not path.is_file():
+    # Unlike Path.is_file, this is also False for a name that is too long.
+    if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(
             f"There is no suite {quoted(path)}. Give a TOML file, or {listed(SHIPPED, last='or')}."
         )
