@@ -24,7 +24,7 @@ def test_codes_outlast_the_grouping_of_omissions(tmp_path):
         "duplicate": ("runs.csv, line 3",),
         "missing_value": ("steps.csv, line 3",),
         "impossible_value": ("steps.csv, line 4",),
-        "infinite_value": ("steps.csv, line 5",),
+        "huge_value": ("steps.csv, line 5, column 'end'",),
     }
 
 

@@ -119,6 +119,13 @@ def test_scores_without_run_ids_are_one_run_a_row():
     assert Study(scores=scores).runs.rows() == [("1", "a", "t"), ("2", "a", "t"), ("1", "b", "t")]
 
 
+def test_scores_over_timesteps_without_run_ids_have_a_run_for_each_trial():
+    steps = {"trial": [1, 1, 2, 2], "timestep": [0, 1, 0, 1], "score": [1, 2, 3, 4]}
+    study = Study(scores=pl.DataFrame({"operator": "A", "task": "t", **steps}))
+    assert study.runs.select("run", "trial").rows() == [("1", 1), ("2", 2)]
+    assert study.run_rows("scores").tolist() == [0, 0, 1, 1]
+
+
 def test_tracks_without_run_ids_have_a_run_for_each_trial():
     tracks = pl.DataFrame({"id": "a", "trial": [4, 5], "time": 0, "x": 0, "y": 0})
     assert Study(tracks=tracks).runs.select("run", "trial").rows() == [("4", 4), ("5", 5)]

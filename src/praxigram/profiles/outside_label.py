@@ -15,10 +15,9 @@ from praxigram.stats.arrays import Floats, Ints, codes, group_sums
 from praxigram.stats.inference import LEVEL, Estimate, jackknife
 from praxigram.study import Finding, Measures, Omission
 from praxigram.study.columns import plain_name
-from praxigram.study.measures import LARGEST_VALUE
 from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
-from praxigram.study.values import as_ordinal, as_text
+from praxigram.study.values import as_ordinal, as_text, without_huge
 from praxigram.wording import quoted
 
 _MOST_VALUES = 20
@@ -128,10 +127,7 @@ def read_label(label: pl.Series) -> pl.Series:
     """Numbers if every value is one, and otherwise text. Tasks and operators are always text."""
     if not label.dtype.is_numeric():
         label = as_text(as_text(label).str.strip_chars())
-    values = label if label.name in ("operator", "task") else as_ordinal(label)
-    if values.dtype.is_float():
-        return values.set((values.abs() > LARGEST_VALUE).fill_null(False), None)
-    return values
+    return label if label.name in ("operator", "task") else without_huge(as_ordinal(label))
 
 
 def _numbered(values: pl.Series) -> Ints:

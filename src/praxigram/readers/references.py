@@ -11,6 +11,7 @@ from praxigram.study.checks import check_table
 from praxigram.study.columns import match_columns
 from praxigram.study.origin import FILE, LINE
 from praxigram.study.schema import SCHEMAS
+from praxigram.study.values import LARGEST_VALUE
 from praxigram.wording import listed, quoted
 
 _SCHEMA = SCHEMAS["references"]
@@ -43,7 +44,9 @@ def read_references(path: str | Path) -> pl.DataFrame:
         raise InputError(f"{table.name} has a header but no rows. Check that it was saved in full.")
     numbers = pl.col("baseline", "target")
     faulty = pl.col("task").is_null() & pl.any_horizontal(numbers.is_not_null())
-    rows = frame.select((faulty | pl.any_horizontal(numbers.is_infinite())).arg_true()).to_series()
+    rows = frame.select(
+        (faulty | pl.any_horizontal(numbers.abs() > LARGEST_VALUE)).arg_true()
+    ).to_series()
     if len(rows):
         raise InputError(f"{table.place(rows[0])}: give a task and finite numbers, or remove it.")
     frame = frame.with_columns(pl.lit(table.name).alias(FILE), table.lines.alias(LINE))

@@ -27,7 +27,6 @@ _CODED_GROUPS = {"group", "species", "site", "sex", "population", "treatment", "
 Kind = Literal["distance", "speed", "area", "heading", "column", "shape"]
 
 _MOST_EXTRAS = 50
-_LARGEST = 1e100
 _PERIODS = {"deg": 360.0, "degrees": 360.0, "rad": 2 * np.pi, "radians": 2 * np.pi}
 
 
@@ -194,8 +193,6 @@ class Examples:
 
 def column_covariate(name: str, values: Floats, *, per_run: bool = False) -> Covariate:
     """A user's column. It is an angle if its name ends in a unit of angle, as `tilt_deg` does."""
-    if np.abs(values).max() > _LARGEST:
-        raise InputError(f"The column {quoted(name)} has a value beyond {_LARGEST:g}. Correct it.")
     period = _PERIODS.get(name.casefold().replace(" ", "_").rpartition("_")[2].strip("()"))
     return Covariate(name, values, period=period, per_run=per_run)
 

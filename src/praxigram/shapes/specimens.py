@@ -37,7 +37,6 @@ _OWN_COLUMNS = ("specimen", "landmark", "x", "y", "z")
 _FEWEST_LANDMARKS = 3
 _FEWEST_SPECIMENS = 3
 _MOST_LOADINGS = 20_000_000
-_LARGEST = 1e100
 
 
 def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: bool) -> Examples:
@@ -100,8 +99,6 @@ def _coordinates(
     # In three dimensions a flat shape could be turned over, which would be a reflection.
     solid = "z" in table.columns and table["z"].drop_nulls().n_unique() > 1
     places = table.select("x", "y", *["z"] * solid).to_numpy()
-    if (np.abs(places) > _LARGEST).any():
-        raise InputError(f"A landmark has a coordinate beyond {_LARGEST:g}. Correct it.")
     every = _distinct(table["landmark"])
     marks = _positions(table["landmark"], every)
     # One misspelt landmark must not cost every other specimen its place.

@@ -11,11 +11,20 @@ from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
 from praxigram.study.schema import RUN_KEYS, Column, Schema
 from praxigram.study.spellings import plain_word
-from praxigram.study.values import as_numbers, as_ordinal, as_text
+from praxigram.study.values import (
+    LARGEST_VALUE,
+    as_numbers,
+    as_ordinal,
+    as_text,
+    huge_rows,
+    without_huge,
+)
 from praxigram.wording import counted, listed, quoted
 
 # Past this share of rows an unknown word is no slip: leaving its rows out would falsify the runs.
 _MOST_UNKNOWN_WORDS = 0.01
+
+_HUGE = f"infinite or beyond {LARGEST_VALUE:g}".replace("+", "")
 
 _IMPOSSIBLE = {
     "events": [("the speed is negative", pl.col("speed") < 0)],
@@ -43,10 +52,10 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
     frame = with_origin(frame)
     present = [column for column in schema.columns if column.name in frame.columns]
     frame = frame.with_columns(_typed(frame, column, schema.name) for column in present)
+    frame, omissions = _without_huge_values(frame, schema)
     if schema.name == "steps" and {"start", "duration"} <= {*frame.columns} and "end" not in frame:
         frame = frame.with_columns(end=pl.col("start") + pl.col("duration"))
 
-    omissions = []
     for code, reason, fault in _faults(frame, schema, present):
         rows = frame.select(fault.fill_null(False)).to_series()
         if not rows.any():
@@ -57,6 +66,33 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
         frame = frame.filter(~rows)
     frame, repeats = _without_repeats(frame, schema.name)
     return CheckedTable(frame, (*omissions, *repeats), match.notes)
+
+
+def _without_huge_values(
+    frame: pl.DataFrame, schema: Schema
+) -> tuple[pl.DataFrame, list[Omission]]:
+    """Make them missing, in the user's own columns too. A row that needs one is left out."""
+    needed = {column.name for column in schema.columns if column.required and not column.gaps}
+    omissions = []
+    for name in frame.columns:
+        if not len(rows := huge_rows(frame[name])):
+            continue
+        where = places(frame[rows], schema.name)
+        if name not in needed:
+            cells = tuple(f"{place}, column {quoted(name)}" for place in where)
+            omissions.append(
+                Omission("value", f"{_HUGE}, so taken as missing", cells, "huge_value")
+            )
+            frame = frame.with_columns(without_huge(frame[name]))
+        elif len(rows) == frame.height:
+            source = source_name(frame, schema.name)
+            raise InputError(
+                f"{source}: no row can be used, because in each the {name} is {_HUGE}."
+            )
+        else:
+            omissions.append(Omission("row", f"the {name} is {_HUGE}", where, "huge_value"))
+            frame = frame.remove(pl.col(name).abs() > LARGEST_VALUE)
+    return frame, omissions
 
 
 def _require_columns(frame: pl.DataFrame, schema: Schema, source: str) -> None:
@@ -133,8 +169,6 @@ def _faults(
             if stand_ins and set(stand_ins) <= set(frame.columns):
                 empty &= pl.any_horizontal(pl.col(stand_ins).is_null())
             yield "missing_value", f"the {column.name} is empty", empty
-        if column.kind == "number":
-            yield "infinite_value", f"the {column.name} is infinite", cell.is_infinite()
         if column.choices:
             words = listed(_words(column), last="or")
             yield "unknown_keyword", f"the {column.name} is not {words}", _is_other_word(column)

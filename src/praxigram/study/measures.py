@@ -19,7 +19,7 @@ from praxigram.study.origin import with_origin
 from praxigram.study.schema import RUN_KEYS
 from praxigram.study.study import Study
 from praxigram.study.trials import count_trials
-from praxigram.study.values import as_numbers, as_text, plain_frame
+from praxigram.study.values import as_numbers, as_text, plain_frame, without_huge
 from praxigram.wording import listed, quoted
 
 Value = TypeVar("Value")
@@ -27,9 +27,6 @@ Compute = TypeVar("Compute", bound=Callable[[Study], Any])
 
 SAME_TASK = "__task__"
 """A column of `Measures.runs` that says which runs share a task, where a suite joins spellings."""
-
-LARGEST_VALUE = 1e100
-"""A value beyond this counts as missing, since its square could not be summed."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -275,7 +272,7 @@ def _numbers(study: Study, column: pl.Series) -> pl.Series:
         if column.name in study.runs.columns:
             study.run_numbers(column.name)
         raise
-    return values.set((values.abs() > LARGEST_VALUE).fill_null(False), None)
+    return without_huge(values)  # The Study has none, but a computed measure may.
 
 
 def _choices(name: str, columns: list[str]) -> str:

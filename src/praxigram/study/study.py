@@ -193,7 +193,7 @@ def _with_run_ids(frame: pl.DataFrame, table: str) -> pl.DataFrame:
         return frame
     if table == "scores" and "timestep" not in frame.columns:
         number = pl.int_range(1, pl.len() + 1).over("operator", "task").cast(pl.String)
-    elif table == "tracks" and "trial" in frame.columns:
+    elif "trial" in frame.columns:
         number = pl.col("trial").cast(pl.String).fill_null("1")
     else:
         number = pl.lit("1")

@@ -8,6 +8,12 @@ from praxigram.errors import InputError
 from praxigram.study.origin import places, with_origin
 from praxigram.wording import counted, quoted
 
+LARGEST_VALUE = 1e30
+"""No measurement is larger. Programs write 1e308 or 3.4e38 for "none", or get there by overflow.
+
+Below this, the tenth power of a value is still a float, so no analysis needs a limit of its own.
+"""
+
 
 def as_polars(frame: Any, table: str) -> pl.DataFrame:
     """Take a Polars or pandas frame. A named pandas index becomes columns."""
@@ -59,6 +65,19 @@ def as_text(values: pl.Series) -> pl.Series:
 def without_nan(numbers: pl.Series) -> pl.Series:
     """Floats with NaN made missing, copied only if there is one."""
     return numbers.fill_nan(None) if numbers.is_nan().any() else numbers
+
+
+def huge_rows(values: pl.Series) -> pl.Series:
+    """The positions of a column's values that are infinite or beyond `LARGEST_VALUE`."""
+    ends = (values.min(), values.max()) if values.dtype.is_float() else ()
+    if any(isinstance(end, float) and abs(end) > LARGEST_VALUE for end in ends):
+        return (values.fill_nan(None).abs() > LARGEST_VALUE).arg_true()
+    return pl.Series(dtype=pl.UInt32)
+
+
+def without_huge(values: pl.Series) -> pl.Series:
+    """A column in which those values are missing."""
+    return values.clone().scatter(rows, None) if len(rows := huge_rows(values)) else values
 
 
 def as_numbers(frame: pl.DataFrame, column: str, table: str) -> pl.Series:
