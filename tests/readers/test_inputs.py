@@ -141,8 +141,9 @@ def test_a_keyword_may_end_in_a_stop_and_an_unknown_one_is_listed(case, word, tm
 
     clean, stopped = read_with(b""), read_with(b".")
     assert all(frame.equals(stopped.table(name)) for name, frame in clean.tables.items())
-    assert clean.omissions == stopped.omissions == ()
-    [unknown] = read_with(b"x").omissions
+    assert clean.omissions == stopped.omissions
+    assert not [each for each in clean.omissions if each.code == "unknown_keyword"]
+    [unknown] = [each for each in read_with(b"x").omissions if each.code == "unknown_keyword"]
     assert unknown.items[0].startswith(f"'{word.decode().lower()}x', first at ")
 
 

@@ -62,6 +62,7 @@ def test_a_workbooks_times(tmp_path, code):
         ("11:59:58", "12:00:03.25", "16:00:00"),
         ("11:59:58 AM", "12:00:03.25 PM", "4:00:00 pm"),
         ("2025-03-01 23:59:58", "2025-03-02T00:00:03.25", "2025-03-05 16:00:00"),
+        ("1965-03-01 23:59:58", "1965-03-02T00:00:03.25", "1965-03-05 16:00:00"),
         ("2025-03-01T11:59:58Z", "2025-03-01T13:00:03.25+01:00", "2025-03-05T16:00:00Z"),
     ],
 )
@@ -79,6 +80,36 @@ def test_times_of_day_count_from_each_runs_earliest(tmp_path, cells):
 def test_parquets_own_times(tmp_path, cells):
     data = parquet(pl.DataFrame({"run": "a", "time": cells, "kind": "alert"}))
     assert read(write(tmp_path, {"events.parquet": data})).events["time"].to_list() == [0, 5]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    ["2025-03-01 10:06:00.{:09}".format, lambda ns: 1_740_823_560 * 10**9 + ns],
+    ids=["written", "ticks"],
+)
+def test_nanoseconds_are_kept(tmp_path, spell):
+    rows = [("a", spell(ns)) for ns in (300, 100, 1_234_567, 101)]
+    times = read(write(tmp_path, {"events.csv": events(*rows)})).events["time"]
+    assert times.to_list() == [200e-9, 0, 1_234_467e-9, 1e-9]
+
+
+@pytest.mark.parametrize(("ticks", "unit"), [(10**3, "milli"), (10**6, "micro"), (10**9, "nano")])
+def test_ticks_since_1970_become_seconds(tmp_path, ticks, unit):
+    times = [1_740_823_560 * ticks, 1_740_823_562 * ticks + ticks // 2]
+    study = read(pl.DataFrame({"run": "a", "time": times, "kind": "alert"}))
+    assert study.events["time"].to_list() == [0, 2.5]
+    assert f"counts {unit}seconds since 1970" in study.notes[0]
+    steps = pl.DataFrame({"run": "a", "step": "cut", "start": times, "duration": 500})
+    with pytest.raises(InputError, match="'duration' may not be in seconds"):
+        read(steps)
+    assert read(steps.rename({"duration": "duration (s)"})).table("steps")["end"][0] == 500
+
+
+def test_dates_without_a_run_column_in_a_file_of_many_chunks(tmp_path):
+    start = datetime(2024, 5, 1, 10)
+    rows = [(n % 4, start + timedelta(seconds=n // 4), n, 0.5) for n in range(20_000)]
+    study = read(write(tmp_path, {"tracks.csv": table("id,time,x,y", *rows).encode()}))
+    assert study.table("tracks")["time"].to_list() == [n // 4 for n in range(20_000)]
 
 
 def test_times_within_the_first_hour_are_not_moved(tmp_path):

@@ -86,7 +86,7 @@ def read(
         ]
     )
     reading = from_run_starts(reading, linked, logs)
-    return replace(reading, omissions=(*omissions, *reading.omissions)), used
+    return replace(reading, omissions=tuple(dict.fromkeys((*omissions, *reading.omissions)))), used
 
 
 def _stem_and_suffix(source: Source) -> tuple[str, str]:

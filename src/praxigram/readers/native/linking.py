@@ -7,9 +7,10 @@ from dataclasses import replace
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.merge import stack
 from praxigram.readers.native.recognition import Candidate
 from praxigram.readers.protocol import Reading
-from praxigram.readers.tabular.times import written_parts
+from praxigram.readers.tabular.times import TICKS, tick_digits, written_parts
 from praxigram.study.origin import FILE, LINE, places
 from praxigram.study.schema import RUN_KEYS
 from praxigram.wording import listed, quoted
@@ -93,7 +94,8 @@ def from_run_starts(
 ) -> Reading:
     """Count times of day from each run's earliest, in all tables alike.
 
-    Times written with colons are times of day if most runs have none in their first hour.
+    Times written with colons are times of day if most runs have none in their first hour, and so
+    are ticks since 1970.
     """
     columns = list(_time_columns(chosen))
     written = {name: file for name, file, is_written in columns if is_written}
@@ -101,17 +103,19 @@ def from_run_starts(
         return reading
     frames = {name: reading.tables[name] for name in written}
     keys = [key for key in RUN_KEYS if all(key in frame.columns for frame in frames.values())]
-    run = pl.struct(pl.lit(0).alias("all"), *keys).alias("run")
-    moments = pl.concat(
-        frame.select(run, FILE, LINE, time=column)
-        for name, frame in frames.items()
-        for column in _MOMENTS[name]
-        if column in frame.columns
+    run = pl.struct(pl.repeat(0, pl.len()).alias("all"), *keys).alias("run")
+    moments = stack(
+        [
+            frame.select(run, FILE, LINE, time=column)
+            for name, frame in frames.items()
+            for column in _MOMENTS[name]
+            if column in frame.columns
+        ]
     )
-    _refuse_midnight(moments)
+    _refuse_midnight(moments.cast({"time": pl.Float64}))
     starts = moments.group_by("run").agg(pl.col("time").min().alias(_START))
     counted = [file for _, file, is_written in columns if not is_written]
-    late = (starts[_START] >= _HOUR).mean()
+    late = (~starts[_START].cast(pl.Float64).is_between(0, _HOUR, closed="left")).mean()
     if not isinstance(late, float) or late <= 0.5:
         return reading
     if counted or "signals" in logs.tables:
@@ -124,29 +128,55 @@ def from_run_starts(
     for name, frame in frames.items():
         start = frame.select(run).join(starts, on="run", how="left", maintain_order="left")[_START]
         present = (column for column in _MOMENTS[name] if column in frame.columns)
-        tables[name] = frame.with_columns((pl.col(column) - start).round(6) for column in present)
+        tables[name] = frame.with_columns(_since(frame[column], start) for column in present)
     note = f"The times of day in {listed(written.values())} are counted from each run's earliest."
-    return replace(reading, tables=tables, notes=(*reading.notes, note))
+    return replace(reading, tables=tables, notes=(*reading.notes, *_tick_notes(chosen), note))
+
+
+def _since(times: pl.Series, start: pl.Series) -> pl.Series:
+    if times.dtype == start.dtype == pl.Decimal:
+        return (times - start).cast(pl.Float64)
+    return (times.cast(pl.Float64) - start.cast(pl.Float64)).round(6)
+
+
+def _tick_notes(chosen: Mapping[str, Sequence[Candidate]]) -> Iterator[str]:
+    for name, item, column in _columns_of_moments(chosen):
+        if digits := tick_digits(item.table, column):
+            said = f"{quoted(column)} in {item.table.name} counts {TICKS[digits]} since 1970"
+            length = item.natives(name).get("duration", "")
+            if length.lower() == "duration" and not written_parts(item.table, length).any():
+                raise InputError(
+                    f"{said}, so {quoted(length)} may not be in seconds either. Give it in "
+                    f"seconds, and head it {quoted(length + ' (s)')}."
+                )
+            yield f"{said}."
+
+
+def _columns_of_moments(
+    chosen: Mapping[str, Sequence[Candidate]],
+) -> Iterator[tuple[str, Candidate, str]]:
+    for name, moments in _MOMENTS.items():
+        for item in chosen.get(name, ()):
+            yield from ((name, item, own) for n, own in item.natives(name).items() if n in moments)
 
 
 def _time_columns(
     chosen: Mapping[str, Sequence[Candidate]],
 ) -> Iterator[tuple[str, str, bool]]:
-    """The table and file of each column of times, and whether they are written with colons."""
-    for name, moments in _MOMENTS.items():
-        for item in chosen.get(name, ()):
-            for native, column in item.natives(name).items():
-                if native in moments:
-                    filled = item.table.sums(item.table.frame[column].is_not_null())
-                    written = written_parts(item.table, column)
-                    for part in filled.nonzero()[0]:
-                        yield name, item.table.parts[part].name, bool(written[part])
+    """The table and file of each column of times, and whether a clock wrote them."""
+    for name, item, column in _columns_of_moments(chosen):
+        table = item.table
+        clock = written_parts(table, column) | bool(tick_digits(table, column))
+        for part in table.sums(table.frame[column].is_not_null()).nonzero()[0]:
+            yield name, table.parts[part].name, bool(clock[part])
 
 
 def _refuse_midnight(moments: pl.DataFrame) -> None:
     time = pl.col("time")
     wrapped = moments.filter(
-        ((time.max() < _DAY) & (time.sort().diff().max() > _DAY / 2)).over("run")
+        ((time.min() >= 0) & (time.max() < _DAY) & (time.sort().diff().max() > _DAY / 2)).over(
+            "run"
+        )
     )
     if wrapped.height:
         raise InputError(

@@ -7,7 +7,7 @@ from praxigram.readers.tabular.layout import is_number
 from praxigram.study.schema import Column
 
 _SAMPLE = 1_000
-_TIMES = {"duration": times.durations, **dict.fromkeys(("time", "start", "end"), times.seconds)}
+_TIMES = {"duration": times.durations, **dict.fromkeys(("time", "start", "end"), times.moments)}
 # Leading zeros and very long digit strings are codes, which a float would alter.
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
 

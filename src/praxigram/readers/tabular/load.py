@@ -156,15 +156,21 @@ def _empty(name: str) -> InputError:
 
 
 def _read_sheets(path: Path, name: str, data: bytes) -> list[Table]:
-    grids = workbook.read_grids(name, data)
-    if not grids:
+    sheets, hidden = workbook.read_sheets(name, data)
+    if not sheets and hidden:
+        raise InputError(f"{name} has nothing on its visible sheets. Unhide {quoted(hidden[0])}.")
+    if not sheets:
         raise _empty(name)
-    tables = [
-        workbook.sheet_table(
-            path, f"{name}, sheet {quoted(sheet)}" if len(grids) > 1 else name, sheet, grid
-        )
-        for sheet, grid in grids.items()
-    ]
+
+    def called(sheet: str) -> str:
+        return f"{name}, sheet {quoted(sheet)}" if len(sheets) + len(hidden) > 1 else name
+
+    tables = [workbook.sheet_table(path, called(sheet.name), sheet) for sheet in sheets]
     if not any(table.frame.width for table in tables):
         raise layout.no_header(name)
-    return tables
+    if not hidden:
+        return tables
+    # Each table has this record, since any of them may be the only one that is used.
+    reason = "a hidden sheet; unhide it to have it read"
+    omission = Omission("file", reason, tuple(map(called, hidden)), "hidden_sheet")
+    return [replace(table, omissions=(*table.omissions, omission)) for table in tables]

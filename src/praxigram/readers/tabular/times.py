@@ -21,6 +21,11 @@ _STATED = re.compile(r"[(\[](?:(?P<hours>h+:m+|h:min)|m+:s+|min:s(ec)?)[)\]]$", 
 _EXCELS_DAY_ZERO = -25_568  # 1899-12-31, on which a workbook puts a time with no date
 _DATED = 10**8  # s; three years after the start of 1970
 _SAMPLE = 1_000
+_EXACT = pl.Decimal(38, 9)
+_UNIX_TIMES = (1e9, 4e9)  # s; from 2001 to 2096
+
+TICKS = {3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}
+"""The units in which clocks count from 1970, by their decimal places of a second."""
 
 
 def written_parts(table: Table, column: str) -> NDArray[np.bool_]:
@@ -39,6 +44,35 @@ def written_parts(table: Table, column: str) -> NDArray[np.bool_]:
         colons, filled = colons & early, filled & early
     with_colons = table.sums(colons)
     return (with_colons > 0) & (2 * with_colons >= table.sums(filled))
+
+
+def tick_digits(table: Table, column: str) -> int | None:
+    """Which of `TICKS` a column of numbers counts since 1970, if any. No run lasts that long."""
+    cells = table.frame[column]
+    if cells.dtype != pl.String and not cells.dtype.is_numeric():
+        return None
+    first = cells.head(_SAMPLE).cast(pl.Float64, strict=False).max()
+    if not isinstance(first, float) or first < 1000 * _UNIX_TIMES[0]:
+        return None
+    values = table.split_numbers(column)[0]
+    return next((n for n in TICKS if (values / 10**n).is_between(*_UNIX_TIMES).all()), None)
+
+
+def moments(table: Table, column: str) -> pl.Series:
+    """As `seconds`, but a clock's times are decimals, exact to the nanosecond.
+
+    A float of seconds since 1970 is only good to a quarter of a microsecond. Subtract the start of
+    the run before making it one.
+    """
+    written = written_parts(table, column)
+    if written.any():
+        empty = table.sums(table.frame[column].is_not_null()) == 0
+        return _written(table, column) if (written | empty).all() else seconds(table, column)
+    values = seconds(table, column)
+    if digits := tick_digits(table, column):
+        exact = table.texts(column).cast(_EXACT, strict=False).fill_null(values.cast(_EXACT))
+        values = exact / 10**digits
+    return values
 
 
 def seconds(table: Table, column: str) -> pl.Series:
@@ -62,13 +96,18 @@ def seconds(table: Table, column: str) -> pl.Series:
                 f"seconds, remove {unit[0]} from its header."
             )
         return values
+    return _written(table, column).cast(pl.Float64)
+
+
+def _written(table: Table, column: str) -> pl.Series:
     cells = table.texts(column)
     cells = cells.set(spelling.is_missing(cells), None).replace("0", "0:00:00")
     parts = cells.str.extract_groups(_TIME).struct.unnest()
     first, second, third = (_number(name) for name in ("first", "second", "third"))
     date = pl.col("date").str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64)
-    days = pl.when(date > _EXCELS_DAY_ZERO + 365).then(date).otherwise(date - _EXCELS_DAY_ZERO)
-    days = pl.when(pl.col("date").is_null()).then(_number("days")).otherwise(days.clip(0))
+    no_date = date.is_between(_EXCELS_DAY_ZERO - 1, _EXCELS_DAY_ZERO + 365)
+    days = pl.when(no_date).then((date - _EXCELS_DAY_ZERO).clip(0)).otherwise(date)
+    days = pl.when(pl.col("date").is_null()).then(_number("days")).otherwise(days)
     half = pl.col("half").str.to_lowercase()
     hours = pl.when(half.is_null()).then(first).otherwise(first % 12 + 12 * (half == "p"))
     has_hours = pl.any_horizontal(pl.col("third", "date", "half").is_not_null())
@@ -79,8 +118,9 @@ def seconds(table: Table, column: str) -> pl.Series:
     )
     zone = 3600 * _number("zone") + 60 * _number("zone_minutes")
     zone = pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
-    total = 86_400 * days + whole - zone + ("0." + pl.col("fraction").fill_null("0")).cast(float)
-    values = parts.select(pl.when(pl.col("first").is_not_null()).then(total.round(6))).to_series()
+    fraction = ("0." + pl.col("fraction").fill_null("0").str.head(9)).cast(_EXACT)
+    total = (86_400 * days + whole - zone).cast(_EXACT) + fraction
+    values = parts.select(pl.when(pl.col("first").is_not_null()).then(total)).to_series()
     if len(rows := (values.is_null() & cells.is_not_null()).arg_true()):
         raise InputError(
             f"{table.place(rows[0])}: {quoted(cells[rows[0]])} in column {quoted(column)} is not "
@@ -93,7 +133,9 @@ def seconds(table: Table, column: str) -> pl.Series:
 def durations(table: Table, column: str) -> pl.Series:
     """A column of lengths of time in seconds, which unlike moments have no date."""
     values = seconds(table, column)
-    if len(rows := ((values > _DATED) & table.spread(written_parts(table, column))).arg_true()):
+    if len(
+        rows := ((values.abs() > _DATED) & table.spread(written_parts(table, column))).arg_true()
+    ):
         raise InputError(
             f"{table.place(rows[0])}: {quoted(table.texts(column)[rows[0]])} in column "
             f"{quoted(column)} is a date. Give how long it lasted, like 0:01:05."
