@@ -10,7 +10,7 @@ from praxigram.errors import InputError
 from praxigram.readers.merge import join_runs, stack
 from praxigram.readers.native.recognition import PEOPLE, Candidate, by_name
 from praxigram.readers.native.stacks import Stacks
-from praxigram.readers.native.typed import mostly_numbers, typed
+from praxigram.readers.native.typed import exactly_typed, mostly_numbers
 from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
 from praxigram.study.chunks import cut_like
@@ -74,7 +74,7 @@ def _native_frame(
     model = table.frame.to_series()
     frame = pl.DataFrame(
         [
-            cut_like(typed(table, old, native.get(new)), model).alias(new)
+            cut_like(exactly_typed(table, old, native.get(new)), model).alias(new)
             for old, new in names.items()
         ]
     )

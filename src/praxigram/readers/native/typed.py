@@ -7,7 +7,7 @@ from praxigram.readers.tabular.layout import is_number
 from praxigram.study.schema import Column
 
 _SAMPLE = 1_000
-_TIMES = {"duration": times.durations, **dict.fromkeys(("time", "start", "end"), times.moments)}
+_TIMES = {"duration": times.durations, **dict.fromkeys(("time", "start", "end"), times.seconds)}
 # Leading zeros and very long digit strings are codes, which a float would alter.
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
 
@@ -27,6 +27,12 @@ def typed(table: Table, name: str, column: Column | None) -> pl.Series:
         if not (gaps := words.filter(spelling.is_missing(words))).is_empty():
             return texts.set(texts.is_in(gaps.implode()).fill_null(False), None)
     return texts
+
+
+def exactly_typed(table: Table, name: str, column: Column | None) -> pl.Series:
+    """The same, but with a clock's times as exact decimals, which `from_run_starts` takes."""
+    is_moment = column is not None and _TIMES.get(column.name) is times.seconds
+    return times.moments(table, name) if is_moment else typed(table, name, column)
 
 
 def holds_numbers(table: Table) -> bool:
