@@ -34,6 +34,8 @@ def publish(
     summary: Mapping[str, Any] | None = None,
     inputs: Sequence[Path] = (),
     models: Sequence[Path] = (),
+    pending: Collection[str] = (),
+    written: Collection[str] = (),
 ) -> list[Path]:
     """Write `files`, by their relative paths, into `folder`. Each is bytes, or a file to copy.
 
@@ -47,6 +49,9 @@ def publish(
         What `results.json` says, besides which files are results.
     inputs, models
         The data that was read, and any other files. None is overwritten or moved.
+    pending, written
+        For results that come in two calls: the names that the second will write, and those that
+        the first wrote. Old versions of the pending files go at once, so none passes for new.
 
     Returns
     -------
@@ -56,10 +61,11 @@ def publish(
         folder.mkdir(parents=True, exist_ok=True)
         ledger = open_ledger(folder, made_by=made_by, inputs=inputs, models=models)
         files = {name: data for name, data in files.items() if not ledger.is_filled_in(name)}
-        kept = ledger.kept(files)
+        done = [name for name in written if not ledger.is_filled_in(name)]
+        kept = ledger.kept([*files, *pending, *done])
         if summary is not None:
-            files = {**files, RECORD: _record(summary, files, kept)}
-        return _publish(ledger, files, kept)
+            files = {**files, RECORD: _record(summary, [*files, *done], kept)}
+        return _publish(ledger, files, [*kept, *(n for n in done if n in ledger.entries)], pending)
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror or error}. What was there is unchanged. "
@@ -74,17 +80,21 @@ def _record(summary: Mapping[str, Any], files: Iterable[str], kept: Sequence[str
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
-def _publish(ledger: Ledger, files: Mapping[str, bytes | Path], kept: Sequence[str]) -> list[Path]:
+def _publish(
+    ledger: Ledger, files: Mapping[str, bytes | Path], kept: Sequence[str], pending: Collection[str]
+) -> list[Path]:
     folder = ledger.folder
     digests = {name: digest(data) for name, data in files.items()}
     # An input that already holds what would be written, such as a map, is left untouched.
     inputs = [name for name in files if ledger.is_input(name)]
-    if clashes := [name for name in inputs if digest(folder / name) != digests[name]]:
+    clashes = [name for name in inputs if digest(folder / name) != digests[name]]
+    if clashes := clashes or [name for name in pending if ledger.is_input(name)]:
         raise InputError(
             f"{folder / clashes[0]} is an input, and would be overwritten. Choose another -o."
         )
     new = {name: data for name, data in files.items() if name not in inputs}
-    stale = sorted(ledger.entries.keys() - {*files, *kept})
+    outdated = [n for n in pending if n in ledger.entries and not ledger.in_the_way(n, "")]
+    stale = sorted(ledger.entries.keys() - {*files, *kept, *outdated})
     in_the_way = [name for name in new if ledger.in_the_way(name, digests[name])]
     aside = _places_aside(folder, [*stale, *in_the_way])
     new[LEDGER] = ledger.text(kept, digests)
@@ -98,6 +108,7 @@ def _publish(ledger: Ledger, files: Mapping[str, bytes | Path], kept: Sequence[s
             [
                 *((folder / name, place) for name, place in aside.items()),
                 *((folder / name, staged[name].with_suffix(".old")) for name in replaced),
+                *((folder / name, Path(scratch, f"{n}.gone")) for n, name in enumerate(outdated)),
                 *((staged[name], folder / name) for name in new),
             ]
         )

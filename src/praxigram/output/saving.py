@@ -10,6 +10,8 @@ from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
 from praxigram.output.ledger import REPORT
 from praxigram.readers.names import names_template
+from praxigram.report.blocks import Spec
+from praxigram.report.bundle import chart_libraries
 from praxigram.report.contents import picture_charts
 from praxigram.report.page import render_report
 from praxigram.report.pictures import render_pictures
@@ -22,27 +24,42 @@ def write(
 ) -> tuple[Analysis, list[Path]]:
     """Write an analysis into a folder. `praxigram.save` says how.
 
+    The tables are in place before anything is drawn, so that no failure in drawing costs them.
+
     Returns
     -------
     The analysis, with any pages or pictures that failed among its `skipped`, and the new places of
     any files that were moved.
     """
-    analysis, files = analysis_files(analysis, report=report, jobs=jobs)
-    moved = publish(
+    put = partial(
+        publish,
         folder,
-        files,
         made_by=list(analysis.by_name),
-        summary=summary_of(analysis),
         inputs=analysis.study.files,
         models=analysis.other_files,
     )
-    return analysis, moved
+    tables = _tables(analysis)
+    if not report:
+        return analysis, put(tables, summary=summary_of(analysis))
+    attempt = Attempts()
+    charts = _charts(analysis, attempt)
+    moved = put(tables, summary=summary_of(analysis), pending=[*charts, REPORT])
+    drawings = _drawings(analysis, charts, attempt, jobs)
+    analysis = analysis.lacking(attempt.skipped)
+    return analysis, moved + put(drawings, summary=summary_of(analysis), written=tables)
 
 
 def analysis_files(
     analysis: Analysis, *, report: bool, jobs: int | None
 ) -> tuple[Analysis, dict[str, bytes | Path]]:
     """The analysis with what could not be drawn, and all its files but `results.json`, by name."""
+    files, attempt = _tables(analysis), Attempts()
+    if report:
+        files |= _drawings(analysis, _charts(analysis, attempt), attempt, jobs)
+    return analysis.lacking(attempt.skipped), files
+
+
+def _tables(analysis: Analysis) -> dict[str, bytes | Path]:
     files = _names_template(analysis.study)
     for result in analysis.results:
         folder = analysis.folder(result)
@@ -50,13 +67,21 @@ def analysis_files(
             # Profiles and task models each have a transitions.csv.
             prefix = f"{result.name}_" if folder + name in files else ""
             files[folder + prefix + name] = data
-    if report:
-        attempt = Attempts()
-        files |= attempt("pictures", partial(_pictures, analysis, jobs)) or {}
-        with stage("Drawing the report"):
-            files[REPORT] = render_report(analysis, attempt).encode()
-        analysis = analysis.lacking(attempt.skipped)
-    return analysis, files
+    return files
+
+
+def _charts(analysis: Analysis, attempt: Attempts) -> dict[str, Spec]:
+    return attempt("pictures", partial(picture_charts, analysis)) or {}
+
+
+def _drawings(
+    analysis: Analysis, charts: dict[str, Spec], attempt: Attempts, jobs: int | None
+) -> dict[str, bytes]:
+    """The pictures and the report, as far as they can be made."""
+    files = attempt("pictures", partial(render_pictures, charts, jobs=jobs)) or {}
+    with stage("Drawing the report"):
+        attempt("charts in the report", chart_libraries)
+        return files | {REPORT: render_report(analysis, attempt).encode()}
 
 
 def _files(result: Result) -> dict[str, bytes | Path]:
@@ -71,10 +96,6 @@ def _names_template(study: Study) -> dict[str, bytes | Path]:
     """A table to fill in for `--names`, where operators have pseudonyms."""
     template = names_template(study)
     return {} if template is None else {"names_template.csv": csv_bytes(template)}
-
-
-def _pictures(analysis: Analysis, jobs: int | None) -> dict[str, bytes]:
-    return render_pictures(picture_charts(analysis), jobs=jobs)
 
 
 def summary_of(analysis: Analysis) -> dict[str, Any]:

@@ -6,10 +6,24 @@ from importlib.metadata import version
 from pathlib import Path
 
 from praxigram.files import atomic_path
+from praxigram.report.converter import ConverterStoppedError, converter
+
+_NO_LIBRARIES = """window.vegaEmbed = (holder) => {
+  holder.textContent = "This chart could not be drawn.";
+  return new Promise(() => {});
+};"""
+
+
+def vega_bundle() -> str:
+    """The libraries or, where they cannot be had, a script that says so in each chart's place."""
+    try:
+        return chart_libraries()
+    except ConverterStoppedError:
+        return _NO_LIBRARIES
 
 
 @cache
-def vega_bundle() -> str:
+def chart_libraries() -> str:
     """Vega, Vega-Lite and Vega-Embed.
 
     Bundling them takes seconds, so the result is kept beside the compiled modules, where that
@@ -19,9 +33,8 @@ def vega_bundle() -> str:
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
 
-    import vl_convert
-
-    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with converter() as convert:
+        bundle = str(convert("javascript_bundle"))
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)
         with atomic_path(kept) as draft:

@@ -38,7 +38,7 @@ def preview(analysis: Analysis, cover: str) -> tuple[list[tuple[str, str]], Stil
     """A report's main sections, and the first chart of the section whose id is `cover`."""
     sections = report_sections(analysis)
     main = [(one.id, one.title) for one in sections if Place.FINDINGS < one.place <= Place.CROSSED]
-    return main, next(stills([one for one in sections if one.id == cover]), None)
+    return main, next(iter(stills([one for one in sections if one.id == cover], 1)), None)
 
 
 def render_index(entries: Sequence[IndexEntry]) -> str:

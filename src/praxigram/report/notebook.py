@@ -26,7 +26,7 @@ def notebook_html(result: Result) -> str:
             f"<h4>{escape(result.heading)}{' (simulated data)' * study.simulated}</h4>",
             f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>",
             '<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:start">',
-            *map(_figure, islice(stills(sections), _MOST_CHARTS)),
+            *map(_figure, stills(sections, _MOST_CHARTS)),
             "</div>",
             *(table._repr_html_() for table in islice(tables.values(), 1)),
             f"<p><code>.tables()</code> gives {escape(listed(tables, most=30))}. ",

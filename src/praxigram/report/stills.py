@@ -2,35 +2,44 @@
 
 import base64
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from praxigram.report.blocks import Block, Cards, Chart, Picker, Section
-from praxigram.report.charts.svg import drawing
+from praxigram.report.charts.base import STILL_WIDTH, sized
+from praxigram.report.charts.theme import themed
+from praxigram.report.converter import ConverterStoppedError, converter
 
 
 @dataclass(frozen=True)
 class Still:
-    """A chart, with the names of the panel and the card that it stands in."""
+    """A chart, the names of the panel and the card that it stands in, and its picture."""
 
     title: str
     chart: Chart
-
-    @property
-    def uri(self) -> str:
-        svg = drawing(self.chart.spec).encode()
-        return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    uri: str
 
 
-def stills(sections: Sequence[Section]) -> Iterator[Still]:
-    """The charts that a reader of these sections sees without opening or choosing anything."""
-    for section in sections:
-        yield from _in_view(section.blocks, "")
+def stills(sections: Sequence[Section], most: int) -> list[Still]:
+    """The first charts that a reader of these sections sees without opening or choosing anything.
+
+    There are none where vl-convert cannot run.
+    """
+    found = (one for section in sections for one in _in_view(section.blocks, ""))
+    drawn = []
+    with suppress(ConverterStoppedError), converter() as convert:
+        for title, chart in islice(found, most):
+            spec = themed(sized(chart.spec, STILL_WIDTH))
+            svg = base64.b64encode(convert("vegalite_to_svg", spec, allowed_base_urls=[]).encode())
+            drawn.append(Still(title, chart, f"data:image/svg+xml;base64,{svg.decode()}"))
+    return drawn
 
 
-def _in_view(blocks: Sequence[Block], title: str) -> Iterator[Still]:
+def _in_view(blocks: Sequence[Block], title: str) -> Iterator[tuple[str, Chart]]:
     for block in blocks:
         if isinstance(block, Chart):
-            yield Still(title, block)
+            yield title, block
         elif isinstance(block, Cards):
             for card in block.cards:
                 name = card.title if isinstance(card.title, str) else card.title.text

@@ -10,22 +10,13 @@ from html import escape
 from typing import Any
 
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.theme import THEME, themed
+from praxigram.report.charts.theme import THEME
 
 _MARKS = {"rule", "rect", "circle", "text", "line", "area"}
 _STYLES = {"type", "color", "opacity", "size", "stroke", "strokeWidth", "strokeDash", "orient"}
 _STYLES |= {"align", "angle", "fontSize", "fontWeight"}
 _CHANNELS = {"x", "x2", "y", "y2", "color", "text", "tooltip"}
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
-
-
-def drawing(spec: Spec) -> str:
-    """Any chart as SVG, without a browser or the network."""
-    import vl_convert
-
-    if is_placed(spec):
-        return svg_of(spec)
-    return vl_convert.vegalite_to_svg(themed(spec), allowed_base_urls=[])
 
 
 def is_placed(spec: Spec) -> bool:

@@ -1,6 +1,7 @@
 """The section of a result that has no pages of its own, as a plug-in's: its charts and tables."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from praxigram.report.blocks import (
     Spec,
     Table,
 )
+from praxigram.report.converter import ConverterStoppedError, converter
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
 from praxigram.study import Result
 
@@ -33,9 +35,8 @@ def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
 
 def _checked(spec: Spec) -> Spec:
     """A specification that does not compile must fail here, and not in the reader's browser."""
-    import vl_convert  # Slow to load.
-
-    vl_convert.vegalite_to_vega(spec)
+    with suppress(ConverterStoppedError), converter() as convert:
+        convert("vegalite_to_vega", spec)
     return spec
 
 
