@@ -14,6 +14,7 @@ from tests.readers import test_agent_logs as agents
 from tests.readers import test_crew as crew
 from tests.readers import test_openmatb as matb
 from tests.readers import test_shape_formats as shapes
+from tests.readers import test_xes as xes
 from tests.readers.dwr import exports
 from tests.readers.eye_trackers import test_made_exports as eyes
 from tests.readers.eye_trackers.test_made_exports import MS, T0, table
@@ -138,6 +139,7 @@ SAMPLES = _encoded(
             "imu.csv": table(eyes.IMU, *(("a", T0 + 5 * MS * n, 1.5, 2, 3) for n in range(4))),
             "events.csv": table(eyes.EVENTS, ("a", T0, "recording.begin", "recording")),
         },
+        "xes": {"log.xes": xes.SAMPLE},
         "tps": {"skulls.tps": shapes.TPS},
         "deeplabcut": {"mice.csv": shapes.DLC},
         "npy": {"fish.npy": shapes.saved(shapes.PLACES)},

@@ -17,6 +17,7 @@ from praxigram.readers import (
     npy,
     openmatb,
     tps,
+    xes,
 )
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.registry import Registry
@@ -99,6 +100,7 @@ def _guarded(module: str, claim: Claim, read: Callable[..., Any]) -> Format:
 for _name, _module in {
     "crew": crew,
     "trainer": flights,
+    "xes": xes,
     "monitor": monitor,
     "marl-eval": marl_eval,
     "dwr": dwr,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from praxigram.readers.tabular import limits
 
 _GZIP = b"\x1f\x8b"
 _BOM = "\ufeff"
-_CHUNK = 2**24
+_CHUNK = 2**22
 _MOST_REMEMBERED = 2**28  # bytes
 
 HEAD_BYTES = 2**16
@@ -71,7 +71,7 @@ def read_bytes(path: Path, name: str, *, most: int | None = None) -> bytes:
     most = most or limits.MAX_BYTES
     if 0 < len(head := _plain_head(path)) < min(HEAD_BYTES, most) and not head.startswith(_GZIP):
         return head
-    try:
+    with _opening(name):
         size = path.stat().st_size
         limits.check_size(name, size, most)
         if not head.startswith(_GZIP):
@@ -84,6 +84,23 @@ def read_bytes(path: Path, name: str, *, most: int | None = None) -> bytes:
                 deque(_unpack(path, name, most), maxlen=0)
                 measured = True
         return b"".join(chunks)
+
+
+def read_pieces(path: Path, name: str) -> Iterator[bytes]:
+    """The same bytes, within the same limits, a few megabytes at a time."""
+    with _opening(name):
+        limits.check_size(name, path.stat().st_size, limits.MAX_BYTES)
+        if _plain_head(path).startswith(_GZIP):
+            yield from (piece for piece, _ in _unpack(path, name, limits.MAX_BYTES))
+        else:
+            with path.open("rb") as stream:
+                yield from iter(partial(stream.read, _CHUNK), b"")
+
+
+@contextmanager
+def _opening(name: str) -> Iterator[None]:
+    try:
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged gzip file. Copy or pack it again.") from error
     except OSError as error:

@@ -8,6 +8,8 @@ MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
 MAX_NESTING = 64
+MAX_TAG_BYTES = 16 * 2**20
+MAX_XES_EVENTS = 10_000_000
 
 # Real tables pack up to about 30-fold, so a large file that packs far better is a bomb.
 MAX_PACKING = 200

@@ -67,7 +67,7 @@ def moments(table: Table, column: str) -> pl.Series:
     written = written_parts(table, column)
     if written.any():
         empty = table.sums(table.frame[column].is_not_null()) == 0
-        return _written(table, column) if (written | empty).all() else seconds(table, column)
+        return clock_times(table, column) if (written | empty).all() else seconds(table, column)
     values = seconds(table, column)
     if digits := tick_digits(table, column):
         exact = table.texts(column).cast(_EXACT, strict=False).fill_null(values.cast(_EXACT))
@@ -96,10 +96,11 @@ def seconds(table: Table, column: str) -> pl.Series:
                 f"seconds, remove {unit[0]} from its header."
             )
         return values
-    return _written(table, column).cast(pl.Float64)
+    return clock_times(table, column).cast(pl.Float64)
 
 
-def _written(table: Table, column: str) -> pl.Series:
+def clock_times(table: Table, column: str) -> pl.Series:
+    """A column of times with colons, as exact decimal seconds."""
     cells = table.texts(column)
     cells = cells.set(spelling.is_missing(cells), None).replace("0", "0:00:00")
     parts = cells.str.extract_groups(_TIME).struct.unnest()

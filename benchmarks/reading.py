@@ -1,0 +1,200 @@
+"""Time the reading of many small files, and of XES logs beside pm4py.
+
+    python benchmarks/reading.py files [--repeats 3]
+    python benchmarks/reading.py xes SEPSIS.csv --peer PYTHON [--repeats 3]
+
+Each timing is of a fresh process. PYTHON is that of a separate environment with pm4py, which is
+under the AGPL. Needs a Unix system.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+import polars as pl
+
+SEED = 0
+FILES = (1_000, 10_000)
+ROWS = 50
+COPIES = (1, 10)
+IMPORTERS = ("iterparse", "chunk_regex", "line_by_line", "rustxes")
+TIMED = """
+import sys, time
+{imports}
+wall, cpu = time.perf_counter(), time.process_time()
+rows = len({call})
+print(time.perf_counter() - wall, time.process_time() - cpu, rows)
+"""
+LAYOUTS: dict[str, Callable[[pl.DataFrame], bytes]] = {
+    "plain": lambda rows: rows.write_csv().encode(),
+    "title, semicolons, decimal commas, UTF-16": lambda rows: (
+        "Session log\r\n\r\n"
+        + rows.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
+    ).encode("utf-16"),
+}
+
+
+class Seconds(NamedTuple):
+    """Wall and processor time."""
+
+    wall: float
+    cpu: float
+
+    def over(self, other: "Seconds") -> str:
+        """How many times as long as another this is, by the clock and by the processor."""
+        return f"{self.wall / other.wall:.1f} ({self.cpu / other.cpu:.1f})"
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} s"
+
+
+class Timing(NamedTuple):
+    """A process's whole time, that of its one call, and the rows that the call gave."""
+
+    process: Seconds
+    call: Seconds
+    rows: int
+
+
+def run(*command: object) -> tuple[Seconds, str]:
+    """Run a program to its end. Gives its time and what it printed."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    output = subprocess.check_output([*map(str, command)], stderr=subprocess.DEVNULL, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Seconds(time.perf_counter() - start, cpu), output
+
+
+def least(times: list[Seconds]) -> Seconds:
+    """The least of each kind of time."""
+    return Seconds(*map(min, zip(*times, strict=True)))
+
+
+def time_call(repeats: int, python: str, imports: str, call: str, path: Path) -> Timing:
+    """Time an expression that reads `sys.argv[1]`."""
+    program = TIMED.format(imports=imports, call=call)
+    runs = [run(python, "-c", program, path) for _ in range(repeats)]
+    printed = [output.split()[-3:] for _, output in runs]
+    calls = [Seconds(float(wall), float(cpu)) for wall, cpu, _ in printed]
+    return Timing(least([whole for whole, _ in runs]), least(calls), int(printed[0][2]))
+
+
+def time_read(repeats: int, path: Path, table: str) -> Timing:
+    """Time `praxigram.read`."""
+    call = f"read(sys.argv[1]).table({table!r})"
+    return time_call(repeats, sys.executable, "from praxigram import read", call, path)
+
+
+def time_command(repeats: int, folder: Path) -> Seconds:
+    """Time `praxigram metrics`, with its report."""
+    command = (sys.executable, "-m", "praxigram", "metrics", folder, "-o")
+    return least([run(*command, f"{folder}-out-{n}")[0] for n in range(repeats)])
+
+
+def show(*cells: object) -> None:
+    """Print one row of a Markdown table."""
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def simulated_events(runs: int) -> pl.DataFrame:
+    """Events of so many runs, ten runs to an operator."""
+    rng, run = np.random.default_rng(SEED), np.repeat(np.arange(runs), ROWS)
+    return pl.DataFrame(
+        {
+            "run": [f"run-{n:05}" for n in run],
+            "operator": [f"trainee-{n // 10:04}" for n in run],
+            "time": rng.exponential(1.5, (runs, ROWS)).cumsum(axis=1).ravel().round(2),
+            "kind": rng.choice(["interaction", "waypoint", "alert"], len(run)),
+            "speed": rng.choice([1, 2, 5], len(run)),
+        }
+    )
+
+
+def time_files(options: argparse.Namespace) -> None:
+    """Print the cost of a file for each run, over that of one file and of a tenth as many."""
+    show("Files", "Timed", "One file", "1,000 files", "Ratio", "10,000 files", "Over 1,000")
+    show(*["---"] * 7)
+    for layout, encode in LAYOUTS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            folders = [Path(scratch, name) for name in ("one", *map(str, FILES))]
+            for folder in folders:
+                folder.mkdir()
+            (folders[0] / "events.csv").write_bytes(encode(simulated_events(FILES[0])))
+            for folder, count in zip(folders[1:], FILES, strict=True):
+                for rows in simulated_events(count).iter_slices(ROWS):
+                    (folder / f"{rows['run'][0]}.csv").write_bytes(encode(rows))
+            reads = [time_read(options.repeats, folder, "events") for folder in folders]
+            assert [each.rows for each in reads] == [ROWS * n for n in (FILES[0], *FILES)]
+            for timed, (one, some, many) in {
+                "`praxigram metrics`": [time_command(options.repeats, each) for each in folders],
+                "a script that calls `read`": [each.process for each in reads],
+                "the call to `read` alone": [each.call for each in reads],
+            }.items():
+                show(layout, timed, one, some, some.over(one), many, many.over(some))
+
+
+def write_xes(events: pl.DataFrame, copies: int, path: Path) -> None:
+    """Write a table of case, activity and timestamp as XES, with each case so many times."""
+    with path.open("w", encoding="utf-8") as log:
+        log.write('<?xml version="1.0" encoding="UTF-8"?>\n<log xes.version="1.0">\n')
+        for copy in range(copies):
+            for case in events.partition_by(events.columns[0]):
+                name = quoteattr(f"{case[0, 0]}-{copy}")
+                log.write(f'\t<trace>\n\t\t<string key="concept:name" value={name}/>\n')
+                for _, activity, timestamp in case.iter_rows():
+                    when = f"{timestamp.replace(' ', 'T')}.000+01:00"
+                    log.write(
+                        "\t\t<event>\n"
+                        f'\t\t\t<string key="concept:name" value={quoteattr(activity)}/>\n'
+                        '\t\t\t<string key="lifecycle:transition" value="complete"/>\n'
+                        f'\t\t\t<date key="time:timestamp" value="{when}"/>\n\t\t</event>\n'
+                    )
+                log.write("\t</trace>\n")
+        log.write("</log>\n")
+
+
+def time_xes(options: argparse.Namespace) -> None:
+    """Print how many times as long each of pm4py's importers takes."""
+    show("Events", "Reader", "Call", "Times Praxigram's", "Process", "Times Praxigram's")
+    show(*["---"] * 6)
+    events = pl.read_csv(options.log, infer_schema=False)
+    for copies in COPIES:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "log.xes")
+            write_xes(events, copies, path)
+            ours = time_read(options.repeats, path, "steps")
+            show(f"{ours.rows:,}", "Praxigram", ours.call, "", ours.process, "")
+            for importer in IMPORTERS:
+                call = f"pm4py.read_xes(sys.argv[1], variant={importer!r})"
+                peer = time_call(options.repeats, options.peer, "import pm4py", call, path)
+                assert peer.rows == ours.rows == copies * events.height
+                ratios = peer.call.over(ours.call), peer.process.over(ours.process)
+                show("", f"pm4py, `{importer}`", peer.call, ratios[0], peer.process, ratios[1])
+
+
+def main() -> None:
+    """Run the benchmark that the command line names."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    files, xes = commands.add_parser("files"), commands.add_parser("xes")
+    xes.add_argument("log", type=Path)
+    xes.add_argument("--peer", required=True)
+    for command, benchmark in ((files, time_files), (xes, time_xes)):
+        command.add_argument("--repeats", type=int, default=3)
+        command.set_defaults(benchmark=benchmark)
+    options = parser.parse_args()
+    os.environ["PM4PY_SHOW_PROGRESS_BAR"] = "False"
+    options.benchmark(options)
+
+
+if __name__ == "__main__":
+    main()
