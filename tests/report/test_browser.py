@@ -58,7 +58,7 @@ def test_the_picker_and_the_names_show_one_operator(visit, classroom):
     expect(column(page, '#operator [aria-label="Measured runs"]', "Run")).to_have_text(runs)
     gaps = page.locator("#operator .chart").first
     gaps.scroll_into_view_if_needed()
-    expect(gaps.locator(".mark-symbol path")).to_have_count(4)
+    expect(gaps.locator(".role-mark.mark-symbol path")).to_have_count(4)
 
 
 def test_long_run_ids_leave_the_table_whole_on_a_laptop(open_html, classroom):

@@ -1,17 +1,12 @@
-import math
-
 import polars as pl
 import pytest
-import vl_convert
 
 from praxigram.analyze import Analysis
 from praxigram.competency.scoring import score_competency
-from praxigram.report.charts.bands import Band, band_plot
-from praxigram.report.charts.scorecard import Outline, scorecard
-from praxigram.report.charts.theme import themed
 from praxigram.report.sections.competency import pictures, sections
 from praxigram.study import Study
 from praxigram.suites import Suite
+from tests.report.drawn import Drawn
 
 
 def scored(operators, behaviours, *, scale=True):
@@ -37,9 +32,9 @@ def scored(operators, behaviours, *, scale=True):
 @pytest.mark.parametrize(("operators", "behaviours"), [(1, 1), (2, 2), (10, 4)])
 def test_the_picture_names_every_operator_and_behaviour(operators, behaviours):
     result, analysis = scored(operators, behaviours)
-    svg = vl_convert.vegalite_to_svg(themed(pictures(result)["bcs_radar.png"]))
-    names = [f"op.{n}&lt;b&gt;" for n in range(operators)] + [f"B{n}" for n in range(behaviours)]
-    assert all(f">{text}<" in svg for text in [*names, "Behavioural competency scores", "0", "1"])
+    shown = Drawn(pictures(result)["bcs_radar.png"]).texts
+    names = [f"op.{n}<b>" for n in range(operators)] + [f"B{n}" for n in range(behaviours)]
+    assert {*names, "Behavioural competency scores"} <= set(shown)
     assert len(list(sections(result, analysis))) == (3 if operators > 1 else 2)
 
 
@@ -53,21 +48,6 @@ def test_without_a_scale_there_are_only_comparisons():
     result, analysis = scored(2, 1, scale=False)
     assert [section.id for section in sections(result, analysis)] == ["comparisons"]
     assert pictures(result) == {}
-
-
-def test_a_missing_score_leaves_a_gap_in_the_radar():
-    spec = scorecard("abcd", [Outline("x", [1, 0.5, None, 0], "#000", ())])
-    lines, corners = (layer["data"]["values"] for layer in spec["layer"][1:3])
-    top, right, centre = ((corner["x"], corner["y"]) for corner in corners)
-    assert math.dist(top, centre) == 2 * math.dist(right, centre)
-    sides = lines[:-1]  # The last is in the legend.
-    assert len(sides) == 2
-
-
-def test_bands_have_a_legend():
-    points = [(0, 1, None, None), (1, 2, 1, 3)]
-    spec = band_plot([Band("a.b", points, "#0072b2", ())], across="x", up="y")
-    assert ">a.b<" in vl_convert.vegalite_to_svg(themed(spec))
 
 
 def test_many_supported_differences_are_said_in_one_sentence():

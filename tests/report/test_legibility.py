@@ -5,7 +5,7 @@ import pytest
 
 from praxigram.analyze import analyze_study
 from praxigram.report.blocks import Chart, Details, Paragraph, Picker, Place, Section
-from praxigram.report.charts.canvas import canvas, layer
+from praxigram.report.charts.diagram import layer
 from praxigram.report.page import render_report, render_sections
 from praxigram.simulation import simulate_agents, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
@@ -40,7 +40,7 @@ def test_planted_flaws_are_found_behind_a_fold_and_a_picker(open_html):
     labels = [
         {"x": x, "y": 20, "text": text} for x, text in ((40, "one"), (45, "two"), (0, "edge"))
     ]
-    chart = Chart(canvas(900, 40, [layer("text", labels)]) | {"autosize": "none"}, "bare")
+    chart = Chart(layer("text", labels) | {"width": 900, "height": 40, "autosize": "none"}, "bare")
     panels = [("first", []), ("second", [Details("Fold", [chart, Paragraph("A mean of nan.")])])]
     page = render_sections([Section("a", "A", Place.RESULTS, [Picker("p", "Task", panels)])])
     assert {flaw.removeprefix("390 px #a: ") for flaw in flaws(open_html(page))} == {

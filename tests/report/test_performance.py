@@ -14,11 +14,12 @@ import praxigram
 from praxigram import Study
 from praxigram.analyze import analyze_study
 from praxigram.competency.performance import summarize_performance
+from praxigram.output import saving
 from praxigram.report.blocks import Cards, Chart, Note, Picker, within
-from praxigram.report.charts.axes import axis_for
 from praxigram.report.sections.performance import pictures, sections
 from praxigram.report.sections.performance.figures import file_stems
 from praxigram.simulation import simulate_agents
+from tests.report.drawn import Drawn
 
 TREE = "crew/synthetic/logs_3seeds_legacy_names"
 EXPECTED = "crew/synthetic/expected_for_legacy_names"
@@ -46,35 +47,15 @@ def logs(data, level):
     ]
 
 
-def layers(spec, mark):
-    return [one for one in spec["layer"] if one["mark"]["type"] == mark]
-
-
-def rows(spec, mark):
-    return [row for one in layers(spec, mark) for row in one["data"]["values"]]
-
-
-def texts(spec):
-    return [row["text"] for row in rows(spec, "text")]
-
-
-def pixels(spec, channel, values):
-    """Where values lie on an axis, as a reader would tell from its labels."""
-    mark = {"type": "text", "color": "#59636e", "fontSize": 11}
-    mark |= {"align": "right"} if channel == "y" else {}
-    (ticks,) = (one["data"]["values"] for one in spec["layer"] if one["mark"] == mark)
-    spelling = str.maketrans({",": "", "−": "-", "k": "e3", "M": "e6"})
-    figures = [float(tick["text"].translate(spelling)) for tick in ticks]
-    line = np.polyfit(figures, [tick[channel] for tick in ticks], 1)
-    return pytest.approx(np.polyval(line, values).tolist(), abs=0.3)
-
-
 def assert_bars(spec, runs):
-    means = [statistics.mean(values) for values in runs]
-    assert [bar["x2"] for bar in rows(spec, "rect")] == pixels(spec, "x", means)
+    drawn = Drawn(spec)
+    means = list(map(statistics.mean, runs))
+    tips = [
+        bar["x2" if mean > 0 else "x"] for bar, mean in zip(drawn.marks("rect"), means, strict=True)
+    ]
+    drawn.assert_at("x", tips, means)
     ends = [end(values) for values in runs if len(set(values)) > 1 for end in (min, max)]
-    whiskers = [row for row in rows(spec, "rule") if "tooltip" in row and "color" not in row]
-    assert [row[end] for row in whiskers for end in ("x", "x2")] == pixels(spec, "x", ends)
+    drawn.assert_at("x", [rule[end] for rule in drawn.marks("rule") for end in ("x", "x2")], ends)
 
 
 def benchmark(operators, tasks, steps=3):
@@ -119,40 +100,39 @@ def test_each_picture_shows_what_its_name_says(data, crew, level, metric):
         other = crew[f"{level}_rate_{metric}_bar.png"]
         assert_bars(other, [[run[-1] / len(run) for run in runs] for runs in found])
     longest = max(len(run) for runs in found for run in runs)
-    for line, runs in zip(layers(curve, "line"), found, strict=True):
-        means = np.mean([run + run[-1:] * (longest - len(run)) for run in runs], axis=0)
-        assert [point["y"] for point in line["data"]["values"]] == pixels(curve, "y", means)
+    means = [np.mean([r + r[-1:] * (longest - len(r)) for r in runs], axis=0) for runs in found]
+    drawn = Drawn(curve)
+    drawn.assert_at("y", [point["y"] for point in drawn.marks("line")], np.ravel(means))
     for spec in (curve, final, other):
-        assert texts(spec)[0].startswith(level)
-        assert TITLES[metric] in texts(spec)[0].lower()
+        assert spec["title"]["text"].startswith(level)
+        assert TITLES[metric] in spec["title"]["text"].lower()
 
 
 @pytest.mark.parametrize("metric", list(TITLES)[1:])
 def test_rates_against_agents_are_drawn_as_the_script_tabulates_them(data, crew, metric):
     _, *table = csv.reader((data / EXPECTED / f"{metric}_vs_agents.csv").read_text().splitlines())
     agents, *rates = np.array(table, dtype=float).T
-    spec = crew[f"{metric}_vs_agents.png"]
-    for line, values in zip(layers(spec, "line"), rates, strict=True):
-        assert [point["x"] for point in line["data"]["values"]] == pixels(spec, "x", agents)
-        assert [point["y"] for point in line["data"]["values"]] == pixels(spec, "y", values)
+    drawn = Drawn(crew[f"{metric}_vs_agents.png"])
+    drawn.assert_at("x", [point["x"] for point in drawn.marks("line")], [*agents] * len(rates))
+    drawn.assert_at("y", [point["y"] for point in drawn.marks("line")], np.ravel(rates))
 
 
 def test_twenty_operators_with_long_names_are_told_apart():
     names = [f"{'long-' * 12}{number:02}{'-name' * 12}" for number in range(20)]
     charts = pictures(benchmark(names, ["t"]))
-    curve, bars = charts["t_cumulative_score.png"], charts["t_final_score_bar.png"]
-    styles = [line["mark"] for line in layers(curve, "line")]
-    assert len(set(map(json.dumps, styles))) == 20
-    assert [bar["color"] for bar in rows(bars, "rect")] == [style["color"] for style in styles]
-    for spec in (curve, bars):
-        assert all(any(f"-{n:02}-" in text for text in texts(spec)) for n in range(20))
+    curve, bars = Drawn(charts["t_cumulative_score.png"]), Drawn(charts["t_final_score_bar.png"])
+    styles = list(dict.fromkeys((p["stroke"], *p["strokeDash"]) for p in curve.marks("line")))
+    assert [bar["fill"] for bar in bars.marks("rect")] == [style[0] for style in styles]
+    assert len(styles) == 20
+    for drawn in (curve, bars):
+        assert all(any(f"-{n:02}-" in text for text in drawn.texts) for n in range(20))
 
 
 def test_an_operator_keeps_its_colour_where_another_is_absent():
     scores = pl.DataFrame({"operator": ["a", "b", "b"], "task": ["x", "x", "y"], "score": 1})
     charts = pictures(summarize_performance(Study(scores=scores)))
-    both, one = (rows(charts[f"{task}_final_score_bar.png"], "rect") for task in "xy")
-    assert both[0]["color"] != both[1]["color"] == one[0]["color"]
+    both, one = (Drawn(charts[f"{task}_final_score_bar.png"]).marks("rect") for task in "xy")
+    assert both[0]["fill"] != both[1]["fill"] == one[0]["fill"]
 
 
 def sections_of(result):
@@ -166,8 +146,7 @@ def test_operators_stand_in_the_order_of_their_competency():
     scores, each_task, *_ = sections(analysis["performance"], analysis)
     assert [column.title for column in scores.blocks[0].columns[1:]][: len(ranked)] == ranked
     bars = next(one for one in within(each_task.blocks) if isinstance(one, Chart)).spec
-    names = [row["text"] for row in bars["layer"][-2]["data"]["values"]]
-    assert names[1 : len(ranked) + 1] == ranked
+    assert [row["operator"] for row in bars["data"]["values"]][: len(ranked)] == ranked
 
 
 def test_the_report_sets_score_against_tokens_and_calls():
@@ -176,9 +155,9 @@ def test_the_report_sets_score_against_tokens_and_calls():
     cards = picker.panels[0][1][0]
     assert isinstance(cards, Cards)
     charts = {card.title: card.blocks[0].spec for card in cards.cards}
-    tip = rows(charts["Score against tokens"], "circle")[2]["tooltip"]
+    tip = charts["Score against tokens"]["data"]["values"][1]["tip"]
     assert tip == "b: Final score 4.50 (4.00 to 5.00). Tokens per run 12."
-    assert rows(charts["Score against API calls"], "circle")[0]["tooltip"].endswith("run 20.")
+    assert charts["Score against API calls"]["data"]["values"][0]["tip"].endswith("run 20.")
     for title in ("Final score", "Score over time", "Score against tokens"):
         altair.LayerChart.validate(charts[title])
 
@@ -211,9 +190,13 @@ def test_file_names_are_safe_and_never_collide(tasks):
         assert not set(stem) & set('/\\.:*?"<>| ')
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=3))
-def test_any_values_get_an_axis(values):
-    axis = axis_for(values, ticks=6, margin=0.05)
-    assert 1 <= len(axis.ticks) <= 7
-    places = [axis.at(value, 0, 100) for value in sorted(values)]
-    assert 0 <= places[0] <= places[-1] <= 100
+@pytest.mark.parametrize(("tasks", "files"), [(30, 60), (31, 0)])
+def test_only_a_small_suite_gets_pictures_of_each_task(tmp_path, monkeypatch, tasks, files):
+    monkeypatch.setattr(saving, "render_pictures", lambda specs, jobs: dict.fromkeys(specs, b""))
+    scores = pl.DataFrame({"task": [f"t{n}" for n in range(tasks)], "operator": "a", "score": 1})
+    praxigram.save(praxigram.summarize_performance(Study(scores=scores)), tmp_path)
+    assert len(list(tmp_path.glob("*.png"))) == files
+    left_out = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))["left_out"]
+    assert ("too_many_tasks" in [one["code"] for one in left_out]) == (not files)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ("drawn for up to 30 tasks, and there are 31" in page) == (not files)

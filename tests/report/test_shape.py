@@ -1,3 +1,5 @@
+from collections import Counter
+
 import altair as alt
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from praxigram.report.page import render_sections
 from praxigram.report.sections import shape
 from praxigram.report.sections.shape import specimens
 from praxigram.shapes import fit_shape
+from tests.report.drawn import Drawn
 from tests.specimens import growing, landmark_table
 
 NAME = "</script><b>age"
@@ -33,8 +36,8 @@ def test_the_spectra_curves_and_surface_are_drawn(solid):
     ]
     (surface,) = (block.spec for block in blocks if isinstance(block, Chart))
     alt.LayerChart.validate(surface)
-    cells = surface["layer"][0]["data"]["values"]
-    assert cells[len(cells) // 2]["tooltip"] == max(cell["tooltip"] for cell in cells)
+    cells = surface["data"]["values"]
+    assert cells[len(cells) // 2]["value"] == max(cell["value"] for cell in cells)
 
 
 def test_a_slider_moves_the_shape_and_the_extras(open_html, solid):
@@ -58,8 +61,5 @@ def test_each_specimen_is_plotted_once_in_its_group():
     kinds = [f"kind {number}" for number in range(10)] * 3
     result = fit_shape(Study(landmarks=landmark_table(points, kind=kinds)))
     [section] = specimens.sections(result)
-    layers = section.blocks[1].spec["layer"]
-    marks = [(one["mark"]["type"], len(one["data"]["values"])) for one in layers]
-    # Each coloured group has its three specimens and its mark in the key.
-    assert marks.count(("point", 4)) == 8
-    assert ("circle", 6) in marks
+    drawn = Counter(mark["fill"] for mark in Drawn(section.blocks[1].spec).marks("symbol"))
+    assert sorted(drawn.values()) == [3] * 8 + [6]

@@ -1,8 +1,5 @@
 import pytest
-import vl_convert
 
-from praxigram.report.charts.features import Bar, Line, Row, bar_rows, trial_lines
-from praxigram.report.charts.theme import themed
 from praxigram.report.sections.skill.clues import sections
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.skill.clues import find_clues
@@ -39,9 +36,3 @@ def test_confounding_leads_the_section():
     keys = grid(3, 1, 3)
     study = measured({"f": 5 - keys["trial"]}, **keys | {"task": keys["trial"]})
     assert drawn(study)[0].blocks[0].title == "Practice cannot be told from task."
-
-
-def test_the_charts_draw_their_names_as_text():
-    bars = bar_rows([Row("<b>", "", [Bar(-0.5, "red", -0.7, 0), Bar(None, "red")])], title="r")
-    for spec in (bars, trial_lines([Line("<b>", "red", [(1, 2.0), (2, 1.0)])])):
-        assert ">&lt;b&gt;<" in vl_convert.vegalite_to_svg(themed(spec))

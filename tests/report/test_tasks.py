@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from praxigram import Study
 from praxigram.analyze import Analysis
 from praxigram.report.blocks import Chart, Details, Note, Paragraph
-from praxigram.report.charts.axes import text_width
-from praxigram.report.charts.diagram import wrapped
+from praxigram.report.charts.diagram import text_width, wrapped
 from praxigram.report.charts.flow import Move, lanes_of
 from praxigram.report.charts.precedence import arrange, crossings, precedence_chart, rules_among
 from praxigram.report.page import render_report
@@ -77,8 +76,9 @@ def test_a_long_path_is_drawn_whole_in_parts(result):
 
 
 def test_unessential_steps_follow_the_essential_with_their_shares(result):
-    shown = texts(only(Chart, lists.steps(TaskView(result, "planted"))))
-    assert shown[3:] == [*"abcdxy", *["100%"] * 4, "28%", "2%"]
+    rows = only(Chart, lists.steps(TaskView(result, "planted"))).spec["data"]["values"]
+    assert [row["label"] for row in rows] == list("abcdxy")
+    assert [row["note"] for row in rows] == [*["100%"] * 4, "28%", "2%"]
 
 
 def test_no_order_is_said_and_not_drawn(result):

@@ -40,8 +40,7 @@ def texts(analysis, name, kind):
 
 
 def marks(analysis):
-    layers = block(analysis, "evidence", Chart).spec["layer"]
-    return [row for one in layers for row in one["data"]["values"] if "tooltip" in row]
+    return block(analysis, "evidence", Chart).spec["data"]["values"]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +93,7 @@ def test_strays_are_listed_mapped_and_kept_out_of_the_average(planted):
     nearest = planted["profiles"].assignments["nearest"][90:].to_list()
     assert [int(badge.mark) for badge in cells(table, "Nearest profile")] == nearest
     assert len(marks(planted)) == 93
-    assert sum("a stray" in row["tooltip"] for row in marks(planted)) == 3
+    assert sum("a stray" in row["tip"] for row in marks(planted)) == 3
     (means,) = block(planted, "profiles", Details).blocks
     assert float(cells(means, "Average run")[0]) == pytest.approx(1.4 / 3, abs=0.02)
 

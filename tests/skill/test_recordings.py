@@ -6,7 +6,6 @@ import pickle
 import numpy as np
 import polars as pl
 import pytest
-import vl_convert
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,11 +14,11 @@ from praxigram import Study
 from praxigram.analyze import Analysis
 from praxigram.errors import InputError
 from praxigram.report.blocks import Cards
-from praxigram.report.charts.theme import themed
 from praxigram.report.sections import skill as skill_pages
 from praxigram.report.sections.skill.signals import sections
 from praxigram.skill import assess_skill, summarize_signals
 from praxigram.skill.features import measure, signals
+from tests.report.drawn import Drawn
 
 TIME = np.arange(500) / 50
 STEPS = pl.DataFrame({"run": "r", "step": ["a", "b"], "start": [0.0, 5], "end": [2.0, 9]})
@@ -91,11 +90,11 @@ def test_a_filled_template_leads_to_skill(data, tmp_path):
 def test_the_chart_breaks_and_is_shaded_where_gaze_is_lost():
     _, marking = pages(summary(drifting().filter(~pl.col("time").is_between(4, 6))))
     spec = next(b for b in marking.blocks if isinstance(b, Cards)).cards[0].blocks[0].spec
-    shade, _, line, *_ = (one["data"]["values"] for one in spec["layer"])
-    assert len({point["detail"] for point in line}) == 2
-    width = line[-1]["x"] - line[0]["x"]
-    assert (shade[0]["x2"] - shade[0]["x"]) / width == pytest.approx(0.2, abs=0.02)
-    assert "seconds" in vl_convert.vegalite_to_svg(themed(spec))
+    drawn = Drawn(spec)
+    (shade,) = drawn.marks("rect")
+    assert drawn.read("x", [shade["x"], shade["x2"]]) == pytest.approx([4, 6], abs=0.1)
+    assert any(point["defined"] is False for point in drawn.marks("line"))
+    assert "Time (s)" in drawn.texts
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from praxigram.analyze import Analysis
+from praxigram.competency import PerformanceResult
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
 from praxigram.output.folder import publish
@@ -15,6 +16,7 @@ from praxigram.report.bundle import chart_libraries
 from praxigram.report.contents import picture_charts
 from praxigram.report.page import render_report
 from praxigram.report.pictures import render_pictures
+from praxigram.report.sections.performance.figures import unpictured
 from praxigram.study import Finding, Omission, Result, Study
 from praxigram.study.attempts import Attempts
 
@@ -71,6 +73,9 @@ def _tables(analysis: Analysis) -> dict[str, bytes | Path]:
 
 
 def _charts(analysis: Analysis, attempt: Attempts) -> dict[str, Spec]:
+    for result in analysis.results:
+        if isinstance(result, PerformanceResult):
+            attempt.skipped += unpictured(result)
     return attempt("pictures", partial(picture_charts, analysis)) or {}
 
 

@@ -9,7 +9,6 @@ from praxigram.numerics.parallel import worker_count
 from praxigram.numerics.progress import stage
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.base import sized
-from praxigram.report.charts.svg import is_placed, svg_of
 from praxigram.report.charts.theme import themed
 from praxigram.report.converter import Converter, converter
 
@@ -42,8 +41,6 @@ def render_pictures(specs: Mapping[str, Spec], *, jobs: int | None = None) -> di
     def draw(spec: Spec) -> bytes:
         convert = idle.get()
         try:
-            if is_placed(spec):
-                return bytes(convert("svg_to_png", svg_of(spec), SCALE))
             whole = themed(sized({"padding": 12} | spec, WIDTH))
             return bytes(convert("vegalite_to_png", whole, scale=SCALE, allowed_base_urls=[]))
         finally:

@@ -9,7 +9,7 @@ from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.blocks import Badge, Column, Key
-from praxigram.report.charts.spread import Box
+from praxigram.report.charts.presets.measures import Box
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
     cap_note,
@@ -176,7 +176,8 @@ def _measure(described: Measure, column: str, spread: dict[str, Any], values: pl
     if low >= 0 and 0.1 <= high <= 1:
         decimals = 2 if high - low >= 0.1 or high == low else decimals
     whole = high - low > 1 and median % 1 == 0 and bool((values % 1 == 0).all())
-    box = Box(shortened(described.title), low, q1, median, q3, high, 0 if whole else decimals)
+    numbers = (low, q1, median, q3, high)
+    box = Box(shortened(described.title), *numbers, 0 if whole else decimals, described.unit)
     sd = spread["sd"] or 0.0
     return Spread(described, column, spread["runs"], spread["mean"], sd, decimals, box)
 

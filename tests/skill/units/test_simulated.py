@@ -95,7 +95,7 @@ def test_the_report_has_every_run_and_both_stages(sewing, whole):
     picker = next(block for block in timelines.blocks if isinstance(block, Picker))
     assert len(picker.panels) == whole.runs.height
     bars = picker.panels[0][1][0].spec["data"]["values"]
-    assert [bar["period"] for bar in bars[:3]] == ["Gazing", "Approach", "Operating"]
+    assert [bar["group"] for bar in bars[:3]] == ["Gazing", "Approach", "Operating"]
 
 
 def test_times_alone_give_a_capped_timeline_and_no_heat():

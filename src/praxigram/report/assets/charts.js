@@ -19,11 +19,12 @@ async function drawChart(chart) {
   const holder = chart.appendChild(document.createElement("div"));
   // With ast, Vega interprets its expressions, since the page's policy forbids eval.
   const options = { mode: "vega-lite", config: theme, renderer: "svg", actions: false, ast: true };
-  await vegaEmbed(holder, JSON.parse(source.textContent), options);
+  const spec = JSON.parse(source.textContent);
+  await vegaEmbed(holder, spec, options);
   const svg = chart.querySelector("svg");
   const width = svg.getAttribute("width");
   const sizes = [...svg.querySelectorAll("text")].map((text) => parseFloat(text.getAttribute("font-size")));
-  svg.style.minWidth = `${(width * SMALLEST_LABEL) / Math.min(12, ...sizes)}px`;
+  if (spec.width !== "container") svg.style.minWidth = `${(width * SMALLEST_LABEL) / Math.min(12, ...sizes)}px`;
   svg.style.maxWidth = `min(100%, ${LARGEST_SCALE * width}px)`;
   chart.style.minHeight = "";
   chart.classList.add("drawn");

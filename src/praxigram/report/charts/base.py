@@ -11,19 +11,26 @@ import polars as pl
 from polars import selectors
 
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.theme import MUTED, Look, look_at
-from praxigram.report.formatting import shortened
+from praxigram.report.charts.theme import INK, MUTED, RULE, Look, look_at
+from praxigram.report.formatting import label_lines, shortened
 
 IDS = {"operator": "chosen_operators", "task": "chosen_tasks", "run": "chosen_runs"}
 """The fields that the page can choose by, and the param that holds each choice."""
 
+CHOICES = [{"name": name, "value": []} for name in IDS.values()]
+
 STILL_WIDTH = 420
 """The width of a chart that has no container, as in a notebook."""
+
+LETTER = 6.5
+"""The mean width of a letter in a label, in pixels, which only chooses between layouts."""
 
 DASHED = [4, 3]
 _FADED = 0.15
 _DIGITS = 5  # A hundredth of a pixel, on the widest axis.
-_LONGEST_ENTRY = 44
+_LONGEST_ENTRY = 60
+# Vega looks some texts up in an object, and would find what every object inherits.
+_INHERITED = {"__proto__", "constructor", "toString", "valueOf"}
 
 # The whole width, axes included. Naming `width` has it worked out again when that changes.
 _ROOM = {"name": "room", "expr": f"max(containerSize()[0] || {STILL_WIDTH}, width)"}
@@ -32,6 +39,8 @@ _SYMBOLS = {
     "dot": "M-.5,0a.5,.5 0 1 0 1,0a.5,.5 0 1 0-1,0",
     "ring": "M-.6,0a.6,.6 0 1 0 1.2,0a.6,.6 0 1 0-1.2,0M-.33,0a.33,.33 0 1 1 .66,0"
     "a.33,.33 0 1 1-.66,0",
+    "diamond": "M-.8,0L0,-.8 .8,0 0,.8z",
+    "hollow diamond": "M-.85,0L0,-.85 .85,0 0,.85zM-.48,0L0,.48 .48,0 0,-.48z",
     "line": "M-1,-.13h2v.26h-2z",
     "dashes": "M-1,-.09h.8v.18h-.8zM.2,-.09h.8v.18h-.8z",
     "tick": "M-.13,-.8h.26v1.6h-.26z",
@@ -53,6 +62,8 @@ class Axis:
         Whether it reaches to zero.
     percent
         Whether its values are shares, to be written as percentages.
+    numbered
+        Whether it has numbers and a grid. A map without units has neither.
     """
 
     title: str
@@ -61,6 +72,7 @@ class Axis:
     percent: bool = False
     log: bool = False
     reverse: bool = False
+    numbered: bool = True
 
 
 class Reference(NamedTuple):
@@ -74,7 +86,7 @@ class Entry(NamedTuple):
     """What one kind of mark means, for the legend. One without a name is left out."""
 
     name: str
-    symbol: Literal["dot", "ring", "line", "dashes", "tick", "area"]
+    symbol: Literal["dot", "ring", "diamond", "hollow diamond", "line", "dashes", "tick", "area"]
     colour: str = MUTED
 
 
@@ -84,6 +96,7 @@ def chart(
     *,
     height: float | Spec,
     width: float | None = None,
+    beside: int = 0,
     key: Sequence[Entry] = (),
     note: str = "",
 ) -> Spec:
@@ -93,35 +106,37 @@ def chart(
     ----------
     width
         That of the plot. By default the whole chart is as wide as its container.
+    beside
+        What labels add to that width.
     key
         What the kinds of mark mean.
     note
         Small print above the plot, such as what is left out.
     """
-    choices = [{"name": name, "value": []} for name in IDS.values()]
     spec: Spec = {
         "width": width or "container",
         "height": height,
         "params": [
-            _ROOM if width is None else {"name": "room", "value": width},
-            *(choices if IDS.keys() & frame.columns else []),
+            _ROOM if width is None else {"name": "room", "value": width + beside},
+            *CHOICES,
         ],
         "data": values(frame),
         "layer": list(layers),
     }
     if entries := [entry for entry in key if entry.name]:
         spec["layer"] = [{"layer": spec["layer"]}, _key(entries)]
-        spec["resolve"] = {"scale": {"color": "independent", "shape": "independent"}}
+        spec["resolve"] = {"scale": dict.fromkeys(("color", "shape", "strokeDash"), "independent")}
     return titled(spec, "", note) if note else spec
 
 
 def layer(frame: pl.DataFrame, mark: Spec, **encoding: Any) -> Spec:
     """Marks for the rows of `frame`, which follow the page's choice and show the column `tip`."""
-    ids = [name for name in IDS if name in frame.columns]
-    if ids:
+    ids = [name for name in IDS if present(frame, name)]
+    # A chart of one task does not fade as a whole when another is chosen.
+    if varied := [name for name in ids if frame[name].drop_nulls().n_unique() > 1]:
         test = "||".join(
             f"length({IDS[name]})&&isValid(datum.{name})&&indexof({IDS[name]},datum.{name})<0"
-            for name in ids
+            for name in varied
         )
         usual = encoding.get("opacity", {"value": mark.get("opacity", 1)})
         faded = round(_FADED * usual.get("value", 1), 3)
@@ -133,9 +148,16 @@ def layer(frame: pl.DataFrame, mark: Spec, **encoding: Any) -> Spec:
     return {"mark": mark, "encoding": {name: one for name, one in encoding.items() if one}}
 
 
-def values(frame: pl.DataFrame) -> Spec:
-    """A frame as inline data, without its missing values and its needless digits."""
+def values(frame: pl.DataFrame, *, packing: Sequence[str] = ()) -> Spec:
+    """A frame as inline data, without its missing values and its needless digits.
+
+    Rows that differ only in the columns of `packing` become one with lists, for Vega to flatten.
+    """
     rows = rounded(frame).with_columns(selectors.by_name(*IDS, require_all=False).cast(pl.String))
+    if packing and (keys := [name for name in rows.columns if name not in packing]):
+        rows = rows.group_by(keys, maintain_order=True).all()
+    elif packing:
+        rows = rows.select(pl.all().implode())
     return {
         "values": [
             {name: value for name, value in row.items() if value is not None}
@@ -182,17 +204,23 @@ def position(channel: str, axis: Axis, frame: pl.DataFrame, *fields: str, paddin
         reach = 0 if low < high else max(abs(high) / 10, 1)
         ends = [low - reach if low else 0, high + reach]
         scale |= {"domain": ends, "clamp": bool(axis.domain), "nice": False}
-    elif padding:
+    if padding:
         scale |= {"padding": padding, "nice": False}
     if axis.reverse:
         scale["reverse"] = True
     guide: Spec = {"title": printable(axis.title, 70) or None, **_numbers(axis, max(-low, high))}
     if channel == "x":
         guide |= {"tickCount": {"expr": "max(2,width/70)"}, "titleLimit": {"expr": "room-50"}}
+        guide["labelBound"] = 4  # The theme's padding. Further out, a label would be cut.
     else:
         guide |= {"tickCount": 4, "titleLimit": {"expr": "room-60"}, **_TITLE_ON_TOP}
-    if high - low >= 1 and not axis.domain and all((one % 1 == 0).all() for one in columns):
+    if high - low > 1 and all((one % 1 == 0).all() for one in columns):
         guide |= {} if axis.percent else {"tickMinStep": 1}
+    if axis.log and 0 < 100 * low <= high:
+        powers = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
+        guide["values"] = [10.0**power for power in powers]
+    if not axis.numbered:
+        guide |= {"labels": False, "grid": False, "domain": bool(axis.title), "domainColor": RULE}
     return at(fields[0]) | {"scale": scale, "axis": guide}
 
 
@@ -207,6 +235,61 @@ def _numbers(axis: Axis, size: float) -> Spec:
     if size >= 1e4:
         return {"format": "~s", "labelExpr": "datum.value?replace(datum.label,'G','bn'):'0'"}
     return {}
+
+
+def column_axis(
+    frame: pl.DataFrame, column: str, title: str, order: Sequence[str] = (), beside: str = "45"
+) -> tuple[pl.DataFrame, Spec]:
+    """Set the names of a column side by side: level where they fit, and else at a slant.
+
+    `beside` is an expression for the room that the other axis takes. Vega settles a chart's height
+    before its plot's width, so the slant must not depend on that.
+
+    Returns
+    -------
+    The frame with those names cut short, and the encoding of x.
+    """
+    found = frame[column].cast(pl.String).fill_null("–")
+    names = short_names(dict.fromkeys([*order, *found]), 24)
+    lines = {name: label_lines(text, 10) for name, text in names.items()}
+    # Only a break between words is made.
+    lines = {n: two if " ".join(two) == names[n] else [names[n]] for n, two in lines.items()}
+    longest = max((len(line) for each in lines.values() for line in each), default=0)
+    step = f"(room-{beside})/{max(len(names), 1)}"
+    # Numbers stay level, and Vega leaves out those that would touch.
+    level = "true" if longest <= 3 else f"{step}>{LETTER * longest + 2}"
+    guide: Spec = {
+        "title": printable(title, 70) or None,
+        "titleLimit": {"expr": "room-50"},
+        "labelColor": INK,
+        "labelAngle": {"expr": f"{level}?0:{step}>18?315:270"},
+        "labelAlign": {"expr": f"{level}?'center':'right'"},
+        "labelBaseline": {"expr": f"{level}?'top':'middle'"},
+        "labelExpr": f"{level}?split(datum.value,'\\n'):replace(datum.value,'\\n',' ')",
+        "labelOverlap": longest <= 3,
+    }
+    shown = {name: "\n".join(each) for name, each in lines.items()}
+    scale = {"domain": list(shown.values())}
+    encoding = {"field": column, "type": "nominal", "scale": scale, "axis": guide}
+    return frame.with_columns(found.replace(shown)), encoding
+
+
+def with_unit(title: str, unit: str) -> str:
+    """The title of an axis.
+
+    >>> with_unit("Time", "s"), with_unit("Time (s)", "s"), with_unit("Score", "")
+    ('Time (s)', 'Time (s)', 'Score')
+    """
+    return title if not unit or title.endswith(f"({unit})") else f"{title} ({unit})"
+
+
+def first_of(frame: pl.DataFrame, column: str, most: int, noun: str) -> tuple[pl.DataFrame, str]:
+    """The rows of the first `most` names in a column, and a note if that leaves some out."""
+    names = frame[column].unique(maintain_order=True)
+    if len(names) <= most:
+        return frame, ""
+    kept = frame.filter(pl.col(column).is_in(names.head(most).implode(), nulls_equal=True))
+    return kept, f"The first {most} of {len(names):,} {noun}."
 
 
 def references(channel: str, marked: Sequence[Reference]) -> tuple[list[Spec], list[Entry]]:
@@ -242,8 +325,8 @@ def grouped(
     if not present(frame, "group"):
         painted = {"field": "colour", "type": "nominal", "scale": None}
         return frame, {"color": painted} if present(frame, "colour") else {}
-    frame = frame.with_columns(pl.col("group").cast(pl.String).fill_null("–"))
-    found = dict.fromkeys(frame["group"])
+    frame = frame.with_columns(pl.col("group").cast(pl.String))
+    found = dict.fromkeys(frame["group"].drop_nulls().unique(maintain_order=True))
     given = {name: look for name, look in (looks or {}).items() if name in found}
     rest = (name for name in found if name not in given)
     given |= {name: look_at(place) for place, name in enumerate(rest, len(given))}
@@ -302,7 +385,8 @@ def _key(entries: Sequence[Entry]) -> Spec:
 
 def printable(text: str, most: int) -> str:
     """Text of at most so many letters, without the control characters that SVG cannot hold."""
-    return "".join(c if c.isprintable() else " " for c in shortened(text, most)).strip()
+    text = "".join(c if c.isprintable() else " " for c in shortened(text, most)).strip()
+    return text + "\N{HAIR SPACE}" * (text in _INHERITED)
 
 
 def short_names(names: Iterable[str], most: int) -> dict[str, str]:

@@ -1,24 +1,34 @@
-"""What the diagrams of a task share: one width, wrapped names, and lines with arrowheads."""
+"""What the diagrams of a task share, and the simplest of them: runs as rows of steps.
+
+Vega-Lite has no layout for a graph, so a diagram's marks are placed in pixels.
+"""
 
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.axes import text_width
-from praxigram.report.charts.canvas import canvas, layer
-from praxigram.report.charts.theme import PALETTE
+from praxigram.report.charts.base import CHOICES
+from praxigram.report.charts.theme import GREY, MUTED, ORANGE, WHITE
 from praxigram.report.formatting import shortened
 
 WIDTH = 370
 """About the widest that a phone shows at full size."""
 
 LINE = 14
-BLUE, ORANGE, GREY = PALETTE[0][0], PALETTE[5][0], "#8a939d"
 PALE_BLUE, PALE_ORANGE = "#e3f0f8", "#fdeee0"
 
 _MOST_LINES = 4
+_CHIP, _GAP = 19, 3
+_CHANNELS: dict[str, Spec] = {
+    "x": {"type": "quantitative", "scale": None},
+    "y": {"type": "quantitative", "scale": None},
+    "color": {"type": "nominal", "scale": None},
+    "detail": {"type": "nominal"},
+    "order": {"type": "quantitative"},
+}
 
 Point: TypeAlias = tuple[float, float]
 
@@ -32,6 +42,39 @@ class Line:
     weight: float
     dashed: bool = False
     tooltip: str = ""
+
+
+class Chip(NamedTuple):
+    """One step of a sequence."""
+
+    text: str
+    tooltip: str
+    look: Literal["plain", "marked", "missing"] = "plain"
+
+
+def layer(mark: str, rows: Sequence[dict[str, Any]], **style: Any) -> Spec:
+    """Draw a mark for each row. A row's keys are encoding channels, and its values are final."""
+    encoding = {
+        name: {"field": name, **_CHANNELS.get(name, {})} for row in rows[:1] for name in row
+    }
+    values = [
+        {key: round(value, 2) if isinstance(value, float) else value for key, value in row.items()}
+        for row in rows
+    ]
+    return {"data": {"values": values}, "mark": {"type": mark, **style}, "encoding": encoding}
+
+
+def text_width(text: str) -> float:
+    """A generous guess at the width of a name, in pixels."""
+    return 12 * sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> float:
+    if letter in "MWmw…@%" or unicodedata.east_asian_width(letter) in "WF":
+        return 1
+    if letter in "iljtfrI.,:;' ()-":
+        return 0.35
+    return 0.73 if letter.isupper() else 0.62
 
 
 def wrapped(text: str, pixels: float) -> list[str]:
@@ -91,5 +134,41 @@ def arrowheads(tips: Iterable[tuple[Point, str, str]]) -> list[Spec]:
 
 
 def diagram(height: float, layers: Sequence[Spec]) -> Spec:
-    """A canvas of the shared width, so that all diagrams have letters of one size."""
-    return canvas(WIDTH, round(height), layers)
+    """Stack layers at the shared width, so that all diagrams have letters of one size."""
+    drawn = [one for one in layers if one["data"]["values"]]
+    return {"width": WIDTH, "height": round(height), "params": CHOICES, "layer": drawn}
+
+
+def _struck(box: Spec) -> Spec:
+    """A line through a box, from corner to corner."""
+    return box | {"y": box["y2"], "y2": box["y"]}
+
+
+def sequence_rows(sequences: Sequence[tuple[str, Sequence[Chip]]]) -> Spec:
+    """Each sequence under its title, read like words on a page."""
+    titles, texts, y = [], [], 0.0
+    boxes: dict[str, list[Spec]] = {"plain": [], "marked": [], "missing": []}
+    for title, chips in sequences:
+        lines = wrapped(title, WIDTH)
+        titles += text_rows(lines, 0, y + LINE * len(lines) / 2, title)
+        x, y = 0.0, y + LINE * len(lines) + _GAP
+        for chip in chips:
+            width = max(text_width(chip.text) + 6, _CHIP + 1)
+            if x + width > WIDTH:
+                x, y = 0, y + _CHIP + _GAP
+            box = {"x": x, "x2": x + width, "y": y, "y2": y + _CHIP}
+            boxes[chip.look].append(box)
+            texts += text_rows([chip.text], x + width / 2, y + _CHIP / 2, shortened(chip.tooltip))
+            x += width + _GAP
+        y += _CHIP + 12
+    return diagram(
+        y - 12,
+        [
+            layer("rect", boxes["plain"], color=PALE_BLUE, cornerRadius=3),
+            layer("rect", boxes["marked"], color=PALE_ORANGE, stroke=ORANGE, cornerRadius=3),
+            layer("rect", boxes["missing"], color=WHITE, stroke=GREY, strokeDash=[2, 2]),
+            layer("rule", [_struck(box) for box in boxes["missing"]], color=ORANGE),
+            layer("text", titles, align="left", color=MUTED),
+            layer("text", texts, fontSize=11.5),
+        ],
+    )

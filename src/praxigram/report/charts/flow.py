@@ -9,24 +9,21 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.axes import text_width
-from praxigram.report.charts.canvas import layer
 from praxigram.report.charts.diagram import (
-    BLUE,
-    GREY,
     LINE,
-    ORANGE,
     PALE_BLUE,
     WIDTH,
     Line,
     Point,
     arrowheads,
     diagram,
+    layer,
     line_layers,
     text_rows,
+    text_width,
     wrapped,
 )
-from praxigram.report.charts.theme import INK, MUTED, WHITE
+from praxigram.report.charts.theme import BLUE, GREY, INK, MUTED, ORANGE, WHITE
 
 _INDENT, _GAP, _HEAD = 34, 16, 5
 _LANE, _WIDEST_MARGIN = 9, 56

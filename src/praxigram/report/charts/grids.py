@@ -1,118 +1,148 @@
-"""Charts of rows and columns: profiles by trial, and shares in a table."""
+"""Charts of cells: a table of shades, a map of a surface, and columns that may be stacked."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from praxigram.report.blocks import Badge, Spec
-from praxigram.report.charts.axes import text_width
-from praxigram.report.charts.canvas import canvas, layer
-from praxigram.report.charts.theme import DIVERGING, MUTED, RULE, WHITE
-from praxigram.report.formatting import shortened
+import polars as pl
+from polars import col
 
-_WIDTH, _ROW = 335, 20
+from praxigram.report.blocks import Spec
+from praxigram.report.charts.base import (
+    LETTER,
+    Axis,
+    at,
+    chart,
+    column_axis,
+    first_of,
+    grouped,
+    layer,
+    position,
+    present,
+    printable,
+)
+from praxigram.report.charts.rows import MOST_ROWS, label_axis, label_room, labelled, row_height
+from praxigram.report.charts.theme import INK, WHITE, Look
+
+MOST_COLUMNS = 30
+"""The columns that a chart draws. If there are more, it says so."""
 
 
-def badge_grid(
-    rows: Mapping[str, Sequence[tuple[int, Badge]]], columns: Sequence[str], *, axis: str
+@dataclass(frozen=True)
+class Shading:
+    """A scale of colour, on which each of `stops` has one of `colours`, and its legend.
+
+    `kind` is Vega-Lite's type of scale, and `format` that of the legend's numbers.
+    """
+
+    title: str
+    stops: Sequence[float]
+    colours: Sequence[str]
+    kind: str = "linear"
+    format: str = ".3~g"
+
+    @property
+    def encoding(self) -> Spec:
+        scale = {"type": self.kind, "domain": list(self.stops), "range": list(self.colours)}
+        legend = {
+            "title": printable(self.title, 50),
+            "titleLimit": 280,
+            "values": list(self.stops if len(self.stops) < 4 else (self.stops[0], self.stops[-1])),
+            "format": self.format,
+            "gradientLength": 150,
+        }
+        exact = {"interpolate": "rgb", "clamp": True}
+        return at("value") | {"scale": scale | exact, "legend": legend}
+
+
+def heatmap(
+    frame: pl.DataFrame,
+    shading: Shading | None = None,
+    *,
+    columns: Sequence[str] = (),
+    title: str = "",
+    looks: Mapping[str, Look] | None = None,
 ) -> Spec:
-    """A row for each name, with each of its badges in the column of that number."""
-    names = [shortened(name, 15) for name in rows]
-    left = 12 + max(map(text_width, names))
-    side = min((_WIDTH - left) / len(columns), 44)
-    labels, cells, marks = [], [], []
-    for place, (name, badges) in enumerate(zip(names, rows.values(), strict=True)):
-        y = _ROW * place
-        labels.append({"x": 0, "y": y + _ROW / 2, "text": name})
-        for column, badge in badges:
-            x = left + side * column
-            told = {"tooltip": f"{name}, {columns[column]}: {badge.text}"}
-            box = {"x": x, "x2": x + side - 1, "y": y + 1, "y2": y + _ROW - 1}
-            cells.append(box | {"color": badge.colour} | told)
-            middle = {"x": x + side / 2 - 0.5, "y": y + _ROW / 2 + 1}
-            marks.append(middle | {"color": badge.ink, "text": badge.mark} | told)
-    foot = _ROW * len(rows)
-    layers = [
-        layer("rect", cells, cornerRadius=2),
-        layer("text", marks, fontSize=11),
-        layer("text", labels, align="left"),
-        *_axis(columns, axis, left, side, foot),
-    ]
-    return canvas(left + side * len(columns), foot + 36, layers)
+    """A cell at each `label` and `column`, shaded by its `value` or painted as its `group`.
+
+    A cell shows its `text`, in any `ink`, where there is room. One that is `framed` stands out.
+
+    Parameters
+    ----------
+    columns, title
+        The order of the columns, by default that of the frame, and the title of their axis.
+    """
+    frame, cut = first_of(frame, "label", MOST_ROWS, "rows")
+    frame, narrowed = first_of(frame, "column", MOST_COLUMNS, "columns")
+    frame, paint = grouped(labelled(frame, "label"), looks, symbolType="square")
+    labels = frame["label"].unique(maintain_order=True).to_list()
+    frame, x = column_axis(frame, "column", title, columns, label_room(labels))
+    y = label_axis("label", labels)
+    for one in (x, y):
+        one["scale"] |= {"type": "band", "paddingInner": 0.07}
+    paint = {"color": shading.encoding} if shading else paint
+    layers = [layer(frame, {"type": "rect", "cornerRadius": 2}, x=x, y=y, **paint)]
+    if present(frame, "framed") and frame["framed"].any():
+        outline = {"type": "rect", "filled": False, "stroke": INK, "strokeWidth": 1.5}
+        layers.append(layer(frame, outline, x=x, y=y) | {"transform": [{"filter": "datum.framed"}]})
+    if present(frame, "text"):
+        needed = 0.85 * LETTER * max(map(len, frame["text"].drop_nulls())) + 2
+        fits = f"width/{len(x['scale']['domain'])}>{needed:.0f}&&isValid(datum.text)"
+        words = {"type": "text", "fontSize": 11, "text": {"expr": f"{fits}?datum.text:''"}}
+        ink = {"color": {"expr": f"datum.ink||'{INK}'"}}
+        layers.append(layer(frame, words | ink, x=x, y=y))
+    height = row_height(labels) * max(len(labels), 1)
+    return chart(frame, layers, height=height, note=f"{cut} {narrowed}".strip())
 
 
-def stacked_shares(
-    stacks: Sequence[Sequence[tuple[Badge, int]]], columns: Sequence[str], *, axis: str
+def surface(
+    frame: pl.DataFrame,
+    x: Axis,
+    y: Axis,
+    shading: Shading,
+    *,
+    over: Sequence[Spec] = (),
+    height: int = 240,
+    width: int | None = None,
 ) -> Spec:
-    """For each column a bar of full height, split by its counts, with their total above."""
-    left, top, height = 36, 18, 190
-    side = min((_WIDTH - left) / len(columns), 60)
-    cells, marks, totals = [], [], []
-    for column, stack in enumerate(stacks):
-        total, x, y = sum(count for _, count in stack), left + side * column, float(top)
-        if side >= 7 * len(f"{total:,}") + 3:
-            totals.append({"x": x + side / 2, "y": 8, "text": f"{total:,}"})
-        for badge, count in stack:
-            tall = height * count / total
-            told = {"tooltip": f"{badge.text}: {count:,} of {total:,}"}
-            box = {"x": x + 1, "x2": x + side - 1, "y": y, "y2": y + tall}
-            cells.append(box | {"color": badge.colour} | told)
-            if tall >= 12:
-                middle = {"x": x + side / 2, "y": y + tall / 2 + 1}
-                marks.append(middle | {"color": badge.ink, "text": badge.mark} | told)
-            y += tall
-    scale = [{"x": left - 4, "y": top + height * (1 - s), "text": f"{s:.0%}"} for s in (0, 0.5, 1)]
-    scale += [{"x": left - 4, "y": 6, "text": "runs"}] if totals else []
-    layers = [
-        layer("rect", cells, stroke=WHITE, strokeWidth=0.5),
-        layer("text", marks, fontSize=11),
-        layer("text", totals, color=MUTED, fontSize=11),
-        layer("text", scale, align="right", color=MUTED, fontSize=11),
-        *_axis(columns, axis, left, side, top + height),
-    ]
-    return canvas(left + side * len(columns), top + height + 36, layers)
+    """A rectangle from each `x` and `y` to its `x2` and `y2`, shaded by its `value`.
+
+    `over` holds further layers, from `plots.overlay`.
+    """
+    across, up = position("x", x, frame, "x", "x2"), position("y", y, frame, "y", "y2")
+    for one in (across, up):
+        one["scale"]["nice"] = False
+    ends = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
+    # Cells that only touch would show seams.
+    cell = {"type": "rect", "x2Offset": 0.5, "y2Offset": 0.5 if y.reverse else -0.5}
+    cells = layer(frame, cell, x=across, y=up, color=shading.encoding, **ends)
+    return chart(frame, [cells, *over], height=height, width=width)
 
 
-def share_grid(rows: Mapping[str, Sequence[int]], badges: Sequence[Badge]) -> Spec:
-    """Counts, with a column for each badge, each shaded by its share of the column."""
-    names = [shortened(name, 20) for name in rows]
-    left, top, tall = 12 + max(map(text_width, names)), 26, 24
-    side = min(max((_WIDTH - left) / len(badges), 30), 60)
-    totals = [sum(column) for column in zip(*rows.values(), strict=True)]
-    labels, cells, counts = [], [], []
-    for place, (name, row) in enumerate(zip(names, rows.values(), strict=True)):
-        y = top + tall * place
-        labels.append({"x": left - 8, "y": y + tall / 2, "text": name})
-        for column, (count, total) in enumerate(zip(row, totals, strict=True)):
-            x, told = left + side * column, {"tooltip": f"{count:,} of {total:,} runs"}
-            box = {"x": x + 1, "x2": x + side - 1, "y": y + 1, "y2": y + tall - 1}
-            cells.append(box | {"color": count / max(total, 1)} | told)
-            text = f"{count:,}" if count < 10_000 else f"{count // 1000}k"
-            counts.append({"x": x + side / 2, "y": y + tall / 2 + 1, "text": text} | told)
-    shaded = layer("rect", cells)
-    scale = {"range": list(DIVERGING[1:]), "interpolate": "rgb", "zero": True}
-    shaded["encoding"]["color"] |= {"type": "quantitative", "scale": scale, "legend": None}
-    heads = [({"x": left + side * (at + 0.5), "y": 11}, badge) for at, badge in enumerate(badges)]
-    layers = [
-        shaded,
-        layer("text", counts, fontSize=11),
-        layer("text", labels, align="right"),
-        layer("circle", [at | {"color": b.colour} for at, b in heads], size=380, opacity=1),
-        layer("text", [at | {"color": b.ink, "text": b.mark} for at, b in heads], dy=1),
-    ]
-    apart = {"resolve": {"scale": {"color": "independent"}}}
-    return canvas(left + side * len(badges), top + tall * len(rows), layers) | apart
+def stacks(
+    frame: pl.DataFrame,
+    axis: Axis,
+    *,
+    columns: Sequence[str] = (),
+    title: str = "",
+    looks: Mapping[str, Look] | None = None,
+    height: int = 180,
+) -> Spec:
+    """An upright bar for each `column`, in which its rows' `value`s stand on one another.
 
-
-def _axis(columns: Sequence[str], title: str, left: float, side: float, y: float) -> list[Spec]:
-    """The columns' names, as many as fit side by side, over a title."""
-    names = [shortened(name, 11) for name in columns]
-    every = int((6 * max(map(len, names)) + 4) // side) + 1
-    shown = [
-        {"x": left + side * (at + 0.5), "y": y + 12, "text": names[at]}
-        for at in range(0, len(names), every)
-    ]
-    right = left + side * len(names)
-    return [
-        layer("rule", [{"x": left, "x2": right, "y": y + 2}], color=RULE),
-        layer("text", shown, color=MUTED, fontSize=11),
-        layer("text", [{"x": (left + right) / 2, "y": y + 28, "text": title}], color=MUTED),
-    ]
+    A part that has room shows its `text`, in any `ink`. `columns` and `title` are as in `heatmap`.
+    """
+    frame, cut = first_of(frame, "column", MOST_COLUMNS, "columns")
+    frame, x = column_axis(frame, "column", title, columns)
+    x["scale"] |= {"type": "band", "paddingInner": 0.15}
+    frame, paint = grouped(frame, looks, symbolType="square")
+    top = col("value").cum_sum().over("column")
+    frame = frame.with_columns(top=top, foot=top - col("value"), middle=top - col("value") / 2)
+    y = position("y", replace(axis, zero=True), frame, "top")
+    bar = {"type": "bar", "stroke": WHITE, "strokeWidth": 0.5}
+    layers = [layer(frame, bar, x=x, y=y, y2={"field": "foot"}, **paint)]
+    if present(frame, "text"):
+        fits = "scale('y',datum.foot)-scale('y',datum.top)>12?datum.text:''"
+        words = {"type": "text", "fontSize": 11, "text": {"expr": fits}}
+        ink = {"color": {"expr": f"datum.ink||'{INK}'"}}
+        layers.append(layer(frame, words | ink, x=x, y=at("middle")))
+    return chart(frame, layers, height=height, note=cut)

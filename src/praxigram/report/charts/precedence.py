@@ -13,20 +13,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.canvas import layer
 from praxigram.report.charts.diagram import (
-    BLUE,
-    GREY,
     LINE,
     WIDTH,
     Line,
     Point,
     diagram,
+    layer,
     line_layers,
     text_rows,
     wrapped,
 )
-from praxigram.report.charts.theme import RULE, WHITE
+from praxigram.report.charts.theme import BLUE, GREY, RULE, WHITE
 from praxigram.tasks.order.model import adjacency_matrix, transitive_closure, transitive_reduction
 
 _SWEEPS = 6

@@ -8,7 +8,8 @@ they first come. These columns are optional in all of them.
 - `operator`, `task` and `run`, which link a mark to the page.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 from polars import col
@@ -16,11 +17,13 @@ from polars import col
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.base import (
     DASHED,
+    LETTER,
     Axis,
     Entry,
     Reference,
     at,
     chart,
+    first_of,
     grouped,
     layer,
     position,
@@ -29,14 +32,14 @@ from praxigram.report.charts.base import (
     short_names,
 )
 from praxigram.report.charts.theme import BLUE, INK, MUTED, WASH, WHITE, Look
-from praxigram.report.formatting import decimals_for, label_lines, number, shortened
+from praxigram.report.formatting import decimals_for, number, shortened
 
 MOST_ROWS = 60
 """The rows that a chart draws. If there are more, it says so."""
 
-_LETTERS = 20  # On a line of a label, which then takes two fifths of a phone's width.
-_ROW, _TWO_LINES, _LANE = 22, 30, 12
-_ONE_LINE_FROM = 600
+_LETTERS, _LONGEST_LABEL = 20, 55
+_LABELS_SHARE = 0.45  # Of the width. On a phone, it holds a line of a label.
+_ROW, _STRIP, _LANE, _LINE = 22, 30, 12, 13
 
 
 def dots(
@@ -89,9 +92,13 @@ def bars(
     notes: str = "",
     looks: Mapping[str, Look] | None = None,
     marked: Sequence[Reference] = (),
+    step: int = _ROW,
 ) -> Spec:
-    """A bar from zero to each `value`, with a whisker from `low` to `high`. See `dots`."""
-    rows = _Rows(_with_tips(frame), looks, side_by_side=True)
+    """A bar from zero to each `value`, with a whisker from `low` to `high`.
+
+    A row is at least `step` pixels high. See `dots` for the rest.
+    """
+    rows = _Rows(_with_tips(frame), looks, side_by_side=True, least=max(step, _ROW))
     whole = Axis(axis.title, axis.domain, zero=True, percent=axis.percent)
     x = position("x", whole, rows.frame, "value", "low", "high") | {"stack": None}
     ranged = present(rows.frame, "low", "high")
@@ -120,7 +127,7 @@ def strips(
     A row of the frame is a dot, or a box with `q1`, `median`, `q3` and perhaps `low` and `high`.
     `dot`, `box`, `whisker` and `middle` are what the legend calls these parts.
     """
-    rows = _Rows(frame, looks, least=_TWO_LINES)
+    rows = _Rows(frame, looks, least=_STRIP)
     fields = [n for n in ("value", "median", "q1", "q3", "low", "high") if present(frame, n)]
     x = position("x", axis, rows.frame, *(fields or ["value"]), padding=8)
     layers, key = [], []
@@ -166,37 +173,51 @@ def timeline(
     return rows.chart(layers, [], marked)
 
 
-def labelled(frame: pl.DataFrame, column: str, letters: int = _LETTERS) -> pl.DataFrame:
-    """Cut a column's names to two lines, which a line break parts, so that no two read the same."""
+def labelled(frame: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Cut a column's names so that no two read the same, and break them into up to three lines."""
     names = frame[column].cast(pl.String).fill_null("–")
-    short = short_names(dict.fromkeys(names), 2 * letters - 1)
-    for name, text in short.items():
-        first, *rest = label_lines(text, letters + 2) if len(text) > letters + 2 else [text]
-        broken = rest and text.endswith(rest[0]) and text.startswith(first)
-        short[name] = f"{text[: -len(rest[0])]}\n{rest[0]}" if broken else text
-    return frame.with_columns(names.replace(short))
+    short = short_names(dict.fromkeys(names), _LONGEST_LABEL)
+    return frame.with_columns(names.replace({name: _broken(one) for name, one in short.items()}))
 
 
-def label_axis(field: str, labels: Sequence[str], share: float = 0.42) -> Spec:
-    """The encoding of rows with labels from `labelled`, which take at most a share of the width."""
+def _broken(text: str) -> str:
+    """Break after a space or a joining mark, if three lines then hold it. No letter is lost.
+
+    >>> _broken("Gaze–hotspot velocity before the touch, along x").splitlines()
+    ['Gaze–hotspot ', 'velocity before the ', 'touch, along x']
+    """
+    lines = re.findall(rf".{{1,{_LETTERS}}}$|.{{1,{_LETTERS}}}[ _/-]|.{{{_LETTERS}}}", text)
+    if len(lines) > 3:
+        lines = re.findall(f".{{1,{_LETTERS}}}", text)
+    return "\n".join(lines)
+
+
+def row_height(texts: Iterable[str]) -> int:
+    """The height of a row that holds any of these texts."""
+    return max(_ROW, 7 + _LINE * max((text.count("\n") + 1 for text in texts), default=1))
+
+
+def label_axis(field: str, labels: Sequence[str]) -> Spec:
+    """The encoding of rows with labels from `labelled`, each on one line where there is room."""
     guide: Spec = {"title": None, "labelColor": INK, "labelFontSize": 12, "labelPadding": 8}
-    guide |= {"labelLimit": {"expr": f"room*{share}"}, "maxExtent": 1000}
+    guide |= {"labelLimit": {"expr": f"room*{_LABELS_SHARE}"}, "maxExtent": 1000}
     if any("\n" in label for label in labels):
-        narrow = f"room<{_ONE_LINE_FROM}"
-        guide["labelExpr"] = f"{narrow}?split(datum.value,'\\n'):replace(datum.value,'\\n','')"
-        guide["labelOffset"] = {"expr": f"{narrow}&&indexof(datum.value,'\\n')>0?-6:0"}
-        guide["labelLineHeight"] = 13
+        narrow = f"room<{_widest(labels) / _LABELS_SHARE:.0f}"
+        lines = "split(datum.value,'\\n')"
+        guide["labelExpr"] = f"{narrow}?{lines}:join({lines},'')"
+        guide["labelOffset"] = {"expr": f"{narrow}?{_LINE / 2}*(1-length({lines})):0"}
+        guide["labelLineHeight"] = _LINE
     shown = {"axis": guide if any(labels) else None}
     return {"field": field, "type": "nominal", "scale": {"domain": list(labels)}} | shown
 
 
-def first_of(frame: pl.DataFrame, column: str, most: int, noun: str) -> tuple[pl.DataFrame, str]:
-    """The rows of the first `most` names in a column, and a note if that leaves some out."""
-    names = frame[column].unique(maintain_order=True)
-    if len(names) <= most:
-        return frame, ""
-    kept = frame.filter(col(column).is_in(names.head(most).implode(), nulls_equal=True))
-    return kept, f"The first {most} of {len(names):,} {noun}."
+def label_room(labels: Sequence[str]) -> str:
+    """An expression for the most room that these labels take."""
+    return f"min(room*{_LABELS_SHARE}+16,{_widest(labels) + 16:.0f})"
+
+
+def _widest(labels: Sequence[str]) -> float:
+    return 1.1 * LETTER * max(map(len, labels), default=0)
 
 
 class _Rows:
@@ -214,7 +235,8 @@ class _Rows:
         frame, self._paint = grouped(labelled(frame, "label"), looks, symbolStrokeWidth=0)
         self.labels = frame["label"].unique(maintain_order=True).to_list()
         self.ink = MUTED if self._paint else BLUE
-        self._step = max(least, _TWO_LINES if any("\n" in one for one in self.labels) else 0)
+        texts = [*self.labels, *(frame["note"].drop_nulls() if "note" in frame.columns else [])]
+        self._step = max(least, row_height(texts))
         self._lanes: Spec = {}
         if side_by_side and frame.height > len(self.labels):
             frame = frame.with_columns(lane=pl.int_range(pl.len()).over("label"))
@@ -251,8 +273,10 @@ class _Rows:
         rules, named = references("x", marked)
         if present(self.frame, "note"):
             style = {"type": "text", "x": "width", "dx": 10, "align": "left"}
-            limit = {"limit": {"expr": "room*0.3"}}
+            limit = {"limit": {"expr": "room*0.3"}, "lineBreak": "\n", "lineHeight": 13}
+            limit |= {"dy": {"expr": "indexof(datum.note,'\\n')>0?-6:0"}}
             layers.append(self.layer(style | limit, plain=True, text={"field": "note"}))
+            layers[-1]["transform"] = [{"filter": "datum.note"}]
             if notes:
                 heading = style | {"y": -7, "text": notes, "color": MUTED, "fontSize": 11}
                 layers.append({"data": {"values": [{}]}, "mark": heading})

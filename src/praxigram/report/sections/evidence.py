@@ -19,7 +19,8 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.evidence import bars_to_mark
+from praxigram.report.charts.base import Reference
+from praxigram.report.charts.presets.profiles import bars_to_mark
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import floored, number
 from praxigram.report.sections import run_map
@@ -95,7 +96,8 @@ def _stability(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
         (b, rounded(value, 2, mark=STABLE))
         for b, value in zip(badges, evidence.stability, strict=True)
     ]
-    spec = bars_to_mark(bars, mark=STABLE, label=f"Stable from {STABLE}", most=1, decimals=2)
+    mark = Reference(STABLE, f"Stable from {STABLE}")
+    spec = bars_to_mark(bars, axis="Stability", noun=noun, mark=mark, most=1, decimals=2)
     blocks: list[Block] = [
         Chart(spec, f"The stability of each {noun}, against {STABLE}."),
         Paragraph(
@@ -117,8 +119,8 @@ def _separation(evidence: Evidence, badges: list[Badge], noun: str) -> Card:
         (badge, rounded(gap, 1, mark=CLEAR_GAP)) for badge, gap in zip(badges, gaps, strict=True)
     ]
     most = min(max(float(gaps.max()), 1.25 * CLEAR_GAP), _LONGEST_BAR)
-    label = f"Apart from {CLEAR_GAP:g}"
-    spec = bars_to_mark(bars, mark=CLEAR_GAP, label=label, most=most, decimals=1)
+    mark = Reference(CLEAR_GAP, f"Apart from {CLEAR_GAP:g}")
+    spec = bars_to_mark(bars, axis="Separation", noun=noun, mark=mark, most=most, decimals=1)
     blocks: list[Block] = [
         Chart(spec, f"The separation of each {noun}, against {CLEAR_GAP:g}."),
         Paragraph(f"A bar is the distance to the nearest other {noun}, in standard deviations."),

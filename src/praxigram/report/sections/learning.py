@@ -22,8 +22,8 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.axes import axis_for
-from praxigram.report.charts.learning import learning_plot
+from praxigram.report.charts.base import Axis, Reference, with_unit
+from praxigram.report.charts.plots import lines
 from praxigram.report.formatting import (
     MISSING,
     cap_note,
@@ -121,14 +121,16 @@ def _verdict(row: Mapping[str, Any]) -> str:
 
 
 def _card(row: Mapping[str, Any], curve: pl.DataFrame, measure: Measure) -> Card:
-    values = pl.concat([curve[name] for name in ("adjusted", "fitted", "low", "high")])
-    spec = learning_plot(
-        curve.select("trial", "adjusted", "fitted").rows(),
-        across=axis_for(curve["trial"], ticks=6, margin=0.04),
-        up=axis_for(values.drop_nulls(), ticks=5, margin=0.08),
-        plateau=row["first"],
-        band=curve.select("trial", "low", "high").drop_nulls().rows(),
-        title="",
+    spec = lines(
+        curve.select("low", "high", x="trial", y="fitted", observed="adjusted"),
+        Axis("Trial"),
+        Axis(with_unit(measure.title, measure.unit)),
+        dot="Trial’s mean",
+        line="Fitted curve",
+        band="Plausible",
+        fitted=True,
+        marked=[] if row["first"] is None else [Reference(row["first"], "Start")],
+        height=130,
     )
     decimals = decimals_for([row["first"], row["last"]][: 1 + (row["status"] in trends.CHANGED)])
     ends = f"From {number(row['first'], decimals)} to {number(row['last'], decimals)}"

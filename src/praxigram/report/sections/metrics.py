@@ -21,8 +21,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.matrix import Pair, correlation_matrix
-from praxigram.report.charts.spread import box_plot
+from praxigram.report.charts.presets.measures import Pair, box_plot, correlation_matrix
 from praxigram.report.formatting import number, number_column, sentences
 from praxigram.report.roster import Spread, measures_of
 from praxigram.study.overview import REDUNDANT_ABOVE

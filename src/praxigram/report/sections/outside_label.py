@@ -20,9 +20,10 @@ from praxigram.report.blocks import (
     Place,
     Section,
 )
-from praxigram.report.charts.grids import share_grid
-from praxigram.report.charts.intervals import Estimate, interval_plot
-from praxigram.report.charts.theme import MUTED, PALETTE
+from praxigram.report.charts.base import Axis, Reference
+from praxigram.report.charts.presets.profiles import share_grid
+from praxigram.report.charts.rows import dots
+from praxigram.report.charts.theme import BLUE, GREY, Look
 from praxigram.report.formatting import cap_note, decimals_for, number, sentences, shortened
 from praxigram.report.sections.paths import badges_of
 
@@ -43,17 +44,22 @@ def _markers(markers: Markers) -> Iterator[Block]:
     yield from (Paragraph(shortened(str(fact), 1000)) for fact in markers.facts)
     known = markers.table.drop_nulls("strength")
     by_category, name = "highest_in" in known.columns, shortened(markers.column, 40)
-    rows = [
-        Estimate(title, value, low, high, PALETTE[0][0] if clear else MUTED, number(value, 2))
-        for title, value, low, high, clear in known.head(_MOST_VALUES)
-        .select("title", "strength", "low", "high", "clear")
-        .iter_rows()
-    ]
+    looks = {"Beyond chance": Look(BLUE), "Within chance": Look(GREY)}
+    shown = known.head(_MOST_VALUES)
+    rows = shown.select(
+        "low",
+        "high",
+        label="title",
+        value="strength",
+        group=col("clear").fill_null(False).replace_strict([True, False], list(looks)),
+        note=pl.Series([number(value, 2) for value in shown["strength"]], dtype=pl.String),
+    )
     if by_category:
-        spec = interval_plot(rows, axis="share explained", notes="", span=(0, 1))
+        spec = dots(rows, Axis(f"Share explained by {name}", (0, 1)), looks=looks)
         meaning = f"Each dot is the share of a measure’s variation, by rank, that {name} explains."
     else:
-        spec = interval_plot(rows, axis="rank correlation", notes="", span=(-1, 1), mark=0)
+        axis = Axis(f"Rank correlation with {name}", (-1, 1))
+        spec = dots(rows, axis, interval="95% interval", looks=looks, marked=[Reference(0, "")])
         meaning = (
             f"Each dot is a measure’s rank correlation with {name} over the {markers.unit}s, with "
             "its 95% interval."
@@ -83,17 +89,16 @@ def _blocks(label: OutsideLabel, badges: dict[int | None, Badge], noun: str) -> 
 
 def _means(means: pl.DataFrame, name: str, badges: dict[int | None, Badge], noun: str) -> Card:
     decimals = decimals_for(means["mean"])
-    rows = [
-        Estimate(
-            f"{noun.capitalize()} {p}", mean, low, high, badges[p].colour, number(mean, decimals)
-        )
+    rows = pl.DataFrame(
+        {"label": f"{noun.capitalize()} {p}", "value": mean, "low": low, "high": high}
+        | {"colour": badges[p].colour, "note": number(mean, decimals)}
         for p, mean, low, high in means.select("profile", "mean", "low", "high").iter_rows()
-    ]
+    )
     caption = sentences(
         "Bars are 95% intervals.",
         f"A {noun} with one operator, or one value, has none." if means["low"].has_nulls() else "",
     )
-    spec = interval_plot(rows, axis=name, notes="mean")
+    spec = dots(rows, Axis(name), dot="Mean", interval="95% interval")
     return Card("Means", f"{name} in each {noun}", [Chart(spec, f"Mean {name}.", caption)])
 
 
@@ -113,5 +118,5 @@ def _counts(label: OutsideLabel, name: str, badges: dict[int | None, Badge], nou
         f"The darker a cell, the larger its share of the {noun}’s runs.",
         cap_note(len(values), len(label.values), "value", "label.csv"),
     )
-    spec = share_grid(rows, [badges[profile] for profile in profiles])
+    spec = share_grid(rows, [badges[profile] for profile in profiles], noun)
     return Card("Runs", f"By {name} and {noun}", [Chart(spec, f"Runs by {name}.", caption)])

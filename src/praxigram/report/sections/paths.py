@@ -22,7 +22,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.grids import badge_grid, stacked_shares
+from praxigram.report.charts.presets.profiles import badge_grid, stacked_shares
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import cap_note, number, sentences, shortened
 from praxigram.study.ordering import natural_order
@@ -84,10 +84,12 @@ def _operators(
     runs: pl.DataFrame, columns: list[str], axis: str, badges: dict[int | None, Badge], noun: str
 ) -> Card:
     people = runs["operator"].unique(maintain_order=True)
-    rows: dict[str, list[tuple[int, Badge]]] = {name: [] for name in people[:_MOST_OPERATORS]}
+    rows: dict[str, list[tuple[int, Badge, str]]] = {name: [] for name in people[:_MOST_OPERATORS]}
     drawn = runs.filter(col("operator").is_in(list(rows)))
-    for name, column, profile in drawn.select("operator", "column", "profile").iter_rows():
-        rows[name].append((column, badges[profile]))
+    for name, column, profile, run in drawn.select(
+        "operator", "column", "profile", "run"
+    ).iter_rows():
+        rows[name].append((column, badges[profile], run))
     chart = Chart(
         badge_grid(rows, columns, axis=axis),
         f"The {noun} of each run, with a row for each operator.",

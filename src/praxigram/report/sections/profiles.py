@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
@@ -26,9 +27,10 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.intervals import Estimate, interval_plot
+from praxigram.report.charts.base import Axis
 from praxigram.report.charts.radar import FEWEST_AXES, radar
-from praxigram.report.charts.theme import MUTED, PALETTE, profile_badge
+from praxigram.report.charts.rows import bars
+from praxigram.report.charts.theme import MUTED, profile_badge
 from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
 from praxigram.report.roster import Spread, measures_of
 from praxigram.report.sections import evidence, metrics, run_map, selection
@@ -87,12 +89,12 @@ def _dimensions(result: ProfilesResult) -> Iterator[Block]:
 
 def _dimension(result: ProfilesResult, place: int, said: str) -> Card:
     loadings = result.dimensions.loadings[place]
-    rows = [
-        Estimate(result.measures[at].title, value, None, None, PALETTE[0][0], number(value, 2))
+    rows = pl.DataFrame(
+        {"label": result.measures[at].title, "value": value, "note": number(value, 2)}
         for at in np.argsort(-np.abs(loadings), kind="stable")[:_MOST_AXES]
         for value in [float(loadings[at])]
-    ]
-    spec = interval_plot(rows, axis="loading", notes="", span=(-1, 1), mark=0)
+    )
+    spec = bars(rows, Axis("Loading", (-1, 1)))
     caption = cap_note(len(rows), len(loadings), "measure", "dimensions.csv")
     chart = Chart(spec, f"The loadings of dimension {place + 1}.", caption)
     share = f"{percent(result.dimensions.shares[place])} of the variation"

@@ -7,11 +7,11 @@ import polars as pl
 
 from praxigram.profiles import ProfilesResult
 from praxigram.report.blocks import Block, Chart, Heading
-from praxigram.report.charts.run_map import Dots, frame_of, run_map
+from praxigram.report.charts.presets.profiles import Dots, frame_of, run_map
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import number, sentences, shortened
 from praxigram.study.result import run_names
-from praxigram.wording import counted, listed, percent
+from praxigram.wording import listed, percent
 
 MOST_POINTS = 2000
 
@@ -37,13 +37,13 @@ def blocks(result: ProfilesResult) -> Iterator[Block]:
         "variation, so runs that are close here may still lie apart in the rest."
         if sum(shares) < 0.99
         else "",
-        f"Too far out to fit, and drawn at the edge: {counted(beyond, 'run')}." if beyond else "",
+        "A run that lies too far out to fit is drawn at the edge." if beyond else "",
         f"This is a random {shown:,} of the {total:,} runs." if shown < total else "",
     )
     across, up = (f"{percent(share)} of the variation →" for share in shares)
     if plain:
         across, up = (f"{shortened(measure.title, 40)} →" for measure in result.measures)
-    spec = run_map(groups, frame, across=across, up="" if flat else up)
+    spec = run_map(groups, frame, across=across, up="" if flat else up.replace("→", "↑"))
     yield Heading("The runs on a map")
     yield Chart(spec, "The runs on a map.", caption, large=True)
 
@@ -74,8 +74,9 @@ def _dots(runs: pl.DataFrame, noun: str) -> Dots:
         )
     ]
     badge = stray_badge("Stray run") if stray else profile_badge(profile, name)
+    ids = runs.select("run", "operator", "task")
     places = runs.select("x", "y").to_numpy()
-    return Dots(badge, places, runs["firmness"].to_numpy(), tooltips, stray)
+    return Dots(badge, places, runs["firmness"].to_numpy(), tooltips, stray, ids)
 
 
 def _direction(result: ProfilesResult, axis: str) -> str:

@@ -20,8 +20,9 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.intervals import Estimate, interval_plot
-from praxigram.report.charts.theme import INK, MUTED, PALETTE
+from praxigram.report.charts.base import Axis
+from praxigram.report.charts.rows import dots
+from praxigram.report.charts.theme import AMBER, BLUE, GREY, INK, Look
 from praxigram.report.formatting import (
     MISSING,
     cap_note,
@@ -86,30 +87,39 @@ def _ranking(shortlist: Shortlist) -> Card:
     shown = ranked.head(_MOST_DRAWN)
     uncertain = bool(shown["chance"].count())
     decimals = decimals_for(shown[shortlist.measure])
-    colours = {"safely in": PALETTE[0][0], "undecided": PALETTE[1][0], "out": MUTED}
-    rows = [
-        Estimate(
-            row[shortlist.unit],
-            row[shortlist.measure],
-            row["low"],
-            row["high"],
-            colours.get(row["verdict"], INK if row["shortlisted"] else MUTED),
-            _chance(row["chance"]) if uncertain else number(row[shortlist.measure], decimals),
-        )
+    colours = {"safely in": BLUE, "undecided": AMBER, "in": INK, "out": GREY}
+    rows = pl.DataFrame(
+        {
+            "label": row[shortlist.unit],
+            shortlist.unit: row[shortlist.unit],
+            "value": row[shortlist.measure],
+            "low": row["low"],
+            "high": row["high"],
+            "group": row["verdict"]
+            if row["verdict"] in colours
+            else "in"
+            if row["shortlisted"]
+            else "out",
+            "note": _chance(row["chance"])
+            if uncertain
+            else number(row[shortlist.measure], decimals),
+        }
         for row in shown.iter_rows(named=True)
-    ]
+    )
     above = int(shown["shortlisted"].sum())
     by_merit = shortlist.measure == "merit"
-    spec = interval_plot(
+    spec = dots(
         rows,
-        axis="merit (0 is the average run)" if by_merit else "distance from the ideal",
+        Axis("Merit (0 is the average run)" if by_merit else "Distance from the ideal"),
+        interval="95% interval",
+        looks={name: Look(colour) for name, colour in colours.items()},
         notes="chance" if uncertain else shortlist.measure,
         line_after=above if above < len(rows) else None,
     )
     caption = sentences(
         "The shortlist ends at the dashed line." if above < len(rows) else "",
         f"Bars are 95% intervals, and the chance is that of truly being among the best "
-        f"{shortlist.places:,}. Blue is safely in, orange undecided and grey out."
+        f"{shortlist.places:,}."
         if uncertain
         else "",
         cap_note(len(rows), ranked.height, shortlist.unit, "shortlist.csv"),

@@ -21,11 +21,10 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.bands import Band, band_plot
-from praxigram.report.charts.intervals import interval_plot
-from praxigram.report.charts.radar import FEWEST_AXES
-from praxigram.report.charts.scorecard import Outline, scorecard
-from praxigram.report.charts.theme import INK, MUTED
+from praxigram.report.charts.base import Axis, titled
+from praxigram.report.charts.plots import lines
+from praxigram.report.charts.radar import FEWEST_AXES, radars
+from praxigram.report.charts.rows import bars, dots
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
 from praxigram.report.sections.competency.shared import (
     MOST_BEHAVIOURS,
@@ -34,6 +33,7 @@ from praxigram.report.sections.competency.shared import (
     estimates,
     in_order,
     interval,
+    label_of,
     looks_of,
     meanings,
 )
@@ -110,16 +110,16 @@ def across_tasks(result: CompetencyResult, standing: Standing) -> Iterator[Block
         yield Note(note)
 
     yield Heading("Performance profiles")
-    bands = _bands(standing.profiles, result)
     caption = sentences(
         "Each line gives the share of an operator’s runs that score above a threshold. A line that "
         "is higher all along is better by any standard; where lines cross, the standard decides.",
         _on_bands(result, standing.profiles, "performance_profiles.csv"),
     )
-    spec = band_plot(bands, across="normalised score", up="share of runs above it")
+    axes = Axis("Normalised score"), Axis("Share of runs above it", (0, 1), percent=True)
+    spec = _bands(standing.profiles, result, *axes)
     yield Chart(spec, "Share of runs above each normalised score.", caption, large=True)
 
-    if bands := _bands(standing.curves, result):
+    if standing.curves.height:
         yield Heading("Sample efficiency")
         open_ended = (standing.task_scores["kind"] == "open").any()
         caption = sentences(
@@ -128,7 +128,7 @@ def across_tasks(result: CompetencyResult, standing: Standing) -> Iterator[Block
             "Open-ended tasks are left out, since their scores only fall." if open_ended else "",
             _on_bands(result, standing.curves, "sample_efficiency.csv"),
         )
-        spec = band_plot(bands, across="timestep", up="IQM of normalised scores")
+        spec = _bands(standing.curves, result, Axis("Timestep"), Axis("IQM of normalised scores"))
         yield Chart(spec, "Interquartile mean by timestep.", caption, large=True)
 
 
@@ -140,22 +140,24 @@ def picture(result: CompetencyResult, standing: Standing) -> Spec:
         subtitle.append("A behaviour without runs is not drawn.")
     if len(operators) > MOST_ROWS:
         subtitle.append(f"The best {MOST_ROWS} of {len(operators):,} operators.")
-    title = {"text": "Behavioural competency scores", "subtitle": subtitle, "offset": 10}
-    style = {"color": INK, "subtitleColor": MUTED, "fontSize": 15}
-    return _scorecard(result, standing, MOST_ROWS) | {"title": title | style, "padding": 14}
+    spec = _scorecard(result, standing, MOST_ROWS)
+    return titled(spec, "Behavioural competency scores", *subtitle)
 
 
 def _scorecard(result: CompetencyResult, standing: Standing, most: int) -> Spec:
-    outlines = [
-        Outline(
-            f"{name} ({result.kinds[name]})" if name in result.kinds else name,
-            standing.competency.filter(operator=name)["score"].to_list(),
-            look.colour,
-            look.dash,
-        )
-        for name, look in list(looks_of(result).items())[:most]
-    ]
-    return scorecard(list(standing.behaviours.values()), outlines)
+    """A radar, or bars where there are too few behaviours for one."""
+    names, codes = list(standing.behaviours.values()), list(standing.behaviours)
+    rows = in_order(standing.competency, result.operators[:most])
+    places = rows["behaviour"].replace_strict(codes, range(len(codes)))
+    marks = estimates(rows, "operator", "score", result).drop("low", "high")
+    if len(names) < FEWEST_AXES:
+        groups = places.replace_strict(range(len(names)), names)
+        return bars(marks.drop("colour").with_columns(group=groups), Axis("Competency", (0, 1)))
+    named = pl.Series(names).gather(places)
+    tips = pl.format("{}, {}: {}", "label", named, "note")
+    looks = {label_of(name, result): look for name, look in looks_of(result).items()}
+    outlines = marks.select("operator", "value", group="label", axis=places, tip=tips)
+    return radars(outlines, names, looks=looks)
 
 
 def _card(result: CompetencyResult, standing: Standing, code: str) -> Card:
@@ -172,7 +174,7 @@ def _card(result: CompetencyResult, standing: Standing, code: str) -> Card:
     points = estimates(scored, "operator", "score", result)
     # Charts that stand side by side share one scale.
     span = (0, 1) if len(standing.behaviours) > 1 else None
-    spec = interval_plot(points, axis="competency", notes="score", span=span)
+    spec = dots(points, Axis("Competency", span), interval="95% interval")
     chart = Chart(
         spec, f"Each operator’s competency in {name}.", shortened(caption, 600), large=span is None
     )
@@ -217,17 +219,16 @@ def _tasks(standing: Standing, operators: Sequence[str]) -> Table:
 def _aggregate(rows: pl.DataFrame, statistic: str, result: CompetencyResult) -> Card:
     title = STATISTICS[statistic]
     points = estimates(rows.filter(statistic=statistic), "operator", "value", result)
-    axis = "shortfall" if statistic == "optimality_gap" else "normalised score"
-    spec = interval_plot(points, axis=axis, notes="value")
+    axis = "Shortfall" if statistic == "optimality_gap" else f"{title} of normalised scores"
+    spec = dots(points, Axis(axis), interval="95% interval")
     return Card(title, _MEANINGS[statistic], [Chart(spec, f"{title} of each operator.")])
 
 
-def _bands(table: pl.DataFrame, result: CompetencyResult) -> list[Band]:
-    return [
-        Band(name, points, look.colour, look.dash)
-        for name, look in list(looks_of(result).items())[:MOST_LINES]
-        if (points := table.filter(operator=name).drop("operator").rows())
-    ]
+def _bands(table: pl.DataFrame, result: CompetencyResult, x: Axis, y: Axis) -> Spec:
+    rows = in_order(table, result.operators[:MOST_LINES])
+    rows.columns = ["operator", "x", "y", "low", "high"]
+    rows = rows.with_columns(group="operator")
+    return lines(rows, x, y, band="95% interval", looks=looks_of(result), height=220)
 
 
 def _on_bands(result: CompetencyResult, table: pl.DataFrame, file: str) -> str:

@@ -20,7 +20,8 @@ from praxigram.report.blocks import (
     Paragraph,
     Table,
 )
-from praxigram.report.charts.intervals import Estimate, interval_plot
+from praxigram.report.charts.base import Axis, Reference
+from praxigram.report.charts.rows import dots
 from praxigram.report.charts.theme import MUTED, PALETTE
 from praxigram.report.formatting import (
     MISSING,
@@ -134,21 +135,32 @@ def _chart(
         tag = ", ".join(filter(None, [kind, f"group {row['group']}" * grouped]))
         colour = colours.get(name, MUTED)
         note = f"{_SIGNS.get(row['versus_class'], '')} {number(row['score'], 2)}".strip()
-        points.append(Estimate(name, row["score"], row["low"], row["high"], colour, note, tag))
+        label = f"{name} ({tag})" if tag else name
+        ends = {"value": row["score"], "low": row["low"], "high": row["high"]}
+        points.append({"operator": name, "label": label, "colour": colour, "note": note} | ends)
     mean = standing.means.get(rows["behaviour"][0] if "behaviour" in rows.columns else None)
-    spec = interval_plot(points, axis="competency", notes="score", span=(0, 1), mark=mean)
+    spec = dots(
+        pl.DataFrame(points),
+        Axis("Competency", (0, 1)),
+        dot="Fitted score",
+        interval="95% interval",
+        fitted=True,
+        marked=[] if mean is None else [Reference(mean, "The class’s mean")],
+    )
     return Chart(spec, "Each operator’s score, with its interval.")
 
 
 def _spread(standing: ClassStanding) -> Iterator[Chart]:
     """All of a class that is too large to draw."""
     points = [
-        Estimate(standing.behaviours[code], middle, low, high, MUTED, number(middle, 2))
+        {"label": standing.behaviours[code], "value": middle, "low": low, "high": high}
+        | {"note": number(middle, 2)}
         for code, low, middle, high in standing.spread.head(MOST_BEHAVIOURS).iter_rows()
     ]
     if not points:
         return
-    spec = interval_plot(points, axis="competency", notes="median", span=(0, 1))
+    axis = Axis("Competency", (0, 1))
+    spec = dots(pl.DataFrame(points), axis, dot="Median", interval="Middle 80% of operators")
     caption = "The whole class. A dot is its median, and a bar holds the middle 80% of operators."
     yield Chart(spec, "The spread of the class in each behaviour.", caption, large=True)
 

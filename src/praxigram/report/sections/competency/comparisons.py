@@ -20,7 +20,8 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.intervals import interval_plot
+from praxigram.report.charts.base import Axis, Reference
+from praxigram.report.charts.rows import dots
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
 from praxigram.report.sections.competency.shared import (
     MOST_ROWS,
@@ -123,5 +124,6 @@ def _against(rows: pl.DataFrame, name: str, result: CompetencyResult) -> Chart:
         "comparisons. So one may clear the line where no difference is supported."
         * bool(rivals["low"].count()),
     )
-    spec = interval_plot(points, axis="chance of beating it", notes="chance", span=(0, 1), mark=0.5)
+    axis = Axis(f"Chance that {shortened(name, 24)} wins", (0, 1))
+    spec = dots(points, axis, interval="95% interval", marked=[Reference(0.5, "Even chance")])
     return Chart(spec, f"The chance that {name} beats each other operator.", caption)

@@ -8,9 +8,7 @@ import polars as pl
 from praxigram.competency import CompetencyResult
 from praxigram.competency.scoring.result import Standing
 from praxigram.report.blocks import Terms
-from praxigram.report.charts.intervals import Estimate
-from praxigram.report.charts.sheet import LOOKS, Look
-from praxigram.report.charts.theme import PALETTE
+from praxigram.report.charts.theme import LOOKS, PALETTE, Look, look_at
 from praxigram.report.formatting import number, shortened
 
 MOST_LINES = len(PALETTE)
@@ -27,8 +25,7 @@ def looks_of(result: CompetencyResult) -> dict[str, Look]:
     taken = {places[name] for name in result.operators[:MOST_ROWS] if name in places}
     free = (place for place in count() if place not in taken)
     return {
-        name: Look(name, places[name] if name in places else next(free))
-        for name in result.operators
+        name: look_at(places[name] if name in places else next(free)) for name in result.operators
     }
 
 
@@ -44,17 +41,23 @@ def in_order(table: pl.DataFrame, names: Sequence[str], column: str = "operator"
     return order.join(table, on=column, maintain_order="left_right")
 
 
-def estimates(
-    table: pl.DataFrame, name: str, value: str, result: CompetencyResult
-) -> list[Estimate]:
-    """The rows of an interval plot."""
+def estimates(table: pl.DataFrame, name: str, value: str, result: CompetencyResult) -> pl.DataFrame:
+    """The rows of a chart of dots, for the operators in the column `name`."""
     looks = looks_of(result)
-    return [
-        Estimate(
-            who, point, low, high, looks[who].colour, number(point, 2), result.kinds.get(who, "")
-        )
-        for who, point, low, high in table.select(name, value, "low", "high").iter_rows()
-    ]
+    return table.select(
+        "low",
+        "high",
+        value=value,
+        operator=name,
+        label=pl.Series([label_of(who, result) for who in table[name]], dtype=pl.String),
+        colour=pl.Series([looks[who].colour for who in table[name]], dtype=pl.String),
+        note=pl.Series([number(point, 2) for point in table[value]], dtype=pl.String),
+    )
+
+
+def label_of(operator: str, result: CompetencyResult) -> str:
+    """An operator's name, with its kind if it has one."""
+    return f"{operator} ({result.kinds[operator]})" if operator in result.kinds else operator
 
 
 def interval(low: float | None, high: float | None) -> str:

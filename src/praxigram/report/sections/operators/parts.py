@@ -8,7 +8,7 @@ from polars import col
 from praxigram.analyze.operators.advice import item
 from praxigram.competency.classes.standing import ClassStanding
 from praxigram.report.blocks import Block, Card, Chart, Column, Key, Note, Paragraph, Table
-from praxigram.report.charts.standing import Gap, gap_plot, trial_plot
+from praxigram.report.charts.presets.measures import Gap, gap_plot, trial_plot
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
     MISSING,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from praxigram.report.blocks import Badge, Block, Card, Chart, Table
-from praxigram.report.charts.spread import runs_on_boxes
+from praxigram.report.charts.presets.measures import runs_on_boxes
 from praxigram.report.charts.theme import PALETTE
 from praxigram.report.formatting import cap_note, name_columns, number_column, sentences
 from praxigram.report.roster import Roster
@@ -75,10 +75,11 @@ def _among_all_runs(roster: Roster, name: str, runs: pl.DataFrame) -> Chart:
     badges = roster.badges(runs) if roster.profiles else [plain] * runs.height
     values = runs.select(measure.column for measure in measures).rows()
     caption = sentences(
-        "Each disc is one run" + (", with the number of its profile." if roster.profiles else "."),
+        "Each dot is one run" + (", in the colour of its profile." if roster.profiles else "."),
         "The line reaches from the lowest to the highest of everyone’s runs, the box holds their "
         "middle half, and the bar is their median.",
         f"These are the first {len(measures)} measures." if roster.measures[_MOST_STRIPS:] else "",
     )
-    spec = runs_on_boxes([m.box for m in measures], list(zip(badges, values, strict=True)))
+    own = list(zip(badges, values, strict=True))
+    spec = runs_on_boxes([m.box for m in measures], own, runs["run"].to_list())
     return Chart(spec, f"The runs of {name} against all runs.", caption)

@@ -2,14 +2,12 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
-from typing import Any, TypeVar
 
 import polars as pl
+from polars import col
 
 from praxigram.competency.performance import PerformanceResult
 from praxigram.competency.performance.runs import (
@@ -20,31 +18,30 @@ from praxigram.competency.performance.runs import (
     rate_of,
 )
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.axes import fitted
-from praxigram.report.charts.comparison import (
-    Line,
-    Spread,
-    bar_chart,
-    evenly,
-    line_chart,
-    point_chart,
-)
-from praxigram.report.charts.sheet import LOOKS, Look, Sheet
-from praxigram.report.formatting import sentences
+from praxigram.report.charts.base import Axis, Entry, printable, titled
+from praxigram.report.charts.plots import lines, points
+from praxigram.report.charts.rows import bars
+from praxigram.report.charts.theme import LOOKS, look_at
+from praxigram.report.formatting import decimals_for, number, sentences, shortened
+from praxigram.study import Omission
 from praxigram.wording import counted
 
 USAGE_TITLES = {CALLS: "API calls", INPUT_TOKENS: "Input tokens", OUTPUT_TOKENS: "Output tokens"}
 
-_WIDTH, _PLOT_HEIGHT = 640, 280
+MOST_PICTURED_TASKS = 30
+"""The most tasks that get PNG files of their own. CREW-Wildfire has 17, with 13 files each."""
+
+_PLOT_HEIGHT = 280
 _POINTS_IN_ALL, _FEWEST_POINTS = 500_000, 40
 _LONGEST_STEM = 80
-
-Mark = TypeVar("Mark", Spread, Line)
+_RANGE = "Lowest to highest run"
+_COSTS = {"x": "cost_mean", "left": "cost_min", "right": "cost_max"}
+_COSTS |= {"y": "score_mean", "low": "score_min", "high": "score_max"}
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A chart that is yet to be given a size.
+    """A chart, and the words that go with it.
 
     Attributes
     ----------
@@ -57,7 +54,7 @@ class Figure:
     name: str
     title: str
     key: str
-    draw: Callable[[Sheet], Spec]
+    spec: Spec
 
 
 class Figures:
@@ -67,23 +64,31 @@ class Figures:
     """
 
     def __init__(
-        self, result: PerformanceResult, most_points: int, ranking: Sequence[str] = ()
+        self,
+        result: PerformanceResult,
+        most_points: int,
+        ranking: Sequence[str] = (),
+        height: int = 190,
     ) -> None:
-        self._result, self._most_points = result, most_points
+        self._result, self._most_points, self._height = result, most_points, height
         self._ranks = {name: rank for rank, name in enumerate(ranking)}
-        self._looks = {name: Look(name, place) for place, name in enumerate(result.operators)}
+        self._looks = {name: look_at(place) for place, name in enumerate(result.operators)}
         self._curves = result.curves.partition_by("task", as_dict=True)
         self._thinned = set(result.thinned)
-        self._spreads: dict[tuple[str, str], list[Spread]] = defaultdict(list)
-        for task, operator, metric, runs, mean, _, low, high in result.summary.iter_rows():
-            self._spreads[task, metric].append(Spread(self._looks[operator], runs, mean, low, high))
+        self._spreads = result.summary.partition_by("task", "metric", as_dict=True)
 
     def rank(self, operator: str) -> int:
         """The key that puts operators in order. It leaves those without a rank as they come."""
         return self._ranks.get(operator, len(self._ranks))
 
-    def _drawn(self, marks: Sequence[Mark]) -> list[Mark]:
-        return sorted(marks[:LOOKS], key=lambda mark: self.rank(mark.look.name))
+    def _drawn(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+        """The rows of as many operators as can be told apart, by rank, and a note on any others."""
+        names = sorted(rows["operator"].unique())
+        order = {name: place for place, name in enumerate(sorted(names[:LOOKS], key=self.rank))}
+        place = rows["operator"].replace_strict(order, default=None)
+        cut = f"The first {LOOKS} of {len(names):,} operators." * (len(names) > LOOKS)
+        placed = rows.with_columns(place=place).drop_nulls("place")
+        return placed.sort("place", maintain_order=True), cut
 
     def scores(self, task: str) -> Iterator[Figure]:
         """The final scores, the curve of the score and the lengths of the runs."""
@@ -106,72 +111,112 @@ class Figures:
         for rows in self._result.costs.filter(task=task).partition_by("cost"):
             calls = rows["cost"][0] == "calls"
             what = "API calls" if calls else "Tokens" if tokens[1:] else USAGE_TITLES[tokens[0]]
-            pairs = [
-                (Spread(self._looks[who], n, *ends[:3]), Spread(self._looks[who], n, *ends[3:]))
-                for _, _, who, n, *ends in rows.iter_rows()
+            shown, cut = self._drawn(rows)
+            costs, scores = (_ranges(shown, f"{side}_") for side in ("cost", "score"))
+            tips = [
+                f"{shortened(who)}: Final score {score}. {what} per run {cost}."
+                for who, score, cost in zip(shown["operator"], scores, costs, strict=True)
             ]
-            draw = partial(point_chart, pairs[:LOOKS], across=f"{what} per run", up="Final score")
-            marks = "Disc: the means, nudged if hidden. Cross: lowest to highest run."
+            frame = shown.select(
+                "operator", "task", group="operator", tip=pl.Series(tips), **_COSTS
+            )
+            axes = Axis(f"{what} per run"), Axis("Final score")
+            key = [Entry(_RANGE, "line")]
+            spec = points(frame, *axes, looks=self._looks, key=key, height=self._height)
+            marks = "Symbol: the means. Cross: lowest to highest run."
             title = f"Score against {what if calls else what.lower()}"
-            yield Figure("score_vs_cost", title, sentences(marks, _cut(pairs)), draw)
+            yield Figure("score_vs_cost", title, sentences(marks, cut), spec)
 
     def teams(self) -> Iterator[Figure]:
         """For each usage metric, its rate against the number of agents."""
         for metric in self._result.usage:
             rates = self._result.by_agents.filter(metric=rate_of(metric))
-            if lines := self._lines(rates, "agents"):
+            if rates.height:
                 rate = f"{USAGE_TITLES[metric]} per timestep"
-                draw = partial(
-                    line_chart, self._drawn(lines), across="Agents", up=rate, bands=False
-                )
-                key = sentences("Mean of the runs with that many agents.", _cut(lines))
-                yield Figure(f"{metric}_vs_agents", f"{rate}, by team size", key, draw)
+                shown, cut = self._drawn(rates)
+                frame = shown.select("operator", group="operator", x="agents", y="mean")
+                spec = self._lines(frame, "Agents", rate)
+                key = sentences("Mean of the runs with that many agents.", cut)
+                yield Figure(f"{metric}_vs_agents", f"{rate}, by team size", key, spec)
 
     def _bars(self, task: str, metric: str, name: str, title: str, axis: str) -> Iterator[Figure]:
-        if spreads := self._spreads.get((task, metric)):
-            fewest, most = (pick(spread.runs for spread in spreads) for pick in (min, max))
-            runs = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
-            key = (
-                f"Bar: mean of {runs}. Whisker: lowest to highest." if most > 1 else "One run each."
-            )
-            draw = partial(bar_chart, self._drawn(spreads), axis=axis)
-            yield Figure(name, title, sentences(key, _cut(spreads)), draw)
+        if (task, metric) not in self._spreads:
+            return
+        rows, cut = self._drawn(self._spreads[task, metric])
+        fewest, most = min(rows["runs"]), max(rows["runs"])
+        runs = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
+        key = f"Bar: mean of {runs}. Whisker: lowest to highest." if most > 1 else "One run each."
+        decimals = decimals_for(rows["mean"])
+        frame = rows.select(
+            "operator",
+            "task",
+            label="operator",
+            value="mean",
+            low=pl.when(col("min") < col("max")).then("min"),
+            high=pl.when(col("min") < col("max")).then("max"),
+            colour=pl.Series([self._looks[who].colour for who in rows["operator"]]),
+            note=pl.Series([number(mean, decimals) for mean in rows["mean"]]),
+        )
+        step = min(self._height // rows.height, self._height // 7)
+        spec = bars(frame, Axis(axis), interval=_RANGE, notes="Mean", step=step)
+        yield Figure(name, title, sentences(key, cut), spec)
 
     def _curve(self, task: str, metric: str, name: str, what: str, up: str) -> Iterator[Figure]:
         if (task,) not in self._curves:
             return
-        rows = self._curves[task,].filter(metric=metric)
-        if lines := self._lines(rows, "timestep"):
-            kept = sum(len(line.points) for line in lines)
-            points = max(len(line.points) for line in lines)
-            thinned = task in self._thinned or kept < rows.height
-            key = sentences(
-                "Line: mean. Band: lowest to highest run.",
-                f"Thinned to {points} timesteps." if thinned else "",
-                _cut(lines),
-            )
-            draw = partial(line_chart, self._drawn(lines), across="Timestep", up=up)
-            yield Figure(name, f"{what} over time", key, draw)
-
-    def _lines(self, table: pl.DataFrame, across: str) -> list[Line]:
-        groups = table.select("operator", across, "mean", "min", "max").partition_by(
-            "operator", as_dict=True, include_key=False
+        rows, cut = self._drawn(self._curves[task,].filter(metric=metric))
+        if rows.is_empty():
+            return
+        # The first point in each of so many even stretches, which keeps the last point too.
+        stretch = pl.int_range(pl.len()) * (self._most_points - 1) // (pl.len() - 1).clip(1)
+        kept = rows.filter(stretch.is_first_distinct().over("operator"))
+        longest = max(kept.group_by("operator").len()["len"])
+        thinned = task in self._thinned or kept.height < rows.height
+        key = sentences(
+            "Line: mean. Band: lowest to highest run.",
+            f"Thinned to {longest} timesteps." if thinned else "",
+            cut,
         )
-        return [
-            Line(self._looks[operator], rows[evenly(rows.height, self._most_points)].rows())
-            for (operator,), rows in sorted(groups.items())
-        ]
+        frame = kept.select(
+            "operator", "task", group="operator", x="timestep", y="mean", low="min", high="max"
+        )
+        yield Figure(name, f"{what} over time", key, self._lines(frame, "Timestep", up))
+
+    def _lines(self, frame: pl.DataFrame, across: str, up: str) -> Spec:
+        return lines(
+            frame, Axis(across), Axis(up), band=_RANGE, looks=self._looks, height=self._height
+        )
+
+
+def _ranges(rows: pl.DataFrame, prefix: str) -> list[str]:
+    """Each mean, and the range of its runs if they differ."""
+    ends = rows.select(f"{prefix}{end}" for end in ("mean", "min", "max"))
+    decimals = decimals_for(ends.to_series())
+    written = ([number(value, decimals) for value in row] for row in ends.rows())
+    return [mean + f" ({low} to {high})" * (low != high) for mean, low, high in written]
+
+
+def unpictured(result: PerformanceResult) -> list[Omission]:
+    """That the tasks get no PNG files of their own, if there are too many."""
+    if (count := result.runs["task"].n_unique()) <= MOST_PICTURED_TASKS:
+        return []
+    reason = (
+        f"They are drawn for up to {MOST_PICTURED_TASKS} tasks, and there are {count:,}. "
+        "Any chart of the report can be saved from it."
+    )
+    return [Omission("analysis", reason, ("PNG files for each task",), "too_many_tasks")]
 
 
 def pictures(result: PerformanceResult) -> dict[str, Spec]:
     """Each chart that the data allows, by the name of its PNG file."""
-    lines = max(result.curves.n_unique(["task", "operator", "metric"]), 1)
-    share = MOST_POINTS if result.curves.height <= _POINTS_IN_ALL else _POINTS_IN_ALL // lines
-    figures = Figures(result, max(share, _FEWEST_POINTS))
+    count = max(result.curves.n_unique(["task", "operator", "metric"]), 1)
+    share = MOST_POINTS if result.curves.height <= _POINTS_IN_ALL else _POINTS_IN_ALL // count
+    figures = Figures(result, max(share, _FEWEST_POINTS), height=_PLOT_HEIGHT)
     files = {}
-    for task, stem in file_stems(result.runs["task"].unique()).items():
+    tasks = [] if unpictured(result) else result.runs["task"].unique().to_list()
+    for task, stem in file_stems(tasks).items():
         for figure in (*figures.scores(task), *figures.usage(task)):
-            title = f"{fitted(task, 380, 16)}: {figure.title}"
+            title = f"{printable(task, 44)}: {figure.title}"
             files[f"{stem}_{figure.name}.png"] = _drawn(figure, title)
         # The script and the tutorial give this chart different names.
         files[f"{stem}_final_cumulative_score_bar.png"] = files[f"{stem}_final_score_bar.png"]
@@ -211,8 +256,4 @@ def _as_on_disk(name: str) -> str:
 
 
 def _drawn(figure: Figure, title: str) -> Spec:
-    return figure.draw(Sheet(_WIDTH, _PLOT_HEIGHT, title, figure.key))
-
-
-def _cut(operators: Sequence[Any]) -> str:
-    return f"The first {LOOKS} of {len(operators):,} operators." if len(operators) > LOOKS else ""
+    return titled(figure.spec, title, figure.key)

@@ -27,7 +27,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.sheet import Look, Sheet, names_within
+from praxigram.report.charts.base import short_names
 from praxigram.report.formatting import (
     MISSING,
     cap_note,
@@ -41,7 +41,6 @@ from praxigram.report.sections.performance.figures import USAGE_TITLES, Figure, 
 from praxigram.study.ordering import by_name
 
 _PICKER = "performance-task"
-_SHEET = Sheet(335, 190)
 _MOST_POINTS = 120
 _MOST_PANELS, _MOST_BYTES = 100, 4_500_000
 _MOST_ROWS, _MOST_COLUMNS = 300, 24
@@ -58,7 +57,7 @@ def sections(result: PerformanceResult, analysis: Analysis) -> Iterator[Section]
     blocks = [*_how_to_read(result), Picker(_PICKER, "Task", panels)]
     if len(panels) < len(tasks):
         cut = f"The list has the first {len(panels)} of the {len(tasks):,} tasks."
-        blocks.append(Note(f"{cut} The PNG files show them all."))
+        blocks.append(Note(f"{cut} performance_summary.csv has them all."))
     yield Section("each-task", "Task by task", Place.RESULTS, blocks)
     if result.rates.height:
         yield Section("usage", "Calls and tokens", Place.RESULTS, list(_rates(result, figures)))
@@ -97,7 +96,7 @@ def _size(chart: Chart) -> int:
 def _cards(figures: Iterable[Figure]) -> Cards:
     return Cards(
         [
-            Card(one.title, one.key, [Chart(one.draw(_SHEET), f"{one.title}, for each operator.")])
+            Card(one.title, one.key, [Chart(one.spec, f"{one.title}, for each operator.")])
             for one in figures
         ]
     )
@@ -123,7 +122,7 @@ def _final_scores(
         Choice(shortened(task, 60), _PICKER, row) if row < panels else shortened(task, 60)
         for row, task in enumerate(shown)
     ]
-    titles = names_within([Look(who, place) for place, who in enumerate(operators)], 220)
+    titles = short_names(operators, 30).values()
     columns = [
         Column(title, [cells.get((task, who), MISSING) for task in shown], numeric=True)
         for title, who in zip(titles, operators, strict=True)

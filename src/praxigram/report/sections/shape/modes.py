@@ -18,7 +18,7 @@ from praxigram.report.blocks import (
     Section,
     Widget,
 )
-from praxigram.report.charts.shape_cloud import (
+from praxigram.report.charts.presets.shapes import (
     MOST_LABELS,
     label_directions,
     landmark_cloud,

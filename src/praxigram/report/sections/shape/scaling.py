@@ -17,7 +17,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.spectra import entropy_curve, entropy_surface, spectrum
+from praxigram.report.charts.presets.shapes import entropy_curve, entropy_surface, spectrum
 from praxigram.report.formatting import cap_note, shortened, text_column
 from praxigram.shapes import ShapeResult
 from praxigram.shapes.decomposition import entropy_profiles, spectra
@@ -122,7 +122,7 @@ def _curves(result: ShapeResult) -> Iterator[Block]:
         [surface] = entropy_profiles(model, [pair], _SURFACE)
         caption = (
             f"The entropy as the scales of {across} and {up} change together, from "
-            f"{surface.min():.2f} nats (palest) to {surface.max():.2f} (darkest). The bands are "
+            f"{surface.min():.2f} nats (palest) to {surface.max():.2f} (darkest). The shades are "
             "finer near the top. The white dot marks the scales used."
         )
         yield Heading("As two scales change")

@@ -19,7 +19,7 @@ from praxigram.report.blocks import (
     Strong,
     Table,
 )
-from praxigram.report.charts.score_plot import MOST_GROUPS, score_plot
+from praxigram.report.charts.presets.shapes import MOST_GROUPS, score_plot
 from praxigram.report.formatting import cap_note, sentences, shortened, text_column
 from praxigram.shapes import ShapeResult
 from praxigram.shapes.differences import MOST_GROUPINGS, PERMUTATIONS, individual_numbers
@@ -66,7 +66,7 @@ def _plots(result: ShapeResult, traits: Traits) -> Iterator[Block]:
         groups = {one: scores[labels.eq_missing(one).to_numpy()] for one in largest.sort()}
         rest = scores[~labels.is_in(largest.implode()).fill_null(False).to_numpy()]
         greyed |= bool(len(rest))
-        spec = score_plot(scores, groups, rest, paths, titles)
+        spec = score_plot(groups, rest, paths, titles)
         chart = Chart(spec, f"Mode 1 against mode 2, by {name}", large=len(traits.groupings) == 1)
         cards.append(Card(f"By {shortened(name, 40)}", "", [chart]))
     if len(cards) > 1:
@@ -74,7 +74,7 @@ def _plots(result: ShapeResult, traits: Traits) -> Iterator[Block]:
     elif cards:
         yield from cards[0].blocks
     else:
-        spec = score_plot(scores, {}, scores, paths, titles)
+        spec = score_plot({}, scores, paths, titles)
         yield Chart(spec, "Mode 1 against mode 2", large=True)
     if note := sentences(
         f"Grey dots are in no group, or in none of the {MOST_GROUPS} largest." * greyed,

@@ -22,8 +22,10 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.features import Bar, Line, Row, bar_rows, trial_lines
-from praxigram.report.charts.theme import INK, PALETTE
+from praxigram.report.charts.base import Axis
+from praxigram.report.charts.plots import lines
+from praxigram.report.charts.rows import bars
+from praxigram.report.charts.theme import INK, PALETTE, Look
 from praxigram.report.formatting import (
     MISSING,
     number,
@@ -39,6 +41,7 @@ from praxigram.skill.measured import Feature, Measured, unit_of
 from praxigram.wording import counted
 
 _MOST_ROWS = 12
+_OF_THE_MEAN = Axis("Share of the mean", percent=True)
 _BLUE, _ORANGE, _GREY = PALETTE[4][0], PALETTE[1][0], "#b6bec7"
 _CONFOUNDED = Banner(
     "Practice cannot be told from task.",
@@ -116,11 +119,11 @@ def _skill(measured: Measured, clues: Clues) -> Iterator[Block]:
         )
     )
     best = leading(features, "rank").head(_MOST_ROWS)
-    rows = [_estimate(row, "skill", _BLUE if row["reliable"] else _GREY) for row in _rows(best)]
-    key = [("reliable clue", _BLUE), ("not shown to be reliable", _GREY)]
-    spec = bar_rows(
-        rows, title=f"rank correlation with the {clues.standard}", key=key, span=(-1, 1)
-    )
+    looks = {"Reliable clue": Look(_BLUE), "Not shown to be reliable": Look(_GREY)}
+    kinds = best["reliable"].fill_null(False).replace_strict([True, False], list(looks))
+    rows = _estimates(best, "skill").with_columns(group=kinds)
+    axis = Axis(f"Rank correlation with the {clues.standard}", (-1, 1))
+    spec = bars(rows, axis, interval="95% interval", looks=looks)
     caption = sentences(_on_intervals(best, "skill"), _on_choice(best, features))
     yield Chart(spec, "Features ranked as clues to skill.", caption)
     yield Details("The tests of a reliable clue", [Terms(_TESTS), _tests(features)])
@@ -150,20 +153,18 @@ def _variation(clues: Clues) -> Iterator[Block]:
     best = features.unique("quantity", keep="first", maintain_order=True).head(_MOST_ROWS)
     cards = []
     if best["trend"].count():
-        rows = [
-            Row(row["title"], _percent(row["trend"]), [_share(row["trend"], _BLUE)])
-            for row in _rows(best)
-        ]
-        chart = Chart(bar_rows(rows, title="% of the mean"), "The trend of each feature.")
+        notes = pl.Series(map(_percent, best["trend"]))
+        rows = best.select(label="title", value="trend", colour=pl.lit(_BLUE), note=notes)
+        chart = Chart(bars(rows, _OF_THE_MEAN), "The trend of each feature.")
         meaning = "The last trial less the first, as a share of the operator’s mean."
         cards.append(Card("Trend", meaning, [chart]))
     if best["intra"].count() or best["inter"].count():
-        rows = [
-            Row(row["title"], "", [_share(row["intra"], _BLUE), _share(row["inter"], _ORANGE)])
-            for row in _rows(best)
-        ]
-        key = [("within an operator (intra)", _BLUE), ("between operators (inter)", _ORANGE)]
-        chart = Chart(bar_rows(rows, title="% of the mean", key=key), "Each feature’s deviations.")
+        looks = {"Within an operator": Look(_BLUE), "Between operators": Look(_ORANGE)}
+        rows = pl.concat(
+            best.select(label="title", value=pl.col(name).cast(float), group=pl.lit(group))
+            for name, group in zip(("intra", "inter"), looks, strict=True)
+        )
+        chart = Chart(bars(rows, _OF_THE_MEAN, looks=looks), "Each feature’s deviations.")
         meaning = "Standard deviations, as shares of the mean."
         cards.append(Card("Within and between operators", meaning, [chart]))
     if cards:
@@ -184,8 +185,8 @@ def _difficulty(clues: Clues) -> Iterator[Block]:
         "Each feature is set against the rating of the step, over all rated steps. Above 0, it is "
         "larger in steps rated harder. Being the best of those tried flatters the top rows."
     )
-    rows = [_estimate(row, "difficulty", _ORANGE) for row in _rows(best)]
-    spec = bar_rows(rows, title="correlation with rated difficulty", span=(-1, 1))
+    rows = _estimates(best, "difficulty").with_columns(colour=pl.lit(_ORANGE))
+    spec = bars(rows, Axis("Correlation with rated difficulty", (-1, 1)), interval="95% interval")
     caption = sentences(_on_intervals(best, "difficulty"), _on_choice(best, features))
     yield Chart(spec, "Features ranked by correlation with difficulty.", caption)
 
@@ -194,13 +195,10 @@ def _rows(table: pl.DataFrame) -> Iterator[dict[str, Any]]:
     return table.iter_rows(named=True)
 
 
-def _estimate(row: dict[str, Any], against: str, colour: str) -> Row:
-    value, low, high = (row[f"{against}_{part}"] for part in ("correlation", "low", "high"))
-    return Row(row["title"], number(value, 2), [Bar(value, colour, low, high)])
-
-
-def _share(share: float | None, colour: str) -> Bar:
-    return Bar(None if share is None else 100 * share, colour)
+def _estimates(features: pl.DataFrame, against: str) -> pl.DataFrame:
+    value, low, high = (f"{against}_{part}" for part in ("correlation", "low", "high"))
+    notes = pl.Series([number(one, 2) for one in features[value]], dtype=pl.String)
+    return features.select(label="title", value=value, low=low, high=high, note=notes)
 
 
 def _percent(share: float | None) -> str:
@@ -289,12 +287,13 @@ def _gaze_against_head(measured: Measured, means: pl.DataFrame) -> Iterator[Bloc
 def _card(
     title: str, quantity: str, means: pl.DataFrame, looks: Sequence[tuple[Feature, str, str]]
 ) -> Card | None:
-    lines = [
-        Line(name, colour, points)
-        for feature, name, colour in looks
-        if (points := means.select("trial", feature.name).drop_nulls().rows())
-    ]
-    if not lines:
+    rows = pl.concat(
+        means.select(x="trial", y=pl.col(feature.name).cast(float), group=pl.lit(name))
+        for feature, name, _ in looks
+    ).drop_nulls()
+    if rows.is_empty():
         return None
-    spec = trial_lines(lines, unit_of(looks[0][0].quantity))
+    up = Axis(unit_of(looks[0][0].quantity).capitalize(), zero=True)
+    colours = {name: Look(colour) for _, name, colour in looks}
+    spec = lines(rows, Axis("Trial"), up, looks=colours, height=150)
     return Card(title, "", [Chart(spec, f"By trial: {quantity}.")])

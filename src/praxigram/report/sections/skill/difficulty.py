@@ -19,8 +19,8 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.axes import axis_for
-from praxigram.report.charts.step_panels import Curve, shaded_grid, step_curves
+from praxigram.report.charts.base import Axis, extent
+from praxigram.report.charts.presets.skill import Curve, shaded_grid, step_curves
 from praxigram.report.charts.theme import MUTED, PALETTE
 from praxigram.report.formatting import (
     cap_note,
@@ -143,9 +143,8 @@ def _courses(
         threshold = own["threshold"][0]
         values = [value for *_, points in found for _, value in points]
         ends = scale if scale and basis == "ratings" else (1, threshold, *values)
-        spec = step_curves(found, axis_for(ends, ticks=3), threshold)
-        caption = sentences("A step is hard from the dashed line up.", cut)
-        chart = Chart(spec, f"{title} of each step over trials.", caption)
+        spec = step_curves(found, Axis(title, extent(ends)), threshold)
+        chart = Chart(spec, f"{title} of each step over trials.", cut)
         yield Card(title, "From each person’s first trial of the task to the last", [chart])
 
 

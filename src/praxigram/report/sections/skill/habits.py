@@ -18,13 +18,12 @@ from praxigram.report.blocks import (
     Table,
     Terms,
 )
-from praxigram.report.charts.step_panels import shaded_grid
+from praxigram.report.charts.presets.skill import shaded_grid
 from praxigram.report.formatting import (
     cap_note,
     number,
     number_column,
     sentences,
-    shortened,
     text_column,
 )
 from praxigram.skill.habits import MARKED, PERIODS, Habits
@@ -101,8 +100,10 @@ def _by_period(measured: Measured, habits: Habits) -> Iterator[Block]:
         if "gazing" in periods and "before" in periods:
             periods.remove("before")
         if periods:
-            rows = [(shortened(n), [ratios.get((n, quantity, p)) for p in periods]) for n in names]
-            spec = shaded_grid([p.capitalize() for p in periods], rows, [1] * len(periods))
+            rows = [(n, [ratios.get((n, quantity, p)) for p in periods]) for n in names]
+            spec = shaded_grid(
+                [p.capitalize() for p in periods], rows, [1] * len(periods), of_operators=True
+            )
             cards.append(Card(title, subtitle, [Chart(spec, f"{title} by operator and period")]))
     if cards:
         yield Heading("People compared, period by period")

@@ -18,9 +18,9 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.axes import axis_for
-from praxigram.report.charts.intervals import Estimate, interval_plot
-from praxigram.report.charts.learning import learning_plot
+from praxigram.report.charts.base import Axis, Reference, extent
+from praxigram.report.charts.plots import lines
+from praxigram.report.charts.rows import dots
 from praxigram.report.charts.theme import MUTED, PALETTE
 from praxigram.report.formatting import (
     cap_note,
@@ -70,13 +70,16 @@ def _ranking(scores: Scores) -> Iterator[Block]:
         return
     half, cut = _MOST_OPERATORS // 2, len(operators) > _MOST_OPERATORS
     shown = pl.concat([operators[:half], operators[-half:]]) if cut else operators
-    rows = [
-        Estimate(name, skill, low, high, _BLUE, number(runs))
-        for name, runs, skill, low, high, *_ in shown.iter_rows()
-    ]
+    runs = pl.Series(map(number, shown["runs"]))
+    rows = shown.select("operator", "low", "high", label="operator", value="skill", note=runs)
     yield Chart(
-        interval_plot(
-            rows, axis="Mean skill score", notes="Runs", line_after=half if cut else None
+        dots(
+            rows,
+            Axis("Mean skill score"),
+            dot="Mean",
+            interval="95% interval",
+            notes="Runs",
+            line_after=half if cut else None,
         ),
         "Operators ranked by their mean skill score, with intervals.",
         sentences(
@@ -156,15 +159,16 @@ def _agreement(scores: Scores) -> Iterator[Block]:
         ("Skill score", agreement.score, _BLUE),
         ("Total time alone", agreement.duration, MUTED),
     )
-    rows = [
-        Estimate(name, one.value, one.low, one.high, colour, number(one.value, 2))
+    rows = pl.DataFrame(
+        {"label": name, "value": one.value, "low": one.low, "high": one.high}
+        | {"colour": colour, "note": number(one.value, 2)}
         for name, one, colour in pairs
         if one is not None
-    ]
-    span = (min(0, *(row.low or 0 for row in rows)), 1)
+    )
+    span = extent((0, 1), rows["value"], rows["low"])
     gain = agreement.gain
     yield Chart(
-        interval_plot(rows, axis=f"Correlation with the {scores.standard}", notes="", span=span),
+        dots(rows, Axis(f"Correlation with the {scores.standard}", span), interval="95% interval"),
         f"Agreement with the {scores.standard} of the skill score and of total time alone.",
         sentences(
             f"Each of {agreement.people:,} people was scored with weights and scaling learned "
@@ -204,21 +208,23 @@ def _curves(scores: Scores) -> Iterator[Block]:
 
 def _cards(curves: pl.DataFrame, points: pl.DataFrame) -> Cards:
     points = points.join(curves, on="operator", how="semi")
-    across = axis_for(points["trial"], ticks=6, margin=0.04)
-    levels = pl.concat([points["skill"], points["fitted"]]).drop_nulls()
-    up = axis_for(levels, ticks=5, margin=0.05)
+    across = Axis("Trial", extent(points["trial"]))
+    up = Axis("Skill", extent(points["skill"], points["fitted"]))
     cards = []
     for curve in curves.iter_rows(named=True):
         own = points.filter(operator=curve["operator"])
         if curve["status"] not in CHANGED:
             own = own.with_columns(fitted=None)
         drawn = own.sort("trial").gather_every(-(-len(own) // _MOST_POINTS))
-        rows = drawn.select("trial", "skill", "fitted").rows()
+        rows = drawn.select("operator", x="trial", observed="skill", y="fitted")
         name = shortened(curve["operator"], 60)
         status = curve["status"].capitalize()
         if curve["plateau"] is not None:
             status += f" of {number(curve['plateau'], 1)}, by trial {curve['plateau_trial']:g}"
-        plot = learning_plot(rows, across=across, up=up, plateau=curve["plateau"])
+        level = [] if curve["plateau"] is None else [Reference(curve["plateau"], "Plateau")]
+        plot = lines(
+            rows, across, up, dot="Observed", line="Fitted", fitted=True, marked=level, height=120
+        )
         cards.append(Card(name, status, [Chart(plot, f"Skill of {name} over trials. {status}.")]))
     return Cards(cards)
 

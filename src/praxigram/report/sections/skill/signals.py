@@ -19,7 +19,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.traces import trace_plot
+from praxigram.report.charts.presets.skill import trace_plot
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened
 from praxigram.report.sections.skill.columns import (
     MOVEMENT_NOTE,

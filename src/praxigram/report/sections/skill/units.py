@@ -18,8 +18,7 @@ from praxigram.report.blocks import (
     Section,
     Table,
 )
-from praxigram.report.charts.gaze_maps import gaze_maps
-from praxigram.report.charts.timeline import unit_timeline
+from praxigram.report.charts.presets.skill import gaze_maps, unit_timeline
 from praxigram.report.formatting import cap_note, number_column, sentences, shortened
 from praxigram.report.sections.skill.columns import (
     MOVEMENT_NOTE,

@@ -3,10 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import polars as pl
 from rapidfuzz.distance import LCSseq
 
 from praxigram.report.blocks import Block, Bullets, Chart, Heading, Note, Paragraph
-from praxigram.report.charts.step_lists import Bar, Chip, sequence_rows, share_bars
+from praxigram.report.charts.base import Axis, Reference
+from praxigram.report.charts.diagram import Chip, sequence_rows
+from praxigram.report.charts.rows import bars
+from praxigram.report.charts.theme import BLUE, GREY, Look
 from praxigram.report.formatting import cap_note, sentences, shortened
 from praxigram.report.sections.task.view import TaskView
 from praxigram.wording import counted, percent
@@ -23,18 +27,29 @@ def steps(task: TaskView) -> Iterator[Block]:
     essential = [step for step in task.numbers if known[step].essential]
     others = [step for step in task.numbers if not known[step].essential]
     shares = dict(task.rows(task.result.steps).select("step", "share").rows())
-    bars = [
-        Bar(task.label(step), shares[step], known[step].essential)
+    rows = pl.DataFrame(
+        {
+            "label": task.label(step),
+            "value": shares[step],
+            "group": "Essential" if known[step].essential else "Unessential",
+            "note": percent(shares[step]),
+            "tip": shortened(task.label(step)),
+        }
         for step in (*essential[:_MOST_ESSENTIAL], *others[:_MOST_UNESSENTIAL])
-    ]
+    )
     yield Heading("Essential and unessential steps")
     yield Chart(
-        share_bars(bars),
+        bars(
+            rows,
+            Axis("Share of runs", (0, 1), percent=True),
+            looks={"Essential": Look(BLUE), "Unessential": Look(GREY)},
+            marked=[Reference(0.5, "Half of the runs")],
+        ),
         f"Bars for {len(essential):,} essential and {len(others):,} unessential steps.",
         sentences(
             "The share of runs that have each step. A step is essential if at least half of the "
             "runs have it, unless task.json was edited to say otherwise.",
-            cap_note(len(bars), len(known), "step", "task_steps.csv"),
+            cap_note(len(rows), len(known), "step", "task_steps.csv"),
         ),
         large=True,
     )

@@ -1,0 +1,1 @@
+"""The charts of single analyses. Each only arranges its data for one of the shared forms."""
