@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         assess_skill,
         assign_profiles,
         check_runs,
+        compare_conditions,
         compute_metrics,
         find_profiles,
         fit_learning,
@@ -56,6 +57,7 @@ __all__ = [
     "assign_profiles",
     "capture_study",
     "check_runs",
+    "compare_conditions",
     "compute_metrics",
     "find_profiles",
     "fit_learning",
@@ -93,7 +95,7 @@ _HOMES = {
     "register_reader": "readers.formats",
 }
 _PACKAGES = (
-    *("analyze", "capture", "competency", "learning", "metrics", "numerics", "output"),
+    *("analyze", "capture", "compare", "competency", "learning", "metrics", "numerics", "output"),
     *("profiles", "readers", "shapes", "simulation", "skill", "stats", "study", "suites", "tasks"),
 )
 

@@ -1,6 +1,7 @@
 """Which analyses a study allows, and how they feed each other."""
 
 from praxigram.analyze.analysis import Analysis
+from praxigram.analyze.comparison import compare_conditions
 from praxigram.analyze.competency import score_competency
 from praxigram.analyze.everything import analyze_study, with_operators
 from praxigram.analyze.learning import fit_learning
@@ -14,6 +15,7 @@ __all__ = [
     "Outcome",
     "analyze_study",
     "assign_profiles",
+    "compare_conditions",
     "find_profiles",
     "fit_learning",
     "fit_model",

@@ -11,6 +11,7 @@ from praxigram._version import __version__
 from praxigram.cli import (
     benchmarks,
     capture,
+    compare,
     general,
     learning,
     live,
@@ -34,6 +35,7 @@ _COMMANDS: dict[Callable[..., None], str] = {
     operators.profile: "What kinds of operator are there?",
     operators.assign: "Which profile does a new run belong to?",
     learning.learning: "Do operators improve with practice?",
+    compare.compare: "Did a condition make a difference?",
     benchmarks.performance: "A benchmark's curves, scores and costs",
     benchmarks.competency: "What is each person or agent good at?",
     procedures.skill: "Who is skilled, and which steps are hard?",

@@ -83,6 +83,34 @@ class Ratios(NamedTuple):
     correlation: float = 0.0
 
 
+class Scores(NamedTuple):
+    """An estimate, with the parts of its cluster-robust error.
+
+    Attributes
+    ----------
+    scores
+        By group. Their squares add up to the estimate's variance.
+    influence
+        The weight of each row in the estimate.
+    shares, leverage, scale
+        By group: its part of the variance under the model, for unit noise; how much of that the
+        fit takes out of its residuals; and the factor that makes up for this.
+    overlap
+        By group, the influence summed along each column of the model.
+    blind
+        Whether one group decides part of the estimate, and leaves no residual to show its error.
+    """
+
+    value: float
+    scores: Floats
+    influence: Floats
+    shares: Floats
+    leverage: Floats
+    scale: Floats
+    overlap: Matrix
+    blind: bool
+
+
 def fit_mixed(
     y: Floats,
     terms: Terms,
@@ -201,24 +229,35 @@ class MixedFit:
         the model is right, and the degrees of freedom are Bell and McCaffrey's (2002). The error
         is at least what the least residual variance would give, were the rows independent.
         """
-        contrast, group = self._contrast(weights), self.terms.group
         if self.aliased[np.flatnonzero(weights)].any():
             return Estimate.of(np.nan, np.nan, np.nan)
+        found = self.scores(*weights)
+        shares, scale = found.shares, found.scale
+        crossed = self.covariance @ _gram(found.overlap, scale)
+        spread = scale**2 @ (shares * (shares - 2 * found.leverage)) + (crossed * crossed.T).sum()
+        least = self.least_variance * found.influence @ found.influence
+        error = np.sqrt(max(found.scores @ found.scores, least))
+        df = shares.sum() ** 2 / spread if spread > 0 else np.nan
+        return Estimate.of(found.value, error, df).untested(found.blind)
+
+    def scores(self, *weights: float) -> Scores:
+        """What each group adds to the error of a weighted sum of the coefficients."""
+        contrast, group = self._contrast(weights), self.terms.group
         direction = self._predict(self.covariance @ contrast)
         influence = self._precision_times(direction)
         shares = group_sums(influence * direction, group)
         overlap = self._products.by(group, influence)[:, :-1]
         leverage = _quadratic(overlap, self.covariance)
-        # A group that alone decides the estimate leaves no residual to show its error.
         blind = (shares > TINY * shares.sum()) & (shares - leverage < TINY**0.5 * shares)
-        scale = shares / np.maximum(shares - leverage, TINY * shares.sum())
-        variance = scale @ group_sums(influence * self.residuals, group) ** 2
-        crossed = self.covariance @ _gram(overlap, scale)
-        spread = scale**2 @ (shares * (shares - 2 * leverage)) + (crossed * crossed.T).sum()
-        least = self._products.floor * self._products.unit**2
-        error = np.sqrt(max(variance, least * influence @ influence))
-        df = shares.sum() ** 2 / spread if spread > 0 else np.nan
-        return Estimate.of(contrast @ self.coefficients, error, df).untested(blind.any())
+        scale = np.maximum(shares, 0) / np.maximum(shares - leverage, TINY * shares.sum())
+        scores = np.sqrt(scale) * group_sums(influence * self.residuals, group)
+        value = float(contrast @ self.coefficients)
+        return Scores(value, scores, influence, shares, leverage, scale, overlap, bool(blind.any()))
+
+    @property
+    def least_variance(self) -> float:
+        """The floor under the residual variance."""
+        return self._products.floor * self._products.unit**2
 
     def _contrast(self, weights: tuple[float, ...]) -> Floats:
         return np.pad(np.array(weights, float), (0, len(self.coefficients) - len(weights)))

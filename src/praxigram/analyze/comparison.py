@@ -1,0 +1,73 @@
+"""Comparisons by condition, of logs, scores, timed steps or a table of numbers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from praxigram.analyze.measuring import measure_runs
+from praxigram.compare import ComparisonResult, compare_measures, condition_columns
+from praxigram.competency import PerformanceResult
+from praxigram.errors import InputError
+from praxigram.metrics import MetricsResult
+from praxigram.numerics.parallel import worker_count
+from praxigram.skill import SkillResult
+from praxigram.study import Study
+from praxigram.suites import Suite
+
+# Each further column that is chosen costs the others some of their power.
+_MOST_CHOSEN = 2
+
+
+def compare_conditions(
+    study: Study,
+    by: str | Sequence[str] | None = None,
+    *,
+    columns: Sequence[str] | None = None,
+    independent: bool = False,
+    metrics: MetricsResult | None = None,
+    performance: PerformanceResult | None = None,
+    skill: SkillResult | None = None,
+    suite: Suite | str | Path | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> ComparisonResult:
+    """Find whether a condition, a cohort or an occasion made a difference to any measure.
+
+    Each operator counts once, however many runs they have. Tasks and trials are allowed for.
+
+    Parameters
+    ----------
+    by
+        The columns of the runs to compare by. Two that are crossed get their interaction too. By
+        default, those that look like conditions.
+    columns
+        The measures to compare. By default, those of `measure_runs`.
+    independent
+        Whether every run is by a different person. It matters only if the runs name no operator.
+    metrics, performance, skill, suite
+        As for `measure_runs`.
+    seed, jobs
+        Taken as by every analysis. Neither changes the result.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> runs = {"run": range(8), "operator": sorted("abcd" * 2), "light": ["day", "night"] * 4}
+    >>> study = Study(runs=pl.DataFrame(runs | {"seconds": [50, 59, 41, 52, 62, 70, 45, 57]}))
+    >>> compare_conditions(study, "light").findings[0]
+    'By light, seconds is 10.00 higher in “night” than in “day” (likely 7.09 to 12.91).'
+    """
+    worker_count(jobs)
+    measures = measure_runs(
+        study, metrics=metrics, performance=performance, skill=skill, suite=suite, columns=columns
+    )
+    if by is not None:
+        names = [by] if isinstance(by, str) else by
+        return compare_measures(measures, names, independent=independent)
+    if not (names := condition_columns(measures.runs)[:_MOST_CHOSEN]):
+        raise InputError("No column looks like a condition. Name one with --by COLUMN.")
+    return compare_measures(measures, names, chosen=True)
+
+
+def allows_comparison(study: Study) -> bool:
+    """Whether a column of the runs looks like a condition."""
+    return bool(condition_columns(study.runs))
