@@ -12,6 +12,7 @@ EXPECTED = {
     "agent_benchmark": ("beats reactive", "competency.csv"),
     "class_learning": ("the class improves in duration", "practice.csv"),
     "class_profiles": ("4 profiles", "report.html"),
+    "compare_groups": ("The effect of group depends on test", "comparisons.csv"),
     "flock_shape": ("moves away from the driver", "report.html"),
     "live_guidance": ("Hold the cloth flat", "task.json"),
     "people_and_agents": ("plan-follower (agent)", "aggregates.csv"),

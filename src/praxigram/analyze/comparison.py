@@ -1,8 +1,11 @@
 """Comparisons by condition, of logs, scores, timed steps or a table of numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.measuring import measure_runs
 from praxigram.compare import ComparisonResult, compare_measures, condition_columns
 from praxigram.competency import PerformanceResult
@@ -11,6 +14,7 @@ from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
 from praxigram.study import Study
+from praxigram.study.attempts import Attempts
 from praxigram.suites import Suite
 
 # Each further column that is chosen costs the others some of their power.
@@ -71,3 +75,13 @@ def compare_conditions(
 def allows_comparison(study: Study) -> bool:
     """Whether a column of the runs looks like a condition."""
     return bool(condition_columns(study.runs))
+
+
+def with_comparison(analysis: Analysis, *, skill: SkillResult) -> Analysis:
+    """Add the comparison by the columns that look like conditions, such as experts and novices."""
+    if not allows_comparison(analysis.study):
+        return analysis
+    attempt = Attempts()
+    found = attempt("comparisons", partial(compare_conditions, analysis.study, skill=skill))
+    results = (*analysis.results, *([found] if found else []))
+    return replace(analysis, results=results).lacking(attempt.skipped)

@@ -20,7 +20,10 @@ def skill(
     """Find who is skilled, what shows it and which steps are hard, from gaze, hands and head."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        return praxigram.Analysis(study, (praxigram.assess_skill(study, seed=seed, jobs=job.jobs),))
+        from praxigram.analyze.comparison import with_comparison
+
+        found = praxigram.assess_skill(study, seed=seed, jobs=job.jobs)
+        return with_comparison(praxigram.Analysis(study, (found,)), skill=found)
 
     job.run(analyse, prefer="steps")
 
