@@ -250,3 +250,14 @@ def test_analyze_chooses_the_conditions_and_not_the_outcomes():
     result = praxigram.analyze_study(study_of(operator=who, x=x, **words))["compare"]
     assert result.settings["by"] == ["cohort"]
     assert {"chosen", "differs"} <= codes_of(result)
+
+
+def test_a_measure_of_one_occasion_is_still_compared_by_group():
+    rng = np.random.default_rng(11)
+    who, after = np.indices((12, 2))
+    x, exam = rng.normal(size=(2, 12, 2))
+    study = study_of(operator=who, arm=who % 2, when=after, x=x, exam=np.where(after, exam, np.nan))
+    result = compare_conditions(study, ["arm", "when"])
+    row = only(result.comparisons, measure="exam")
+    assert row["difference"] == pytest.approx(exam[1::2, 1].mean() - exam[::2, 1].mean())
+    assert [(one.code, one.items) for one in result.omissions] == [("too_few_levels", ("exam",))]

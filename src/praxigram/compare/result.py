@@ -107,23 +107,24 @@ def compare_measures(
         _require_strangers(measures, names, independent)
         runs = runs.with_columns(operator=pl.int_range(1, pl.len() + 1).cast(pl.String))
 
-    readouts: list[Readout] = []
+    placed = runs["operator"].is_not_null()
+    for factor in factors:
+        placed &= factor.codes.is_not_null()
     omissions = [one for one in measures.omissions if one.kind != "column"]
+    if not placed.all():
+        reason = f"no {listed(['operator', *names], last='or')}, so not compared"
+        left = run_names(measures.runs.filter(~placed))
+        omissions.append(Omission("run", reason, left, "no_level"))
+
+    readouts: list[Readout] = []
     layouts: dict[Any, Layout] = {}
-    for own, others in _models(factors):
-        placed = runs["operator"].is_not_null()
-        for factor in (*own, *others):
-            placed &= factor.codes.is_not_null()
-        if not placed.all():
-            reason = f"no operator or {listed((f.name for f in (*own, *others)), last='or')}"
-            left = run_names(measures.runs.filter(~placed))
-            omissions.append(Omission("run", f"{reason}, so not compared", left, "no_level"))
-        for name in _measure_names(measures, names):
-            values = measures.runs[name]
-            usable = placed & values.is_not_null()
-            if reason_code := _obstacle(values.filter(usable), own, usable):
-                title = (measures[name].title,)
-                omissions.append(Omission("column", reason_code[0], title, reason_code[1]))
+    for name in _measure_names(measures, names):
+        values = measures.runs[name]
+        usable = placed & values.is_not_null()
+        for own, others in _models(factors, usable):
+            if obstacle := _obstacle(values.filter(usable), own, usable):
+                reason, code = obstacle
+                omissions.append(Omission("column", reason, (measures[name].title,), code))
                 continue
             key = (own[0].name, np.packbits(usable.to_numpy()).tobytes())
             if key not in layouts:
@@ -191,13 +192,16 @@ def _require_strangers(measures: Measures, factors: list[str], independent: bool
         )
 
 
-def _models(factors: list[Factor]) -> Iterator[tuple[list[Factor], list[Factor]]]:
+def _models(factors: list[Factor], rows: pl.Series) -> Iterator[tuple[list[Factor], list[Factor]]]:
     """The factors to compare by, with those to allow for. Two that are crossed share one model."""
-    if len(factors) == 2 and _crossed(factors, factors[0].codes.is_not_null()):
+    if len(factors) == 2 and _crossed(factors, rows):
         yield factors, []
         return
     for factor in factors:
-        yield [factor], [other for other in factors if other is not factor]
+        yield (
+            [factor],
+            [other for other in factors if other is not factor and _crossed([other], rows)],
+        )
 
 
 def _crossed(factors: Sequence[Factor], rows: pl.Series) -> bool:
@@ -209,7 +213,7 @@ def _crossed(factors: Sequence[Factor], rows: pl.Series) -> bool:
 
 def _obstacle(values: pl.Series, own: list[Factor], rows: pl.Series) -> tuple[str, str] | None:
     if not _crossed(own, rows):
-        return f"too few levels of {listed(f.name for f in own)} have a value", "too_few_levels"
+        return f"values at fewer than two levels of {own[0].name}", "too_few_levels"
     ends = without_rounding_error(np.array([values.min(), values.max()], float))
     return None if np.ptp(ends) else ("it never varies", "constant")
 
