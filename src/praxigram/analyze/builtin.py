@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from praxigram.analyze import profiles
-from praxigram.analyze.comparison import allows_comparison, compare_conditions
+from praxigram.analyze.comparison import compare_if_allowed
 from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
 from praxigram.analyze.registry import register_analysis
@@ -36,7 +36,7 @@ register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_
 register_analysis("performance", label="performance results", needs=["scores"])(
     summarize_performance
 )
-register_analysis("compare", label="comparisons", when=allows_comparison)(compare_conditions)
+register_analysis("compare", label="comparisons")(compare_if_allowed)
 register_analysis("learning", label="learning curves", when=allows_learning)(fit_learning)
 register_analysis("competency", label="competency scores", when=allows_competency)(
     competency_results

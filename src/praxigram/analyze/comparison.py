@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.measuring import measure_runs
@@ -13,7 +14,7 @@ from praxigram.errors import InputError
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
-from praxigram.study import Study
+from praxigram.study import Measures, Study
 from praxigram.study.attempts import Attempts
 from praxigram.suites import Suite
 
@@ -67,21 +68,38 @@ def compare_conditions(
     if by is not None:
         names = [by] if isinstance(by, str) else by
         return compare_measures(measures, names, independent=independent)
-    if not (names := condition_columns(measures.runs)[:_MOST_CHOSEN]):
-        raise InputError("No column looks like a condition. Name one with --by COLUMN.")
-    return compare_measures(measures, names, chosen=True)
+    if found := _by_likely_conditions(measures):
+        return found
+    raise InputError(
+        "No column looks like a condition of runs that have a measure. Name one with --by COLUMN."
+    )
 
 
-def allows_comparison(study: Study) -> bool:
-    """Whether a column of the runs looks like a condition."""
-    return bool(condition_columns(study.runs))
+def compare_if_allowed(
+    study: Study,
+    metrics: MetricsResult | None = None,
+    performance: PerformanceResult | None = None,
+    skill: SkillResult | None = None,
+    suite: Suite | str | Path | None = None,
+    columns: Sequence[str] | None = None,
+) -> ComparisonResult | None:
+    """The comparison by the columns that look like conditions, if there are any."""
+    if not condition_columns(study.runs):
+        return None
+    given: dict[str, Any] = {"metrics": metrics, "performance": performance, "skill": skill}
+    return _by_likely_conditions(measure_runs(study, **given, suite=suite, columns=columns))
 
 
 def with_comparison(analysis: Analysis, *, skill: SkillResult) -> Analysis:
-    """Add the comparison by the columns that look like conditions, such as experts and novices."""
-    if not allows_comparison(analysis.study):
-        return analysis
+    """Add that comparison, as of experts and novices, to an analysis of skill."""
     attempt = Attempts()
-    found = attempt("comparisons", partial(compare_conditions, analysis.study, skill=skill))
+    found = attempt("comparisons", partial(compare_if_allowed, analysis.study, skill=skill))
     results = (*analysis.results, *([found] if found else []))
     return replace(analysis, results=results).lacking(attempt.skipped)
+
+
+def _by_likely_conditions(measures: Measures) -> ComparisonResult | None:
+    names = condition_columns(measures.runs)[:_MOST_CHOSEN]
+    if names and set(measures.names) - set(names):
+        return compare_measures(measures, names, chosen=True)
+    return None
