@@ -82,7 +82,8 @@ class Analysis:
     @property
     def asked(self) -> list[Result]:
         """The results, without those that come along with any analysis."""
-        return [result for result in self.results if result.name not in _SUPPORTING]
+        own = [result for result in self.results if result.name not in _SUPPORTING]
+        return [result for result in own if not result.settings.get("chosen")] or own
 
     def is_aside(self, result: Result) -> bool:
         """Whether a result stands at the back, as the shape of a fleet does beside its pilots."""

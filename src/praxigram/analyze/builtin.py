@@ -36,7 +36,6 @@ register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_
 register_analysis("performance", label="performance results", needs=["scores"])(
     summarize_performance
 )
-register_analysis("compare", label="comparisons")(compare_if_allowed)
 register_analysis("learning", label="learning curves", when=allows_learning)(fit_learning)
 register_analysis("competency", label="competency scores", when=allows_competency)(
     competency_results
@@ -104,3 +103,6 @@ def _profiles_from_skill(
 @register_analysis("tasks_from_events", label="task models from labelled events")
 def _tasks_from_events(study: Study, seed: int, jobs: int | None) -> Result | None:
     return learn_task(study, seed=seed, jobs=jobs) if events_allow_tasks(study) else None
+
+
+register_analysis("compare", label="comparisons")(compare_if_allowed)

@@ -94,7 +94,7 @@ def with_comparison(analysis: Analysis, *, skill: SkillResult) -> Analysis:
     """Add that comparison, as of experts and novices, to an analysis of skill."""
     attempt = Attempts()
     found = attempt("comparisons", partial(compare_if_allowed, analysis.study, skill=skill))
-    results = (*analysis.results, *([found] if found else []))
+    results = (found, *analysis.results) if found else analysis.results
     return replace(analysis, results=results).lacking(attempt.skipped)
 
 

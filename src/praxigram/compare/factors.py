@@ -95,7 +95,7 @@ def condition_columns(runs: pl.DataFrame) -> list[str]:
     found = [
         name
         for name in runs.columns
-        if name not in ABOUT_THE_RUN and _is_a_condition(runs["operator"], runs[name])
+        if name not in (*ABOUT_THE_RUN, "tracker") and _is_a_condition(runs["operator"], runs[name])
     ]
     return sorted(found, key=lambda name: not _words(name) & _CONDITION_WORDS)
 
