@@ -24,13 +24,7 @@ def with_praxigram(result: PerformanceResult, jobs: int | None) -> int:
     from praxigram.report.pictures import render_pictures
     from praxigram.report.sections.performance import pictures
 
-    drawn = len(render_pictures(pictures(result), jobs=jobs))
-    if jobs != 1:
-        from joblib.externals.loky import get_reusable_executor
-
-        # A worker's processor time is counted only once it has ended.
-        get_reusable_executor(reuse=True).shutdown(wait=True)
-    return drawn
+    return len(render_pictures(pictures(result), jobs=jobs))
 
 
 def with_matplotlib(result: PerformanceResult) -> int:

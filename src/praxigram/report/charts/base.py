@@ -211,9 +211,14 @@ def position(channel: str, axis: Axis, frame: pl.DataFrame, *fields: str, paddin
     guide: Spec = {"title": printable(axis.title, 70) or None, **_numbers(axis, max(-low, high))}
     if channel == "x":
         guide |= {"tickCount": {"expr": "max(2,width/70)"}, "titleLimit": {"expr": "room-50"}}
-        guide["labelBound"] = 4  # The theme's padding. Further out, a label would be cut.
+        # A label near an end moves inwards, and one that would still be cut is left out.
+        guide |= {"labelFlush": 9, "labelBound": 4}
     else:
-        guide |= {"tickCount": 4, "titleLimit": {"expr": "room-60"}, **_TITLE_ON_TOP}
+        guide |= {
+            "tickCount": {"expr": "max(4,height/45)"},
+            "titleLimit": {"expr": "room-60"},
+            **_TITLE_ON_TOP,
+        }
     if high - low > 1 and all((one % 1 == 0).all() for one in columns):
         guide |= {} if axis.percent else {"tickMinStep": 1}
     if axis.log and 0 < 100 * low <= high:
@@ -221,6 +226,7 @@ def position(channel: str, axis: Axis, frame: pl.DataFrame, *fields: str, paddin
         guide["values"] = [10.0**power for power in powers]
     if not axis.numbered:
         guide |= {"labels": False, "grid": False, "domain": bool(axis.title), "domainColor": RULE}
+        guide |= {"titleAnchor": "middle"} if channel == "x" else {}
     return at(fields[0]) | {"scale": scale, "axis": guide}
 
 
@@ -251,7 +257,7 @@ def column_axis(
     """
     found = frame[column].cast(pl.String).fill_null("–")
     names = short_names(dict.fromkeys([*order, *found]), 24)
-    lines = {name: label_lines(text, 10) for name, text in names.items()}
+    lines = {name: label_lines(text, 12 if len(names) < 4 else 10) for name, text in names.items()}
     # Only a break between words is made.
     lines = {n: two if " ".join(two) == names[n] else [names[n]] for n, two in lines.items()}
     longest = max((len(line) for each in lines.values() for line in each), default=0)

@@ -53,6 +53,7 @@ def lines(
     marked: Sequence[Reference] = (),
     shaded: Sequence[tuple[float, float]] = (),
     shade: str = "",
+    tips: bool = True,
     height: int = 190,
     width: int | None = None,
 ) -> Spec:
@@ -70,6 +71,8 @@ def lines(
         Levels of `y`.
     shaded
         Stretches of `x`.
+    tips
+        Whether a long line has places to point at. A still picture is quicker without.
     """
     frame, cut = first_of(frame, "group", LOOKS, "lines") if "group" in frame else (frame, "")
     series = [name for name in _SERIES if name in frame.columns]
@@ -91,8 +94,9 @@ def lines(
         layers.append(rects | {"data": values(stretches)})
         key.append(Entry(shade, "area", WASH))
     if present(frame, "low", "high") and (frame["low"] < frame["high"]).any():
+        # The rasteriser takes several times as long over an `opacity` as over a `fillOpacity`.
         opacity = 0.15 if len(_parted(frame, series)) <= len(PALETTE) else 0.05
-        area = {"type": "area", "opacity": opacity, "orient": "vertical"}
+        area = {"type": "area", "opacity": 1, "fillOpacity": opacity, "orient": "vertical"}
         layers.append(layer(frame, area, x=at("x"), y=at("low"), y2={"field": "high"}, **colour))
         key.append(Entry(band, "area", "#d9eaf3" if ink == BLUE else WASH))
     rules, named = references("y", marked)
@@ -108,7 +112,7 @@ def lines(
         dots = layer(frame, disc, x=at("x"), y=at("observed"), tooltip={"field": "tip"}, **colour)
         layers.append(dots | {"transform": [_tip("observed", y)]})
         key.insert(0, Entry(dot, "dot", ink))
-    if longest > _MOST_DOTS and not fitted:
+    if tips and longest > _MOST_DOTS and not fitted:
         spot = {"type": "circle", "size": 300, "opacity": 0}
         spots = layer(frame, spot, x=at("x"), y=at("y"), tooltip={"field": "tip"})
         count = {"window": [{"op": "row_number", "as": "n"}], "groupby": series}

@@ -31,14 +31,14 @@ from praxigram.report.charts.base import (
     references,
     short_names,
 )
-from praxigram.report.charts.theme import BLUE, INK, MUTED, WASH, WHITE, Look
+from praxigram.report.charts.theme import BLUE, INK, MUTED, RULE, WASH, WHITE, Look
 from praxigram.report.formatting import decimals_for, number, shortened
 
 MOST_ROWS = 60
 """The rows that a chart draws. If there are more, it says so."""
 
-_LETTERS, _LONGEST_LABEL = 20, 55
-_LABELS_SHARE = 0.45  # Of the width. On a phone, it holds a line of a label.
+_LETTERS, _LONGEST_LABEL = 22, 55
+_LABELS_SHARE = 0.48  # Of the width. On a phone, it holds a line of a label.
 _ROW, _STRIP, _LANE, _LINE = 22, 30, 12, 13
 
 
@@ -80,7 +80,7 @@ def dots(
         key.append(Entry(interval, "line", rows.ink))
     if line_after and line_after < len(rows.labels):
         layers.append(rows.line_above(line_after))
-    return rows.chart(layers, key, marked, notes)
+    return rows.chart(layers, key, marked, notes, guides=len(rows.labels) > 5)
 
 
 def bars(
@@ -102,7 +102,8 @@ def bars(
     whole = Axis(axis.title, axis.domain, zero=True, percent=axis.percent)
     x = position("x", whole, rows.frame, "value", "low", "high") | {"stack": None}
     ranged = present(rows.frame, "low", "high")
-    layers = [rows.layer({"type": "bar", "opacity": 0.7 if ranged else 0.9}, x=x)]
+    thickness = {"height": {"band": round(min(max(0.6 * step, 16) / rows.band, 1), 2)}}
+    layers = [rows.layer({"type": "bar", "fillOpacity": 0.7 if ranged else 0.9} | thickness, x=x)]
     key = [Entry(bar, "area", rows.ink)]
     if ranged:
         rule = {"type": "rule", "color": INK, "strokeWidth": 1.5}
@@ -184,7 +185,7 @@ def _broken(text: str) -> str:
     """Break after a space or a joining mark, if three lines then hold it. No letter is lost.
 
     >>> _broken("Gaze–hotspot velocity before the touch, along x").splitlines()
-    ['Gaze–hotspot ', 'velocity before the ', 'touch, along x']
+    ['Gaze–hotspot velocity ', 'before the touch, ', 'along x']
     """
     lines = re.findall(rf".{{1,{_LETTERS}}}$|.{{1,{_LETTERS}}}[ _/-]|.{{{_LETTERS}}}", text)
     if len(lines) > 3:
@@ -245,6 +246,7 @@ class _Rows:
             lane = _LANE + 5 * present(frame, "note")
             self._step = max(self._step, lane * len(lanes) + 8)
         self.frame = frame
+        self.band = 0.7 * self._step / (len(lanes) if self._lanes else 1)
 
     def layer(self, mark: Spec, *, plain: bool = False, **encoding: Spec) -> Spec:
         """Marks on the rows. `plain` ones keep their own colour."""
@@ -265,9 +267,18 @@ class _Rows:
         }
 
     def chart(
-        self, layers: list[Spec], key: list[Entry], marked: Sequence[Reference], notes: str = ""
+        self,
+        layers: list[Spec],
+        key: list[Entry],
+        marked: Sequence[Reference],
+        notes: str = "",
+        *,
+        guides: bool = False,
     ) -> Spec:
+        """`guides` lead the eye from each label to its marks."""
         y = label_axis("label", self.labels)
+        if guides:
+            y["axis"] |= {"grid": True, "gridDash": [1, 3], "gridColor": RULE}
         y["scale"] |= {"type": "band", "paddingInner": 0.3, "paddingOuter": 0.15}
         layers[0]["encoding"]["y"] = y
         rules, named = references("x", marked)

@@ -84,7 +84,7 @@ def runs_on_boxes(
     for place, box in enumerate(boxes):
         ends = " to ".join(map(box.words, sorted({box.low, box.high})))
         shares = {name: box.share(value) for name, value in box.numbers.items()}
-        rows.append({"label": box.title, "tip": f"All runs: {ends}", **shares})
+        rows.append({"label": box.title, "tip": f"All runs: {ends}", "note": ends, **shares})
         rows += [
             {"label": box.title, "value": box.share(value), "tip": box.words(value), "run": run}
             | {"group": _named(badge) or None}

@@ -43,7 +43,8 @@ def landmark_cloud(shapes: Floats, mean: Floats, labels: Sequence[str], *, span:
         }
         over.append(overlay(names, "text", **aside))
     middle = (shapes[..., 0].min() + shapes[..., 0].max()) / 2
-    x = Axis("", (middle - span / 2, middle + span / 2), numbered=False)
+    reach = span * (0.7 if over else 0.5)  # Labels need room at both sides.
+    x = Axis("", (middle - reach, middle + reach), numbered=False)
     return points(
         _xy(mean[None]).with_columns(colour=pl.lit(INK)),
         x,

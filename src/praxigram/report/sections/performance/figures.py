@@ -31,7 +31,6 @@ USAGE_TITLES = {CALLS: "API calls", INPUT_TOKENS: "Input tokens", OUTPUT_TOKENS:
 MOST_PICTURED_TASKS = 30
 """The most tasks that get PNG files of their own. CREW-Wildfire has 17, with 13 files each."""
 
-_PLOT_HEIGHT = 280
 _POINTS_IN_ALL, _FEWEST_POINTS = 500_000, 40
 _LONGEST_STEM = 80
 _RANGE = "Lowest to highest run"
@@ -60,7 +59,7 @@ class Figure:
 class Figures:
     """The charts of one result, with at most `most_points` on a curve.
 
-    The operators of `ranking` come first, in its order.
+    The operators of `ranking` come first, in its order. `still` charts are for PNG files.
     """
 
     def __init__(
@@ -68,9 +67,12 @@ class Figures:
         result: PerformanceResult,
         most_points: int,
         ranking: Sequence[str] = (),
-        height: int = 190,
+        *,
+        still: bool = False,
     ) -> None:
-        self._result, self._most_points, self._height = result, most_points, height
+        self._result, self._most_points, self._still = result, most_points, still
+        # A picture has its key under its title, and needs none in its legend.
+        self._height, self._range = (280, "") if still else (190, _RANGE)
         self._ranks = {name: rank for rank, name in enumerate(ranking)}
         self._looks = {name: look_at(place) for place, name in enumerate(result.operators)}
         self._curves = result.curves.partition_by("task", as_dict=True)
@@ -158,7 +160,7 @@ class Figures:
             note=pl.Series([number(mean, decimals) for mean in rows["mean"]]),
         )
         step = min(self._height // rows.height, self._height // 7)
-        spec = bars(frame, Axis(axis), interval=_RANGE, notes="Mean", step=step)
+        spec = bars(frame, Axis(axis), interval=self._range, notes="Mean", step=step)
         yield Figure(name, title, sentences(key, cut), spec)
 
     def _curve(self, task: str, metric: str, name: str, what: str, up: str) -> Iterator[Figure]:
@@ -184,7 +186,13 @@ class Figures:
 
     def _lines(self, frame: pl.DataFrame, across: str, up: str) -> Spec:
         return lines(
-            frame, Axis(across), Axis(up), band=_RANGE, looks=self._looks, height=self._height
+            frame,
+            Axis(across),
+            Axis(up),
+            band=self._range,
+            tips=not self._still,
+            looks=self._looks,
+            height=self._height,
         )
 
 
@@ -211,7 +219,7 @@ def pictures(result: PerformanceResult) -> dict[str, Spec]:
     """Each chart that the data allows, by the name of its PNG file."""
     count = max(result.curves.n_unique(["task", "operator", "metric"]), 1)
     share = MOST_POINTS if result.curves.height <= _POINTS_IN_ALL else _POINTS_IN_ALL // count
-    figures = Figures(result, max(share, _FEWEST_POINTS), height=_PLOT_HEIGHT)
+    figures = Figures(result, max(share, _FEWEST_POINTS), still=True)
     files = {}
     tasks = [] if unpictured(result) else result.runs["task"].unique().to_list()
     for task, stem in file_stems(tasks).items():
