@@ -30,16 +30,16 @@ def chromium():
 
 @pytest.fixture
 def open_html(chromium, tmp_path):
-    """A function that saves some HTML, opens it offline, and gives the Visit."""
+    """A function that saves some HTML, opens it offline `at` an address, and gives the Visit."""
     context = chromium.new_context(offline=True)
 
-    def visit(html, *, width=1200):
+    def visit(html, *, width=1200, height=900, at=""):
         path = tmp_path / f"page-{len(context.pages)}.html"
         path.write_text(html, encoding="utf-8")
         seen = Visit(context.new_page())
 
         def on_request(request):
-            if request.url != path.as_uri():
+            if request.url.partition("#")[0] != path.as_uri():
                 seen.requests.append(request.url)
 
         def on_console(message):
@@ -49,8 +49,8 @@ def open_html(chromium, tmp_path):
         seen.page.on("request", on_request)
         seen.page.on("console", on_console)
         seen.page.on("pageerror", lambda error: seen.errors.append(str(error)))
-        seen.page.set_viewport_size({"width": width, "height": 900})
-        seen.page.goto(path.as_uri())
+        seen.page.set_viewport_size({"width": width, "height": height})
+        seen.page.goto(path.as_uri() + at)
         return seen
 
     yield visit

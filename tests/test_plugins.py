@@ -91,7 +91,9 @@ def test_all_three_reach_analyze_and_the_report(site, logs, tmp_path, chromium):
 
     page = chromium.new_page()
     page.goto((tmp_path / "report.html").as_uri())
-    section = page.locator("#of-stalls")
+    assert said in page.locator("#overview").inner_text()
+    page.get_by_role("navigation").get_by_role("link", name="Stalls").click()
+    section = page.locator("#stalls")
     section.scroll_into_view_if_needed()
     section.locator("svg .mark-rect path").first.wait_for()
     assert section.locator("svg .mark-rect path").count() == 6

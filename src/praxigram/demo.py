@@ -24,8 +24,6 @@ class _Demo:
     folder: str
     title: str
     summary: str
-    cover: str
-    """The section whose first chart stands on the front page."""
     make_input: Callable[[int], dict[str, bytes]]
 
 
@@ -39,7 +37,6 @@ _DEMOS = (
         "A class of UAV trainees",
         "Scripted operators of four styles fly search missions in Praxigram’s simulator. "
         "The analysis sees only their logs.",
-        "profiles",
         lambda seed: _table_files(simulate_class(seed=seed)),
     ),
     _Demo(
@@ -47,7 +44,6 @@ _DEMOS = (
         "A benchmark of AI agents",
         "Four made-up agents and an idle baseline play five flood-response tasks, "
         "which a suite file describes. One run is missing and one crashed.",
-        "competency",
         lambda seed: _table_files(simulate_agents(seed=seed)) | {"suite.toml": SUITE_FILE.encode()},
     ),
     _Demo(
@@ -55,7 +51,6 @@ _DEMOS = (
         "People learning a sewing machine",
         "Eight simulated people repeat two tasks, with their gaze, hand and head recorded. "
         "Each has habits of their own, and makes slips.",
-        "difficulty",
         lambda seed: _table_files(simulate_sewing(seed=seed).study),
     ),
     _Demo(
@@ -63,7 +58,6 @@ _DEMOS = (
         "A dog and a flock",
         "A simulated dog drives simulated sheep around a field. The model learned from their "
         "tracks lets you chase the flock yourself.",
-        "mean-shape",
         lambda seed: _table_files(simulate_herding(seed=seed)),
     ),
 )
@@ -97,7 +91,7 @@ def run_demo(
 
 
 def _entry(demo: _Demo, analysis: Analysis, *, report: bool) -> IndexEntry:
-    sections, cover = preview(analysis, demo.cover) if report else ([], None)
+    sections, cover = preview(analysis) if report else ([], None)
     href = f"{demo.folder}/{REPORT}"
     return IndexEntry(demo.title, demo.summary, href, analysis.headlines, sections, cover)
 
@@ -107,5 +101,6 @@ def _analysed(demo: _Demo, seed: int, jobs: int | None) -> tuple[dict[str, bytes
     with stage(f"Simulating: {demo.title}"):
         inputs = {f"input/{name}": data for name, data in demo.make_input(seed).items()}
     with tempfile.TemporaryDirectory() as scratch:
-        publish(Path(scratch), inputs, made_by=["demo"])
-        return inputs, analyze_study(read(Path(scratch) / "input"), seed=seed, jobs=jobs)
+        folder = Path(scratch, demo.folder)  # The report takes its title from this.
+        publish(folder, inputs, made_by=["demo"])
+        return inputs, analyze_study(read(folder / "input"), seed=seed, jobs=jobs)

@@ -64,7 +64,7 @@ def test_an_analysis_that_runs_twice_has_a_subfolder_and_no_file_is_written_twic
 
 def test_the_joined_report_uses_no_id_twice(mixed):
     page = render_report(mixed)
-    ids = [part.partition('"')[0] for part in page.split("<main>")[1].split(' id="')[1:]]
+    ids = [part.partition('"')[0] for part in page.split("<main")[1].split(' id="')[1:]]
     assert "competency-from-metrics" in ids
     assert [name for name, count in Counter(ids).items() if count > 1 and name.isascii()] == []
 

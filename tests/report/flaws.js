@@ -1,9 +1,9 @@
-// Open every fold, visit the panels of every picker, and list what a reader could not read.
+// Go to every view, open every fold, visit the panels of every picker, and list what a reader could not read.
 async (mostPanels) => {
   const SMALLEST_TEXT = 9;
   const STRAY = /\b(?:None(?! (?:of|is|was|has|did))|nan|NaN|null|undefined|inf|Infinity)\b|\[object |<\w+ object|\b(?:np|pl)\.\w+\(|[[({]'\w/;
   const flaws = new Set();
-  const tell = (where, flaw) => flaws.add(`#${where.closest("section")?.id ?? ""}: ${flaw}`);
+  const tell = (where, flaw) => flaws.add(`#${where.closest("section[id], .view")?.id ?? ""}: ${flaw}`);
   const seen = (root, selector) => [...root.querySelectorAll(selector)].filter((one) => one.checkVisibility({ opacityProperty: true }));
 
   // The corners of a label's ink, which leaves out the blank above and below its letters.
@@ -41,8 +41,8 @@ async (mostPanels) => {
     root.querySelectorAll("details").forEach((fold) => (fold.open = true));
     const charts = [...root.querySelectorAll(".chart")];
     for (const chart of charts) await drawChart(chart);
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));  // Charts follow a new width.
     for (const chart of charts) {
-      for (let wait = 0; wait < 200 && !chart.matches(".drawn"); wait++) await new Promise((done) => setTimeout(done, 25));
       if (!chart.querySelector(".role-mark:not(.mark-text) > *")) tell(chart, `no marks in "${chart.ariaLabel}"`);
     }
     const words = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
@@ -74,7 +74,13 @@ async (mostPanels) => {
     }
   }
 
-  await inspect(document.body);
-  if (mostPanels) await visitPanels(document.body);
+  await loadRuns();
+  for (const view of document.querySelectorAll(".view")) {
+    location.hash = view.id;
+    route();
+    await new Promise((done) => setTimeout(done));
+    await inspect(view);
+    if (mostPanels) await visitPanels(view);
+  }
   return [...flaws];
 }

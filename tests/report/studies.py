@@ -1,5 +1,8 @@
 """Small simulated studies for the report's tests."""
 
+import base64
+import json
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +10,9 @@ import polars as pl
 
 from praxigram.analyze import analyze_study, with_operators
 from praxigram.report.blocks import within
-from praxigram.report.contents import report_sections
+from praxigram.report.contents import report_views
 from praxigram.report.page import render_report
+from praxigram.report.run_store import run_store
 from praxigram.study import Study
 
 AWKWARD_OPERATORS = [
@@ -45,6 +49,21 @@ def planted_study(*, seed=0, runs=90):
     return Study(runs=table.with_columns(**names))
 
 
+def report_sections(analysis):
+    """Every section of the report, view by view."""
+    return [one for view in report_views(analysis) for one in (*view.sections, *view.folded)]
+
+
+def stored(analysis):
+    store = json.loads(zlib.decompress(base64.b64decode(run_store(analysis).packed)))
+    return {column["title"]: column["values"] for column in store["columns"]}
+
+
+def view(analysis, name):
+    (found,) = (one for one in report_views(analysis) if one.id == name)
+    return found
+
+
 def section(analysis, name):
     (found,) = (one for one in report_sections(analysis) if one.id == name)
     return found
@@ -55,7 +74,9 @@ def block(analysis, name, kind):
 
 
 def finding(analysis, kind):
-    return next(one for one in within(section(analysis, "findings").blocks) if type(one) is kind)
+    """The first block of a kind among the findings that open the results' views."""
+    openings = [block for one in report_views(analysis)[1:] for block in one.opening]
+    return next(one for one in within(openings) if type(one) is kind)
 
 
 def cells(table, title):

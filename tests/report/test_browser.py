@@ -1,75 +1,140 @@
-import polars as pl
+"""Finding one's way in the report, and exploring it."""
+
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.report.flaws import flaws
-from tests.report.studies import (
-    AWKWARD_MEASURES,
-    AWKWARD_OPERATORS,
-    table_analysis,
-    whole_report,
-    with_result,
-)
+from praxigram.report.blocks import Chart, Column, Place, Section, Table, View
+from praxigram.report.charts.base import Axis
+from praxigram.report.charts.rows import strips
+from praxigram.report.page import _render_views, render_sections
+from praxigram.report.run_store import run_store
+from tests.report.flaws import access_faults, flaws
+from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, whole_report
 
 
-def column(page, section, title):
-    titles = page.locator(f"{section} th").all_text_contents()
-    return page.locator(f"{section} td:nth-child({titles.index(title) + 1}):visible")
+def column(page, within, title):
+    expect(page.locator(f"{within} th").first).to_be_attached()
+    titles = page.locator(f"{within} th").all_text_contents()
+    return page.locator(f"{within} td:nth-child({titles.index(title) + 1})")
 
 
-@pytest.fixture
-def visit(open_html, classroom):
-    seen = open_html(whole_report(classroom), width=390)
-    yield seen
-    assert seen.requests == []
-    assert seen.errors == []
+def choose(page, words):
+    page.get_by_role("combobox", name="Highlight").fill(words)
+    expect(page.locator("#choices li").first).to_contain_text(words)
+    page.keyboard.press("Enter")
 
 
-def test_printing_draws_the_charts_that_were_never_seen(visit):
-    assert visit.page.locator(".chart:not(.drawn)").count() > 0
-    visit.page.evaluate("""() => addEventListener("afterprint", () => {
-      window.undrawn = document.querySelectorAll(".chart:not(.drawn)").length;
-    })""")
-    visit.page.pdf(page_ranges="1")
-    assert visit.page.evaluate("window.undrawn") == 0
+def tab_to(page, name):
+    """Press Tab until the focus is on something with this name."""
+    for _ in range(80):
+        page.keyboard.press("Tab")
+        if page.evaluate("(e => e.ariaLabel ?? e.textContent)(document.activeElement)") == name:
+            return
+    pytest.fail(f"The keyboard never reached {name}.")
 
 
-def test_runs_sort_from_the_keyboard_and_filter(visit, classroom):
-    page, metrics = visit.page, classroom["metrics"].table
-    header = page.locator("#runs").get_by_role("button", name="Agility")
+def test_views_have_their_own_addresses_and_titles(class_report):
+    page = class_report(width=390).page
+    page.get_by_role("navigation").get_by_role("link", name="Profiles", exact=True).click()
+    expect(page.locator(".view:visible > h1")).to_have_text("Profiles")
+    page.mouse.wheel(0, 1500)
+    expect(page.locator("nav [aria-current]")).to_be_in_viewport()
+    page.goto(page.url.replace("#profiles", "#selection"))
+    page.reload()
+    expect(page.locator("#selection > details")).to_have_attribute("open", "")
+    expect(page.locator("#selection h2")).to_be_in_viewport()
+    assert page.title().startswith("Profiles · ")
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#overview")).to_be_visible()
+
+
+def test_a_choice_highlights_charts_and_tables_in_every_view_and_survives_a_reload(class_report):
+    page = class_report().page
+    choose(page, "trainee-05")
+    for _ in range(2):
+        expect(page.locator('#overview .mark-symbol.role-mark path[opacity="1"]')).to_have_count(1)
+        expect(page.locator("#overview tr.chosen")).to_contain_text(["trainee-05"])
+        page.reload()
+    choose(page, "forest-fire")
+    page.get_by_role("navigation").get_by_role("link", name="Runs", exact=True).click()
+    expect(column(page, "#runs", "Operator")).to_have_text(["trainee-05"])
+    expect(column(page, "#runs", "Task")).to_have_text(["forest-fire"])
+    page.get_by_role("button", name="Stop highlighting forest-fire").click()
+    expect(page.locator("#runs tr.chosen")).to_have_count(5)
+
+
+def test_a_group_highlights_its_operators(class_report, classroom):
+    page = class_report(at="#operators").page
+    choose(page, "Profile: 2.")
+    members = classroom["profiles"].assignments.filter(profile=2)["operator"].unique()
+    names = page.get_by_role("table", name="Operators").locator("tr.chosen td:first-child")
+    expect(names).to_have_count(len(members))
+    assert set(names.all_text_contents()) == set(members)
+
+
+def test_a_point_opens_its_run_with_its_measures_and_timeline(open_html, classroom):
+    run = classroom["metrics"].table[7]
+    spec = strips(run.select("run", "operator", "task", label="task", value="score"), Axis("Score"))
+    views = [View("one", "One", [Chart(spec, "One run")])]
+    store = run_store(classroom).packed
+    html = _render_views(views, study="", question="Q", read="", simulated=None, runs=store)
+    page = open_html(html).page
+    page.locator(".mark-symbol.role-mark path").click()
+    page.wait_for_url("**run=*")
+    page.reload()
+    dialog = page.get_by_role("dialog", name=f"Run {run['run'].item()}")
+    expect(dialog).to_contain_text(f"Reflexes{run['reflexes'].item():.2f}")
+    events = classroom.study.table("events").filter(run=run["run"].item())
+    expect(dialog.locator(".role-mark.mark-rect path")).to_have_count(events.height)
+    expect(column(page, "dialog", "What").first).to_have_text(events["label"][0])
+
+
+def test_advice_leads_to_the_runs_that_show_it_by_keyboard_alone(class_report, classroom):
+    page = class_report(at="#operators").page
+    advice = classroom["operators"].practice.row(0, named=True)
+    run = advice["seen_in"].split("; ")[0]
+    tab_to(page, advice["operator"])
+    page.keyboard.press("Enter")
+    expect(page.locator("#operator article").first).to_contain_text(advice["action"])
+    tab_to(page, run)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text(f"Run {run}")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.locator(":focus")).to_have_text(run)
+    expect(page).not_to_have_url(re.compile("run="))
+
+
+def test_runs_are_sorted_paged_searched_and_opened(class_report, classroom):
+    page, metrics = class_report(at="#runs").page, classroom["metrics"].table
+    header = page.locator("#runs").get_by_role("button", name="Reflexes")
     for descending in (False, True):
         header.press("Enter")
-        expected = metrics["agility"].sort(descending=descending).head(15)
-        expect(column(page, "#runs", "Agility")).to_have_text([f"{x:.2f}" for x in expected])
-    page.locator("#runs").get_by_role("button", name="Show all").click()
-    expect(column(page, "#runs", "Run")).to_have_count(metrics.height)
-    page.locator("#runs input").fill("TRAINEE-02")
-    own = metrics.filter(operator="trainee-02").height
-    expect(column(page, "#runs", "Operator")).to_have_text(["trainee-02"] * own)
+        expected = [f"{x:.2f}" for x in metrics["reflexes"].sort(descending=descending)]
+        expect(column(page, "#runs", "Reflexes")).to_have_text(expected[:18])
+    page.get_by_role("button", name="Next page").press("Enter")
+    expect(column(page, "#runs", "Reflexes")).to_have_text(expected[18:36])
+    page.get_by_role("searchbox").fill("TRAINEE-02")
+    expect(column(page, "#runs", "Operator")).to_have_text(["trainee-02"] * 5)
+    column(page, "#runs", "Task").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("By trainee-02")
 
 
-def test_the_picker_and_the_names_show_one_operator(visit, classroom):
-    page, metrics = visit.page, classroom["metrics"].table
-    third = page.get_by_label("Operators", exact=True).get_by_role("link").nth(2)
-    third.click()
-    expect(page.locator("#operator .panel > p").first).to_contain_text(f"{third.inner_text()} has")
-    page.locator("#operator select").select_option("trainee-05")
-    runs = metrics.filter(operator="trainee-05").sort("trial")["run"].to_list()
-    expect(column(page, '#operator [aria-label="Measured runs"]', "Run")).to_have_text(runs)
-    gaps = page.locator("#operator .chart").first
-    gaps.scroll_into_view_if_needed()
-    expect(gaps.locator(".role-mark.mark-symbol path")).to_have_count(4)
+def test_bounds_and_signs_sort_as_numbers(open_html):
+    order = ["−1,200", "3e−20", "under 1%", "1%", "9%", "99%", "over 99%", "100%", "–"]
+    table = Table("T", [Column("Chance", sorted(order), numeric=True)], sortable=True)
+    page = open_html(render_sections([Section("a", "A", Place.RESULTS, [table])])).page
+    page.get_by_role("button", name="Chance").click()
+    expect(page.locator("td")).to_have_text(order)
 
 
-def test_long_run_ids_leave_the_table_whole_on_a_laptop(open_html, classroom):
-    long = pl.col("run").str.pad_start(32, "a")
-    analysis = with_result(
-        classroom, "metrics", table=classroom["metrics"].table.with_columns(long)
-    )
-    assignments = classroom["profiles"].assignments.with_columns(long)
-    analysis = with_result(analysis, "profiles", assignments=assignments)
-    page = open_html(whole_report(analysis), width=1100).page
-    assert page.locator("#runs .scroll").evaluate("box => box.scrollWidth - box.clientWidth") <= 1
+def test_axe_finds_no_serious_fault_in_any_kind_of_view(class_report):
+    page = class_report(at="#overview?operators=trainee-02").page
+    places = ["overview?operators=trainee-02", "operator", "runs?run=3"]
+    assert [fault for place in places for fault in access_faults(page, place)] == []
 
 
 def test_awkward_names_stay_text(open_html):
@@ -77,12 +142,15 @@ def test_awkward_names_stay_text(open_html):
     visit = open_html(whole_report(analysis), width=390)
     page = visit.page
     assert flaws(visit, panels=1) == []
-    assert page.locator("#operator option").all_text_contents() == sorted(AWKWARD_OPERATORS)
-    for place, name in enumerate(sorted(AWKWARD_OPERATORS)):
-        page.locator("#operator select").select_option(index=place)
-        expect(page.locator("#operator .panel > p").first).to_contain_text(name)
     labels = page.locator("#profiles .chart").first.locator("text").all_text_contents()
     assert set(AWKWARD_MEASURES[:-1]) <= set(labels)
+    for name in AWKWARD_OPERATORS:
+        page.get_by_role("navigation").get_by_role("link", name="Operators", exact=True).click()
+        page.get_by_role("link", name=name, exact=True).first.click()
+        expect(page.locator("#operator .panel > p").first).to_contain_text(name)
+        page.locator("#operator tr.opens button").first.click()
+        expect(page.get_by_role("dialog")).to_contain_text(f"By {name}")
+        page.keyboard.press("Escape")
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert (visit.requests, visit.errors) == ([], [])

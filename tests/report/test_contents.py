@@ -12,24 +12,23 @@ from praxigram.report.blocks import (
     Details,
     Note,
     Picker,
-    Place,
-    Section,
-    Table,
-    Topic,
-    within,
+    View,
 )
-from praxigram.report.contents import report_sections
+from praxigram.report.contents import report_views
 from praxigram.report.formatting import decimals_for, label_lines, number
 from praxigram.report.index import IndexEntry, render_index
 from praxigram.report.roster import roster_of
+from praxigram.report.run_store import run_store
 from praxigram.report.sections import glossary
 from praxigram.study import Study
 from tests.report.studies import (
     block,
     cells,
     log_analysis,
-    section,
+    report_sections,
+    stored,
     table_analysis,
+    view,
     whole_report,
     with_result,
 )
@@ -39,12 +38,14 @@ def ids(analysis):
     return " ".join(one.id for one in report_sections(analysis) if one.id != "strays")
 
 
-def test_sections_come_in_the_readers_order(classroom):
-    assert ids(classroom) == (
-        "findings operators profiles evidence markers paths shortlist learning "
-        "competency-from-metrics tasks-from-labelled-events measures runs selection shape terms "
-        "left-out settings"
+def test_each_result_has_a_view_and_its_method_is_folded_away(classroom):
+    views = report_views(classroom, store=run_store(classroom), saved={"All": ["a.csv"]})
+    assert " ".join(one.id for one in views) == (
+        "overview competency operators each-operator learning profiles metrics runs notes files"
     )
+    profiles = view(classroom, "profiles")
+    assert [one.id for one in profiles.sections] == ["profiles", "markers", "paths", "shortlist"]
+    assert [one.id for one in profiles.folded] == ["evidence", "selection"]
 
 
 def test_groups_that_are_no_profiles_come_after_the_other_results(classroom):
@@ -52,36 +53,29 @@ def test_groups_that_are_no_profiles_come_after_the_other_results(classroom):
     model = profiles.model.model_copy(update={"verdict": "none"})
     evidence = replace(profiles.evidence, verdict="none")
     analysis = with_result(classroom, "profiles", model=model, evidence=evidence)
-    assert "markers shortlist learning profiles evidence paths" in ids(analysis)
+    assert "markers shortlist profiles paths evidence" in ids(analysis)
 
 
-def test_each_topic_of_the_findings_leads_to_its_section_and_folds_no_lone_finding(classroom):
-    topics = [one for one in section(classroom, "findings").blocks if isinstance(one, Topic)]
-    homes = {topic.title: topic.section for topic in topics}
-    assert (homes["Profiles"], homes["Metrics"]) == ("profiles", "measures")
-    folds = [one for one in within(topics) if isinstance(one, Details)]
-    assert min(len(fold.blocks[0].items) for fold in folds) > 1
+def test_the_fleets_shape_and_free_play_get_a_line_each_in_the_notes(classroom):
+    (asides,) = (one for one in view(classroom, "notes").sections if one.id == "asides")
+    assert [one.summary for one in asides.blocks] == [
+        "Task models from labelled events",
+        "Shape model",
+    ]
+    assert not re.search("free play|group's centre", " ".join(classroom.headlines))
 
 
 def test_the_terms_are_those_that_the_page_uses():
     deep = Details("More", [Picker("p", "Task", [("a", [Note("By IQM (p = 0.02), a model.")])])])
-    (terms,) = glossary.sections([Section("a", "A", Place.RESULTS, [deep])])
+    (terms,) = glossary.sections([View("a", "A", [deep])])
     assert [term for term, _ in terms.blocks[0].items] == ["IQM (interquartile mean)", "p"]
-    assert not list(glossary.sections([Section("a", "A", Place.RESULTS, [Note("A model.")])]))
-
-
-def test_many_files_are_named_by_their_folder_alone(tmp_path):
-    analysis = log_analysis([30, 40])
-    files = tuple(tmp_path / "spring" / week / name for week in "ab" for name in "xy")
-    page = whole_report(replace(analysis, study=Study(files=files, **analysis.study.tables)))
-    assert "From 4 files in “spring”" in page
-    assert tmp_path.name not in page
+    assert not list(glossary.sections([View("a", "A", [Note("A model.")])]))
 
 
 def test_a_table_without_operators_has_no_section_on_them():
     analysis = table_analysis(["a", "b", "c"])
     assert ids(analysis) == (
-        "findings profiles evidence measures runs selection shortlist terms left-out settings"
+        "profiles measures evidence selection shortlist suggestions left-out settings terms"
     )
     assert "Simulated data" not in whole_report(analysis)
 
@@ -94,9 +88,9 @@ def test_metrics_alone_say_why_there_are_no_profiles():
 
 def test_with_no_valid_run_each_operator_still_sees_why():
     analysis = log_analysis([5, 6])
-    _, (*_, excluded) = block(analysis, "operators", Picker).panels[0]
+    _, (*_, excluded) = block(analysis, "each-operator", Picker).panels[0]
     assert cells(excluded, "Reason") == ["shorter than 20 s"]
-    assert 'id="runs"' not in whole_report(analysis)
+    assert stored(analysis)["Excluded as"] == ["shorter than 20 s"] * 2
 
 
 @pytest.mark.parametrize(("measures", "blocks"), [(1, 2), (2, 2), (3, 3)])
@@ -106,22 +100,30 @@ def test_a_radar_needs_three_measures(measures, blocks):
     assert "Step 4" in whole_report(analysis)
 
 
-def test_each_run_shows_its_own_metrics_and_profile(classroom):
-    table = block(classroom, "runs", Table)
+def test_each_run_is_stored_with_its_own_metrics_and_profile(classroom):
     metrics = classroom["metrics"].table
+    runs = metrics.join(pl.DataFrame(stored(classroom)), left_on="run", right_on="Run")
+    assert runs.height == metrics.height
+    assert runs["Reflexes"].to_list() == pytest.approx(runs["reflexes"].to_list(), abs=0.0051)
     profiles = dict(classroom["profiles"].assignments.select("run", "profile").iter_rows())
-    assert cells(table, "Run") == metrics["run"].to_list()
-    assert cells(table, "Agility") == [f"{value:.2f}" for value in metrics["agility"]]
-    marks = [one.mark for one in cells(table, "Profile")]
-    assert marks == [str(profiles[run] or "×") for run in metrics["run"]]
-    firmness = classroom["profiles"].assignments["firmness"]
-    assert cells(table, "Firmness") == [f"{value:.2f}" for value in firmness]
+    assert [int(name[0]) for name in runs["Profile"]] == [profiles[run] for run in runs["run"]]
+
+
+def test_where_not_all_runs_fit_those_that_advice_cites_are_kept(classroom, monkeypatch):
+    cited = set(classroom["operators"].evidence["run"])
+    monkeypatch.setattr("praxigram.report.run_store._MOST_CELLS", 25 * len(cited))
+    assert cited <= set(stored(classroom)["Run"]) < set(classroom.study.runs["run"])
+
+
+def test_clock_times_are_stored_to_the_minute():
+    runs = pl.DataFrame({"run": ["a"], "started": ["2026-03-01T09:30:12.345678+00:00"]})
+    assert stored(Analysis(Study(runs=runs), ()))["Started"] == ["2026-03-01 09:30 UTC"]
 
 
 def test_operators_means_agree_with_the_saved_table(classroom):
     saved = classroom["metrics"].operators
     (table,) = block(classroom, "operators", Details).blocks
-    names = [cell.text for cell in cells(table, "Operator")]
+    names = cells(table, "Operator")
     shown = [text for _, text in sorted(zip(names, cells(table, "Reflexes"), strict=True))]
     assert [float(text) for text in shown] == pytest.approx(saved["reflexes"].to_list(), abs=0.0051)
 
@@ -153,8 +155,8 @@ def test_a_large_study_gives_a_small_page_that_says_what_it_omits():
     large = replace(result, assignments=assignments, values=result.values[rows])
     page = whole_report(Analysis(Study(runs=assignments.select("run", "operator")), (large,)))
     assert len(page.encode()) < 7_000_000
-    assert "1,000 of the 100,000 runs; assignments.csv has them all" in page
-    assert "200 of the 5,000 operators; operators.csv has them all" in page
+    assert re.search(r"This shows [\d,]+ of the 100,000 runs. The tables in the folder", page)
+    assert "2,000 of the 5,000 operators; operators.csv has them all" in page
     assert "first 20 of the 30 measures" in page
 
 

@@ -11,7 +11,7 @@ from praxigram.simulation import simulate_agents, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
-from tests.report.flaws import flaws
+from tests.report.flaws import flaws, overview_faults
 
 
 def analysed(name, request):
@@ -33,7 +33,9 @@ def test_a_report_has_no_flaw_at_either_width(open_html, request, name):
     page = render_report(analysed(name, request))
     assert "What could not be done" not in page
     assert len(page.encode()) < 10_000_000
-    assert flaws(open_html(page), widths=(1100, 390), panels=0) == []
+    visit = open_html(page, width=1280, height=800)
+    assert overview_faults(visit.page) == []
+    assert flaws(visit, widths=(1280, 390), panels=0) == []
 
 
 def test_planted_flaws_are_found_behind_a_fold_and_a_picker(open_html):

@@ -2,12 +2,10 @@ import re
 from dataclasses import replace
 
 import polars as pl
-import pytest
-from playwright.sync_api import expect
 
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import join_operators
-from praxigram.report.page import render_report, render_sections
+from praxigram.report.page import render_sections
 from praxigram.report.sections import operators
 from praxigram.study import Study
 from praxigram.study.overview import overview
@@ -18,7 +16,7 @@ def pages(study, results):
     """The text before the picker, and the text of each operator's page."""
     result = join_operators(study, results)
     html = render_sections(list(operators.sections(result, Analysis(study, (*results, result)))))
-    body = html[html.index("<main>") : html.index("</main>")]
+    body = html[html.index("<main") : html.index("</main>")]
     front, *each = (re.sub(r"<[^>]*>", " ", part) for part in body.split("<template>"))
     return front, {page.partition("\n")[0].strip(): page for page in each}
 
@@ -58,21 +56,4 @@ def test_of_many_operators_those_with_a_weakness_keep_their_page(monkeypatch):
     front, each = pages_of(shifted(class_runs(0), "score", -9, pl.col("operator") == "op9"))
     assert len(each) == 3
     assert "op9" in each
-    assert "3 of the 12 operators; operators.csv has them all" in front
-
-
-@pytest.mark.parametrize(("button", "sheets"), [("Print this page", 1), ("Print all 24 pages", 24)])
-def test_pages_print_without_the_rest_of_the_report(open_html, classroom, button, sheets):
-    visit = open_html(render_report(classroom))
-    page = visit.page
-    page.evaluate("window.print = () => {}")
-    page.locator("#operator select").select_option("trainee-05")
-    page.get_by_role("button", name=button).click()
-    page.emulate_media(media="print")
-    expect(page.locator("main")).to_be_hidden()
-    expect(page.locator("#handout .panel:visible")).to_have_count(sheets)
-    expect(page.locator("#handout")).to_contain_text("trainee-05 has")
-    expect(page.locator("#handout .banner").first).to_contain_text("Simulated data")
-    page.evaluate("dispatchEvent(new Event('afterprint'))")
-    expect(page.locator("main")).to_be_visible()
-    assert visit.errors == []
+    assert "Those 3 with most to practise have a page" in front

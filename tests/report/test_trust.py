@@ -22,6 +22,7 @@ from tests.report.studies import (
     finding,
     planted_study,
     section,
+    stored,
     whole_report,
     with_result,
 )
@@ -58,7 +59,8 @@ def test_the_verdict_leads_and_is_not_repeated(planted):
     verdict, first = finding(planted, Verdict), planted["profiles"].findings[0]
     assert (verdict.level, verdict.title) == ("clear", "Clear profiles.")
     assert f"{verdict.title} {verdict.text}" == first
-    assert finding(planted, Bullets).items == list(planted.findings[1:])
+    shown, folded = finding(planted, Bullets), finding(planted, Details).blocks[0]
+    assert [*shown.items, *folded.items] == list(planted.findings[1:])
 
 
 def test_without_distinct_profiles_the_cards_are_only_groups(noise):
@@ -148,9 +150,10 @@ def test_placing_runs_in_groups_leads_with_the_warning(noise):
 def test_placed_logs_keep_their_metrics(classroom):
     study = classroom.study
     placed = assigned(study, classroom)["assignments"]
-    table = block(Analysis(study, (compute_metrics(study), placed)), "runs", Table)
-    assert len(cells(table, "Agility")) == placed.assignments.height
-    assert cells(table, "Probability") == [f"{p:.2f}" for p in placed.assignments["probability"]]
+    runs = pl.DataFrame(stored(Analysis(study, (compute_metrics(study), placed))))
+    runs = runs.drop_nulls("Agility")
+    expected = placed.assignments["probability"].to_list()
+    assert runs["Probability"].to_list() == pytest.approx(expected, abs=0.0051)
 
 
 def test_runs_without_profiles_get_their_dimensions_and_no_groups():
@@ -163,5 +166,5 @@ def test_runs_without_profiles_get_their_dimensions_and_no_groups():
     assert [card.title for card in block(analysis, "profiles", Cards).cards] == ["Dimension 1"]
     assert "Runs with a higher d are best told apart" in texts(analysis, "markers", Paragraph)
     assert cells(block(analysis, "strays", Table), "Run") == ["0"]
-    assert "Group" not in [column.title for column in block(analysis, "runs", Table).columns]
+    assert "Profile" not in stored(analysis)
     assert finding(assigned(study, analysis), Verdict).level == "none"

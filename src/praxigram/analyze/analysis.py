@@ -86,8 +86,11 @@ class Analysis:
         return [result for result in own if not result.settings.get("chosen")] or own
 
     def is_aside(self, result: Result) -> bool:
-        """Whether a result stands at the back, as the shape of a fleet does beside its pilots."""
-        return result.name == "shape" and len(self.results) > 1
+        """Whether a result is no news of the operators: their fleet's shape, or their free play."""
+        free = any(f.code == "tasks.free_play" and f.values["all_tasks"] for f in result.facts)
+        return (
+            len(self.results) > 1 if result.name == "shape" else free and self.is_secondary(result)
+        )
 
     def is_secondary(self, result: Result) -> bool:
         """Whether a result was drawn from another, and is not all that was asked for."""

@@ -81,11 +81,12 @@ def _of_outcomes(
         table = beside(table.drop(set(scores.columns) - set(RUN_KEYS), strict=False), scores)
     better = performance.settings["better"] if performance else suite.better if suite else "higher"
     ends: dict[str, Direction] = {"grade": "higher", "score": better}
-    if study.meets(["steps.start", "steps.end"]):
+    if timed := study.meets(["steps.start", "steps.end"]):
         ends["duration"] = "lower"
+    units = {"duration": "s"} if timed else {}
     names, omissions = measure_columns(table)
     described: list[Measure] = [
-        replace(one, better=ends.get(name, one.better))
+        replace(one, better=ends.get(name, one.better), unit=units.get(name, one.unit))
         for name in names
         for one in [measure_of(name, table.columns)]
         if default or (name in ends and table[name].dtype != pl.String)

@@ -12,7 +12,7 @@ from praxigram.stats.inference import LEVEL
 from praxigram.study import Finding, Measures, Priority
 from praxigram.study.trials import are_renumbered
 
-_ENDS = ("measure", "first", "last", "change")
+_ENDS = ("measure", "unit", "first", "last", "change")
 _WAYS = {
     "better": trends.IMPROVED,
     "worse": (trends.DECLINING,),
@@ -28,7 +28,9 @@ def learning_findings(
 ) -> Iterator[Finding]:
     """The class, its levelling off, the operators, and what limits them all."""
     title = col("measure").replace({measure.name: measure.title for measure in measures})
-    whole, operators = whole.with_columns(title), operators.with_columns(title)
+    units = {measure.name: measure.unit for measure in measures}
+    unit = col("measure").replace(units).alias("unit")
+    whole, operators = whole.with_columns(title, unit), operators.with_columns(title, unit)
     yield from _class(whole.filter(col("status") != trends.TURNS))
     for row in _having(whole, trends.TURNS).iter_rows(named=True):
         yield _turn(row, curves.filter(title == row["measure"]))

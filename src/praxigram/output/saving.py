@@ -40,13 +40,13 @@ def write(
         inputs=analysis.study.files,
         models=analysis.other_files,
     )
-    tables = _tables(analysis)
+    tables, sources = _tables(analysis)
     if not report:
         return analysis, put(tables, summary=summary_of(analysis))
     attempt = Attempts()
     charts = _charts(analysis, attempt)
     moved = put(tables, summary=summary_of(analysis), pending=[*charts, REPORT])
-    drawings = _drawings(analysis, charts, attempt, jobs)
+    drawings = _drawings(analysis, sources, charts, attempt, jobs)
     analysis = analysis.lacking(attempt.skipped)
     return analysis, moved + put(drawings, summary=summary_of(analysis), written=tables)
 
@@ -55,21 +55,24 @@ def analysis_files(
     analysis: Analysis, *, report: bool, jobs: int | None
 ) -> tuple[Analysis, dict[str, bytes | Path]]:
     """The analysis with what could not be drawn, and all its files but `results.json`, by name."""
-    files, attempt = _tables(analysis), Attempts()
+    (files, sources), attempt = _tables(analysis), Attempts()
     if report:
-        files |= _drawings(analysis, _charts(analysis, attempt), attempt, jobs)
+        files |= _drawings(analysis, sources, _charts(analysis, attempt), attempt, jobs)
     return analysis.lacking(attempt.skipped), files
 
 
-def _tables(analysis: Analysis) -> dict[str, bytes | Path]:
+def _tables(analysis: Analysis) -> tuple[dict[str, bytes | Path], dict[str, list[str]]]:
+    """The files that need no drawing, and their names under what each came from."""
     files = _names_template(analysis.study)
+    sources = {"All analyses": [REPORT, "results.json", *files]}
     for result in analysis.results:
         folder = analysis.folder(result)
         for name, data in _files(result).items():
             # Profiles and task models each have a transitions.csv.
             prefix = f"{result.name}_" if folder + name in files else ""
             files[folder + prefix + name] = data
-    return files
+            sources.setdefault(result.heading, []).append(folder + prefix + name)
+    return files, sources
 
 
 def _charts(analysis: Analysis, attempt: Attempts) -> dict[str, Spec]:
@@ -80,13 +83,18 @@ def _charts(analysis: Analysis, attempt: Attempts) -> dict[str, Spec]:
 
 
 def _drawings(
-    analysis: Analysis, charts: dict[str, Spec], attempt: Attempts, jobs: int | None
+    analysis: Analysis,
+    sources: dict[str, list[str]],
+    charts: dict[str, Spec],
+    attempt: Attempts,
+    jobs: int | None,
 ) -> dict[str, bytes]:
     """The pictures and the report, as far as they can be made."""
     files = attempt("pictures", partial(render_pictures, charts, jobs=jobs)) or {}
     with stage("Drawing the report"):
         attempt("charts in the report", chart_libraries)
-        return files | {REPORT: render_report(analysis, attempt).encode()}
+        page = render_report(analysis, attempt, sources | {"Charts": list(files)})
+        return files | {REPORT: page.encode()}
 
 
 def _files(result: Result) -> dict[str, bytes | Path]:

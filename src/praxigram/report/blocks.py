@@ -39,7 +39,15 @@ class Strong:
     text: str
 
 
-Cell: TypeAlias = str | Strong | Choice | Badge | tuple[Badge, ...]
+@dataclass(frozen=True)
+class Link:
+    """Text that leads to a file, by its path from the report."""
+
+    text: str
+    path: str
+
+
+Cell: TypeAlias = str | Strong | Choice | Link | Badge | tuple[Badge, ...]
 
 
 @dataclass(frozen=True)
@@ -152,19 +160,26 @@ class Widget:
 
 @dataclass(frozen=True)
 class Column:
+    """One titled Operator, Task or Run links its rows to the rest of the page, by its cells' text.
+
+    If that text is cut short, `ids` has the whole names.
+    """
+
     title: str | Badge
     cells: Sequence[Cell]
     numeric: bool = False
+    ids: Sequence[str | None] = ()
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of equal length. If `sortable`, a long one can also be filtered and folded."""
+    """Columns of equal length. If `sortable`, one longer than a `page` is paged and searched."""
 
     title: str
     columns: Sequence[Column]
     note: str = ""
     sortable: bool = False
+    page: int = 25
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
@@ -194,17 +209,37 @@ class Details:
 
 
 @dataclass(frozen=True)
-class Topic:
-    """Blocks with a heading at their side, which leads to a section if it names one."""
+class RunLinks:
+    """Some words, and then links that open runs. Each has its text, run, operator and task."""
 
-    title: str
-    blocks: Sequence["Block"]
-    section: str = ""
+    text: str
+    runs: Sequence[tuple[str, str, str | None, str | None]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A question and its answer, with the id of the view that has the details."""
+
+    question: str
+    text: str
+    view: str
+
+
+@dataclass(frozen=True)
+class Glance:
+    """Answers, a chart and a table, set to share one screen."""
+
+    answers: Sequence[Answer]
+    chart: Chart | None
+    table: Table | None
 
 
 @dataclass(frozen=True)
 class Picker:
-    """Panels, of which the reader sees one at a time."""
+    """Panels, of which the reader sees one at a time.
+
+    One labelled Operator or Task follows the reader's choice of those, by its panels' names.
+    """
 
     id: str
     label: str
@@ -227,7 +262,8 @@ Block: TypeAlias = (
     | Table
     | Cards
     | Details
-    | Topic
+    | RunLinks
+    | Glance
     | Picker
 )
 
@@ -236,8 +272,10 @@ def within(blocks: Sequence[Block]) -> Iterator[Block]:
     """Each block, followed by those that it holds."""
     for block in blocks:
         yield block
-        if isinstance(block, Details | Topic):
+        if isinstance(block, Details):
             yield from within(block.blocks)
+        elif isinstance(block, Glance):
+            yield from filter(None, (block.chart, block.table))
         elif isinstance(block, Cards):
             yield from within([inner for card in block.cards for inner in card.blocks])
         elif isinstance(block, Picker):
@@ -245,18 +283,19 @@ def within(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 class Place(IntEnum):
-    """Where a section stands in the report, whichever analysis it comes from."""
+    """Where a section stands. Those up to METHOD are in their result's view, in this order."""
 
-    FINDINGS = auto()
-    LEAD = auto()
     RESULTS = auto()
-    OPERATORS = auto()
     CROSSED = auto()
+    """After the main results."""
     MEASURES = auto()
-    RUNS = auto()
+    """Folded away, unless the view has nothing before it."""
     METHOD = auto()
-    ASIDE = auto()
-    TERMS = auto()
+    """Folded away."""
+    SHEET = auto()
+    """In a view of its own, which is printed without the report's header."""
+    RUNS = auto()
+    """In the view of the runs."""
     APPENDIX = auto()
 
 
@@ -266,3 +305,23 @@ class Section:
     title: str
     place: Place
     blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class View:
+    """What the page shows at one address: some opening blocks, and then sections.
+
+    `label` names it in the navigation.
+    """
+
+    id: str
+    label: str
+    opening: Sequence[Block] = ()
+    sections: Sequence[Section] = ()
+    folded: Sequence[Section] = ()
+
+    @property
+    def blocks(self) -> list[Block]:
+        """All its blocks, however deep."""
+        held = (block for section in (*self.sections, *self.folded) for block in section.blocks)
+        return list(within([*self.opening, *held]))

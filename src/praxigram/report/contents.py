@@ -1,6 +1,6 @@
-"""Which sections a report has, and in what order."""
+"""Which views a report has, which sections stand in each, and in what order."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,8 +13,10 @@ from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.registry import Registry
-from praxigram.report.blocks import Place, Section, Spec
+from praxigram.report.blocks import Block, Chart, Place, Section, Spec, Table, View, within
+from praxigram.report.overview import Offer, overview
 from praxigram.report.roster import roster_of
+from praxigram.report.run_store import RunStore
 from praxigram.report.sections import (
     appendix,
     assignments,
@@ -22,8 +24,10 @@ from praxigram.report.sections import (
     checks,
     competency,
     findings,
+    folder,
     folding,
     generic,
+    glances,
     glossary,
     learning,
     metrics,
@@ -55,10 +59,20 @@ def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[S
         behind &= section.place == Place.RESULTS and section.id != "markers"
         yield replace(section, place=Place.CROSSED) if behind and not result.basis else section
     yield from shortlist.sections(result)
+    yield from _strays(result, analysis)
+
+
+def _placed(result: AssignResult, analysis: Analysis) -> Iterable[Section]:
+    return [*assignments.sections(result, analysis), *_strays(result, analysis)]
+
+
+def _strays(result: Result, analysis: Analysis) -> Iterable[Section]:
+    roster = None if result.basis else roster_of(analysis)
+    return strays.sections(roster) if roster else ()
 
 
 class Page(NamedTuple):
-    """How one kind of result is shown.
+    """How one kind of result is shown. It gets a view, which opens with its findings.
 
     Attributes
     ----------
@@ -68,11 +82,21 @@ class Page(NamedTuple):
         The title of a report that has only this result.
     pictures
         The charts to save as PNG files too, by file name.
+    glance
+        Offers the overview charts and tables in plain words, the best first. If no result offers
+        a chart, the overview takes the first one of their sections.
+    order
+        Where its view stands in the navigation, and its answers in the overview. Lower is earlier.
+    label
+        Its view's name, if that is not the result's title.
     """
 
     sections: Callable[[Any, Analysis], Iterable[Section]] = generic.sections
     question: str = "How the operators did"
     pictures: Callable[[Any], dict[str, Spec]] = lambda _: {}
+    glance: Callable[[Any, Analysis], Iterable[Chart | Table]] = lambda *_: ()
+    order: int = 25
+    label: str = ""
 
 
 PAGES: Registry[Page] = Registry("page")
@@ -87,22 +111,39 @@ def _page(result: Result) -> Page:
     return PAGES.get(f"{type(result).__module__}.{type(result).__qualname__}", Page())
 
 
-register_page(MetricsResult, Page(metrics.sections))
-register_page(AssignResult, Page(assignments.sections, "Where the new runs belong"))
-register_page(ProfilesResult, Page(_profiles_and_uses, "What kinds of operator there are"))
-register_page(PerformanceResult, Page(performance.sections, pictures=performance.pictures))
-register_page(
-    CompetencyResult,
-    Page(competency.sections, "What each operator is good at", competency.pictures),
-)
-register_page(LearningResult, Page(learning.sections, "How the operators change with practice"))
-register_page(OperatorsResult, Page(operators.sections))
-register_page(SkillResult, Page(skill.sections, "Who is skilled, and which steps are hard"))
-register_page(SignalsResult, Page(signals.sections, "What the recordings show"))
-register_page(TaskResult, Page(task.sections, "How the task is done"))
-register_page(ShapeResult, Page(shape.sections, "How the shape varies"))
-register_page(CheckResult, Page(checks.sections, "What went wrong in the runs"))
-register_page(CaptureResult, Page(capture.sections, "What the recordings show"))
+_RECORDINGS = "What the recordings show"
+_BUILT_IN: dict[type[Result], Page] = {
+    CompetencyResult: Page(
+        competency.sections, "What each operator is good at", competency.pictures, order=10
+    ),
+    SkillResult: Page(skill.sections, "Who is skilled, and which steps are hard", order=10),
+    OperatorsResult: Page(operators.sections, glance=glances.operators, order=20),
+    PerformanceResult: Page(
+        performance.sections, pictures=performance.pictures, glance=glances.performance, order=30
+    ),
+    LearningResult: Page(
+        learning.sections,
+        "How the operators change with practice",
+        glance=glances.learning,
+        order=30,
+    ),
+    TaskResult: Page(
+        task.sections, "How the task is done", glance=glances.tasks, order=40, label="Tasks"
+    ),
+    ProfilesResult: Page(
+        _profiles_and_uses, "What kinds of operator there are", glance=glances.profiles, order=50
+    ),
+    ShapeResult: Page(
+        shape.sections, "How the shape varies", glance=glances.shape, order=60, label="Shape"
+    ),
+    MetricsResult: Page(metrics.sections, order=70, label="Measures"),
+    AssignResult: Page(_placed, "Where the new runs belong"),
+    CheckResult: Page(checks.sections, "What went wrong in the runs"),
+    SignalsResult: Page(signals.sections, _RECORDINGS),
+    CaptureResult: Page(capture.sections, _RECORDINGS),
+}
+for _kind, _shown in _BUILT_IN.items():
+    register_page(_kind, _shown)
 
 
 def report_title(analysis: Analysis) -> str:
@@ -120,40 +161,74 @@ def picture_charts(analysis: Analysis) -> dict[str, Spec]:
     }
 
 
-def report_sections(analysis: Analysis, attempt: Attempts | None = None) -> list[Section]:
-    """Each result's own sections, and those that join the results, in the reader's order.
+def report_views(
+    analysis: Analysis,
+    attempt: Attempts | None = None,
+    store: RunStore | None = None,
+    saved: Mapping[str, Sequence[str]] | None = None,
+) -> list[View]:
+    """The overview, a view for each result that has something to say, and those at the back.
 
-    A part that cannot be drawn is named among the findings, and does not cost the others.
+    A part that cannot be drawn is named on the overview, and does not cost the others.
     """
     attempt = attempt or Attempts()
-    drawn = [
-        (
-            result,
-            attempt(f"pages for “{result.heading}”", partial(result_sections, result, analysis))
-            or [],
-        )
-        for result in analysis.reading_order
-    ]
-    joined = attempt("pages for the runs", partial(_joined_sections, analysis)) or ()
-    body = sorted([*(each for _, own in drawn for each in own), *joined], key=lambda one: one.place)
+    views: list[View] = []
+    offers, asides = [], list[Block]()
+    of_runs = [runs.section(store)] if store else []
+    for result in _by_importance(analysis):
+        part = f"pages for “{result.heading}”"
+        own = attempt(part, partial(result_sections, result, analysis)) or []
+        of_runs += [section for section in own if section.place == Place.RUNS]
+        if analysis.is_aside(result) or not own:
+            asides += folding.aside(own, result)
+            home = "notes"
+        else:
+            views += (added := list(_views(result, own, analysis)))
+            home = added[0].id
+        if not analysis.is_aside(result):
+            offer = attempt(part, partial(_offer, result, home, own, analysis))
+            offers.append(offer or Offer(result, home, (), None))
+    if of_runs:
+        views.append(View("runs", "Runs", sections=of_runs))
     told = analysis.lacking(attempt.skipped)
-    homes = [(result, one.id) for one in body for result, own in drawn if own and own[0] is one]
-    opening = findings.opening(told, homes)
-    return [opening, *body, *glossary.sections([opening, *body]), *appendix.sections(told)]
+    notes = [*appendix.sections(told, asides), *glossary.sections(views)]
+    return [
+        View("overview", "Overview", overview(told, offers)),
+        *views,
+        View("notes", "Notes", sections=notes),
+        *([View("files", "Files", sections=[folder.section(saved)])] if saved else []),
+    ]
+
+
+def _by_importance(analysis: Analysis) -> list[Result]:
+    """One analysis that was asked for by itself comes first, and a repeat of one comes last."""
+    alone = analysis.asked if len(analysis.asked) == 1 else []
+    return sorted(
+        analysis.results,
+        key=lambda one: (one not in alone, bool(analysis.folder(one)), _page(one).order),
+    )
+
+
+def _views(result: Result, own: Sequence[Section], analysis: Analysis) -> Iterator[View]:
+    label = result.heading if analysis.folder(result) else _page(result).label or result.title
+    name = f"{result.name}-{result.basis_slug}" if analysis.folder(result) else result.name
+    kept = sorted((one for one in own if one.place <= Place.METHOD), key=lambda one: one.place)
+    last = max(kept[0].place, Place.CROSSED) if kept else Place.CROSSED
+    shown, folded = ([one for one in kept if (one.place > last) == side] for side in (False, True))
+    yield View(name, label, list(findings.opening(result)), shown, folded)
+    yield from (View(one.id, one.title, sections=[one]) for one in own if one.place == Place.SHEET)
+
+
+def _offer(result: Result, home: str, own: Sequence[Section], analysis: Analysis) -> Offer:
+    blocks = within([b for one in sorted(own, key=lambda one: one.place) for b in one.blocks])
+    first = next((block for block in blocks if isinstance(block, Chart)), None)
+    return Offer(result, home, list(_page(result).glance(result, analysis)), first)
 
 
 def result_sections(result: Result, analysis: Analysis) -> list[Section]:
     """The sections that one result adds to the report."""
     draw = _page(result).sections
-    if analysis.is_secondary(result):
-        own = list(draw(result, Analysis(analysis.study, (result,))))
-        return [folding.crossed(own, result, analysis.folder(result))]
-    if analysis.is_aside(result):
-        return [folding.aside(list(draw(result, analysis)), result)]
-    return list(draw(result, analysis))
-
-
-def _joined_sections(analysis: Analysis) -> list[Section]:
-    if not (roster := roster_of(analysis)):
-        return []
-    return [*strays.sections(roster), *runs.sections(roster)]
+    if not analysis.is_secondary(result):
+        return list(draw(result, analysis))
+    own = list(draw(result, Analysis(analysis.study, (result,))))
+    return list(folding.with_own_ids(own, f"{result.name}-{result.basis_slug}"))

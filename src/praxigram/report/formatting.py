@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import polars as pl
 
@@ -96,22 +97,34 @@ def number_column(title: str, values: pl.Series, decimals: int | None = None) ->
 
 def text_column(title: str, values: pl.Series) -> Column:
     """A column of names."""
-    return Column(title, [MISSING if text is None else shortened(str(text)) for text in values])
+    names = [None if text is None else str(text) for text in values]
+    return Column(title, [MISSING if n is None else shortened(n) for n in names], ids=names)
+
+
+def clock_times(times: pl.Expr) -> pl.Expr:
+    """ISO 8601 times to the minute.
+
+    >>> pl.select(clock_times(pl.lit("2014-11-05T12:58:54.123456+00:00"))).item()
+    '2014-11-05 12:58 UTC'
+    """
+    minutes = times.str.replace(r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d):\d\d(\.\d+)?", "${1} ${2}")
+    return minutes.str.replace(r"(:\d\d)(\+00:00|Z)$", "${1} UTC")
 
 
 def name_columns(runs: pl.DataFrame, *names: str) -> list[Column]:
     """Those of the named columns of some runs that say anything."""
-    return [
-        text_column(name.capitalize(), _short_ids(runs[name]) if name == "run" else runs[name])
-        for name in names
-        if runs[name].count()
-    ]
+    columns = {n: text_column(n.capitalize(), runs[n]) for n in names if runs[n].count()}
+    if "run" in columns:
+        columns["run"] = replace(
+            columns["run"], cells=text_column("", short_ids(runs["run"])).cells
+        )
+    return list(columns.values())
 
 
-def _short_ids(ids: pl.Series) -> pl.Series:
+def short_ids(ids: pl.Series) -> pl.Series:
     """Cut long hexadecimal ids to their ends, if that tells them apart, so that none wraps.
 
-    >>> _short_ids(pl.Series(["5629f1c2e4b0a7d3c8f93a1c", "the-first-run-after-lunch"])).to_list()
+    >>> short_ids(pl.Series(["5629f1c2e4b0a7d3c8f93a1c", "the-first-run-after-lunch"])).to_list()
     ['5629…3a1c', 'the-first-run-after-lunch']
     """
     short = ids.str.replace(r"(?i)^([0-9a-f]{4})[0-9a-f-]{12,}([0-9a-f]{4})$", "${1}…${2}")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from praxigram.analyze import Analysis
-from praxigram.report.blocks import Place
-from praxigram.report.contents import report_sections
+from praxigram.report.blocks import Place, Section
+from praxigram.report.contents import report_views
 from praxigram.report.page import render_page
 from praxigram.report.stills import Still, stills
 
@@ -21,7 +21,7 @@ class IndexEntry:
     findings
         The first finding of each analysis.
     sections
-        The id and title of each section that the page leads to.
+        The id and label of each view that the page leads to.
     cover
         A chart of the report.
     """
@@ -34,11 +34,11 @@ class IndexEntry:
     cover: Still | None = None
 
 
-def preview(analysis: Analysis, cover: str) -> tuple[list[tuple[str, str]], Still | None]:
-    """A report's main sections, and the first chart of the section whose id is `cover`."""
-    sections = report_sections(analysis)
-    main = [(one.id, one.title) for one in sections if Place.FINDINGS < one.place <= Place.CROSSED]
-    return main, next(iter(stills([one for one in sections if one.id == cover], 1)), None)
+def preview(analysis: Analysis) -> tuple[list[tuple[str, str]], Still | None]:
+    """The views of a report's results, and the chart of its overview."""
+    first, *rest, _notes = report_views(analysis)
+    cover = stills([Section(first.id, first.label, Place.RESULTS, first.blocks)], 1)
+    return [(view.id, view.label) for view in rest], next(iter(cover), None)
 
 
 def render_index(entries: Sequence[IndexEntry]) -> str:

@@ -2,59 +2,65 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from importlib.resources import files
 
 import jinja2
 
 from praxigram._version import __version__
 from praxigram.analyze import Analysis
-from praxigram.report.blocks import Section, Widget, within
+from praxigram.report.blocks import Section, View, Widget
 from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
-from praxigram.report.contents import report_sections, report_title
-from praxigram.report.formatting import shortened
+from praxigram.report.contents import report_title, report_views
+from praxigram.report.overview import SIMULATED, study_name, what_was_read
+from praxigram.report.run_store import run_store
 from praxigram.study.attempts import Attempts
-from praxigram.wording import counted, listed, named
 
-_SCRIPTS = ("charts.js", "tables.js", "page.js")
-_MOST_NAMED = 3
+_SCRIPTS = ("address", "saving", "charts", "tables", "runs", "choosing", "page")
 
 
-def render_report(analysis: Analysis, attempt: Attempts | None = None) -> str:
+def render_report(
+    analysis: Analysis,
+    attempt: Attempts | None = None,
+    saved: Mapping[str, Sequence[str]] | None = None,
+) -> str:
     """Give the report of an analysis, as one HTML document that works offline.
 
-    The same analysis always gives the same text. Long tables are cut short, and say so. `attempt`
-    gathers the parts that could not be drawn, and the page names all that it holds.
+    The same analysis always gives the same text. Long tables are cut short, and say so.
+
+    Parameters
+    ----------
+    attempt
+        Gathers the parts that could not be drawn. The page names all that it holds.
+    saved
+        The files to list, under what each came from.
     """
-    return render_sections(
-        report_sections(analysis, attempt), _inputs(analysis), heading=report_title(analysis)
+    attempt = attempt or Attempts()
+    store = attempt("pages for the runs", partial(run_store, analysis))
+    return _render_views(
+        report_views(analysis, attempt, store, saved),
+        study=study_name(analysis),
+        question=report_title(analysis),
+        read=what_was_read(analysis),
+        simulated=SIMULATED if analysis.simulated else None,
+        runs=store.packed if store else "",
     )
 
 
-def render_sections(sections: Sequence[Section], inputs: str = "", heading: str = "Report") -> str:
-    """Set sections in one HTML document, with the scripts of the widgets that they hold."""
-    blocks = within([block for section in sections for block in section.blocks])
-    kinds = sorted({block.kind for block in blocks if isinstance(block, Widget)})
-    widgets = [_asset(f"{kind}.js") for kind in kinds]
-    return render_page(
-        "report.html",
-        scripts=[vega_bundle(), "\n".join(map(_asset, _SCRIPTS)), *widgets],
-        sections=sections,
-        inputs=inputs,
-        theme=THEME,
-        heading=heading,
-    )
+def render_sections(sections: Sequence[Section]) -> str:
+    """Set some sections in a page of their own, as its one view."""
+    views = [View("report", "Report", sections=sections)]
+    return _render_views(views, study="", question="Report", read="", simulated=None, runs="")
 
 
-def _inputs(analysis: Analysis) -> str:
-    """The files by name, or many of them by the last folder that they share."""
-    names = analysis.inputs
-    if len(names) <= _MOST_NAMED:
-        return listed(shortened(name, 80) for name in names)
-    shared = analysis.study.files[0].absolute().parents[names[0].count("/")].name
-    return counted(len(names), "file") + (f" in {named(shortened(shared, 80))}" if shared else "")
+def _render_views(views: Sequence[View], **content: object) -> str:
+    kinds = {block.kind for view in views for block in view.blocks if isinstance(block, Widget)}
+    own = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    vega = f"(() => {{{vega_bundle()}\n}})();"  # Its short names would otherwise be global.
+    scripts = [vega, own, *(_asset(f"{kind}.js") for kind in sorted(kinds))]
+    return render_page("report.html", scripts=scripts, views=views, theme=THEME, **content)
 
 
 def render_page(template: str, *, scripts: list[str], **content: object) -> str:

@@ -25,6 +25,11 @@ def sentence(finding: Finding) -> str:
     return _render(finding.code, {"subject": finding.subject, **finding.values})
 
 
+def worded(template: str, finding: Finding) -> str:
+    """A finding in other words than its own template's."""
+    return _compiled(template).render({"subject": finding.subject, **finding.values}).strip()
+
+
 def amount(omission: Omission) -> str:
     """How many things were left out, in words: "3 runs"."""
     plural = "analyses" if omission.kind == "analysis" else None
@@ -93,6 +98,17 @@ def _agree(number: int | list[Any], one: str, many: str) -> str:
     return one if (len(number) if isinstance(number, list) else number) == 1 else many
 
 
+def _roughly(value: float, size: float) -> str:
+    """A figure to the two or three digits that suit a size.
+
+    >>> _roughly(58.16, 58.16), _roughly(3.14, 8), _roughly(0.171, 0.59)
+    ('58', '3.1', '0.17')
+    """
+    if size < 2:
+        return wording.figure(value, like=size)
+    return f"{value:z,.{int(size < 20)}f}".replace("-", "−")
+
+
 @cache
 def _compiled(source: str) -> jinja2.Template:
     return _environment().from_string(" ".join(source.split()))
@@ -112,6 +128,7 @@ def _environment() -> jinja2.Environment:
         "named": wording.named,
         "number": "{:,.0f}".format,
         "percent": wording.percent,
+        "roughly": _roughly,
         "uncapitalised": wording.uncapitalised,
         "with_interval": wording.with_interval,
     }

@@ -22,7 +22,7 @@ _MISSING = "–"
 
 
 def as_latex(table: pl.DataFrame, *, caption: str) -> str:
-    """A floating table with the rules of `booktabs`. The first column is set left, the rest right.
+    """A floating table that needs no package. The first column is set left, the rest right.
 
     Every cell is written as it stands, so round numbers first.
     """
@@ -34,7 +34,8 @@ def as_latex(table: pl.DataFrame, *, caption: str) -> str:
         for row in _cells(table)
     )
     lines = [
-        r"% Needs \usepackage{booktabs}",
+        "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
+        + " % Finer with booktabs",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_one_line(caption).translate(_LATEX)}}}",

@@ -1,59 +1,48 @@
-// Prints one operator's page, or all of them on a sheet each, without the rest of the report.
+// Prints or saves one operator's page, or prints all of them on a sheet each.
 (() => {
-  const PAGE = ":is(#operator, #handout) .panel";
-  // The things to practise are the cards that follow a heading.
-  const STYLE = `
-    [data-kind="handout"] { display: flex; flex-wrap: wrap; gap: 0.7rem; margin: 0 0 1rem; }
-    #operator .panel { padding: 0 1.5rem 0.5rem; border: 1px solid var(--rule); border-top: 3px solid var(--accent); }
-    ${PAGE} > h3 { margin-top: 1.2rem; }
-    ${PAGE} > h3:first-child { font: 1.9rem/1.2 var(--serif); }
-    ${PAGE} > .cards { grid-template-columns: repeat(auto-fill, minmax(min(25rem, 100%), 1fr)); gap: 1rem 2.5rem; }
-    ${PAGE} > h3 + .cards { grid-template-columns: repeat(auto-fit, minmax(min(17rem, 100%), 1fr)); gap: 1rem; margin: 0.6rem 0; }
-    ${PAGE} > h3 + .cards article { padding: 0.7rem 0.9rem 0.3rem; border: 0; border-left: 4px solid #a33400; background: #faf6f2; }
-    ${PAGE} article figure { display: block; }
-    ${PAGE} article .chart { max-width: 25rem; }
-    ${PAGE} article figcaption { max-width: none; margin-bottom: 0; }
-    ${PAGE} article .table-head:not(:has(input)) { display: none; }
-    ${PAGE} article td:not(.n) { min-width: 0; white-space: normal; overflow-wrap: break-word; }
-    ${PAGE} article td:first-child:not(.long) { white-space: nowrap; }
-    ${PAGE} article td.long:not(.n) { overflow-wrap: anywhere; }
-    #handout { display: none; }
-    @media screen and (max-width: 40rem) { #operator .panel { padding: 0; border-width: 3px 0 1px; } }
-    @media print {
-      [data-kind="handout"], body:has(#handout) > :not(#handout) { display: none; }
-      #operator .panel { padding: 0; border: 0; }
-      #handout { display: block; zoom: 0.88; }
-      #handout .panel + .panel { break-before: page; }
-      #handout .banner { max-width: none; margin: 0.5rem 0 0; }
-      ${PAGE} article .chart { max-width: 21rem; }
-      ${PAGE} > .cards, ${PAGE} > .table { margin-block: 0.7rem; }
-    }`;
-  document.head.append(element("style", { textContent: STYLE }));
+  const picker = document.getElementById("operator");
+  const templates = [...picker.querySelectorAll(":scope > template")];
+  const banner = document.querySelector("header .banner");
 
-  function printPages(templates) {
+  // Whole pages, drawn out of sight. Each takes along the warning that the data is simulated.
+  async function drawSheets(chosen) {
     document.getElementById("handout")?.remove();
-    const sheets = element("div", { id: "handout" });
-    // A sheet leaves the report behind, so it takes along the warning that the data is simulated.
-    const banner = document.querySelector("#findings .banner");
-    for (const template of templates) {
-      const sheet = element("div", { className: "panel" });
-      sheet.append(template.content.cloneNode(true), banner?.cloneNode(true) ?? "");
-      sheets.append(sheet);
+    const sheets = element("div", { id: "handout", className: "sheet", inert: true });
+    for (const template of chosen) {
+      sheets.append(element("div", { className: "panel" }, template.content.cloneNode(true), banner?.cloneNode(true) ?? ""));
     }
     document.body.append(sheets);
-    addEventListener("afterprint", () => sheets.remove(), { once: true });
+    sheets.querySelectorAll("details").forEach((details) => (details.open = true));
+    await drawCharts(sheets);
+    return sheets;
+  }
+
+  async function printAll() {
+    const sheets = await drawSheets(templates);
+    const title = document.title;
+    document.title = reportTitle;
+    addEventListener("afterprint", () => (sheets.remove(), (document.title = title)), { once: true });
     print();
   }
 
-  for (const widget of document.querySelectorAll('.widget[data-kind="handout"]')) {
-    const picker = document.getElementById(JSON.parse(widget.firstElementChild.textContent).picker);
-    const templates = [...picker.querySelectorAll("template")];
+  // The saved page is built from that operator's template alone, and has no script.
+  async function save() {
     const select = picker.querySelector("select");
-    const button = (textContent, chosen) => {
-      const onclick = () => printPages(chosen());
-      widget.append(element("button", { type: "button", className: "button", textContent, onclick }));
-    };
-    button("Print this page", () => [templates[select.selectedIndex]]);
-    if (templates.length > 1) button(`Print all ${templates.length} pages`, () => templates);
+    const sheets = await drawSheets([templates[select.selectedIndex]]);
+    sheets.remove();
+    sheets.querySelectorAll(".save, script").forEach((part) => part.remove());
+    const page = document.implementation.createHTMLDocument(select.value);
+    const policy = element("meta", { httpEquiv: "Content-Security-Policy", content: "default-src 'none'; style-src 'unsafe-inline'; img-src data:" });
+    const kept = [...document.querySelectorAll("meta[charset], meta[name=viewport], #styles")];
+    page.head.prepend(...kept.map((part) => part.cloneNode(true)), policy);
+    page.documentElement.lang = document.documentElement.lang;
+    page.body.append(element("main", { className: "sheet" }, ...sheets.children));
+    download(select.value, "html", `<!doctype html>\n${page.documentElement.outerHTML}`, "text/html");
   }
+
+  document.querySelector('.widget[data-kind="handout"]').append(
+    button("Print this page", () => print()),
+    button("Save this page", save),
+    templates.length > 1 ? button(`Print all ${templates.length} pages`, printAll) : "",
+  );
 })();

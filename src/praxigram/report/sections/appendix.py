@@ -62,14 +62,25 @@ _SETTINGS = {
 }
 
 
-def sections(analysis: Analysis) -> Iterator[Section]:
-    """The two closing sections."""
+def sections(analysis: Analysis, asides: Sequence[Block]) -> Iterator[Section]:
+    """The sections of the notes. `asides` tell of the results that have no view."""
+    if missing := [
+        f"There are no {name}. {shortened(omission.reason, 600)}"
+        for omission in analysis.skipped
+        for name in omission.items
+    ]:
+        yield Section("not-done", "What could not be done", Place.APPENDIX, [Bullets(missing)])
+    if analysis.suggestions:
+        title = "What one more column or table would add"
+        yield Section("suggestions", title, Place.APPENDIX, [Bullets(analysis.suggestions)])
+    if asides:
+        yield Section("asides", "Also worked out", Place.APPENDIX, asides)
     yield Section("left-out", "What was left out", Place.APPENDIX, list(_left_out(analysis)))
     yield Section("settings", "Input and settings", Place.APPENDIX, list(_settings(analysis)))
 
 
 def _left_out(analysis: Analysis) -> Iterator[Block]:
-    groups = [("From the input", analysis.study.omissions), ("Not run", analysis.skipped)]
+    groups = [("From the input", analysis.study.omissions)]
     groups += [(result.heading, result.omissions) for result in analysis.results]
     if not any(omissions for _, omissions in groups):
         yield Paragraph("Nothing was left out.")

@@ -57,7 +57,7 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         ),
         *run_map.blocks(result),
     ]
-    yield Section("evidence", f"How far to trust the {result.noun}s", Place.RESULTS, blocks)
+    yield Section("evidence", f"How far to trust the {result.noun}s", Place.METHOD, blocks)
 
 
 def rounded(value: float, decimals: int, *, mark: float) -> float:

@@ -8,7 +8,6 @@ import polars as pl
 from praxigram.analyze import Analysis
 from praxigram.report.blocks import (
     Block,
-    Bullets,
     Chart,
     Column,
     Details,
@@ -25,9 +24,8 @@ _MOST_ROWS, _MOST_COLUMNS = 200, 12
 
 
 def sections(result: Result, analysis: Analysis) -> Iterator[Section]:
-    """Its findings, its charts, its main table, and the other tables folded away."""
-    blocks: list[Block] = [Bullets(result.findings)] if result.facts else []
-    blocks += (Chart(_checked(spec), title, title) for title, spec in result.charts().items())
+    """Its charts, its main table, and the other tables folded away."""
+    blocks: list[Block] = [Chart(_checked(s), title, title) for title, s in result.charts().items()]
     tables = [_table(name, frame) for name, frame in result.tables().items() if frame.width]
     blocks += [*tables[:1], *(Details(table.title, [table]) for table in tables[1:])]
     yield Section(f"of-{result.name}", result.heading, Place.RESULTS, blocks)

@@ -18,7 +18,7 @@ from praxigram.report.blocks import (
     Table,
     Terms,
     Verdict,
-    within,
+    View,
 )
 
 # The term, how to know it in lower-case text, and its meaning.
@@ -97,6 +97,7 @@ _TERMS = (
         r"normalised score",
         "A score put on a scale that all tasks share, so that they can be averaged.",
     ),
+    ("Operator", r"\boperators?\b", "A person or an agent who does tasks."),
     (
         "p",
         r"\bp [=<]|^p$",
@@ -114,6 +115,7 @@ _TERMS = (
         "Doing an analysis many times over, each time on a random draw from the same runs or "
         "operators, to see how much the answer depends on who happened to take part.",
     ),
+    ("Run", r"\bruns?\b", "One attempt by one operator at a task."),
     (
         "Standard deviation (SD)",
         r"standard deviation|\bsd\b",
@@ -147,13 +149,13 @@ _TERMS = (
 )
 
 
-def sections(others: Sequence[Section]) -> Iterator[Section]:
-    """The terms that these sections use, if there are any."""
-    texts = {text for one in others for block in within(one.blocks) for text in _prose(block)}
+def sections(views: Sequence[View]) -> Iterator[Section]:
+    """The terms that these views use, if there are any."""
+    texts = {text for view in views for block in view.blocks for text in _prose(block)}
     prose = "\n".join(text for text in texts if isinstance(text, str)).lower()
     used = [(term, meaning) for term, sign, meaning in _TERMS if re.search(sign, prose, re.M)]
     if used:
-        yield Section("terms", "Terms", Place.TERMS, [Terms(used, columns=True)])
+        yield Section("terms", "Terms", Place.APPENDIX, [Terms(used, columns=True)])
 
 
 def _prose(block: Block) -> Sequence[object]:

@@ -9,7 +9,7 @@ from polars import col
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.analyze.operators.sources import Placed, Sources
-from praxigram.report.formatting import shortened
+from praxigram.report.formatting import clock_times, shortened
 from praxigram.report.roster import Roster, roster_of
 from praxigram.study import RUN_KEYS
 from praxigram.study.ordering import natural_order
@@ -91,6 +91,7 @@ def _tables(cohort: Cohort, analysis: Analysis) -> dict[str, pl.DataFrame]:
         name: getattr(result, name)
         for name in (
             "practice",
+            "evidence",
             "weaknesses",
             "strengths",
             "comparisons",
@@ -120,7 +121,7 @@ def _dated(runs: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
     known = analysis.study.runs
     if known.schema.get("started") != pl.String:
         return runs.with_columns(started=None)
-    started = col("started").str.replace(r"T(\d\d:\d\d):\d\d\+00:00$", " ${1} UTC")
+    started = clock_times(col("started"))
     return runs.join(
         known.select(*RUN_KEYS, started),
         on=RUN_KEYS,

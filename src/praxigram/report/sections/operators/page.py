@@ -7,12 +7,13 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.advice import MOST_ITEMS, item
-from praxigram.report.blocks import Block, Card, Cards, Heading, Note, Paragraph
-from praxigram.report.formatting import sentences
+from praxigram.report.blocks import Block, Card, Cards, Heading, Note, Paragraph, RunLinks
+from praxigram.report.formatting import sentences, short_ids, shortened
 from praxigram.report.sections.operators import parts
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 from praxigram.report.sections.operators.runs import measured_runs, run_cards
 from praxigram.report.sentences import gap_figures
+from praxigram.study import RUN_KEYS
 from praxigram.study.measure import KNOWN
 from praxigram.wording import counted, listed
 
@@ -24,7 +25,9 @@ def page(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
     yield Heading(dossier.name)
     yield Paragraph(sentences(_count(cohort, dossier), _verdicts(dossier)))
     if dossier.row["weaknesses"] or (cohort.result.comparisons.height and dossier.row["runs"]):
-        yield Heading("Weakest at" if dossier.row["benchmarked"] else "What to practise next")
+        yield Heading(
+            "Where it trails the others" if dossier.row["benchmarked"] else "What to practise next"
+        )
         yield from _practice(cohort, dossier)
     if cards := [*parts.cards(cohort, dossier), *run_cards(cohort, dossier)]:
         yield Cards(cards)
@@ -49,8 +52,7 @@ def _verdicts(dossier: Dossier) -> str:
     if row.get("trend") in ("improving", "declining"):
         told.append(f"is {row['trend']}")
     if items.height:
-        weakest = "is weakest at" if row["strength"] else "is, next to the others, weakest at"
-        verb = weakest if row["benchmarked"] else "should work on"
+        verb = "trails the others at" if row["benchmarked"] else "should work on"
         told.append(f"{verb} {listed(_things(items))}")
     if not told:
         return ""
@@ -60,7 +62,9 @@ def _verdicts(dossier: Dossier) -> str:
 def _practice(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
     items, compared = dossier.rows("practice"), dossier.rows("comparisons")
     if items.height:
-        yield Cards([_card(advice) for advice in items.iter_rows(named=True)])
+        yield Cards(
+            [_card(advice, dossier.rows("evidence")) for advice in items.iter_rows(named=True)]
+        )
         if items.height == MOST_ITEMS < (behind := compared.filter(verdict="behind").height):
             yield Note(f"These have the strongest evidence among {behind:,} clear gaps.")
     else:
@@ -69,10 +73,20 @@ def _practice(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
         yield Paragraph(f"Later trials have closed a gap in {listed(_things(closed), most=3)}.")
 
 
-def _card(advice: dict[str, Any]) -> Card:
-    blocks: list[Block] = [Paragraph(advice["action"]), Paragraph(advice["why"])]
-    if advice["seen_in"]:
-        blocks.append(Note(f"Runs that show it: {advice['seen_in']}."))
+def _links(runs: pl.DataFrame) -> RunLinks:
+    """The runs by their ids, and by their tasks too where the ids are only seeds."""
+    texts = short_ids(runs["run"])
+    if runs["task"].count() and texts.str.contains(r"^\d+$").all():
+        texts = runs["task"].fill_null("") + ", run " + texts
+    rows = runs.select(texts.alias("text"), *RUN_KEYS).rows()
+    links = [(shortened(text, 60), run, operator, task) for text, run, operator, task in rows]
+    return RunLinks("See it in", links)
+
+
+def _card(advice: dict[str, Any], evidence: pl.DataFrame) -> Card:
+    blocks: list[Block] = [Paragraph(advice["action"]), Note(advice["why"])]
+    if evidence.height and (runs := evidence.filter(rank=advice["rank"])).height:
+        blocks.append(_links(runs))
     if advice["kind"] == "measure" and (meaning := _MEANINGS.get(advice["what"])):
         blocks.append(Note(meaning))
     title = f"{advice['rank']}. {advice['what']}"

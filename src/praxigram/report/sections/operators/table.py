@@ -1,13 +1,14 @@
-"""The table of all operators."""
+"""The tables of all operators: the whole one, and the overview's few columns."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.analyze.operators.join import profile_column
-from praxigram.report.blocks import Block, Cell, Choice, Column, Details, Paragraph, Table
+from praxigram.report.blocks import Block, Cell, Column, Details, Paragraph, Table
 from praxigram.report.charts.theme import profile_badge
 from praxigram.report.formatting import (
     MISSING,
@@ -22,34 +23,70 @@ from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 from praxigram.stats.trends import NO_CHANGE
 from praxigram.wording import counted, listed
 
-PICKER = "operator"
 
-_ORDERS = {
-    "overall": "They are ranked by overall competency score, trusting it less from fewer runs.",
-    "iqm": "They are ranked by IQM.",
-    "wins": "They are ranked by their places within tasks.",
-    "skill": "They are ranked by skill score.",
-    "merit": "They are ranked as in the shortlist.",
+class Ranking(NamedTuple):
+    """What operators can be ranked by, and what that means, in plain words."""
+
+    title: str
+    meaning: str
+
+
+RANKINGS = {
+    "overall": Ranking("Overall score", "The score combines the measures of doing well."),
+    "iqm": Ranking("Typical score", "0 is a task’s baseline, and 1 its target."),
+    "wins": Ranking("Place within tasks", ""),
+    "skill": Ranking("Skill score", "0 is an average run of the task."),
+    "merit": Ranking("Shortlist merit", ""),
 }
+_MOST_ROWS = 2_000
 _SIDES = {"above": "▲", "below": "▼"}
 _MOST_BADGES = 6
 _MOST_BESIDE = 11
 
 
-def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
-    """The introduction, and one row for each operator who has a page."""
+def key_figures(result: OperatorsResult) -> Table:
+    """The ranking, with each operator's clearest weakness and strength."""
+    shown, by = result.operators.head(_MOST_ROWS), result.ranked_by
+    columns = [
+        *_ranks(shown.drop("versus_class", strict=False)),
+        text_column("Operator", shown["operator"]),
+    ]
+    if by in shown.columns:
+        columns.append(number_column(RANKINGS[by].title, shown[by], 2))
+    verdicts = list(_verdicts(shown))
+    if len(verdicts) < 2 or by not in shown.columns:
+        columns.append(number_column("Runs", shown["runs"]))
+    if not verdicts and "slips" in result.comparisons["kind"]:
+        made = dict(result.mistakes.group_by("operator").agg(pl.col("runs").sum()).rows())
+        counts = pl.Series([made.get(name, 0) for name in shown["operator"]])
+        columns.append(number_column("Mistakes", counts))
+    title = f"Operators, ranked by {RANKINGS[by].title.lower()}" if by else "Operators, by name"
+    if "versus_class" in shown.columns and not shown["versus_class"].is_in([*_SIDES]).any():
+        title += " (the order may be luck)"
+    reordered = by in shown.columns and (shown[by].round(2).diff() > 0).any()
+    unranked = shown.filter(pl.col("rank").is_null())["operator"].to_list() if by else []
+    note = sentences(
+        "A score from few runs counts for less in the rank." * reordered,
+        f"Not ranked: {listed(unranked)} (a baseline, or too few runs)." * (0 < len(unranked) < 3),
+        cap_note(shown.height, result.operators.height, "operator", "operators.csv"),
+    )
+    return Table(title, [*columns, *verdicts], note, sortable=True, page=8)
+
+
+def everyone(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
+    """The introduction, and one row for each operator."""
     result, roster = cohort.result, cohort.roster
-    shown = result.operators.filter(pl.col("operator").is_in([d.row["operator"] for d in dossiers]))
+    shown = result.operators.head(_MOST_ROWS)
     yield Paragraph(_introduction(cohort))
     if roster:
         yield from roster.key()
-    names = Column("Operator", [Choice(one.name, PICKER, at) for at, one in enumerate(dossiers)])
+    names = text_column("Operator", shown["operator"])
     columns = [
         names,
         *_ranks(shown),
         number_column("Runs", shown["runs"]),
         *(number_column("Excluded", shown[n]) for n in ("excluded",) if n in shown.columns),
-        *_verdicts(cohort, shown, dossiers),
+        *_verdicts(shown),
         *_profiles(cohort, shown, dossiers),
         *_figures(cohort, shown),
     ]
@@ -58,6 +95,8 @@ def overview(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
     note = sentences(
         *_terms(cohort, shown),
         cap_note(shown.height, result.operators.height, "operator", "operators.csv"),
+        f"Those {len(dossiers)} with most to practise have a page."
+        * (len(dossiers) < shown.height),
         "" if apart else cut,
     )
     yield Table("Operators", [*columns, *(means[:1] if apart else means)], note, sortable=True)
@@ -83,8 +122,10 @@ def _introduction(cohort: Cohort) -> str:
         "Each is compared with the others who did the same tasks, and a weakness is named only "
         "where the gap is large and clear of chance." * compared,
         "Here none is." * (compared and result.practice.is_empty()),
-        _ORDERS.get(result.ranked_by, "The order is by name."),
-        "Choose a name to see that operator’s page below.",
+        f"They are ranked by {RANKINGS[result.ranked_by].title.lower()}."
+        if result.ranked_by
+        else "The order is by name.",
+        "A name leads to that operator’s page.",
     )
 
 
@@ -109,30 +150,34 @@ def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
     if "skill" in shown.columns:
         yield "Skill is in standard deviations from the average run of the same task."
     if "iqm" in shown.columns:
-        yield "IQM is the mean of the middle half of the normalised scores."
+        yield "The typical score is the IQM: the mean of the middle half of the normalised scores."
     if "overall" in shown.columns:
-        yield "Overall is the competency score over all behaviours, from 0 to 1."
-    if shown["weaknesses"].gt(1).any():
-        yield "A figure such as +2 counts the further weaknesses on that operator’s page."
+        yield (
+            "Overall is the competency score over all behaviours, from 0 to 1. The ranking "
+            "trusts it less from fewer runs."
+        )
 
 
-def _verdicts(cohort: Cohort, shown: pl.DataFrame, dossiers: list[Dossier]) -> Iterator[Column]:
+def _verdicts(shown: pl.DataFrame) -> Iterator[Column]:
+    """Both are against the other operators, and not against the operator's own other scores."""
     if shown["weakness"].count():
-        title = "Weakest at" if shown["benchmarked"].all() else "To practise"
-        yield Column(title, [_items(one) for one in dossiers])
+        title = "Trails others in" if shown["benchmarked"].all() else "To practise"
+        yield Column(title, [_items(*row) for row in shown["weakness", "weaknesses"].rows()])
     if shown["strength"].count():
-        yield text_column("Strongest at", shown["strength"])
+        yield text_column("Leads others in", shown["strength"])
 
 
-def _items(dossier: Dossier) -> str:
-    if not (items := dossier.rows("practice").height):
+def _items(weakness: str | None, count: int) -> str:
+    if weakness is None:
         return MISSING
-    return shortened(dossier.row["weakness"], 60) + (f" +{items - 1}" if items > 1 else "")
+    return shortened(weakness, 60) + (f" and {count - 1} more" if count > 1 else "")
 
 
 def _profiles(cohort: Cohort, shown: pl.DataFrame, dossiers: list[Dossier]) -> Iterator[Column]:
     if (roster := cohort.roster) and roster.profiles:
-        yield Column("Profiles", [_path(roster, one.rows("runs")) for one in dossiers])
+        runs = {one.row["operator"]: one.rows("runs") for one in dossiers}
+        paths = [_path(roster, runs.get(name, pl.DataFrame())) for name in shown["operator"]]
+        yield Column("Profiles", paths)
     for placed in cohort.placed:
         if placed.basis and (name := profile_column(placed)) in shown.columns:
             cells: list[Cell] = [
@@ -153,7 +198,7 @@ def _path(roster: Roster, runs: pl.DataFrame) -> Cell:
 
 def _figures(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
     if "iqm" in shown.columns:
-        yield number_column("IQM", shown["iqm"], 2)
+        yield number_column("Typical score", shown["iqm"], 2)
     if "overall" in shown.columns:
         yield number_column("Overall", shown["overall"], 2)
     if "skill" in shown.columns:

@@ -1,0 +1,143 @@
+"""The first screen: what was read, the answers that matter most, one chart and one table."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from praxigram.analyze import Analysis
+from praxigram.report.blocks import Answer, Banner, Block, Chart, Glance, Note, Table
+from praxigram.report.formatting import sentences, shortened
+from praxigram.report.sentences import worded
+from praxigram.study import Finding, Priority, Result
+from praxigram.study.schema import SCHEMAS
+from praxigram.wording import counted, listed
+
+SIMULATED = Banner("Simulated data.", "No real person made these runs.")
+
+_FEWEST_ANSWERS, _MOST_ANSWERS = 3, 5
+_MOST_WORDS = 100  # With the title and the captions, that keeps the screen under 150.
+_MOST_ALERTS = 2
+_MOST_NAMED = 3
+_SAYS_NOTHING = {*SCHEMAS, "input", "inputs", "data", "export", "logs", "raw", "curated", "results"}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What one result has for the overview: the view with its details, and charts and tables."""
+
+    result: Result
+    view: str
+    shown: Sequence[Chart | Table]
+    fallback: Chart | None
+
+
+def overview(analysis: Analysis, offers: Sequence[Offer]) -> list[Block]:
+    """The blocks of the overview, from the results in order of importance."""
+    shown = [block for offer in offers for block in offer.shown]
+    shown += [offer.fallback for offer in offers if offer.fallback]
+    alerts = [f for offer in offers for f in offer.result.facts if f.priority == Priority.ALERT]
+    return [
+        *(Banner("Check the input.", shortened(str(one), 600)) for one in alerts[:_MOST_ALERTS]),
+        *_missing(analysis),
+        Glance(
+            _answers(offers, alone=len(analysis.asked) == 1),
+            next((block for block in shown if isinstance(block, Chart)), None),
+            next((block for block in shown if isinstance(block, Table)), None),
+        ),
+    ]
+
+
+def _missing(analysis: Analysis) -> Iterator[Block]:
+    """What could not be done stands out only if the fault is the program's."""
+    if missing := [name for omission in analysis.skipped for name in omission.items]:
+        said, where = f"There are no {listed(missing, most=3, last='or')}.", "The Notes say why."
+        yield Banner(said, where) if analysis.failed else Note(f"{said} {where}")
+
+
+def _answers(offers: Sequence[Offer], *, alone: bool) -> list[Answer]:
+    """Each result's first answer, then each one's second, and so on while there is room.
+
+    If one analysis was asked for `alone`, it is the first, and has three turns before the others.
+    """
+    offered = [
+        (-1 if alone and not place and turn < _FEWEST_ANSWERS else 0 if urgent else turn, answer)
+        for place, offer in enumerate(offers)
+        for turn, (answer, urgent) in enumerate(_answers_of(offer))
+    ]
+    titles = {offer.result.title for offer in offers}
+    chosen: dict[str, Answer] = {}
+    for _, one in sorted(offered, key=lambda pair: pair[0]):
+        words = sum(len(f"{a.question} {a.text}".split()) for a in (*chosen.values(), one))
+        if len(chosen) < _FEWEST_ANSWERS or (len(chosen) < _MOST_ANSWERS and words <= _MOST_WORDS):
+            # A question is answered once, but a result's title may head several answers.
+            chosen.setdefault(one.text if one.question in titles else one.question, one)
+    return list(dict.fromkeys(one for _, one in offered if one in chosen.values()))
+
+
+def _answers_of(offer: Offer) -> Iterator[tuple[Answer, bool]]:
+    """A result's answers, each with whether it is urgent."""
+    briefs = _briefs()
+    places = {code: place for place, code in enumerate(briefs)}
+    facts = [fact for fact in offer.result.facts if fact.priority != Priority.ALERT]
+    answers = [fact for fact in facts if fact.priority == Priority.ANSWER] or facts[:1]
+    for fact in sorted(facts, key=lambda fact: places.get(fact.code, len(places))):
+        if fact.code not in briefs:
+            if fact in answers:
+                yield Answer(offer.result.title, shortened(str(fact), 600), offer.view), False
+        elif said := _brief(fact, "say"):
+            yield Answer(_brief(fact, "ask"), said, offer.view), "urgent" in briefs[fact.code]
+
+
+def _brief(fact: Finding, part: str) -> str:
+    return shortened(" ".join(worded(_briefs()[fact.code][part], fact).split()), 400)
+
+
+@cache
+def _briefs() -> Mapping[str, Mapping[str, str]]:
+    text = files("praxigram.report").joinpath("overview.toml").read_text(encoding="utf-8")
+    return {
+        f"{analysis}.{name}": brief
+        for analysis, own in tomllib.loads(text).items()
+        for name, brief in own.items()
+    }
+
+
+def study_name(analysis: Analysis) -> str:
+    """The name of its one file or of its files' folder, or else of a folder just above.
+
+    A name such as "data" says nothing, and is passed over. The home folder is never named.
+    """
+    if not (inputs := analysis.inputs):
+        return ""
+    first = analysis.study.files[0].absolute()
+    start = first if len(inputs) == 1 else first.parents[inputs[0].count("/")]
+    for path in (start, *start.parents[:2]):
+        if path == Path.home():
+            break
+        name = path.stem if path is first else path.name
+        if name.lower() not in _SAYS_NOTHING:
+            return shortened(name, 60)
+    return ""
+
+
+def what_was_read(analysis: Analysis) -> str:
+    """The numbers of runs, operators and tasks, the files, and how many runs were not measured."""
+    runs, names = analysis.study.runs, analysis.inputs
+    operators, tasks = (runs[name].drop_nulls().n_unique() for name in ("operator", "task"))
+    counts = sentences(
+        counted(runs.height, "run") * bool(runs.height),
+        f"by {counted(operators, 'operator')}" * bool(operators),
+        f"on {counted(tasks, 'task')}" * bool(tasks),
+    )
+    few = len(names) <= _MOST_NAMED
+    source = listed(shortened(name, 40) for name in names) if few else counted(len(names), "file")
+    read = ", ".join(filter(None, [counts, source and f"from {source}"]))
+    facts = (fact for result in analysis.results for fact in result.facts)
+    lost = next((f.values["excluded"] for f in facts if f.code == "metrics.measured"), 0)
+    return sentences(
+        read and f"{read[0].upper()}{read[1:]}.",
+        f"{counted(lost, 'run')} could not be measured." * bool(lost),
+    )
