@@ -193,7 +193,7 @@ def report_views(
     told = analysis.lacking(attempt.skipped)
     notes = [*appendix.sections(told, asides), *glossary.sections(views)]
     return [
-        View("overview", "Overview", overview(told, offers)),
+        View("overview", "Overview", overview(told, report_title(analysis), offers)),
         *views,
         View("notes", "Notes", sections=notes),
         *([View("files", "Files", sections=[folder.section(saved)])] if saved else []),

@@ -18,7 +18,7 @@ from praxigram.wording import counted, listed
 SIMULATED = Banner("Simulated data.", "No real person made these runs.")
 
 _FEWEST_ANSWERS, _MOST_ANSWERS = 3, 5
-_MOST_WORDS = 100  # With the title and the captions, that keeps the screen under 150.
+_MOST_WORDS = 145  # Of all the screen's prose, which is then read in well under a minute.
 _MOST_ALERTS = 2
 _MOST_NAMED = 3
 _SAYS_NOTHING = {*SCHEMAS, "input", "inputs", "data", "export", "logs", "raw", "curated", "results"}
@@ -34,47 +34,60 @@ class Offer:
     fallback: Chart | None
 
 
-def overview(analysis: Analysis, offers: Sequence[Offer]) -> list[Block]:
-    """The blocks of the overview, from the results in order of importance."""
+def overview(analysis: Analysis, question: str, offers: Sequence[Offer]) -> list[Block]:
+    """The blocks under the title and its `question`, from the results in order of importance."""
     shown = [block for offer in offers for block in offer.shown]
     shown += [offer.fallback for offer in offers if offer.fallback]
+    chart = next((block for block in shown if isinstance(block, Chart)), None)
+    table = next((block for block in shown if isinstance(block, Table)), None)
     alerts = [f for offer in offers for f in offer.result.facts if f.priority == Priority.ALERT]
-    return [
-        *(Banner("Check the input.", shortened(str(one), 600)) for one in alerts[:_MOST_ALERTS]),
-        *_missing(analysis),
-        Glance(
-            _answers(offers, alone=len(analysis.asked) == 1),
-            next((block for block in shown if isinstance(block, Chart)), None),
-            next((block for block in shown if isinstance(block, Table)), None),
-        ),
-    ]
+    notices = [Banner("Check the input.", shortened(str(f), 600)) for f in alerts[:_MOST_ALERTS]]
+    opening = [*notices, *_missing(analysis)]
+    room = _MOST_WORDS - _words(
+        study_name(analysis),
+        question,
+        what_was_read(analysis),
+        *(block.text for block in opening),
+        *((chart.description, chart.caption) if chart else ()),
+        *((table.title, table.note) if table else ()),
+    )
+    answers = _answers(offers, room, alone=len(analysis.asked) == 1)
+    return [*opening, Glance(answers, chart, table)]
 
 
-def _missing(analysis: Analysis) -> Iterator[Block]:
+def _words(*texts: str) -> int:
+    return sum(len(text.split()) for text in texts)
+
+
+def _missing(analysis: Analysis) -> Iterator[Banner | Note]:
     """What could not be done stands out only if the fault is the program's."""
     if missing := [name for omission in analysis.skipped for name in omission.items]:
         said, where = f"There are no {listed(missing, most=3, last='or')}.", "The Notes say why."
         yield Banner(said, where) if analysis.failed else Note(f"{said} {where}")
 
 
-def _answers(offers: Sequence[Offer], *, alone: bool) -> list[Answer]:
-    """Each result's first answer, then each one's second, and so on while there is room.
+def _answers(offers: Sequence[Offer], room: int, *, alone: bool) -> list[Answer]:
+    """Each result's first answer, then each one's second, and so on while their words have `room`.
 
     If one analysis was asked for `alone`, it is the first, and has three turns before the others.
     """
-    offered = [
-        (-1 if alone and not place and turn < _FEWEST_ANSWERS else 0 if urgent else turn, answer)
-        for place, offer in enumerate(offers)
-        for turn, (answer, urgent) in enumerate(_answers_of(offer))
-    ]
     titles = {offer.result.title for offer in offers}
-    chosen: dict[str, Answer] = {}
-    for _, one in sorted(offered, key=lambda pair: pair[0]):
-        words = sum(len(f"{a.question} {a.text}".split()) for a in (*chosen.values(), one))
-        if len(chosen) < _FEWEST_ANSWERS or (len(chosen) < _MOST_ANSWERS and words <= _MOST_WORDS):
+    distinct: dict[str, tuple[int, Answer]] = {}
+    for place, offer in enumerate(offers):
+        start = len(distinct)
+        for one, urgent in _answers_of(offer):
+            turn = len(distinct) - start
+            early = alone and not place and turn < _FEWEST_ANSWERS
             # A question is answered once, but a result's title may head several answers.
-            chosen.setdefault(one.text if one.question in titles else one.question, one)
-    return list(dict.fromkeys(one for _, one in offered if one in chosen.values()))
+            key = one.text if one.question in titles else one.question
+            distinct.setdefault(key, (-1 if early else 0 if urgent else turn, one))
+    offered = distinct.values()
+    chosen: list[Answer] = []
+    for _, one in sorted(offered, key=lambda pair: pair[0]):
+        words = sum(_words(a.question, a.text) for a in (*chosen, one))
+        if len(chosen) < _FEWEST_ANSWERS or (len(chosen) < _MOST_ANSWERS and words <= room):
+            chosen.append(one)
+    return [one for _, one in offered if one in chosen]
 
 
 def _answers_of(offer: Offer) -> Iterator[tuple[Answer, bool]]:

@@ -24,7 +24,7 @@ from praxigram.study.columns import plain_name
 from praxigram.tasks import CheckResult
 
 # Packed, a figure takes about 3 bytes of the page, and a mark of a timeline about 6.
-_MOST_CELLS = 1_000_000
+_MOST_CELLS = 650_000
 _MOST_MARKS, _MOST_MARKS_OF_A_RUN, _MOST_POINTS_OF_A_RUN = 150_000, 1_000, 60
 _MOST_COLUMNS = 40
 _MOST_GROUPS = 12
@@ -56,7 +56,7 @@ def run_store(analysis: Analysis) -> RunStore | None:
             runs = _join(runs, table[[*RUN_KEYS, *fresh]].unique(RUN_KEYS, keep="first"), "left")
             titles |= {name: named[name] for name in fresh}
     total, runs = runs.height, _cited_first(runs, analysis)
-    runs = runs.head(_MOST_CELLS // runs.width)
+    runs = runs.head(_MOST_CELLS // max(len(titles) - 2, 2))  # Operators and tasks pack to little.
     rows = runs.sort("__row__").select(*RUN_KEYS, first=col("__place__")).with_row_index("row")
     runs = runs.sort("__row__")
     store = {

@@ -38,7 +38,7 @@ RANKINGS = {
     "skill": Ranking("Skill score", "0 is an average run of the task."),
     "merit": Ranking("Shortlist merit", ""),
 }
-_MOST_ROWS = 2_000
+_MOST_ROWS = 1_000
 _SIDES = {"above": "▲", "below": "▼"}
 _MOST_BADGES = 6
 _MOST_BESIDE = 11
