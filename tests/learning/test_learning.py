@@ -133,7 +133,7 @@ def test_any_way_of_writing_trials_and_any_order_of_rows_gives_one_result(writte
 
 
 @pytest.mark.parametrize(
-    "trials", [["pre", "post"], ["01/02/2024", "02/01/2024"], ["3 May 2024", "1 May 2025"]]
+    "trials", [["wet", "dry"], ["01/02/2024", "02/01/2024"], ["3 May 2024", "1 May 2025"]]
 )
 def test_trials_without_a_sure_order_are_refused(trials):
     with pytest.raises(InputError, match="Number the trials"):

@@ -85,8 +85,8 @@ def test_who_improves_is_what_the_learning_analysis_says(study, change):
 
 
 def test_trials_that_have_no_order_are_left_out_by_name(study):
-    runs = study.runs.with_columns(trial=pl.when(pl.col("trial") < 4).then(pl.lit("pre")))
-    runs = runs.with_columns(pl.col("trial").fill_null("post"))
+    runs = study.runs.with_columns(trial=pl.when(pl.col("trial") < 4).then(pl.lit("wet")))
+    runs = runs.with_columns(pl.col("trial").fill_null("dry"))
     result = assess_skill(Study(runs=runs, steps=study.table("steps")), jobs=1)
     assert "unordered_trials" in [omission.code for omission in result.omissions]
     assert result.scores.standard is None

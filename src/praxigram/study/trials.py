@@ -4,7 +4,7 @@ import polars as pl
 from polars import col
 
 from praxigram.errors import InputError
-from praxigram.study.ordering import natural_order
+from praxigram.study.ordering import natural_order, occasion_stages
 from praxigram.wording import listed, quoted
 
 MOST_TRIALS = 500
@@ -14,7 +14,9 @@ _LARGEST_COUNT = 10**7  # A larger number is a date, such as 20240301.
 _YEAR_FIRST = r"^\d{4}[-/.]\d\d?[-/.]\d"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b(.*)$"
 _CALENDAR_WORD = r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b|\b\d{4}$|\d ?[ap]m\b"
-_REMEDY = "Number the trials 1, 2, 3, or write dates as 2024-03-01."
+_REMEDY = (
+    "Number the trials 1, 2, 3, write dates as 2024-03-01, or list them under order in study.toml."
+)
 
 
 def count_trials(runs: pl.DataFrame) -> pl.Series:
@@ -91,6 +93,8 @@ def _order(trials: pl.Series) -> tuple[pl.Series, bool]:
         return natural_order(trials), True
     if labels.str.contains(_YEAR_LAST).all() and not labels.str.contains(r"(?i)[ap]m").any():
         return trials.replace_strict(labels, _date_order(labels, examples)), True
+    if occasion_stages(labels) is not None:
+        return natural_order(trials), False
     stems = labels.str.to_lowercase().str.replace_all(r"[\s_-]*\d+", "#")
     if stems.n_unique() > 1 or labels.str.contains(_CALENDAR_WORD).any():
         raise InputError(f"The trials {examples} do not say which came first. {_REMEDY}")
