@@ -22,6 +22,7 @@ from praxigram.stats.arrays import (
 )
 from praxigram.stats.inference import LEVEL, Estimate, adjust
 from praxigram.study import Finding, Measure, Priority
+from praxigram.study.bookkeeping import is_result_name
 from praxigram.study.columns import plain_name
 
 _OUTCOME = re.compile(r"league|rank|rating|grade|level|class|label|outcome|expert|passed|tier")
@@ -63,11 +64,13 @@ class Markers:
 def outcome_among(measures: tuple[Measure, ...]) -> Measure | None:
     """The measure that says how well a run went, by its meaning or else by its name."""
     known = (one for one in measures if one.overall or (one.role == "outcome" and one.direction))
+    # A column called score may be one item of a questionnaire, beside the real result.
+    unrivalled = sum(is_result_name(one.name) for one in measures) == 1
     named = (
         one
         for one in measures
         for name in [plain_name(one.name)]
-        if not one.meaning and (_OUTCOME.search(name) or name == "score")
+        if not one.meaning and (_OUTCOME.search(name) or (name == "score" and unrivalled))
     )
     return next(known, None) or next(named, None)
 

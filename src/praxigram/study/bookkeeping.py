@@ -1,6 +1,6 @@
 """Which columns of a table of runs are no measures: ids, counters and clocks."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Literal
 
 import polars as pl
@@ -28,18 +28,32 @@ _REASONS: dict[Kind, str] = {
 _FEWEST_STEPS = 9
 _CLOCK_WORDS = {"timestamp", "timestamps", "datetime", "date", "unixtime"}
 _MOMENT_WORDS = {"at", "onset", "start", "started", "end", "ended", "created", "saved", "epoch"}
+_RESULT_WORDS = {
+    *("score", "points", "result", "outcome", "performance", "accuracy", "success", "mark"),
+    *("marks", "reward", "return"),
+}
 _OUTCOME_WORDS = {"grade", "score", "rank", "position", "place"}
 _YEAR_WORDS = {"year", "yr", "cohort", "season"}
 # Unix time from 2000 to 2040, in seconds. A study's runs lie within ten years of each other.
 _EPOCH_RANGE, _LONGEST_STUDY = (9.4e8, 2.21e9), 3.2e8
 
 
+def is_result_name(name: str) -> bool:
+    """Whether a column's name suggests that it says how well a run went.
+
+    >>> is_result_name("Mission points"), is_result_name("wall_clock")
+    (True, False)
+    """
+    return not _RESULT_WORDS.isdisjoint(plain_name(name).split("_"))
+
+
 def measure_columns(
-    runs: pl.DataFrame, held_out: Iterable[str] = ()
+    runs: pl.DataFrame, held_out: Iterable[str] = (), *, stated: Container[str] = ()
 ) -> tuple[list[str], tuple[Omission, ...]]:
     """The columns that measure the runs, and why each other that is not held out does not.
 
     A column of numbers with a typo among them is a measure, and reading it will name the typo.
+    So is one that the user has `stated` to be a measure, whatever it looks like.
 
     Examples
     --------
@@ -48,7 +62,11 @@ def measure_columns(
     ['seconds']
     """
     silent = {*ABOUT_THE_RUN, *held_out, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
-    kinds = {name: kind_of(runs, name) for name in runs.columns if name not in silent}
+    kinds = {
+        name: None if name in stated else kind_of(runs, name)
+        for name in runs.columns
+        if name not in silent
+    }
     return [name for name, kind in kinds.items() if kind is None], tuple(
         Omission("column", _REASONS[kind], tuple(n for n in kinds if kinds[n] == kind), kind)
         for kind in dict.fromkeys(kinds.values())
