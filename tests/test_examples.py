@@ -15,6 +15,7 @@ EXPECTED = {
     "compare_groups": ("The effect of group depends on test", "comparisons.csv"),
     "flock_shape": ("moves away from the driver", "report.html"),
     "live_guidance": ("Hold the cloth flat", "task.json"),
+    "own_logs": ("ack_seconds (", "metrics.csv"),
     "people_and_agents": ("plan-follower (agent)", "aggregates.csv"),
     "sewing_skill": ("skill-required", "report.html"),
     "task_check": ("skipped “lever”", "report.html"),

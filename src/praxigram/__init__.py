@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from praxigram.capture import capture_study
     from praxigram.metrics import Metric
     from praxigram.numerics.parallel import on_cluster
-    from praxigram.readers import read
+    from praxigram.readers import describe, read
     from praxigram.readers.formats import register_reader
     from praxigram.study import Finding, Measure, Measures, Omission, Priority, Result, Study
     from praxigram.study.measures import register_measure
@@ -59,6 +59,7 @@ __all__ = [
     "check_runs",
     "compare_conditions",
     "compute_metrics",
+    "describe",
     "find_profiles",
     "fit_learning",
     "fit_model",
@@ -88,6 +89,7 @@ _HOMES = {
     "Result": "study",
     "Study": "study",
     "capture_study": "capture",
+    "describe": "readers",
     "on_cluster": "numerics.parallel",
     "read": "readers",
     "register_analysis": "analyze",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -83,6 +84,33 @@ def quoted(value: object, *, most: int = 60) -> str:
     """
     text = str(value)
     return repr(text if len(text) <= most else text[:most] + "…")
+
+
+def nearest(word: str, choices: Iterable[str], *, least: float = 0.6) -> str | None:
+    """The choice that is spelled most like a word, if their likeness is at least `least` of 1.
+
+    >>> nearest("colums", ["files", "columns"]), nearest("x", ["files"])
+    ('columns', None)
+    """
+    wanted = word.casefold()[:200]
+    likeness = {
+        choice: SequenceMatcher(None, wanted, choice.casefold()[:200]).ratio() for choice in choices
+    }
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return best if best is not None and likeness[best] >= least else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The remedy for a word that is none of the choices: the nearest, or else all of them.
+
+    >>> did_you_mean("low", ["higher", "lower"]), did_you_mean("x", ["higher", "lower"])
+    ("Did you mean 'lower'?", "Use 'higher' or 'lower'.")
+    """
+    choices = list(choices)
+    starting = [one for one in choices if word and one.casefold().startswith(word.casefold())]
+    if near := nearest(word, choices) or nearest(word, starting, least=0):
+        return f"Did you mean {quoted(near)}?"
+    return f"Use {listed(map(quoted, choices), most=30, last='or')}." if choices else "Remove it."
 
 
 def named(value: object, *, most: int = 80) -> str:

@@ -41,7 +41,8 @@ def finals(study):
 
 
 def reasons(study):
-    return {item: omission.reason for omission in study.omissions for item in omission.items}
+    omissions = [each for each in study.omissions if each.code != "unused_column"]
+    return {item: omission.reason for omission in omissions for item in omission.items}
 
 
 @pytest.fixture

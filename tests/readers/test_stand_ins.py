@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from praxigram.errors import InputError
@@ -28,15 +26,12 @@ def noted(study, words):
     return any(words in note for note in study.notes)
 
 
-def test_the_remedies_for_a_log_with_no_kind_work(study):
-    with pytest.raises(InputError, match="a column kind that holds interaction") as refusal:
-        study(log=ACTIONS)
-    advice = dict(re.findall(r"--column (step|start)=(\w+)", str(refusal.value)))
+def test_a_log_with_no_kind_is_events_or_steps(study):
+    assert study(log=ACTIONS).events["label"].to_list()[:2] == ["wash", "glove"]
+    advice = {"step": "Label", "start": "Time"}
     steps = study(log=ACTIONS, columns=advice).table("steps")
     assert steps.select("step", "start").rows()[:2] == [("wash", 0), ("glove", 1)]
     assert study(log=EVENTS).events.height == 6
-    with pytest.raises(InputError, match="give the table the name steps"):
-        study(events=ACTIONS)
     assert study(steps=ACTIONS, columns=advice).has("steps")
 
 
@@ -99,3 +94,17 @@ def test_the_note_on_lookalike_tasks_says_where_they_are_matched(study):
     found = study(runs="run,operator,task\na,Ann,Coast\nb,ann,Coast\n", agents=MODELS)
     assert noted(found, "'Coast' and 'coast' are spelled almost alike, and count separately, exc")
     assert noted(found, "'Ann' and 'ann' are spelled almost alike, and count separately. If")
+
+
+@pytest.mark.parametrize(
+    ("header", "ids", "operators"),
+    [
+        ("Worker", "112233", 3),
+        ("user_id", "aabbcc", 3),
+        ("Worker", "123456", 0),
+        ("Driver", "ynynyn", 0),
+    ],
+)
+def test_a_sheets_recurring_people_are_its_operators(study, header, ids, operators):
+    found = study(sheet=f"{header},Output\n" + "".join(f"{i},{n}.5\n" for n, i in enumerate(ids)))
+    assert found.runs["operator"].drop_nulls().n_unique() == operators

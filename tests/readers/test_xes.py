@@ -103,14 +103,14 @@ def test_attributes_become_typed_columns(tmp_path):
     )
     assert study.table("runs").select("operator", "grade").rows() == [("Ana", 7.5)]
     assert steps(study, "cost", "event:x") == [(3, "left"), (None, None)]
-    assert codes(study) == {"nested_attribute": 1}
+    assert codes(study) == {"nested_attribute": 1, "unused_column": 2}
 
 
 def test_what_is_no_step_is_listed(tmp_path):
     marks = [("a", 0, "schedule"), ("a", 1, "START"), ("a", 4, "COMPLETE"), ("b", 5, "start")]
     study = opened(tmp_path, log(event("stray"), trace("t", *(event(*mark) for mark in marks))))
     assert steps(study, "step", "start", "end") == [("a", 1, 4), ("b", 5, None)]
-    assert codes(study) == {"unknown_run": 1, "no_work": 1, "unpaired_event": 1}
+    assert codes(study) == {"unknown_run": 1, "no_work": 1, "unpaired_event": 1, "unused_column": 1}
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

@@ -64,7 +64,8 @@ def _profiles(
     metrics: MetricsResult | None = None,
 ) -> Result | None:
     only_runs = not any(study.has(table) for table in study.tables if table != "runs")
-    if metrics.table.height if metrics else only_runs and not profiles.holds_logs(study):
+    in_runs = (only_runs or study.own_measures) and not profiles.holds_logs(study)
+    if metrics.table.height if metrics else in_runs:
         return profiles.find_profiles(
             study, metrics=metrics, suite=suite, columns=columns, label=label, seed=seed, jobs=jobs
         )

@@ -143,6 +143,8 @@ def allows_competency(
     """Whether there are scores, a suite, or metrics of runs that name their operator."""
     if study.has("scores") or suite or suite_files(study):
         return True
+    if any(measure.direction for measure in study.own_measures):
+        return suite_of(study, None) is not None
     runs = metrics.table if metrics else study.runs
     return is_metrics_table(runs.columns) and runs["operator"].count() > 0
 

@@ -84,7 +84,7 @@ def _of_outcomes(
     if timed := study.meets(["steps.start", "steps.end"]):
         ends["duration"] = "lower"
     units = {"duration": "s"} if timed else {}
-    names, omissions = measure_columns(table)
+    names, omissions = measure_columns(table, stated=study.meanings)
     described: list[Measure] = [
         replace(one, better=ends.get(name, one.better), unit=units.get(name, one.unit))
         for name in names

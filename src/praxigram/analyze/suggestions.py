@@ -56,7 +56,7 @@ def _for_steps(analysis: Analysis) -> Iterator[Finding]:
 def _for_events(analysis: Analysis) -> Iterator[Finding]:
     study = analysis.study
     # A simulator's logs hold what they hold. Only a user's own table can be given more.
-    if not study.has("events") or study.meets(["runs.log_format"]):
+    if not study.has("events") or study.meets(["runs.log_format"]) or study.own_measures:
         return
     measured = (metrics := analysis.first(MetricsResult)) and metrics.table.height
     if not measured and "alert" not in study.events["kind"]:

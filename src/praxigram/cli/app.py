@@ -30,6 +30,7 @@ app = typer.Typer(
 
 _COMMANDS: dict[Callable[..., None], str] = {
     general.demo: "See it all, on simulated studies",
+    general.describe: "How would my files be read?",
     general.analyze: "Everything that the data allows, in one report",
     operators.metrics: "How did each run go?",
     operators.profile: "What kinds of operator are there?",

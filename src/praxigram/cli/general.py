@@ -32,6 +32,35 @@ def demo(
         raise typer.Exit(1)
 
 
+def describe(
+    inputs: options.Inputs,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FOLDER", help="Write a draft study.toml there."),
+    ] = None,
+    format: options.Format = None,
+    column: options.ColumnChoices = None,
+    names: options.Names = None,
+    study: options.StudyFile = None,
+    jobs: options.Jobs = None,
+    _no_report: Annotated[bool, typer.Option("--no-report", hidden=True)] = False,
+    _seed: Annotated[int, typer.Option("--seed", hidden=True)] = 0,
+) -> None:
+    """Show how each file and column would be read, and draft a study.toml. Nothing is analysed."""
+    with working():
+        columns = options.column_choices(column)
+        found = praxigram.describe(
+            *inputs, format=format, columns=columns, names=names, study=study, jobs=jobs
+        )
+        say([str(found), ""])
+        if output is not None:
+            say([f"Draft: {found.save_draft(output)}", "Check it, then run `praxigram analyze`."])
+        elif found.study is None:
+            say([found.draft, "To save this draft, add -o and the input's folder."])
+        else:
+            say(["For a study.toml to edit, add -o and the input's folder."])
+
+
 @with_job
 def analyze(
     job: Job,

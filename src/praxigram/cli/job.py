@@ -1,6 +1,6 @@
 """What every command that analyses input does: read, analyse, save, and tell."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ import typer
 
 from praxigram.cli import options
 from praxigram.cli.telling import tell
-from praxigram.cli.terminal import working
+from praxigram.cli.terminal import say, working
 from praxigram.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,11 +41,19 @@ class Job:
     format: options.Format = None
     column: options.ColumnChoices = None
     names: options.Names = None
+    study: options.StudyFile = None
 
-    def run(self, analyse: Callable[["Study"], "Analysis"], *, prefer: str | None = None) -> None:
+    def run(
+        self,
+        analyse: Callable[["Study"], "Analysis"],
+        *,
+        prefer: str | None = None,
+        factors: Sequence[str] = (),
+    ) -> None:
         """Read the input, analyse it, write the results and print the findings.
 
-        `prefer` is the table that a file is taken for when its name does not say.
+        `prefer` is the table that a file is taken for when its name does not say. `factors` are
+        columns whose levels are to be runs of their own, where they vary within one.
         """
         with working(self.scheduler):
             from praxigram.numerics.progress import stage
@@ -59,9 +67,12 @@ class Job:
                     format=self.format,
                     columns=options.column_choices(self.column),
                     names=self.names,
+                    study=self.study,
+                    factors=factors,
                     prefer=prefer,
                     jobs=self.jobs,
                 )
+            say([f"Input: {study.summary}", ""])
             with stage("Analysing"), _pointing_elsewhere(study, prefer):
                 analysis = analyse(study)
             write = loading.result().write

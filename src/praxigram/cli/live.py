@@ -33,6 +33,7 @@ def guide(
     ] = None,
     format: options.Format = None,
     column: options.ColumnChoices = None,
+    study_file: options.StudyFile = None,
 ) -> None:
     """Guide operators through a task as they do it, in a page on this machine."""
     with working():
@@ -42,8 +43,10 @@ def guide(
         from praxigram.readers import read
 
         columns = options.column_choices(column)
-        study = read(*replay, format=format, columns=columns, prefer="steps") if replay else None
-        say(f"  {omission}" for omission in (study.omissions if study else ()))
+        study = None
+        if replay:
+            study = read(*replay, format=format, columns=columns, study=study_file, prefer="steps")
+            say([f"Input: {study.summary}", *(f"  {omission}" for omission in study.omissions)])
         serve(guidance_app(model, recordings=study), port=port, ready=_announce)
 
 

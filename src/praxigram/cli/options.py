@@ -56,6 +56,15 @@ Names = Annotated[
         help="A table that gives operators' names, by run or by pseudonym.",
     ),
 ]
+StudyFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--study",
+        metavar="FILE",
+        show_default="the input's study.toml",
+        help="A file that says what your files, events and measures mean.",
+    ),
+]
 Constants = Annotated[
     list[str] | None,
     typer.Option(

@@ -15,6 +15,7 @@ from praxigram.metrics.result import MetricsResult
 from praxigram.metrics.settings import MetricSettings
 from praxigram.metrics.tallies import TIME_SLACK, tally_runs
 from praxigram.study import RUN_KEYS, Measures, Study
+from praxigram.study.columns import plain_name
 from praxigram.study.measure import COUNTS, OUTCOMES, SEVEN_METRICS, Measure
 from praxigram.study.options import checked
 from praxigram.study.ordering import by_name
@@ -33,6 +34,9 @@ def compute_metrics(
     study: Study, *, extra: Sequence[Metric] = (), **constants: float
 ) -> MetricsResult:
     """Compute the seven metrics of each finished run that lasted long enough and had an alert.
+
+    A study's own measures are further columns. With those, a run needs no alert, and a run of the
+    user's own logs no least duration.
 
     Time and memory grow in proportion to the number of events.
 
@@ -57,11 +61,12 @@ def compute_metrics(
     >>> compute_metrics(Study(events=events)).table.select("attention", "reflexes").row(0)
     (0.5, 0.6)
     """
-    settings = checked(MetricSettings, constants, source="The metric settings")
-    outcomes = [measure for measure in OUTCOMES if measure.name in study.runs.columns]
+    settings = checked(MetricSettings, _defaults(study) | constants, source="The metric settings")
+    own = [measure.name for measure in study.own_measures]
+    outcomes = [one for one in OUTCOMES if one.name in study.runs.columns and one.name not in own]
     described = [*SEVEN_METRICS, *outcomes]
     require_new_names(
-        extra, [*RUN_KEYS, *(measure.name for measure in described), *COUNTS, *_OTHER_COLUMNS]
+        extra, [*RUN_KEYS, *(one.name for one in described), *own, *COUNTS, *_OTHER_COLUMNS]
     )
     _require_speeds_in_range(study, settings)
 
@@ -91,6 +96,11 @@ def compute_metrics(
     )
     described += [metric.measure for metric in extra]
     false_starts = runs.filter(col("code") == "too_short").select(RUN_KEYS)
+    facts = tuple(metric_findings(table, excluded, settings, study))
+    # The user's measure takes the place of a metric or a count of the same name.
+    taken = [name for name in table.columns if plain_name(name) in map(plain_name, own)]
+    described = [measure for measure in described if measure.name not in taken]
+    table = table.drop(taken)
     measures = Measures.of(study, table, described, basis="metrics", false_starts=false_starts)
     table = table.with_columns(measures.runs[name] for name in measures.names[len(described) :])
     measured = measures.choose(name for name in measures.names if table[name].count())
@@ -103,9 +113,16 @@ def compute_metrics(
         correlations=seen.correlations,
         measures=replace(measured, omissions=()),
         settings=settings.model_dump(),
-        facts=(*metric_findings(table, excluded, settings), *seen.facts),
-        omissions=(*metric_omissions(kept, runs.drop_nulls("reason")), *measures.omissions),
+        facts=(*facts, *seen.facts),
+        omissions=(*metric_omissions(kept, runs.drop_nulls("reason"), study), *measures.omissions),
     )
+
+
+def _defaults(study: Study) -> dict[str, float]:
+    """The paper's filter is for its own metrics, and would cost runs the user's measures."""
+    if not study.own_measures:
+        return {}
+    return {"min_alerts": 0} | ({} if study.meets(["runs.log_format"]) else {"min_duration": 0})
 
 
 def _require_speeds_in_range(study: Study, settings: MetricSettings) -> None:
@@ -155,7 +172,7 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
     """The code and the reason of a run that is unfinished or fails the paper's filter, or nulls."""
     short = col("duration") < settings.min_duration - TIME_SLACK
     quiet = col("alerts") < settings.min_alerts
-    unlogged = col("interactions") + col("alerts") == 0
+    unlogged = col("interactions") + col("alerts") + col("others") == 0
     too_short = f"shorter than {settings.min_duration:g} s"
     too_quiet = _lacking(settings.min_alerts, "alert")
     cases = (

@@ -72,6 +72,7 @@ def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str,
     """
     no_alert = ("the run has no alert", col("alerts") == 0)
     no_edits = ("the logs record no path edits", ~(_seen("edits") | _logged("mode", events)))
+    no_inputs = ("no event is named as an input", _seen("others") & ~_seen("interactions"))
     untimed = (col("interactions") > 0) & (col("timed_interactions") == 0)
     unmoded = (col("edits") > 0) & (col("moded_edits") == 0)
     found = col("targets_detected") / col("targets")
@@ -88,7 +89,7 @@ def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str,
             (found + kept) / 2,
             _no_share("targets_detected", "targets") + _no_share("vehicles_lost", "vehicles"),
         ),
-        "attention": Formula(1 - 1 / (1 + col("interactions").sqrt())),
+        "attention": Formula(1 - 1 / (1 + col("interactions").sqrt()), (no_inputs,)),
         "aggressiveness": Formula(
             _mean_or_zero("weight_sum", "moded_edits"),
             (no_edits, ("the logs record no control mode", unmoded | ~_logged("mode", events))),
@@ -97,5 +98,5 @@ def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str,
             (col("alert_precision_sum") / col("alerts") + 1 / (1 + col("unprompted_edits"))) / 2,
             (no_edits, no_alert),
         ),
-        "reflexes": Formula(col("reflex_sum") / col("alerts"), (no_alert,)),
+        "reflexes": Formula(col("reflex_sum") / col("alerts"), (no_alert, no_inputs)),
     }

@@ -13,8 +13,8 @@ from praxigram.study import Study
 
 Codes = NDArray[np.uint8]
 
-_KINDS = ("interaction", "waypoint", "alert")
-_WAYPOINT, _ALERT = 1, 2
+_KINDS = ("interaction", "waypoint", "alert", "other")
+_WAYPOINT, _ALERT, _OTHER = 1, 2, 3
 _MODES = ("monitor", "add", "manual")
 _NO_MODE = len(_MODES)
 
@@ -37,6 +37,7 @@ _SUMS = (
     "unprompted_edits",
     "reflex_sum",
     "answered_alerts",
+    "others",
 )
 
 
@@ -124,10 +125,13 @@ def _tally(
 ) -> None:
     for run in range(len(starts) - 1):
         rows = order[starts[run] : starts[run + 1]]
-        times, kinds, out = time[rows], kind[rows], sums[run]
-        if len(times) == 0:
+        if len(rows) == 0:
             continue
-        out[0], out[1] = times[0], times[-1]
+        kinds, out = kind[rows], sums[run]
+        out[0], out[1], out[15] = time[rows[0]], time[rows[-1]], np.sum(kinds == _OTHER)
+        if out[15]:
+            rows, kinds = rows[kinds != _OTHER], kinds[kinds != _OTHER]
+        times = time[rows]
         out[2], out[3], out[4] = _count_kinds(kinds)
         out[5], out[6], out[7] = _sum_speeds(kinds, speed[rows])
         out[8], out[9], out[10] = _sum_modes(kinds, mode[rows], weights)

@@ -119,6 +119,7 @@ def summary_of(analysis: Analysis) -> dict[str, Any]:
         left_out += [_left_out(name, omission) for omission in result.omissions]
     return {
         "inputs": analysis.inputs,
+        "read_as": analysis.study.summary,
         "simulated": analysis.simulated,
         "findings": analysis.findings,
         "facts": [_fact(name, fact) for name, result in results.items() for fact in result.facts],

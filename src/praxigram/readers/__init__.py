@@ -1,6 +1,6 @@
 """Making a Study from files."""
 
-from praxigram.readers.entry import read
+from praxigram.readers.entry import describe, read
 from praxigram.readers.references import read_references
 
-__all__ = ["read", "read_references"]
+__all__ = ["describe", "read", "read_references"]

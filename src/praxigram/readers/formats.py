@@ -37,12 +37,15 @@ class Format(NamedTuple):
 
     claim: Claim
     read: Callable[[Sequence[Path], ReadOptions], Reading]
+    uses: Callable[[str], bool] | None = None
 
 
 FORMATS: Registry[Format] = Registry("reader")
 
 
-def register_reader(name: str, *, claim: Claim) -> Callable[[Read], Read]:
+def register_reader(
+    name: str, *, claim: Claim, uses: Callable[[str], bool] | None = None
+) -> Callable[[Read], Read]:
     """Have every command, and `praxigram.read`, recognise a format. `--format` takes its name.
 
     The decorated function takes the claimed files and a `ReadOptions`. It gives native tables by
@@ -54,6 +57,9 @@ def register_reader(name: str, *, claim: Claim) -> Callable[[Read], Read]:
     claim
         Picks the files of this format out of some files, cheaply and by their content. It never
         raises. It is offered those that no earlier format took, and the built-in ones come first.
+    uses
+        For a format of tables, whether it reads a column of this name. The others are then listed
+        as unused.
     """
     if name != name.lower() or name == NATIVE:
         raise ValueError(f"{name!r} cannot name a format. Choose another, in lower case.")
@@ -61,7 +67,7 @@ def register_reader(name: str, *, claim: Claim) -> Callable[[Read], Read]:
     def register(read: Read) -> Read:
         ours = read.__module__.startswith("praxigram.")
         known = Format(claim, read) if ours else _guarded(read.__module__, claim, read)
-        FORMATS.add(name, known, owner=read.__module__)
+        FORMATS.add(name, known._replace(uses=uses), owner=read.__module__)
         return read
 
     return register
@@ -110,4 +116,4 @@ for _name, _module in {
     "deeplabcut": deeplabcut,
     "npy": npy,
 }.items():
-    register_reader(_name, claim=_module.claim)(_module.read)
+    register_reader(_name, claim=_module.claim, uses=getattr(_module, "uses", None))(_module.read)

@@ -15,6 +15,15 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed")
 
 
+def stack_typed(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The same, where a column that is empty in one frame leaves its type to the others."""
+    filled = {cells.name for frame in frames for cells in frame if cells.count()}
+    order = dict.fromkeys(name for frame in frames for name in frame.columns)
+    empty = [[c.name for c in frame if c.name in filled and not c.count()] for frame in frames]
+    kept = [frame.drop(names) for frame, names in zip(frames, empty, strict=True)]
+    return stack(kept).select(pl.selectors.by_name(list(order)))
+
+
 def merge(readings: Sequence[Reading]) -> Reading:
     """Stack the tables of the same name."""
     tables = {

@@ -98,6 +98,11 @@ _KEYWORDS = (
 )
 
 
+def uses(column: str) -> bool:
+    """Whether a column of a log is read."""
+    return plain_name(column) in ("logtime", *_COLUMNS)
+
+
 def claim(files: Sequence[Path]) -> list[Path]:
     """Pick out the files with OpenMATB's header."""
     return [path for path in files if _is_log(path)]

@@ -27,12 +27,15 @@ class ReadOptions:
         The files and folders that were given.
     jobs
         How many logs may be read at once. None means one for each core.
+    factors
+        Columns of trials or events, each of whose levels is to make a run of its own.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     prefer: str | None = None
     paths: Sequence[Path] = ()
     jobs: int | None = None
+    factors: Sequence[str] = ()
 
     @property
     def score(self) -> str | None:

@@ -10,10 +10,8 @@ from praxigram.readers.native.typed import mostly_numbers
 from praxigram.readers.protocol import Reading
 from praxigram.study.columns import plain_name
 from praxigram.study.origin import source_name
-from praxigram.study.schema import RUN_KEYS
+from praxigram.study.schema import OF_RUNS, RUN_KEYS
 from praxigram.wording import quoted
-
-_OF_RUNS = ("runs", "events", "scores", "steps", "signals", "tracks")
 
 
 def with_stand_ins(reading: Reading) -> Reading:
@@ -26,7 +24,7 @@ def with_stand_ins(reading: Reading) -> Reading:
 
 def _lacking(reading: Reading, native: str) -> dict[str, pl.DataFrame]:
     """The tables about runs, if none of them fills this native column."""
-    tables = {name: reading.tables[name] for name in _OF_RUNS if name in reading.tables}
+    tables = {name: reading.tables[name] for name in ("runs", *OF_RUNS) if name in reading.tables}
     filled = any(native in frame and frame[native].count() for frame in tables.values())
     return {} if filled else tables
 

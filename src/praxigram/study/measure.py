@@ -41,6 +41,8 @@ class Measure:
         It sums up the others, and so is the one that a study is asked about first.
     relative
         Its values have been set against those of the run's task.
+    scale
+        The values that count as 0 and as 1 in a competency, if the user has stated them.
     """
 
     name: str
@@ -57,6 +59,7 @@ class Measure:
     by_tracker: bool = False
     overall: bool = False
     relative: bool = False
+    scale: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.better not in ("higher", "lower", "neither"):

@@ -69,12 +69,14 @@ class Measures:
     ) -> "Measures":
         """The runs in `table`, with these columns of it as measures.
 
-        The study's other columns of those runs are added, and so are the registered measures.
+        The study's other columns of those runs are added, and so are its own measures and the
+        registered ones. What the study says that a column means wins over `described`.
         """
-        described = tuple(described)
+        described = tuple(study.meanings.get(one.name, one) for one in described)
         taken = set(map(plain_name, table.columns))
         if others := [name for name in study.runs.columns if plain_name(name) not in taken]:
             table = beside(table, study.runs[[*RUN_KEYS, *others]])
+        described += tuple(m for m in study.own_measures if m not in described and m.name in table)
         table = table.with_columns(_numbers(study, table[one.name]) for one in described)
         return cls(study, table, described, **more)._with_registered()
 
@@ -87,7 +89,7 @@ class Measures:
             return cls.of(study, study.runs, ()).choose(columns)
         runs = study.runs
         held_out = [n for n in runs.columns if label and plain_name(n) == plain_name(label)]
-        names, omissions = measure_columns(runs, held_out)
+        names, omissions = measure_columns(runs, held_out, stated=study.meanings)
         described = (measure_of(name, runs.columns) for name in names)
         return cls.of(study, runs, described, omissions=omissions)
 

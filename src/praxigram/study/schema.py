@@ -7,6 +7,9 @@ from typing import Literal
 RUN_KEYS = ("run", "operator", "task")
 """The columns that together identify a run."""
 
+OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracks")
+"""The tables whose rows belong to runs."""
+
 
 @dataclass(frozen=True)
 class Column:
@@ -91,7 +94,7 @@ _TRIAL = Column("trial", "ordinal")
 _WHO = (_operator(), _task(), _TRIAL)
 _TIME = Column("time", "number", required=True)
 _PLACE = tuple(Column(axis, "number", required=True, gaps=True) for axis in "xy")
-_KINDS = _spellings(interaction=(), waypoint=(), alert=())
+_KINDS = _spellings(interaction=(), waypoint=(), alert=(), other=())
 _MODES = _spellings(
     monitor=("monitoring",), add=("adding", "add waypoints", "adding waypoints"), manual=()
 )
@@ -121,6 +124,7 @@ SCHEMAS = {
                 Column("label", "text"),
             ),
         ),
+        Schema("trials", (_run(), *_WHO, *_numbers("rt", "correct"))),
         Schema(
             "scores",
             (

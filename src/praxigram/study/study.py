@@ -1,6 +1,7 @@
 """The Study."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -12,14 +13,25 @@ from praxigram.numerics.arrays import Ints
 from praxigram.study.checks import check_table
 from praxigram.study.chunks import cut_like
 from praxigram.study.linking import link_runs
+from praxigram.study.measure import Measure
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE
-from praxigram.study.schema import RUN_KEYS, SCHEMAS
+from praxigram.study.schema import OF_RUNS, RUN_KEYS, SCHEMAS
 from praxigram.study.spellings import lookalike_notes
+from praxigram.study.standard import Standard
 from praxigram.study.values import as_numbers, as_polars
 from praxigram.wording import counted, listed
 
-_OF_RUNS = ("events", "scores", "steps", "signals", "tracks")
+_ROWS = {
+    "events": "event",
+    "trials": "trial",
+    "steps": "step",
+    "scores": "score",
+    "signals": "sample",
+    "tracks": "position",
+    "landmarks": "landmark",
+    "references": "reference",
+}
 
 
 class Study:
@@ -34,8 +46,8 @@ class Study:
     omissions, notes, files
         For readers: what they left out, how they understood the input, and the files they read.
     **tables
-        Polars or pandas frames named runs, events, scores, references, steps, signals, tracks
-        or landmarks. None stands for an absent table.
+        Polars or pandas frames named runs, events, trials, scores, references, steps, signals,
+        tracks or landmarks. None stands for an absent table.
 
     Examples
     --------
@@ -46,11 +58,13 @@ class Study:
 
     __slots__ = (
         "_files",
+        "_meanings",
         "_notes",
         "_numbered",
         "_omissions",
         "_run_origins",
         "_run_rows",
+        "_standard",
         "_tables",
     )
 
@@ -68,7 +82,7 @@ class Study:
         }
         frames = {name: _with_run_ids(table.frame, name) for name, table in checked.items()}
         links = link_runs(
-            frames.get("runs"), {name: frames[name] for name in _OF_RUNS if name in frames}
+            frames.get("runs"), {name: frames[name] for name in OF_RUNS if name in frames}
         )
         for name, rows in links.rows.items():
             rows.flags.writeable = False
@@ -83,6 +97,31 @@ class Study:
         self._omissions = (*omissions, *(o for table in checked.values() for o in table.omissions))
         own_notes = (note for table in checked.values() for note in table.notes)
         self._notes = tuple(dict.fromkeys([*notes, *own_notes, *lookalike_notes(frames)]))
+        self._meanings: dict[str, Measure] = {}
+        self._standard: Standard | None = None
+
+    def adding(
+        self,
+        columns: Iterable[pl.Series] = (),
+        *,
+        without: Iterable[str] = (),
+        meanings: Iterable[Measure] = (),
+        standard: Standard | None = None,
+        omissions: Iterable[Omission] = (),
+        notes: Iterable[str] = (),
+    ) -> "Study":
+        """The same study, with more columns of `runs`, in place of those that it is `without`.
+
+        A column that has one of the `meanings` is a measure in every analysis.
+        """
+        study = copy(self)
+        runs = self._tables["runs"].drop(set(without)).with_columns(columns)
+        study._tables = self._tables | {"runs": runs}
+        study._meanings = self._meanings | {measure.name: measure for measure in meanings}
+        study._standard = standard or self._standard
+        study._omissions = (*self._omissions, *omissions)
+        study._notes = tuple(dict.fromkeys([*self._notes, *notes]))
+        return study
 
     @property
     def tables(self) -> Mapping[str, pl.DataFrame]:
@@ -113,6 +152,35 @@ class Study:
     def files(self) -> tuple[Path, ...]:
         """The files that the study was read from."""
         return self._files
+
+    @property
+    def meanings(self) -> Mapping[str, Measure]:
+        """The user's own measures, by their columns in `runs` or in `scores`."""
+        return MappingProxyType(self._meanings)
+
+    @property
+    def own_measures(self) -> tuple[Measure, ...]:
+        """Those of the `meanings` that are columns of `runs`."""
+        return tuple(one for name, one in self._meanings.items() if name in self._tables["runs"])
+
+    @property
+    def standard(self) -> Standard | None:
+        """The pass mark that the study file states."""
+        return self._standard
+
+    @property
+    def summary(self) -> str:
+        """What the input was taken to be: "237 runs by 24 operators, 74,152 events"."""
+        runs, parts = self._tables["runs"], []
+        operators, tasks = (runs[key].drop_nulls().n_unique() for key in ("operator", "task"))
+        if runs.height:
+            by = f" by {counted(operators, 'operator')}" * bool(operators)
+            on = f" on {counted(tasks, 'task')}" * (tasks > 1)
+            parts.append(counted(runs.height, "run") + by + on)
+        if self.has("landmarks"):
+            parts.append(counted(self._tables["landmarks"]["specimen"].n_unique(), "specimen"))
+        rows = [counted(self._tables[t].height, noun) for t, noun in _ROWS.items() if self.has(t)]
+        return ", ".join([*parts, *(rows or ["one to a row"] * bool(runs.height))]) or "no rows"
 
     @property
     def simulated(self) -> bool:

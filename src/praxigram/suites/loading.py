@@ -1,5 +1,6 @@
 """Find and read suite files."""
 
+import math
 import os
 import tomllib
 from collections.abc import Iterable
@@ -20,6 +21,11 @@ SHIPPED = ("crew-wildfire", "crew-wildfire-script", FOR_METRICS)
 FILE_NAME = "suite.toml"
 """The name under which a suite is found among the files of the input."""
 
+OWN = "study.toml"
+"""The name of the suite that a study's own measures make."""
+
+# As much as the shipped suite gives to what a simulator itself counts as the result.
+_RESULT_WEIGHT = 4
 _MOST_BYTES = 10**7
 
 
@@ -57,7 +63,10 @@ def suite_files(study: Study) -> list[Path]:
 
 
 def suite_of(study: Study, asked: Suite | str | Path | None) -> Suite | None:
-    """The suite asked for, else the one among the study's files, else that of its task names."""
+    """The suite asked for, else the one among the study's files, else that of its task names.
+
+    Failing those, it is made of the study's own measures.
+    """
     if asked is not None:
         return load_suite(asked)
     found = suite_files(study)
@@ -65,7 +74,46 @@ def suite_of(study: Study, asked: Suite | str | Path | None) -> Suite | None:
         raise InputError(
             f"The input has {len(found)} files named {FILE_NAME}. Choose with --suite."
         )
-    return load_suite(found[0]) if found else suite_for(study.runs["task"].drop_nulls().unique())
+    if found:
+        return load_suite(found[0])
+    return suite_for(study.runs["task"].drop_nulls().unique()) or _of_own_measures(study)
+
+
+def _of_own_measures(study: Study) -> Suite | None:
+    """A behaviour for each of the study's own measures that has a better end.
+
+    Logs of a known simulator keep the behaviours of their metrics beside those.
+    """
+    if study.has("scores"):
+        lower = "score" in study.meanings and study.meanings["score"].better == "lower"
+        return Suite(name=OWN, better="lower") if lower else None
+    scales, behaviours, ranged = {}, {}, []
+    for measure in (one for one in study.own_measures if one.direction):
+        values = study.run_numbers(measure.name).drop_nulls()
+        ends = (values.min(), values.max())[:: measure.direction]
+        scale: tuple[Any, ...] = measure.scale or ends
+        if len(values) and len(set(scale)) == 2 and all(map(math.isfinite, scale)):
+            scales[measure.name] = {
+                "baseline": scale[0],
+                "target": scale[1],
+                "better": measure.better,
+            }
+            about = {"name": measure.title, "meaning": measure.meaning, "measures": [measure.name]}
+            behaviours[measure.name] = about | {"weight": _RESULT_WEIGHT}
+            ranged += [measure.title] * (measure.scale is None)
+    if not scales or not study.meets(["runs.operator"]):
+        return None
+    note = (
+        f"In {listed(ranged)}, 0 is the worst run of this class and 1 is its best, so scores of "
+        "different classes cannot be compared. A baseline and a target in study.toml fix the scale."
+    ) * bool(ranged)
+    if study.has("events") and study.meets(["runs.log_format"]):
+        usual = _shipped(FOR_METRICS)
+        scales, behaviours = usual["measures"] | scales, usual["behaviours"] | behaviours
+        note = f"{usual['note']} {note}".strip()
+    return Suite.model_validate(
+        {"name": OWN, "measures": scales, "behaviours": behaviours, "note": note}
+    )
 
 
 def suite_for(tasks: Iterable[str]) -> Suite | None:

@@ -36,7 +36,7 @@ def test_metrics_match(reading, data):
 
 def test_the_folder_reads_whole_through_the_entry_point(data):
     study = readers.read(data / "dwr" / "export", names=data / "dwr" / "cohorts.csv")
-    assert study.omissions == ()
+    assert [omission.code for omission in study.omissions] == ["unused_column"]
     assert study.runs.filter(operator="op-16")["trial"].sort().to_list() == list(range(1, 14))
 
 

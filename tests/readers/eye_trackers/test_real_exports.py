@@ -95,7 +95,7 @@ def test_invisible_counts_exact_time_from_the_recordings_begin(folder):
 def test_the_whole_folder_gives_four_runs(folder):
     study = praxigram.read(folder)
     assert study.runs["gaze_space"].to_list() == ["screen", "scene", "scene", "scene"]
-    assert {omission.kind for omission in study.omissions} == {"file"}
+    assert {omission.kind for omission in study.omissions} == {"file", "column"}
 
 
 @pytest.mark.parametrize("name", ["events.csv", "fixations.csv", "imu.csv"])

@@ -19,6 +19,7 @@ from praxigram.readers.crew.runs import (
     has_crew_header,
     read_log,
     unusable,
+    uses,
 )
 from praxigram.readers.folder_names import folders_of
 from praxigram.readers.protocol import Reading, ReadOptions
@@ -26,7 +27,7 @@ from praxigram.study.omission import Omission
 from praxigram.suites import load_suite
 from praxigram.wording import counted
 
-__all__ = ["claim", "read"]
+__all__ = ["claim", "read", "uses"]
 
 _LOG_NAME = re.compile(r"(action_reward|data)\.(csv|tsv|xlsx)(\.gz)?", re.I)
 _SUITE = "crew-wildfire"

@@ -84,6 +84,11 @@ def has_crew_header(path: Path) -> bool:
     return not is_tidy and (_SCORE in names or len(names & _WIDE) > 2)
 
 
+def uses(column: str) -> bool:
+    """Whether a column of a log is read."""
+    return plain_name(column) in _WANTED
+
+
 def is_open_ended(level: str) -> bool:
     """Whether a level, by its descriptive name, runs to a step limit."""
     return _weights(level) is _PENALTY

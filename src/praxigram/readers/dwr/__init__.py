@@ -7,14 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.dwr.export import load_export
+from praxigram.readers.dwr.export import load_export, uses
 from praxigram.readers.dwr.missions import match_missions
 from praxigram.readers.dwr.operators import identify_operators, number_trials
 from praxigram.readers.dwr.records import mask_addresses, sort_files
 from praxigram.readers.dwr.tables import follow_fleet, measure_outcomes, replay_events
 from praxigram.readers.protocol import Reading, ReadOptions
 
-__all__ = ["claim", "read"]
+__all__ = ["claim", "read", "uses"]
 
 
 def claim(files: Sequence[Path]) -> list[Path]:

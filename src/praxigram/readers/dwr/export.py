@@ -8,7 +8,14 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.dwr import codes
-from praxigram.readers.dwr.records import Kind, Records, bare_id, load_records, unless_address
+from praxigram.readers.dwr.records import (
+    Kind,
+    Records,
+    bare_id,
+    field_key,
+    load_records,
+    unless_address,
+)
 from praxigram.readers.keywords import Keywords, unknown_keywords
 from praxigram.study.omission import Omission
 from praxigram.study.spellings import plain_words
@@ -97,6 +104,13 @@ class _Remarks:
                 Omission("row", reason, tuple(map(records.place, rows)), "unreadable")
             )
         return frame.filter(usable)
+
+
+def uses(column: str) -> bool:
+    """Whether a field of a collection is read."""
+    read = (_SIMULATION_TEXTS, _SNAPSHOT_TEXTS, _SNAPSHOT_NUMBERS, _DRONE_TEXTS, _DRONE_NUMBERS)
+    names = (name for fields in (*read, _MISSION_TIME, _POSITION) for name in fields.values())
+    return field_key(column) in map(field_key, names)
 
 
 def load_export(files: Mapping[Kind, Sequence[Path]]) -> Export:

@@ -15,13 +15,17 @@ from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import header_names
 from praxigram.study.omission import Omission
 
-__all__ = ["claim", "join_steps", "read"]
+__all__ = ["claim", "join_steps", "read", "uses"]
 
 
 class _Tracker(Protocol):
-    """A module that reads one format. `SIDE_FILES` is a pattern of its other files' names."""
+    """A module that reads one format. `SIDE_FILES` is a pattern of its other files' names.
+
+    `COLUMNS` has the plain names of the columns that it reads.
+    """
 
     NAME: str
+    COLUMNS: set[str]
     SIDE_FILES: str
 
     def kind(self, units: Units) -> str | None: ...
@@ -38,6 +42,11 @@ _DEEPEST_GAZE = 4  # folders below a side file, as in exports/000/surfaces
 def claim(files: Sequence[Path]) -> list[Path]:
     """Pick out exports by their columns, and the side files beside them by their names."""
     return [path for own in _sort_files(files).values() for path in own]
+
+
+def uses(column: str) -> bool:
+    """Whether a column of an export is read."""
+    return any(by_name([column]).keys() & tracker.COLUMNS for tracker in _TRACKERS)
 
 
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:

@@ -20,6 +20,11 @@ SIDE_FILES = (
 
 _USUAL = "gaze(_positions)?(_on_surface.*)?|imu|blinks|events|annotations"
 _MAPPED = ("gaze_position_on_surface", "gaze_position_in_reference_image")
+COLUMNS = {
+    *("recording_id", "wearer_name", "timestamp", "start_timestamp", "end_timestamp", "name"),
+    *("gyro_x", "gyro_y", "gyro_z", "worn", "blink_id"),
+    *(f"{point}_{axis}" for point in ("gaze", *_MAPPED) for axis in "xy"),
+}
 
 
 def kind(units: Units) -> str | None:

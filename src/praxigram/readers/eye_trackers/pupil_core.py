@@ -18,6 +18,10 @@ SIDE_FILES = (
     r"|blink_detection_report|export_info|world_timestamps|surf_positions_.*|marker_detections"
     r"|surface_(events|visibility|gaze_distribution)|head_pose_tracker_.*|user_info|info\.player"
 )
+COLUMNS = {
+    *("gaze_timestamp", "timestamp", "world_timestamp", "norm_pos_x", "norm_pos_y", "x_norm"),
+    *("y_norm", "confidence", "base_data", "start_timestamp", "end_timestamp", "label", "duration"),
+}
 
 _USUAL = "gaze_positions(_on_surface.*)?|blinks|annotations"
 _LEAST_CONFIDENCE = 0.6  # Pupil Labs' advice, and Pupil Player's default

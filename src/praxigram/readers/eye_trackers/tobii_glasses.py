@@ -21,6 +21,7 @@ from praxigram.readers.tabular import content
 from praxigram.study.omission import Omission
 
 NAME = "Tobii Pro Glasses 2"
+COLUMNS: set[str] = set()
 SIDE_FILES = "participant|recording|segment|calibration|project|sysinfo"
 
 _NUMBERS = pl.List(pl.Float64)

@@ -22,7 +22,7 @@ _LONGEST_STEP_IN_MS = 200
 _PREFERRED_UNITS = ("dacspx", "", "px", "mcspx")
 _OTHER_SENSORS = ("event", "gyro_x", "accelerometer_x", "magnetometer_x", "mouse_position_x")
 _OF_GLASSES = ("gyro_x", "gaze_point_3d_x", "gaze_3d_position_combined_x", "mapped_gaze_data_x")
-_NEEDED = {
+COLUMNS = {
     *("recording_timestamp", "eyetracker_timestamp", "recording_name", "participant_name"),
     *("sensor", "validity_left", "validity_right", "eye_movement_type", "gyro_y"),
     *("gaze_point_x", "gaze_point_y", "mapped_gaze_data_y", *_OF_GLASSES, *_OTHER_SENSORS),
@@ -48,7 +48,7 @@ def read(
 
 
 def _recordings(file: LogFile[str]) -> list[Recording]:
-    path, sheet = Path(file.about), Sheet(file, _NEEDED)
+    path, sheet = Path(file.about), Sheet(file, COLUMNS)
     views = _views(sheet)
     positions = {
         f"{axis}{index}": sheet.table.numbers(header)

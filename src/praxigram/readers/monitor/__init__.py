@@ -22,7 +22,7 @@ from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import counted, listed
 
-__all__ = ["claim", "read"]
+__all__ = ["claim", "read", "uses"]
 
 # Not parsed as JSON, because a spreadsheet splits the line into cells and doubles its quotes.
 _START = re.compile(r'#\s*\{.*?t_start"+:\s*(\d+(?:\.\d+)?)')
@@ -41,6 +41,11 @@ class _Monitor:
     place: Place
     start: float | None
     episodes: pl.DataFrame
+
+
+def uses(column: str) -> bool:
+    """Whether a column of a monitor file is read."""
+    return plain_name(column) in ("r", "l", "t")
 
 
 def claim(files: Sequence[Path]) -> list[Path]:

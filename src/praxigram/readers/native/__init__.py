@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.accounts import Account
 from praxigram.readers.merge import merge
 from praxigram.readers.native.combine import combine
 from praxigram.readers.native.linking import from_run_starts, link_whole_numbers
@@ -22,7 +23,7 @@ from praxigram.study.omission import Omission
 from praxigram.study.schema import SCHEMAS
 from praxigram.wording import listed, quoted
 
-__all__ = ["read"]
+__all__ = ["check_chosen_columns", "load", "read"]
 
 _TABLE_SUFFIXES = {
     ".csv",
@@ -39,17 +40,10 @@ _LOOSE_SUFFIXES = {"", ".txt", ".dat", ".json"}
 _SUFFIXES = _TABLE_SUFFIXES | _LOOSE_SUFFIXES
 
 
-def read(
-    sources: Sequence[Source],
-    options: ReadOptions,
-    *,
-    logs: Reading,
-    frames: Sequence[pl.DataFrame],
-) -> tuple[Reading, set[Source]]:
-    """Read the native tables among the files, and list the other files. Gives the files used too.
-
-    `logs` is what other formats made of the rest of the input.
-    """
+def load(
+    sources: Sequence[Source], options: ReadOptions, frames: Sequence[pl.DataFrame]
+) -> tuple[list[Candidate], list[Omission]]:
+    """The tables among the files and frames, and the files that hold none."""
     candidates: list[Candidate] = []
     omissions = []
     named = {source: _stem_and_suffix(source) for source in sources}
@@ -71,22 +65,34 @@ def read(
         table = typed_table(Path(name), name, frame)
         source = Source(Path(name), name, name, direct=True)
         candidates.append(Candidate(table, source, name, options.columns, alone=True))
-    _check_chosen_columns(candidates, options, logs)
-    chosen, passed_over = select(candidates, options.prefer, logs)
-    omissions += passed_over
+    return candidates, omissions
+
+
+def read(
+    candidates: Sequence[Candidate], options: ReadOptions, *, logs: Reading
+) -> tuple[Reading, set[Source], list[Account]]:
+    """Read the native tables among some, and list the others. Gives the files used, and how.
+
+    `logs` is what was made of the rest of the input.
+    """
+    accounts: list[Account] = []
+    chosen, omissions = select(candidates, options.prefer, logs)
     used = {item.source for items in chosen.values() for item in items}
     stacks = {name: stack_alike(items) for name, items in chosen.items()}
     linked = link_whole_numbers({name: each.candidates for name, each in stacks.items()}, logs)
     alone = len(chosen) == 1 and not logs.tables
     reading = merge(
         [
-            combine(replace(stacks[name], candidates=linked[name]), SCHEMAS[name], alone=alone)
+            combine(
+                replace(stacks[name], candidates=linked[name]), SCHEMAS[name], accounts, alone=alone
+            )
             for name in SCHEMAS
             if name in chosen
         ]
     )
     reading = from_run_starts(reading, linked, logs)
-    return replace(reading, omissions=tuple(dict.fromkeys((*omissions, *reading.omissions)))), used
+    every = tuple(dict.fromkeys((*omissions, *reading.omissions)))
+    return replace(reading, omissions=every), used, accounts
 
 
 def _stem_and_suffix(source: Source) -> tuple[str, str]:
@@ -112,10 +118,12 @@ def _candidates(
     return Omission("file", str(loaded).rstrip("."), (source.name,), "unreadable")
 
 
-def _check_chosen_columns(
-    candidates: Sequence[Candidate], options: ReadOptions, logs: Reading
+def check_chosen_columns(
+    candidates: Sequence[Candidate], options: ReadOptions, logs: Reading, others: Sequence[str]
 ) -> None:
-    names = dict.fromkeys(name for item in candidates for name in item.table.frame.columns)
+    """Refuse a `--column` that names no column of these tables, nor any of the `others`."""
+    own = (name for item in candidates for name in item.table.frame.columns)
+    names = dict.fromkeys([*others, *own] if options.columns else [])
     for target, name in options.columns.items():
         if plain_name(target) == "score" and ("scores" in logs.tables or logs.omissions):
             continue  # Agents' logs take this option themselves, and say which runs lack it.

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.readers.accounts import SAMPLE_ROWS, Account
 from praxigram.readers.merge import join_runs, stack
 from praxigram.readers.native.recognition import PEOPLE, Candidate, by_name
 from praxigram.readers.native.stacks import Stacks
@@ -22,12 +23,14 @@ from praxigram.wording import counted, listed, quoted
 
 # Outside a table of runs, a name is as often that of a thing.
 _PEOPLE = (*PEOPLE, "name")
+# These name people if each of their values recurs, even as numbers.
+_RECURRING = ("worker", "learner", "user", "person", "respondent", "candidate", "patient", "driver")
 
 
-def combine(stacks: Stacks, schema: Schema, *, alone: bool) -> Reading:
+def combine(stacks: Stacks, schema: Schema, accounts: list[Account], *, alone: bool) -> Reading:
     """Type each part and stack them. Runs tables that add columns to each other are joined.
 
-    `alone` says that the input has no other table.
+    The account of each is added to `accounts`. `alone` says that the input has no other table.
     """
     parts: dict[Candidate, pl.DataFrame] = {}
     omissions = list(stacks.copies)
@@ -36,6 +39,7 @@ def combine(stacks: Stacks, schema: Schema, *, alone: bool) -> Reading:
         parts[item], remarks = _native_frame(item, stacks, schema, alone=alone)
         omissions += item.table.omissions
         notes += remarks
+        accounts.append(_account(item, schema, parts[item]))
     if not any(frame.height for frame in parts.values()):
         name = stacks.candidates[0].table.parts[0].name
         raise InputError(f"{name} has a header but no rows. Check that it was saved in full.")
@@ -50,6 +54,14 @@ def combine(stacks: Stacks, schema: Schema, *, alone: bool) -> Reading:
         omissions += once.omissions
         notes += once.notes
     return Reading({schema.name: frame}, tuple(omissions), tuple(notes))
+
+
+def _account(item: Candidate, schema: Schema, frame: pl.DataFrame) -> Account:
+    table = item.table
+    how = "its name" if item.role is None and by_name(item, None) else "its columns"
+    columns = dict(zip(table.frame.columns, frame.columns, strict=False))
+    files = tuple(part.name for part in table.parts)
+    return Account(files, how, schema.name, columns, sample=table.frame.head(SAMPLE_ROWS))
 
 
 def _native_frame(
@@ -120,13 +132,21 @@ def _choose_operator_column(item: Candidate, names: dict[str, str]) -> list[str]
     """Let a column of people's names be the operator, if no other is. Gives any note on it."""
     table = item.table
     free = {plain_name(old): old for old, new in names.items() if new == old}
-    if "operator" not in names.values():
-        for old in (free[word] for word in _PEOPLE if word in free):
-            texts = table.texts(old)
-            if texts.count() and not mostly_numbers(texts):
-                names[old] = "operator"
-                return [f"{table.name} has no operator column, so {quoted(old)} names them."]
+    if "operator" in names.values():
+        return []
+    worded = (free[word] for word in _PEOPLE if word in free)
+    found = [old for old in worded if (t := table.texts(old)).count() and not mostly_numbers(t)]
+    coded = (old for plain, old in free.items() if plain.removesuffix("_id") in _RECURRING)
+    for old in (*found, *(old for old in coded if _recurs(table.texts(old)))):
+        names[old] = "operator"
+        return [f"{table.name} has no operator column, so {quoted(old)} names them."]
     return []
+
+
+def _recurs(ids: pl.Series) -> bool:
+    """Whether there are several values, none a fraction, and most rows share theirs."""
+    ids = ids.drop_nulls()
+    return 2 < ids.n_unique() <= len(ids) / 2 and not ids.str.contains(r"^\d*[.,]\d+$").any()
 
 
 def _choose_run_column(item: Candidate, names: dict[str, str]) -> str:

@@ -22,7 +22,6 @@ _MOMENTS = {
     "tracks": ("time",),
 }
 _HOUR, _DAY = 3_600, 86_400
-_START = "__start__"
 
 
 def link_whole_numbers(
@@ -102,20 +101,9 @@ def from_run_starts(
     if not written:
         return reading
     frames = {name: reading.tables[name] for name in written}
-    keys = [key for key in RUN_KEYS if all(key in frame.columns for frame in frames.values())]
-    run = pl.struct(pl.repeat(0, pl.len()).alias("all"), *keys).alias("run")
-    moments = stack(
-        [
-            frame.select(run, FILE, LINE, time=column)
-            for name, frame in frames.items()
-            for column in _MOMENTS[name]
-            if column in frame.columns
-        ]
-    )
-    _refuse_midnight(moments.cast({"time": pl.Float64}))
-    starts = moments.group_by("run").agg(pl.col("time").min().alias(_START))
+    starts, counted_on = since_run_starts(list(frames.values()), [_MOMENTS[n] for n in frames])
     counted = [file for _, file, is_written in columns if not is_written]
-    late = (~starts[_START].cast(pl.Float64).is_between(0, _HOUR, closed="left")).mean()
+    late = (~starts.cast(pl.Float64).is_between(0, _HOUR, closed="left")).mean()
     if not isinstance(late, float) or late <= 0.5:
         return reading
     if counted or "signals" in logs.tables:
@@ -124,13 +112,27 @@ def from_run_starts(
             f"seconds in {listed(dict.fromkeys(counted)) or 'the recordings'}. Count every time "
             "from the start of its run."
         )
-    tables = dict(reading.tables)
-    for name, frame in frames.items():
-        start = frame.select(run).join(starts, on="run", how="left", maintain_order="left")[_START]
-        present = (column for column in _MOMENTS[name] if column in frame.columns)
-        tables[name] = frame.with_columns(_since(frame[column], start) for column in present)
+    tables = {**reading.tables, **dict(zip(frames, counted_on, strict=True))}
     note = f"The times of day in {listed(written.values())} are counted from each run's earliest."
     return replace(reading, tables=tables, notes=(*reading.notes, *_tick_notes(chosen), note))
+
+
+def since_run_starts(
+    frames: Sequence[pl.DataFrame], moments: Sequence[Sequence[str]]
+) -> tuple[pl.Series, list[pl.DataFrame]]:
+    """Each run's earliest time in any frame, and the frames with `moments` counted from it."""
+    keys = [key for key in RUN_KEYS if all(key in frame.columns for frame in frames)]
+    run = pl.struct(pl.repeat(0, pl.len()).alias("all"), *keys).alias("run")
+    present = [[name for name in own if name in f] for f, own in zip(frames, moments, strict=True)]
+    pairs = list(zip(frames, present, strict=True))
+    times = stack([f.select(run, FILE, LINE, time=name) for f, names in pairs for name in names])
+    _refuse_midnight(times.cast({"time": pl.Float64}))
+    starts = times.group_by("run").agg(pl.col("time").min())
+    counted = []
+    for frame, names in pairs:
+        start = frame.select(run).join(starts, on="run", how="left", maintain_order="left")["time"]
+        counted.append(frame.with_columns(_since(frame[name], start) for name in names))
+    return starts["time"], counted
 
 
 def _since(times: pl.Series, start: pl.Series) -> pl.Series:

@@ -33,6 +33,8 @@ class Candidate:
         The user's names for native columns.
     alone
         The file holds no other table.
+    role
+        The table that it is, where that has been settled by other means than its name.
     """
 
     table: Table
@@ -40,6 +42,7 @@ class Candidate:
     stem: str
     chosen: Mapping[str, str]
     alone: bool
+    role: str | None = None
 
     def match(self, schema: Schema) -> ColumnMatch:
         """Its native columns, were it this table."""
@@ -71,11 +74,14 @@ def table_named(name: str) -> str | None:
     >>> table_named("Events"), table_named("week 1")
     ('events', None)
     """
-    return plain_name(name) if plain_name(name) in SCHEMAS else None
+    # A file called trials more often has a row for each run.
+    return plain if (plain := plain_name(name)) in SCHEMAS and plain != "trials" else None
 
 
 def by_name(candidate: Candidate, prefer: str | None) -> str | None:
     """The table that the name of its sheet or file says it is."""
+    if candidate.role:
+        return candidate.role
     name = table_named(candidate.table.sheet or "") or table_named(candidate.stem)
     if name is None:
         return None

@@ -36,8 +36,12 @@ def exactly_typed(table: Table, name: str, column: Column | None) -> pl.Series:
 
 
 def holds_numbers(table: Table) -> bool:
-    """Whether any column is mostly numbers."""
-    return any(mostly_numbers(table.texts(name)) for name in table.frame.columns)
+    """Whether any column is mostly numbers. A line such as "1.5 2.5" is none."""
+    columns = (table.texts(name) for name in table.frame.columns)
+    return any(
+        mostly_numbers(texts) and not texts.head(_SAMPLE).str.contains(r"\.\d+\s+\d+\.").any()
+        for texts in columns
+    )
 
 
 def mostly_numbers(texts: pl.Series) -> bool:

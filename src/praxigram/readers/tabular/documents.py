@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,27 +42,37 @@ def whole_characters(text: str) -> str:
 def read_json_table(path: Path, name: str, text: str) -> Table:
     """Read JSON objects as rows. Nested objects give dotted column names."""
     lines: list[int] = []
-    most = limits.cell_limit(len(text))
+
+    def objects() -> Iterator[dict[str, Any]]:
+        for line, document in _documents(text, name):
+            if not isinstance(document, dict):
+                raise InputError(
+                    f"{name}, line {line} is not a JSON object. Write each row as one object."
+                )
+            lines.append(line)
+            yield document
+
+    frame = json_frame(objects(), name, cells=limits.cell_limit(len(text)))
+    if not frame.width:
+        raise InputError(f"{name} is empty. Check that the export finished.")
+    return Table(path, name, frame, pl.Series(lines, dtype=pl.UInt32))
+
+
+def json_frame(
+    objects: Iterable[dict[str, Any]], name: str, *, cells: int = limits.MAX_SHEET_CELLS
+) -> pl.DataFrame:
+    """Objects as rows, with at most so many cells. `name` is what messages call their file."""
     columns: dict[str, dict[int, Any]] = defaultdict(dict)
-    for row, (line, document) in enumerate(_documents(text, name)):
-        if not isinstance(document, dict):
-            raise InputError(
-                f"{name}, line {line} is not a JSON object. Write each row as one object."
-            )
-        lines.append(line)
+    row = -1
+    for row, document in enumerate(objects):
         for key, value in _flatten(document):
             columns[key][row] = value
-        limits.check_shape(name, row, len(columns), cells=most)
-    if not columns:
-        raise InputError(f"{name} is empty. Check that the export finished.")
+        limits.check_shape(name, row, len(columns), cells=cells)
     try:
-        series = [
-            _series(key, list(map(cells.get, range(len(lines))))) for key, cells in columns.items()
-        ]
+        series = [_series(key, list(map(own.get, range(row + 1)))) for key, own in columns.items()]
     except UnicodeError as error:
         raise InputError(f"{name} holds half of a Unicode character. Export it again.") from error
-    frame = layout.clean_cells(pl.DataFrame(series).rename(literal_name))
-    return Table(path, name, frame, pl.Series(lines, dtype=pl.UInt32))
+    return layout.clean_cells(pl.DataFrame(series).rename(literal_name))
 
 
 def first_keys(head: str) -> list[str]:

@@ -106,6 +106,7 @@ def _some(items: Sequence[str], most: int = _MOST_ITEMS) -> list[Block]:
 
 
 def _settings(analysis: Analysis) -> Iterator[Block]:
+    yield Paragraph(f"The input was read as {analysis.study.summary}.")
     if analysis.notes:
         yield Bullets([shortened(note, 1000) for note in analysis.notes[:_MOST_REASONS]])
     if note := cap_note(_MOST_REASONS, len(analysis.notes), "note", "results.json"):

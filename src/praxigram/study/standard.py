@@ -1,0 +1,20 @@
+"""The standard that a study's operators are held to."""
+
+from pydantic import Field
+
+from praxigram.study.options import Checked
+
+
+class Standard(Checked):
+    """A pass mark.
+
+    Attributes
+    ----------
+    require
+        Limits on measures, such as "accuracy >= 80".
+    last
+        How many of an operator's latest runs must meet them.
+    """
+
+    require: tuple[str, ...]
+    last: int = Field(1, ge=1)
