@@ -33,11 +33,12 @@ def compare(
     seed: options.Seed = 0,
 ) -> None:
     """Find whether a condition, a cohort or an occasion made a difference to any measure."""
+    factors = options.comma_list(",".join(by)) if by else None
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         result = praxigram.compare_conditions(
             study,
-            options.comma_list(",".join(by)) if by else None,
+            factors,
             columns=options.comma_list(columns) if columns else None,
             independent=independent,
             seed=seed,
@@ -45,4 +46,4 @@ def compare(
         )
         return praxigram.Analysis(study, (result,))
 
-    job.run(analyse, prefer="runs")
+    job.run(analyse, prefer="runs", factors=factors or ())
