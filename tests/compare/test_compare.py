@@ -261,3 +261,17 @@ def test_a_measure_of_one_occasion_is_still_compared_by_group():
     row = only(result.comparisons, measure="exam")
     assert row["difference"] == pytest.approx(exam[1::2, 1].mean() - exam[::2, 1].mean())
     assert [(one.code, one.items) for one in result.omissions] == [("too_few_levels", ("exam",))]
+
+
+@pytest.mark.parametrize("practice", [0, 3])
+def test_a_fair_order_costs_nothing_unless_practice_tells(practice):
+    who, trial = np.indices((10, 2))
+    aid = np.where(who < 4, 1 - trial, trial)
+    x = aid + practice * trial + np.random.default_rng(1).normal(size=who.shape)
+    result = compare_conditions(study_of(operator=who, trial=trial + 1, aid=aid, x=x), "aid")
+    assert result.design["allowed_for"].to_list() == [["trial"] if practice else []]
+    gain = x[aid == 1] - x[aid == 0]
+    crossover = (gain[:4].mean() + gain[4:].mean()) / 2
+    assert result.comparisons["difference"].item() == pytest.approx(
+        crossover if practice else gain.mean(), abs=1e-3
+    )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from polars import col
 from scipy.special import stdtrit
 
 from praxigram.compare.factors import Factor, condition_columns, goes_with, people_column
@@ -137,20 +138,20 @@ def compare_measures(
         )
 
     families = len(factors) if chosen else 1
-    comparisons = _adjusted([r for one in readouts for r in one.comparisons()], families)
-    effects = [row for one in readouts for row in one.effects()]
+    effects = _adjusted([row for one in readouts for row in one.effects()], families, _EFFECTS)
+    effects = effects.unique(["measure", "factor"], keep="first", maintain_order=True)
+    comparisons = _adjusted([row for one in readouts for row in one.comparisons()], families)
+    comparisons = _protected(comparisons, effects)
     tables: dict[str, Any] = {
         "comparisons": comparisons,
-        "effects": _adjusted(effects, families, _EFFECTS).unique(
-            ["measure", "factor"], keep="first", maintain_order=True
-        ),
+        "effects": effects,
         "means": _table([row for one in readouts for row in one.means()], _MEANS),
         "points": pl.concat(one.points() for one in readouts),
-        "design": _design(measures, factors, list(layouts.values()), runs["operator"]),
+        "design": _design(measures, factors, readouts, runs["operator"]),
     }
     compared = measures.choose(one.name for one in readouts)
     facts = comparison_findings(
-        comparisons, tables["effects"], tables["design"], compared, chosen=chosen, named=named
+        comparisons, effects, tables["design"], compared, chosen=chosen, named=named
     )
     return ComparisonResult(
         **tables,
@@ -252,18 +253,28 @@ def _adjusted(
     return _table(rows, schema)
 
 
+def _protected(comparisons: pl.DataFrame, effects: pl.DataFrame) -> pl.DataFrame:
+    """No pair differs unless its factor's F test says that some do, so the two never disagree."""
+    whole = effects.filter(quantity="mean").select(
+        "measure", "factor", "quantity", gate="p_adjusted"
+    )
+    gated = col("p_adjusted").clip(col("gate").fill_null(0))
+    joined = comparisons.join(whole, whole.columns[:3], how="left", maintain_order="left")
+    return joined.with_columns(gated).drop("gate")
+
+
 def _design(
-    measures: Measures, factors: list[Factor], layouts: list[Layout], operator: pl.Series
+    measures: Measures, factors: list[Factor], readouts: list[Readout], operator: pl.Series
 ) -> pl.DataFrame:
     """Each factor's design, as it is for the measure with the most runs."""
     names = [factor.name for factor in factors]
     candidates = condition_columns(measures.runs.with_columns(operator))
     rows = []
     for factor in factors:
-        own = [layout for layout in layouts if factor.name in layout.names]
+        own = [one for one in readouts if factor.name in one.layout.names]
         if not own:
             continue
-        layout = max(own, key=lambda layout: len(layout.rows))
+        layout = max((one.layout for one in own), key=lambda layout: len(layout.rows))
         at = layout.names.index(factor.name)
         rows.append(
             {
@@ -271,7 +282,9 @@ def _design(
                 "levels": layout.levels[at],
                 "operators": layout.attended[at].sum(axis=0).tolist(),
                 "varies": layout.design.variation[at],
-                "allowed_for": layout.design.allowed,
+                "allowed_for": list(
+                    dict.fromkeys(name for one in own for name in one.design.allowed)
+                ),
                 "confounded_with": list(
                     dict.fromkeys(name for one in own for name in one.design.confounded)
                 ),

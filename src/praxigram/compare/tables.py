@@ -103,9 +103,10 @@ class Readout:
     """The rows that one measure adds to each table of a comparison."""
 
     def __init__(self, values: pl.Series, layout: Layout) -> None:
-        self.layout, self.design, self.name = layout, layout.design, values.name
+        self.layout, self.name = layout, values.name
         self._values = values.to_numpy()[layout.rows]
-        self.model = FactorialFit(self._values, self.design)
+        self.model = FactorialFit.of(self._values, layout.design)
+        self.design = self.model.design
 
     def comparisons(self) -> Iterator[Row]:
         """Each level less each earlier one, and the differences between such differences."""

@@ -4,15 +4,18 @@ docs/methods/compare.md has the formulas and the reasons.
 """
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from scipy.linalg import helmert
+from scipy.special import ndtri
 
 from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, group_sums
 from praxigram.stats.contrasts import Contrasts, FTest
+from praxigram.stats.design import practice
 from praxigram.stats.inference import Estimate
 from praxigram.stats.mixed import TINY, Ratios, Terms, fit_mixed
 from praxigram.stats.noise import rounding_variance
@@ -32,6 +35,8 @@ _MOST_RUNS_FOR_WEIGHTS = 20_000
 _LEAST_COUNT = 10
 # Bulmer's (1979) limit of a fairly symmetrical distribution.
 _MOST_SKEWNESS = 0.5
+# Weak evidence is enough for a precaution, such as allowing for the trial or for skew.
+_LEVEL_OF_CAUTION = 0.1
 
 
 def family_of(values: Floats) -> Family:
@@ -72,6 +77,8 @@ class Factorial:
         The nuisances that the model allows for, and those that it cannot tell from the factors.
     sloped
         The factors whose levels have their own slopes over the trials.
+    untimed
+        The same design without the trial, if the levels came in a fair order within operators.
     """
 
     def __init__(
@@ -95,6 +102,7 @@ class Factorial:
         self.allowed: list[str] = []
         self.confounded: list[str] = []
         self.sloped: list[int] = []
+        self.untimed: Factorial | None = None
         self._blocks: dict[str | int, Floats] = {}
         self.terms = self._terms(self._blocks, np.zeros(len(operator), np.int64))
 
@@ -135,12 +143,20 @@ class Factorial:
     def _allow_trial(self, trial: Floats) -> None:
         repeats = group_sums((trial - group_means(trial, self.operator)[self.operator]) ** 2,
                              self.operator) > TINY  # fmt: skip
+        untimed = copy(self)
+        untimed.allowed = list(self.allowed)
         if not repeats.any() or not self._allow(TRIAL, {TRIAL: _hats(trial)}, self.terms.factor):
+            return
+        if set(self.variation) != {"between"}:
+            order = FactorialFit(practice(trial - trial.min()), untimed)
+            means = (untimed.level_means(at) for at in range(len(self.shape)))
+            tests = [order.test(one, [how]) for one, how in zip(means, self.variation, strict=True)]
+            self.untimed = None if any(test.p < _LEVEL_OF_CAUTION for test in tests) else untimed
             return
         centred = trial - trial.mean()
         for at, factor in enumerate(self.factors):
             counts = attendance(self.operator, factor)[repeats].sum(axis=0)
-            if self.variation[at] == "between" and counts.min() > 1:
+            if counts.min() > 1:
                 columns = helmert(self.shape[at]).T[factor] * centred[:, None]
                 self.sloped += [at] * self._adopt({at: columns}, self.terms.factor)
         if self.sloped and np.bincount(self.operator).max() > 2:
@@ -207,6 +223,17 @@ class FactorialFit:
         self.adjusted = self.fit.residuals + means.ravel()[design.cell]
         self._residuals = group_means(self.fit.residuals, design.unit)
 
+    @classmethod
+    def of(cls, values: Floats, design: Factorial) -> "FactorialFit":
+        """The fit, without the trial if the order was fair and the trial shows no effect.
+
+        Allowing for it then gains nothing, and costs a small study much of its power.
+        """
+        found = cls(values, design)
+        if design.untimed and not found.test(design.occasions(), ["within"]).p < _LEVEL_OF_CAUTION:
+            return cls(values, design.untimed)
+        return found
+
     @cached_property
     def spread(self) -> float:
         """The standard deviation of operators' means within a cell, over Hedges' correction."""
@@ -230,7 +257,7 @@ class FactorialFit:
 
     def mean(self, weights: Floats, operators: int, runs: int) -> tuple[float, float, float]:
         """A mean with its 95% interval. For shares and counts, that is Wilson's score interval."""
-        found = self.contrast(weights, between=False)
+        found = self.contrast(weights, between=set(self.design.variation) == {"between"})
         if self.family == "continuous" or not np.isfinite(found.error):
             return float(found.value), float(found.low), float(found.high)
         bounded = self.family != "count"
@@ -248,8 +275,14 @@ class FactorialFit:
 
     @cached_property
     def _skewed(self) -> bool:
-        left = self._residuals - self._residuals.mean()
-        return bool(abs((left**3).mean()) > _MOST_SKEWNESS * left.std() ** 3)
+        """Each cell is scaled to its own spread, so that a noisy one does not pass for skew."""
+        cell = np.empty(len(self._residuals), np.int64)
+        cell[self.design.unit] = self.design.cell
+        left = self._residuals - group_means(self._residuals, cell)[cell]
+        spread = np.sqrt(group_means(left**2, cell))[cell]
+        left /= np.where(spread > 0, spread, 1)
+        by_chance = ndtri(1 - _LEVEL_OF_CAUTION / 2) * np.sqrt(6 / (len(left) + 6))
+        return bool(abs((left**3).mean()) > max(_MOST_SKEWNESS, by_chance))
 
 
 def _shared(task: Ints) -> Ints:
