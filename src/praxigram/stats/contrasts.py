@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from praxigram.stats.arrays import Floats, Ints, group_sums
+from praxigram.stats.arrays import Bools, Floats, Ints, group_sums
 from praxigram.stats.inference import Estimate
-from praxigram.stats.mixed import TINY, MixedFit
+from praxigram.stats.mixed import TINY, MixedFit, Scores
 
 # Mauchly's test has little power in small studies, so weak evidence is enough for a correction.
 _LEVEL_OF_SPHERICITY = 0.2
@@ -51,13 +51,10 @@ class Contrasts:
         self._pooled = fit.variance * weights @ fit.covariance @ weights.T
         scores = np.column_stack([one.scores for one in found])
         influence = np.column_stack([one.influence for one in found])
-        shares = np.sum([one.shares for one in found], axis=0)
-        left = shares - np.sum([one.leverage for one in found], axis=0)
-        totals = group_sums(shares, strata)
-        counted = np.flatnonzero(totals > TINY * totals.sum())
-        # Kish's effective number of groups, less the part of them that the fit uses up.
-        squares = group_sums(shares**2, strata)[counted]
-        self._dfs = (totals * group_sums(left, strata))[counted] / squares
+        shares = np.column_stack([group_sums(one.shares, strata) for one in found])
+        shares *= shares > TINY * shares.sum()
+        counted = np.flatnonzero(shares.any(axis=1))
+        self._dfs = np.array([_df(fit, found, shares[one], strata == one) for one in counted])
         self._parts = np.array(
             [
                 _at_least(scores[strata == one], fit, influence[strata[fit.terms.group] == one])
@@ -75,7 +72,7 @@ class Contrasts:
         own = Estimate.combined(value, *zip(self._parts[:, 0, 0], self._dfs, strict=True))
         pooled = Estimate.of(value, np.sqrt(self._pooled[0, 0]), self._dfs.sum())
         found = pooled if self._guarded and pooled.margin() > own.margin() else own
-        return found.untested(not found.df > 1 - TINY**0.5)
+        return found.untested(not found.df > 0)
 
     def test(self, *, repeated: bool, spherical: bool = False) -> FTest:
         """Whether all are 0.
@@ -121,6 +118,12 @@ class Contrasts:
             if chdtrc(count * (count + 1) / 2 - 1, max(mauchly, 0)) > _LEVEL_OF_SPHERICITY:
                 df1 = count
         return FTest(self.values @ self.values / traces.sum(), float(df1), df1 * df)
+
+
+def _df(fit: MixedFit, found: list[Scores], shares: Floats, groups: Bools) -> float:
+    """A stratum's degrees of freedom: the harmonic mean of its contrasts', by their shares."""
+    parts = (shares[at] / fit.robust_df(found[at], groups) for at in np.flatnonzero(shares))
+    return float(shares.sum() / sum(parts))
 
 
 def _at_least(scores: Floats, fit: MixedFit, influence: Floats) -> Floats:

@@ -232,13 +232,16 @@ class MixedFit:
         if self.aliased[np.flatnonzero(weights)].any():
             return Estimate.of(np.nan, np.nan, np.nan)
         found = self.scores(*weights)
-        shares, scale = found.shares, found.scale
-        crossed = self.covariance @ _gram(found.overlap, scale)
-        spread = scale**2 @ (shares * (shares - 2 * found.leverage)) + (crossed * crossed.T).sum()
         least = self.least_variance * found.influence @ found.influence
         error = np.sqrt(max(found.scores @ found.scores, least))
-        df = shares.sum() ** 2 / spread if spread > 0 else np.nan
-        return Estimate.of(found.value, error, df).untested(found.blind)
+        return Estimate.of(found.value, error, self.robust_df(found)).untested(found.blind)
+
+    def robust_df(self, found: Scores, groups: Bools | bool = True) -> float:
+        """Bell and McCaffrey's degrees of freedom, for these groups' part of a robust variance."""
+        shares, scale = found.shares * groups, found.scale * groups
+        crossed = self.covariance @ _gram(found.overlap, scale)
+        spread = scale**2 @ (shares * (shares - 2 * found.leverage)) + (crossed * crossed.T).sum()
+        return float(shares.sum() ** 2 / spread) if spread > 0 else np.nan
 
     def scores(self, *weights: float) -> Scores:
         """What each group adds to the error of a weighted sum of the coefficients."""
