@@ -32,7 +32,7 @@ from praxigram.readers import read_references
 from praxigram.study import RUN_KEYS, Finding, Measures, Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.kinds import kinds_of
-from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table, measure_of
+from praxigram.study.measure import COUNTS, KNOWN, SEVEN_METRICS, is_metrics_table, measure_of
 from praxigram.study.measures import beside
 from praxigram.suites import FOR_METRICS, Suite, is_for_metrics, load_suite, suite_of
 from praxigram.suites.loading import suite_files
@@ -146,6 +146,13 @@ def allows_competency(
     if any(measure.direction for measure in study.own_measures):
         return suite_of(study, None) is not None
     runs = metrics.table if metrics else study.runs
+    # A log that gives only the user's measures has all seven metrics empty.
+    if (
+        metrics
+        and study.own_measures
+        and not any(m.name in runs and runs[m.name].count() for m in SEVEN_METRICS)
+    ):
+        return False
     return is_metrics_table(runs.columns) and runs["operator"].count() > 0
 
 

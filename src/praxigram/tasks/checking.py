@@ -19,6 +19,7 @@ from praxigram.tasks.events import (
     as_steps,
     idle_runs,
     labelled_events,
+    lacks_kinds,
     unlabelled_inputs,
     uses_events,
 )
@@ -133,7 +134,7 @@ def check_runs(
         for lacking in (part.filter(col("run_row").is_first_distinct()) for part in unchecked)
     ]
     if from_events:
-        values = {"unlabelled": unlabelled_inputs(study)}
+        values = {"unlabelled": unlabelled_inputs(study), "every": lacks_kinds(study.events)}
         findings.append(Finding("tasks.from_events", values, priority=Priority.LIMIT))
     omissions += idle_runs(study, steps["run_row"], "labelled input" if from_events else "step")
     checks = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over("run_row")).sort("row")

@@ -35,7 +35,9 @@ _FEWEST_RESPONSES = 5
 # A response stands out from this many binomial standard errors above its usual share.
 _LEAST_Z = 3.0
 _SHIFTS = 199
-_INPUT = col("kind") != "alert"
+_OTHER = col("kind") == "other"
+# Where no event has a kind, any of them may be the operator's.
+_INPUT = (col("kind") != "alert") & (~_OTHER | _OTHER.all())
 _STEP = _INPUT & col("label").is_not_null()
 
 
@@ -99,12 +101,17 @@ def labelled_events(study: Study) -> pl.DataFrame:
         row=pl.int_range(pl.len()),
         run_row=study.run_rows("events"),
     )
-    return events.filter(_STEP | ~_INPUT)
+    return events.filter(_STEP | (col("kind") == "alert"))
 
 
 def unlabelled_inputs(study: Study) -> int:
     """How many inputs can be no step, for want of a label."""
     return int(study.events.select((_INPUT & ~_STEP).sum()).item())
+
+
+def lacks_kinds(events: pl.DataFrame) -> bool:
+    """Whether nothing says which events are inputs, so that all are steps."""
+    return bool(events.select(_OTHER.all()).item())
 
 
 def as_steps(events: pl.DataFrame) -> pl.DataFrame:

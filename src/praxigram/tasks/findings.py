@@ -8,7 +8,7 @@ from polars import col
 
 from praxigram.study import RUN_KEYS, Finding, Priority
 from praxigram.study.result import run_names
-from praxigram.tasks.events import TrainingRuns, clearest_response
+from praxigram.tasks.events import TrainingRuns, clearest_response, lacks_kinds
 from praxigram.tasks.free_play import transition_counts
 from praxigram.tasks.mistakes import WHAT
 from praxigram.tasks.model import TaskBook, TaskResult
@@ -36,7 +36,8 @@ def task_findings(
         for row in clearest_response(given.events, result.responses, seed=seed).to_dicts():
             values = row | {"tasks": len(tasks)}
             yield Finding("tasks.alert_response", values, subject=row["alert"])
-        yield Finding("tasks.from_events", {"unlabelled": given.unlabelled}, priority=_LIMIT)
+        values = {"unlabelled": given.unlabelled, "every": lacks_kinds(given.events)}
+        yield Finding("tasks.from_events", values, priority=_LIMIT)
     learned = sum(map(len, given.tasks))
     if result.mistakes.height:
         worst = result.mistakes.row(result.mistakes["runs"].arg_max() or 0, named=True)

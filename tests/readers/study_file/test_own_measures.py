@@ -107,6 +107,16 @@ def test_detections_agree_with_a_loop(tmp_path_factory, runs):
         assert values == pytest.approx(by_a_loop(runs[int(run)], 3))
 
 
+def test_an_event_that_is_no_input_is_no_step(given):
+    files = {f"{name}.csv": LOG for name in "ab"}
+    kinds = '[events]\nalert = "Alarm"\ninteraction = ["Ack", "Turn"]'
+    result = praxigram.learn_task(given(SOURCE + kinds, files))
+    assert set(result.steps["step"]) == {"Ack", "Turn"}
+    unsorted = praxigram.learn_task(given(SOURCE, files))
+    assert "Alarm" in unsorted.steps["step"]
+    assert any("Every named event" in line for line in unsorted.findings)
+
+
 def test_own_names_in_a_native_table(given):
     rows = (
         f"r{r},{30 * n + late},{name}\n"
