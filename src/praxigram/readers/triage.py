@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from shlex import quote
 
 import polars as pl
 
@@ -29,8 +30,10 @@ from praxigram.readers.tabular import Table
 from praxigram.study.bookkeeping import is_result_name
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.omission import Omission
+from praxigram.study.schema import SCHEMAS
 from praxigram.wording import listed, quoted
 
+_MOST_LEVELS = 6  # of a column that `compare` takes for a condition
 # Beside a score, these say what a run used up or when it was, and are no rival outcomes.
 _USAGE = {
     *("tokens", "token", "calls", "cost", "usd", "price", "steps", "turns", "length", "agents"),
@@ -177,8 +180,7 @@ def _read_by_preset(
                 found.puzzles.append(puzzle)
                 found.blocking.append(puzzle)
                 continue
-            draft = _with_offers(draft, part, preset)
-            found.parts.append(replace(part, account=replace(part.account, draft=draft)))
+            found.parts.append(_with_draft(part, _with_offers(draft, part, preset)))
         if fitting:
             found.presets.append(preset)
             return True
@@ -195,19 +197,33 @@ def _with_offers(draft: Draft, part: Part, preset: StudyFile) -> Draft:
     return replace(
         draft,
         about=f"In {part.job.how}, which is read like this even without these lines.",
-        remarks={"factors": "columns whose levels are to be compared, each as a run"},
-        optional={"factors": _factors(part)} if part.table == "trials" else {},
         names=first_names(part.frame, "step"),
         measures=stated,
     )
 
 
-def _factors(part: Part) -> list[str]:
+def _likely_factor(part: Part) -> str | None:
     """The column of some trials that is likeliest a condition: that with the fewest levels."""
-    free = (name for name in part.account.columns.values() if name in part.account.sample)
-    levels = {name: part.frame[name].n_unique() for name in free if name in part.frame}
-    few = {name: count for name, count in levels.items() if count > 1 and name != "correct"}
-    return [min(few, key=few.__getitem__, default="NAME")]
+    known = {*(column.name for column in SCHEMAS["trials"].columns), *part.factors}
+    free = (name for name in part.account.columns.values() if name in part.frame)
+    levels = {name: part.frame[name].drop_nulls().n_unique() for name in free if name not in known}
+    few = {name: count for name, count in levels.items() if 1 < count <= _MOST_LEVELS}
+    return min(few, key=few.__getitem__, default=None)
+
+
+def _with_draft(part: Part, draft: Draft) -> Part:
+    """Keep a part's draft and, for trials, point to a condition that nobody has asked about."""
+    notes = part.notes
+    if part.table == "trials" and not part.factors and (factor := _likely_factor(part)):
+        remark = "columns whose levels are to be compared, each as a run"
+        draft = replace(
+            draft,
+            optional={**draft.optional, "factors": [factor]},
+            remarks={**draft.remarks, "factors": remark},
+        )
+        advice = f"praxigram compare INPUT --by {quote(factor)}"
+        notes += (f"A run's trials are averaged. To set them apart by a column, try `{advice}`.",)
+    return replace(part, account=replace(part.account, draft=draft), notes=notes)
 
 
 def _doubted(
@@ -292,7 +308,7 @@ def _read_plain(group: _Group, draft: Draft, options: ReadOptions) -> Part:
     )
     each = "" if "run" in source.columns else " Each file is a run." * (len(group.items) > 1)
     note = f"{group.stack.name} is read as {source.table}: {taken}.{each}"
-    return replace(part, account=replace(part.account, draft=draft), notes=(note, *part.notes))
+    return _with_draft(replace(part, notes=(note, *part.notes)), draft)
 
 
 def _puzzle(stack: Table, draft: Draft) -> Account:

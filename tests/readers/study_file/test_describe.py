@@ -113,6 +113,7 @@ def test_the_draft_of_a_known_input_reads_the_same_rows(given, tmp_path, files):
     ("paths", "pattern"),
     [
         (["p1/day1.csv", "p2/day2.csv"], "{operator}/day{trial}.csv"),
+        (["p_1_group_a.csv", "p_2_group_b.csv"], "p_{operator}_group_{group}.csv"),
         (["ann_coast_1.csv", "bo_hills_2.csv"], "{operator}_{task}_{trial}.csv"),
         (["log_ann_2025-03-01.csv", "log_bo_2025-03-02.csv"], "log_{operator}_{trial}.csv"),
     ],

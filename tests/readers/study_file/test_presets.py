@@ -44,11 +44,16 @@ def test_psychopy(given):
     study = given("", {"007_stroop.csv": PSYCHOPY})
     trials = study.table("trials").select("operator", "congruent", "rt", "correct")
     assert trials.rows() == [("007", 1, 0.5, 1), ("007", 0, None, 0), ("007", 0, 0.75, 1)]
+    assert any("--by word" in note for note in study.notes)
     assert study.runs.select("task", "trial", "response_time").rows() == [("resp", 1, 0.625)]
 
 
 @pytest.mark.parametrize(
-    "files", [{"a.json": json.dumps(JSPSYCH)}, {"a.csv": pl.DataFrame(JSPSYCH).write_csv()}]
+    "files",
+    [
+        {"a.json": json.dumps(JSPSYCH)},
+        {"a.csv": pl.DataFrame(JSPSYCH).write_csv(null_value="null")},
+    ],
 )
 def test_jspsych(given, files):
     runs = given("", files).runs.select("operator", "task", "response_time", "accuracy")
@@ -112,6 +117,12 @@ def test_dates_that_can_be_read_in_two_ways_get_a_draft(given, tmp_path, cells):
         given("", {"log.csv": log})
     praxigram.describe(tmp_path).save_draft(tmp_path)
     assert praxigram.read(tmp_path).table("steps")["start"].to_list() == [0, 36 * 3600]
+
+
+def test_a_process_log_with_both_times_in_a_row(given):
+    log = "Case ID,Activity,Resource,Start Timestamp,Complete Timestamp\n"
+    log += "1,check,Ann,2025/03/01 10:00:00.000,2025/03/01 10:02:00.000\n"
+    assert steps(given("", {"log.csv": log})) == [("check", 0, 120)]
 
 
 def test_a_header_alone_is_no_study(given):

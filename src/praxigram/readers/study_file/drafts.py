@@ -162,14 +162,17 @@ def _source_lines(draft: Draft, others: Sequence[str], *, comments: bool) -> lis
     keys = {"files": patterns[0] if len(patterns) == 1 else patterns, **draft.keys}
     remarks = dict(draft.remarks)
     if taken := captures(patterns[0], draft.paths[:1], paths=True).get(draft.paths[0]):
-        remarks["files"] = f"{draft.paths[0]} gives {listed(f'{k} {v}' for k, v in taken.items())}"
+        remarks["files"] = f"such as {listed(f'{k} {v}' for k, v in taken.items())}"
     elif len(draft.paths) > 1 and wanted:
         remarks["files"] = "{operator}, {task} and {trial} take those from the path"
     lines = [*map(_comment, textwrap.wrap(draft.about * comments, _LINE)), "[[source]]"]
     for key, value in keys.items():
         remark = f"  {_comment(remarks[key])}" if key in remarks else ""
         lines.append(f"{key} = {_value(value)}{remark}")
-    for key, value in draft.optional.items() if comments else ():
+    optional = {
+        k: v for k, v in draft.optional.items() if k != "constants" or "task" not in (taken or ())
+    }
+    for key, value in optional.items() if comments else ():
         remark = f"  {_comment(remarks[key])}" if key in remarks else ""
         lines.append(f"# {key} = {_value(value)}{remark}")
     return [line if draft.needed or line.startswith("#") else f"# {line}" for line in lines]

@@ -22,6 +22,7 @@ _NUMBERED = re.compile(r"(\D*+)(\d++)")
 _TRIAL_WORD = re.compile(
     r"(?i)(.*?)((?:try|trial|attempt|session|sess?|run|rep|day|week|round|block|visit|flight)-?)(\d+)"
 )
+_FACTORS = ("condition", "cond", "group", "cohort")
 _DATE = re.compile(r"(?:19|20)\d\d-?\d\d-?\d\d.*")
 
 
@@ -156,7 +157,10 @@ def _placeholders(fields: Sequence[tuple[str, ...]], wanted: list[str]) -> list[
     for at, prefix in enumerate(prefixes):
         before = fields[at - 2][0] + fields[at - 1][0].strip("_ .") if at > 1 and not prefix else ""
         counted = prefix is not None and _TRIAL_WORD.fullmatch(f"{prefix or before}0")
-        if counted and not counted[1] and set(varying) - {at}:
+        word = fields[at - 2][0].lower() if at in varying and at > 1 and wanted else ""
+        if word in _FACTORS and f"{{{word}}}" not in words:
+            words[at] = f"{{{word}}}"
+        elif counted and not counted[1] and set(varying) - {at}:
             claim(at, "trial", prefix or "")
     for at in (at for at in varying if words[at] == "*"):
         if all(_DATE.fullmatch(value) for value in fields[at]):
