@@ -4,6 +4,7 @@ Each takes a path or a data frame in place of a Study, and its result remembers 
 that `save` and a notebook need nothing else.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -28,13 +29,20 @@ class _Analyser(Protocol[Options, Outcome]):
     def __call__(self, study: Data, *args: Options.args, **options: Options.kwargs) -> Outcome: ...
 
 
-def _public(function: _OnStudy[Options, Outcome], table: str | None) -> _Analyser[Options, Outcome]:
-    """`table` is what a lone file or frame is taken for, as in the command of the same analysis."""
+def _public(
+    function: _OnStudy[Options, Outcome],
+    table: str | None,
+    factors: Callable[..., Sequence[str]] = lambda *_, **__: (),
+) -> _Analyser[Options, Outcome]:
+    """`table` is what a lone file or frame is taken for, as in the command of the same analysis.
+
+    `factors` picks from the arguments the columns whose levels are to be read as runs of their own.
+    """
 
     @wraps(function, assigned=("__name__", "__qualname__", "__doc__", "__annotations__"))
     def analyse(study: Data, *args: Options.args, **options: Options.kwargs) -> Any:
         if not isinstance(study, Study):
-            study = read(study, prefer=table)
+            study = read(study, prefer=table, factors=factors(*args, **options))
         outcome = function(study, *args, **options)
         return replace(outcome, source=study) if isinstance(outcome, Result) else outcome
 
@@ -78,7 +86,7 @@ analyze_study = _public(analyze.analyze_study, None)
 assess_skill = _public(skill.assess_skill, "steps")
 assign_profiles = _public(analyze.assign_profiles, "runs")
 check_runs = _public(tasks.check_runs, "steps")
-compare_conditions = _public(analyze.compare_conditions, "runs")
+compare_conditions = _public(analyze.compare_conditions, "runs", lambda by=None, **_: by or ())
 compute_metrics = _public(metrics.compute_metrics, "events")
 find_profiles = _public(analyze.find_profiles, "runs")
 fit_learning = _public(analyze.fit_learning, "runs")

@@ -28,7 +28,7 @@ def codes_of(result):
 
 
 def test_machines_has_the_repeated_measures_f_and_the_paired_interval(data):
-    study = praxigram.read(data / "people/machines/Machines.csv", columns={"operator": "Worker"})
+    study = data / "people/machines/Machines.csv"
     result = compare_conditions(study, "machine")
     effect = only(result.effects, factor="Machine")
     assert (effect["f"], effect["df1"], effect["df2"]) == pytest.approx((20.58, 2, 10), abs=0.005)
@@ -38,6 +38,14 @@ def test_machines_has_the_repeated_measures_f_and_the_paired_interval(data):
     assert ends == pytest.approx((13.917, 9.958, 17.876), abs=6e-4)
     assert pair["paired"]
     assert result.means["mean"].to_list() == pytest.approx([52.356, 60.322, 66.272], abs=6e-4)
+
+
+def test_stroop_has_the_paired_difference_of_its_participants_means(data):
+    result = compare_conditions(data / "people/stroop-psychopy", "congruent")
+    row = only(result.comparisons, measure="response_time", level="1", versus="0")
+    ends = row["difference"], row["low"], row["high"]
+    assert ends == pytest.approx((-0.1294, -0.2108, -0.0479), abs=6e-5)
+    assert row["p"] == pytest.approx(0.00637, abs=6e-6)
 
 
 @pytest.mark.parametrize("by", [["group"], ["group", "trial"]])

@@ -80,7 +80,7 @@ def _means(rows: pl.DataFrame, omnibus: pl.Series, factor: dict[str, Any]) -> It
     if clear.height:
         values = {
             "differences": clear.select(_PAIR).head(_MOST_NAMED),
-            "more": clear["measure"].slice(_MOST_NAMED),
+            "more": [*clear["measure"].slice(_MOST_NAMED), *somewhere],
             "doubts": doubts,
         }
         yield Finding("compare.differs", values, subject=name, priority=Priority.ANSWER)

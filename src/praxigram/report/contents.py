@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.capture import CaptureResult
+from praxigram.compare import ComparisonResult
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
@@ -22,6 +23,7 @@ from praxigram.report.sections import (
     assignments,
     capture,
     checks,
+    compare,
     competency,
     findings,
     folder,
@@ -117,6 +119,9 @@ _BUILT_IN: dict[type[Result], Page] = {
         competency.sections, "What each operator is good at", competency.pictures, order=10
     ),
     SkillResult: Page(skill.sections, "Who is skilled, and which steps are hard", order=10),
+    ComparisonResult: Page(
+        compare.sections, "What made a difference", glance=compare.glance, order=15
+    ),
     OperatorsResult: Page(operators.sections, glance=glances.operators, order=20),
     PerformanceResult: Page(
         performance.sections, pictures=performance.pictures, glance=glances.performance, order=30
