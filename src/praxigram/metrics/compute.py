@@ -13,7 +13,7 @@ from praxigram.metrics.findings import metric_findings, metric_omissions
 from praxigram.metrics.formulas import OUTCOME_COLUMNS, seven_formulas
 from praxigram.metrics.result import MetricsResult
 from praxigram.metrics.settings import MetricSettings
-from praxigram.metrics.tallies import TIME_SLACK, tally_runs
+from praxigram.metrics.tallies import TIME_SLACK, no_tallies, tally_runs
 from praxigram.study import RUN_KEYS, Measures, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.measure import COUNTS, OUTCOMES, SEVEN_METRICS, Measure
@@ -35,8 +35,8 @@ def compute_metrics(
 ) -> MetricsResult:
     """Compute the seven metrics of each finished run that lasted long enough and had an alert.
 
-    A study's own measures are further columns. With those, a run needs no alert, and a run of the
-    user's own logs no least duration.
+    A study's own measures are further columns. With those, a study needs no events, a run needs no
+    alert, and a run of the user's own logs no least duration.
 
     Time and memory grow in proportion to the number of events.
 
@@ -68,11 +68,15 @@ def compute_metrics(
     require_new_names(
         extra, [*RUN_KEYS, *(one.name for one in described), *own, *COUNTS, *_OTHER_COLUMNS]
     )
-    _require_speeds_in_range(study, settings)
+    if own and "events" not in study.tables:
+        logged, tallies = [], no_tallies(study.runs.height)
+    else:
+        _require_speeds_in_range(study, settings)
+        logged, tallies = study.events.columns, tally_runs(study, settings)
 
-    formulas = seven_formulas(settings, study.events.columns)
+    formulas = seven_formulas(settings, logged)
     runs = (
-        _run_facts(study, outcomes, settings)
+        _run_facts(study, outcomes, tallies)
         .with_columns(
             *(formula.gap.alias(f"{name}_gap") for name, formula in formulas.items()),
             *(
@@ -103,7 +107,10 @@ def compute_metrics(
     table = table.drop(taken)
     measures = Measures.of(study, table, described, basis="metrics", false_starts=false_starts)
     table = table.with_columns(measures.runs[name] for name in measures.names[len(described) :])
-    measured = measures.choose(name for name in measures.names if table[name].count())
+    # What users have defined for their own logs says more of them than the paper's metrics do.
+    leading = [] if study.meets(["runs.log_format"]) else own
+    names = sorted(measures.names, key=lambda name: name not in leading)
+    measured = measures.choose(name for name in names if table[name].count())
     seen = overview(table, measured.described, redundant_above=settings.redundant_above)
     return MetricsResult(
         table=table,
@@ -136,7 +143,7 @@ def _require_speeds_in_range(study: Study, settings: MetricSettings) -> None:
         )
 
 
-def _run_facts(study: Study, outcomes: list[Measure], settings: MetricSettings) -> pl.DataFrame:
+def _run_facts(study: Study, outcomes: list[Measure], tallies: pl.DataFrame) -> pl.DataFrame:
     """Each run's keys, outcome columns and tallies."""
     runs = study.runs
     numbers = [
@@ -162,7 +169,7 @@ def _run_facts(study: Study, outcomes: list[Measure], settings: MetricSettings) 
     facts = runs.select(*RUN_KEYS, *trial, source, *numbers, unfinished=unfinished, **others)
     origin = pl.when(col("first_time") > _CLOCK_TIME).then("first_time").otherwise(0)
     return (
-        facts.hstack(tally_runs(study, settings))
+        facts.hstack(tallies)
         .with_columns(col("duration").fill_null(col("last_time") - origin))
         .with_row_index("row")
     )

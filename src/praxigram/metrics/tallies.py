@@ -57,6 +57,12 @@ def tally_runs(study: Study, settings: MetricSettings) -> pl.DataFrame:
     return pl.DataFrame(sums, _SUMS, orient="row")
 
 
+def no_tallies(runs: int) -> pl.DataFrame:
+    """The same for runs that were measured from other rows than events, which count as `others`."""
+    unknown = pl.repeat(None, runs, dtype=pl.Float64, eager=True)
+    return pl.DataFrame(dict.fromkeys(_SUMS, unknown)).with_columns(others=1.0)
+
+
 def _coded(events: pl.DataFrame) -> tuple[Codes, Floats, Codes]:
     """The kind, speed and mode of each event."""
     absent = {name: pl.lit(None) for name in ("speed", "mode") if name not in events.columns}

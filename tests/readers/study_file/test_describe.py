@@ -45,7 +45,7 @@ def test_a_folder_of_logs_reaches_profiles_and_learning_curves(tmp_path):
     metrics = pl.read_csv(out / "metrics.csv").filter(trial=1)
     assert metrics["ack_seconds"].mean() == pytest.approx(0.9 * 5.5, rel=0.03)
     assert pl.read_csv(out / "assignments.csv")["profile"].n_unique() == 2
-    assert "ack_seconds" in pl.read_csv(out / "learning.csv")["measure"]
+    assert pl.read_csv(out / "learning.csv")["measure"][0] == "ack_seconds"
     left_out = json.loads((out / "results.json").read_text(encoding="utf-8"))["left_out"]
     assert ["Fuel"] in [each["items"] for each in left_out if each["code"] == "unused_column"]
 

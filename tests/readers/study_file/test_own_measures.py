@@ -71,7 +71,11 @@ def test_a_run_without_the_event_counts_0_and_has_no_response_time(given):
 def test_time_in_steps(given):
     steps = "run,step,start,end\na,cut,0,4\na,sew,4,5\na,cut,6,8\nb,sew,0,1\n"
     study = given('[measures.cutting]\ntime_in = "cut"', {"steps.csv": steps})
-    assert study.runs["cutting"].to_list() == [6, 0]
+    table = praxigram.compute_metrics(study).table
+    assert table.select("cutting", "attention", "alerts").rows() == [
+        (6, None, None),
+        (0, None, None),
+    ]
 
 
 def test_text_in_a_summarised_column_is_refused(given):

@@ -2,7 +2,7 @@
 
 Rows that are runs stand apart from each other. Rows within a run follow one another: a clock rises
 down them, they have starts and stops, a counter numbers them, or each is much like the one before.
-`docs/input.md` has the rules, and how they fare on real tables.
+`docs/input.md` has the rules.
 """
 
 from praxigram.readers.evidence.survey import Layout, layout_of, numeric_columns, who_columns
