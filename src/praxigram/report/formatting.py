@@ -95,6 +95,16 @@ def number_column(title: str, values: pl.Series, decimals: int | None = None) ->
     return Column(title, [number(value, places) for value in values], numeric=True)
 
 
+def p_column(title: str, values: Iterable[float | None]) -> Column:
+    """A column of p values, none of which reads as 0.
+
+    >>> p_column("p", [0.04321, 1e-9, None]).cells
+    ['0.043', '< 0.001', '–']
+    """
+    cells = ["< 0.001" if p is not None and p < 0.001 else number(p, 3) for p in values]
+    return Column(title, cells, numeric=True)
+
+
 def text_column(title: str, values: pl.Series) -> Column:
     """A column of names."""
     names = [None if text is None else str(text) for text in values]

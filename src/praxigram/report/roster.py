@@ -9,6 +9,7 @@ from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.blocks import Badge, Column, Key
+from praxigram.report.charts.base import with_unit
 from praxigram.report.charts.presets.measures import Box
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
@@ -47,6 +48,11 @@ class Spread:
     @property
     def title(self) -> str:
         return self.box.title
+
+    @property
+    def heading(self) -> str:
+        """Its title with its unit, short enough to head a column."""
+        return with_unit(shortened(self.title, 40), self.described.unit)
 
 
 @dataclass(frozen=True)
@@ -117,7 +123,7 @@ class Roster:
     def measure_columns(self, rows: pl.DataFrame) -> list[Column]:
         """As many measures as a table can hold."""
         return [
-            number_column(shortened(measure.title, 40), rows[measure.column], measure.box.decimals)
+            number_column(measure.heading, rows[measure.column], measure.box.decimals)
             for measure in self.measures[:MOST_COLUMNS]
         ]
 

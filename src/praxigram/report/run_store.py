@@ -15,7 +15,6 @@ from praxigram.analyze.operators import OperatorsResult
 from praxigram.competency import PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.report.charts.base import with_unit
 from praxigram.report.formatting import clock_times, decimals_for, shortened
 from praxigram.report.roster import roster_of
 from praxigram.skill import SkillResult
@@ -104,7 +103,7 @@ def _tables(analysis: Analysis) -> Iterator[tuple[pl.DataFrame, dict[str, str]]]
     if roster := roster_of(analysis):
         measures = sorted(roster.measures, key=lambda one: one.described.role != "outcome")
         table = roster.runs.select(*RUN_KEYS, *(one.column for one in measures))
-        yield table, {m.column: with_unit(m.title, m.described.unit) for m in measures}
+        yield table, {m.column: m.heading for m in measures}
     if metrics := analysis.first(MetricsResult):
         yield metrics.excluded, {"reason": "Excluded as"}
     yield from sureness

@@ -185,15 +185,16 @@ class CompetencyResult(Result):
             partial = col("tasks_run") < col("tasks")
             covered = pl.format("{} ({}/{})", "cell", "tasks_run", "tasks")
             cells = cells.with_columns(cell=pl.when(partial).then(covered).otherwise("cell"))
+            key = "; ".join(f"{c}: {name}" for c, name in standing.behaviours.items() if c != name)
             printed["competency"] = (
                 _wide(cells, "behaviour"),
-                f"Behavioural competency scores. {intervals}"
+                f"Behavioural competency scores{f' ({key})' * bool(key)}. {intervals}"
                 + " Parentheses count the tasks run." * cells.select(partial.any()).item(),
             )
             cells = _with_cells(standing.aggregates, "value")
             printed["aggregates"] = (
                 _wide(cells.with_columns(col("statistic").replace(STATISTICS)), "statistic"),
-                f"Aggregates of normalised scores. {intervals}",
+                f"Aggregates of normalised scores. IQM is the interquartile mean. {intervals}",
             )
         if self.improvement.height:
             cells = _with_cells(self.improvement, "probability")

@@ -24,7 +24,7 @@ const hashOf = (place, params) => `#${place}${params.size ? `?${params}` : ""}`;
 
 // Go to a place, with the highlights that are set and any further parameters.
 function go(place, more = {}) {
-  const kept = [...address().params].filter(([name]) => CHOICES.includes(name));
+  const kept = [...address().params].filter(([name]) => CHOICES.includes(name) && !(name in more));
   const params = new URLSearchParams([...kept, ...Object.entries(more)]);
   const hash = hashOf(place, params);
   if (hash === location.hash) route(true);

@@ -66,13 +66,13 @@ function highlightCharts(signals) {
   document.querySelectorAll(".chart.drawn").forEach(highlightChart);
 }
 
-// A mark that stands for one run opens it. Another one highlights its operator, or its task.
-async function followMark({ run, operator, task }) {
-  if (run != null || (operator != null && task != null)) {
-    const rows = await findRuns({ run, operator, task });
-    if (rows.length === 1) return change("run", rows);
-  }
-  if (operator != null) toggleChoice("operators", String(operator));
+// A mark opens the run that it stands for, or lists its runs, or highlights its operator or task.
+async function followMark({ run, operator = shownOperator(), task }) {
+  const rows = run != null || (operator != null && task != null) ? await findRuns({ run, operator, task }) : [];
+  if (rows.length === 1) change("run", rows);
+  else if (rows.length && run == null) go("runs", { operators: operator, tasks: task });
+  else if (shownOperator() !== undefined) return;
+  else if (operator != null) toggleChoice("operators", String(operator));
   else if (task != null) toggleChoice("tasks", String(task));
 }
 

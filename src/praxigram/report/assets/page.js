@@ -8,6 +8,7 @@ const waiting = new Map();
 let shownPlace = null;
 
 const hasPage = (operator) => operatorsWithPages.has(operator);
+const shownOperator = () => document.querySelector(".view:not([hidden]) #operator select")?.value;
 const pageLink = (operator, ...text) => element("a", { href: hashOf("operator", new URLSearchParams({ operator })) }, ...text);
 
 // Start a widget when its view is first shown.

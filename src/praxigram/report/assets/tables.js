@@ -150,7 +150,6 @@ function startTable(holder, source = sourceOf(holder.querySelector("table"))) {
 
 // A run's id opens the run, as does the rest of its row. An operator's name leads to their page.
 function linkRow(line, columns, ids, known) {
-  const own = line.ownerDocument.querySelector(".view.sheet:not([hidden]) select")?.value;
   const wrap = (name, link) => {
     const cell = line.cells[columns[name]];
     if (cell.querySelector("a")) return;
@@ -158,7 +157,7 @@ function linkRow(line, columns, ids, known) {
     cell.append(link);
   };
   if (ids.run !== undefined && hasRuns) {
-    const open = () => (known === undefined ? openRun({ operator: own, ...ids }) : change("run", [known]));
+    const open = () => (known === undefined ? openRun({ operator: shownOperator(), ...ids }) : change("run", [known]));
     wrap("run", button("", null, "link"));
     line.classList.add("opens");
     line.addEventListener("click", (event) => event.target.closest("a") || open());

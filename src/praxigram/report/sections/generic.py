@@ -17,7 +17,14 @@ from praxigram.report.blocks import (
     Table,
 )
 from praxigram.report.converter import ConverterStoppedError, converter
-from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
+from praxigram.report.formatting import (
+    cap_note,
+    number_column,
+    p_column,
+    sentences,
+    shortened,
+    text_column,
+)
 from praxigram.study import Result
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 12
@@ -49,6 +56,8 @@ def _table(name: str, frame: pl.DataFrame) -> Table:
 
 def _column(values: pl.Series) -> Column:
     title = shortened(values.name.replace("_", " ").capitalize(), 40)
+    if values.dtype.is_float() and values.name.partition("_")[0] == "p":
+        return p_column(values.name.replace("_", " "), values)
     if values.dtype.is_numeric():
         return number_column(title, values)
     return text_column(title, values.cast(pl.String))

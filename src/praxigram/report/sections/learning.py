@@ -133,11 +133,16 @@ def _card(row: Mapping[str, Any], curve: pl.DataFrame, measure: Measure) -> Card
         height=130,
     )
     decimals = decimals_for([row["first"], row["last"]][: 1 + (row["status"] in trends.CHANGED)])
-    ends = f"From {number(row['first'], decimals)} to {number(row['last'], decimals)}"
+    first, last = (number(row[end], decimals) for end in ("first", "last"))
+    ends = sentences(f"The fitted curve goes from {first} to {last}", measure.unit)
     better = "" if measure.better == "neither" else f"{measure.better.capitalize()} is better."
     caption = sentences(f"{ends}.", better)
     chart = Chart(spec, sentences(f"{measure.title} by trial.", f"{ends}."), caption)
     return Card(shortened(measure.title, 60), _verdict(row), [chart])
+
+
+def _title(measure: Measure, most: int) -> str:
+    return with_unit(shortened(measure.title, most), measure.unit)
 
 
 def _signed(value: float | None, decimals: int) -> str:
@@ -152,7 +157,7 @@ def _figures(measures: pl.DataFrame, described: Mapping[str, Measure]) -> Table:
         ends = (_signed(end, decimals) for end in (low, high))
         intervals.append(MISSING if low is None else " to ".join(ends))
     columns = [
-        Column("Measure", [shortened(described[name].title) for name in measures["measure"]]),
+        Column("Measure", [_title(described[name], 200) for name in measures["measure"]]),
         Column("Verdict", [_verdict(row) for row in measures.rows(named=True)]),
         Column("Change", changes, numeric=True),
         Column("Plausible changes", intervals, numeric=True),
@@ -160,7 +165,9 @@ def _figures(measures: pl.DataFrame, described: Mapping[str, Measure]) -> Table:
         number_column("Runs", measures["runs"]),
     ]
     note = "Only operators with two or more trials count. The ranges hold together at 95%."
-    return Table("The class’s change", columns, note, sortable=measures.height > _MOST_CHARTS)
+    return Table(
+        "The class’s fitted change", columns, note, sortable=measures.height > _MOST_CHARTS
+    )
 
 
 def _operators(result: LearningResult, described: Mapping[str, Measure]) -> Iterator[Block]:
@@ -181,7 +188,7 @@ def _operators(result: LearningResult, described: Mapping[str, Measure]) -> Iter
         )
         decimals = decimals_for(rows.select(col("change").abs().mean()).to_series())
         cells = [_cell(row["change"], row["status"], decimals) for row in rows.rows(named=True)]
-        columns.append(Column(shortened(measure.title, 30), cells, numeric=True))
+        columns.append(Column(_title(measure, 30), cells, numeric=True))
     untested = result.operators["operator"].n_unique() - people.height
     note = sentences(
         f"Not shown: {counted(untested, 'operator')} with fewer than {FEWEST_TRIALS} trials."
@@ -190,7 +197,7 @@ def _operators(result: LearningResult, described: Mapping[str, Measure]) -> Iter
         cap_note(shown.height, people.height, "operator", "operator_learning.csv"),
         cap_note(len(names), measures.height, "measure", "operator_learning.csv"),
     )
-    table = Table("Change from the first trial to the last", columns, note, sortable=True)
+    table = Table("Fitted change from the first trial to the last", columns, note, sortable=True)
     if not people["clear"].sum():
         summary = "Each operator’s change, none of which is beyond chance"
         yield Details(summary, [table])

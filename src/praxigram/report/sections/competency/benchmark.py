@@ -83,7 +83,8 @@ def by_behaviour(result: CompetencyResult, standing: Standing) -> Iterator[Block
     )
     if standing.weakest.height:
         several = len(standing.behaviours) > 1
-        yield Heading("Weakest behaviours" if several else "Weakest tasks")
+        yield Heading(f"Each operator’s lowest {'behaviour' if several else 'tasks'}")
+        yield Note("An operator can score lowest here, and still lead the others in it.")
         yield Terms(list(_weak_spots(standing, several)))
     yield Details("Every competency, with its interval and coverage", [_table(standing, ranked)])
     yield Details("The score on each task", [_tasks(standing, operators[:MOST_LINES])])
@@ -185,7 +186,7 @@ def _weak_spots(standing: Standing, several: bool) -> Iterator[tuple[str, str]]:
     for operator, code, score, tasks, level in standing.weakest.head(MOST_ROWS).iter_rows():
         worst = listed(f"{shortened(one['task'], 60)} ({one['clipped']:.2f})" for one in tasks)
         names = [shortened(standing.behaviours[one], 60) for one in (code, *level)]
-        tie = f", though {listed(names[1:], last='or')} may be as weak" if level else ""
+        tie = f", though {listed(names[1:], last='or')} may be as low" if level else ""
         lead = f"{names[0]} ({score:.2f}){tie}. Lowest tasks: "
         yield shortened(operator, 60), f"{lead * several}{worst}."
 

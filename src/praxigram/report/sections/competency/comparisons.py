@@ -22,7 +22,14 @@ from praxigram.report.blocks import (
 )
 from praxigram.report.charts.base import Axis, Reference
 from praxigram.report.charts.rows import dots
-from praxigram.report.formatting import cap_note, number_column, sentences, shortened, text_column
+from praxigram.report.formatting import (
+    cap_note,
+    number_column,
+    p_column,
+    sentences,
+    shortened,
+    text_column,
+)
 from praxigram.report.sections.competency.shared import (
     MOST_ROWS,
     estimates,
@@ -106,8 +113,8 @@ def _table(every: pl.DataFrame) -> Table:
         number_column("Difference", rows["difference"], 2),
         Column("95% interval", [interval(*ends) for ends in rows["low", "high"].iter_rows()], True),
         number_column("Shared tasks", rows["tasks"]),
-        number_column("p alone", rows["p_uncorrected"], 3),
-        number_column("p corrected", rows["p"], 3),
+        p_column("p alone", rows["p_uncorrected"]),
+        p_column("p corrected", rows["p"]),
         Column("Supported", ["yes" if one else "no" for one in rows["supported"]]),
     ]
     note = cap_note(rows.height, every.height, "difference", "differences.csv")

@@ -204,5 +204,6 @@ def _changes(trends: pl.DataFrame) -> str:
         told.append(f"{measure} {_CHANGES[status].format(*ends)}")
     return sentences(
         f"With practice, {'; '.join(told)}.",
+        "These figures are from fitted curves.",
         "Nothing else clearly changed." * (changed.height < trends.height),
     )

@@ -214,4 +214,4 @@ def _means(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
     measures = cohort.roster.measures[:MOST_COLUMNS] if cohort.roster else []
     for measure in sorted(measures, key=lambda measure: measure.title != cohort.result.main):
         if (name := f"mean_{measure.described.name}") in shown.columns:
-            yield number_column(shortened(measure.title, 40), shown[name], measure.decimals)
+            yield number_column(measure.heading, shown[name], measure.decimals)

@@ -20,7 +20,7 @@ from praxigram.report.blocks import (
     Table,
 )
 from praxigram.report.charts.presets.shapes import MOST_GROUPS, score_plot
-from praxigram.report.formatting import cap_note, sentences, shortened, text_column
+from praxigram.report.formatting import cap_note, p_column, sentences, shortened, text_column
 from praxigram.shapes import ShapeResult
 from praxigram.shapes.differences import MOST_GROUPINGS, PERMUTATIONS, individual_numbers
 from praxigram.shapes.examples import Traits
@@ -94,10 +94,10 @@ def _tests(differences: pl.DataFrame, traits: Traits) -> Iterator[Block]:
         text_column("Column", differences["column"]),
         Column("Differs", [Strong("yes") if row["differs"] else "cannot tell" for row in rows]),
         Column("Share", [percent(row["share"]) for row in rows], numeric=True),
-        Column("p", [f"{row['p']:.2g}" for row in rows], numeric=True),
+        p_column("p", (row["p"] for row in rows)),
     ]
     if len(rows) > 1:
-        columns.append(Column("Adjusted p", [f"{row['p_adjusted']:.2g}" for row in rows], True))
+        columns.append(p_column("Adjusted p", (row["p_adjusted"] for row in rows)))
     note = sentences(
         "Share is the part of the variation in shape that lies between the groups.",
         *map(_shuffled, rows),

@@ -9,12 +9,12 @@ from praxigram.skill import SkillResult
 
 
 def sections(result: SkillResult, analysis: Analysis) -> Iterator[Section]:
-    """Who is skilled, what shows it, the hard steps, people's habits, and the units behind all."""
+    """Who is skilled, the hard steps, what shows skill, people's habits, and the units."""
     measured = result.measured
     if result.scores.weights.is_empty():
         yield units.measured_section(measured, result.facts)
     yield from scores.sections(measured, result.scores)
-    yield from clues.sections(measured, result.clues)
     yield from difficulty.sections(measured, result.difficulty)
+    yield from clues.sections(measured, result.clues)
     yield from habits.sections(measured, result.habits)
     yield from units.sections(measured, result.heat)

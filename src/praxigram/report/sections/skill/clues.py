@@ -30,6 +30,7 @@ from praxigram.report.formatting import (
     MISSING,
     number,
     number_column,
+    p_column,
     sentences,
     shortened,
     text_column,
@@ -141,7 +142,7 @@ def _tests(features: pl.DataFrame) -> Table:
         verdicts("Large difference", "large_difference"),
         verdicts("Monotone", "monotone"),
         verdicts("Similar operators", "similar_operators"),
-        number_column("p", features["p_value"], 4),
+        p_column("p", features["p_value"]),
         verdicts("Reliable", "reliable"),
     ]
     return Table("Every feature", columns, sortable=True)

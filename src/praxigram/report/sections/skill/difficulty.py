@@ -1,6 +1,7 @@
 """Which steps are hard, and whether practice helps."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -52,6 +53,10 @@ _CLASSES = {
     "easy": "Not hard, even at first.",
     "cannot tell": "It has too few runs, or they differ too much.",
 }
+_ORDER = (
+    "The clear ones come first, in order of how far they reach over the threshold at their "
+    "hardest, early or late."
+)
 _MEASURES = {"ratings": "Rating", "behaviour": "Effort"}
 _BASES = {
     "ratings": "Ratings are means, after allowing for raters who mark everything high or low.",
@@ -95,7 +100,8 @@ def sections(measured: Measured, difficulty: Difficulty) -> Iterator[Section]:
         blocks += panels[0][1]
     else:
         if hard.height:
-            blocks.append(_table("Hard steps, hardest first", hard, hard.head(_MOST_LISTED)))
+            listing = _table("Hard steps", hard, hard.head(_MOST_LISTED))
+            blocks.append(replace(listing, note=sentences(_ORDER, listing.note)))
         blocks += [Heading("Every step, task by task"), Picker("difficulty-task", "Task", panels)]
     if note := cap_note(len(panels), len(tasks), "task", "difficulty.csv"):
         blocks.append(Note(note))

@@ -45,6 +45,8 @@ def sections(measured: Measured, scores: Scores) -> Iterator[Section]:
     if scores.weights.is_empty():
         return
     ranking = [*_ranking(scores), _runs(scores)]
+    if len(scores.operators) > 1:
+        ranking[-1] = Details("Every run’s score", ranking[-1:])
     yield Section("skill-scores", "Who is skilled", Place.RESULTS, ranking)
     basis = [*_weights(measured, scores), *_agreement(scores)]
     yield Section("skill-basis", "What the skill score rests on", Place.METHOD, basis)
@@ -52,7 +54,7 @@ def sections(measured: Measured, scores: Scores) -> Iterator[Section]:
         yield Section(
             "skill-curves",
             "Each operator’s skill over trials",
-            Place.RESULTS,
+            Place.MEASURES,
             list(_curves(scores)),
         )
 
@@ -240,7 +242,7 @@ def _curve_table(curves: pl.DataFrame) -> Table:
         number_column("Reached by trial", shown["plateau_trial"]),
     ]
     note = sentences(
-        "First and last are the curve’s skill scores at the first and the last trial.",
+        "First and last are the fitted curve’s scores at the first and the last trial.",
         "For a single task they are the scores as they were, and are not tested."
         * bool(shown["task"].count()),
         cap_note(len(shown), len(curves), "curve", "learning_curves.csv"),
