@@ -2,14 +2,13 @@
 
 import re
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from praxigram.report.blocks import Chart, Column, Place, Section, Table, View
-from praxigram.report.charts.base import Axis
-from praxigram.report.charts.rows import strips
-from praxigram.report.page import _render_views, render_sections
-from praxigram.report.run_store import run_store
+from praxigram import Analysis, Study
+from praxigram.report.blocks import Column, Place, Section, Table
+from praxigram.report.page import render_report, render_sections
 from tests.report.flaws import access_faults, flaws
 from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, whole_report
 
@@ -75,14 +74,14 @@ def test_a_group_highlights_its_operators(class_report, classroom):
     assert set(names.all_text_contents()) == set(members)
 
 
-def test_a_point_opens_its_run_with_its_measures_and_timeline(open_html, classroom):
-    run = classroom["metrics"].table[7]
-    spec = strips(run.select("run", "operator", "task", label="task", value="score"), Axis("Score"))
-    views = [View("one", "One", [Chart(spec, "One run")])]
-    store = run_store(classroom).packed
-    html = _render_views(views, study="", question="Q", read="", simulated=None, runs=store)
-    page = open_html(html).page
-    page.locator(".mark-symbol.role-mark path").click()
+def test_a_point_opens_its_run_with_its_measures_and_timeline(class_report, classroom):
+    run = classroom["metrics"].table.sort("reflexes").tail(1)
+    page = class_report(at="#runs").page
+    page.get_by_label("Show").select_option("Reflexes")
+    dots = page.get_by_role("img", name="Reflexes of each run").locator(".role-mark path")
+    expect(dots).to_have_count(classroom["metrics"].table.height)
+    lefts = dots.evaluate_all("dots => dots.map((dot) => dot.getBoundingClientRect().left)")
+    dots.nth(lefts.index(max(lefts))).click()
     page.wait_for_url("**run=*")
     page.reload()
     dialog = page.get_by_role("dialog", name=f"Run {run['run'].item()}")
@@ -90,6 +89,15 @@ def test_a_point_opens_its_run_with_its_measures_and_timeline(open_html, classro
     events = classroom.study.table("events").filter(run=run["run"].item())
     expect(dialog.locator(".role-mark.mark-rect path")).to_have_count(events.height)
     expect(column(page, "dialog", "What").first).to_have_text(events["label"][0])
+
+
+def test_a_sample_of_many_runs_reaches_every_operator(open_html):
+    row = pl.int_range(4000)
+    runs = pl.select(run=row, operator=pl.format("op{}", row % 2), x=row % 2)
+    page = open_html(render_report(Analysis(Study(runs=runs), ())), at="#runs").page
+    dots = page.locator("#runs .role-mark path")
+    expect(dots).to_have_count(2000)
+    assert dots.evaluate_all("dots => new Set(dots.map((dot) => dot.__data__.x)).size") == 2
 
 
 def test_advice_leads_to_the_runs_that_show_it_by_keyboard_alone(class_report, classroom):

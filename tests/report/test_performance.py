@@ -163,11 +163,11 @@ def test_the_report_sets_score_against_tokens_and_calls():
 
 
 def test_the_report_of_many_tasks_is_cut_short_and_says_so():
-    scores = pl.DataFrame({"task": [f"t{n}" for n in range(1000)], "operator": "a", "score": 1})
+    scores = pl.DataFrame({"task": [f"t{n}" for n in range(1200)], "operator": "a", "score": 1})
     table, each_task = sections_of(summarize_performance(Study(scores=scores)))
-    assert "300 of the 1,000 tasks" in table.blocks[0].note
+    assert "1,000 of the 1,200 tasks" in table.blocks[0].note
     assert isinstance(each_task.blocks[-1], Note)
-    assert "100 of the 1,000 tasks" in each_task.blocks[-1].text
+    assert "100 of the 1,200 tasks" in each_task.blocks[-1].text
 
 
 def test_no_charts_name_ends_in_anothers(crew):

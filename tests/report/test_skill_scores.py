@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 import vl_convert
 
-from praxigram.report.blocks import Cards, Chart, Paragraph, Table
+from praxigram.report.blocks import Cards, Chart, Details, Paragraph, Table
 from praxigram.report.sections.skill.scores import sections
 from praxigram.skill.score import score_skill
 from tests.skill.score.planted import planted, with_runs
@@ -19,7 +19,7 @@ def of_kind(blocks, kind):
 def test_runs_are_ranked_and_names_are_drawn_as_text():
     measured, _ = planted(people=3, noise=0)
     found = report(with_runs(measured, operator=pl.col("operator").replace("trainee-01", "<b>&")))
-    (table,) = of_kind(found["skill-scores"], Table)
+    (table,) = of_kind(of_kind(found["skill-scores"], Details)[0].blocks, Table)
     (skill,) = (column.cells for column in table.columns if column.title == "Skill")
     values = [float(cell.replace("−", "-")) for cell in skill]
     assert len(values) == 36
@@ -33,7 +33,10 @@ def test_runs_are_ranked_and_names_are_drawn_as_text():
 def test_a_large_study_is_capped_and_says_so():
     found = report(planted(people=90, tasks=1, steps=2, noise=0)[0])
     assert "30 of the 90 operators" in of_kind(found["skill-scores"], Chart)[0].caption
-    assert "500 of the 540 runs" in of_kind(found["skill-scores"], Table)[0].note
+    assert (
+        "500 of the 540 runs"
+        in of_kind(of_kind(found["skill-scores"], Details)[0].blocks, Table)[0].note
+    )
     assert len(of_kind(found["skill-curves"], Cards)[0].cards) == 12
 
 

@@ -65,13 +65,14 @@ def _tables(analysis: Analysis) -> tuple[dict[str, bytes | Path], dict[str, list
     """The files that need no drawing, and their names under what each came from."""
     files = _names_template(analysis.study)
     sources = {"All analyses": [REPORT, "results.json", *files]}
+    sources |= {result.heading: [] for result in analysis.reading_order}
     for result in analysis.results:
         folder = analysis.folder(result)
         for name, data in _files(result).items():
             # Profiles and task models each have a transitions.csv.
             prefix = f"{result.name}_" if folder + name in files else ""
             files[folder + prefix + name] = data
-            sources.setdefault(result.heading, []).append(folder + prefix + name)
+            sources[result.heading].append(folder + prefix + name)
     return files, sources
 
 

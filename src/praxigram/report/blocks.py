@@ -218,7 +218,7 @@ class RunLinks:
 
 @dataclass(frozen=True)
 class Answer:
-    """A question and its answer, with the id of the view that has the details."""
+    """A question and its answer, with the id of the view or section that has the details."""
 
     question: str
     text: str

@@ -192,7 +192,7 @@ def report_views(
             home = added[0].id
         if not analysis.is_aside(result):
             offer = attempt(part, partial(_offer, result, home, own, analysis))
-            offers.append(offer or Offer(result, home, (), None))
+            offers.append(offer or Offer(result, home, (), (), None))
     if of_runs:
         views.append(View("runs", "Runs", sections=of_runs))
     told = analysis.lacking(attempt.skipped)
@@ -227,7 +227,8 @@ def _views(result: Result, own: Sequence[Section], analysis: Analysis) -> Iterat
 def _offer(result: Result, home: str, own: Sequence[Section], analysis: Analysis) -> Offer:
     blocks = within([b for one in sorted(own, key=lambda one: one.place) for b in one.blocks])
     first = next((block for block in blocks if isinstance(block, Chart)), None)
-    return Offer(result, home, list(_page(result).glance(result, analysis)), first)
+    ids = {section.id for section in own}
+    return Offer(result, home, ids, list(_page(result).glance(result, analysis)), first)
 
 
 def result_sections(result: Result, analysis: Analysis) -> list[Section]:

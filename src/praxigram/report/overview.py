@@ -1,7 +1,7 @@
 """The first screen: what was read, the answers that matter most, one chart and one table."""
 
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -26,10 +26,11 @@ _SAYS_NOTHING = {*SCHEMAS, "input", "inputs", "data", "export", "logs", "raw", "
 
 @dataclass(frozen=True)
 class Offer:
-    """What one result has for the overview: the view with its details, and charts and tables."""
+    """What one result has for the overview: the ids of its pages, and charts and tables."""
 
     result: Result
     view: str
+    sections: Collection[str]
     shown: Sequence[Chart | Table]
     fallback: Chart | None
 
@@ -101,7 +102,9 @@ def _answers_of(offer: Offer) -> Iterator[tuple[Answer, bool]]:
             if fact in answers:
                 yield Answer(offer.result.title, shortened(str(fact), 600), offer.view), False
         elif said := _brief(fact, "say"):
-            yield Answer(_brief(fact, "ask"), said, offer.view), "urgent" in briefs[fact.code]
+            section = briefs[fact.code].get("section", "")
+            place = section if section in offer.sections else offer.view
+            yield Answer(_brief(fact, "ask"), said, place), "urgent" in briefs[fact.code]
 
 
 def _brief(fact: Finding, part: str) -> str:

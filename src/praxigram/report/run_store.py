@@ -28,6 +28,7 @@ _MOST_MARKS, _MOST_MARKS_OF_A_RUN, _MOST_POINTS_OF_A_RUN = 150_000, 1_000, 60
 _MOST_COLUMNS = 40
 _MOST_GROUPS = 12
 _SAMPLE = 1_000
+_SPARE_DECIMALS = 2  # For the chart, and for a task whose scores are smaller than most.
 _NOT_SHOWN = {"simulated", "log_format", "agents"}
 _SURENESS = ("firmness", "probability")
 _TITLES = {"duration": "Duration (s)", "run_length": "Length (timesteps)"}
@@ -106,6 +107,8 @@ def _tables(analysis: Analysis) -> Iterator[tuple[pl.DataFrame, dict[str, str]]]
         yield table, {m.column: m.heading for m in measures}
     if metrics := analysis.first(MetricsResult):
         yield metrics.excluded, {"reason": "Excluded as"}
+    if analysis.study.has("steps"):
+        yield analysis.study.table("steps").group_by(RUN_KEYS).len("steps"), {"steps": "Steps"}
     yield from sureness
     yield own, _titled(own, *(name for name in own.columns if name not in _NOT_SHOWN))
 
@@ -126,9 +129,8 @@ def _column(values: pl.Series, title: str) -> dict[str, Any]:
         values = values.set(~values.is_finite().fill_null(True), None)
         known = values.drop_nulls()
         decimals = decimals_for(known.gather_every(len(known) // _SAMPLE + 1))
-        if not decimals and (known % 1 != 0).any() and not (known.abs() >= 100).any():
-            decimals = 2
-        return column | {"decimals": decimals, "values": values.round(decimals).to_list()}
+        kept = values.round(decimals + _SPARE_DECIMALS)
+        return column | {"decimals": decimals, "values": kept.to_list()}
     values = values.cast(pl.String)
     if values.name not in RUN_KEYS:
         levels = values.drop_nulls().n_unique()

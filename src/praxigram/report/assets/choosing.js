@@ -39,9 +39,7 @@ async function applyChoice(params) {
   if (key === choiceKey) return;
   choiceKey = key;
   chosen = Object.fromEntries(CHOICES.map((name) => [name, new Set(params.getAll(name))]));
-  const members = chosen.groups.size ? await membersOf(chosen.groups) : null;
-  if (key !== choiceKey) return;
-  inGroups = members;
+  inGroups = chosen.groups.size ? await membersOf(chosen.groups) : null;
   const chips = CHOICES.flatMap((name) => [...chosen[name]].map((value) => {
     const remove = () => (toggleChoice(name, value), document.querySelector(".choosing input").focus());
     return Object.assign(button(value, remove, "chip"), { ariaLabel: `Stop highlighting ${value}` });

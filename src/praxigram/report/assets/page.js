@@ -6,6 +6,7 @@ const reportTitle = document.title;
 const operatorsWithPages = new Set([...document.querySelectorAll("#operator > label option")].map((option) => option.value));
 const waiting = new Map();
 let shownPlace = null;
+let choosing = Promise.resolve(); // Settles when the address's choice is in force.
 
 const hasPage = (operator) => operatorsWithPages.has(operator);
 const shownOperator = () => document.querySelector(".view:not([hidden]) #operator select")?.value;
@@ -51,7 +52,7 @@ function route(again = false) {
     link.ariaCurrent = link.dataset.view === view.id ? "page" : null;
     if (link.ariaCurrent) link.closest("ul").scrollLeft = link.offsetLeft - innerWidth / 3;
   }
-  applyChoice(params);
+  choosing = choosing.then(() => applyChoice(params)).then(() => dispatchEvent(new Event("routed")));
   enhance(view);
   const label = view.matches(".sheet") ? view.querySelector("select").value : view.dataset.label;
   document.title = view === views[0] ? reportTitle : [label, main.dataset.study || reportTitle].join(" · ");

@@ -8,7 +8,7 @@ whenShown(document.querySelector('.widget[data-kind="run_table"]'), async (widge
   const numeric = columns.map(({ decimals }) => decimals !== undefined);
   const shown = columns.slice(0, MOST_COLUMNS);
   const holder = tableHolder("All runs", titles.slice(0, MOST_COLUMNS), numeric, 18);
-  const more = columns.length > shown.length ? " That and the saved table have further columns." : "";
+  const more = columns.length > shown.length ? " The run and the saved table have further figures." : "";
   holder.append(element("p", { className: "note", textContent: `A row opens its run.${more} A dash marks what is not known.` }));
   widget.replaceChildren(holder);
   const text = (row, column) => written(columns[column], row);

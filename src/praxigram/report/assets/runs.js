@@ -10,6 +10,7 @@ const hasRuns = packedRuns !== "";
 const runDialog = document.querySelector("dialog.run");
 const MOST_LANES = 25;
 const KINDS = { step: "Step", interaction: "Input", waypoint: "Path edit", alert: "Alert" };
+const formats = {};
 let unpacking;
 
 function loadRuns() {
@@ -25,8 +26,9 @@ function written({ values, decimals }, row) {
   const value = values[row];
   if (value === null) return "–";
   if (decimals === undefined) return value;
-  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" };
-  const format = (written[decimals] ??= new Intl.NumberFormat("en", decimals > 8 ? { notation: "scientific" } : digits));
+  const most = decimals || (Math.abs(value) < 100 ? 2 : 0);
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: most, signDisplay: "negative" };
+  const format = (formats[[decimals, most]] ??= new Intl.NumberFormat("en", decimals > 8 ? { notation: "scientific" } : digits));
   return format.format(value).replace("-", "−");
 }
 
@@ -69,7 +71,7 @@ function timelineSpec(marks, timed) {
     height: 20 * new Set(values.map((mark) => mark.label)).size,
     data: { values },
     encoding: {
-      x: { field: "start", type: "quantitative", title: timed ? "Time (s)" : "Place in the run", axis, scale: { zero: false } },
+      x: { field: "start", type: "quantitative", title: timed ? "Time (s)" : "Place in the run", axis, scale: { zero: false, padding: 10, nice: false } },
       y: { field: "label", type: "nominal", sort: null, title: null, axis: { labelLimit: Math.min(innerWidth / 3, 240), grid: true } },
       color: { field: "kind", title: null, scale: { domain: kinds, range: kinds.map((kind) => colours[kind] ?? "#8a939d") }, ...(kinds.length > 1 ? {} : { legend: null }) },
     },

@@ -55,6 +55,7 @@ function startTable(holder, source = sourceOf(holder.querySelector("table"))) {
   function show(most = size) {
     const first = most === size && size < Infinity ? page * size : 0;
     const shown = matches.slice(first, first + most);
+    holder.classList.toggle("only", only);
     table.tBodies[0].replaceChildren(...shown.map(line));
     if (!pager) return;
     const range = `${counted(first + 1)}–${counted(first + shown.length)} of ${counted(matches.length)}`;

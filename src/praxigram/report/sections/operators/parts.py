@@ -179,7 +179,9 @@ def _learning(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     trends, progress = dossier.rows("trends"), dossier.rows("progress")
     if trends.is_empty() and progress.height < _FEWEST_TRIALS:
         return
-    blocks: list[Block] = [Paragraph(_changes(trends))] if trends.height else []
+    learned = cohort.sources.learning
+    units = {one.title: one.unit for one in learned.followed} if learned else {}
+    blocks: list[Block] = [Paragraph(_changes(trends, units))] if trends.height else []
     if progress.height >= _FEWEST_TRIALS:
         main = cohort.result.main
         caption = sentences(
@@ -193,14 +195,15 @@ def _learning(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     yield Card("Learning", "", blocks)
 
 
-def _changes(trends: pl.DataFrame) -> str:
+def _changes(trends: pl.DataFrame, units: dict[str, str]) -> str:
     changed = trends.filter(col("status") != NO_CHANGE)
     if changed.is_empty():
         what = listed(trends["measure"]) if trends.height <= 2 else "any measure"
         return f"There is no clear change with practice in {what}."
     told = []
     for _, measure, first, last, status in changed.head(_MOST_GAPS).iter_rows():
-        ends = (figure(end, like=max(abs(first), abs(last))) for end in (first, last))
+        size, unit = max(abs(first), abs(last)), units.get(measure, "")
+        ends = (sentences(figure(end, like=size), unit) for end in (first, last))
         told.append(f"{measure} {_CHANGES[status].format(*ends)}")
     return sentences(
         f"With practice, {'; '.join(told)}.",

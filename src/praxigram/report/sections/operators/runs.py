@@ -54,19 +54,19 @@ def run_cards(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
             number_column("Skill", shown["skill"], 2),
         ]
         note = cap_note(shown.height, own.height, "run", "skill.csv")
-        yield Card("Skill in each run", "", [Table("", columns, note, sortable=True)])
+        yield Card("Skill in each run", "", [Table("", columns, note, sortable=True, page=12)])
     if (own := dossier.rows("checked runs")).height:
         shown = own.head(most)
         counts = (number_column(name.capitalize(), shown[name]) for name in ("steps", "mistakes"))
         columns = [*name_columns(shown, "run", "task"), *counts]
         note = cap_note(shown.height, own.height, "run", "checked_runs.csv")
-        yield Card("Checked runs", "", [Table("", columns, note, sortable=True)])
+        yield Card("Checked runs", "", [Table("", columns, note, sortable=True, page=12)])
     if (own := dossier.rows("scores")).height:
         shown = own.head(most)
         figures = number_column("Runs", shown["runs"]), number_column("Mean score", shown["mean"])
         columns = [*name_columns(shown, "task"), *figures]
         note = cap_note(shown.height, own.height, "task", "performance_summary.csv")
-        yield Card("Scores by task", "", [Table("", columns, note, sortable=True)])
+        yield Card("Scores by task", "", [Table("", columns, note, sortable=True, page=12)])
 
 
 def _among_all_runs(roster: Roster, name: str, runs: pl.DataFrame) -> Chart:

@@ -43,7 +43,7 @@ from praxigram.study.ordering import by_name
 _PICKER = "performance-task"
 _MOST_POINTS = 120
 _MOST_PANELS, _MOST_BYTES = 100, 4_500_000
-_MOST_ROWS, _MOST_COLUMNS = 300, 24
+_MOST_ROWS, _MOST_COLUMNS = 1_000, 24
 
 
 def sections(result: PerformanceResult, analysis: Analysis) -> Iterator[Section]:
