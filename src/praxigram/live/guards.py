@@ -36,7 +36,8 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "same-origin",
-    "cache-control": "no-cache",
+    # The Back button shows a stored response without asking, even to the next person who sits down.
+    "cache-control": "no-store",
 }
 
 

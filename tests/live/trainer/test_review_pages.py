@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from praxigram.live.trainer import Access
+from praxigram.live.trainer.access import Roster
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.simulation.uav.engine import replay
 from tests.live.trainer.scripted_runs import record
@@ -114,3 +115,25 @@ def test_an_unfinished_run_replays_as_far_as_it_goes(page, study_folder, start_t
     expect(page.locator("#events [aria-current]")).to_contain_text("The record stops here")
     expect(page.locator("#play")).to_have_text("Play")
     expect_fuel_at(40)
+
+
+def test_back_shows_nothing_of_a_trainee_who_signed_out(page, study_folder, start_trainer):
+    run = record(Logbook(study_folder), "trainee 1").run
+    room = start_trainer(access=Access.create())
+    page.goto(room.address)
+    page.fill("#name", "trainee 1")
+    page.fill("#join-code", room.access.join_code)
+    page.keyboard.press("Enter")
+    page.fill(
+        "#personal-code", Roster(study_folder, [], classroom=True).trainees()[0].personal_code
+    )
+    page.keyboard.press("Enter")
+    with page.expect_response(f"**/api/runs/{run}/debrief") as debrief:
+        page.get_by_role("link", name="Debrief").click()
+    assert debrief.value.headers["cache-control"] == "no-store"
+    expect(page.locator("body")).to_contain_text("trainee 1")
+    page.click("#back")
+    page.click("#sign-out")
+    page.go_back()
+    expect(page.locator("#problem")).to_contain_text("This run cannot be shown here")
+    assert "trainee 1" not in page.inner_text("body")

@@ -40,3 +40,8 @@ export function handler(action) {
     }
   };
 }
+
+// The Back button may bring a page back as it was left: on a flight that has ended, or with the
+// results of someone who has since signed out.
+addEventListener("pagehide", (event) => event.persisted && document.body.replaceChildren());
+addEventListener("pageshow", (event) => event.persisted && location.reload());

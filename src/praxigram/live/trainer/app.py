@@ -42,7 +42,6 @@ _REPORT_HEADERS = {
         "frame-ancestors 'none'"
     ),
     "referrer-policy": "no-referrer",
-    "cache-control": "no-store",
 }
 # The event loop gives up the interpreter at every write. While a thread works on a debrief, it
 # would wait the usual 5 ms to get it back each time, which for a class is several ticks.
@@ -180,5 +179,4 @@ class _Desk:
 
 
 def _json(**values: Any) -> Response:
-    headers = {"cache-control": "no-store"}
-    return Response(to_json(values), headers=headers, media_type="application/json")
+    return Response(to_json(values), media_type="application/json")

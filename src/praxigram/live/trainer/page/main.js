@@ -134,6 +134,4 @@ $("start").onclick = handler(flyMission);
 $("back").onclick = handler(() => show("lobby"));
 $("ending-next").onclick = () => $("ending").close();
 addEventListener("popstate", goBack);
-// The Back button may bring the page back as it was left: on a flight that has ended.
-addEventListener("pageshow", (event) => event.persisted && location.reload());
 handler(enterLobby)();
