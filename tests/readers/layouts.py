@@ -132,6 +132,12 @@ SHEETS = {
         r, pilot=who(), weight_start=(w := np.sort(measure(r, 70))), weight_end=w + measure(r, 2)
     ),
     "a landing's place": lambda r: sheet(r, pilot=who(), x=walk(r, N), y=measure(r)),
+    "sorted by a code that repeats": lambda r: sheet(
+        r, 200, county=np.repeat(rising(r, 9, 40).round(), 5), year=2000 + count(200)
+    ),
+    "sorted within groups": lambda r: sheet(
+        r, time=np.r_[rising(r, 3, 30), rising(r, 3, 30)], arm=np.repeat([1, 2], 30)
+    ),
     "in German": lambda r: sheet(r, Proband=who(), Durchgang=count(), Zeit=measure(r)),
     "a file for each class": lambda r: [sheet(r, Name=who(each=1), time=measure(r)) for _ in "ab"],
     "a file for each trainee": lambda r: [

@@ -131,7 +131,7 @@ class Column:
         return len(words) > 0 and bool(words.replace(TRUTHS).is_in(["0", "1", "0.0", "1.0"]).all())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clock:
     """How a column moves down the rows of each run.
 

@@ -322,9 +322,13 @@ class _Survey:
         return not (is_named or clock.starts_at_zero or self._restarts(clock))
 
     def _restarts(self, clock: Clock) -> bool:
-        """Whether it rises anew in each of several files, or of several long runs of rows."""
-        long = _FEWEST_SAMPLED <= clock.stretch <= self.height / 2 and clock.starts_at_zero
-        return len(self.table.parts) > 1 or long
+        """Whether it rises anew in each of several files, or for long in each run or person."""
+        if len(self.table.parts) > 1:
+            return True
+        if clock not in self._clocks or not (owners := self._own("run", "operator")):
+            return False
+        own, whole = self._clock(clock.column, *owners), self._clock(clock.column)
+        return own.rises and own.stretch >= _FEWEST_SAMPLED and bool(np.any(whole.steps < 0))
 
     def _samples(self) -> Layout | None:
         first = next((c for c in self.columns if c.times is not None and c.kinds > 1), None)
