@@ -54,9 +54,13 @@ def report_sections(analysis):
     return [one for view in report_views(analysis) for one in (*view.sections, *view.folded)]
 
 
+def unpacked(analysis):
+    return json.loads(zlib.decompress(base64.b64decode(run_store(analysis).packed)))
+
+
 def stored(analysis):
-    store = json.loads(zlib.decompress(base64.b64decode(run_store(analysis).packed)))
-    return {column["title"]: column["values"] for column in store["columns"]}
+    """The columns of the store of runs, by title."""
+    return {column["title"]: column["values"] for column in unpacked(analysis)["columns"]}
 
 
 def view(analysis, name):

@@ -50,6 +50,17 @@ def test_views_have_their_own_addresses_and_titles(class_report):
     expect(page.locator("#overview")).to_be_visible()
 
 
+def test_a_chart_fills_its_place_after_the_window_changed_while_it_was_hidden(class_report):
+    page = class_report().page
+    svg = page.locator("#overview .chart.drawn svg")
+    width = svg.get_attribute("width")
+    page.get_by_role("link", name="Notes", exact=True).click()
+    page.evaluate("dispatchEvent(new Event('resize'))")
+    page.go_back()
+    expect(svg).to_be_visible()
+    expect(svg).to_have_attribute("width", width)
+
+
 def test_a_choice_highlights_charts_and_tables_in_every_view_and_survives_a_reload(class_report):
     page = class_report().page
     choose(page, "trainee-05")

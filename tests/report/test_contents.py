@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from dataclasses import replace
 
 import polars as pl
@@ -28,6 +29,7 @@ from tests.report.studies import (
     report_sections,
     stored,
     table_analysis,
+    unpacked,
     view,
     whole_report,
     with_result,
@@ -112,6 +114,16 @@ def test_where_not_all_runs_fit_those_that_advice_cites_are_kept(classroom, monk
     cited = set(classroom["operators"].evidence["run"])
     monkeypatch.setattr("praxigram.report.run_store._MOST_CELLS", 25 * len(cited))
     assert cited <= set(stored(classroom)["Run"]) < set(classroom.study.runs["run"])
+
+
+def test_timelines_are_kept_whole_or_not_at_all(classroom, monkeypatch):
+    monkeypatch.setattr("praxigram.report.run_store._MOST_MARKS", 3000)
+    store = unpacked(classroom)
+    kept = Counter(store["columns"][0]["values"][row] for row in store["marks"]["row"])
+    every = Counter(classroom.study.table("events")["run"])
+    assert 2500 < kept.total() <= 3000
+    assert kept == {run: every[run] for run in kept}
+    assert set(classroom["operators"].evidence["run"]) <= set(kept)
 
 
 def test_clock_times_are_stored_to_the_minute():

@@ -45,20 +45,20 @@ class RunStore:
 
 def run_store(analysis: Analysis) -> RunStore | None:
     """The study's runs with what the results say of each, as many as a page can hold."""
-    runs = analysis.study.runs.select(RUN_KEYS)
-    if runs.is_empty():
+    if not (total := analysis.study.runs.height):
         return None
-    titles = {name: name.capitalize() for name in RUN_KEYS}
+    titles, parts = {name: name.capitalize() for name in RUN_KEYS}, []
     for table, named in _tables(analysis):
-        taken = {plain_name(title) for title in titles.values()} | set(titles)
+        taken = {*map(plain_name, titles.values()), *titles}
         fresh = [n for n in named if table[n].count() and not {n, plain_name(named[n])} & taken]
         if fresh := fresh[: _MOST_COLUMNS - len(titles)]:
-            runs = _join(runs, table[[*RUN_KEYS, *fresh]].unique(RUN_KEYS, keep="first"), "left")
+            parts.append(table[[*RUN_KEYS, *fresh]])
             titles |= {name: named[name] for name in fresh}
-    total, runs = runs.height, _cited_first(runs, analysis)
-    runs = runs.head(_MOST_CELLS // max(len(titles) - 2, 2))  # Operators and tasks pack to little.
-    rows = runs.sort("__row__").select(*RUN_KEYS, first=col("__place__")).with_row_index("row")
-    runs = runs.sort("__row__")
+    # Operators and tasks pack to almost nothing.
+    rows = _rows(analysis, most=_MOST_CELLS // max(len(titles) - 2, 2))
+    runs = rows.select(RUN_KEYS)
+    for part in parts:
+        runs = _join(runs, _join(part, rows, "semi").unique(RUN_KEYS, keep="first"), "left")
     store = {
         "columns": [_column(runs[name], title) for name, title in titles.items()],
         "marks": _capped(_marks(analysis.study, rows)),
@@ -72,13 +72,16 @@ def _join(left: pl.DataFrame, right: pl.DataFrame, how: Any) -> pl.DataFrame:
     return left.join(right, on=RUN_KEYS, how=how, nulls_equal=True, maintain_order="left")
 
 
-def _cited_first(runs: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
-    """Where not all fit, the runs that advice links to must."""
-    runs = runs.with_row_index("__row__")
+def _rows(analysis: Analysis, most: int) -> pl.DataFrame:
+    """The keys of the runs to keep, in the study's order, each with its `row` and its `claim`.
+
+    Where not all fits, the lowest claims are kept. Those are the runs that advice links to.
+    """
+    runs = analysis.study.runs.select(RUN_KEYS).with_row_index("place")
     if (operators := analysis.first(OperatorsResult)) and operators.evidence.height:
         cited = operators.evidence.select(RUN_KEYS)
         runs = pl.concat([_join(runs, cited, "semi"), _join(runs, cited, "anti")])
-    return runs.with_row_index("__place__")
+    return runs.head(most).with_row_index("claim").sort("place").drop("place").with_row_index("row")
 
 
 def _tables(analysis: Analysis) -> Iterator[tuple[pl.DataFrame, dict[str, str]]]:
@@ -141,48 +144,51 @@ def _column(values: pl.Series, title: str) -> dict[str, Any]:
 
 def _marks(study: Study, rows: pl.DataFrame) -> pl.DataFrame:
     """The steps and events of the runs, in the order in which they came."""
-    parts = [rows.clear().select("row", "first")]
+    parts = [rows.clear().select("row", "claim")]
     for name, kind in (("steps", pl.lit("step")), ("events", col("kind"))):
         if not study.has(name):
             continue
-        table = study.table(name)
+        table = _of_runs(study, name, rows, _MOST_MARKS_OF_A_RUN)
         start, end, label = (
             next((col(one) for one in names if one in table.columns), pl.lit(None))
             for names in (("time", "start"), ("end",), ("step", "label"))
         )
-        marks = table.lazy().select(
-            *RUN_KEYS,
+        marks = table.select(
+            "row",
+            "claim",
             start=start.cast(pl.Float64).round(2),
             end=end.cast(pl.Float64, strict=False).round(2) if name == "steps" else None,
             label=pl.coalesce(label.cast(pl.String), kind.cast(pl.String)).str.slice(0, 200),
             kind=kind.cast(pl.String),
         )
-        parts.append(_of_rows(marks, rows))
+        parts.append(marks)
     every = pl.concat(parts, how="diagonal_relaxed").with_columns(of=pl.len().over("row"))
     return every.filter(pl.int_range(pl.len()).over("row") < _MOST_MARKS_OF_A_RUN)
 
 
 def _points(study: Study, rows: pl.DataFrame) -> pl.DataFrame:
     """The score of each run by timestep, thinned evenly back from its last."""
-    if not (study.has("scores") and "timestep" in (scores := study.table("scores")).columns):
-        return rows.clear().select("row", "first")
-    points = scores.lazy().select(*RUN_KEYS, "timestep", col("score").round_sig_figs(4))
+    if not (study.has("scores") and "timestep" in study.table("scores").columns):
+        return rows.clear().select("row", "claim")
+    scores = _of_runs(study, "scores", rows, _MOST_POINTS_OF_A_RUN)
+    points = scores.select("row", "claim", "timestep", col("score").round_sig_figs(4))
     back = col("timestep").rank("ordinal", descending=True) - 1
     kept = back % (pl.len() // _MOST_POINTS_OF_A_RUN + 1) == 0
-    return _of_rows(points.drop_nulls(["timestep", "score"]), rows).filter(kept.over("row"))
+    return points.drop_nulls().filter(kept.over("row"))
 
 
-def _of_rows(table: pl.LazyFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """Put each run's row in place of its keys, for no more runs than could be kept."""
-    wanted = rows.lazy().filter(col("first") < _MOST_MARKS // 10)
-    joined = table.join(wanted, on=RUN_KEYS, nulls_equal=True, maintain_order="left")
-    return joined.drop(RUN_KEYS).collect()
+def _of_runs(study: Study, name: str, rows: pl.DataFrame, most_each: int) -> pl.DataFrame:
+    """A table's rows with their run's `row` and `claim`, for about twice the runs that will fit."""
+    table = study.table(name).drop("row", "claim", strict=False)
+    usual = min(max(table.height / study.runs.height, 1), most_each)
+    wanted = rows.filter(col("claim") < 2 * _MOST_MARKS / usual)
+    return _join(table.filter(col("run").is_in(wanted["run"].implode())), wanted, "inner")
 
 
 def _capped(marks: pl.DataFrame) -> dict[str, list[Any]]:
     """As many whole runs as fit, by column."""
-    marks = marks.sort("first", maintain_order=True)
+    marks = marks.sort("claim", maintain_order=True)
     if marks.height > _MOST_MARKS:
-        marks = marks.filter(col("first") < marks["first"][_MOST_MARKS])
+        marks = marks.filter(col("claim") < marks["claim"][_MOST_MARKS])
     finite = (pl.when(col(n).is_finite()).then(n) for n, t in marks.schema.items() if t.is_float())
-    return marks.with_columns(finite).drop("first").to_dict(as_series=False)
+    return marks.with_columns(finite).drop("claim").to_dict(as_series=False)

@@ -22,6 +22,9 @@ const resized = new ResizeObserver((entries) => {
   }
 });
 
+// A hidden chart then takes a width of 0, and must be measured again when it is shown.
+addEventListener("resize", () => document.querySelectorAll(".chart.drawn").forEach((chart) => chart.clientWidth || delete chart.dataset.width));
+
 function drawChart(chart, spec) {
   if (!drawings.has(chart)) drawings.set(chart, embed(chart, spec ?? JSON.parse(chart.querySelector("script").textContent)));
   return drawings.get(chart);

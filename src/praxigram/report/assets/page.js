@@ -85,7 +85,7 @@ function fitOverview() {
 function unfold(root) {
   const folded = root.querySelectorAll("details:not([open])");
   folded.forEach((details) => (details.open = true));
-  eachTable(root, (table) => root === views[0] || table.print(true));
+  eachTable(root, (table) => table.print(true));
   addEventListener("afterprint", () => {
     folded.forEach((details) => (details.open = false));
     eachTable(root, (table) => table.print(false));
