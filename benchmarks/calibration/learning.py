@@ -7,7 +7,7 @@ from benchmarks.calibration.classes import Cohort, with_noises
 from benchmarks.calibration.harness import Check, Tally, coverage, false_claim, power
 from praxigram.analyze import fit_learning
 from praxigram.errors import InputError
-from praxigram.stats.trends import CHANGED, IMPROVED, TURNS
+from praxigram.stats.trends import CHANGED, IMPROVED, LATE_SHARE, TURNS
 from praxigram.study import Study
 
 DESIGNS = with_noises(
@@ -107,9 +107,12 @@ def a_quarter_learn(design, rng):
 def the_class_turns(design, rng):
     """It gains 3 standard deviations of the noise by the middle trial, and loses them again."""
     if design.operators > 2 and design.runs > 4:
-        result, _ = _fit(design, rng, np.full(design.operators, 3.0), lambda s: np.sin(np.pi * s))
-        status = result.measures["status"].item()
-        yield false_claim("The class has levelled off, when it turned back", status == IMPROVED[0])
+        result, at = _fit(design, rng, np.full(design.operators, 3.0), lambda s: np.sin(np.pi * s))
+        status, last = result.measures["status", "last_trial"].row(0)
+        # Where operators leave early, the curve may end before it has turned.
+        if last and at((1 + last) / 2) > (1 + LATE_SHARE) * at(last):
+            levelled = status == IMPROVED[0]
+            yield false_claim("The class has levelled off, when it turned back", levelled)
         yield power("The class changes direction", status == TURNS)
 
 

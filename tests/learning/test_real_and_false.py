@@ -168,3 +168,13 @@ def test_repeats_that_agree_exactly_count_as_one_run():
     for quantity, figure in (("lead", "error"), ("sd_operator", "estimate")):
         before, after = (one.filter(quantity=quantity)[figure].mean() for one in (plain, tied))
         assert after == pytest.approx(before, rel=0.2)
+
+
+def test_a_late_start_over_alternating_tasks_is_within_the_interval():
+    rng = np.random.default_rng(0)
+    who, trial = np.indices((2000, 4)).reshape(2, -1)
+    x = rng.normal(0, 2, 2000)[who] + 2 * (trial % 2) + 2 * (trial / 3) ** 2.5
+    runs = {"run": range(8000), "operator": who, "task": trial % 2, "trial": trial + 1}
+    study = praxigram.Study(runs=pl.DataFrame(runs | {"x": x + rng.normal(size=8000)}))
+    low, high = praxigram.fit_learning(study).measures["low", "high"].row(0)
+    assert 1.7 < low < 2 < high < 2.3

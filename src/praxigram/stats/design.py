@@ -14,9 +14,9 @@ MOST_TASKS = 2000
 FEWEST_TRIALS = 4
 """With fewer, a curve's bend cannot be seen, nor one operator's change told from their noise."""
 
-# The curves that are tried: power laws of practice, from a straight line to an early plateau, and
+# The curves that are tried: power laws of practice, from a late start to an early plateau, and
 # exponential approaches whose time constants are these shares of the trials.
-_POWERS = (0.0, 1.0, 0.75, 0.5, 0.25, -0.25, -0.5, -1.0, -2.0)
+_POWERS = (0.0, 1.0, 0.75, 0.5, 0.25, -0.25, -0.5, -1.0, -2.0, 2.0, 3.0)
 _TIME_CONSTANTS = np.geomspace(1 / 32, 1, 11)
 _PIECES = (11, 7, 5, 3, 2)
 LOGARITHM, LINE = 0, 1

@@ -228,12 +228,11 @@ class OperatorModel:
         design, of_a_class = self.design, np.isfinite(self.change.error)
         changes, weights = design.compare_curves(self.y)
         free = weights[len(design.curves) :].sum() > 0.5
-        if (of_a_class and free and self._free_the_curve()) or (
-            of_a_class and not self.change.p < LEVEL
-        ):
+        if of_a_class and free and self._free_the_curve():
             return
+        changed = not of_a_class or self.change.p < LEVEL
         best = int(weights[: len(design.curves)].argmax())
-        if design.shows_bend and best != self.curve:
+        if changed and design.shows_bend and best != self.curve:
             fit = self.fit_with(best)
             change = self.trend_of(fit, 1)
             alone = Estimate.of(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from praxigram.stats.arrays import Floats, group_means
+from praxigram.stats.arrays import Bools, Floats, group_means
 from praxigram.stats.design import FEWEST_TRIALS, halves
 from praxigram.stats.inference import LEVEL, Estimate, adjust
 from praxigram.stats.mixed import TINY
@@ -94,9 +94,15 @@ def class_trend(model: OperatorModel) -> Trends:
     change, span = model.change[None], float(design.elapsed.max())
     levelled = np.array(["unclear"])
     if model.change_p < LEVEL and design.shows_bend:
-        bent = model.refit(halves(design.elapsed, 0, span))
+        pieces = halves(design.elapsed, 0, span)
+        bent = model.refit(pieces)
         late, excess = model.trend_of(bent, 0, 1), model.trend_of(bent, -LATE_SHARE, 1 - LATE_SHARE)
         levelled = _levelling(change.value, late, excess)
+        if levelled == "yes":
+            # The logarithm runs below a slower rise, and so would hide a fall after it.
+            freer = model.refit(np.column_stack([pieces, np.minimum(design.elapsed, span / 2)]))
+            falls = _gives_back(change.value, model.trend_of(freer, 0, 1))
+            levelled = np.where(falls, "unclear", levelled)
     starts = group_means(model.adjusted - model.path[design.occasion], design.operator)
     return Trends(
         first=starts.mean(keepdims=True),
@@ -156,9 +162,13 @@ def _levelling(change: Floats, late: Estimate, excess: Estimate) -> Words:
     sign = np.sign(change)
     ended, going = excess.scaled(sign).p_below < LEVEL, late.scaled(-sign).p_below < LEVEL
     # A curve that clearly gives back more than that share has not levelled off, but turned.
-    gives_back = -sign * late.value > LATE_SHARE * np.abs(change)
+    gives_back = _gives_back(change, late)
     turned = gives_back & (late.p < LEVEL_OF_A_TURN)
-    return np.select([turned, ended, going], ["turned", "yes", "no"], "unclear")
+    return np.select([turned, ended & ~gives_back, going], ["turned", "yes", "no"], "unclear")
+
+
+def _gives_back(change: Floats, late: Estimate) -> Bools:
+    return np.asarray(-np.sign(change) * late.value > LATE_SHARE * np.abs(change))
 
 
 def _slope_weights(model: OperatorModel, column: Floats, beside: Floats | None = None) -> Floats:
