@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from praxigram.analyze import Analysis, Outcome, register_analysis
     from praxigram.api import (
         analyze_study,
+        assess_reliability,
         assess_skill,
         assign_profiles,
         check_runs,
+        check_standard,
         compare_conditions,
         compute_metrics,
         find_profiles,
@@ -53,10 +55,12 @@ __all__ = [
     "Study",
     "__version__",
     "analyze_study",
+    "assess_reliability",
     "assess_skill",
     "assign_profiles",
     "capture_study",
     "check_runs",
+    "check_standard",
     "compare_conditions",
     "compute_metrics",
     "describe",
@@ -99,6 +103,7 @@ _HOMES = {
 _PACKAGES = (
     *("analyze", "capture", "compare", "competency", "learning", "metrics", "numerics", "output"),
     *("profiles", "readers", "shapes", "simulation", "skill", "stats", "study", "suites", "tasks"),
+    *("reliability", "standards"),
 )
 
 provide("reader", "praxigram.readers.formats")

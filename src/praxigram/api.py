@@ -83,10 +83,12 @@ def save(
 
 
 analyze_study = _public(analyze.analyze_study, None)
+assess_reliability = _public(analyze.assess_reliability, "runs")
 assess_skill = _public(skill.assess_skill, "steps")
 assign_profiles = _public(analyze.assign_profiles, "runs")
 check_runs = _public(tasks.check_runs, "steps")
 compare_conditions = _public(analyze.compare_conditions, "runs", lambda by=None, **_: by or ())
+check_standard = _public(analyze.check_standard, "runs")
 compute_metrics = _public(metrics.compute_metrics, "events")
 find_profiles = _public(analyze.find_profiles, "runs")
 fit_learning = _public(analyze.fit_learning, "runs")

@@ -31,13 +31,22 @@ def _table_files(study: Study) -> dict[str, bytes]:
     return {f"{name}.csv": csv_bytes(table) for name, table in study.tables.items() if table.height}
 
 
+_CONDITIONS = {"debriefed": 1.5, "unguided": 0.25}
+_STANDARD = b"""[standard]
+require = ["reflexes >= 0.5", "score >= 0.8"]
+last = 3
+"""
+
 _DEMOS = (
     _Demo(
         "uav-class",
         "A class of UAV trainees",
         "Scripted operators of four styles fly search missions in Praxigram’s simulator. "
-        "The analysis sees only their logs.",
-        lambda seed: _table_files(simulate_class(seed=seed)),
+        "Half are debriefed after each run, and learn faster. The analysis sees only their logs.",
+        lambda seed: (
+            _table_files(simulate_class(trials=8, conditions=_CONDITIONS, seed=seed))
+            | {"study.toml": _STANDARD}
+        ),
     ),
     _Demo(
         "agents",

@@ -38,6 +38,7 @@ def mixed(flights):
 def test_logs_give_competencies_learning_a_task_model_and_operator_pages(flights):
     analysis = praxigram.analyze_study(flights)
     assert {name: result.basis for name, result in analysis.by_name.items()} == {
+        "reliability": "",
         "metrics": "",
         "learning": "",
         "competency": "metrics",

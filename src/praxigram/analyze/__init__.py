@@ -9,12 +9,16 @@ from praxigram.analyze.measuring import measure_runs
 from praxigram.analyze.model import fit_model
 from praxigram.analyze.profiles import assign_profiles, find_profiles
 from praxigram.analyze.registry import Outcome, register_analysis
+from praxigram.analyze.reliability import assess_reliability
+from praxigram.analyze.standard import check_standard
 
 __all__ = [
     "Analysis",
     "Outcome",
     "analyze_study",
+    "assess_reliability",
     "assign_profiles",
+    "check_standard",
     "compare_conditions",
     "find_profiles",
     "fit_learning",

@@ -8,7 +8,9 @@ from praxigram.analyze.comparison import compare_if_allowed
 from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
 from praxigram.analyze.registry import register_analysis
+from praxigram.analyze.reliability import allows_reliability, assess_reliability
 from praxigram.analyze.scored_runs import score_measures
+from praxigram.analyze.standard import check_standard
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.shapes import fit_shape
@@ -36,6 +38,7 @@ register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_
 register_analysis("performance", label="performance results", needs=["scores"])(
     summarize_performance
 )
+register_analysis("reliability", label="reliabilities", when=allows_reliability)(assess_reliability)
 register_analysis("learning", label="learning curves", when=allows_learning)(fit_learning)
 register_analysis("competency", label="competency scores", when=allows_competency)(
     competency_results
@@ -99,6 +102,11 @@ def _profiles_from_skill(
     return profiles.profiles_if_allowed(
         skill.measures, columns=columns, label=label, seed=seed, jobs=jobs
     )
+
+
+register_analysis("standard", label="results of the standard", when=lambda study: study.standard)(
+    check_standard
+)
 
 
 @register_analysis("tasks_from_events", label="task models from labelled events")

@@ -80,8 +80,8 @@ def find_profiles(
         measures with a known better end.
     ideal
         In place of `criteria`, rank by nearness to these values, in the measures' own units.
-    require
-        Limits on an operator's means: ``["score>=0.5"]``.
+    require, last
+        Limits on the mean of an operator's `last` runs, which are 3 by default: ``["score>=0.5"]``.
     shortlist
         The number of places. By default a quarter of the operators, and at most 10.
     label

@@ -37,6 +37,8 @@ _COMMANDS: dict[Callable[..., None], str] = {
     operators.assign: "Which profile does a new run belong to?",
     learning.learning: "Do operators improve with practice?",
     compare.compare: "Did a condition make a difference?",
+    learning.standard: "Who has passed, and how long will the rest need?",
+    learning.reliability: "Can a measure or a rater be trusted?",
     benchmarks.performance: "A benchmark's curves, scores and costs",
     benchmarks.competency: "What is each person or agent good at?",
     procedures.skill: "Who is skilled, and which steps are hard?",

@@ -29,8 +29,11 @@ Require = Annotated[
     list[str] | None,
     typer.Option(
         metavar='"A>=VALUE"',
-        help="A limit that an operator's mean must meet. Repeatable.",
+        help="A limit that the mean of an operator's latest runs must meet. Repeatable.",
     ),
+]
+Last = Annotated[
+    int, typer.Option(min=1, metavar="N", help="How many of the latest runs --require judges.")
 ]
 Places = Annotated[
     int | None,

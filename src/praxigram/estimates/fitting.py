@@ -112,10 +112,20 @@ def fit_measure(
     usable &= runs["trial"].is_not_null() | (not dated)
     if not usable.any():
         return None
-    rows = np.packbits(usable.to_numpy()).tobytes()
-    layout = measures.remembered(rows, lambda: _Layout(runs, usable))
-    key = (rows, name, frozenset(outsiders))
+    layout = _layout(measures, usable)
+    key = (layout, name, frozenset(outsiders))
     return measures.remembered(key, lambda: layout.fit(values, outsiders))
+
+
+def layout_of(measures: Measures, usable: pl.Series) -> tuple[Design, Ints]:
+    """The design of some of the runs, and the rows in the order in which it was given them."""
+    layout = _layout(measures, usable)
+    return layout.design, layout.given
+
+
+def _layout(measures: Measures, usable: pl.Series) -> _Layout:
+    rows = np.packbits(usable.to_numpy()).tobytes()
+    return measures.remembered(rows, lambda: _Layout(practised(measures), usable))
 
 
 def practised(measures: Measures) -> pl.DataFrame:

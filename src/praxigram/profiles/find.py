@@ -168,6 +168,7 @@ def _shortlist(
         criteria=settings.criteria,
         ideal=settings.ideal,
         require=settings.require,
+        last=settings.last,
         places=settings.shortlist,
         spans=dict(zip(features.names, ranking.span, strict=True)),
         seed=settings.seed,

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypedDict
 from pydantic import Field, field_validator
 
 from praxigram.profiles.algorithms import ALGORITHMS
+from praxigram.profiles.shortlist.ranking import RECENT_RUNS
 from praxigram.study.options import Checked
 
 MOST_PROFILES = 50
@@ -24,6 +25,7 @@ class ProfileOptions(TypedDict, total=False):
     criteria: Mapping[str, float] | None
     ideal: Mapping[str, float] | None
     require: str | Sequence[str]
+    last: int
     shortlist: int | None
     label: str | None
     seed: int
@@ -41,6 +43,7 @@ class ProfileSettings(Checked):
     criteria: dict[str, float] | None = None
     ideal: dict[str, Annotated[float, Field(gt=-1e100, lt=1e100)]] | None = None
     require: tuple[str, ...] = ()
+    last: int = Field(RECENT_RUNS, ge=1)
     shortlist: int | None = Field(None, ge=1)
     label: str | None = None
     seed: int = Field(0, ge=0)

@@ -14,6 +14,7 @@ from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.registry import Registry
+from praxigram.reliability import ReliabilityResult
 from praxigram.report.blocks import Block, Chart, Place, Section, Spec, Table, View, within
 from praxigram.report.overview import Offer, overview
 from praxigram.report.roster import roster_of
@@ -38,16 +39,19 @@ from praxigram.report.sections import (
     paths,
     performance,
     profiles,
+    reliability,
     runs,
     shape,
     shortlist,
     skill,
+    standard,
     strays,
     task,
 )
 from praxigram.report.sections.skill import signals
 from praxigram.shapes import ShapeResult
 from praxigram.skill import SignalsResult, SkillResult
+from praxigram.standards import StandardResult
 from praxigram.study import Result
 from praxigram.study.attempts import Attempts
 from praxigram.tasks import CheckResult, TaskResult
@@ -131,6 +135,15 @@ _BUILT_IN: dict[type[Result], Page] = {
         "How the operators change with practice",
         glance=glances.learning,
         order=30,
+    ),
+    StandardResult: Page(
+        standard.sections, "Who meets the standard", glance=standard.glance, order=15
+    ),
+    ReliabilityResult: Page(
+        reliability.sections,
+        "How far the measures can be trusted",
+        glance=reliability.glance,
+        order=55,
     ),
     TaskResult: Page(
         task.sections, "How the task is done", glance=glances.tasks, order=40, label="Tasks"

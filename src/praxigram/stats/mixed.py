@@ -204,6 +204,15 @@ class MixedFit:
         """The covariance of those effects, over the residual variance."""
         return self.covariance[len(self.aliased) :, len(self.aliased) :]
 
+    @property
+    def deviance(self) -> float:
+        """Minus twice the restricted log likelihood, to compare fits with the same fixed terms."""
+        return self._products.deviance(self.ratios)
+
+    def squares_at(self, ratios: Ratios) -> float:
+        """The weighted residual sum of squares that these ratios would leave."""
+        return self._products.squares(ratios) * self._products.unit**2
+
     def factor_variance(self, contrasts: Matrix) -> Floats:
         """The variance of each row's weighted sum of the factor's effects, for unit noise."""
         return _quadratic(contrasts, self.factor_covariance)
@@ -381,13 +390,17 @@ class _CrossProducts:
         """Whether the fixed effects alone fit every row."""
         return self._least_squares < TINY
 
-    @cached_property
-    def _least_squares(self) -> float:
-        whole = self.eliminated(Ratios())[0]
+    def squares(self, ratios: Ratios) -> float:
+        """The residual sum of squares of generalised least squares."""
+        whole = self.eliminated(ratios)[0]
         solved = linalg.cho_solve(
             linalg.cho_factor(whole[:-1, :-1] + self.null_projection), whole[:-1, -1]
         )
-        return max(float(whole[-1, -1] - solved @ whole[:-1, -1]), 0) / max(self.df, 1)
+        return max(float(whole[-1, -1] - solved @ whole[:-1, -1]), 0)
+
+    @cached_property
+    def _least_squares(self) -> float:
+        return self.squares(Ratios()) / max(self.df, 1)
 
     def _sum_rows(self) -> None:
         self._numbers = np.column_stack([self.covariates, (self.y - self.centre) / self.unit])

@@ -9,6 +9,7 @@ from praxigram.errors import InputError
 from praxigram.study.columns import literal_name, match_columns
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
+from praxigram.study.ratings import merge_ratings
 from praxigram.study.schema import RUN_KEYS, Column, Schema
 from praxigram.study.spellings import plain_word
 from praxigram.study.values import (
@@ -41,6 +42,7 @@ class CheckedTable:
     frame: pl.DataFrame
     omissions: tuple[Omission, ...]
     notes: tuple[str, ...]
+    ratings: pl.DataFrame | None = None
 
 
 def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
@@ -64,8 +66,15 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
             raise InputError(f"{source}: no row can be used, because in each {reason}.")
         omissions.append(Omission("row", reason, places(frame.filter(rows), schema.name), code))
         frame = frame.filter(~rows)
+    rows_given, notes = frame.height, match.notes
+    frame, ratings = merge_ratings(frame) if schema.name in ("runs", "scores") else (frame, None)
+    if ratings is not None:
+        notes += (
+            f"{source} has {counted(rows_given, 'rating')} of {counted(frame.height, 'run')}, by "
+            "several raters. A run's value is the mean of its raters'.",
+        )
     frame, repeats = _without_repeats(frame, schema.name)
-    return CheckedTable(frame, (*omissions, *repeats), match.notes)
+    return CheckedTable(frame, (*omissions, *repeats), notes, ratings)
 
 
 def _without_huge_values(

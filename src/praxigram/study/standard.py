@@ -14,7 +14,10 @@ class Standard(Checked):
         Limits on measures, such as "accuracy >= 80".
     last
         How many of an operator's latest runs must meet them.
+    per_task
+        Whether that must be so in each task by itself.
     """
 
     require: tuple[str, ...]
     last: int = Field(1, ge=1)
+    per_task: bool = False

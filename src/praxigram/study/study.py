@@ -62,6 +62,7 @@ class Study:
         "_notes",
         "_numbered",
         "_omissions",
+        "_ratings",
         "_run_origins",
         "_run_rows",
         "_standard",
@@ -91,6 +92,8 @@ class Study:
 
         self._tables = {name: frames[name].drop(FILE, LINE) for name in SCHEMAS if name in frames}
         self._run_rows = links.rows
+        rated = (table.ratings for table in checked.values() if table.ratings is not None)
+        self._ratings = next(rated, None)
         self._numbered = {name for name, table in checked.items() if "run" not in table.frame}
         self._run_origins = links.runs.select(FILE, LINE)
         self._files = tuple(files)
@@ -137,6 +140,11 @@ class Study:
     def events(self) -> pl.DataFrame:
         """One row per event."""
         return self.table("events")
+
+    @property
+    def ratings(self) -> pl.DataFrame | None:
+        """The single ratings, if the runs came with a row for each of several raters."""
+        return None if self._ratings is None else self._ratings.clone()
 
     @property
     def omissions(self) -> tuple[Omission, ...]:

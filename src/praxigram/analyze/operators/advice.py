@@ -6,6 +6,9 @@ from typing import Any
 import polars as pl
 from polars import col
 
+from praxigram.estimates.reliability import POOR
+from praxigram.standards import StandardResult
+from praxigram.standards.progress import SHORTFALLS
 from praxigram.stats.inference import LEVEL
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Priority, Study
 from praxigram.tasks.sequences import UNNAMED_TASK
@@ -13,6 +16,7 @@ from praxigram.tasks.sequences import UNNAMED_TASK
 MOST_ITEMS = 3
 
 _STRONG = LEVEL / 10
+_UNRELIABLE = (col("reliability") < POOR).fill_null(False)
 _FEWEST_FOR_A_PART = 3
 _MOST_NAMED = 3
 _ITEM = ("operator", "kind", "name")
@@ -34,6 +38,38 @@ def lost_fleets(study: Study) -> pl.DataFrame:
     return runs.filter(col("lost") > _MOST_OF_THE_FLEET * col("vehicles")).drop_nulls("operator")
 
 
+def shortfalls_of(standard: StandardResult | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What keeps each operator from the standard, the most often missed first, and its runs.
+
+    Returns
+    -------
+    operator, name (of the requirement), title, runs, own, others (the limit) and shortfall. And
+    the recent runs that missed: operator, name, run, task and value.
+    """
+    missed = standard.shortfalls if standard else SHORTFALLS.to_frame()
+    needs = standard.requirements if standard else ()
+    titles = {need.measure.name: need.measure.title for need in needs}
+    name = pl.concat_str("task", "requirement", separator=" ", ignore_nulls=True)
+    items = missed.sort(col("failed") / col("runs"), descending=True, maintain_order=True).select(
+        "operator",
+        "runs",
+        name=name,
+        title=col("measure").replace(titles),
+        own="recent",
+        others="limit",
+        shortfall=pl.struct("measure", "task", "sign", "failed"),
+    )
+    shown = [pl.DataFrame(schema=dict.fromkeys(("name", *RUN_KEYS), pl.String) | {"value": float})]
+    for need in needs:
+        assert standard
+        value = col(f"value_{need.measure.name}")
+        runs = standard.runs.filter(col("recent"), ~need.met_by(value)).sort(need.direction * value)
+        where = "task" if standard.by_task is not None else pl.lit(None, pl.String)
+        name = pl.concat_str(where, pl.lit(str(need)), separator=" ", ignore_nulls=True)
+        shown.append(runs.select(name.alias("name"), *RUN_KEYS, value=value))
+    return items, pl.concat(shown)
+
+
 def weaknesses_of(
     comparisons: pl.DataFrame,
     mistakes: pl.DataFrame,
@@ -41,6 +77,7 @@ def weaknesses_of(
     *,
     losses: pl.DataFrame,
     trailing: pl.DataFrame,
+    shortfalls: pl.DataFrame,
 ) -> pl.DataFrame:
     """Each operator's clearest gaps, with rank, the `part` most at fault, and the `mistake` if any.
 
@@ -54,8 +91,13 @@ def weaknesses_of(
     trailing
         operator, name, runs, p_adjusted: those clearly below the class in its ranking, which is
         `name`. That is an item for those who have no other.
+    shortfalls
+        From `shortfalls_of`. These are facts too, and take the place of a gap in the same measure.
     """
-    behind = comparisons.filter(verdict="behind")
+    required = shortfalls.select(
+        "operator", kind=pl.lit("measure"), name=col("shortfall").struct.field("measure")
+    )
+    behind = comparisons.filter(verdict="behind").join(required, on=_ITEM, how="anti")
     # A task is no item of its own where a competency that it belongs to is one.
     covered = (
         behind.filter(kind="competency")
@@ -71,13 +113,14 @@ def weaknesses_of(
     items = [
         behind.join(covered, on=_ITEM, how="anti"),
         losses.with_columns(**dict.fromkeys(("kind", "name", "title"), pl.lit("fleet"))),
+        shortfalls.with_row_index("place").with_columns(kind=pl.lit("standard")),
         trailing.join(behind, on="operator", how="anti").with_columns(
             kind=pl.lit("overall"), title="name"
         ),
     ]
     return (
         pl.concat(items, how="diagonal_relaxed")
-        .sort("operator", "p_adjusted", "p", "title", "name")
+        .sort("operator", _UNRELIABLE, "p_adjusted", "p", "place", "title", "name")
         .with_columns(rank=pl.int_range(1, pl.len() + 1).over("operator"))
         .filter(col("rank") <= MOST_ITEMS)
         .join(_clearest(comparisons, members), on=_ITEM, how="left", maintain_order="left")
@@ -86,17 +129,17 @@ def weaknesses_of(
 
 
 def runs_that_show(
-    study: Study, weaknesses: pl.DataFrame, observed: Sequence[pl.LazyFrame]
+    study: Study, weaknesses: pl.DataFrame, observed: Sequence[pl.LazyFrame], missed: pl.DataFrame
 ) -> pl.DataFrame:
     """Give `OperatorsResult.evidence`: the runs that fall furthest short of what is usual.
 
     That allows for the task and the trial, or a beginner's first runs would always be named.
-    `observed` has tables of `comparisons.OBSERVED`.
+    `observed` has tables of `comparisons.OBSERVED`, and `missed` the runs of `shortfalls_of`.
     """
     items = weaknesses.lazy().select(*_ITEM, "rank")
     trial = col("trial") if "trial" in study.runs.columns else pl.lit(0)
     short = col("short")
-    return (
+    furthest = (
         pl.concat(observed)
         .join(items, on=("kind", "name"), how="semi")
         .join(study.runs.lazy().select(*RUN_KEYS, trial=trial), on=RUN_KEYS, nulls_equal=True)
@@ -106,8 +149,16 @@ def runs_that_show(
         .filter(short < 0)
         .join(items, on=_ITEM)
         .sort("operator", "rank", "short", "run", "task")
+    )
+    failed = missed.lazy().join(
+        items.filter(kind="standard"), on=("operator", "name"), maintain_order="left"
+    )
+    return (
+        pl.concat(
+            runs.select("operator", "rank", "run", "task", "value") for runs in (furthest, failed)
+        )
+        .sort("operator", "rank", maintain_order=True)
         .filter(pl.int_range(pl.len()).over("operator", "rank") < _MOST_NAMED)
-        .select("operator", "rank", "run", "task", "value")
         .collect()
     )
 
@@ -131,7 +182,7 @@ def strengths_of(comparisons: pl.DataFrame) -> pl.DataFrame:
 def item(gap: Mapping[str, Any], *, inside: bool = False) -> Finding:
     """What a comparison is about, to stand alone or `inside` a sentence."""
     values = {"kind": gap["kind"], "title": gap["title"], "mistake": gap.get("mistake")}
-    return Finding("advice.item", values | {"inside": inside})
+    return Finding("advice.item", values | {"inside": inside, "shortfall": gap.get("shortfall")})
 
 
 def practice_of(
@@ -153,14 +204,15 @@ def practice_of(
     rows = weaknesses.rows(named=True)
     for gap in rows:
         name = {"measure": gap["name"], "overall": gap["part"]}.get(gap["kind"])
-        gap["measure"] = known.get(name or "")
+        gap["measure"] = known.get(gap["shortfall"]["measure"] if gap["shortfall"] else name or "")
         gap["drags"] = pulling.get(gap["operator"], []) if gap["name"] == "skill" else []
     sentences = {
         "what": map(item, rows),
         "why": (_why(gap, scaled) for gap in rows),
         "action": map(_action, rows),
     }
-    strength = pl.when(col("p_adjusted").fill_null(0) < _STRONG).then(pl.lit("strong"))
+    strong = (col("p_adjusted").fill_null(0) < _STRONG) & ~_UNRELIABLE
+    strength = pl.when(strong).then(pl.lit("strong"))
     run = (
         col("run")
         if ids_suffice
@@ -173,7 +225,7 @@ def practice_of(
             evidence=strength.otherwise(pl.lit("moderate")),
         )
         .join(seen, on=("operator", "rank"), how="left", maintain_order="left")
-        .select(*_PRACTICE, "p_adjusted", "action", "seen_in")
+        .select(*_PRACTICE, "p_adjusted", "action", "seen_in", "reliability")
     )
 
 
@@ -191,7 +243,10 @@ def advice_findings(
         yield Finding("advice.untested", priority=Priority.ANSWER)
         return
     counts = {"compared": tested["operator"].n_unique(), "everyone": operators.height}
-    if (behind := weaknesses.filter(col("kind") != "fleet")).is_empty():
+    # Those who miss a standard in a measure may be behind in it too, and that result tells of them.
+    if (behind := weaknesses.filter(~col("kind").is_in(["fleet", "standard"]))).is_empty():
+        if "behind" in tested["verdict"]:
+            return
         yield Finding("advice.nobody_behind", counts, priority=Priority.ANSWER)
         return
     firsts = behind.unique("operator", keep="first", maintain_order=True)
@@ -217,10 +272,14 @@ def _why(gap: Mapping[str, Any], scaled: bool) -> Finding:
         return Finding("advice.why_mistake", gap["mistake"])
     if gap["kind"] == "fleet":
         return Finding("advice.why_fleet", {"lost": gap["own"], "runs": gap["runs"]})
+    if gap["kind"] == "standard":
+        values = {name: gap[name] for name in ("own", "others", "runs")}
+        return Finding("advice.why_standard", values | gap["shortfall"])
     if gap["kind"] == "overall":
         values = {"by": gap["name"], "runs": gap["runs"], "drags": gap["drags"]}
         return Finding("advice.why_overall", values | {"lowest": measure and measure.title})
     values = {name: gap[name] for name in ("kind", "own", "others", "runs")}
+    values["unreliable"] = gap["reliability"] is not None and gap["reliability"] < POOR
     fault = None
     if measure and measure.meaning:
         fault = measure.low if measure.direction > 0 else measure.high
@@ -233,13 +292,17 @@ def _action(gap: Mapping[str, Any]) -> Finding:
     values = {name: gap[name] for name in ("kind", "title", "part", "own", "others", "mistake")}
     if measure := gap["measure"]:
         values |= {"title": measure.title, "advice": measure.advice, "better": measure.better}
+    if short := gap["shortfall"]:
+        values |= {"sign": short["sign"], "task": short["task"]}
+        return Finding("advice.action_standard", {"advice": ""} | values)
     return Finding("advice.action", {"advice": "", "better": None, "drags": gap["drags"]} | values)
 
 
 def _clearest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     """The part that is most clearly behind.
 
-    That is a task of a competency, a step for pace, and a measure for the overall score.
+    That is a task of a competency, a step for pace, and a measure for the overall score. That last
+    is untested, so its lead counts only as far as the measure is reliable.
     """
     short = comparisons.filter(col("high") < 0, col("runs") >= _FEWEST_FOR_A_PART)
     short = short.select("operator", "kind", "high", part="name")
@@ -251,7 +314,12 @@ def _clearest(comparisons: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     steps = short.filter(kind="step").with_columns(kind=pl.lit("pace"), name=pl.lit("pace"))
     measures = (
         comparisons.filter(col("kind") == "measure", col("lead") < 0)
-        .select("operator", kind=pl.lit("overall"), high="lead", part="name")
+        .select(
+            "operator",
+            kind=pl.lit("overall"),
+            high=col("lead") * col("reliability").fill_null(1),
+            part="name",
+        )
         .join(pl.DataFrame({"name": ["overall", "merit"]}), how="cross")
     )
     parts = pl.concat([tasks, steps, measures])

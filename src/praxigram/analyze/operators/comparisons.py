@@ -11,9 +11,11 @@ from praxigram.analyze.operators.sources import Sources
 from praxigram.competency.scoring.result import Standing
 from praxigram.estimates import Fitted, fit_measure, fit_runs
 from praxigram.estimates.fitting import practised
+from praxigram.estimates.reliability import reliabilities
 from praxigram.skill import SkillResult
 from praxigram.stats.arrays import Floats, Ints, group_means, group_sums
 from praxigram.stats.inference import LEVEL, Estimate, adjust
+from praxigram.stats.reliability import spearman_brown
 from praxigram.study import RUN_KEYS, Measures, Study
 from praxigram.study.measures import beside
 from praxigram.suites import Suite
@@ -22,10 +24,12 @@ GAPS = pl.Schema(
     dict.fromkeys(("operator", "kind", "name", "title"), pl.String)
     | {"runs": pl.Int64}
     | dict.fromkeys(("own", "others", "lead", "low", "high", "p", "p_adjusted"), pl.Float64)
+    | {"reliability": pl.Float64}
     | dict.fromkeys(("ahead", "large", "closed"), pl.Boolean)
 )
 """`large` is whether a gap is worth a mention, and `closed` whether later trials have ended it.
-`p_adjusted` allows for the other tests of its kind."""
+`p_adjusted` allows for the other tests of its kind. `reliability` is that of a mean of the
+operator's runs, for a measure."""
 
 OBSERVED = pl.Schema(
     dict.fromkeys(("kind", "name", *RUN_KEYS), pl.String) | {"value": pl.Float64, "sign": pl.Int8}
@@ -167,6 +171,8 @@ def as_gaps(
 ) -> pl.DataFrame:
     """Turn one family of comparisons into `GAPS`. `allowed` is a part that does not count."""
     gap = sign * col("gap")
+    if "reliability" not in found.columns:
+        found = found.with_columns(reliability=None)
     found = found.with_columns(
         others=col("own") - col("gap"), tested=gap if allowed is None else gap - allowed
     )
@@ -221,6 +227,9 @@ def _of_measures(measures: Measures) -> Iterator[Compared]:
             # A reader can check the plain mean against the operator's runs.
             own = group_means(fitted.model.values, fitted.model.design.operator)
             found = against_others(fitted).with_columns(own=own, name=pl.lit(one.name))
+            for known in reliabilities(measures, [one.name]).values():
+                of_mean = spearman_brown(known.model.icc, fitted.model.design.runs)
+                found = found.with_columns(reliability=of_mean)
             found = found.drop_nulls("gap")
             title, sign = pl.lit(one.title), one.direction
             runs = measures.runs.select(*RUN_KEYS, name=pl.lit(one.name), value=one.name)
@@ -277,6 +286,7 @@ def _of_class(standing: Standing) -> Compared:
             **dict.fromkeys(("lead", "low", "high"), pl.lit(None)),
             p=p,
             p_adjusted=p,
+            reliability=None,
             ahead=col("lead") > 0,
             large=col("lead").abs() >= _SMALLEST_SHARE,
             closed=False,

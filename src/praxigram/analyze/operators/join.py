@@ -52,12 +52,12 @@ class OperatorsResult(Result):
         In order of rank: operator, runs, excluded (if any run was), benchmarked (an agent, or known
         only by scores), weakness and strength (the clearest), weaknesses (their rows in
         `practice`), strengths (how many are clear), and what the results allow of rank,
-        versus_class, trend, trend_in, profile, skill, habits, iqm, overall, competency_CODE and
-        mean_MEASURE.
+        versus_class, trend, trend_in, standard, trials_to_meet, trials_needed, profile, skill,
+        habits, iqm, overall, competency_CODE and mean_MEASURE.
     practice
         operator, rank (1 to 3), what, why, evidence ("strong" or "moderate"), kind, own, others,
-        runs, p_adjusted, action (what to do differently) and seen_in (up to three runs that show
-        it). An operator without a clear weakness has no row.
+        runs, p_adjusted, action (what to do differently), seen_in (up to three runs that show
+        it) and reliability. An operator without a clear weakness has no row.
     evidence
         operator, rank, run, task and value: those runs, the worst first.
     comparisons
@@ -113,8 +113,8 @@ def join_operators(
 ) -> OperatorsResult:
     """Gather what the results say of each operator, and find what each should practise next.
 
-    An operator is advised only where they are behind the others who did the same tasks, by more
-    than noise and by enough to matter. docs/operators.md gives the rules.
+    An operator is advised where they miss a standard, and where they are behind the others who did
+    the same tasks, by more than noise and by enough to matter. docs/operators.md gives the rules.
 
     Parameters
     ----------
@@ -139,18 +139,22 @@ def join_operators(
     ranked_by, ranks, ahead = _ranking(sources, suite)
     strengths, trends, main = advice.strengths_of(comparisons), _trends(sources), _main(sources)
     lost = advice.lost_fleets(study)
+    shortfalls, missed = advice.shortfalls_of(sources.standard)
     weaknesses = advice.weaknesses_of(
         comparisons,
         mistakes,
         members,
         losses=_losses(study, lost),
         trailing=_trailing(ranks, ranked_by),
+        shortfalls=shortfalls,
     )
     observed = [as_observed(lost.with_columns(name=pl.lit("fleet"), value=None), "fleet")]
     if main:
         runs = main[1].lazy().drop_nulls("value").with_columns(name=pl.lit(ranked_by))
         observed.append(as_observed(runs, "overall", sign=main[0].direction))
-    evidence = advice.runs_that_show(study, weaknesses, [*observed, *(one for _, one in compared)])
+    evidence = advice.runs_that_show(
+        study, weaknesses, [*observed, *(one for _, one in compared)], missed
+    )
     practice = advice.practice_of(
         weaknesses,
         evidence,
@@ -323,6 +327,11 @@ def _named_operators(study: Study, sources: Sources) -> pl.DataFrame:
 
 def _further_columns(sources: Sources) -> Iterator[pl.DataFrame]:
     """Tables of operator and what one result says of them."""
+    if sources.standard:
+        columns = ("trials_to_meet", "trials_needed")
+        yield sources.standard.operators.select(
+            "operator", col("status").alias("standard"), *columns
+        )
     for placed in sources.placed:
         if placed.model.verdict != "none":
             yield _main_profiles(placed)

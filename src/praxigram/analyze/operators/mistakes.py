@@ -132,6 +132,7 @@ def _gaps(mistakes: pl.DataFrame, done: pl.DataFrame, rates: pl.DataFrame) -> It
             **dict.fromkeys(("lead", "low", "high"), pl.lit(None)),
             p=pl.Series(p),
             p_adjusted=pl.Series(adjust(p, tests=int(tests))),
+            reliability=None,
             ahead=False,
             large=col("runs") >= _TOLERATED * col("of_runs"),
             closed=False,

@@ -11,6 +11,7 @@ from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.skill import SkillResult
+from praxigram.standards import StandardResult
 from praxigram.study import RUN_KEYS, Measures, Result, Study
 from praxigram.suites.loading import FOR_METRICS
 from praxigram.tasks import CheckResult, TaskResult
@@ -43,6 +44,7 @@ class Sources:
     tasks: TaskResult | None
     checks: CheckResult | None
     learning: LearningResult | None
+    standard: StandardResult | None
 
     @classmethod
     def among(cls, study: Study, results: Sequence[Result]) -> "Sources":
@@ -59,6 +61,7 @@ class Sources:
             tasks=_first(own, TaskResult),
             checks=_first(results, CheckResult),
             learning=_first(results, LearningResult),
+            standard=_first(results, StandardResult),
         )
 
     def own_suite(self) -> Standing | None:

@@ -10,6 +10,7 @@ from praxigram.competency.classes.standing import Scored, class_findings, class_
 from praxigram.competency.scoring.result import CompetencyResult
 from praxigram.errors import InputError
 from praxigram.estimates import Overall, fit_measure
+from praxigram.estimates.reliability import unreliable_parts
 from praxigram.estimates.standing import OVERALL
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission, Priority
 from praxigram.study.kinds import AGENT, kinds_of
@@ -119,7 +120,11 @@ def score_measures(scored: ScoredRuns) -> CompetencyResult:
     kinds, scale = kinds_of(measures.study), "default" if is_for_metrics(suite) else "suite"
     return CompetencyResult(
         settings={"suite": suite.name, "measures": list(overall.weights)},
-        facts=(*class_findings(standing, kinds, scale), *scored.facts),
+        facts=(
+            *class_findings(standing, kinds, scale),
+            *unreliable_parts(measures, overall.weights),
+            *scored.facts,
+        ),
         omissions=scored.omissions,
         basis="metrics",
         operators=operators,

@@ -1,28 +1,19 @@
-"""What a shortlist is ranked by, and what it requires."""
+"""What a shortlist is ranked by."""
 
-import operator
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.scaling import central_range
 from praxigram.study import Measure, Measures
 from praxigram.study.columns import plain_name
+from praxigram.study.requirements import named_measure
 from praxigram.wording import quoted
 
 _FEWEST_PRESENT = 2 / 3
-_COMPARISONS: dict[str, Callable[[pl.Expr, float], pl.Expr]] = {
-    ">=": operator.ge,
-    "<=": operator.le,
-    ">": operator.gt,
-    "<": operator.lt,
-}
-_REQUIREMENT = re.compile(r"([^<>]+)([<>]=?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,45 +24,9 @@ class Criterion:
     value: float
 
 
-@dataclass(frozen=True)
-class Requirement:
-    """A limit on an operator's mean of one measure."""
-
-    measure: Measure
-    sign: str
-    limit: float
-
-    def __str__(self) -> str:
-        return f"{self.measure.name}{self.sign}{self.limit:g}"
-
-    def met(self) -> pl.Expr:
-        """Whether a column of means meets it. An unknown mean does not."""
-        mean = pl.col(f"mean_{self.measure.name}")
-        # The mean of three runs of 0.7 falls short of 0.7 in the last digit.
-        level = pl.when(mean.is_close(self.limit, rel_tol=1e-12)).then(self.limit).otherwise(mean)
-        return _COMPARISONS[self.sign](level, self.limit).fill_null(False)
-
-
-def parse_requirement(text: str, measures: Measures) -> Requirement:
-    """Read "score>=0.5"."""
-    match = _REQUIREMENT.fullmatch(text.replace("≥", ">=").replace("≤", "<=").strip())
-    if not match:
-        raise InputError(
-            f"The requirement {quoted(text)} is not a measure, then >=, >, <= or <, then a "
-            'number. Write it in quotes, as in --require "score>=0.5".'
-        )
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", match[3]):
-        raise InputError(
-            f"In the requirement {quoted(text)} the comma could mark thousands or decimals. "
-            "Leave it out, or write a decimal point."
-        )
-    measure = _named(match[1].strip(), measures)
-    return Requirement(measure, match[2], float(match[3].replace(",", ".")))
-
-
 def given_criteria(given: Mapping[str, float], measures: Measures) -> tuple[Criterion, ...]:
     """The user's weights or ideal values, each with the column that it names."""
-    criteria = tuple(Criterion(_named(n, measures), value) for n, value in given.items())
+    criteria = tuple(Criterion(named_measure(n, measures), value) for n, value in given.items())
     names = [criterion.measure.name for criterion in criteria]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"The shortlist's criteria name {quoted(twice[0])} twice. Give it once.")
@@ -120,13 +75,3 @@ def distance_from_ideal(
     span = [spans.get(c.measure.name, other) for c, other in zip(criteria, fallback, strict=True)]
     distance: Floats = np.linalg.norm((values - [c.value for c in criteria]) / span, axis=1)
     return distance
-
-
-def _named(name: str, measures: Measures) -> Measure:
-    column = measures.find(name)
-    if column in ("run", "operator", "task"):
-        raise InputError(f"{quoted(name)} is an id, not a measure. Rank by a column of numbers.")
-    chosen = measures.choose([column])
-    if not chosen.runs[column].count():
-        raise InputError(f"No run has a value of {quoted(column)}. Rank by another measure.")
-    return chosen[column]

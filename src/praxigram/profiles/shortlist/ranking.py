@@ -10,20 +10,21 @@ from polars import col
 
 from praxigram.errors import InputError
 from praxigram.estimates import Fitted, Overall, standing_of
+from praxigram.estimates.fitting import practised
+from praxigram.estimates.reliability import reliabilities, unreliable_parts
 from praxigram.estimates.standing import OVERALL
 from praxigram.profiles.shortlist.criteria import (
     Criterion,
-    Requirement,
     default_criteria,
     distance_from_ideal,
     given_criteria,
-    parse_requirement,
     precision_alone,
     weighted_merit,
 )
 from praxigram.stats.arrays import codes, group_sums, without_rounding_error
 from praxigram.stats.inference import LEVEL
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission
+from praxigram.study.requirements import Requirement, parse_requirement
 from praxigram.study.result import run_names
 from praxigram.wording import listed
 
@@ -34,6 +35,9 @@ SAFE = 1 - LEVEL
 # is safe unless operators differ beyond doubt: by a test that equal ones pass once in a thousand.
 _HETEROGENEITY_LEVEL = 0.001
 _MOST_PLACES_BY_DEFAULT = 10
+
+RECENT_RUNS = 3
+"""A requirement is on the mean of this many of an operator's latest runs, by default."""
 
 By = Literal["overall", "default", "criteria", "ideal"]
 
@@ -46,7 +50,8 @@ class Shortlist:
     ----------
     table
         rank, operator (or run), runs, merit (or distance), low, high, chance, shortlisted,
-        verdict, unmet, and the plain mean of each measure used, as mean_score and so on.
+        verdict, unmet, and the plain mean of each measure used, as mean_score and so on. A measure
+        with a requirement has recent_score too, which is what that judges.
     unit
         "operator" or "run": what is ranked, and the column that names it.
     by
@@ -54,6 +59,10 @@ class Shortlist:
         table that has none, the user's "criteria", or their "ideal".
     criteria
         The weights, or the ideal values.
+    last
+        How many of an operator's latest runs the requirements judge, or None if they have no order.
+    reliability
+        That of the usual operator's mean, for each criterion that has one.
     standing
         The operators' `standing_of`, whether or not they are eligible. None for single runs.
     method
@@ -66,6 +75,8 @@ class Shortlist:
     places: int
     criteria: tuple[Criterion, ...]
     requirements: tuple[Requirement, ...]
+    last: int | None
+    reliability: Mapping[str, float]
     standing: pl.DataFrame | None
     method: tuple[Finding, ...]
     facts: tuple[Finding, ...]
@@ -88,6 +99,7 @@ def draw_shortlist(
     criteria: Mapping[str, float] | None = None,
     ideal: Mapping[str, float] | None = None,
     require: Sequence[str] = (),
+    last: int = RECENT_RUNS,
     places: int | None = None,
     spans: Mapping[str, float] | None = None,
     seed: int = 0,
@@ -107,8 +119,11 @@ def draw_shortlist(
     if by == "overall" and overall:
         measures = overall.measures
     requirements = tuple(parse_requirement(text, measures) for text in require)
+    if requirements and not chosen:
+        ends = {need.measure.name: float(need.direction) for need in requirements}
+        by, chosen = "criteria", given_criteria(ends, measures)
     if not chosen:
-        if requirements or places:
+        if places:
             raise InputError(
                 "A shortlist needs something to rank by, and no measure here has a known better "
                 "end. Give --criteria, as in speed=2,errors=-1, or --ideal."
@@ -122,7 +137,8 @@ def draw_shortlist(
     fitted = overall.fitted
     standing = standing_of(fitted) if fitted else None
     people = _of_operators(fitted, used) if fitted else _of_runs(overall, used)
-    people = people.with_columns(_unmet(requirements))
+    recent = {_recent_column(need): _recent(need, used, people, last) for need in requirements}
+    people = people.with_columns(**recent).with_columns(_unmet(requirements))
     quarter = min(max(round(people.height / 4), 1), _MOST_PLACES_BY_DEFAULT)
     places = min(places or quarter, people["unmet"].null_count())
     if by == "overall" and fitted:
@@ -130,7 +146,8 @@ def draw_shortlist(
             (col("merit", "low", "high") - fitted.model.centre) / fitted.model.unit
         )
     people = _judged(people, fitted, standing, places, seed)
-    table = _laid_out(people, unit, by, used.names)
+    table = _laid_out(people, unit, by, [*(f"mean_{name}" for name in used.names), *recent])
+    weights = {one.measure.name: 1.0 if by == "ideal" else one.value for one in chosen}
     return Shortlist(
         table=table,
         unit=unit,
@@ -138,9 +155,14 @@ def draw_shortlist(
         places=places,
         criteria=chosen,
         requirements=requirements,
+        last=last if fitted and practised(used)["trial"].count() else None,
+        reliability={n: one.of_usual_mean for n, one in reliabilities(used, weights).items()},
         standing=standing,
         method=tuple(_method(fitted)) if fitted else (),
-        facts=tuple(_findings(table, unit, by, chosen, fitted, used.runs)),
+        facts=(
+            *_findings(table, unit, by, chosen, fitted, used.runs),
+            *unreliable_parts(used, weights),
+        ),
         omissions=omissions,
     )
 
@@ -220,8 +242,33 @@ def _of_operators(fitted: Fitted, measures: Measures) -> pl.DataFrame:
     return people.fill_nan(None)
 
 
+def _recent_column(need: Requirement) -> str:
+    return f"recent_{need.measure.name}" + ("" if need.task is None else f"_in_{need.task}")
+
+
+def _recent(need: Requirement, measures: Measures, people: pl.DataFrame, last: int) -> pl.Series:
+    """Each candidate's present level: the mean of their latest runs, or of all that have no order.
+
+    The runs of one trial count together or not at all.
+    """
+    name = need.measure.name
+    if "operator" not in people.columns:
+        if need.task is not None:
+            raise InputError("A requirement on one task needs operators, and the runs have none.")
+        return people[f"mean_{name}"]
+    runs = practised(measures).with_columns(task=measures.runs["task"], value=measures.runs[name])
+    runs = (runs if need.task is None else runs.filter(task=need.task)).drop_nulls("value")
+    latest = col("trial").fill_null(-np.inf).rank("min", descending=True).over("operator") <= last
+    means = runs.filter(latest).group_by("operator").agg(col("value").sort().mean())
+    return people.select("operator").join(means, "operator", "left", maintain_order="left")["value"]
+
+
 def _unmet(requirements: Sequence[Requirement]) -> pl.Expr:
-    failed = [pl.when(~need.met()).then(pl.lit(str(need))) for need in requirements]
+    """The requirements that fail, as text. An unknown level fails."""
+    failed = [
+        pl.when(~need.met_by(col(_recent_column(need))).fill_null(False)).then(pl.lit(str(need)))
+        for need in requirements
+    ]
     joined = pl.concat_str(failed or [pl.lit("")], separator="; ", ignore_nulls=True)
     return joined.replace("", None).alias("unmet")
 
@@ -274,7 +321,7 @@ def _differ(standing: pl.DataFrame | None) -> bool:
     return standing is not None and standing["versus_class"].is_in(["above", "below"]).any()
 
 
-def _laid_out(people: pl.DataFrame, unit: str, by: By, names: Sequence[str]) -> pl.DataFrame:
+def _laid_out(people: pl.DataFrame, unit: str, by: By, means: Sequence[str]) -> pl.DataFrame:
     people = people.with_columns(col("merit", "low", "high").round(10) + 0.0)
     if by == "ideal":
         flipped = {"distance": "merit", "low": "high", "high": "low"}
@@ -282,7 +329,6 @@ def _laid_out(people: pl.DataFrame, unit: str, by: By, names: Sequence[str]) -> 
             **{new: (0 - col(old)).clip(0) for new, old in flipped.items()}
         )
     figures = ("distance" if by == "ideal" else "merit", "low", "high", "chance")
-    means = (f"mean_{name}" for name in names)
     return people[["rank", unit, "runs", *figures, "shortlisted", "verdict", "unmet", *means]]
 
 

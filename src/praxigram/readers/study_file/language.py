@@ -20,6 +20,7 @@ from praxigram.readers.study_file.patterns import check_file_pattern
 from praxigram.readers.tabular import read_text
 from praxigram.study.measure import Direction, Role
 from praxigram.study.options import Checked
+from praxigram.study.requirements import split_requirement
 from praxigram.study.schema import SCHEMAS
 from praxigram.study.standard import Standard
 from praxigram.wording import did_you_mean, listed, quoted
@@ -338,10 +339,20 @@ def _direction(word: Any) -> Any:
     return word
 
 
+def _requirement(text: str) -> str:
+    try:
+        split_requirement(text)
+    except InputError:
+        raise _refusal(f'{quoted(text)} is no requirement. Write it as "accuracy >= 80".') from None
+    return text
+
+
 class StatedStandard(Section, Standard):
     """The `[standard]` table."""
 
-    require: Conditions
+    require: Annotated[
+        tuple[Annotated[str, AfterValidator(_requirement)], ...], BeforeValidator(_as_list)
+    ]
 
 
 class Statements(Section):

@@ -110,6 +110,12 @@ _TERMS = (
         "A run chosen as a good example of its task. The task’s model starts from these.",
     ),
     (
+        "Reliability",
+        r"reliability",
+        "The share of the differences between operators that would still be there in new runs, "
+        "from 0 to 1. The rest is luck. That of a single run is the intraclass correlation.",
+    ),
+    (
         "Resampling",
         r"resampl",
         "Doing an analysis many times over, each time on a random draw from the same runs or "

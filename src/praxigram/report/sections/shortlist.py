@@ -46,7 +46,7 @@ _HOW_TO_ASK = Terms(
     [
         ("--criteria A=2,B=-1", "Weigh measures. A weight is negative where lower is better."),
         ("--ideal A=1,B=0.8", "Rank by nearness to these values, in the measures’ own units."),
-        ('--require "A>=0.5"', "Set a limit that an operator’s mean must meet."),
+        ('--require "A>=0.5"', "Set a limit that an operator’s latest runs must meet."),
         ("--shortlist 5", "Set the number of places."),
     ]
 )
@@ -153,11 +153,16 @@ def _criteria(shortlist: Shortlist) -> Card:
             if shortlist.by == "overall"
             else "Merit is the weighted mean of these, in standard deviations from the average."
         )
+    if shortlist.reliability:
+        known = pl.Series([shortlist.reliability.get(one.measure.name) for one in criteria])
+        columns.append(number_column("Reliability", known, 2))
     note = cap_note(len(criteria), len(shortlist.criteria), "measure", "shortlist.csv")
     blocks: list[Block] = [Table("", columns, note)]
     if shortlist.requirements:
         needs = listed(shortened(str(need), 60) for need in shortlist.requirements)
-        blocks.append(Paragraph(f"Required of the plain mean: {needs}."))
+        last = shortlist.last
+        judged = f"the mean of the last {counted(last, 'run')}" if last else "the plain mean"
+        blocks.append(Paragraph(f"Required of {judged}: {needs}."))
     blocks.append(Note(sentences(how, _why_these(shortlist))))
     whose = (
         "The defaults: change them to suit the job"
@@ -196,10 +201,15 @@ def _table(shortlist: Shortlist) -> Table:
     if shown["verdict"].count():
         verdicts = shown.select(pl.coalesce("fails " + pl.col("unmet"), "verdict"))
         columns.append(text_column("Verdict", verdicts.to_series()))
-    described = [need.measure for need in shortlist.requirements] + [
-        c.measure for c in shortlist.criteria
-    ]
-    for measure in list(dict.fromkeys(described))[:_MOST_MEASURES]:
+    recent = shown.select(pl.selectors.starts_with("recent_"))
+    for level in recent.get_columns()[:_MOST_MEASURES]:
+        title = level.name.removeprefix("recent_")
+        columns.append(
+            number_column(shortened(f"{title}, lately" if shortlist.last else title, 30), level)
+        )
+    for measure in [one.measure for one in shortlist.criteria][
+        : max(_MOST_MEASURES - recent.width, 1)
+    ]:
         columns.append(number_column(shortened(measure.title, 30), shown[f"mean_{measure.name}"]))
     note = cap_note(shown.height, shortlist.table.height, shortlist.unit, "shortlist.csv")
     return Table("Best first", columns, note, sortable=True)

@@ -13,6 +13,7 @@ from praxigram.report.sections.operators import parts
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 from praxigram.report.sections.operators.runs import measured_runs, run_cards
 from praxigram.report.sentences import gap_figures
+from praxigram.standards.progress import MET
 from praxigram.study import RUN_KEYS
 from praxigram.study.measure import KNOWN
 from praxigram.wording import counted, listed
@@ -49,6 +50,8 @@ def _verdicts(dossier: Dossier) -> str:
     told = [
         f"is clearly ahead of the others at {one}" for one in _things(dossier.rows("strengths"))
     ]
+    if row.get("standard") == MET:
+        told.append("meets the standard")
     if row.get("trend") in ("improving", "declining"):
         told.append(f"is {row['trend']}")
     if items.height:
@@ -65,7 +68,8 @@ def _practice(cohort: Cohort, dossier: Dossier) -> Iterator[Block]:
         yield Cards(
             [_card(advice, dossier.rows("evidence")) for advice in items.iter_rows(named=True)]
         )
-        if items.height == MOST_ITEMS < (behind := compared.filter(verdict="behind").height):
+        behind = compared.filter(verdict="behind").height if compared.height else 0
+        if items.height == MOST_ITEMS < behind:
             yield Note(f"These have the strongest evidence among {behind:,} clear gaps.")
     else:
         yield Paragraph(_why_not(cohort, dossier))
@@ -90,6 +94,8 @@ def _card(advice: dict[str, Any], evidence: pl.DataFrame) -> Card:
     if advice["kind"] == "measure" and (meaning := _MEANINGS.get(advice["what"])):
         blocks.append(Note(meaning))
     title = f"{advice['rank']}. {advice['what']}"
+    if advice["kind"] == "standard":
+        return Card(title, "Short of the standard", blocks)
     return Card(title, f"{advice['evidence'].capitalize()} evidence", blocks)
 
 

@@ -159,7 +159,9 @@ def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
 
 
 def _verdicts(shown: pl.DataFrame) -> Iterator[Column]:
-    """Both are against the other operators, and not against the operator's own other scores."""
+    """Gaps are to the other operators or to a standard, and not to their own other scores."""
+    if "standard" in shown.columns:
+        yield Column("Standard", [status.capitalize() for status in shown["standard"]])
     if shown["weakness"].count():
         title = "Trails others in" if shown["benchmarked"].all() else "To practise"
         yield Column(title, [_items(*row) for row in shown["weakness", "weaknesses"].rows()])

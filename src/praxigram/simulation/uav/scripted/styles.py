@@ -7,6 +7,8 @@ from praxigram.simulation.uav.inputs import Mode
 
 PERSONAL_SPREAD = 0.10
 RUN_SPREAD = 0.06
+HESITATION = 3.0
+"""In seconds, at the first trial of a course."""
 
 
 @dataclass(frozen=True)
@@ -124,3 +126,8 @@ def practised(habits: Habits, trial: int) -> Habits:
     return replace(
         habits, reaction=habits.reaction * gain, click=habits.click * gain, aim=habits.aim * gain
     )
+
+
+def hesitant(habits: Habits, trial: int, rate: float) -> Habits:
+    """Add a beginner's delay to every reaction, which fades by a power law with this exponent."""
+    return replace(habits, reaction=habits.reaction + HESITATION * trial**-rate)
