@@ -15,7 +15,6 @@ from praxigram.report.blocks import (
     Chart,
     Column,
     Details,
-    Key,
     Note,
     Paragraph,
     Place,
@@ -52,7 +51,6 @@ def _blocks(result: ProfilesResult, paths: Paths) -> Iterator[Block]:
     shown = runs.filter(col("column") < _MOST_TRIALS)
     columns = shown.unique("column", keep="first").sort("column")["heading"].to_list()
     yield from (Paragraph(str(fact)) for fact in paths.facts)
-    yield Key(list(badges.values()))
     yield Cards([draw(shown, columns, axis, badges, result.noun) for draw in (_operators, _shares)])
     yield Details("From one run to the next", [_transitions(paths.transitions, result.noun)])
     yield Note(

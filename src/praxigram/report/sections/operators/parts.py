@@ -8,6 +8,7 @@ from polars import col
 from praxigram.analyze.operators.advice import item
 from praxigram.competency.classes.standing import ClassStanding
 from praxigram.report.blocks import Block, Card, Chart, Column, Key, Note, Paragraph, Table
+from praxigram.report.charts.base import with_unit
 from praxigram.report.charts.presets.measures import Gap, gap_plot, trial_plot
 from praxigram.report.charts.theme import profile_badge, stray_badge
 from praxigram.report.formatting import (
@@ -189,8 +190,14 @@ def _learning(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
             f"These are the last {_MOST_TRIALS} trials." * (progress.height > _MOST_TRIALS),
         )
         points = progress.tail(_MOST_TRIALS).select("trial", "own", "others").rows()
+        measures = cohort.roster.measures if cohort.roster else []
+        unit = next((one.described.unit for one in measures if one.title == main), "")
         blocks.append(
-            Chart(trial_plot(points, main), f"{main} of {dossier.name} by trial.", caption)
+            Chart(
+                trial_plot(points, with_unit(main, unit)),
+                f"{main} of {dossier.name} by trial.",
+                caption,
+            )
         )
     yield Card("Learning", "", blocks)
 
