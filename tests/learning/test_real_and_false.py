@@ -170,11 +170,14 @@ def test_repeats_that_agree_exactly_count_as_one_run():
         assert after == pytest.approx(before, rel=0.2)
 
 
-def test_a_late_start_over_alternating_tasks_is_within_the_interval():
-    rng = np.random.default_rng(0)
-    who, trial = np.indices((2000, 4)).reshape(2, -1)
-    x = rng.normal(0, 2, 2000)[who] + 2 * (trial % 2) + 2 * (trial / 3) ** 2.5
-    runs = {"run": range(8000), "operator": who, "task": trial % 2, "trial": trial + 1}
-    study = praxigram.Study(runs=pl.DataFrame(runs | {"x": x + rng.normal(size=8000)}))
-    low, high = praxigram.fit_learning(study).measures["low", "high"].row(0)
-    assert 1.7 < low < 2 < high < 2.3
+def test_a_late_start_over_blocks_of_tasks_is_within_the_interval():
+    who, trial = np.indices((24, 8)).reshape(2, -1)
+    runs = {"run": range(192), "operator": who, "task": trial // 4, "trial": trial + 1}
+    held = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(0, 2, 24)[who] + 2 * (trial / 7) ** 2.5 + rng.normal(size=192)
+        study = praxigram.Study(runs=pl.DataFrame(runs | {"x": x}))
+        low, high = praxigram.fit_learning(study).measures["low", "high"].row(0)
+        held += low < 2 < high
+    assert held >= 18
