@@ -165,6 +165,15 @@ def test_krippendorffs_example_of_categories():
     assert row["agreement"] == pytest.approx(0.743, abs=0.001)
 
 
+@pytest.mark.parametrize(("leniency", "agreement"), [(0, 1), (1, 35 / 41)])
+def test_raters_who_never_differ_in_order_get_no_interval(leniency, agreement):
+    grades = pl.DataFrame({"run": [*"abcd"], "rater1": [1, 2, 3, 5]})
+    study = Study(runs=grades.with_columns(rater2=pl.col("rater1") + leniency))
+    row = assess_reliability(study).agreement.row(0, named=True)
+    assert row["agreement"] == pytest.approx(agreement, abs=0.01)
+    assert (row["low"], row["consistency"]) == (None, 1)
+
+
 def test_runs_that_one_examiner_each_saw_stay_apart():
     runs = runs_of(planted(5, 4, 2), examiner=[*"ab"] * 4).drop("run")
     assert (read(runs).runs.height, read(runs).ratings) == (8, None)

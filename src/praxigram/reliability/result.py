@@ -87,8 +87,8 @@ def estimate_reliability(
         raise InputError(
             f"Reliability needs a measure that varies over repeated runs of {FEWEST_OPERATORS} "
             "operators or more, on tasks that they share, or several raters' grades of "
-            f"{FEWEST_OPERATORS} runs. Name the operator with --column operator=NAME, or the "
-            "raters' columns with --raters A,B."
+            f"{FEWEST_OPERATORS} runs. Name the operator with --column operator=NAME, what was "
+            "rated with --column run=NAME, or the raters' columns with --raters A,B."
         )
     rows = [{"measure": name, **_figures(one)} for name, one in known.items()]
     table = pl.DataFrame(rows, RELIABILITY, strict=False).fill_nan(None)

@@ -145,6 +145,8 @@ class Intraclass:
         by_chance = (np.trace(covariance) - covariance.sum() / raters) / (raters - 1)
         of_raters = max(fit.factor_effects.var(ddof=1) / fit.variance - by_chance, 0)
         value = fit.ratios.intercept / (fit.ratios.intercept + of_raters + 1)
+        if self.steady:
+            return Coefficient(value)
         odds, each = value / (1 - value) * ratings / len(design.runs), 1 / by_chance
         parts = np.array([odds * (of_raters + 1 / each), 1 + odds * (1 - 1 / each)])
         df = parts.sum() ** 2 / (parts**2 / [raters - 1, self._within.df]).sum()
