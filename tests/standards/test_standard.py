@@ -165,6 +165,19 @@ def test_advice_is_against_the_standard_even_if_all_fall_short():
     assert set(joined.operators["standard"]) == {"not yet"}
 
 
+def test_a_missed_standard_replaces_the_gap_to_the_class_which_still_counts():
+    rng = np.random.default_rng(2)
+    records = {f"p{n}": rng.normal(90 if n else 50, 2, 6) for n in range(8)}
+    study = Study(runs=sheet(records))
+    results = [
+        praxigram.fit_learning(study, higher=["accuracy"]),
+        check_standard(study, "accuracy>80"),
+    ]
+    joined = join_operators(study, results)
+    assert joined.practice["operator", "kind"].rows() == [("p0", "standard")]
+    assert [fact.values["behind"] for fact in joined.facts if fact.code == "advice.behind"] == [1]
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -243,8 +243,14 @@ def advice_findings(
         yield Finding("advice.untested", priority=Priority.ANSWER)
         return
     counts = {"compared": tested["operator"].n_unique(), "everyone": operators.height}
-    # Those who miss a standard in a measure may be behind in it too, and that result tells of them.
-    if (behind := weaknesses.filter(~col("kind").is_in(["fleet", "standard"]))).is_empty():
+    # A gap still counts here where a missed standard has taken its place in the advice.
+    displaced = (
+        tested.filter(col("verdict") == "behind", col("kind") != "mistake")
+        .join(weaknesses.filter(kind="standard"), on="operator", how="semi", maintain_order="left")
+        .join(weaknesses, on=_ITEM, how="anti", maintain_order="left")
+    )
+    gaps = weaknesses.filter(~col("kind").is_in(["fleet", "standard"]))
+    if (behind := pl.concat([gaps, displaced], how="diagonal_relaxed")).is_empty():
         if "behind" in tested["verdict"]:
             return
         yield Finding("advice.nobody_behind", counts, priority=Priority.ANSWER)
