@@ -92,6 +92,8 @@ def _spellings(**words: tuple[str, ...]) -> dict[str, str]:
 
 _TRIAL = Column("trial", "ordinal")
 _WHO = (_operator(), _task(), _TRIAL)
+# Users' own columns of these names may hold other words, so neither kind refuses any.
+_ENDING = (Column("status", "text"), Column("cost", "ordinal"))
 _TIME = Column("time", "number", required=True)
 _PLACE = tuple(Column(axis, "number", required=True, gaps=True) for axis in "xy")
 _KINDS = _spellings(interaction=(), waypoint=(), alert=(), other=())
@@ -110,6 +112,7 @@ SCHEMAS = {
                 Column("grade", "ordinal"),
                 *_numbers("duration", "targets", "targets_detected", "vehicles", "vehicles_lost"),
                 *_numbers("fuel_start", "fuel_end"),
+                *_ENDING,
             ),
         ),
         Schema(
@@ -134,6 +137,7 @@ SCHEMAS = {
                 _TRIAL,
                 Column("timestep", "number", synonyms=("iteration", "time_step", "step_count")),
                 Column("score", "number", required=True, gaps=True),
+                *_ENDING,
             ),
         ),
         Schema(
