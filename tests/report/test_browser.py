@@ -61,6 +61,15 @@ def test_a_chart_fills_its_place_after_the_window_changed_while_it_was_hidden(cl
     expect(svg).to_have_attribute("width", width)
 
 
+def test_the_overviews_ranking_opens_on_both_its_ends(class_report):
+    page = class_report().page
+    ranks = column(page, "#overview", "Rank")
+    expect(ranks.last).to_have_text("24")
+    expect(ranks.first).to_have_text("1")
+    page.get_by_role("button", name="Next page").click()
+    expect(ranks).to_have_text([str(rank + 1) for rank in range(ranks.count())])
+
+
 def test_a_choice_highlights_charts_and_tables_in_every_view_and_survives_a_reload(class_report):
     page = class_report().page
     choose(page, "trainee-05")

@@ -56,7 +56,7 @@ def test_a_result_without_pages_reaches_the_overview_with_its_answer_and_alert(
     answers = glance(analysis).answers
     assert [one.text for one in answers if one.view == "newcomer"] == ["It is ANSWER."]
     assert 3 < len(answers) <= 5
-    assert view(analysis, "overview").opening[0] == Banner("Check the input.", "It is ALERT.")
+    assert view(analysis, "overview").opening[0] == Banner("Take care.", "It is ALERT.")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,8 @@ def test_a_study_is_named_after_its_file_or_folder(files, name):
 
 def test_what_was_read_counts_the_runs_that_were_not_measured(classroom):
     assert what_was_read(classroom) == (
-        "120 runs by 24 operators on 4 tasks. 2 runs could not be measured."
+        "120 runs (attempts) by 24 operators (people or agents) on 4 tasks. "
+        "Of those runs, 2 could not be measured."
     )
 
 

@@ -146,17 +146,21 @@ _BUILT_IN: dict[type[Result], Page] = {
         order=55,
     ),
     TaskResult: Page(
-        task.sections, "How the task is done", glance=glances.tasks, order=40, label="Tasks"
+        task.sections, "How the work is done", glance=glances.tasks, order=40, label="Tasks"
     ),
     ProfilesResult: Page(
         _profiles_and_uses, "What kinds of operator there are", glance=glances.profiles, order=50
     ),
     ShapeResult: Page(
-        shape.sections, "How the shape varies", glance=glances.shape, order=60, label="Shape"
+        shape.sections,
+        "The shape, and what changes it",
+        glance=glances.shape,
+        order=60,
+        label="Shape",
     ),
     MetricsResult: Page(metrics.sections, order=70, label="Measures"),
-    AssignResult: Page(_placed, "Where the new runs belong"),
-    CheckResult: Page(checks.sections, "What went wrong in the runs"),
+    AssignResult: Page(_placed, "Where the new runs belong", glance=glances.placed),
+    CheckResult: Page(checks.sections, "What went wrong in the runs", glance=glances.checks),
     SignalsResult: Page(signals.sections, _RECORDINGS),
     CaptureResult: Page(capture.sections, _RECORDINGS),
 }
@@ -238,7 +242,8 @@ def _views(result: Result, own: Sequence[Section], analysis: Analysis) -> Iterat
 
 
 def _offer(result: Result, home: str, own: Sequence[Section], analysis: Analysis) -> Offer:
-    blocks = within([b for one in sorted(own, key=lambda one: one.place) for b in one.blocks])
+    general = sorted((one for one in own if one.place < Place.SHEET), key=lambda one: one.place)
+    blocks = within([block for one in general for block in one.blocks])
     first = next((block for block in blocks if isinstance(block, Chart)), None)
     ids = {section.id for section in own}
     return Offer(result, home, ids, list(_page(result).glance(result, analysis)), first)

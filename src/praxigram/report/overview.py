@@ -6,21 +6,24 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from praxigram.analyze import Analysis
 from praxigram.report.blocks import Answer, Banner, Block, Chart, Glance, Note, Table
 from praxigram.report.formatting import sentences, shortened
 from praxigram.report.sentences import worded
 from praxigram.study import Finding, Priority, Result
+from praxigram.study.attempts import FAILED
 from praxigram.study.schema import SCHEMAS
 from praxigram.wording import counted, listed
 
 SIMULATED = Banner("Simulated data.", "No real person made these runs.")
 
 _FEWEST_ANSWERS, _MOST_ANSWERS = 3, 5
-_MOST_WORDS = 145  # Of all the screen's prose, which is then read in well under a minute.
+_MOST_WORDS = 140  # With the warning of simulated data, the screen stays under 150.
 _MOST_ALERTS = 2
-_MOST_NAMED = 3
+_LONGEST_REASON = 20
+_FEW = 0.2  # A larger share of runs that were not measured gets a warning.
 _SAYS_NOTHING = {*SCHEMAS, "input", "inputs", "data", "export", "logs", "raw", "curated", "results"}
 
 
@@ -42,13 +45,13 @@ def overview(analysis: Analysis, question: str, offers: Sequence[Offer]) -> list
     chart = next((block for block in shown if isinstance(block, Chart)), None)
     table = next((block for block in shown if isinstance(block, Table)), None)
     alerts = [f for offer in offers for f in offer.result.facts if f.priority == Priority.ALERT]
-    notices = [Banner("Check the input.", shortened(str(f), 600)) for f in alerts[:_MOST_ALERTS]]
-    opening = [*notices, *_missing(analysis)]
+    notices = [Banner("Take care.", shortened(str(f), 600)) for f in alerts[:_MOST_ALERTS]]
+    opening = [*notices, *_unmeasured(analysis), *_missing(analysis)]
     room = _MOST_WORDS - _words(
         study_name(analysis),
         question,
         what_was_read(analysis),
-        *(block.text for block in opening),
+        *(f"{getattr(block, 'title', '')} {block.text}" for block in opening),
         *((chart.description, chart.caption) if chart else ()),
         *((table.title, table.note) if table else ()),
     )
@@ -60,11 +63,28 @@ def _words(*texts: str) -> int:
     return sum(len(text.split()) for text in texts)
 
 
+def _unmeasured(analysis: Analysis) -> Iterator[Banner]:
+    """A warning if the answers rest on only part of the runs."""
+    if (found := _measured(analysis)) and found["excluded"] > _FEW * analysis.study.runs.height:
+        reason = max(found["reasons"], key=lambda one: one["runs"])["reason"]
+        yield Banner(
+            f"Only {counted(found['runs'], 'run')} could be measured.",
+            f"The commonest fault: {reason}.",
+        )
+
+
+def _measured(analysis: Analysis) -> Mapping[str, Any]:
+    facts = (fact for result in analysis.results for fact in result.facts)
+    return next((fact.values for fact in facts if fact.code == "metrics.measured"), {})
+
+
 def _missing(analysis: Analysis) -> Iterator[Banner | Note]:
-    """What could not be done stands out only if the fault is the program's."""
-    if missing := [name for omission in analysis.skipped for name in omission.items]:
-        said, where = f"There are no {listed(missing, most=3, last='or')}.", "The Notes say why."
-        yield Banner(said, where) if analysis.failed else Note(f"{said} {where}")
+    """The first thing that could not be done. It stands out only if the fault is the program's."""
+    for omission in sorted(analysis.skipped, key=lambda one: one.code != FAILED)[:1]:
+        said = f"There are no {listed(omission.items, most=3, last='or')}."
+        why = f"{omission.reason.partition('. ')[0].removesuffix('.')}."
+        why = why if _words(why) <= _LONGEST_REASON else "The Notes say why."
+        yield Banner(said, why) if omission.code == FAILED else Note(f"{said} {why}")
 
 
 def _answers(offers: Sequence[Offer], room: int, *, alone: bool) -> list[Answer]:
@@ -101,14 +121,17 @@ def _answers_of(offer: Offer) -> Iterator[tuple[Answer, bool]]:
         if fact.code not in briefs:
             if fact in answers:
                 yield Answer(offer.result.title, shortened(str(fact), 600), offer.view), False
-        elif said := _brief(fact, "say"):
+        elif said := _brief(fact, "say", offer.result):
             section = briefs[fact.code].get("section", "")
             place = section if section in offer.sections else offer.view
-            yield Answer(_brief(fact, "ask"), said, place), "urgent" in briefs[fact.code]
+            yield (
+                Answer(_brief(fact, "ask", offer.result), said, place),
+                "urgent" in briefs[fact.code],
+            )
 
 
-def _brief(fact: Finding, part: str) -> str:
-    return shortened(" ".join(worded(_briefs()[fact.code][part], fact).split()), 400)
+def _brief(fact: Finding, part: str, result: Result) -> str:
+    return shortened(" ".join(worded(_briefs()[fact.code][part], fact, result=result).split()), 400)
 
 
 @cache
@@ -144,16 +167,17 @@ def what_was_read(analysis: Analysis) -> str:
     runs, names = analysis.study.runs, analysis.inputs
     operators, tasks = (runs[name].drop_nulls().n_unique() for name in ("operator", "task"))
     counts = sentences(
-        counted(runs.height, "run") * bool(runs.height),
-        f"by {counted(operators, 'operator')}" * bool(operators),
+        f"{counted(runs.height, 'run')}{' (attempts)' * (tasks > 0 and runs.height > 1)}"
+        * bool(runs.height),
+        f"by {counted(operators, 'operator', 'operators (people or agents)')}" * bool(operators),
         f"on {counted(tasks, 'task')}" * bool(tasks),
     )
-    few = len(names) <= _MOST_NAMED
-    source = listed(shortened(name, 40) for name in names) if few else counted(len(names), "file")
+    source = (
+        shortened(names[0], 40) if len(names) == 1 else counted(len(names), "file") * bool(names)
+    )
     read = ", ".join(filter(None, [counts, source and f"from {source}"]))
-    facts = (fact for result in analysis.results for fact in result.facts)
-    lost = next((f.values["excluded"] for f in facts if f.code == "metrics.measured"), 0)
+    lost = _measured(analysis).get("excluded", 0)
     return sentences(
         read and f"{read[0].upper()}{read[1:]}.",
-        f"{counted(lost, 'run')} could not be measured." * bool(lost),
+        f"Of those runs, {lost:,} could not be measured." * (0 < lost <= _FEW * runs.height),
     )

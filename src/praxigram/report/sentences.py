@@ -25,9 +25,9 @@ def sentence(finding: Finding) -> str:
     return _render(finding.code, {"subject": finding.subject, **finding.values})
 
 
-def worded(template: str, finding: Finding) -> str:
-    """A finding in other words than its own template's."""
-    return _compiled(template).render({"subject": finding.subject, **finding.values}).strip()
+def worded(template: str, finding: Finding, **more: Any) -> str:
+    """A finding in other words than its own template's, which may see `more` values."""
+    return _compiled(template).render(more | {"subject": finding.subject, **finding.values}).strip()
 
 
 def amount(omission: Omission) -> str:

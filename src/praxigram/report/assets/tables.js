@@ -52,15 +52,27 @@ function startTable(holder, source = sourceOf(holder.querySelector("table"))) {
     return made;
   }
 
+  // The overview's ranking opens on both its ends, since those who need help are at the bottom.
+  function ends() {
+    const asGiven = holder.closest(".glance") && titles[0] === "Rank" && !heads.some((head) => head.ariaSort);
+    const ranked = asGiven && matches.length === source.size ? matches.filter((row) => source.text(row, 0) !== "–") : [];
+    const [top, bottom] = [ranked.slice(0, Math.ceil(size / 2)), ranked.slice(-Math.floor(size / 2))];
+    return ranked.length > size ? { top, bottom, ranked: ranked.length } : null;
+  }
+
   function show(most = size) {
-    const first = most === size && size < Infinity ? page * size : 0;
-    const shown = matches.slice(first, first + most);
+    const paged = most === size && size < Infinity;
+    const both = paged && page < 0 ? ends() : null;
+    const first = paged ? Math.max(page, 0) * size : 0;
+    const shown = both?.top.concat(both.bottom) ?? matches.slice(first, first + most), lines = shown.map(line);
+    lines.forEach((one, at) => one.classList.toggle("after-gap", at === both?.top.length));
     holder.classList.toggle("only", only);
-    table.tBodies[0].replaceChildren(...shown.map(line));
+    table.tBodies[0].replaceChildren(...lines);
     if (!pager) return;
-    const range = `${counted(first + 1)}–${counted(first + shown.length)} of ${counted(matches.length)}`;
-    pager.status.textContent = shown.length ? range + (matches.length < source.size ? " that match" : "") : "No row matches";
-    pager.back.ariaDisabled = page === 0;
+    const range = both ? `Top ${both.top.length} and bottom ${both.bottom.length}` : `${counted(first + 1)}–${counted(first + shown.length)}`;
+    const among = both?.ranked < source.size ? `of the ${counted(both.ranked)} ranked` : `of ${counted(matches.length)}${matches.length < source.size ? " that match" : ""}`;
+    pager.status.textContent = shown.length ? `${range} ${among}` : "No row matches";
+    pager.back.ariaDisabled = page <= (ends() ? -1 : 0);
     pager.next.ariaDisabled = (page + 1) * size >= matches.length;
   }
 
@@ -69,7 +81,7 @@ function startTable(holder, source = sourceOf(holder.querySelector("table"))) {
     const searched = titles.map((_, at) => at).filter((at) => !numeric[at] || !source.rowOfRun);
     const has = (row, word) => searched.some((at) => source.id(row, at).toLowerCase().includes(word));
     matches = order.filter((row) => (!only || isChosen(row)) && words.every((word) => has(row, word)));
-    page = 0;
+    page = ends() ? -1 : 0;
     show();
   }
 

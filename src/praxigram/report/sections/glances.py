@@ -7,30 +7,41 @@ from polars import col
 
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import OperatorsResult
-from praxigram.competency import PerformanceResult
+from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.learning import LearningResult
-from praxigram.profiles import ProfilesResult
+from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.blocks import Chart, Column, Spec, Table
-from praxigram.report.charts.base import Axis, with_unit
+from praxigram.report.charts.base import Axis, Reference, short_names, with_unit
 from praxigram.report.charts.plots import lines
 from praxigram.report.charts.rows import bars, dots
-from praxigram.report.charts.theme import BLUE, GREY, ORANGE, Look, profile_badge
+from praxigram.report.charts.theme import (
+    BLUE,
+    GREY,
+    MUTED,
+    ORANGE,
+    Look,
+    profile_badge,
+    stray_badge,
+)
 from praxigram.report.formatting import (
     number_column,
     sentences,
     shortened,
     text_column,
 )
+from praxigram.report.roster import roster_of
 from praxigram.report.sections.operators.table import RANKINGS, key_figures
 from praxigram.shapes import ShapeResult
 from praxigram.stats.trends import CHANGED
-from praxigram.tasks import TaskResult
-from praxigram.wording import figure, percent
+from praxigram.tasks import CheckResult, TaskResult
+from praxigram.wording import figure, listed, percent
 
 _MOST_ROWS, _MOST_MARKERS = 26, 10
-_HEIGHTS = (200, 470)  # Of the plot. A taller one would not leave the overview on one screen.
+_HEIGHTS = (170, 440)  # Of the plot. A taller one would not leave the overview on one screen.
+_ONE_LINE = 21
+_BANDS = {"nearest": "Near", "middle": "Midway", "farthest": "Far"}
 _SIDES = {"above": "Clearly above average", "below": "Clearly below average"}
-_UNCLEAR = "Not clearly either"
+_UNCLEAR = "Could be average"
 _LOOKS = {_SIDES["above"]: Look(BLUE), _UNCLEAR: Look(GREY), _SIDES["below"]: Look(ORANGE)}
 
 
@@ -44,11 +55,25 @@ def operators(result: OperatorsResult, analysis: Analysis) -> Iterator[Chart | T
     if ranked.height > 1:
         yield key_figures(result)
     luck = "versus_class" in ranked.columns and not ranked["versus_class"].is_in([*_SIDES]).any()
-    if result.ranked_by in ranked.columns and not (luck and learned and _changed(learned).height):
-        yield _ranking(result)
+    if luck and learned and _changed(learned).height:
+        return
+    if result.ranked_by in ranked.columns:
+        yield _ranking(result, analysis.first(CompetencyResult))
+    elif ranked.height > 1 and (roster := roster_of(analysis)):
+        for main in (one for one in roster.measures if one.title == result.main):
+            rows = ranked.select("operator", label="operator", value=f"mean_{main.described.name}")
+            rows = rows.drop_nulls().head(_MOST_ROWS)
+            caption = f"The first {rows.height} of {ranked.height:,}." * (
+                rows.height < ranked.height
+            )
+            yield Chart(
+                _fitted(dots(rows, Axis(main.heading))),
+                f"Each operator’s average {main.title}",
+                caption,
+            )
 
 
-def _ranking(result: OperatorsResult) -> Chart:
+def _ranking(result: OperatorsResult, competency: CompetencyResult | None) -> Chart:
     by, ranking = result.ranked_by, RANKINGS[result.ranked_by]
     ranked = result.operators.drop_nulls(by).with_columns(label="operator", value=by)
     ranked = ranked.rename({f"{by}_low": "low", f"{by}_high": "high"}, strict=False)
@@ -67,12 +92,17 @@ def _ranking(result: OperatorsResult) -> Chart:
         rows,
         Axis(f"{ranking.title} (higher is better)"),
         looks=_LOOKS if sided else None,
+        marked=[Reference(ranked.select(col(by).mean()).item(), "Average")] if sided else (),
         line_after=half if cut else None,
     )
+    parts = (
+        list(competency.standing.behaviours.values()) if competency and competency.standing else []
+    )
+    combines = f"The score combines competencies such as {listed(parts[:2])}."
     caption = sentences(
         f"The top and bottom {half} of {ranked.height:,}." * cut,
-        ranking.meaning,
-        "Lines show each one’s likely range." * bool("low" in rows.columns and rows["low"].count()),
+        combines if by == "overall" and len(parts) > 2 else ranking.meaning,
+        "Lines show likely ranges." * bool("low" in rows.columns and rows["low"].count()),
     )
     return Chart(_fitted(spec), f"{ranking.title} of each operator", caption)
 
@@ -87,18 +117,21 @@ def learning(result: LearningResult, analysis: Analysis) -> Iterator[Chart]:
         measure = next(one for one in result.followed if one.name == name)
         title = measure.title[:1].upper() + measure.title[1:]
         curve = result.curves.filter(measure=name).select(
-            x="trial", y="fitted", observed="adjusted"
+            "low", "high", x="trial", y="fitted", observed="adjusted"
         )
         spec = lines(
             curve,
             Axis("Trial (1 is the first attempt)"),
             Axis(with_unit(title, measure.unit)),
             line="Trend",
-            dot="Average, allowing for the task",
+            band="Likely change",
+            dot="Average",
             fitted=True,
         )
         better = f"{measure.better.capitalize()} is better." * bool(measure.direction)
-        yield Chart(spec, f"{title} with practice", better)
+        yield Chart(
+            spec, f"{title} with practice", sentences(better, "Harder tasks are allowed for.")
+        )
 
 
 def performance(result: PerformanceResult, analysis: Analysis) -> Iterator[Chart]:
@@ -114,22 +147,11 @@ def profiles(result: ProfilesResult, analysis: Analysis) -> Iterator[Chart | Tab
     markers = result.markers
     if markers and "highest_in" not in markers.table.columns and markers.table["clear"].any():
         name = shortened(markers.column, 30)
-        ways = {
-            f"Higher with a higher {name}": Look(BLUE),
-            f"Lower with a higher {name}": Look(ORANGE),
-        }
-        rising, falling = map(pl.lit, ways)
-        rows = (
-            markers.table.filter("clear")
-            .head(_MOST_MARKERS)
-            .select(
-                label="title",
-                value=col("strength").abs(),
-                group=pl.when(col("strength") > 0).then(rising).otherwise(falling),
-            )
-        )
-        spec = bars(rows, Axis("Strength of the link (0 is none, 1 perfect)", (0, 1)), looks=ways)
-        yield Chart(_fitted(spec), f"What goes with {name}", "A link need not be a cause.")
+        clear = markers.table.filter("clear").head(_MOST_MARKERS)
+        rows = clear.select(label="title", value="strength", colour=pl.lit(MUTED))
+        spec = bars(rows, Axis(f"← falls · rises → as {name} rises", (-1, 1)))
+        caption = "A bar of length 1 would be a perfect link. A link need not be a cause."
+        yield Chart(_fitted(spec), f"What goes with {name}", caption)
     if result.evidence.verdict != "none":
         found = result.profiles
         badges = [
@@ -139,10 +161,30 @@ def profiles(result: ProfilesResult, analysis: Analysis) -> Iterator[Chart | Tab
             label="name", value="size", colour=pl.Series([b.colour for b in badges])
         )
         yield Chart(_fitted(bars(rows, Axis("Runs"))), "Runs in each profile")
-        shares = Column("Share", list(map(percent, found["share"])), numeric=True)
+        sizes, runs = found["size"].to_list(), result.assignments.height
+        if strays := runs - sum(sizes):
+            badges, sizes = [*badges, stray_badge("Fit no profile")], [*sizes, strays]
+        shares = Column("Share", [percent(size / runs) for size in sizes], numeric=True)
         yield Table(
-            "Profiles", [Column("Profile", badges), number_column("Runs", found["size"]), shares]
+            "Profiles", [Column("Profile", badges), number_column("Runs", pl.Series(sizes)), shares]
         )
+
+
+def placed(result: AssignResult, analysis: Analysis) -> Iterator[Chart]:
+    """How many of the new runs each saved profile received."""
+    names = {one.profile: one.name for one in result.model.profiles}
+    label = col("profile").replace_strict(names, default="Fit no profile")
+    counts = result.assignments.group_by("profile").len("value").sort("profile", nulls_last=True)
+    spec = bars(counts.select("value", label=label), Axis("Runs"))
+    yield Chart(_fitted(spec), f"New runs in each {result.noun}")
+
+
+def checks(result: CheckResult, analysis: Analysis) -> Iterator[Chart]:
+    """The commonest mistakes."""
+    if (made := result.mistakes.head(_MOST_MARKERS)).height:
+        label = pl.concat_str("step", "what", separator=": ", ignore_nulls=True)
+        rows = made.select("task", label=label, value="runs", tip="reason")
+        yield Chart(_fitted(bars(rows, Axis("Runs"))), "The commonest mistakes")
 
 
 def tasks(result: TaskResult, analysis: Analysis) -> Iterator[Chart]:
@@ -151,7 +193,9 @@ def tasks(result: TaskResult, analysis: Analysis) -> Iterator[Chart]:
     if steps.height > 1:
         rows = steps.sort("value", "task", descending=[True, False]).head(_MOST_ROWS)
         caption = f"The longest {rows.height} of {steps.height:,}." * (rows.height < steps.height)
-        spec = bars(rows.with_columns(label="task"), Axis("Steps that a run needs"))
+        caption = sentences(caption, "A step is essential if at least half the runs have it.")
+        label = col("task").replace(short_names(rows["task"], _ONE_LINE))
+        spec = bars(rows.with_columns(label=label), Axis("Steps"))
         yield Chart(_fitted(spec), "Essential steps in each task", caption)
 
 
@@ -160,16 +204,17 @@ def shape(result: ShapeResult, analysis: Analysis) -> Iterator[Chart | Table]:
     if result.response is None:
         return
     bands = result.response.bands
-    names = pl.Series([f"Driver {band}" for band in bands["band"]])
+    names = bands["band"].replace(_BANDS)
     rows = bands.select(label=names, value="speed")
-    yield Chart(_fitted(bars(rows, Axis("Speed of the group"))), "Speed, by the driver’s distance")
+    yield Chart(_fitted(bars(rows, Axis("Speed"))), "The group’s speed, by its driver’s distance")
     ranges = [
         f"{figure(a)} to {figure(b)}" for a, b in bands["distance_from", "distance_to"].rows()
     ]
     columns = [
-        text_column("Driver", bands["band"].str.to_titlecase()),
+        text_column("Driver", names),
         Column("Distance", ranges, numeric=True),
-        number_column("Group’s speed", bands["speed"], 2),
-        number_column("Group’s area", bands["area"]),
+        *(Column(f"Group’s {n}", list(map(figure, bands[n])), True) for n in ("speed", "area")),
     ]
-    yield Table("The group, near and far", columns, "Lengths are as in the tracks.")
+    yield Table(
+        "The group, near and far", columns, "Lengths are in the unit of the tracks’ x and y."
+    )

@@ -133,4 +133,4 @@ def _matrix(
         cut,
     )
     spec = correlation_matrix([titles[name] for name in names], cells)
-    return Chart(spec, "The correlation of each pair of measures.", caption)
+    return Chart(spec, "The correlation of each pair of measures.", caption, large=True)

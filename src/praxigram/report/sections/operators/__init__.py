@@ -16,4 +16,4 @@ def sections(result: OperatorsResult, analysis: Analysis) -> Iterator[Section]:
     yield Section("operators", "All operators", Place.RESULTS, list(everyone(cohort, dossiers)))
     pages = Picker("operator", "Operator", [(d.name, list(page(cohort, d))) for d in dossiers])
     handout = Widget("handout", {}, "Print or save the operators’ pages.")
-    yield Section("each-operator", "Each operator", Place.SHEET, [handout, pages])
+    yield Section("each-operator", "Personal pages", Place.SHEET, [handout, pages])

@@ -32,14 +32,18 @@ class Ranking(NamedTuple):
 
 
 RANKINGS = {
-    "overall": Ranking("Overall score", "The score combines the measures of doing well."),
-    "iqm": Ranking("Typical score", "0 is a task’s baseline, and 1 its target."),
+    "overall": Ranking("Overall score", "It runs from 0 to 1."),
+    "iqm": Ranking(
+        "Typical score",
+        "It averages the middle half of runs. 0 is a task’s baseline, 1 its target.",
+    ),
     "wins": Ranking("Place within tasks", ""),
-    "skill": Ranking("Skill score", "0 is an average run of the task."),
+    "skill": Ranking("Skill score", "0 is an average run, and most runs lie between −1 and 1."),
     "merit": Ranking("Shortlist merit", ""),
 }
 _MOST_ROWS = 1_000
 _SIDES = {"above": "▲", "below": "▼"}
+_FEW_LETTERS = 24
 _MOST_BADGES = 6
 _MOST_BESIDE = 11
 
@@ -53,7 +57,8 @@ def key_figures(result: OperatorsResult) -> Table:
     ]
     if by in shown.columns:
         columns.append(number_column(RANKINGS[by].title, shown[by], 2))
-    verdicts = list(_verdicts(shown))
+    reordered = by in shown.columns and (shown[by].round(2).diff() > 0).any()
+    verdicts = list(_verdicts(shown, result.practice, _FEW_LETTERS))
     if len(verdicts) < 2 or by not in shown.columns:
         columns.append(number_column("Runs", shown["runs"]))
     if not verdicts and "slips" in result.comparisons["kind"]:
@@ -61,13 +66,13 @@ def key_figures(result: OperatorsResult) -> Table:
         counts = pl.Series([made.get(name, 0) for name in shown["operator"]])
         columns.append(number_column("Mistakes", counts))
     title = f"Operators, ranked by {RANKINGS[by].title.lower()}" if by else "Operators, by name"
+    title += ", trusting it less from few runs" * reordered
     if "versus_class" in shown.columns and not shown["versus_class"].is_in([*_SIDES]).any():
         title += " (the order may be luck)"
-    reordered = by in shown.columns and (shown[by].round(2).diff() > 0).any()
     unranked = shown.filter(pl.col("rank").is_null())["operator"].to_list() if by else []
+    why = "A baseline is not ranked" if by in ("iqm", "wins") else "Too few runs to rank"
     note = sentences(
-        "A score from few runs counts for less in the rank." * reordered,
-        f"Not ranked: {listed(unranked)} (a baseline, or too few runs)." * (0 < len(unranked) < 3),
+        f"{why}: {listed(unranked)}." * (0 < len(unranked) < 3),
         cap_note(shown.height, result.operators.height, "operator", "operators.csv"),
     )
     return Table(title, [*columns, *verdicts], note, sortable=True, page=8)
@@ -86,7 +91,7 @@ def everyone(cohort: Cohort, dossiers: list[Dossier]) -> Iterator[Block]:
         *_ranks(shown),
         number_column("Runs", shown["runs"]),
         *(number_column("Excluded", shown[n]) for n in ("excluded",) if n in shown.columns),
-        *_verdicts(shown),
+        *_verdicts(shown, result.practice, 2 * _FEW_LETTERS),
         *_profiles(cohort, shown, dossiers),
         *_figures(cohort, shown),
     ]
@@ -158,21 +163,23 @@ def _terms(cohort: Cohort, shown: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def _verdicts(shown: pl.DataFrame) -> Iterator[Column]:
+def _verdicts(shown: pl.DataFrame, practice: pl.DataFrame, letters: int) -> Iterator[Column]:
     """Gaps are to the other operators or to a standard, and not to their own other scores."""
     if "standard" in shown.columns:
         yield Column("Standard", [status.capitalize() for status in shown["standard"]])
     if shown["weakness"].count():
-        title = "Trails others in" if shown["benchmarked"].all() else "To practise"
-        yield Column(title, [_items(*row) for row in shown["weakness", "weaknesses"].rows()])
+        title = "Below average in" if shown["benchmarked"].all() else "To practise"
+        own = dict(practice.group_by("operator").agg("what").rows())
+        yield Column(title, [_items(own.get(name, []), letters) for name in shown["operator"]])
     if shown["strength"].count():
-        yield text_column("Leads others in", shown["strength"])
+        yield text_column("Above average in", shown["strength"])
 
 
-def _items(weakness: str | None, count: int) -> str:
-    if weakness is None:
-        return MISSING
-    return shortened(weakness, 60) + (f" and {count - 1} more" if count > 1 else "")
+def _items(things: list[str], letters: int) -> str:
+    """The first thing, and as many more as fit."""
+    while len(things) > 1 and len(", ".join(things)) > letters:
+        things = things[:-1]
+    return shortened(", ".join(things), 60) or MISSING
 
 
 def _profiles(cohort: Cohort, shown: pl.DataFrame, dossiers: list[Dossier]) -> Iterator[Column]:
