@@ -106,7 +106,7 @@ def test_evaluations_are_kept_apart(tmp_path, name):
     study = read(tmp_path)
     assert curve(study) == [(1, 1)]
     assert [omission.items for omission in study.omissions] == [(name,)]
-    assert curve(read(path)) == [(1, 99)]
+    assert read(path).table("scores")["score"].to_list() == [99]
 
 
 def test_unusable_monitors_and_episodes_are_reported(tmp_path):

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ from praxigram.study.omission import Omission
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
 from praxigram.wording import counted, listed, quoted
 
-_SIGN = re.compile(r'"(step_\d+|absolute_metrics)"\s*:\s*\{')
-_STEP = re.compile(r"step_\d+")
+_SIGN = re.compile(r'"(step_\d+|absolute_metrics)"\s*:\s*\{', re.I)
+_STEP = re.compile(r"step_\d+", re.I)
 _ABSOLUTE = "absolute_metrics"
 _COUNT = "step_count"
 _LEVELS = 4
@@ -56,6 +57,9 @@ class _Run:
     @property
     def metrics(self) -> set[str]:
         return set(self.absolute).union(*self.steps.values()) - {_COUNT}
+
+    def repeats(self, other: "_Run") -> bool:
+        return (self.steps, self.absolute) == (other.steps, other.absolute)
 
 
 def claim(files: Sequence[Path]) -> list[Path]:
@@ -104,7 +108,11 @@ def _runs(file: LogFile[None]) -> list[_Run]:
     nodes, runs = [((), document) for document in read_json_documents(file.path)], []
     for keys, entries in _descend(nodes, file.name, file.omissions):
         environment, task, operator, run = keys
-        evaluations = {key: value for key, value in entries.items() if isinstance(value, dict)}
+        evaluations = {k.lower(): value for k, value in entries.items() if isinstance(value, dict)}
+        if others := [key for key in evaluations if key != _ABSOLUTE and not _STEP.fullmatch(key)]:
+            places = tuple(whole_characters(f"{file.name}, {'/'.join((*keys, k))}") for k in others)
+            reason = f"it is called neither step_N nor {_ABSOLUTE}"
+            file.omissions.append(Omission("value", reason, places, "no_evaluations"))
         steps = {key: _means(value) for key, value in evaluations.items() if _STEP.fullmatch(key)}
         absolute = _means(evaluations.get(_ABSOLUTE, {}))
         runs.append(_Run(file.name, environment, task, operator, run, steps, absolute))
@@ -145,9 +153,10 @@ def _mean(values: object) -> float | None:
 def _distinct(runs: Sequence[_Run], omissions: list[Omission]) -> tuple[list[_Run], list[str]]:
     """Read a copy once, as in a merged file beside its parts. Keep other namesakes apart."""
     namesakes: dict[tuple[str, ...], list[_Run]] = defaultdict(list)
+    renumbered = _renumbered(runs)
     for run in runs:
         earlier = namesakes[run.key]
-        if any((run.steps, run.absolute) == (other.steps, other.absolute) for other in earlier):
+        if run.name in renumbered or any(map(run.repeats, earlier)):
             omissions.append(
                 Omission("run", "a copy of a run in another file", (run.name,), "duplicate")
             )
@@ -160,6 +169,24 @@ def _distinct(runs: Sequence[_Run], omissions: list[Omission]) -> tuple[list[_Ru
     ]
     note = "Runs that share a name but differ count separately, numbered in order of file."
     return kept, [note] if len(kept) > len(namesakes) else []
+
+
+def _renumbered(runs: Sequence[_Run]) -> set[str]:
+    """The runs that a larger file holds under another name, having given theirs to another run.
+
+    marl-eval's merge does that to a seed that is taken. Seeds that merely tie are not copies.
+    """
+    groups: dict[tuple[str, ...], dict[str, dict[str, _Run]]] = defaultdict(dict)
+    for run in runs:
+        groups[run.key[:-1]].setdefault(run.file, {})[run.run] = run
+    return {
+        run.name
+        for files in groups.values()
+        for part, merged in permutations(files.values(), 2)
+        if len(merged) > len(part)
+        for run in part.values()
+        if run.run in merged and any(map(run.repeats, merged.values()))
+    }
 
 
 def _score_metrics(runs: Sequence[_Run], chosen: str | None) -> dict[str, list[str]]:

@@ -86,6 +86,18 @@ def _load(path: Path, name: str) -> Floats:
         return array.astype(np.float64, copy=False)
 
 
+def numbers_of(data: bytes, name: str) -> Floats:
+    """The array that the bytes of a .npy file hold, if it is one of plain numbers."""
+    head = io.BytesIO(data[:_HEAD_BYTES])
+    shape, by_column, kind = _header(head, name)
+    body = memoryview(data)[head.tell() :]
+    size = math.prod(shape) * kind.itemsize
+    if kind.kind not in "fiub" or min(shape, default=0) < 1 or len(body) != size:
+        raise InputError(f"{name} holds an array that is empty, cut short or not of numbers.")
+    array = np.frombuffer(body, kind).reshape(shape, order="F" if by_column else "C")
+    return array.astype(np.float64)
+
+
 def _header(head: io.BytesIO, name: str) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
     """The shape, whether it is in Fortran's order, and the type of its values."""
     layout = np.lib.format

@@ -1,7 +1,7 @@
 """Logs that a program appends rows of numbers to. They come by the thousand, or very long."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -37,17 +37,23 @@ class NumberLog:
     omissions: tuple[Omission, ...] = ()
 
 
-def read_number_log(path: Path, name: str, wanted: Collection[str]) -> NumberLog:
+def read_number_log(
+    path: Path,
+    name: str,
+    wanted: Collection[str],
+    mend: Callable[[list[bytes]], list[bytes]] = list,
+) -> NumberLog:
     """Read those of the wanted columns that a log has, in its order.
 
     A file as its program wrote it is parsed at once. Any other goes to the reader of tables,
     which costs far more for each file, and raises `InputError` for one that it cannot read.
+    `mend` is given the header and rows first, and returns those to parse.
     """
     data = read_bytes(path, name)
     lines = [line for line in data.splitlines() if line]
     if lines and lines[0].startswith(b"#"):
         del lines[0]
-    log = _as_written(lines, wanted) or _as_saved(path, name, wanted)
+    log = _as_written(mend(lines), wanted) or _as_saved(path, name, wanted)
     columns = {key: np.where(np.isfinite(v), v, np.nan) for key, v in log.columns.items()}
     unterminated = not log.cut_short and not data.endswith((b"\n", b"\r"))
     return replace(log, columns=columns, unterminated=unterminated)

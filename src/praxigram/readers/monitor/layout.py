@@ -25,8 +25,12 @@ _ENDS_IN_RUN = (
 _SEED = re.compile(r"seed[-_=]?\d+", re.I)
 _ENV_ID = re.compile(r"(.+-v\d+)(_\d+(_[-0-9a-f]{36})?)?")
 _TRAINED_AGENT = re.compile(r"trained_agent\s*[-:]\s*(\S+\.zip)")
+_LOG_FOLDER = re.compile(r"log_folder\s*[-:]\s*(\S+)")
+_BENCHMARKED = re.compile(r"[a-z][a-z0-9_]*-.+-v\d+")
 _DEPTH = 3  # algorithm, environment and seed, in any order
-_UNNAMED = "unnamed"
+
+UNNAMED = "unnamed"
+"""The task of a run whose files do not name it."""
 
 
 @dataclass(frozen=True, order=True)
@@ -42,6 +46,14 @@ class Place:
     above: Folders
     task: str
     run: str
+
+
+def is_benchmark(path: Path) -> bool:
+    """Whether it is where RL Zoo logs its test of a trained agent: benchmark/ALGORITHM-ENV."""
+    above, own = ("", "", *folders_of(path.parent))[-2:]
+    if not _BENCHMARKED.fullmatch(own):
+        return False
+    return above == "benchmark" or (path.absolute().parent.parent / "benchmark.md").is_file()
 
 
 def is_evaluation(path: Path) -> bool:
@@ -61,7 +73,8 @@ def place_of(path: Path, env_id: str | None) -> Place:
     said = (match[0] for pattern in (_ALGORITHM, _SEED) if (match := pattern.search(prefix)))
     folders = (*_run_folders(folders_of(path.parent)), *said)
     near = folders[-_DEPTH:]
-    task = env_id or next((m[1] for name in near if (m := _ENV_ID.fullmatch(name))), _UNNAMED)
+    env_id = env_id and _as_filed(env_id, near)
+    task = env_id or next((m[1] for name in near if (m := _ENV_ID.fullmatch(name))), UNNAMED)
     above, runs = list(folders[:-_DEPTH]), []
     for name in near:
         own, run = _split(_without(name, task))
@@ -76,7 +89,11 @@ def resumed_from(path: Path, place: Place) -> Place | None:
     if match := _TRAINED_AGENT.search(arguments):
         folder = PureWindowsPath(match[1]).parent
         run = _without(folder.name, place.task)
-        if run != folder.name and folder.parent.name in place.above[-1:]:
+        # An agent from another tree, such as rl-trained-agents, is no earlier part of this run.
+        stated = _LOG_FOLDER.search(arguments)
+        trees = ("", *place.above[-2:-1], PureWindowsPath(stated[1]).name if stated else "logs")
+        is_near = folder.parent.name in place.above[-1:] and folder.parent.parent.name in trees
+        if run != folder.name and is_near:
             return replace(place, run=run)
     return None
 
@@ -97,6 +114,14 @@ def first_parts(parents: dict[Place, Place]) -> dict[Place, Place]:
 def operator_names(places: Collection[Place]) -> dict[Folders, str]:
     """Name each operator by its last folder, or from a nearby one that names an algorithm."""
     return distinct_names({place.above: _depth(place.above) for place in places})
+
+
+def _as_filed(env_id: str, folders: Folders) -> str:
+    """The environment in the version that a folder gives it, as RL Zoo's own tables have it."""
+    family, versioned, _ = env_id.rpartition("-v")
+    pattern = re.compile(rf"(?:^|[-_]){re.escape(family.replace('/', '-'))}(-v\d+)(?:[-_]|$)")
+    match = next(filter(None, map(pattern.search, reversed(folders))), None)
+    return family + match[1] if versioned and match else env_id
 
 
 def _depth(above: Folders) -> int:
