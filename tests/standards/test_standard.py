@@ -146,6 +146,12 @@ def test_a_class_that_has_levelled_off_far_below_is_not_on_course():
     assert (found["trials_needed"].count(), found["chance"].max() < 0.05) == (0, True)
 
 
+def test_nothing_but_failures_is_no_ground_for_a_forecast():
+    result = check_standard(sheet({"a": [0] * 12}), "accuracy>=1")
+    assert result.operators["chance"].count() == 0
+    assert "standard.no_forecast" in [fact.code for fact in result.facts]
+
+
 def test_the_forecast_holds_on_runs_held_out():
     rates = judged(tallies(standards.CHECKS[0], standards.Course(24, 8, 4), range(6)))
     assert rates["trials"][0] > 50

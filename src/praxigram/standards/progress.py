@@ -114,7 +114,7 @@ def _forecast(
         Limit(values[need.measure.name].to_numpy(), own.to_numpy(), need.limit, need.direction)
         for need, own in zip(requirements, met, strict=True)
     ]
-    if not can_forecast(design):
+    if not can_forecast(design, limits):
         return tables[0]
     streaks = streaks.join(runs, "operator", "semi").sort("operator")
     for who, draws in runs_to_meet(

@@ -58,10 +58,14 @@ class Limit(NamedTuple):
     sign: int
 
 
-def can_forecast(design: Design) -> bool:
-    """Whether the runs can show a curve and the scatter about it."""
+def can_forecast(design: Design, limits: Sequence[Limit]) -> bool:
+    """Whether the runs can show a curve and the scatter about it.
+
+    A measure that has always failed with one value shows nothing of how near a pass is.
+    """
     spare = len(design.task) - 2 - design.task_df
-    return bool(design.runs.max() >= FEWEST_RUNS and spare >= _FEWEST_DF)
+    stuck = any(np.ptp(one.values) == 0 and not one.met[0] for one in limits)
+    return bool(design.runs.max() >= FEWEST_RUNS and spare >= _FEWEST_DF and not stuck)
 
 
 def runs_to_meet(
