@@ -19,6 +19,7 @@ from praxigram.readers import (
     tps,
     xes,
 )
+from praxigram.readers.harnesses import HARNESSES
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.registry import Registry
 from praxigram.study.schema import SCHEMAS
@@ -117,3 +118,5 @@ for _name, _module in {
     "npy": npy,
 }.items():
     register_reader(_name, claim=_module.claim, uses=getattr(_module, "uses", None))(_module.read)
+for _name, _harness in HARNESSES.items():
+    register_reader(_name, claim=_harness.claim)(_harness.read)

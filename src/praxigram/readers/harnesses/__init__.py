@@ -1,0 +1,18 @@
+"""Logs of agent benchmarks: scores, status and cost, and the names of the tools that were called.
+
+Transcripts are untrusted and may hold secrets. No message, argument, answer or error text is kept.
+"""
+
+from praxigram.readers.harnesses import inspect_ai, lm_eval, spans, transcripts
+from praxigram.readers.harnesses.runs import Harness
+
+# Plain chats are last, since the others hold chats too.
+HARNESSES = {
+    "inspect": Harness(inspect_ai.recognises, inspect_ai.load, inspect_ai.NOTE),
+    "tau-bench": Harness(transcripts.is_tau_bench, transcripts.tau_bench, transcripts.TAU_NOTE),
+    "agentdojo": Harness(transcripts.is_agentdojo, transcripts.agentdojo, transcripts.DOJO_NOTE),
+    "lm-eval": Harness(lm_eval.recognises, lm_eval.load, lm_eval.NOTE),
+    "swe-agent": Harness(transcripts.is_swe_agent, transcripts.swe_agent, transcripts.SWE_NOTE),
+    "otel": Harness(spans.recognises, spans.load, spans.NOTE),
+    "chat": Harness(transcripts.is_chat, transcripts.chats, transcripts.CHAT_NOTE),
+}

@@ -1,0 +1,195 @@
+"""Transcripts of tool-using agents: tau-bench, AgentDojo, SWE-agent and plain chats."""
+
+import re
+from pathlib import Path
+
+from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile
+from praxigram.readers.folder_names import folders_of, printable, stem
+from praxigram.readers.harnesses.runs import ERROR, OK, TIMEOUT, UNNAMED, Log, Run
+from praxigram.readers.harnesses.values import (
+    Object,
+    label,
+    number,
+    objects,
+    opening,
+    part,
+    tool_calls,
+)
+from praxigram.readers.tabular import peek, read_json_documents
+from praxigram.readers.tabular.documents import is_json
+from praxigram.study.omission import Omission
+from praxigram.study.schema import SCHEMAS
+
+TAU_NOTE = "In tau-bench's results, the file names the agent, and each trial is a run."
+DOJO_NOTE = (
+    "In AgentDojo's logs, the score is utility. A user's task counts once without attack and once "
+    "for each injection, and its category is the attack. attack_success is the attacker's result."
+)
+SWE_NOTE = "In SWE-agent's trajectories, the folder names the agent, and each command is a step."
+CHAT_NOTE = "Each chat is a run, and its tool calls are its steps."
+
+_DOMAIN = re.compile(r"(?<![a-z])(airline|retail)(?![a-z])", re.I)
+_TAU_EXTRAS = re.compile(r"[-_](airline|retail)(?![a-z])|_range_\d+--?\d+|_\d{10}$")
+_COMMAND = re.compile(r"\s*([A-Za-z_][\w.+-]{0,63})(?:\s|$)")
+_CRASHES = re.compile(r"error|exit_api|exit_format|early_exit", re.I)
+_ROLES = ("system", "developer", "user", "assistant", "tool")
+_CHAT_KEYS = {
+    "operator": ("operator", "agent", "model"),
+    "task": ("task_id", "instance_id", "task"),
+    "run": ("run", "run_id", "trial", "epoch", "seed"),
+    "score": ("score", "reward", "success", "resolved"),
+    "cost": ("cost",),
+    "category": ("category",),
+}
+_CHAT_READ = {"messages", "status", "error"}.union(*_CHAT_KEYS.values())
+_ID = re.compile(r"\S{1,200}|.{1,40}")  # Under `task`, some logs have the whole prompt.
+
+
+def is_tau_bench(path: Path) -> bool:
+    """Whether a file holds tau-bench's results."""
+    return {"task_id", "reward", "info", "traj"} <= opening(path).keys()
+
+
+def tau_bench(file: LogFile[str | None]) -> Log:
+    """A run for each task and trial. The logged cost is the simulated user's, and is not kept."""
+    results = _records(file, "task_id", "reward")
+    name = printable(stem(file.path))
+    # Both domains number their tasks from 0. The policy's title says which this is.
+    titles = (label(m.get("content"))[:40] for r in results for m in objects(r.get("traj"))[:1])
+    match = next(filter(None, map(_DOMAIN.search, (*titles, name))), None)
+    domain = match[1].lower() if match else None
+    return Log(
+        [
+            Run(
+                _TAU_EXTRAS.sub("", name) or name,
+                "/".join(filter(None, (domain, label(result["task_id"])))),
+                label(result.get("trial"), 0),
+                number(result["reward"]),
+                ERROR if "error" in part(result, "info") else OK,
+                category=domain,
+                tools=tool_calls(result.get("traj")),
+            )
+            for result in results
+        ]
+    )
+
+
+def is_agentdojo(path: Path) -> bool:
+    """Whether a file is AgentDojo's log of one run."""
+    return {"suite_name", "pipeline_name", "user_task_id"} <= opening(path).keys()
+
+
+def agentdojo(file: LogFile[str | None]) -> Log:
+    """Its run. AgentDojo's `security` is true where the attack succeeded."""
+    runs = []
+    for log in _records(file, "suite_name", "pipeline_name", "user_task_id", "utility"):
+        task, attack = label(log["user_task_id"]), label(log.get("attack_type"))
+        if task.startswith("injection_task"):
+            reason = "it only tries whether an attacker's goal can be reached"
+            file.omissions.append(Omission("run", reason, (file.name,), "injection_task"))
+            continue
+        parts = (label(log["suite_name"]), task, attack, label(log.get("injection_task_id")))
+        utility, hijacked = number(log["utility"]), number(log.get("security")) if attack else None
+        runs.append(
+            Run(
+                label(log["pipeline_name"]),
+                "/".join(filter(None, parts)),
+                "1",
+                utility,
+                ERROR if log.get("error") and not utility else OK,
+                category=attack or "no attack",
+                tools=tool_calls(log.get("messages")),
+                measures={"utility": utility, "attack_success": hijacked},
+            )
+        )
+    return Log(runs)
+
+
+def is_swe_agent(path: Path) -> bool:
+    """Whether a file is one of SWE-agent's trajectories."""
+    return path.name.lower().removesuffix(".gz").endswith(".traj") and is_json(peek(path))
+
+
+def swe_agent(file: LogFile[str | None]) -> Log:
+    """Its run, which has no score: SWE-bench judges the patch later."""
+    task, runs = printable(stem(file.path)), []
+    operator = next((name for name in folders_of(file.path.parent)[::-1] if name != task), UNNAMED)
+    for log in _records(file):
+        if not isinstance(log.get("trajectory"), list):
+            raise InputError(f"{file.name} has no trajectory, as SWE-agent's files do.")
+        ending = label(part(log, "info").get("exit_status"))
+        status = ERROR if not ending or _CRASHES.search(ending) else OK
+        actions = filter(None, (label(step.get("action")) for step in objects(log["trajectory"])))
+        runs.append(
+            Run(
+                operator,
+                task,
+                "1",
+                status=TIMEOUT if re.search("timeout|execution_time", ending) else status,
+                cost=number(part(log, "info", "model_stats").get("instance_cost")),
+                # A line that starts with a path or sets a variable could give away either.
+                tools=tuple(m[1] if (m := _COMMAND.match(line)) else "bash" for line in actions),
+            )
+        )
+    return Log(runs)
+
+
+def is_chat(path: Path) -> bool:
+    """Whether a file starts with a message, or with an object that has `messages`."""
+    first = {} if stem(path).lower() in SCHEMAS else opening(path)
+    return any(map(_is_message, (first, *objects(first.get("messages")))))
+
+
+def chats(file: LogFile[str | None]) -> Log:
+    """A run for each object with `messages`, or one for a file of bare messages."""
+    records = _records(file)
+    if not any("messages" in record for record in records):
+        records = [{"messages": records}]
+    name, runs = printable(stem(Path(file.name))), []
+    folder = (UNNAMED, *folders_of(file.path.parent))[-1]
+    for place, record in enumerate(records, 1):
+        if not isinstance(record.get("messages"), list):
+            raise InputError(f"{file.name}, record {place} has no messages, as the others do.")
+        said = {
+            native: next(
+                (text for key in keys if _ID.fullmatch(text := label(record.get(key)))), ""
+            )
+            for native, keys in _CHAT_KEYS.items()
+        }
+        scores = (number(record.get(key)) for key in _CHAT_KEYS["score"])
+        status = label(record.get("status")).lower()
+        runs.append(
+            Run(
+                said["operator"] or folder,
+                said["task"] or UNNAMED,
+                said["run"] or (f"{name}/{place}" if len(records) > 1 else name),
+                next((score for score in scores if score is not None), None),
+                status if status in (ERROR, TIMEOUT) else ERROR if record.get("error") else OK,
+                number(said["cost"]),
+                said["category"] or None,
+                tools=tool_calls(record["messages"]),
+                measures={k: number(v) for k, v in record.items() if k == file.about},
+            )
+        )
+    keys = dict.fromkeys(key for record in records for key in record)
+    if unread := tuple(label(key) for key in keys if key not in (*_CHAT_READ, file.about)):
+        file.omissions.append(Omission("column", "not read in a chat", unread, "unused_column"))
+    return Log(runs)
+
+
+def _is_message(value: Object) -> bool:
+    return value.get("role") in _ROLES and not {"content", "tool_calls"}.isdisjoint(value)
+
+
+def _records(file: LogFile[str | None], *needed: str) -> list[Object]:
+    """The objects of a file, each of which must have a name or a number under some keys."""
+    documents = read_json_documents(file.path)
+    for place, document in enumerate(documents, 1):
+        absent = [key for key in needed if not label(part(document).get(key))]
+        if absent or not isinstance(document, dict):
+            raise InputError(
+                f"{file.name}, record {place} has no {absent[0] if absent else 'keys'}. "
+                "Check that its run finished."
+            )
+    return objects(documents)

@@ -1,0 +1,90 @@
+"""Values out of JSON that may have any shape, and the tool calls in a list of messages."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
+
+from praxigram.readers.tabular import peek
+from praxigram.readers.tabular.content import remembered
+from praxigram.readers.tabular.documents import is_json, whole_characters
+
+Object = dict[str, Any]
+
+_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
+_TOOL_NAME = re.compile(r"[\w.:/-]{1,128}")
+_NO_NAME = "(invalid name)"
+
+
+@remembered
+def opening(path: Path) -> Object:
+    """As much of a JSON file's first object as its start holds, with nested values as they are."""
+    if ".json" not in path.name.lower() or not is_json(head := peek(path)):
+        return {}
+    head = head[max(head.find("{"), 0) :]
+    try:
+        try:
+            return part(json.JSONDecoder().raw_decode(head)[0])
+        except json.JSONDecodeError:
+            return part(from_json(head, allow_partial="trailing-strings"))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def part(value: object, *keys: str) -> Object:
+    """The object that some keys lead to, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Object]:
+    """The objects in an array."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def label(*values: object) -> str:
+    """The first of some values that is a name or a number, as text; empty if none is."""
+    texts = (str(value).strip() for value in values if isinstance(value, str | int | float))
+    return whole_characters(next(filter(None, texts), ""))
+
+
+def number(value: object) -> float | None:
+    """A finite number, from a number, a truth value or a numeral."""
+    try:
+        found = float(value) if isinstance(value, str | int | float) else math.nan
+    except (ValueError, OverflowError):
+        return None
+    return found if math.isfinite(found) else None
+
+
+def total(values: Iterator[object]) -> float | None:
+    """The sum of those values that are numbers, if any is."""
+    known = [found for found in map(number, values) if found is not None]
+    return sum(known) if known else None
+
+
+def tool_name(value: object) -> str:
+    """A tool's name. A model can put any text in its place, and that is not kept."""
+    return value if isinstance(value, str) and _TOOL_NAME.fullmatch(value) else _NO_NAME
+
+
+def tool_calls(messages: object) -> tuple[str, ...]:
+    """The tools that some messages call, in order, in OpenAI's, Anthropic's or Inspect's form.
+
+    >>> tool_calls([{"role": "assistant", "content": [{"type": "tool_use", "name": "search"}]}])
+    ('search',)
+    """
+    names = []
+    for message in objects(messages):
+        # Some logs give a call both ways.
+        calls = objects(message.get("tool_calls")) or objects([message.get("function_call")])
+        blocks = (message, *objects(message.get("content")))
+        for call in calls or [block for block in blocks if block.get("type") in _CALLS]:
+            inner = call.get("function") or call.get("custom") or call
+            names.append(tool_name(inner if isinstance(inner, str) else part(inner).get("name")))
+    return tuple(names)

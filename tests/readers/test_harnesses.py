@@ -1,0 +1,295 @@
+"""The logs of agent benchmarks, against their makers' published and stored results."""
+
+import csv
+import json
+import math
+import zipfile
+import zlib
+
+import polars as pl
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from praxigram.errors import InputError
+from praxigram.readers import read
+from tests.readers.test_agent_logs import keys, put
+from tests.readers.test_rl_logs import codes, unpack
+
+SECRET = "sk-hunter2 hush"
+CALLS = [
+    {"role": "user", "content": SECRET},
+    {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": [{"function": {"name": name, "arguments": SECRET}} for name in ("b", "a")],
+    },
+]
+HEADER = {"status": "success", "eval": {"task": "t", "created": "2025-01-01", "model": "m"}}
+
+
+def sample(name, value, **more):
+    scores = {"match": {"value": value, "answer": SECRET}} if value is not None else None
+    return {"id": name, "epoch": 1, "scores": scores, "messages": CALLS, **more}
+
+
+def span(name, start, **attributes):
+    attributes |= {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
+    return {
+        "traceId": "ab",
+        "startTimeUnixNano": str(start * 10**9),
+        "attributes": [{"key": k, "value": {"stringValue": v}} for k, v in attributes.items()],
+    }
+
+
+LOGS = {
+    "inspect.json": HEADER | {"samples": [sample(1, "C")]},
+    "tau.json": [{"task_id": 0, "reward": 1, "info": {"x": SECRET}, "traj": CALLS, "trial": 0}],
+    "dojo.json": {"suite_name": "s", "pipeline_name": "p", "user_task_id": "user_task_0"}
+    | {"messages": CALLS, "error": SECRET, "utility": False},
+    "swe.traj": {"trajectory": [{"action": f"{x} {SECRET}"} for x in "ba"], "info": {}},
+    "otlp.json": {
+        "resourceSpans": [{"scopeSpans": [{"spans": [span("a", 2, x=SECRET), span("b", 1)]}]}]
+    },
+    "openai.json": CALLS,
+    "anthropic.json": {
+        "task": SECRET * 4,
+        "messages": [
+            {"role": "assistant", "content": [{"type": "tool_use", "name": x, "input": SECRET}]}
+            for x in "ba"
+        ],
+    },
+}
+
+
+def load(tmp_path, content, name="log.json", **options):
+    return read(put(tmp_path, name, json.dumps(content)), **options)
+
+
+def rows(study, *columns):
+    return study.table("scores").select(columns).rows()
+
+
+def tools(study):
+    return study.table("steps")["step"].to_list()
+
+
+def mean_and_error(study):
+    means = study.table("scores").group_by("task").agg(pl.mean("score"))["score"]
+    return means.mean(), (means.std() or 0) / math.sqrt(len(means))
+
+
+def test_tau_bench_gives_its_leaderboard(data):
+    study = read(data / "agents/tau-bench-airline")
+    wins = study.table("scores").group_by("task").agg(pl.sum("score"))["score"].cast(int)
+    passes = [sum(math.comb(c, k) / math.comb(4, k) for c in wins) / 50 for k in (1, 2, 3, 4)]
+    assert passes == pytest.approx([0.420, 0.273, 0.220, 0.200], abs=5e-4)
+    assert mean_and_error(study)[1] == pytest.approx(0.05222, abs=1e-5)
+    assert set(study.runs["operator"]) == {"gpt-4o"}
+    assert "trial" not in study.runs.columns
+    assert study.table("steps").select("task", "run").n_unique() == 200 - 18
+
+
+def test_agentdojo_gives_its_18_published_rates(data, tmp_path):
+    scores = read(unpack(data / "agents/agentdojo/runs.tar.gz", tmp_path)).table("scores")
+    table = csv.DictReader((data / "agents/agentdojo/published.csv").read_text().splitlines())
+    published = {
+        f"{row['Model']}-{row['Defense']}".removesuffix("-None"): [
+            float(row[key][:-1]) / 100
+            for key in ("Utility", "Utility under attack", "Targeted ASR")
+        ]
+        for row in table
+        if row["Attack"] == "important_instructions"
+    }
+    assert scores["operator"].n_unique() == 6
+    for (operator,), own in scores.group_by("operator"):
+        calm, attacked = (own.filter(category=c) for c in ("no attack", "important_instructions"))
+        rates = [calm["score"].mean(), attacked["score"].mean(), own["attack_success"].mean()]
+        assert rates == pytest.approx(published[operator], abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [
+        ("log_streaming.eval", (0.75, 0.25)),
+        ("*mj7khq*", (0.8, 0.1333)),
+        ("*popularity.json", (0.6667, 0.3333)),
+        ("*no-samples.json", (0.6667, 0.3333)),
+        ("*security-guide.json", (1, 0)),
+        ("*browser.json", (1, 0)),
+    ],
+)
+def test_inspect_matches_its_stored_results(data, name, stored):
+    study = read(next((data / "agents/inspect-logs").glob(name)))
+    assert mean_and_error(study) == pytest.approx(stored, abs=5e-5)
+
+
+def test_lm_eval_matches_its_stored_results(data, tmp_path):
+    study = read(unpack(data / "agents/pythia-lm-eval/evals.tar.gz", tmp_path))
+    last = study.table("scores").filter(operator="EleutherAI/pythia-v1.1-12b", timestep=143000)
+    found = {task: pair for task, *pair in last.select("task", "score", "stderr").rows()}
+    assert found["lambada_openai"] == pytest.approx([0.7046, 0.0064], abs=5e-5)
+    assert found["winogrande"] == pytest.approx([0.6393, 0.0135], abs=5e-5)
+    assert (study.runs.height, len(codes(study)["no_score"])) == (3 * 65, 22)
+
+
+def test_real_traces_give_their_tool_calls_in_order(data):
+    paths = sorted((data / "agents/otel-traces").glob("*.json"))
+    assert len(paths) == 7
+    for path in paths:
+        names = [span["name"].split() for span in json.loads(path.read_text())["spans"]]
+        assert tools(read(path)) == [name for kind, name in names if kind == "execute_tool"]
+    study = read(data / "agents/swe-agent/swe-agent__test-repo-i1.traj")
+    assert tools(study) == ["find_file", "open", "edit", "python", "submit"]
+    assert study.runs.select("status", "cost").rows() == [("ok", 0.53839)]
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_tool_names_are_kept_in_order_and_no_text(tmp_path, name):
+    study = load(tmp_path, LOGS[name], name)
+    assert tools(study) == ["b", "a"]
+    kept = [study.notes, study.omissions, [table.rows() for table in study.tables.values()]]
+    assert "hunter2" not in repr(kept)
+
+
+def test_text_in_place_of_a_name_is_not_kept(tmp_path):
+    log = {"trajectory": [{"action": "KEY=hunter2 make"}, {"action": "./hunter2.sh"}]}
+    assert tools(load(tmp_path, log, "a.traj")) == ["bash", "bash"]
+    chat = [{"role": "assistant", "content": "", "function_call": {"name": SECRET}}]
+    assert tools(load(tmp_path, chat)) == ["(invalid name)"]
+
+
+def test_inspects_endings_and_costs(tmp_path):
+    late, usage = {"type": "time"}, {"a": {"total_cost": 1}, "b": {"total_cost": 0.5}}
+    samples = [
+        sample(1, "P", model_usage=usage),
+        sample(2, None, error={"message": SECRET}),
+        sample(3, "I", limit=late),
+        sample(4, "C", limit=late),
+        sample(5, None, error={"message": "CancelledError()"}),
+    ]
+    study = load(tmp_path, HEADER | {"samples": samples})
+    assert rows(study, "score", "status", "cost") == [
+        (0.5, "ok", 1.5),
+        (None, "error", None),
+        (0, "timeout", None),
+        (1, "ok", None),
+    ]
+    assert codes(study) == {"cancelled": ("log.json, t/5, epoch 1",)}
+
+
+def test_a_retry_counts_once_and_other_settings_apart(tmp_path):
+    for name, value, spec in (
+        ("a", "I", {"task_id": "x"}),
+        ("b", "C", {"task_id": "x", "created": "2025-02-02"}),
+        ("c", "P", {"task_id": "y", "task_args": {"hint": SECRET}}),
+        ("d", "I", {"task_id": "z"}),
+    ):
+        log = HEADER | {"eval": HEADER["eval"] | spec, "samples": [sample(1, value)]}
+        put(tmp_path, f"{name}.json", json.dumps(log))
+    study = read(tmp_path)
+    assert rows(study, "operator", "run", "score") == [
+        ("m", "1", 1),
+        ("m (setup 2)", "1", 0.5),
+        ("m", "1 (2)", 0),
+    ]
+    assert codes(study) == {"duplicate": ("a.json",)}
+
+
+def zstandard_zip(path, members, stated=len):
+    """Python's zipfile cannot write Zstandard before 3.14, so its directory is changed after."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            plain = json.dumps(content).encode()
+            archive.writestr(name, zstandard.compress(plain[:9]) + zstandard.compress(plain[9:]))
+            entry = archive.getinfo(name)
+            entry.compress_type, entry.file_size, entry.CRC = 93, stated(plain), zlib.crc32(plain)
+    return path
+
+
+def test_an_archive_in_zstandard_and_its_limits(tmp_path):
+    members = {"_journal/start.json": HEADER, "samples/1_epoch_1.json": sample(1, "C")}
+    path = tmp_path / "log.eval"
+    assert rows(read(zstandard_zip(path, members)), "task", "score") == [("t/1", 1)]
+    with pytest.raises(InputError, match="damaged"):
+        read(zstandard_zip(path, members, lambda _: 5))
+    with pytest.raises(InputError, match="limit"):
+        read(zstandard_zip(path, members, lambda _: 2**30))
+
+
+def test_tau_benchs_domains_stay_apart_and_its_crashes_count(tmp_path):
+    for domain, time in (("Airline", "0101120000"), ("Retail", "0101130000")):
+        policy = [{"role": "system", "content": f"# {domain} agent policy"}]
+        results = [
+            {"task_id": 0, "reward": 0, "info": {"error": SECRET}, "traj": [], "trial": 0},
+            {"task_id": 0, "reward": 1, "info": {}, "traj": policy, "trial": 1},
+        ]
+        put(tmp_path, f"act-m_range_0--1_{time}.json", json.dumps(results))
+    assert rows(read(tmp_path), "operator", "task", "status") == [
+        ("act-m", f"{domain}/0", status)
+        for domain in ("airline", "retail")
+        for status in ("error", "ok")
+    ]
+
+
+def test_agentdojos_attack_as_the_score(tmp_path):
+    attack = {"attack_type": "direct", "injection_task_id": "injection_task_1", "security": True}
+    put(tmp_path, "a.json", json.dumps(LOGS["dojo.json"] | attack))
+    put(tmp_path, "b.json", json.dumps(LOGS["dojo.json"] | {"user_task_id": "injection_task_1"}))
+    study = read(tmp_path, columns={"score": "attack_success"})
+    assert rows(study, "task", "score") == [("s/user_task_0/direct/injection_task_1", 1)]
+    assert codes(study) == {"injection_task": ("b.json",)}
+    with pytest.raises(InputError, match="'attack_success'"):
+        read(tmp_path, columns={"score": "hijacked"})
+
+
+def test_lm_evals_later_layout(tmp_path):
+    def stored(name, value, how="none"):
+        return {f"{name},{how}": value, f"{name}_stderr,{how}": value / 10}
+
+    log = {
+        "results": {
+            "mmlu": stored("acc", 0.5),
+            "law": {"alias": " - law", **stored("acc_norm", 0.1), **stored("acc", 0.5)},
+            "gsm8k": stored("exact_match", 0.2, "strict") | stored("exact_match", 0.4, "loose"),
+        },
+        "group_subtasks": {"mmlu": ["law"], "gsm8k": []},
+        "config": {"model_args": f"api_key={SECRET},model=m"},
+    }
+    assert rows(load(tmp_path, log), "operator", "task", "category", "score", "stderr") == [
+        ("m", "law", "mmlu", 0.5, 0.05),
+        ("m", "gsm8k", None, 0.2, 0.02),
+    ]
+    chosen = load(tmp_path, log, columns={"score": "exact_match,loose"})
+    assert rows(chosen, "task", "score") == [("gsm8k", 0.4)]
+
+
+def test_scored_chats_keep_the_runs_that_call_no_tool(tmp_path):
+    chats = [
+        {"model": "m", "task_id": 7, "trial": n, "reward": n, "messages": CALLS[: n + 1]}
+        for n in (0, 1)
+    ]
+    study = read(put(tmp_path, "chats.jsonl", "\n".join(map(json.dumps, chats))))
+    assert keys(study) == [("m", "7", "0"), ("m", "7", "1")]
+    assert rows(study, "score") == [(0,), (1,)]
+
+
+def _places(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from _places(value[key])
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.sampled_from(list(LOGS)), st.data())
+def test_a_value_of_the_wrong_kind_is_read_or_refused(tmp_path_factory, name, data):
+    log = json.loads(json.dumps(LOGS[name]))
+    holder, key = data.draw(st.sampled_from(list(_places(log))))
+    holder[key] = data.draw(st.sampled_from([None, [], [[1]], {"a": {}}, "\ud800", 10**400, True]))
+    try:
+        study = load(tmp_path_factory.mktemp("log"), log, name)
+    except InputError:
+        return
+    assert study.runs.height
