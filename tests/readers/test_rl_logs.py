@@ -1,5 +1,6 @@
-"""RL Zoo's trees, damaged monitors, evaluations.npz and marl-eval's merges."""
+"""RL Zoo's trees, damaged monitors, evaluations.npz, TensorBoard and marl-eval's merges."""
 
+import base64
 import io
 import json
 import tarfile
@@ -14,6 +15,15 @@ from praxigram.readers import read
 from tests.readers.test_agent_logs import curve, evaluations, keys, marl, monitor, put
 
 EPISODES = [(20.0 + n, 20 + n, (n + 1) / 2) for n in range(20)]
+# Written by tensorboardX: rollout/ep_rew_mean as two simple values and two tensors, and train/loss.
+EVENTS = base64.b64decode(
+    "GAAAAAAAAACjf0siCZfII2tAztpBGg1icmFpbi5FdmVudDoyhRf+TikAAAAAAAAAN/9fAAkAAAAAAADwPxBkKhwKGgoT"
+    "cm9sbG91dC9lcF9yZXdfbWVhbhUAAMA/NaBEuyAAAAAAAAAAKe2pUAkAAAAAAADwPxBkKhMKEQoKdHJhaW4vbG9zcxUA"
+    "ABBBIIXOFSoAAAAAAAAAro2R9QkAAAAAAADwPxDIASocChoKE3JvbGxvdXQvZXBfcmV3X21lYW4VAAAAAPGDdGYvAAAA"
+    "AAAAAG1dHVAJAAAAAAAA8D8QrAIqIQofChNyb2xsb3V0L2VwX3Jld19tZWFuQggIASIEAAAgQMwoZXgzAAAAAAAAAAyn"
+    "IFYJAAAAAAAA8D8QkAMqJQojChNyb2xsb3V0L2VwX3Jld19tZWFuQgwIAjIIAAAAAAAAEcADPoBy"
+)
+LOGGED = [(100, 1.5), (200, 0), (300, 2.5), (400, -4.25)]
 
 
 def finals(study):
@@ -140,3 +150,34 @@ def test_a_seed_that_the_merge_renumbered_counts_once_and_a_tie_twice(tmp_path):
         put(tmp_path, f"{name}.json", json.dumps(content))
     scores = read(tmp_path).table("scores")
     assert sorted(scores.select("run", "score").rows()) == [("s42", 5), ("s43", 35), ("s7", 35)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "key"),
+    [
+        ("Pong-v5/PPO_1", ("PPO", "Pong-v5", "1")),
+        ("runs/Pong-v5__ppo_atari__3__1700000000", ("ppo_atari", "Pong-v5", "3/1700000000")),
+    ],
+)
+def test_tensorboards_scalars(tmp_path, folder, key):
+    put(tmp_path, f"{folder}/events.out.tfevents.1.host", EVENTS)
+    assert (keys(study := read(tmp_path)), curve(study)) == ([key], LOGGED)
+    assert curve(read(tmp_path, columns={"score": "train/loss"})) == [(100, 9)]
+    with pytest.raises(InputError, match="'train/loss'"):
+        read(tmp_path, columns={"score": "loss"})
+
+
+def test_event_files_that_are_cut_short_started_again_or_damaged(tmp_path):
+    put(tmp_path, "a/events.out.tfevents.1", EVENTS)
+    put(tmp_path, "a/events.out.tfevents.2", EVENTS[:-3])
+    put(tmp_path, "a/events.out.tfevents.3", EVENTS.replace(b"\xc0?", b"\xc1?"))
+    assert curve(study := read(tmp_path)) == LOGGED[:-1]
+    assert set(codes(study)) == {"truncated", "unreadable"}
+
+
+def test_event_files_give_way_to_other_logs_of_their_runs(tmp_path):
+    put(tmp_path, "PPO_1/events.out.tfevents.1", EVENTS)
+    put(tmp_path, "ppo/monitor.csv", monitor((1, 1, 1)))
+    assert curve(study := read(tmp_path)) == [(1, 1)]
+    assert codes(study) == {"other_format": ("PPO_1/events.out.tfevents.1",)}
+    assert curve(read(tmp_path, format="tensorboard")) == LOGGED

@@ -16,6 +16,7 @@ from praxigram.readers import (
     monitor,
     npy,
     openmatb,
+    tensorboard,
     tps,
     xes,
 )
@@ -27,6 +28,9 @@ from praxigram.study.values import plain_frame
 
 NATIVE = "native"
 """The tidy tables, which come last and account for every file that no other format claims."""
+
+TENSORBOARD = "tensorboard"
+"""Trainers write these files beside their other logs, which come first if they give scores."""
 
 Value = TypeVar("Value")
 Claim = Callable[[Sequence[Path]], Sequence[Path]]
@@ -120,3 +124,4 @@ for _name, _module in {
     register_reader(_name, claim=_module.claim, uses=getattr(_module, "uses", None))(_module.read)
 for _name, _harness in HARNESSES.items():
     register_reader(_name, claim=_harness.claim)(_harness.read)
+register_reader(TENSORBOARD, claim=tensorboard.claim)(tensorboard.read)

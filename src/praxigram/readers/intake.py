@@ -15,7 +15,7 @@ from praxigram.errors import InputError
 from praxigram.readers import native
 from praxigram.readers.accounts import UNUSED, Account, unused_columns
 from praxigram.readers.eye_trackers import join_steps
-from praxigram.readers.formats import FORMATS, NATIVE
+from praxigram.readers.formats import FORMATS, NATIVE, TENSORBOARD
 from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
 from praxigram.readers.protocol import Reading, ReadOptions
@@ -139,10 +139,14 @@ class Intake:
 
     def _read_logs(self, sources: Sequence[Source]) -> tuple[Reading, list[Source]]:
         """Read what the log formats claim, and give back the files that are left."""
-        readings, rest = [], list(sources)
+        readings, rest = list[Reading](), list(sources)
         for name, reader in FORMATS.items():
             if self.format in (None, name) and (claimed := reader.claim([s.path for s in rest])):
-                readings.append(reading := reader.read(claimed, self.options))
+                if name == TENSORBOARD and any("scores" in other.tables for other in readings):
+                    reading = _passed_over(claimed, self.options)
+                else:
+                    reading = reader.read(claimed, self.options)
+                readings.append(reading)
                 self._logged.update(claimed)
                 rest = [source for source in rest if source.path not in self._logged]
                 files = [path for path in claimed if path not in reading.unread]
@@ -175,6 +179,12 @@ class Intake:
             f"the input:\n\n{lines}\n`praxigram describe INPUT -o FOLDER` writes a fuller draft. "
             'If each row is a run after all, write table = "runs", or name the file runs.'
         )
+
+
+def _passed_over(files: Sequence[Path], options: ReadOptions) -> Reading:
+    reason = f"other logs give the scores; add --format {TENSORBOARD} to read these instead"
+    omission = Omission("file", reason, tuple(map(options.name, files)), "other_format")
+    return Reading({}, (omission,), unread=frozenset(files))
 
 
 def _log_account(

@@ -22,7 +22,7 @@ from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import counted, listed
 
-__all__ = ["claim", "read", "uses"]
+__all__ = ["WINDOW", "claim", "layout", "read", "run_tables", "uses"]
 
 # Not parsed as JSON, because a spreadsheet splits the line into cells and doubles its quotes.
 _START = re.compile(r'#\s*\{.*?t_start"+:\s*(\d+(?:\.\d+)?)')
@@ -30,7 +30,7 @@ _ENV_ID = re.compile(r'env_id"+:\s*"+([^"\r\n]+)"')
 _NAME = re.compile(r"monitor\.csv(\.gz)?$", re.I)
 _HEAD = 4096
 _BATCH = 32
-_WINDOW = 100  # episodes; SB3's default stats_window_size
+WINDOW = 100  # episodes; SB3's default stats_window_size
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     curves = {place: _curve(parts) for place, parts in runs.items() if place not in evaluated}
     if curves:
         notes.append(
-            f"In monitor files, the score is the mean {value} of a run's last {_WINDOW} "
+            f"In monitor files, the score is the mean {value} of a run's last {WINDOW} "
             "episodes, and the timestep is the sum of its episodes' lengths."
         )
     if merged := sum(len(runs[place]) > 1 for place in curves):
@@ -93,7 +93,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
             f"In {counted(len(finals), 'run')}, the final score is the mean {value} of all the "
             "episodes in an evaluation's monitor files."
         )
-    return Reading(_tables(curves, finals), tuple(omissions), tuple(dict.fromkeys(notes)))
+    return Reading(run_tables(curves, finals), tuple(omissions), tuple(dict.fromkeys(notes)))
 
 
 def _passed_over(paths: Sequence[Path], options: ReadOptions) -> Omission:
@@ -155,9 +155,10 @@ def _finals(
     return {place: float(pl.concat(parts).to_numpy().mean()) for place, parts in episodes.items()}
 
 
-def _tables(
+def run_tables(
     curves: Mapping[Place, pl.DataFrame], finals: Mapping[Place, float]
 ) -> dict[str, pl.DataFrame]:
+    """`scores` of some runs' curves or final scores, and `runs` if any has both."""
     places = sorted({*curves, *finals})
     if not places:
         return {}
@@ -267,5 +268,5 @@ def _curve(parts: Sequence[_Monitor]) -> pl.DataFrame:
         episodes.sort("time", maintain_order=True)
         .with_columns(timestep=pl.col("length").cum_sum())
         .drop_nulls("value")
-        .select("timestep", score=pl.col("value").rolling_mean(_WINDOW, min_samples=1))
+        .select("timestep", score=pl.col("value").rolling_mean(WINDOW, min_samples=1))
     )
