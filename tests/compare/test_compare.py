@@ -283,3 +283,33 @@ def test_a_fair_order_costs_nothing_unless_practice_tells(practice):
     assert result.comparisons["difference"].item() == pytest.approx(
         crossover if practice else gain.mean(), abs=1e-3
     )
+
+
+def test_numbered_subjects_are_suggested_before_the_times_of_their_runs():
+    tree, time = np.indices((20, 5))
+    x = np.random.default_rng(12).normal(size=tree.shape)
+    runs = study_of(time=time * 7, tree=tree, treat=tree // 10, x=x).runs
+    for kept in (runs, runs.head(98)):
+        with pytest.raises(InputError, match="--column operator=tree"):
+            compare_conditions(Study(runs=kept), "treat")
+    assert "tree" not in praxigram.measure_runs(runs).names
+
+
+def test_three_groups_before_and_after_get_welchs_f_on_their_gains():
+    who, after = np.indices((30, 2))
+    gain = np.random.default_rng(13).normal(size=15) * (1 + np.arange(15) % 3)
+    gain = np.concatenate([gain, -gain]) + np.arange(30) % 3
+    study = study_of(operator=who, arm=who % 3, when=after, x=after * gain[:, None] + 0.5)
+    row = only(compare_conditions(study, ["arm", "when"]).effects, factor="arm × when")
+    welch = stats.f_oneway(*gain.reshape(10, 3).T, equal_var=False)
+    assert (row["f"], row["p"]) == pytest.approx(tuple(welch), rel=1e-3)
+
+
+def test_pass_and_fail_in_words_are_a_measure_and_the_largest_gap_is_named():
+    arm = np.repeat(["a", "b", "c"], 40)
+    passed = np.arange(120) % 40 < np.repeat([4, 20, 36], 40)
+    study = study_of(operator=np.arange(120), arm=arm, exam=np.where(passed, "Pass", "fail"))
+    result = compare_conditions(study, "arm")
+    assert "exam is 80 percentage points higher in “c” than in “a”" in result.findings[0]
+    assert "2 other pairs" in result.findings[0]
+    assert not result.omissions

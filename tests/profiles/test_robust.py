@@ -133,3 +133,12 @@ def test_degenerate_tables_give_their_groups(values):
     runs = as_runs(values, [f"m{column}" for column in range(40)])
     profiles = find_profiles(Study(runs=runs)).assignments["profile"]
     assert recovery(np.repeat([0, 1, 2], len(values) // 3), profiles) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_levels_of_a_count_and_of_what_follows_from_it_are_no_profiles(seed):
+    rng = np.random.default_rng(seed)
+    hits, seconds = 8 - rng.choice(3, 90, p=[0.45, 0.35, 0.2]), rng.normal(4, 0.7, 90)
+    derived = {"rate": hits / 8, "merit": hits / 8 * (1 - seconds / 15)}
+    runs = pl.DataFrame({"run": range(90), "hits": hits, "seconds": seconds, **derived})
+    assert find_profiles(runs).evidence.verdict == "none"

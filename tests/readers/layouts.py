@@ -212,6 +212,16 @@ LOGS = {
     "trials": lambda r: _trials(
         r, 240, subject=who(240, 48), RT=measure(r, 500, 240), ACC=r.integers(0, 2, 240)
     ),
+    "trials of words": lambda r: pl.DataFrame(
+        {"subject": who(240, 60), "latency": measure(r, 500, 240), "acc": r.integers(0, 2, 240)}
+    ),
+    "a report of fixations": lambda r: pl.DataFrame(
+        {
+            "subject": who(150, 75),
+            "CURRENT_FIX_INDEX": count(150, 75),
+            "CURRENT_FIX_DURATION": measure(r, 250, 150, 0),
+        }
+    ),
     "trials with latencies": lambda r: [
         _trials(
             r, trialnum=count(48, 48), latency=measure(r, 500, 48), correct=r.integers(0, 2, 48)

@@ -16,6 +16,8 @@ from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
 from praxigram.study.attempts import Attempts
+from praxigram.study.bookkeeping import ABOUT_THE_RUN
+from praxigram.study.measures import as_verdicts
 from praxigram.suites import Suite
 
 # Each further column that is chosen costs the others some of their power.
@@ -67,6 +69,8 @@ def compare_conditions(
     )
     if by is not None:
         names = [by] if isinstance(by, str) else by
+        if columns is None:
+            measures = _with_verdicts(measures, names)
         return compare_measures(measures, names, independent=independent)
     if found := _by_likely_conditions(measures):
         return found
@@ -96,6 +100,13 @@ def with_comparison(analysis: Analysis, *, skill: SkillResult) -> Analysis:
     found = attempt("comparisons", partial(compare_if_allowed, analysis.study, skill=skill))
     results = (found, *analysis.results) if found else analysis.results
     return replace(analysis, results=results).lacking(attempt.skipped)
+
+
+def _with_verdicts(measures: Measures, factors: Sequence[str]) -> Measures:
+    """With the columns of words such as pass and fail as measures too."""
+    taken = {*map(measures.find, factors), *measures.names, *ABOUT_THE_RUN}
+    found = [c.name for c in measures.runs if c.name not in taken and as_verdicts(c) is not None]
+    return replace(measures.choose([*measures.names, *found]), omissions=measures.omissions)
 
 
 def _by_likely_conditions(measures: Measures) -> ComparisonResult | None:

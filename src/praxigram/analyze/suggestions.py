@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from praxigram.analyze.analysis import Analysis
+from praxigram.compare import condition_columns
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import ProfilesResult
@@ -20,8 +21,17 @@ _METRIC_COLUMNS = {
 
 def suggest(analysis: Analysis) -> tuple[Finding, ...]:
     """Findings that each name something to add and what it would give, the most useful first."""
-    kinds = (_for_scores, _for_steps, _for_events, _for_runs, _for_tracks)
+    kinds = (_for_conditions, _for_scores, _for_steps, _for_events, _for_runs, _for_tracks)
     return tuple(hint for kind in kinds for hint in kind(analysis))
+
+
+def _for_conditions(analysis: Analysis) -> Iterator[Finding]:
+    """Runs without operators are not compared unasked, since some may be by one person."""
+    runs = analysis.study.runs
+    if not runs["operator"].count() and (
+        names := condition_columns(runs.with_columns(operator="run"))
+    ):
+        yield Finding("suggestion.compare", subject=names[0])
 
 
 def _for_scores(analysis: Analysis) -> Iterator[Finding]:

@@ -33,7 +33,8 @@ def compare(
     seed: options.Seed = 0,
 ) -> None:
     """Find whether a condition, a cohort or an occasion made a difference to any measure."""
-    factors = options.comma_list(",".join(by)) if by else None
+    native = {own: name for name, own in options.column_choices(job.column).items()}
+    factors = [native.get(one, one) for one in options.comma_list(",".join(by))] if by else None
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
         result = praxigram.compare_conditions(

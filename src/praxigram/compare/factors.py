@@ -115,18 +115,27 @@ def goes_with(operator: pl.Series, factor: Factor, other: pl.Series) -> bool:
     return bool(strength > 0.999 or (strength >= _LEAST_CRAMERS_V and p < _LEVEL_OF_A_CONFOUND))
 
 
-def people_column(runs: pl.DataFrame, factors: list[str]) -> str | None:
-    """A column that may name who did the runs: many names, ids or codes, each of which repeats."""
+def people_columns(runs: pl.DataFrame, factors: list[str]) -> list[str]:
+    """The columns that may name who did the runs, the likeliest first.
+
+    Each has many names or codes that repeat. The likeliest keeps its runs together or in one level.
+    """
+    found = {}
     for name in runs.columns:
         values = runs[name].drop_nulls()
         if name in (*ABOUT_THE_RUN, *factors) or values.dtype.is_nested():
             continue
         counts = values.unique_counts()
-        named = values.dtype == pl.String or is_id_name(name)
-        coded = values.dtype.is_integer() and counts.n_unique() == 1
-        if (named or coded) and _FEWEST_PEOPLE <= len(counts) <= len(values) / 1.5:
-            return name
-    return None
+        if not _FEWEST_PEOPLE <= len(counts) <= len(values) / 1.5:
+            continue
+        together = len(values.rle()) == len(counts)
+        nested = any(
+            runs.select(name, one).drop_nulls().n_unique() == len(counts) for one in factors
+        )
+        coded = values.dtype.is_integer() and (together or nested or counts.n_unique() == 1)
+        if coded or values.dtype == pl.String or is_id_name(name):
+            found[name] = (together or nested, len(counts))
+    return sorted(found, key=found.__getitem__, reverse=True)
 
 
 def _is_a_condition(operator: pl.Series, values: pl.Series) -> bool:

@@ -72,14 +72,16 @@ def _means(rows: pl.DataFrame, omnibus: pl.Series, factor: dict[str, Any]) -> It
         yield Finding("compare.untested", values, subject=name, priority=priority)
     if tested.is_empty():
         return
-    clear = tested.filter(_CLEAR).unique("measure", keep="first", maintain_order=True)
+    size = col("difference").abs()
+    clear = tested.filter(_CLEAR).with_columns(others=pl.len().over("measure") - 1)
+    clear = clear.filter(size == size.max().over("measure")).unique("measure", maintain_order=True)
     rest = tested.filter(~col("measure").is_in(clear["measure"].to_list()))
     somewhere = [one for one in rest["measure"].unique(maintain_order=True) if one in omnibus]
     rest = rest.filter(~col("measure").is_in(somewhere))
     doubts = [*factor["confounded_with"], *factor["goes_with"]]
     if clear.height:
         values = {
-            "differences": clear.select(_PAIR).head(_MOST_NAMED),
+            "differences": clear.select(*_PAIR, "others").head(_MOST_NAMED),
             "more": [*clear["measure"].slice(_MOST_NAMED), *somewhere],
             "doubts": doubts,
         }

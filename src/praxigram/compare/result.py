@@ -9,7 +9,7 @@ import polars as pl
 from polars import col
 from scipy.special import stdtrit
 
-from praxigram.compare.factors import Factor, condition_columns, goes_with, people_column
+from praxigram.compare.factors import Factor, condition_columns, goes_with, people_columns
 from praxigram.compare.findings import comparison_findings
 from praxigram.compare.tables import Layout, Readout, Row
 from praxigram.errors import InputError
@@ -158,7 +158,7 @@ def compare_measures(
         compared=compared,
         settings={"by": names, "chosen": chosen, "columns": compared.names, "level": LEVEL},
         facts=tuple(facts),
-        omissions=(*_unused(measures, names), *_merged(omissions)),
+        omissions=(*_unused(measures, [*names, *measures.names]), *_merged(omissions)),
     )
 
 
@@ -185,11 +185,12 @@ def _measure_names(measures: Measures, factors: list[str]) -> list[str]:
 
 
 def _require_strangers(measures: Measures, factors: list[str], independent: bool) -> None:
-    if not independent and (column := people_column(measures.study.runs, factors)):
+    named = [name for name in factors if name in measures.study.runs.columns]
+    if not independent and (columns := people_columns(measures.study.runs, named)):
         raise InputError(
-            f"The runs name no operator, and the values of {quoted(column)} repeat. If it says who "
-            f"did each run, add --column operator={column}. If every run is by a different person, "
-            "add --independent."
+            f"The runs name no operator, and the values of {listed(map(quoted, columns))} repeat. "
+            f"If {quoted(columns[0])} says who did each run, add --column operator={columns[0]}. "
+            "If every run is by a different person, add --independent."
         )
 
 
@@ -219,9 +220,9 @@ def _obstacle(values: pl.Series, own: list[Factor], rows: pl.Series) -> tuple[st
     return None if np.ptp(ends) else ("it never varies", "constant")
 
 
-def _unused(measures: Measures, factors: list[str]) -> Iterator[Omission]:
+def _unused(measures: Measures, used: list[str]) -> Iterator[Omission]:
     for one in measures.omissions:
-        if one.kind == "column" and (items := tuple(n for n in one.items if n not in factors)):
+        if one.kind == "column" and (items := tuple(n for n in one.items if n not in used)):
             yield Omission(one.kind, one.reason, items, one.code)
 
 

@@ -212,6 +212,9 @@ def _by_mixture(
 ) -> _Choice:
     ks = settings.ks
     fits, fit, groups, evidence = _select(table, units, ks)
+    found_first = np.append(groups, STRAY)[_labels(table, fit)]
+    if smooth := table.dithered(found_first, np.random.default_rng([settings.seed, 4])):
+        fits, fit, groups, evidence = _select(smooth, units, ks)
     if groups.max() > 1 and runs["operator"].count() and runs["task"].n_unique() > 1:
         across = _across_tasks(runs, np.append(groups, STRAY)[_labels(table, fit)])
         groups = across[groups] if across.any() and across.max() + 1 in ks else groups

@@ -74,15 +74,10 @@ class Contrasts:
         found = pooled if self._guarded and pooled.margin() > own.margin() else own
         return found.untested(not found.df > 0)
 
-    def test(self, *, repeated: bool, spherical: bool = False) -> FTest:
-        """Whether all are 0.
+    def test(self, within: int) -> FTest:
+        """Whether all are 0. They are orthonormal, and each group has `within` of them.
 
-        Parameters
-        ----------
-        repeated
-            Whether they lie within groups. They must then be orthonormal.
-        spherical
-            Whether to take their variances as equal unless Mauchly's test doubts it.
+        The rest of their number comes from setting strata against each other.
         """
         count = len(self.values)
         if not self._testable:
@@ -90,10 +85,10 @@ class Contrasts:
         if count == 1:
             one = self.estimate()
             return FTest(float((one.value / one.error) ** 2), 1, float(one.df))
-        own = self._anova_type(spherical) if repeated else self._johansen()
+        own = self._anova_type(within) if within > 1 else self._johansen()
         wald = self.values @ np.linalg.pinv(self._pooled, hermitian=True) @ self.values
         pooled = FTest(wald / count, count, self._dfs.sum())
-        return pooled if self._guarded and not repeated and pooled.p > own.p else own
+        return pooled if self._guarded and pooled.p > own.p else own
 
     def _johansen(self) -> FTest:
         """Johansen (1980), which for one factor is Welch's F."""
@@ -105,19 +100,21 @@ class Contrasts:
         wald = self.values @ inverse @ self.values
         return FTest(wald / divisor, count, count * (count + 2) / (3 * spread))
 
-    def _anova_type(self, spherical: bool) -> FTest:
+    def _anova_type(self, within: int) -> FTest:
         """The F of repeated measures, with Huynh and Feldt's correction in Lecoutre's form."""
         count, traces = len(self.values), np.einsum("sii->s", self._parts)
         df = traces.sum() ** 2 / (traces**2 / self._dfs).sum()
         spectrum = np.linalg.eigvalsh(self._parts.sum(axis=0)).clip(0) / traces.sum()
         rank = 1 / (spectrum @ spectrum)
         df1 = np.clip(((df + 1) * rank - 2) / max(df - rank, TINY), rank, count)
-        if spherical and df >= count and spectrum.min() > 0:
+        if within == count and df >= count and spectrum.min() > 0:
             weight = df - (2 * count**2 + count + 2) / (6 * count)
             mauchly = -weight * np.log(count * spectrum).sum()
             if chdtrc(count * (count + 1) / 2 - 1, max(mauchly, 0)) > _LEVEL_OF_SPHERICITY:
                 df1 = count
-        return FTest(self.values @ self.values / traces.sum(), float(df1), df1 * df)
+        return FTest(
+            self.values @ self.values / traces.sum(), float(df1), max(df1 * within / count, 1) * df
+        )
 
 
 def _df(fit: MixedFit, found: list[Scores], shares: Floats, groups: Bools) -> float:

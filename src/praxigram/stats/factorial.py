@@ -3,6 +3,7 @@
 docs/methods/compare.md has the formulas and the reasons.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -249,11 +250,10 @@ class FactorialFit:
     def test(self, means: Floats, variation: Sequence[Variation]) -> FTest:
         """Whether means, (levels, coefficients), differ; or, with two axes of levels, interact."""
         basis = np.kron(helmert(means.shape[0]), helmert(means.shape[1]) if means.ndim > 2 else 1)
-        weights, repeated = basis @ means.reshape(basis.shape[1], -1), "within" in variation
+        weights, axes = basis @ means.reshape(basis.shape[1], -1), means.shape[:-1]
+        within = math.prod(n - 1 for n, how in zip(axes, variation, strict=True) if how == "within")
         weights[np.abs(weights) < TINY] = 0
-        return self._contrasts(weights, not repeated).test(
-            repeated=repeated, spherical=set(variation) == {"within"}
-        )
+        return self._contrasts(weights, within == 1 and set(variation) != {"within"}).test(within)
 
     def mean(self, weights: Floats, operators: int, runs: int) -> tuple[float, float, float]:
         """A mean with its 95% interval. For shares and counts, that is Wilson's score interval."""

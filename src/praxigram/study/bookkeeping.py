@@ -11,7 +11,7 @@ from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table
 from praxigram.study.omission import Omission
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
 
-Kind = Literal["id", "counter", "clock", "trial", "not_numbers"]
+Kind = Literal["id", "counter", "clock", "trial", "group", "not_numbers"]
 
 ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format")
 """The native columns that say which run a row is."""
@@ -22,6 +22,7 @@ _REASONS: dict[Kind, str] = {
     "counter": "a counter",
     "clock": "a date or a time of day",
     "trial": "the trial",
+    "group": "the number of a group",
     "not_numbers": "not numbers",
 }
 # With fewer steps of exactly one, a measure could count by chance.
@@ -33,6 +34,7 @@ _RESULT_WORDS = {
     *("marks", "reward", "return"),
 }
 _OUTCOME_WORDS = {"grade", "score", "rank", "position", "place"}
+_GROUP_WORDS, _MOST_GROUPS = {"arm", "cond", "condition", "group", "treatment"}, 6
 _YEAR_WORDS = {"year", "yr", "cohort", "season"}
 # Unix time from 2000 to 2040, in seconds. A study's runs lie within ten years of each other.
 _EPOCH_RANGE, _LONGEST_STUDY = (9.4e8, 2.21e9), 3.2e8
@@ -103,8 +105,10 @@ def _kind_of_numbers(table: pl.DataFrame, words: list[str]) -> Kind | None:
     if _is_clock(table, words):
         return "clock"
     whole = (values == values.round()).all()
-    if whole and _numbers_the_rows(table):
+    if whole and (_numbers_the_rows(table) or _numbers_the_blocks(values)):
         return "id"
+    if whole and words[-1] in _GROUP_WORDS and len(words) < 3 and values.n_unique() <= _MOST_GROUPS:
+        return "group"
     counts = whole and (words == ["timestep"] or _counts_each_operators_runs(table))
     return "counter" if counts or _follows_the_trial(table) else None
 
@@ -149,6 +153,14 @@ def _numbers_the_rows(table: pl.DataFrame) -> bool:
         return False
     mostly_next = (steps > 0).all() and 3 * (steps == 1).sum() >= 2 * len(steps)
     return bool(mostly_next or (values.sort().diff() == 1).all())
+
+
+def _numbers_the_blocks(values: pl.Series) -> bool:
+    """As a subject's number does: each value has one block of rows, and most blocks are full."""
+    blocks = values.rle().struct.field("len")
+    full = (blocks == blocks.max()).sum()
+    together = _FEWEST_STEPS < len(blocks) == values.n_unique() <= len(values) / 2
+    return bool(together and 2 * full > len(blocks))
 
 
 def _follows_the_trial(table: pl.DataFrame) -> bool:

@@ -25,6 +25,11 @@ from praxigram.wording import listed, quoted
 Value = TypeVar("Value")
 Compute = TypeVar("Compute", bound=Callable[[Study], Any])
 
+_VERDICTS = (
+    *(("pass", "fail"), ("passed", "failed"), ("success", "failure"), ("correct", "incorrect")),
+    *(("yes", "no"), ("y", "n"), ("true", "false")),
+)
+
 SAME_TASK = "__task__"
 """A column of `Measures.runs` that says which runs share a task, where a suite joins spellings."""
 
@@ -266,8 +271,25 @@ def _registered_values(study: Study, name: str, compute: Callable[[Study], Any])
     return joined
 
 
+def as_verdicts(column: pl.Series) -> pl.Series | None:
+    """A column of nothing but words such as pass and fail as 1 and 0, or None for any other.
+
+    >>> as_verdicts(pl.Series(["Pass", "fail", None])).to_list()
+    [1.0, 0.0, None]
+    """
+    if column.dtype != pl.String or not column.count():
+        return None
+    said = column.str.strip_chars().str.to_lowercase().replace("", None)
+    for good, bad in _VERDICTS:
+        if said.drop_nulls().is_in([good, bad]).all():
+            return (said == good).cast(pl.Float64)
+    return None
+
+
 def _numbers(study: Study, column: pl.Series) -> pl.Series:
     """A column as finite floats. Text in it is an error, which names its place if that is known."""
+    if (verdicts := as_verdicts(column)) is not None:
+        return verdicts
     try:
         values = as_numbers(with_origin(column.to_frame()), column.name, "runs")
     except InputError:

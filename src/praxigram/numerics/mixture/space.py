@@ -22,6 +22,7 @@ _WILD = 6
 # A cube this much wider than the middle 95% of a normal column holds 99.4% of it.
 _BOX_MARGIN = 1.4
 _IMPUTATION_ROUNDS = 8
+_PILE = 0.9  # A group holds one value if this share of its points do.
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,30 @@ class Table:
                     step * counts / np.median(counts), step, max(step, span / 4)
                 )[level]
         return widths
+
+    def dithered(self, labels: Ints, rng: np.random.Generator) -> "Table | None":
+        """If these groups are just adjacent levels of a column, the table without its rounding.
+
+        Columns that are computed from a count, as a rate is, repeat its levels, and the `widths`
+        cannot hide those. So each point is moved by up to half a step along their regression line.
+        """
+        for column in self.points.T:
+            known = ~np.isnan(column) & (labels != STRAY)
+            levels, level = np.unique(column[known], return_inverse=True)
+            counts = np.zeros((labels.max() + 1, len(levels)))
+            np.add.at(counts, (labels[known], level), 1)
+            if len(levels) < 3 or (counts.max(axis=1) < _PILE * counts.sum(axis=1)).any():
+                continue
+            held = np.unique(counts.argmax(axis=1))
+            if len(held) > 2 and (np.diff(held) == 1).all():
+                centred = np.nan_to_num(self.points - np.nanmean(self.points, axis=0))
+                along = np.nan_to_num(column - np.nanmean(column))
+                shift = np.median(np.diff(levels)) * (rng.random(len(column)) - 0.5)
+                slopes = along @ centred / (along @ along)
+                moved = Table(self.points + np.outer(shift, slopes), self.weights)
+                moved.widths = self.widths
+                return moved
+        return None
 
     def unskewing(self, labels: Ints | None = None) -> Transform:
         """The logarithm that makes each column most nearly normal, by likelihood and BIC.

@@ -128,6 +128,9 @@ class _Survey:
             column.is_unique and 2 * column.kinds > self.height for column in ids
         ):
             return None
+        if counters := self._named(words.GAZE_COUNTER):
+            why = f"{quoted(counters[0].name)} counts fixations or saccades"
+            return Layout("events", why, self._identity(None), doubts=("when each began",))
         return self._trials() or self._steps() or self._events() or self._samples()
 
     def _trials(self) -> Layout | None:
@@ -135,7 +138,9 @@ class _Survey:
         each = np.median(np.bincount(self._groups(*self._own("operator", "run"), *occasions)))
         rights = [column for column in self._named(words.CORRECT) if column.is_binary]
         shown = self._named(words.SHOWN)
-        times = self._named(words.RT) or (self._named(words.LATENCY) if rights and shown else [])
+        # Agents' runs have a latency and a verdict too, but each on a task of its own.
+        drilled = shown or (each >= _FEWEST_BARE_TRIALS and "task" not in self.who)
+        times = self._named(words.RT) or (self._named(words.LATENCY) if rights and drilled else [])
         times = [column for column in times if column.numbers is not None]
         # A trial has little but its response. Further measures show a run with a verdict.
         measures = [c for c in self._others(*times) if not c.words & words.CLOCK_WORDS]
