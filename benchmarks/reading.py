@@ -1,10 +1,12 @@
-"""Time the reading of many small files, and of XES logs beside pm4py.
+"""Time the reading of many small files, of XES logs beside pm4py, and of logs beside Inspect.
 
     python benchmarks/reading.py files [--repeats 3]
     python benchmarks/reading.py xes SEPSIS.csv --peer PYTHON [--repeats 3]
+    python benchmarks/reading.py inspect FOLDER --peer PYTHON [--repeats 3]
 
 Each timing is of a fresh process. PYTHON is that of a separate environment with pm4py, which is
-under the AGPL. Needs a Unix system.
+under the AGPL, or with inspect-ai. A log is made in FOLDER unless it has one.
+Needs a Unix system.
 """
 
 import argparse
@@ -33,6 +35,24 @@ import sys, time
 wall, cpu = time.perf_counter(), time.process_time()
 rows = len({call})
 print(time.perf_counter() - wall, time.process_time() - cpu, rows)
+"""
+SAMPLES = 5_000
+MOCK_EVAL = """
+import sys
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import includes
+
+def answer(*_):
+    output = ModelOutput.from_content("mockllm/model", "yes")
+    output.usage = ModelUsage(input_tokens=5, output_tokens=2, total_tokens=7)
+    return output
+
+samples = [Sample(input=f"q{n}", target="yes" if n % 3 else "no") for n in range(int(sys.argv[2]))]
+model = get_model("mockllm/model", custom_outputs=answer)
+task = Task(dataset=samples, scorer=includes())
+eval(task, model=model, log_dir=sys.argv[1], display="none", log_realtime=False)
 """
 LAYOUTS: dict[str, Callable[[pl.DataFrame], bytes]] = {
     "plain": lambda rows: rows.write_csv().encode(),
@@ -181,6 +201,23 @@ def time_xes(options: argparse.Namespace) -> None:
                 show("", f"pm4py, `{importer}`", peer.call, ratios[0], peer.process, ratios[1])
 
 
+def time_inspect(options: argparse.Namespace) -> None:
+    """Print how many times as long Inspect takes to read a log of its mock model."""
+    if not any(options.folder.glob("*.eval")):
+        run(options.peer, "-c", MOCK_EVAL, options.folder, SAMPLES)
+    path = min(options.folder.glob("*.eval"))
+    show("Reader", "Call", "Times Praxigram's", "Process", "Times Praxigram's")
+    show(*["---"] * 5)
+    ours = time_read(options.repeats, path, "scores")
+    show("Praxigram", ours.call, "", ours.process, "")
+    for reader, rows in (("read_eval_log", ".samples"), ("read_eval_log_sample_summaries", "")):
+        imports, call = f"from inspect_ai.log import {reader}", f"{reader}(sys.argv[1]){rows}"
+        peer = time_call(options.repeats, options.peer, imports, call, path)
+        assert peer.rows == ours.rows == SAMPLES
+        ratios = peer.call.over(ours.call), peer.process.over(ours.process)
+        show(f"`{reader}`", peer.call, ratios[0], peer.process, ratios[1])
+
+
 def main() -> None:
     """Run the benchmark that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -188,7 +225,10 @@ def main() -> None:
     files, xes = commands.add_parser("files"), commands.add_parser("xes")
     xes.add_argument("log", type=Path)
     xes.add_argument("--peer", required=True)
-    for command, benchmark in ((files, time_files), (xes, time_xes)):
+    inspect = commands.add_parser("inspect")
+    inspect.add_argument("folder", type=Path)
+    inspect.add_argument("--peer", required=True)
+    for command, benchmark in ((files, time_files), (xes, time_xes), (inspect, time_inspect)):
         command.add_argument("--repeats", type=int, default=3)
         command.set_defaults(benchmark=benchmark)
     options = parser.parse_args()

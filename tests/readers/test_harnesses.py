@@ -258,8 +258,8 @@ def test_lm_evals_later_layout(tmp_path):
         "config": {"model_args": f"api_key={SECRET},model=m"},
     }
     assert rows(load(tmp_path, log), "operator", "task", "category", "score", "stderr") == [
-        ("m", "law", "mmlu", 0.5, 0.05),
         ("m", "gsm8k", None, 0.2, 0.02),
+        ("m", "law", "mmlu", 0.5, 0.05),
     ]
     chosen = load(tmp_path, log, columns={"score": "exact_match,loose"})
     assert rows(chosen, "task", "score") == [("gsm8k", 0.4)]
@@ -267,7 +267,7 @@ def test_lm_evals_later_layout(tmp_path):
 
 def test_scored_chats_keep_the_runs_that_call_no_tool(tmp_path):
     chats = [
-        {"model": "m", "task_id": 7, "trial": n, "reward": n, "messages": CALLS[: n + 1]}
+        {"model": "m", "task_id": 7.0, "trial": n, "reward": n, "messages": CALLS[: n + 1]}
         for n in (0, 1)
     ]
     study = read(put(tmp_path, "chats.jsonl", "\n".join(map(json.dumps, chats))))

@@ -55,7 +55,7 @@ def load(file: LogFile[str | None]) -> Log:
     }
     averages = {*groups.values(), *part(document, "groups")}
     runs, wanted = [], [plain_name(name) for name in ([file.about] if file.about else _ACCURACIES)]
-    for task, stored in part(document, "results").items():
+    for task, stored in sorted(part(document, "results").items()):
         task, metrics = label(task), _metrics(part(stored))
         if task in averages:
             reason = "it is the average of a group of tasks, which count themselves"

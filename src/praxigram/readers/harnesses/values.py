@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -49,8 +50,9 @@ def objects(value: object) -> list[Object]:
 
 def label(*values: object) -> str:
     """The first of some values that is a name or a number, as text; empty if none is."""
-    texts = (str(value).strip() for value in values if isinstance(value, str | int | float))
-    return whole_characters(next(filter(None, texts), ""))
+    plain = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
+    texts = (str(value).strip() for value in plain if isinstance(value, str | int | float))
+    return unicodedata.normalize("NFC", whole_characters(next(filter(None, texts), "")))
 
 
 def number(value: object) -> float | None:
