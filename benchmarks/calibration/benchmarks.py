@@ -34,8 +34,7 @@ class Design:
     runs
         Of each operator on each task, or the fewest and the most.
     noise
-        One of `NOISES`, or "0 or 1" for successes with the task's mean as their chance. The runs
-        are numbered trials if it is "autocorrelated".
+        One of `NOISES`. The runs are numbered trials if it is "autocorrelated".
     means
         The range of the tasks' means. Beyond 1, clipped scores pile up.
     effect
@@ -79,17 +78,12 @@ def simulate(design, rng):
     means[:, design.tasks // 2 : design.tasks // 2 * 2] -= design.effect
     counts = rng.integers(np.min(design.runs), np.max(design.runs) + 1, means.shape)
     shape = (*means.shape, counts.max())
-    if design.noise == "0 or 1":
-        chances = means.clip(0, 1).round(2)[..., None]
-        scores = rng.random(shape) < chances
-        population = (np.arange(POPULATION) + 0.5) / POPULATION < chances
-    else:
-        # A long row shows the spread that this noise hides in each operator.
-        extra = 10_000 * (design.noise == "unequal")
-        noise = NOISES[design.noise](rng, (design.operators, design.tasks * shape[2] + extra))
-        scale = noise.std(axis=1)[:, None, None] if extra else 1
-        scores = means[..., None] + spreads * noise[:, extra:].reshape(shape)
-        population = means[..., None] + spreads * scale * _population(design.noise)
+    # A long row shows the spread that this noise hides in each operator.
+    extra = 10_000 * (design.noise == "unequal")
+    noise = NOISES[design.noise](rng, (design.operators, design.tasks * shape[2] + extra))
+    scale = noise.std(axis=1)[:, None, None] if extra else 1
+    scores = means[..., None] + spreads * noise[:, extra:].reshape(shape)
+    population = means[..., None] + spreads * scale * _population(design.noise)
     operator, task, run = kept = np.nonzero(np.arange(shape[2]) < counts[..., None])
     order = "trial" if design.noise == "autocorrelated" else "run"
     table = pl.DataFrame(
@@ -219,7 +213,6 @@ SMALL = [
     Design(2, 1, 5, "skewed", FLOOR),
     Design(2, 1, 20, "pass or fail"),
     Design(2, 2, 2, "unequal"),
-    Design(2, 4, 3, "0 or 1"),
     Design(2, 5, 3, timesteps=3),
     Design(2, 5, 3, means=(0, 10)),
     Design(2, 6, 4, "bounded", CEILING),

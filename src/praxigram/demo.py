@@ -13,7 +13,12 @@ from praxigram.output.ledger import REPORT
 from praxigram.output.saving import analysis_files, summary_of
 from praxigram.readers import read
 from praxigram.report.index import IndexEntry, preview, render_index
-from praxigram.simulation import simulate_agents, simulate_class, simulate_herding
+from praxigram.simulation import (
+    simulate_agents,
+    simulate_class,
+    simulate_herding,
+    simulate_tool_use,
+)
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
@@ -54,6 +59,13 @@ _DEMOS = (
         "Four made-up agents and an idle baseline play five flood-response tasks, "
         "which a suite file describes. One run is missing and one crashed.",
         lambda seed: _table_files(simulate_agents(seed=seed)) | {"suite.toml": SUITE_FILE.encode()},
+    ),
+    _Demo(
+        "tool-use",
+        "Agents that use tools",
+        "Four made-up language-model agents handle 60 support requests, four times each, and "
+        "pass or fail. They differ in price, and one often times out.",
+        lambda seed: _table_files(simulate_tool_use(seed=seed)),
     ),
     _Demo(
         "sewing",

@@ -145,7 +145,7 @@ def test_a_lead_is_clear_only_where_it_passes_a_test(better, leader):
 def test_single_runs_prove_nothing_and_an_unbeaten_baseline_is_named():
     suite = Suite(name="s", baseline_operators=["idle"], tasks={"t": {}})
     text = " ".join(summarized([("a", "t", "1", 1), ("idle", "t", "1", 2)], suite=suite).findings)
-    assert "no difference can be told from chance" in text
+    assert "no difference on these tasks could be tested" in text
     assert "lead is" not in text
     assert "No operator’s mean beats idle on “t”." in text
 

@@ -3,7 +3,9 @@ import pytest
 
 from praxigram.analyze import Analysis
 from praxigram.competency.scoring import score_competency
+from praxigram.report.blocks import Chart
 from praxigram.report.sections.competency import pictures, sections
+from praxigram.simulation import simulate_tool_use
 from praxigram.study import Study
 from praxigram.suites import Suite
 from tests.report.drawn import Drawn
@@ -52,3 +54,14 @@ def test_without_a_scale_there_are_only_comparisons():
 
 def test_many_supported_differences_are_said_in_one_sentence():
     assert "supported in all 10 pairs." in repr(list(sections(*scored(5, 1))))
+
+
+def test_a_pass_fail_benchmark_shows_rates_errors_costs_and_difficulty():
+    study = simulate_tool_use()
+    result = score_competency(study)
+    found = {section.id: section for section in sections(result, Analysis(study, (result,)))}
+    assert [*found] == ["aggregates", "competency", "comparisons", "errors", "costs", "hard-tasks"]
+    for words in ("Success rate", "pass^k", "taken as a sample", "billing", "Cost of a success"):
+        assert words in repr(found)
+    chart = next(block for block in found["costs"].blocks if isinstance(block, Chart))
+    assert {*result.operators, "Cost of a run"} <= set(Drawn(chart.spec).texts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from praxigram.analyze import profiles
 from praxigram.analyze.comparison import compare_if_allowed
@@ -40,9 +41,24 @@ register_analysis("performance", label="performance results", needs=["scores"])(
 )
 register_analysis("reliability", label="reliabilities", when=allows_reliability)(assess_reliability)
 register_analysis("learning", label="learning curves", when=allows_learning)(fit_learning)
-register_analysis("competency", label="competency scores", when=allows_competency)(
-    competency_results
-)
+
+
+@register_analysis("competency", label="competency scores", when=allows_competency)
+def _competency(
+    study: Study,
+    suite: Suite | str | Path | None,
+    references: Any,
+    seed: int,
+    jobs: int | None,
+    metrics: MetricsResult | None = None,
+    performance: PerformanceResult | None = None,
+) -> tuple[Result, ...]:
+    known: dict[str, Any] = {"metrics": metrics, "performance": performance}
+    return competency_results(
+        study, **known, suite=suite, references=references, seed=seed, jobs=jobs
+    )
+
+
 register_analysis("skill", label="skill results", needs=["steps"])(assess_skill)
 
 

@@ -19,9 +19,9 @@ from praxigram.competency.classes import (
     score_together,
     why_apart,
 )
-from praxigram.competency.outcomes import Outcomes, outcomes_of
+from praxigram.competency.outcomes import Errors, Outcomes, outcomes_of
 from praxigram.competency.scoring.samples import Draws
-from praxigram.competency.scoring.score import score_benchmark, stated_references
+from praxigram.competency.scoring.score import Reading, Tasks, score_benchmark, stated_references
 from praxigram.errors import InputError
 from praxigram.estimates import Overall
 from praxigram.estimates.fitting import practised
@@ -45,6 +45,8 @@ def score_competency(
     performance: PerformanceResult | None = None,
     suite: Suite | str | Path | None = None,
     references: Any = None,
+    tasks: Tasks | None = None,
+    errors: Errors = "fail",
     interval: Method = "small-sample",
     resamples: int = 10_000,
     seed: int = 0,
@@ -66,8 +68,14 @@ def score_competency(
         CREW-Wildfire's levels get theirs by default, and logs get "operator-metrics".
     references
         Each task's baseline and target score, as a file or a Polars or pandas frame. They win over
-        the suite's figures. By default the study's own. Scores with neither references nor a suite
-        give only the probability of improvement.
+        the suite's figures. By default the study's own. Scores from 0 to 1 need none. Others, with
+        neither references nor a suite, give only the probability of improvement.
+    tasks
+        Whether a benchmark's tasks are "sampled" from others like them, or "fixed". By default
+        they are sampled where scores run from 0 to 1, unless a suite lists the tasks, runs have
+        timesteps, or there are fewer than five.
+    errors
+        Whether runs that ended in an error or a timeout "fail", or are left out ("drop").
     interval
         A benchmark's intervals: "small-sample", or rliable's "percentile" bootstrap, which is too
         narrow with few runs.
@@ -83,7 +91,7 @@ def score_competency(
     >>> result.competency.select("behaviour", "score", "low", "high").rows()
     [('all', 0.875, 0.0, 1.0)]
     """
-    inputs = _Inputs(study, metrics, performance, suite, references)
+    inputs = _Inputs(study, metrics, performance, suite, references, Reading(tasks, errors))
     return _main(inputs, Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs))
 
 
@@ -94,6 +102,8 @@ def competency_results(
     performance: PerformanceResult | None = None,
     suite: Suite | str | Path | None = None,
     references: Any = None,
+    tasks: Tasks | None = None,
+    errors: Errors = "fail",
     interval: Method = "small-sample",
     resamples: int = 10_000,
     seed: int = 0,
@@ -105,7 +115,7 @@ def competency_results(
     "scores") if the first leaves out some of its tasks. One that the data does not allow is among
     the omissions of the first.
     """
-    inputs = _Inputs(study, metrics, performance, suite, references)
+    inputs = _Inputs(study, metrics, performance, suite, references, Reading(tasks, errors))
     draws = Draws(interval=interval, resamples=resamples, seed=seed, jobs=jobs)
     works: dict[str, Callable[[], CompetencyResult]] = {
         "competency scores": lambda: _main(inputs, draws)
@@ -160,7 +170,7 @@ def class_overall(
     study: Study, *, metrics: MetricsResult | None = None, suite: Suite | str | Path | None = None
 ) -> Overall | None:
     """The overall score by which `score_competency` ranks a class, if its measures allow one."""
-    inputs = _Inputs(study, metrics, None, suite, None)
+    inputs = _Inputs(study, metrics, None, suite, None, Reading())
     try:
         return inputs.scored_runs().overall if inputs.has_measures else None
     except InputError:  # The competencies say what is wrong. A shortlist has criteria of its own.
@@ -195,7 +205,13 @@ def _benchmark(inputs: "_Inputs", draws: Draws) -> CompetencyResult:
             "of the runs table."
         )
     return score_benchmark(
-        inputs.study, inputs.outcomes, inputs.suite, inputs.stated, draws, inputs.unread
+        inputs.study,
+        inputs.outcomes,
+        inputs.suite,
+        inputs.stated,
+        draws,
+        inputs.unread,
+        inputs.reading,
     )
 
 
@@ -212,7 +228,9 @@ class _Inputs:
         performance: PerformanceResult | None,
         suite: Suite | str | Path | None,
         references: Any,
+        reading: Reading,
     ) -> None:
+        self.reading = reading
         if isinstance(references, str | Path):
             references = read_references(references)
         self.study, self.suite, self.kinds = study, suite_of(study, suite), kinds_of(study)
@@ -254,9 +272,13 @@ class _Inputs:
     @cached_property
     def outcomes(self) -> Outcomes | None:
         """The final scores of the scores table."""
-        if self._performance:
+        if self._performance and self.reading.errors == "fail":
             return self._performance.outcomes
-        return outcomes_of(self.study, self.suite) if self.study.has("scores") else None
+        return (
+            outcomes_of(self.study, self.suite, self.reading.errors)
+            if self.study.has("scores")
+            else None
+        )
 
     @cached_property
     def entrants(self) -> Entrants | None:

@@ -15,6 +15,7 @@ from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
 from praxigram.study.bookkeeping import measure_columns
+from praxigram.study.kinds import agents_of
 from praxigram.study.measure import Direction
 from praxigram.suites import Suite
 from praxigram.wording import quoted
@@ -80,8 +81,8 @@ def fit_learning(
 
 
 def allows_learning(study: Study) -> bool:
-    """Whether an operator has runs at two trials, and the study may hold something to follow."""
-    if not _has_repeats(study.runs):
+    """Whether a person has runs at two trials, and the study may hold something to follow."""
+    if not _has_repeats(study.runs.remove(pl.col("operator").is_in(agents_of(study)))):
         return False
     measured = study.has("events") or study.has("scores") or measure_columns(study.runs)[0]
     return bool(measured or len(Measures.of(study, study.runs, ())))

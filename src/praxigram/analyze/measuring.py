@@ -12,6 +12,7 @@ from praxigram.skill import SkillResult
 from praxigram.study import RUN_KEYS, Measure, Measures, Study
 from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.columns import plain_name
+from praxigram.study.endings import score_faults
 from praxigram.study.measure import SKILL, Direction, measure_of
 from praxigram.study.measures import beside
 from praxigram.suites import Suite, suite_of
@@ -72,12 +73,15 @@ def _of_outcomes(
     study: Study, performance: PerformanceResult | None, suite: Suite | None, *, default: bool
 ) -> Measures:
     """The runs with their scores. Without `default`, a typo in a column not named is no error."""
-    table = study.runs
+    table, broken = study.runs, []
     if study.has("scores"):
         scores = study.table("scores").drop("trial", strict=False)
-        if "timestep" in scores.columns or scores.select(RUN_KEYS).is_duplicated().any():
+        several = "timestep" in scores.columns or scores.select(RUN_KEYS).is_duplicated().any()
+        if several or score_faults(study).count():
             summary = performance or summarize_performance(study, suite=suite)
-            scores = summary.runs.select(*RUN_KEYS, "score")
+            finals = summary.runs.select(*RUN_KEYS, "score")
+            scores = finals if several else beside(scores.drop("score"), finals)
+            broken = [one for one in summary.omissions if one.code == "broke_off"]
         table = beside(table.drop(set(scores.columns) - set(RUN_KEYS), strict=False), scores)
     better = performance.settings["better"] if performance else suite.better if suite else "higher"
     ends: dict[str, Direction] = {"grade": "higher", "score": better}
@@ -91,4 +95,4 @@ def _of_outcomes(
         for one in [measure_of(name, table.columns)]
         if default or (name in ends and table[name].dtype != pl.String)
     ]
-    return Measures.of(study, table, described, omissions=omissions)
+    return Measures.of(study, table, described, omissions=(*omissions, *broken))

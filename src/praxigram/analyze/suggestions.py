@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from praxigram.analyze.analysis import Analysis
 from praxigram.compare import condition_columns
 from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.competency.scoring.result import RateStanding
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import ProfilesResult
 from praxigram.shapes import ShapeResult
@@ -41,9 +42,10 @@ def _for_scores(analysis: Analysis) -> Iterator[Finding]:
         elif len(competency.standing.behaviours) < 2:
             yield Finding("suggestion.suite")
     if performance := analysis.first(PerformanceResult):
-        if not analysis.study.meets(["scores.timestep"]):
+        rated = competency and isinstance(competency.standing, RateStanding)
+        if not rated and not analysis.study.meets(["scores.timestep"]):
             yield Finding("suggestion.timestep")
-        if not performance.usage:
+        if not performance.usage and performance.outcomes.costs.is_empty():
             yield Finding("suggestion.cost")
 
 

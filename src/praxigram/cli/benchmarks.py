@@ -28,6 +28,20 @@ def competency(
     job: Job,
     suite: options.SuiteName = None,
     references: options.References = None,
+    tasks: Annotated[
+        Literal["fixed", "sampled"] | None,
+        typer.Option(
+            metavar="READING",
+            help="sampled: intervals hold for tasks like these (usual for pass/fail scores). "
+            "fixed: for these tasks alone.",
+        ),
+    ] = None,
+    errors: Annotated[
+        Literal["fail", "drop"],
+        typer.Option(
+            metavar="RULE", help="fail or drop the runs that end in an error or a timeout."
+        ),
+    ] = "fail",
     interval: Annotated[
         Literal["small-sample", "percentile"],
         typer.Option(
@@ -49,6 +63,8 @@ def competency(
             study,
             suite=suite,
             references=references,
+            tasks=tasks,
+            errors=errors,
             interval=interval,
             resamples=resamples,
             seed=seed,

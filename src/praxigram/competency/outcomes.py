@@ -1,7 +1,8 @@
 """From the rows of the scores table to one outcome for each run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,17 +12,25 @@ from praxigram.errors import InputError
 from praxigram.stats.arrays import without_rounding_error
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import is_id_name, plain_name
-from praxigram.study.kinds import AGENT, kinds_of
+from praxigram.study.endings import ERROR, score_faults, unknown_statuses
+from praxigram.study.kinds import agents_of
 from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
 from praxigram.suites import Suite
 from praxigram.suites.early_ends import died_early
 
+Errors = Literal["fail", "drop"]
+
+BROKE_OFF = ("broke_off", "blank_score")
+"""The codes of the omissions of runs that may count as failures instead."""
+
 _ROW = "__run__"
+_STATUS, _BLANK, _BROKEN = "__status__", "__blank__", "__broken__"
 _NO_MEASURES = (*RUN_KEYS, "trial", "timestep", "score", "episode", "simulated")
 _FEWEST_TO_SEE_A_TOTAL = 5
 _FEW_RUNS = 3
 _FAULTS = {
+    "broke_off": "its status is an error or a timeout",
     "blank_score": "the final score is blank",
     "died_early": "it died early in a task that runs to a step limit",
 }
@@ -44,6 +53,11 @@ class Outcomes:
         several timesteps. A score may be missing, but not a run's last.
     measures
         The further columns of numbers that some run has, such as cumulative_api_calls.
+    failed
+        run, operator, task, status ("error" or "timeout") and stated (false for a run whose score
+        is only blank). Among pass/fail scores they are in `finals` too, as 0, unless dropped.
+    costs
+        run, operator, task and cost, of every run that has one.
     notes
         How rows were combined.
     autocorrelation
@@ -55,14 +69,17 @@ class Outcomes:
     measures: tuple[str, ...]
     omissions: tuple[Omission, ...]
     notes: tuple[Finding, ...]
+    failed: pl.DataFrame = field(default_factory=pl.DataFrame)
+    costs: pl.DataFrame = field(default_factory=pl.DataFrame)
     autocorrelation: float = 0.0
 
 
-def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
+def outcomes_of(study: Study, suite: Suite | None, errors: Errors = "fail") -> Outcomes:
     """Take each run's final score: its last timestep, or the mean of its episodes.
 
     A `final_score` in the runs table, such as a last evaluation, takes the place of that.
-    A run is left out if it ends without a score, or died early in an open-ended task.
+    A run is left out if it broke off, ends without a score, or died early in an open-ended task.
+    Where scores are pass/fail, the first two are failures, unless `errors` is "drop".
     """
     scores = study.table("scores")
     measures = tuple(
@@ -79,6 +96,15 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
         col("timestep") if timed else pl.lit(None, pl.Float64).alias("timestep"),
         col("score", *measures).cast(pl.Float64).fill_nan(None),
     )
+    broken = score_faults(study)
+    given = rows["score"].filter(broken.is_null()).drop_nulls()
+    pass_fail = len(given) > 0 and given.is_in([0.0, 1.0]).all() and "final_score" not in study.runs
+    as_zero = pass_fail and errors == "fail" and not (suite and suite.better == "lower")
+    endings = _endings(rows.with_columns(status=broken))
+    rows = rows.with_columns(score=pl.when(broken.is_null()).then("score"))
+    if as_zero:
+        whole = col("timestep").is_null() | broken.is_not_null()
+        rows = rows.with_columns(pl.when(whole).then(col("score").fill_null(0)).otherwise("score"))
     if "episode" not in map(plain_name, scores.columns):
         _refuse_running_totals(rows)
         rows, notes = _last_of_repeats(rows)
@@ -88,7 +114,21 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
     if steps.height < rows.height:
         notes.append(Finding("performance.episodes", priority=Priority.LIMIT))
 
-    runs = _with_keys(_finals(study, steps, measures), study)
+    if unknown := unknown_statuses(study):
+        notes.append(Finding("performance.statuses", {"words": unknown}, priority=Priority.LIMIT))
+
+    runs = _finals(study, steps, measures).join(endings, on=_ROW, maintain_order="left")
+    runs = _with_keys(runs, study)
+    stated = col(_STATUS).is_not_null()
+    failed = runs.filter(stated | (col(_BLANK) & (pl.lit(as_zero) | col("score").is_null())))
+    failed = failed.select(*RUN_KEYS, status=col(_STATUS).fill_null(ERROR), stated=stated)
+    if as_zero:
+        runs = runs.with_columns(col("score").fill_null(0), pl.lit(None, pl.String).alias(_STATUS))
+        if failed.height:
+            values = {"runs": failed.height}
+            notes.append(Finding("performance.failures", values, priority=Priority.LIMIT))
+    elif lost := broken.count() - endings.drop_nulls(_STATUS)[_BROKEN].sum():
+        notes.append(Finding("performance.broken_rows", {"rows": lost}, priority=Priority.LIMIT))
     runs = runs.with_columns(fault=_fault(runs, suite))
     finals = with_ties(runs.filter(col("fault").is_null()), "score")
     omissions = tuple(
@@ -105,11 +145,12 @@ def outcomes_of(study: Study, suite: Suite | None) -> Outcomes:
     alike = 0.0
     if "trial" in study.runs.columns:
         trials = natural_order(study.runs["trial"]).gather(finals[_ROW])
-        agents = [name for name, kind in kinds_of(study).items() if kind == AGENT]
+        agents = agents_of(study)
         numbered = finals.select("operator", "task", "score", trial=trials).drop_nulls("trial")
         alike = _autocorrelation(numbered.filter(~col("operator").is_in(agents)))
     finals = finals.select(*RUN_KEYS, "steps", "score", *measures)
-    return Outcomes(finals, curves, measures, omissions, tuple(notes), alike)
+    costs = _costs(runs, study)
+    return Outcomes(finals, curves, measures, omissions, tuple(notes), failed, costs, alike)
 
 
 def with_ties(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -174,6 +215,33 @@ def _autocorrelation(runs: pl.DataFrame) -> float:
     posterior = np.exp(likelihood - likelihood.max()).cumsum()
     place = np.searchsorted(posterior, _POSTERIOR_QUANTILE * posterior[-1])
     return round(float(_AUTOCORRELATIONS[place]), 2)
+
+
+def _endings(rows: pl.DataFrame) -> pl.DataFrame:
+    """How each run ended: as its last timestep did, or as all its episodes did."""
+    if not rows["status"].count() and not rows["score"].has_nulls():
+        rows = rows.filter(col(_ROW).is_first_distinct())  # Any row then tells.
+    last = col("timestep").eq_missing(col("timestep").max().over(_ROW))
+    broken = col("status").is_not_null()
+    ends = rows.with_columns(last=last, unbroken=last & ~broken).group_by(_ROW)
+    return (
+        ends.agg(
+            col("status").drop_nulls().last().alias(_STATUS),
+            (col("score").is_null() | ~col("last")).all().alias(_BLANK),
+            broken.sum().alias(_BROKEN),
+            col("unbroken").any(),
+        )
+        .with_columns(pl.when(~col("unbroken")).then(_STATUS))
+        .drop("unbroken")
+    )
+
+
+def _costs(runs: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """Each run's cost, from the scores table or else the runs table."""
+    cost = col("cost") if "cost" in runs.columns else pl.lit(None, pl.Float64)
+    if "cost" in study.runs.columns and study.runs["cost"].dtype.is_numeric():
+        cost = cost.fill_null(study.runs["cost"].cast(pl.Float64).gather(runs[_ROW]))
+    return runs.select(*RUN_KEYS, cost=cost).drop_nulls("cost")
 
 
 def _refuse_running_totals(rows: pl.DataFrame) -> None:
@@ -244,7 +312,9 @@ def _fault(runs: pl.DataFrame, suite: Suite | None) -> pl.Series:
     return (
         runs.with_columns(level=level)
         .select(
-            pl.when(col("score").is_null())
+            pl.when(col(_STATUS).is_not_null())
+            .then(pl.lit("broke_off"))
+            .when(col("score").is_null())
             .then(pl.lit("blank_score"))
             .when(col("level").is_not_null() & died_early("reach", "level"))
             .then(pl.lit("died_early"))

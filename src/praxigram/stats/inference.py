@@ -131,9 +131,9 @@ def adjust(
                 ordered * (size - np.arange(len(order)))
             )
         else:
-            from scipy.stats import false_discovery_control  # Slow to import.
-
-            first = false_discovery_control(ordered) * families * size / len(order)
+            # Not scipy.stats.false_discovery_control, whose import takes half a second.
+            by_rank = ordered * families * size / np.arange(1, len(order) + 1)
+            first = np.minimum.accumulate(by_rank[::-1])[::-1]
             true_nulls = max(size - int((first < LEVEL).sum()), 1)
             adjusted[order] = np.maximum(first * true_nulls / size, ordered * families)
     return np.asarray(np.minimum(adjusted, 1))

@@ -8,6 +8,8 @@ from praxigram.study.study import Study
 
 PERSON, AGENT = "person", "agent"
 
+# People are seldom given so many pass/fail tasks over and over, and agents seldom fewer.
+_FEWEST_BENCHMARK_TASKS = 20
 _HEADERS = ("kind", "operator_kind", "operator_type")
 _WORDS = dict.fromkeys(("person", "people", "human", "trainee", "participant"), PERSON)
 _WORDS |= dict.fromkeys(("agent", "ai", "bot", "model", "llm", "autopilot"), AGENT)
@@ -30,3 +32,19 @@ def kinds_of(study: Study) -> dict[str, str]:
         return {}
     kinds = pl.concat(apt).unique().filter(col("kind") != "")
     return dict(kinds.filter(col("operator").is_unique()).sort("operator").iter_rows())
+
+
+def agents_of(study: Study) -> list[str]:
+    """The operators whose trials are independent repeats, and no practice.
+
+    Those are the ones marked as agents, and the unmarked ones of what looks like a benchmark of
+    agents: pass/fail scores that have a cost, or that cover many tasks in every trial.
+    """
+    kinds = kinds_of(study)
+    agents = {name for name, kind in kinds.items() if kind == AGENT}
+    if study.has("scores") and (scores := study.table("scores"))["score"].is_in([0.0, 1.0]).all():
+        tasks = scores["task"].n_unique()
+        repeated = scores.select(pl.struct("operator", "task").is_duplicated().mean() > 0.5).item()
+        if study.meets(["scores.cost"]) or (tasks >= _FEWEST_BENCHMARK_TASKS and repeated):
+            agents |= set(scores["operator"].unique()) - set(kinds)
+    return sorted(agents)

@@ -10,6 +10,9 @@ RUN_KEYS = ("run", "operator", "task")
 OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracks")
 """The tables whose rows belong to runs."""
 
+CATEGORY_NAMES = ("category", "task_category", "domain", "suite", "tag")
+"""The names of a further column that sorts a benchmark's tasks into kinds."""
+
 
 @dataclass(frozen=True)
 class Column:

@@ -21,6 +21,7 @@ from praxigram.analyze.operators.comparisons import (
 from praxigram.analyze.operators.mistakes import mistakes_of
 from praxigram.analyze.operators.sources import Placed, Sources
 from praxigram.competency.classes import ClassStanding
+from praxigram.competency.scoring.result import Standing
 from praxigram.errors import InputError
 from praxigram.estimates import standing_of
 from praxigram.estimates.fitting import practised
@@ -77,7 +78,8 @@ class OperatorsResult(Result):
     main
         The title of the measure that `progress` follows, or "".
     ranked_by
-        The code of what the rank is by: "overall", "iqm", "wins", "skill" or "merit". Empty if
+        The code of what the rank is by: "overall", "iqm", "success_rate", "average", "wins",
+        "skill" or "merit". Empty if
         there is none, and the order is by name.
     """
 
@@ -209,9 +211,10 @@ def _ranking(
         if isinstance(result.standing, ClassStanding):
             return "overall", result.standing.aggregates.select(columns), ()
         if result.standing and result.standing.comparable:
-            iqm = result.standing.aggregates.filter(statistic="iqm")
+            statistic = result.standing.statistic
+            leading = result.standing.aggregates.filter(statistic=statistic)
             rank = col("value").rank("min", descending=True).cast(pl.Int64)
-            return "iqm", iqm.select("operator", rank=rank), ()
+            return _column_of(result.standing), leading.select("operator", rank=rank), ()
         if not result.standing:
             places = range(1, len(result.operators) + 1)
             return "wins", pl.DataFrame({"operator": result.operators, "rank": places}), ()
@@ -341,8 +344,7 @@ def _further_columns(sources: Sources) -> Iterator[pl.DataFrame]:
         judged = pl.any_horizontal(col("^.*_low$").is_not_null())
         yield skill.habits.operators.filter(judged).select("operator", habits="description")
     for standing in (result.standing for result in sources.competencies if result.standing):
-        statistic = standing.aggregates["statistic"][0]
-        name = "iqm" if statistic == "iqm" else "overall"
+        statistic, name = standing.statistic, _column_of(standing)
         ends = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
         yield standing.aggregates.filter(statistic=statistic).select("operator", **ends)
         for (code,), rows in standing.competency.partition_by("behaviour", as_dict=True).items():
@@ -350,6 +352,13 @@ def _further_columns(sources: Sources) -> Iterator[pl.DataFrame]:
     if (measures := sources.measures) is not None and len(measures):
         means = pl.selectors.by_name(measures.names).sort().mean().name.prefix("mean_")
         yield measures.runs.group_by("operator").agg(means)
+
+
+def _column_of(standing: Standing) -> str:
+    """The column for the aggregate that leads."""
+    if isinstance(standing, ClassStanding):
+        return "overall"
+    return "average" if standing.statistic == "mean" else standing.statistic
 
 
 def profile_column(placed: Placed) -> str:

@@ -60,7 +60,10 @@ def summarize_performance(
     return PerformanceResult(
         settings={"suite": chosen and chosen.name, "better": better},
         facts=tuple(findings_of(outcomes, summary, leads, chosen, table_only=outside.any())),
-        omissions=(*outcomes.omissions, *_not_given(runs, list(usage))),
+        omissions=(
+            *outcomes.omissions,
+            *_not_given(runs, list(usage), priced=outcomes.costs.height > 0),
+        ),
         runs=runs,
         summary=summary,
         leads=leads,
@@ -124,7 +127,7 @@ def _described(
     return with_ties(described, "mean", "min", "max").sort(*keys, "metric")
 
 
-def _not_given(runs: pl.DataFrame, usage: list[str]) -> Iterator[Omission]:
+def _not_given(runs: pl.DataFrame, usage: list[str], *, priced: bool) -> Iterator[Omission]:
     timed = "run_length" in runs.columns
     if not timed:
         lacking = ("curves", "run lengths", *(["rates"] if usage else []))
@@ -136,7 +139,8 @@ def _not_given(runs: pl.DataFrame, usage: list[str]) -> Iterator[Omission]:
         yield Omission("run", reason, run_names(untimed), "no_timesteps")
     if not usage:
         reason = f"the scores have no column {listed(USAGE, last='or')}"
-        yield Omission("analysis", reason, ("rates", "score against cost"), "no_usage")
+        lacking = ("rates", "score against tokens" if priced else "score against cost")
+        yield Omission("analysis", reason, lacking, "no_usage")
         return
     if absent := tuple(name for name in USAGE if name not in usage):
         yield Omission("metric", "the scores have no such column", absent, "no_usage")

@@ -29,19 +29,23 @@ MOST_IN_PAIRS = 200
 Pair = tuple[str, str]
 
 
-def pairs_of(ranked: Sequence[str], samples: Samples) -> list[Pair]:
-    """Every pair with a shared task. Among many: the best with each, and each with the next."""
+def candidate_pairs(ranked: Sequence[str]) -> list[Pair]:
+    """Every pair. Among many: the best with each, and each with the next."""
     if len(ranked) <= MOST_IN_ALL_PAIRS:
-        pairs = list(combinations(ranked, 2))
-    else:
-        rest = ranked[1:MOST_IN_PAIRS]
-        pairs = [*((ranked[0], other) for other in rest), *pairwise(rest)]
+        return list(combinations(ranked, 2))
+    rest = ranked[1:MOST_IN_PAIRS]
+    return [*((ranked[0], other) for other in rest), *pairwise(rest)]
+
+
+def pairs_of(ranked: Sequence[str], samples: Samples) -> list[Pair]:
+    """Those of the `candidate_pairs` that share a task."""
+    pairs = candidate_pairs(ranked)
     return [(a, b) for a, b in pairs if not samples.tasks[a].keys().isdisjoint(samples.tasks[b])]
 
 
 def improvements(samples: Samples, pairs: Sequence[Pair], draws: Draws) -> pl.DataFrame:
     """The chance that a run of one operator beats a run of another, for both orders."""
-    rows, level = [], _level(samples, pairs)
+    rows, level = [], level_for(len(samples.tasks), len(pairs))
     with stage("Comparing runs", len(pairs)) as advance:
         for one, other in pairs:
             tasks = samples.shared_tasks(one, other)
@@ -75,7 +79,7 @@ def differences(
         return [iqm, small_sample.averages(clipped.strata(operator, tasks), weights)]
 
     members_in = cache(lambda tasks: members_of(behaviours, tasks))
-    rows, level = [], _level(normalised, pairs)
+    rows, level = [], level_for(len(normalised.tasks), len(pairs))
     with stage("Comparing competencies", len(pairs)) as advance:
         for one, other in pairs:
             tasks = normalised.shared_tasks(one, other)
@@ -118,11 +122,10 @@ def wins_of(differences: pl.DataFrame) -> pl.DataFrame:
     ).agg(losers=pl.when(ahead).then("versus").otherwise("operator"))
 
 
-def _level(samples: Samples, pairs: Sequence[Pair]) -> float:
+def level_for(operators: int, pairs: int) -> float:
     """The level at which 95% of the listed intervals hold, though the scores chose their pairs.
 
     A leader among many is partly a lucky one. This is Benjamini and Yekutieli's (2005) rule for
     the false coverage rate.
     """
-    operators = len(samples.tasks)
-    return LEVEL * (len(pairs) / math.comb(operators, 2) if operators > MOST_IN_ALL_PAIRS else 1)
+    return LEVEL * (pairs / math.comb(operators, 2) if operators > MOST_IN_ALL_PAIRS else 1)

@@ -68,6 +68,29 @@ def profiles(normalised: Samples, operators: Sequence[str], draws: Draws) -> pl.
     return frame(rows, operator=str, threshold=float, share=float, **ENDS)
 
 
+def plain_profiles(runs: pl.DataFrame, operators: Sequence[str]) -> pl.DataFrame:
+    """The same shares for scores from 0 to 1, without intervals."""
+    levels = _thresholds(np.array([0.0, 1.0]))
+    weighted = runs.select("operator", "clipped", weight=1 / pl.len().over("operator", "task"))
+    each = weighted.sort("clipped", "weight").partition_by("operator", as_dict=True)
+    rows = []
+    for name in sorted(operators):
+        below = np.append(0, each[name,]["weight"].to_numpy().cumsum())
+        places = np.searchsorted(each[name,]["clipped"].to_numpy(), levels, "right")
+        shares = (1 - below[places] / below[-1]).tolist()
+        rows += [(name, *pair, None, None) for pair in zip(levels.tolist(), shares, strict=True)]
+    return frame(rows, operator=str, threshold=float, share=float, **ENDS)
+
+
+def plain_middles(runs: pl.DataFrame, task_scores: pl.DataFrame) -> pl.DataFrame:
+    """Each operator's IQM and median, without intervals."""
+    score, cut = col("normalised"), pl.len() // 4
+    iqms = runs.group_by("operator").agg(iqm=score.sort().slice(cut, pl.len() - 2 * cut).mean())
+    medians = task_scores.group_by("operator").agg(median=score.median(), tasks=pl.len())
+    both = iqms.join(medians, on="operator").cast({"tasks": pl.Int64})
+    return both.unpivot(["iqm", "median"], index=["operator", "tasks"], variable_name="statistic")
+
+
 def curves(outcomes: Outcomes, runs: pl.DataFrame, draws: Draws) -> pl.DataFrame:
     """Each operator's IQM as its runs go on. A run that has ended keeps its last score.
 

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from praxigram.competency.scoring.comparisons import MOST_IN_ALL_PAIRS, MOST_IN_PAIRS, wins_of
-from praxigram.competency.scoring.result import Standing
+from praxigram.competency.scoring.result import RateStanding, Standing
 from praxigram.study import Finding, Priority
 
 _MOST_BEHAVIOURS = 6
@@ -16,12 +16,14 @@ def standing_findings(
     standing: Standing, operators: Sequence[str], kinds: Mapping[str, str]
 ) -> Iterator[Finding]:
     """Who leads, what the data supports, the weak spots, and which tasks they rest on."""
-    if standing.comparable:
+    if isinstance(standing, RateStanding):
+        yield from _rates(standing, operators)
+    elif standing.comparable:
         yield from _leaders(standing, operators, kinds)
     else:
         yield Finding("competency.no_ranking", priority=Priority.ANSWER)
-    yield from _supported(standing.differences)
-    if len(standing.behaviours) > 1:
+    yield from _supported(standing.differences, standing.statistic)
+    if len(standing.behaviours) > 1 and not isinstance(standing, RateStanding):
         yield from _weakest(standing)
     yield from _coverage(standing, operators)
 
@@ -38,7 +40,11 @@ def rank_findings(
     rivals = tested.filter(operator=best).sort("low", "probability", "versus")
     for rival, low in rivals.head(1)["versus", "low"].iter_rows():
         closest = shown.filter(operator=best, versus=rival).row(0, named=True)
-        if (low or 0) > 0.5:
+        if low is None:
+            yield Finding(
+                "competency.ranks_untested", closest, subject=best, priority=Priority.ANSWER
+            )
+        elif low > 0.5:
             yield Finding("competency.ranks_best", closest, subject=best, priority=Priority.ANSWER)
         else:
             yield Finding("competency.ranks_first", closest, subject=best, priority=Priority.ANSWER)
@@ -70,7 +76,7 @@ def _leaders(
         yield Finding("competency.shared_lead", values, priority=Priority.ANSWER)
     else:
         leads = standing.differences.filter(operator=name, statistic="iqm")
-        leads = leads if leads["p"].count() else leads.clear()
+        leads = leads.drop_nulls("p")
         beaten, close = (leads.filter(supported=side)["versus"] for side in (True, False))
         values = best | {"beaten": beaten, "close": close}
         yield Finding("competency.leader", values, subject=name, priority=Priority.ANSWER)
@@ -79,11 +85,54 @@ def _leaders(
         yield Finding("competency.best_of_kinds", {"best": firsts["operator", "kind", "value"]})
 
 
-def _supported(differences: pl.DataFrame) -> Iterator[Finding]:
+def _rates(standing: RateStanding, operators: Sequence[str]) -> Iterator[Finding]:
+    """The best rate, whom it beats, how steadily it succeeds, and what the intervals mean."""
+    statistic, name = standing.statistic, operators[0]
+    main = standing.aggregates.filter(statistic=statistic).sort(-col("value"), "operator")
+    best = main.row(0, named=True)
+    leads = standing.differences.filter(operator=name, statistic=statistic)
+    if len(operators) == 1:
+        yield Finding("competency.only_rate", best, subject=name, priority=Priority.ANSWER)
+    elif not standing.comparable:
+        values = {"statistic": statistic, "rates": main.sort("operator")}
+        yield Finding("competency.rates_apart", values, priority=Priority.ANSWER)
+    elif len(level := main.filter(value=best["value"])["operator"]) > 1:
+        values = best | {"operators": level}
+        yield Finding("competency.shared_rate", values, priority=Priority.ANSWER)
+    else:
+        close = leads.filter(~col("supported"), col("p").is_not_null())
+        values = best | {
+            "beaten": leads.filter("supported", col("difference") > 0)["versus"],
+            "close": close["versus"],
+            "untested": leads.filter(col("p").is_null())["versus"],
+        }
+        yield Finding("competency.best_rate", values, subject=name, priority=Priority.ANSWER)
+        wanting = close.filter(col("tasks_needed") > col("tasks"), pl.lit(standing.sampled))
+        for row in wanting.head(1).iter_rows(named=True):
+            yield Finding("competency.tasks_needed", row, subject=name)
+    own = standing.aggregates.filter(col("statistic").str.starts_with("pass"), operator=name)
+    if own.height > 2:
+        once, always = own["value"].tail(2)
+        tries = int(own["statistic"][-1].removeprefix("pass^"))
+        yield Finding(
+            "competency.repeats", {"k": tries, "once": once, "always": always}, subject=name
+        )
+    scored = standing.competency.filter(col("score").is_not_null(), operator=name)
+    if scored["score"].n_unique() > 1:
+        ends = scored.with_columns(col("behaviour").replace(dict(standing.behaviours)))
+        ends = ends.sort("score", "behaviour")[[0, -1]]
+        yield Finding("competency.category_range", {"ends": ends}, subject=name)
+    if main["low"].has_nulls():
+        names = main.filter(col("low").is_null())["operator"]
+        yield Finding("competency.no_interval", {"operators": names}, priority=Priority.LIMIT)
+    yield Finding("competency.tasks_read", {"sampled": standing.sampled}, priority=Priority.LIMIT)
+
+
+def _supported(differences: pl.DataFrame, statistic: str) -> Iterator[Finding]:
     """Who beats whom overall, and why an interval clear of 0 may not be enough."""
-    overall = differences.filter(statistic="iqm").drop_nulls("p")
+    overall = differences.filter(statistic=statistic).drop_nulls("p")
     if (wins := wins_of(overall.filter("supported"))).height > 1:
-        yield Finding("competency.wins", {"wins": wins})
+        yield Finding("competency.wins", {"wins": wins, "statistic": statistic})
     if (near := overall.filter(~col("supported"), (col("low") > 0) | (col("high") < 0))).height:
         values = {"pairs": near["operator", "versus"], "comparisons": differences["p"].count()}
         yield Finding("competency.could_be_chance", values)
@@ -119,6 +168,12 @@ def _coverage(standing: Standing, operators: Sequence[str]) -> Iterator[Finding]
     if missing := ranked["score"].null_count():
         yield Finding("competency.missing_scores", {"missing": missing}, priority=Priority.LIMIT)
     tasks = standing.task_scores.filter(col("operator").is_in(operators))["task"].n_unique()
-    if standing.comparable and (shared := standing.aggregates["tasks"][0]) < tasks:
+    if isinstance(standing, RateStanding):
+        if (
+            standing.comparable
+            and (standing.aggregates.filter(statistic=standing.statistic)["tasks"] < tasks).any()
+        ):
+            yield Finding("competency.own_tasks", {"tasks": tasks}, priority=Priority.LIMIT)
+    elif standing.comparable and (shared := standing.aggregates["tasks"][0]) < tasks:
         values = {"shared": shared, "tasks": tasks}
         yield Finding("competency.shared_tasks", values, priority=Priority.LIMIT)

@@ -49,11 +49,11 @@ def normalise(
     Parameters
     ----------
     finals
-        run, operator, task and score.
+        run, operator, task and score. A run without a score has failed, and counts as 0.
     seeded
         Whether equal run ids mean equal seeds, so that runs can be paired with the baseline's.
     """
-    runs = _named(finals, suite)
+    runs = _named(finals, suite).remove(col("idle") & col("score").is_null())
     tasks = _yardsticks(runs, suite, references)
     sign = -1 if suite and suite.better == "lower" else 1
     tasks = with_ties(tasks, "baseline", "target").with_columns(fault=_fault(sign))
@@ -74,7 +74,8 @@ def normalise(
         baseline=pl.when(paired).then("same_seed").otherwise("baseline"),
         baseline_from=pl.when(paired).then(pl.lit("same seed")).otherwise("baseline_from"),
     )
-    runs = runs.with_columns(normalised=pl.when("idle").then(0.0).otherwise(linear_score()))
+    nothing = col("idle") | col("score").is_null()
+    runs = runs.with_columns(normalised=pl.when(nothing).then(0.0).otherwise(linear_score()))
     runs = with_ties(runs, "normalised")
     within = col("normalised").clip(0, 1)
     runs = runs.with_columns(

@@ -12,6 +12,7 @@ from praxigram.study import Result
 from praxigram.study.export import as_latex, as_markdown
 
 STATISTICS = {"iqm": "IQM", "mean": "Mean", "median": "Median", "optimality_gap": "Optimality gap"}
+TITLES = STATISTICS | {"success_rate": "Success rate"}
 _INTERVALS = {
     "small-sample": "small-sample interval",
     "percentile": "stratified percentile bootstrap interval",
@@ -62,6 +63,11 @@ class Standing:
     curves: pl.DataFrame
     weakest: pl.DataFrame
 
+    @property
+    def statistic(self) -> str:
+        """The aggregate that leads, and ranks the operators."""
+        return str(self.aggregates["statistic"][0])
+
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
         tables = {
@@ -88,6 +94,22 @@ class Standing:
         return pl.DataFrame({first: list(self.behaviours), **dict(sorted(scores.items()))})
 
 
+@dataclass(frozen=True)
+class RateStanding(Standing):
+    """What scores from 0 to 1 tell. The leading statistic is "success_rate" or "mean".
+
+    `aggregates` also has standard_error. `differences` has that, and wins and losses (the tasks
+    on which each side did better) and tasks_needed (to find such a difference, 4 times in 5).
+
+    Attributes
+    ----------
+    sampled
+        Whether the intervals take the tasks as a sample of others like them.
+    """
+
+    sampled: bool
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CompetencyResult(Result):
     """Competencies, aggregates and comparisons of the operators of a benchmark.
@@ -103,6 +125,8 @@ class CompetencyResult(Result):
         All the rest. None without baselines and targets.
     kinds
         "person" or "agent", for the operators of whom the study says so.
+    errors, costs, task_difficulty
+        A benchmark's tables of those names. The first two are empty if the data has none.
     tabled
         The operators of the scores table, in the order of `PerformanceResult.operators`.
     """
@@ -115,6 +139,9 @@ class CompetencyResult(Result):
     improvement: pl.DataFrame = field(default_factory=pl.DataFrame)
     kinds: Mapping[str, str] = field(default_factory=dict)
     tabled: tuple[str, ...] = ()
+    errors: pl.DataFrame = field(default_factory=pl.DataFrame)
+    costs: pl.DataFrame = field(default_factory=pl.DataFrame)
+    task_difficulty: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @property
     def competency(self) -> pl.DataFrame:
@@ -136,6 +163,8 @@ class CompetencyResult(Result):
     @property
     def interval_name(self) -> str:
         """What a caption calls an interval of this result."""
+        if isinstance(self.standing, RateStanding):
+            return "task-clustered interval" if self.standing.sampled else "fixed-task interval"
         return _INTERVALS.get(self.settings.get("interval", ""), "interval")
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -143,12 +172,14 @@ class CompetencyResult(Result):
             return {"improvement": self._marked(self.improvement)}
         tables = {"competency": self.competency, "aggregates": self.aggregates}
         tables |= {"improvement": self.improvement} if self.improvement.width else {}
-        return tables | self.standing.tables() | tables
+        more = {"errors": self.errors, "costs": self.costs, "task_difficulty": self.task_difficulty}
+        more = {name: table for name, table in more.items() if table.height}
+        return tables | self.standing.tables() | tables | more
 
     def figures(self) -> dict[str, Any]:
         if self.standing is None:
             return {}
-        statistic = self.standing.aggregates["statistic"][0]
+        statistic = self.standing.statistic
         values = self.standing.aggregates.filter(statistic=statistic)
         return {
             statistic: dict(values.select("operator", "value").iter_rows()),
@@ -193,8 +224,10 @@ class CompetencyResult(Result):
             )
             cells = _with_cells(standing.aggregates, "value")
             printed["aggregates"] = (
-                _wide(cells.with_columns(col("statistic").replace(STATISTICS)), "statistic"),
-                f"Aggregates of normalised scores. IQM is the interquartile mean. {intervals}",
+                _wide(cells.with_columns(col("statistic").replace(TITLES)), "statistic"),
+                "Aggregates of normalised scores. "
+                + "IQM is the interquartile mean. " * ("iqm" in cells["statistic"])
+                + intervals,
             )
         if self.improvement.height:
             cells = _with_cells(self.improvement, "probability")

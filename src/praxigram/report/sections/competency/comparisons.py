@@ -7,7 +7,7 @@ from polars import col
 
 from praxigram.competency.scoring import CompetencyResult
 from praxigram.competency.scoring.comparisons import wins_of
-from praxigram.competency.scoring.result import Standing
+from praxigram.competency.scoring.result import TITLES, RateStanding, Standing
 from praxigram.report.blocks import (
     Block,
     Chart,
@@ -63,16 +63,17 @@ def blocks(result: CompetencyResult) -> Iterator[Block]:
 
 def verdicts(standing: Standing) -> Iterator[Block]:
     """Which differences the data supports, and a table of all."""
-    whole = "IQM" if standing.profiles.height else "Overall"
+    whole = TITLES[standing.statistic] if standing.profiles.height else "Overall"
     names = dict(standing.behaviours)
+    rows = standing.differences
     if len(names) == 1:
         names = dict.fromkeys(names, "Competency")
-    rows = standing.differences.with_columns(
-        measure=col("behaviour").replace(names).fill_null(whole)
-    )
+        if isinstance(standing, RateStanding):  # The one competency is the rate itself.
+            rows = rows.filter(statistic=standing.statistic)
+    rows = rows.with_columns(measure=col("behaviour").replace(names).fill_null(whole))
     tested, supported = rows["p"].count(), rows.filter("supported")
     if not tested:
-        yield Paragraph("There are too few repeated runs to tell any difference from chance.")
+        yield Paragraph("There are too few runs to test any difference.")
     else:
         yield Paragraph(
             f"The data supports {supported.height or 'none'} of the "
@@ -85,10 +86,14 @@ def verdicts(standing: Standing) -> Iterator[Block]:
                 "measure"
             )
             yield Terms([(shortened(g["measure"][0]), shortened(_wins(g), 1500)) for g in groups])
+        sampled = isinstance(standing, RateStanding) and standing.sampled
+        test = (
+            "a paired test over the shared tasks" if sampled else "a test that allows for few runs"
+        )
+        scope = "tasks like these" if sampled else "these tasks, and need not for others"
         yield Note(
-            "A difference is supported if it passes a t test, which allows for few runs, at 5% "
-            "after Holm’s correction for the number of comparisons. It holds for these tasks, and "
-            "need not for others."
+            f"A difference is supported if it passes {test}, at 5% after Holm’s correction for "
+            f"the number of comparisons. It holds for {scope}."
         )
     yield Details("Every difference", [_table(rows)])
 
@@ -115,8 +120,16 @@ def _table(every: pl.DataFrame) -> Table:
         number_column("Shared tasks", rows["tasks"]),
         p_column("p alone", rows["p_uncorrected"]),
         p_column("p corrected", rows["p"]),
-        Column("Supported", ["yes" if one else "no" for one in rows["supported"]]),
+        Column(
+            "Supported",
+            [
+                "untested" if p is None else "yes" if one else "no"
+                for one, p in rows["supported", "p"].rows()
+            ],
+        ),
     ]
+    if "tasks_needed" in rows.columns:
+        columns.append(number_column("Tasks needed", rows["tasks_needed"]))
     note = cap_note(rows.height, every.height, "difference", "differences.csv")
     return Table("Differences", columns, note, sortable=True)
 

@@ -37,6 +37,8 @@ RANKINGS = {
         "Typical score",
         "It averages the middle half of runs. 0 is a task’s baseline, 1 its target.",
     ),
+    "success_rate": Ranking("Success rate", "1 is success in every run."),
+    "average": Ranking("Mean score", "Scores run from 0 to 1."),
     "wins": Ranking("Place within tasks", ""),
     "skill": Ranking("Skill score", "0 is an average run, and most runs lie between −1 and 1."),
     "merit": Ranking("Shortlist merit", ""),
@@ -206,8 +208,9 @@ def _path(roster: Roster, runs: pl.DataFrame) -> Cell:
 
 
 def _figures(cohort: Cohort, shown: pl.DataFrame) -> Iterator[Column]:
-    if "iqm" in shown.columns:
-        yield number_column("Typical score", shown["iqm"], 2)
+    for name in ("iqm", "success_rate", "average"):
+        if name in shown.columns:
+            yield number_column(RANKINGS[name].title, shown[name], 2)
     if "overall" in shown.columns:
         yield number_column("Overall", shown["overall"], 2)
     if "skill" in shown.columns:

@@ -1,0 +1,125 @@
+"""Success rates, pass@k, pass^k and paired differences: `competency` on scores from 0 to 1.
+
+Each task has a chance of success, drawn from a beta distribution about the design's rate. With
+sampled tasks the truths are that distribution's moments, and with fixed ones those of the chances
+drawn. Operators with equal rates are still good at different tasks, unless the tasks are fixed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from benchmarks.calibration.harness import Check, coverage, false_claim, power
+from praxigram.competency import score_competency
+from praxigram.study import Study
+
+OPERATORS = 4
+
+
+@dataclass(frozen=True)
+class Design:
+    """One kind of benchmark.
+
+    Attributes
+    ----------
+    runs
+        Of each operator on each task, or the fewest and the most.
+    alike
+        The correlation of two runs of one task.
+    lead
+        The share of its failures that the first operator turns into successes.
+    partial
+        Whether a run scores a fraction about its chance, and not 0 or 1.
+    """
+
+    tasks: int
+    runs: int | tuple[int, int]
+    rate: float
+    reading: str = "sampled"
+    alike: float = 0.5
+    lead: float = 0.0
+    categories: int = 1
+    partial: bool = False
+
+    def __str__(self):
+        return ", ".join(f"{name} {value}" for name, value in vars(self).items())
+
+
+def _beta(rng, mean, size, shape=None):
+    return rng.beta(np.maximum(mean * size, 1e-9), np.maximum((1 - mean) * size, 1e-9), shape)
+
+
+def rated(design, rng):
+    """The intervals and verdicts of one simulated benchmark."""
+    size, shape = 1 / design.alike - 1, (OPERATORS, design.tasks)
+    chances = _beta(rng, design.rate, size, shape)
+    # A task is equally hard for everyone half of the time.
+    shared = (rng.random(design.tasks) < 0.5) | (design.reading == "fixed")
+    chances = np.where(shared, chances[0], chances)
+    lead = np.eye(OPERATORS)[0] * design.lead
+    chances += lead[:, None] * (1 - chances)
+    counts = rng.integers(np.min(design.runs), np.max(design.runs) + 1, shape)
+    operator, task, _ = np.nonzero(np.arange(counts.max()) < counts[..., None])
+    own = chances[operator, task]
+    scores = _beta(rng, own, 4) if design.partial else rng.random(len(own)) < own
+    table = {"operator": operator, "task": task, "category": task % design.categories}
+    study = Study(scores=pl.DataFrame(table | {"score": scores.astype(float)}))
+    result = score_competency(study, tasks=design.reading, resamples=10)
+
+    fixed = design.reading == "fixed"
+    if fixed:
+        mean, square = chances.mean(axis=1), (chances**2).mean(axis=1)
+    else:
+        mean = design.rate + lead * (1 - design.rate)
+        square = mean**2 + (1 - lead) ** 2 * design.alike * design.rate * (1 - design.rate)
+    main = result.standing.statistic
+    truths = {main: mean} | (
+        {} if design.partial else {"pass^2": square, "pass@2": 2 * mean - square}
+    )
+    for statistic, truth in truths.items():
+        if (rows := result.aggregates.filter(statistic=statistic)).height:
+            what = "rate" if statistic == main else statistic
+            yield coverage(
+                f"{what}, {design.reading}", rows["low"], rows["high"], truth[_who(rows)]
+            )
+    if design.categories > 1 and not fixed:
+        rows = result.competency
+        yield coverage("category", rows["low"], rows["high"], mean[_who(rows)])
+
+    rows = result.differences.filter(statistic=main)
+    gaps = mean[_who(rows)] - mean[_who(rows, "versus")]
+    yield coverage(f"difference, {design.reading}", rows["low"], rows["high"], gaps)
+    involved = (col("operator") == "0") | (col("versus") == "0")
+    ahead = (col("difference") > 0) == (col("operator") == "0")
+    true = involved & ahead & (design.lead > 0)
+    yield false_claim(
+        f"beats, {design.reading}", result.differences.filter(~true)["supported"].any()
+    )
+    if design.lead:
+        found = rows.filter(involved).select(col("supported") & true).to_series()
+        yield power(f"beats, {design.reading}", found.to_numpy())
+
+
+def _who(rows, column="operator"):
+    return rows[column].cast(int).to_numpy()
+
+
+DESIGNS = [
+    Design(100, 1, 0.01),
+    Design(50, 4, 0.98),
+    Design(30, 10, 0.05, alike=0.8),
+    Design(8, 3, 0.5),
+    Design(200, 1, 0.4, lead=0.3, categories=4),
+    Design(50, (1, 5), 0.4, lead=0.4),
+    Design(500, 2, 0.5, categories=5),
+    Design(20, 2, 0.9, partial=True),
+    Design(1, 40, 0.03, "fixed"),
+    Design(20, 5, 0.97, "fixed"),
+    Design(4, 3, 0.5, "fixed"),
+    Design(50, 4, 0.5, "fixed", alike=0.2),
+    Design(50, (1, 5), 0.4, "fixed", lead=0.4),
+]
+
+CHECKS = [Check(rated, DESIGNS)]

@@ -1,0 +1,45 @@
+"""How runs ended, from the words of a `status` column."""
+
+import polars as pl
+from polars import col
+
+from praxigram.study.spellings import plain_words
+from praxigram.study.study import Study
+
+ERROR, TIMEOUT = "error", "timeout"
+
+_FAULTS = dict.fromkeys(("error", "errored", "crash", "crashed", "exception", "oom"), ERROR)
+_FAULTS |= dict.fromkeys(("timeout", "time_out", "timed_out", "timedout"), TIMEOUT)
+# A run that "failed" ran to its end without solving its task, and its score says so.
+_FINISHED = (
+    *("", "ok", "done", "complete", "completed", "finished", "keep", "discard"),
+    *("success", "pass", "passed", "fail", "failed", "failure", "resolved", "unresolved"),
+)
+_WORD = plain_words(col("status").cast(pl.String)).str.replace_all("[ -]", "_")
+
+
+def faults_of(table: pl.DataFrame) -> pl.Series:
+    """For each row, "error" or "timeout" if its status says so, and else null.
+
+    >>> faults_of(pl.DataFrame({"status": ["Crash", "ok", "timed out"]})).to_list()
+    ['error', None, 'timeout']
+    """
+    if "status" not in table.columns:
+        return pl.Series("status", [None], pl.String).new_from_index(0, table.height)
+    fault = _WORD.replace_strict(_FAULTS, default=None, return_dtype=pl.String)
+    return table.select(fault).to_series()
+
+
+def score_faults(study: Study) -> pl.Series:
+    """The same for each row of the scores table, whether it or the runs table has the status."""
+    of_runs = faults_of(study.runs).gather(study.run_rows("scores"))
+    return faults_of(study.table("scores")).fill_null(of_runs)
+
+
+def unknown_statuses(study: Study) -> list[str]:
+    """The statuses that are no known word. Their runs count as finished."""
+    tables = (study.table(name) for name in ("runs", "scores") if study.meets([f"{name}.status"]))
+    unknown = ~_WORD.is_in([*_FAULTS, *_FINISHED])
+    return sorted(
+        {w for t in tables for w in t.select("status").unique().filter(unknown)["status"]}
+    )
