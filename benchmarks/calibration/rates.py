@@ -5,7 +5,7 @@ sampled tasks the truths are that distribution's moments, and with fixed ones th
 drawn. Operators with equal rates are still good at different tasks, unless the tasks are fixed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,8 @@ from polars import col
 
 from benchmarks.calibration.harness import Check, coverage, false_claim, power
 from praxigram.competency import score_competency
+from praxigram.stats import rates
+from praxigram.stats.inference import LEVEL
 from praxigram.study import Study
 
 OPERATORS = 4
@@ -51,29 +53,59 @@ def _beta(rng, mean, size, shape=None):
     return rng.beta(np.maximum(mean * size, 1e-9), np.maximum((1 - mean) * size, 1e-9), shape)
 
 
-def rated(design, rng):
-    """The intervals and verdicts of one simulated benchmark."""
-    size, shape = 1 / design.alike - 1, (OPERATORS, design.tasks)
+def simulate(design, rng, operators):
+    """Each run's operator, task and score, and each operator's true rate and pass^2."""
+    size, shape = 1 / design.alike - 1, (operators, design.tasks)
     chances = _beta(rng, design.rate, size, shape)
     # A task is equally hard for everyone half of the time.
     shared = (rng.random(design.tasks) < 0.5) | (design.reading == "fixed")
     chances = np.where(shared, chances[0], chances)
-    lead = np.eye(OPERATORS)[0] * design.lead
+    lead = np.eye(operators)[0] * design.lead
     chances += lead[:, None] * (1 - chances)
     counts = rng.integers(np.min(design.runs), np.max(design.runs) + 1, shape)
     operator, task, _ = np.nonzero(np.arange(counts.max()) < counts[..., None])
     own = chances[operator, task]
     scores = _beta(rng, own, 4) if design.partial else rng.random(len(own)) < own
-    table = {"operator": operator, "task": task, "category": task % design.categories}
-    study = Study(scores=pl.DataFrame(table | {"score": scores.astype(float)}))
-    result = score_competency(study, tasks=design.reading, resamples=10)
-
-    fixed = design.reading == "fixed"
-    if fixed:
+    if design.reading == "fixed":
         mean, square = chances.mean(axis=1), (chances**2).mean(axis=1)
     else:
         mean = design.rate + lead * (1 - design.rate)
         square = mean**2 + (1 - lead) ** 2 * design.alike * design.rate * (1 - design.rate)
+    return operator, task, scores.astype(float), mean, square
+
+
+def formulas(design, rng):
+    """The intervals and the test alone, which are quick enough to run for many studies."""
+    operator, task, scores, mean, square = simulate(design, rng, 2)
+    cell, sampled = operator * design.tasks + task, design.reading == "sampled"
+    runs = np.bincount(cell).astype(float)
+    value = np.bincount(cell, scores) / runs
+    with np.errstate(invalid="ignore"):
+        variance = np.bincount(cell, (scores - value[cell]) ** 2) / (runs - 1) / runs
+    rows = rates.TaskMeans(np.repeat([0, 1], design.tasks), value, variance, runs)
+    found = rates.rates(rows, sampled=sampled)
+    yield coverage(f"formula: rate, {design.reading}", found["low"], found["high"], mean)
+    if runs.min() > 1 and not design.partial:
+        twice = replace(rows, value=rates.all_of((value * runs).round(), runs, 2))
+        found = rates.rates(twice, sampled=True)
+        yield coverage(f"formula: pass^2, {design.reading}", found["low"], found["high"], square)
+    value, variance, runs = (part.reshape(2, -1) for part in (value, variance, runs))
+    gaps = value[0] - value[1], variance.sum(axis=0), 2 / (1 / runs).sum(axis=0)
+    found = rates.paired(rates.TaskMeans(np.zeros(design.tasks, int), *gaps), sampled=sampled)
+    truth = mean[0] - mean[1]
+    yield coverage(f"formula: difference, {design.reading}", found["low"], found["high"], truth)
+    yield (power if design.lead else false_claim)(
+        f"formula: test, {design.reading}", found["p"] < LEVEL
+    )
+
+
+def rated(design, rng):
+    """The intervals and verdicts of a whole benchmark, as `competency` gives them."""
+    operator, task, scores, mean, square = simulate(design, rng, OPERATORS)
+    table = {"operator": operator, "task": task, "category": task % design.categories}
+    study = Study(scores=pl.DataFrame(table | {"score": scores}))
+    result = score_competency(study, tasks=design.reading, resamples=10)
+
     main = result.standing.statistic
     truths = {main: mean} | (
         {} if design.partial else {"pass^2": square, "pass@2": 2 * mean - square}
@@ -84,7 +116,7 @@ def rated(design, rng):
             yield coverage(
                 f"{what}, {design.reading}", rows["low"], rows["high"], truth[_who(rows)]
             )
-    if design.categories > 1 and not fixed:
+    if design.categories > 1 and design.reading == "sampled":
         rows = result.competency
         yield coverage("category", rows["low"], rows["high"], mean[_who(rows)])
 
@@ -122,4 +154,11 @@ DESIGNS = [
     Design(50, (1, 5), 0.4, "fixed", lead=0.4),
 ]
 
-CHECKS = [Check(rated, DESIGNS)]
+GRID = [
+    Design(tasks, runs, rate, reading, lead=lead)
+    for reading in ("sampled", "fixed")
+    for tasks, runs in ((5, 2), (20, 1), (20, 5), (200, 1), (100, 4))
+    for rate, lead in ((0.02, 0), (0.1, 0.05), (0.5, 0), (0.9, 0.8), (0.99, 0))
+]
+
+CHECKS = [Check(formulas, [*DESIGNS, *GRID], 5), Check(rated, DESIGNS, 0.5)]

@@ -71,7 +71,7 @@ def test_one_trial_a_task_gives_binomial_intervals_and_mcnemars_test(with_refere
     assert gap(result)["p_uncorrected"] == pytest.approx(stats.binomtest(12, 12).pvalue)
     assert (gap(result)["wins"], gap(result)["losses"]) == (12, 0)
     assert list(facts(result)["best_rate"].values["beaten"]) == ["b", "c"]
-    assert "single_runs" not in facts(result)
+    assert "single_runs" not in facts(result) | facts(summarize_performance(Study(scores=scores)))
     assert result.improvement.filter(operator="a", versus="b")["probability"][0] == pytest.approx(
         0.56
     )

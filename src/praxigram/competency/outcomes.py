@@ -21,6 +21,9 @@ from praxigram.suites.early_ends import died_early
 
 Errors = Literal["fail", "drop"]
 
+FEWEST_SAMPLED_TASKS = 5
+"""Fewer tasks are a chosen suite by default. As a sample, they would allow nearly any rate."""
+
 BROKE_OFF = ("broke_off", "blank_score")
 """The codes of the omissions of runs that may count as failures instead."""
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, betaincinv, gammaln, ndtri, stdtrit
 
-from praxigram.numerics.arrays import Ints
-from praxigram.stats.arrays import Bools, Floats
+from praxigram.stats.arrays import Bools, Floats, Ints
 from praxigram.stats.inference import LEVEL, Estimate
 
 POWER = 0.8

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 from polars import col
 
-from praxigram.competency.outcomes import Outcomes, run_findings, with_ties
+from praxigram.competency.outcomes import FEWEST_SAMPLED_TASKS, Outcomes, run_findings, with_ties
 from praxigram.competency.performance.runs import COSTS
 from praxigram.numerics.bootstrap import Strata, small_sample
 from praxigram.stats.inference import LEVEL, adjust
@@ -69,7 +69,13 @@ def findings_of(
     if suite and idle:
         yield from _against_baseline(scores, idle, -1 if suite.better == "lower" else 1)
     yield from _costs(summary)
-    yield from run_findings(outcomes, scores.filter(~col("operator").is_in(idle))["runs"])
+    runs = scores.filter(~col("operator").is_in(idle))["runs"]
+    # Rates are tested across their tasks, so few runs of each are no limit.
+    rated = (
+        outcomes.finals["score"].is_between(0, 1).all() and not suite and outcomes.curves is None
+    )
+    across = rated and scores["task"].n_unique() >= FEWEST_SAMPLED_TASKS
+    yield from run_findings(outcomes, runs.clear() if across else runs)
 
 
 def _leaders(leads: pl.DataFrame, scores: pl.DataFrame) -> Iterator[Finding]:

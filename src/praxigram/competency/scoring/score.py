@@ -10,6 +10,7 @@ from polars import col
 
 from praxigram.competency.outcomes import (
     BROKE_OFF,
+    FEWEST_SAMPLED_TASKS,
     Errors,
     Outcomes,
     outcomes_of,
@@ -34,9 +35,6 @@ from praxigram.suites import Suite, suite_of
 from praxigram.wording import listed, named, quoted
 
 Tasks = Literal["fixed", "sampled"]
-
-FEWEST_SAMPLED_TASKS = 5
-"""Fewer tasks are a chosen suite by default. As a sample, they would allow nearly any rate."""
 
 # Missing a tenth of the tasks can move a rate by 0.1 at most.
 _LEAST_COVERAGE = 0.9
