@@ -76,7 +76,8 @@ def plain_profiles(runs: pl.DataFrame, operators: Sequence[str]) -> pl.DataFrame
     rows = []
     for name in sorted(operators):
         below = np.append(0, each[name,]["weight"].to_numpy().cumsum())
-        places = np.searchsorted(each[name,]["clipped"].to_numpy(), levels, "right")
+        # Rounded as the thresholds are, so that a score at one is not above it.
+        places = np.searchsorted(each[name,]["clipped"].to_numpy().round(10), levels, "right")
         shares = (1 - below[places] / below[-1]).tolist()
         rows += [(name, *pair, None, None) for pair in zip(levels.tolist(), shares, strict=True)]
     return frame(rows, operator=str, threshold=float, share=float, **ENDS)
