@@ -12,7 +12,7 @@ from benchmarks.calibration.learning import CURVES
 from benchmarks.calibration.noise import NOISES, RHO
 from praxigram.analyze import assess_reliability
 from praxigram.errors import InputError
-from praxigram.stats.reliability import ENOUGH, spearman_brown
+from praxigram.stats.reliability import ENOUGH
 from praxigram.study import Study
 
 DESIGNS = with_noises(
@@ -30,7 +30,9 @@ DESIGNS = with_noises(
 
 
 def _measured(design, rng, spread, gain=0.0):
-    """The row of the measure, or None; and the true correlation of two runs of an operator."""
+    """The row of the measure, or None; the true correlation of two runs of an operator; and the
+    true reliability of the usual operator's mean, in which repeats of a task share its interaction.
+    """
     level = rng.normal(0, spread, design.operators)
     # Those who choose their tasks do so by something other than this measure.
     runs = design.layout(rng, rng.standard_normal(design.operators))
@@ -42,17 +44,21 @@ def _measured(design, rng, spread, gain=0.0):
         pairs = runs.join(runs, on="operator").filter(col("trial") < col("trial_right"))
         carried = (RHO ** (pairs["trial_right"] - pairs["trial"]).to_numpy()).mean()
     truth = (spread**2 + carried) / (spread**2 + design.suited**2 + 1)
+    count, cells = col("len").sum(), runs.group_by("operator", "task").len()
+    errors = (design.suited**2 * (col("len") ** 2).sum() / count + 1 - carried) / count
+    error = cells.group_by("operator").agg(error=errors)["error"].quantile(0.5, "higher")
+    of_mean = (spread**2 + carried) / (spread**2 + carried + error)
     try:
         result = assess_reliability(Study(runs=runs.with_columns(x=x).drop("rest")))
     except InputError:
-        return None, truth
-    return result.measures.row(0, named=True), truth
+        return None, truth, of_mean
+    return result.measures.row(0, named=True), truth, of_mean
 
 
 def operators_differ(design, rng):
     """With an intraclass correlation of up to 0.9, while the class gains up to 2 of the noise."""
     spread = rng.choice([0, 0.3, 0.7, 1.5, 3])
-    row, truth = _measured(design, rng, spread, gain=rng.choice([0, 2]))
+    row, truth, _ = _measured(design, rng, spread, gain=rng.choice([0, 2]))
     if row:
         yield coverage("Intraclass correlation", row["low"], row["high"], truth)
         if spread == 3:
@@ -64,10 +70,10 @@ def operators_differ(design, rng):
 def at_the_mark(design, rng):
     """The usual operator's mean has a reliability of about 0.8."""
     usual = (design.runs + 1) // 2 if design.order == "at will" else design.runs
-    odds = ENOUGH / (1 - ENOUGH) / usual
-    row, truth = _measured(design, rng, np.sqrt(odds * (1 + design.suited**2)))
+    error = 1 / usual + design.suited**2 / design.tasks
+    row, _, of_mean = _measured(design, rng, np.sqrt(ENOUGH / (1 - ENOUGH) * error))
     if row:
-        enough = spearman_brown(truth, row["usual_runs"]) >= ENOUGH
+        enough = of_mean >= ENOUGH - 1e-9
         wrong = "too few runs" if enough else "enough runs"
         yield false_claim("Enough runs, or too few", row["verdict"] == wrong)
 
