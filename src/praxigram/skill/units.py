@@ -39,7 +39,7 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     )
     if not steps["start"].count() and not steps["end"].count():
         raise InputError(
-            "The steps have no times, without which skill cannot be measured. Add the columns start and "
+            "The steps have no times, and skill needs them. Add the columns start and "
             "end, in seconds, to the steps table; start alone will do."
         )
     brushes = accidental(steps)
