@@ -239,6 +239,7 @@ def test_agentdojos_attack_as_the_score(tmp_path):
     put(tmp_path, "b.json", json.dumps(LOGS["dojo.json"] | {"user_task_id": "injection_task_1"}))
     study = read(tmp_path, columns={"score": "attack_success"})
     assert rows(study, "task", "score") == [("s/user_task_0/direct/injection_task_1", 1)]
+    assert "In direct, attack_success is 100.00% for p." in study.notes
     assert codes(study) == {"injection_task": ("b.json",)}
     with pytest.raises(InputError, match="'attack_success'"):
         read(tmp_path, columns={"score": "hijacked"})

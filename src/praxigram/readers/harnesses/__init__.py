@@ -10,7 +10,9 @@ from praxigram.readers.harnesses.runs import Harness
 HARNESSES = {
     "inspect": Harness(inspect_ai.recognises, inspect_ai.load, inspect_ai.NOTE),
     "tau-bench": Harness(transcripts.is_tau_bench, transcripts.tau_bench, transcripts.TAU_NOTE),
-    "agentdojo": Harness(transcripts.is_agentdojo, transcripts.agentdojo, transcripts.DOJO_NOTE),
+    "agentdojo": Harness(
+        transcripts.is_agentdojo, transcripts.agentdojo, transcripts.DOJO_NOTE, "attack_success"
+    ),
     "lm-eval": Harness(lm_eval.recognises, lm_eval.load, lm_eval.NOTE),
     "swe-agent": Harness(transcripts.is_swe_agent, transcripts.swe_agent, transcripts.SWE_NOTE),
     "otel": Harness(spans.recognises, spans.load, spans.NOTE),

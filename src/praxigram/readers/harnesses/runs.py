@@ -1,7 +1,7 @@
 """What every harness's reader gives, and how that becomes the native tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -71,11 +71,20 @@ class Log:
 
 @dataclass(frozen=True)
 class Harness:
-    """A format. `load` gets a file and the user's choice of score, and may raise `InputError`."""
+    """A format.
+
+    Attributes
+    ----------
+    load
+        Gets a file and the user's choice of score, and may raise `InputError`.
+    rate
+        A measure whose rate the benchmark publishes beside the score's. A note gives it.
+    """
 
     recognises: Callable[[Path], bool]
     load: Callable[[LogFile[str | None]], Log]
     note: str
+    rate: str = ""
 
     def claim(self, files: Sequence[Path]) -> list[Path]:
         """Pick out its files."""
@@ -101,6 +110,7 @@ class Harness:
         runs = _numbered(_by_setup(logs, notes), notes)
         if not runs:
             return Reading({}, tuple(omissions))
+        notes += _rates(self.rate, runs)
         if options.score and plain_name(options.score) != "score":
             runs = _scored_by(options.score, runs, notes)
         return Reading(_tables(runs, notes), tuple(omissions), tuple(dict.fromkeys(notes)))
@@ -152,6 +162,16 @@ def _numbered(runs: Sequence[Run], notes: list[str]) -> list[Run]:
     if len(seen) < len(runs):
         notes.append("Runs that share a name count as repeats, numbered in order of file.")
     return distinct
+
+
+def _rates(measure: str, runs: Sequence[Run]) -> Iterator[str]:
+    found: dict[str | None, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        if (value := run.measures.get(measure)) is not None:
+            found[run.category][run.operator].append(value)
+    for category, own in found.items():
+        rates = [f"{sum(each) / len(each):.2%} for {operator}" for operator, each in own.items()]
+        yield f"In {category}, {measure} is {listed(rates, most=len(rates))}."
 
 
 def _scored_by(chosen: str, runs: Sequence[Run], notes: list[str]) -> list[Run]:

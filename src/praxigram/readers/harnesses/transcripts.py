@@ -24,7 +24,8 @@ from praxigram.study.schema import SCHEMAS
 TAU_NOTE = "In tau-bench's results, the file names the agent, and each trial is a run."
 DOJO_NOTE = (
     "In AgentDojo's logs, the score is utility. A user's task counts once without attack and once "
-    "for each injection, and its category is the attack. attack_success is the attacker's result."
+    "for each injection. Those runs are related, so intervals over them may be too narrow. "
+    "attack_success is the attacker's result, of which less is better."
 )
 SWE_NOTE = "In SWE-agent's trajectories, the folder names the agent, and each command is a step."
 CHAT_NOTE = "Each chat is a run, and its tool calls are its steps."
