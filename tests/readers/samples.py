@@ -12,7 +12,9 @@ import xlsxwriter
 
 from tests.readers import test_agent_logs as agents
 from tests.readers import test_crew as crew
+from tests.readers import test_harnesses as harnesses
 from tests.readers import test_openmatb as matb
+from tests.readers import test_rl_logs as rl
 from tests.readers import test_shape_formats as shapes
 from tests.readers import test_xes as xes
 from tests.readers.dwr import exports
@@ -117,6 +119,20 @@ SAMPLES = _encoded(
         "marl-eval": {
             "all.json": json.dumps(agents.marl({"1": agents.evaluations([1.5, 2], [3, 4])}))
         },
+        "monitor evaluations": {"a/evaluations.npz": rl.npz(timesteps=[1], results=[[2.5, 3]])},
+        "tensorboard": {"PPO_1/events.out.tfevents.1": rl.EVENTS},
+        **{
+            f"{harness} {name}": {name: json.dumps(harnesses.LOGS[name])}
+            for harness, name in (
+                ("inspect", "inspect.json"),
+                ("tau-bench", "tau.json"),
+                ("agentdojo", "dojo.json"),
+                ("swe-agent", "swe.traj"),
+                ("otel", "otlp.json"),
+                ("chat", "anthropic.json"),
+            )
+        },
+        "lm-eval x.json": {"x.json": '{"results": {"piqa": {"acc": 0.5, "acc_stderr": 0.1}}}'},
         "dwr": _DWR,
         "dwr json": {f"{name}.json": json.dumps(rows) for name, rows in _COLLECTIONS.items()},
         "openmatb": {

@@ -9,8 +9,6 @@ import zlib
 import polars as pl
 import pytest
 import zstandard
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from praxigram.errors import InputError
 from praxigram.readers import read
@@ -274,23 +272,3 @@ def test_scored_chats_keep_the_runs_that_call_no_tool(tmp_path):
     study = read(put(tmp_path, "chats.jsonl", "\n".join(map(json.dumps, chats))))
     assert keys(study) == [("m", "7", "0"), ("m", "7", "1")]
     assert rows(study, "score") == [(0,), (1,)]
-
-
-def _places(value):
-    for key in value if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from _places(value[key])
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.sampled_from(list(LOGS)), st.data())
-def test_a_value_of_the_wrong_kind_is_read_or_refused(tmp_path_factory, name, data):
-    log = json.loads(json.dumps(LOGS[name]))
-    holder, key = data.draw(st.sampled_from(list(_places(log))))
-    holder[key] = data.draw(st.sampled_from([None, [], [[1]], {"a": {}}, "\ud800", 10**400, True]))
-    try:
-        study = load(tmp_path_factory.mktemp("log"), log, name)
-    except InputError:
-        return
-    assert study.runs.height
