@@ -64,7 +64,7 @@ def fit_learning(
     >>> runs = {"run": range(12), "operator": sorted("abcd" * 3), "trial": [1, 2, 3] * 4}
     >>> study = Study(runs=pl.DataFrame(runs | {"seconds": seconds}))
     >>> fit_learning(study, lower=["seconds"]).findings[0]
-    'From trial 1 to 3, the class improves in seconds (52.38 to 38.80).'
+    'From trial 1 to 3, by the fitted curves, the class improves in seconds (52.38 to 38.80).'
     """
     worker_count(jobs)
     _require_trials(study)

@@ -46,7 +46,7 @@ def test_the_first_format_replays():
 
 def test_recorded_flights_give_the_tables_and_metrics_of_the_simulated_class(tmp_path):
     book = Logbook(tmp_path)
-    for operator, _, _, engine in classroom._flights(1, 3, seed=4):
+    for operator, _, _, engine in classroom._flights(1, 3, {}, seed=4):
         journal = book.start(operator, engine.mission, simulated=True)
         for tick, action in engine.history:
             journal.advance(tick - journal.engine.tick)

@@ -223,7 +223,8 @@ def test_planted_learning_levels_off():
     scores = score(planted(trials=16, noise=0)[0])
     whole = scores.curves.filter(pl.col("task").is_null())
     levelled = whole.filter(status="plateau")
-    assert levelled.height >= 6
+    assert levelled.height > whole.height / 2
+    assert set(whole["status"]) <= {"plateau", "improved, plateau unclear"}
     assert levelled["plateau_trial"].is_between(4, 7).all()
     assert levelled["plateau"].equals(levelled["last"])
     ends = scores.curve_points.group_by("operator").agg(pl.col("fitted").last()).sort("operator")
