@@ -72,6 +72,9 @@ def mid_ranks(values: Floats) -> Floats:
     >>> mid_ranks(np.array([5.0, np.nan, 1.0, 5.0])).tolist()
     [1.5, nan, 0.0, 1.5]
     """
-    ordered = np.sort(values)
-    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") - 1
+    order = np.argsort(values)  # Looking values up in sorted order is several times as quick.
+    ordered, ranks = values[order], np.empty(len(values))
+    ranks[order] = (
+        np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, "right") - 1
+    )
     return np.where(np.isnan(values), np.nan, ranks / 2)
