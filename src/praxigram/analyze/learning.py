@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from praxigram.analyze.measuring import measure_runs
+from praxigram.analyze.measuring import may_have_measures, measure_runs
 from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
 from praxigram.learning import LearningResult, learn_curves
@@ -14,7 +14,6 @@ from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
-from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.kinds import agents_of
 from praxigram.study.measure import Direction
 from praxigram.suites import Suite
@@ -82,10 +81,8 @@ def fit_learning(
 
 def allows_learning(study: Study) -> bool:
     """Whether a person has runs at two trials, and the study may hold something to follow."""
-    if not _has_repeats(study.runs.remove(pl.col("operator").is_in(agents_of(study)))):
-        return False
-    measured = study.has("events") or study.has("scores") or measure_columns(study.runs)[0]
-    return bool(measured or len(Measures.of(study, study.runs, ())))
+    people = study.runs.remove(pl.col("operator").is_in(agents_of(study)))
+    return _has_repeats(people) and may_have_measures(study)
 
 
 def _has_repeats(runs: pl.DataFrame) -> bool:

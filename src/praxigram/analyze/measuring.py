@@ -69,6 +69,12 @@ def measure_runs(
     )
 
 
+def may_have_measures(study: Study) -> bool:
+    """Whether `measure_runs` could find any, which is told without computing metrics."""
+    measured = study.has("events") or study.has("scores") or measure_columns(study.runs)[0]
+    return bool(measured or len(Measures.of(study, study.runs, ())))
+
+
 def _of_outcomes(
     study: Study, performance: PerformanceResult | None, suite: Suite | None, *, default: bool
 ) -> Measures:

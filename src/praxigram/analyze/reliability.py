@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from praxigram.analyze.measuring import measure_runs
+from praxigram.analyze.measuring import may_have_measures, measure_runs
 from praxigram.competency import PerformanceResult
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
@@ -59,6 +59,7 @@ def assess_reliability(
 
 
 def allows_reliability(study: Study) -> bool:
-    """Whether several raters graded the runs, or several operators repeated theirs."""
+    """Whether several raters graded the runs, or several operators repeated measured ones."""
     named = study.runs["operator"].drop_nulls()
-    return has_ratings(study) or named.filter(named.is_duplicated()).n_unique() >= FEWEST_OPERATORS
+    repeated = named.filter(named.is_duplicated()).n_unique() >= FEWEST_OPERATORS
+    return has_ratings(study) or (repeated and may_have_measures(study))
