@@ -181,3 +181,12 @@ def test_a_late_start_over_blocks_of_tasks_is_within_the_interval():
         low, high = praxigram.fit_learning(study).measures["low", "high"].row(0)
         held += low < 2 < high
     assert held >= 18
+
+
+def test_a_column_that_describes_the_operators_gets_no_curve():
+    who, trial = np.indices((8, 4)).reshape(2, -1)
+    weight = 40 + 5 * trial + np.random.default_rng(0).normal(size=32)
+    runs = {"run": range(32), "operator": who, "trial": trial + 1, "diet": who % 3}
+    result = praxigram.fit_learning(pl.DataFrame(runs | {"weight": weight}))
+    assert result.measures["measure"].to_list() == ["weight"]
+    assert [one.items for one in result.omissions] == [("diet",)]

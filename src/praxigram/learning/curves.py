@@ -75,8 +75,11 @@ def learn_curves(measures: Measures) -> LearningResult:
     """Follow measures over trials. `praxigram.fit_learning` gathers these from a study."""
     dated = measures.practice.is_not_null()
     flat = [one for one in measures if not _varies(measures.runs[one.name].filter(dated))]
-    omissions = (*measures.omissions, *_left_out(measures, flat))
-    followed = measures.choose(one.name for one in measures if one not in flat)
+    varying = [one for one in measures if one not in flat]
+    fixed = [one for one in varying if _describes_operators(measures.runs, one.name)]
+    fixed *= len(fixed) < len(varying)
+    omissions = (*measures.omissions, *_left_out(measures, flat, fixed))
+    followed = measures.choose(one.name for one in varying if one not in fixed)
     _require_within_limits(followed)
 
     fit = partial(fit_measure, followed, dated=True)
@@ -107,13 +110,22 @@ def _varies(values: pl.Series) -> bool:
     return bool(np.ptp(without_rounding_error(ends)) > 0)
 
 
-def _left_out(measures: Measures, flat: list[Measure]) -> Iterator[Omission]:
+def _describes_operators(runs: pl.DataFrame, name: str) -> bool:
+    """Whether a column repeats one value through each operator's runs, as an age or a diet does."""
+    known = runs.select("operator", value=runs[name]).drop_nulls()
+    return known.n_unique() == known["operator"].n_unique() <= known.height / 2
+
+
+def _left_out(measures: Measures, flat: list[Measure], fixed: list[Measure]) -> Iterator[Omission]:
     unplaced = measures.study.runs.filter(col("operator").is_null() | col("trial").is_null())
     if unplaced.height:
         reason = "no operator or trial, so on no learning curve"
         yield Omission("run", reason, run_names(unplaced), "no_operator_or_trial")
     if flat:
         yield Omission("column", "it never varies", tuple(one.title for one in flat), "constant")
+    if fixed:
+        reason = "the same in all runs of an operator"
+        yield Omission("column", reason, tuple(one.title for one in fixed), "constant")
 
 
 def _require_within_limits(measures: Measures) -> None:

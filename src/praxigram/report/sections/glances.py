@@ -121,7 +121,7 @@ def learning(result: LearningResult, analysis: Analysis) -> Iterator[Chart]:
         )
         spec = lines(
             curve,
-            Axis("Trial (1 is the first attempt)"),
+            Axis("Trial" + " (1 is the first attempt)" * (curve["x"].min() == 1)),
             Axis(with_unit(title, measure.unit)),
             line="Trend",
             band="Likely change",
@@ -129,9 +129,8 @@ def learning(result: LearningResult, analysis: Analysis) -> Iterator[Chart]:
             fitted=True,
         )
         better = f"{measure.better.capitalize()} is better." * bool(measure.direction)
-        yield Chart(
-            spec, f"{title} with practice", sentences(better, "Harder tasks are allowed for.")
-        )
+        tasks = "Harder tasks are allowed for." * (result.followed.runs["task"].n_unique() > 1)
+        yield Chart(spec, f"{title} with practice", sentences(better, tasks))
 
 
 def performance(result: PerformanceResult, analysis: Analysis) -> Iterator[Chart]:

@@ -71,7 +71,7 @@ def _class(result: LearningResult, described: Mapping[str, Measure]) -> Iterator
     banded = curves["low"].count()
     yield Paragraph(
         sentences(
-            "Trial 1 is an operator’s first attempt.",
+            "Trial 1 is an operator’s first attempt." * (curves["trial"].min() == 1),
             f"False starts, the {counted(result.false_starts, 'run')} too short to measure, are "
             "not counted as trials."
             if result.false_starts
