@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.measuring import measure_runs
@@ -90,8 +89,10 @@ def compare_if_allowed(
     """The comparison by the columns that look like conditions, if there are any."""
     if not condition_columns(study.runs):
         return None
-    given: dict[str, Any] = {"metrics": metrics, "performance": performance, "skill": skill}
-    return _by_likely_conditions(measure_runs(study, **given, suite=suite, columns=columns))
+    measures = measure_runs(
+        study, metrics=metrics, performance=performance, skill=skill, suite=suite, columns=columns
+    )
+    return _by_likely_conditions(measures)
 
 
 def with_comparison(analysis: Analysis, *, skill: SkillResult) -> Analysis:

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from praxigram.errors import InputError
 from praxigram.study import Measures
-from praxigram.study.bookkeeping import ABOUT_THE_RUN
+from praxigram.study.bookkeeping import ABOUT_THE_RUN, MOST_CONDITIONS
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.ordering import natural_order
 from praxigram.study.values import as_text
@@ -18,7 +18,6 @@ from praxigram.wording import listed, quoted
 
 MOST_LEVELS = 20
 
-_MOST_LEVELS_UNASKED = 6
 _FEWEST_PEOPLE = 5
 _CONDITION_WORDS = {
     *("arm", "cohort", "cond", "condition", "congruency", "congruent", "expertise", "group"),
@@ -148,7 +147,7 @@ def _is_a_condition(operator: pl.Series, values: pl.Series) -> bool:
     table = pl.DataFrame({"who": operator, "level": _text(values).str.to_lowercase()}).drop_nulls()
     pairs = table.unique()
     sizes, people = pairs["level"].unique_counts(), pairs["who"].n_unique()
-    if 2 * table.height <= len(values) or not 2 <= len(sizes) <= _MOST_LEVELS_UNASKED:
+    if 2 * table.height <= len(values) or not 2 <= len(sizes) <= MOST_CONDITIONS:
         return False
     numbers = table["level"].str.replace(",", ".").cast(pl.Float64, strict=False).count()
     between, crossed = pairs.height == people, pairs.height >= 0.9 * people * len(sizes)

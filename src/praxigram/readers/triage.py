@@ -27,13 +27,12 @@ from praxigram.readers.study_file.language import Place, Source, StudyFile
 from praxigram.readers.study_file.sources import Part, read_stack
 from praxigram.readers.study_file.stated import job_of
 from praxigram.readers.tabular import Table
-from praxigram.study.bookkeeping import is_result_name
+from praxigram.study.bookkeeping import MOST_CONDITIONS, is_result_name
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.omission import Omission
 from praxigram.study.schema import SCHEMAS
 from praxigram.wording import listed, quoted
 
-_MOST_LEVELS = 6  # of a column that `compare` takes for a condition
 # Beside a score, these say what a run used up or when it was, and are no rival outcomes.
 _USAGE = {
     *("tokens", "token", "calls", "cost", "usd", "price", "steps", "turns", "length", "agents"),
@@ -207,7 +206,7 @@ def _likely_factor(part: Part) -> str | None:
     known = {*(column.name for column in SCHEMAS["trials"].columns), *part.factors}
     free = (name for name in part.account.columns.values() if name in part.frame)
     levels = {name: part.frame[name].drop_nulls().n_unique() for name in free if name not in known}
-    few = {name: count for name, count in levels.items() if 1 < count <= _MOST_LEVELS}
+    few = {name: count for name, count in levels.items() if 1 < count <= MOST_CONDITIONS}
     return min(few, key=few.__getitem__, default=None)
 
 

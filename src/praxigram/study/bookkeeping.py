@@ -16,6 +16,9 @@ Kind = Literal["id", "counter", "clock", "trial", "group", "not_numbers"]
 ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format")
 """The native columns that say which run a row is."""
 
+MOST_CONDITIONS = 6
+"""A column with more values than this does not look like the conditions of a study."""
+
 _INGREDIENTS = {*COUNTS, *SCHEMAS["runs"].names("number")}
 _REASONS: dict[Kind, str] = {
     "id": "an id",
@@ -34,7 +37,7 @@ _RESULT_WORDS = {
     *("marks", "reward", "return"),
 }
 _OUTCOME_WORDS = {"grade", "score", "rank", "position", "place"}
-_GROUP_WORDS, _MOST_GROUPS = {"arm", "cond", "condition", "group", "treatment"}, 6
+_GROUP_WORDS = {"arm", "cond", "condition", "group", "treatment"}
 _YEAR_WORDS = {"year", "yr", "cohort", "season"}
 # Unix time from 2000 to 2040, in seconds. A study's runs lie within ten years of each other.
 _EPOCH_RANGE, _LONGEST_STUDY = (9.4e8, 2.21e9), 3.2e8
@@ -107,7 +110,12 @@ def _kind_of_numbers(table: pl.DataFrame, words: list[str]) -> Kind | None:
     whole = (values == values.round()).all()
     if whole and (_numbers_the_rows(table) or _numbers_the_blocks(values)):
         return "id"
-    if whole and words[-1] in _GROUP_WORDS and len(words) < 3 and values.n_unique() <= _MOST_GROUPS:
+    if (
+        whole
+        and words[-1] in _GROUP_WORDS
+        and len(words) < 3
+        and values.n_unique() <= MOST_CONDITIONS
+    ):
         return "group"
     counts = whole and (words == ["timestep"] or _counts_each_operators_runs(table))
     return "counter" if counts or _follows_the_trial(table) else None

@@ -21,7 +21,7 @@ from praxigram.study.columns import plain_name
 from praxigram.study.schema import SCHEMAS
 from praxigram.wording import counted, listed
 
-_MOST_LISTED, _MOST_MEASURED, _MOST_PATTERNS = 40, 8, 12
+_MOST_LISTED, _MOST_MEASURED = 40, 8
 _HEAD_ROWS, _LINE = 50_000, 96
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _INPUT = re.compile(

@@ -18,7 +18,6 @@ from praxigram.report.formatting import number, shortened
 _REACH = 3.0
 _VERDICTS = {"behind": "▼ Clearly behind", "ahead": "▲ Clearly ahead"}
 _UNCLEAR = "No clear gap"
-_BOX = {"box": "Middle half", "whisker": "Lowest to highest", "middle": "Median"}
 
 
 @dataclass(frozen=True)
