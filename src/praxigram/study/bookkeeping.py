@@ -13,8 +13,8 @@ from praxigram.study.schema import RUN_KEYS, SCHEMAS
 
 Kind = Literal["id", "counter", "clock", "trial", "group", "not_numbers"]
 
-ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format")
-"""The native columns that say which run a row is."""
+ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format", "degrees_per_pixel")
+"""The native columns that say which run a row is, and how it was recorded."""
 
 MOST_CONDITIONS = 6
 """A column with more values than this does not look like the conditions of a study."""

@@ -30,6 +30,7 @@ _HUGE = f"infinite or beyond {LARGEST_VALUE:g}".replace("+", "")
 _IMPOSSIBLE = {
     "events": [("the speed is negative", pl.col("speed") < 0)],
     "steps": [("the step ends before it starts", pl.col("end") < pl.col("start"))],
+    "tracker_events": [("the event ends before it starts", pl.col("end") < pl.col("start"))],
 }
 
 _UNIQUE_BY = {"runs": RUN_KEYS, "references": ("task",), "landmarks": ("specimen", "landmark")}

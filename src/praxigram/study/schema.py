@@ -7,8 +7,11 @@ from typing import Literal
 RUN_KEYS = ("run", "operator", "task")
 """The columns that together identify a run."""
 
-OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracks")
+OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracker_events", "tracks")
 """The tables whose rows belong to runs."""
+
+HANDS = ("hand", "left", "right")
+"""What the columns of a hand in `signals` begin with: `hand` is one whose side is not given."""
 
 CATEGORY_NAMES = ("category", "task_category", "domain", "suite", "tag")
 """The names of a further column that sorts a benchmark's tasks into kinds."""
@@ -100,6 +103,7 @@ _ENDING = (Column("status", "text"), Column("cost", "ordinal"))
 _TIME = Column("time", "number", required=True)
 _PLACE = tuple(Column(axis, "number", required=True, gaps=True) for axis in "xy")
 _KINDS = _spellings(interaction=(), waypoint=(), alert=(), other=())
+_EYE_MOVEMENTS = _spellings(fixation=(), saccade=(), pursuit=("smooth pursuit",), blink=())
 _MODES = _spellings(
     monitor=("monitoring",), add=("adding", "add waypoints", "adding waypoints"), manual=()
 )
@@ -114,7 +118,7 @@ SCHEMAS = {
                 *_WHO,
                 Column("grade", "ordinal"),
                 *_numbers("duration", "targets", "targets_detected", "vehicles", "vehicles_lost"),
-                *_numbers("fuel_start", "fuel_end"),
+                *_numbers("fuel_start", "fuel_end", "degrees_per_pixel"),
                 *_ENDING,
             ),
         ),
@@ -180,7 +184,20 @@ SCHEMAS = {
                 _run(),
                 *_WHO,
                 _TIME,
-                *_numbers("gaze_x", "gaze_y", "hand_x", "hand_y", "head_vx", "head_vy"),
+                *_numbers("gaze_x", "gaze_y", "pupil"),
+                Column("aoi", "text"),
+                Column("surface", "text"),
+                *_numbers(*(f"{hand}_{axis}" for hand in HANDS for axis in "xyz")),
+                *_numbers("head_vx", "head_vy", "head_yaw", "head_pitch", "head_roll"),
+            ),
+        ),
+        Schema(
+            "tracker_events",
+            (
+                _run(),
+                *_WHO,
+                Column("kind", "text", required=True, choices=_EYE_MOVEMENTS),
+                *(Column(edge, "number", required=True) for edge in ("start", "end")),
             ),
         ),
         Schema(

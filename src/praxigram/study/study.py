@@ -28,6 +28,7 @@ _ROWS = {
     "steps": "step",
     "scores": "score",
     "signals": "sample",
+    "tracker_events": "tracker event",
     "tracks": "position",
     "landmarks": "landmark",
     "references": "reference",
@@ -47,7 +48,7 @@ class Study:
         For readers: what they left out, how they understood the input, and the files they read.
     **tables
         Polars or pandas frames named runs, events, trials, scores, references, steps, signals,
-        tracks or landmarks. None stands for an absent table.
+        tracker_events, tracks or landmarks. None stands for an absent table.
 
     Examples
     --------

@@ -19,6 +19,7 @@ _MOMENTS = {
     "events": ("time",),
     "steps": ("start", "end"),
     "signals": ("time",),
+    "tracker_events": ("start", "end"),
     "tracks": ("time",),
 }
 _HOUR, _DAY = 3_600, 86_400

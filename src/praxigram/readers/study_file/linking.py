@@ -27,7 +27,7 @@ from praxigram.study.values import as_ordinal
 from praxigram.wording import listed, quoted
 
 _WHO = ("operator", "task", "trial")
-_OF_ONE_RUN = ("events", "trials", "steps", "signals", "tracks")
+_OF_ONE_RUN = ("events", "trials", "steps", "signals", "tracker_events", "tracks")
 _ROW = "__row__"
 
 
