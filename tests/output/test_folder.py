@@ -1,5 +1,7 @@
 import itertools
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -139,3 +141,17 @@ def test_a_template_stays_once_it_is_filled_in(tmp_path):
     for files in blank, {}, blank:
         publish(tmp_path, files, made_by=["x"])
         assert contents(tmp_path) == {"names_template.csv": "name,Ana"}
+
+
+def test_writers_at_the_same_time_lose_nothing(tmp_path):
+    writers = [str(number) for number in range(8)]
+    start = threading.Barrier(len(writers))
+
+    def write(name):
+        (tmp_path / name).touch()
+        start.wait()
+        publish(tmp_path / "out", {"a.csv": name.encode()}, made_by=["x"], inputs=[tmp_path / name])
+
+    with ThreadPoolExecutor(len(writers)) as pool:
+        list(pool.map(write, writers))
+    assert sorted(contents(tmp_path / "out").values()) == writers

@@ -1,5 +1,7 @@
 """The `praxigram` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -19,6 +21,8 @@ from praxigram.cli import (
     procedures,
     shapes,
 )
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -77,4 +81,8 @@ def main() -> None:
     """Run the command line."""
     # Being told to stop then tidies up as Ctrl+C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Imports make half a million objects that all live on. Searching them for cycles again and
+    # again, and once more at the exit, took a fifth of a short command's time.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     app(prog_name="praxigram")

@@ -1,9 +1,13 @@
 """Progress, findings and errors, as the terminal shows them."""
 
+import errno
+import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 
 import typer
 from rich.console import Console
@@ -16,9 +20,15 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(lines: Iterable[str], *, error: bool = False) -> None:
-    """Print lines as plain text."""
-    for line in lines:
-        typer.echo(_CONTROLS.sub("?", line), err=error)
+    """Print lines as plain text. If nobody reads them, as after `| head`, the work goes on."""
+    try:
+        for line in lines:
+            typer.echo(_CONTROLS.sub("?", line), err=error)
+    except OSError as problem:
+        if problem.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second.
+            raise
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if error else sys.stdout).fileno())
 
 
 @contextmanager

@@ -17,7 +17,6 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from pkgutil import resolve_name
 from threading import Semaphore
 from time import monotonic
 from typing import Any
@@ -297,15 +296,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if type(value) is np.ndarray and not (value.flags.forc or value.dtype.hasobject):
             low, high = byte_bounds(value)
             return _strided, (value.copy(), value.strides, value.ctypes.data - low, high - low)
-        if _is_kernel(value):
-            # Numba would send the code, to be compiled anew instead of loaded from disk.
-            return resolve_name, (f"{value.__module__}:{value.__name__}",)
         return super().reducer_override(value)
-
-
-def _is_kernel(value: Any) -> bool:
-    compiled = type(value).__module__.startswith("numba.") and hasattr(value, "py_func")
-    return compiled and getattr(sys.modules.get(value.__module__), value.__name__, None) is value
 
 
 def _strided(values: Any, strides: tuple[int, ...], start: int, span: int) -> Any:

@@ -1,15 +1,56 @@
-"""The decorator for compiled inner loops."""
+"""The decorators for compiled inner loops. Numba is imported only when one of them first runs."""
 
+import threading
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
-
-import numba
-from numba.extending import register_jitable
+from contextlib import suppress
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_LOCK = threading.RLock()
+_UNREGISTERED: list[Callable[..., Any]] = []
+
+
+class Kernel(Generic[Arguments, Value]):
+    """A function that Numba compiles, or loads from disk, when it is first called."""
+
+    __qualname__: str
+
+    def __init__(self, function: Callable[Arguments, Value]) -> None:
+        self._function = function
+        self._compiled: Any = None
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
+        """Run the compiled function."""
+        return (self._compiled or self._dispatcher())(*arguments, **options)  # type: ignore[no-any-return]
+
+    def __reduce__(self) -> str:
+        """It travels by name, so that each worker loads it from its own cache."""
+        return self.__qualname__
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba takes it for, when another kernel calls it."""
+        return self._dispatcher()._numba_type_
+
+    def _dispatcher(self) -> Any:
+        import numba
+        from numba.extending import register_jitable
+
+        with _LOCK:
+            while _UNREGISTERED:
+                register_jitable(**_OPTIONS)(_UNREGISTERED.pop())
+            if self._compiled is None:
+                compiled = numba.njit(nogil=True, **_OPTIONS)(self._function)
+                # Numba raises this where no folder can be written. Each process then compiles anew.
+                with suppress(RuntimeError):
+                    compiled.enable_caching()
+                self._compiled = compiled
+        return self._compiled
 
 
 def kernel(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
@@ -19,10 +60,10 @@ def kernel(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     Division is unchecked, as in NumPy. Each new array layout costs another compilation: pass
     writable C-contiguous arrays, and allocate them outside.
     """
-    compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-    return cast("Callable[Arguments, Value]", compiled)
+    return Kernel(function)
 
 
 def subkernel(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     """Like `kernel`, for a function that only kernels call. It compiles sooner."""
-    return register_jitable(**_OPTIONS)(function)
+    _UNREGISTERED.append(function)
+    return function

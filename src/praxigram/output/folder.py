@@ -8,11 +8,13 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from praxigram._version import __version__
 from praxigram.errors import InputError
@@ -21,6 +23,8 @@ from praxigram.study.schema import SCHEMAS
 from praxigram.suites import FILE_NAME
 
 EARLIER = "earlier"
+
+_LOCK = ".praxigram.lock"
 
 # These make a folder a study, as `capture` and `demo` write one, so they never count as results.
 _STUDY_FILES = {FILE_NAME, *(f"{table}.csv" for table in SCHEMAS)}
@@ -57,8 +61,7 @@ def publish(
     -------
     The new places of the files that were moved.
     """
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing_to(folder):
         ledger = open_ledger(folder, made_by=made_by, inputs=inputs, models=models)
         files = {name: data for name, data in files.items() if not ledger.is_filled_in(name)}
         done = [name for name in written if not ledger.is_filled_in(name)]
@@ -66,6 +69,15 @@ def publish(
         if summary is not None:
             files = {**files, RECORD: _record(summary, [*files, *done], kept)}
         return _publish(ledger, files, [*kept, *(n for n in done if n in ledger.entries)], pending)
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Make the folder, and wait until no other process or thread is writing results there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.resolve() / _LOCK, is_singleton=True):
+            yield
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror or error}. What was there is unchanged. "

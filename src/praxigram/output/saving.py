@@ -8,7 +8,7 @@ from praxigram.analyze import Analysis
 from praxigram.competency import PerformanceResult
 from praxigram.numerics.progress import stage
 from praxigram.output.csv import csv_bytes
-from praxigram.output.folder import publish
+from praxigram.output.folder import publish, writing_to
 from praxigram.output.ledger import REPORT
 from praxigram.readers.names import names_template
 from praxigram.report.blocks import Spec
@@ -45,10 +45,11 @@ def write(
         return analysis, put(tables, summary=summary_of(analysis))
     attempt = Attempts()
     charts = _charts(analysis, attempt)
-    moved = put(tables, summary=summary_of(analysis), pending=[*charts, REPORT])
-    drawings = _drawings(analysis, sources, charts, attempt, jobs)
-    analysis = analysis.lacking(attempt.skipped)
-    return analysis, moved + put(drawings, summary=summary_of(analysis), written=tables)
+    with writing_to(folder):
+        moved = put(tables, summary=summary_of(analysis), pending=[*charts, REPORT])
+        drawings = _drawings(analysis, sources, charts, attempt, jobs)
+        analysis = analysis.lacking(attempt.skipped)
+        return analysis, moved + put(drawings, summary=summary_of(analysis), written=tables)
 
 
 def analysis_files(

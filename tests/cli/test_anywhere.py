@@ -1,0 +1,49 @@
+"""The command on machines and in pipelines that are less kind than a developer's."""
+
+import os
+import subprocess
+import sys
+
+import polars as pl
+
+
+def test_a_closed_pipe_costs_neither_the_results_nor_the_status(tmp_path):
+    scores = pl.DataFrame({"operator": "a", "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]})
+    scores.write_csv(tmp_path / "scores.csv")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = ["competency", tmp_path / "scores.csv", "-o", tmp_path / "out", "--no-report"]
+    done = subprocess.run(
+        [sys.executable, "-m", "praxigram", *command],
+        stdout=writer,
+        stderr=subprocess.PIPE,
+        check=False,
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert (tmp_path / "out/aggregates.csv").exists()
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    """A file stands where each cache folder would, which stops even root."""
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "loops.py").write_text(
+        "import sys\n"
+        "from praxigram.numerics.kernels import kernel\n"
+        "@kernel\n"
+        "def double(x): return 2 * x\n"
+        "@kernel\n"
+        "def quadruple(x): return double(double(x))\n"
+        "print('numba' in sys.modules, quadruple(3), 'numba' in sys.modules)\n"
+    )
+    blocked = dict.fromkeys(
+        ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "loops.py")
+    )
+    done = subprocess.run(
+        [sys.executable, tmp_path / "loops.py"],
+        env=os.environ | blocked,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert done.stdout == "False 12 True\n"
