@@ -94,7 +94,8 @@ def noisy_runs(count: int, length: int, names: int) -> TaskRuns:
     unknown = np.full(len(codes), np.nan)
     keys = pl.DataFrame({"run": np.arange(count).astype(str), "operator": None, "task": "task"})
     steps = tuple(map(str, range(names)))
-    return TaskRuns("task", steps, keys, codes, np.arange(count + 1) * length, unknown, unknown)
+    bounds = np.arange(count + 1) * length
+    return TaskRuns("task", steps, keys, codes, bounds, unknown, unknown, np.arange(count))
 
 
 def show_times() -> None:

@@ -11,10 +11,12 @@ ERROR, TIMEOUT = "error", "timeout"
 _FAULTS = dict.fromkeys(("error", "errored", "crash", "crashed", "exception", "oom"), ERROR)
 _FAULTS |= dict.fromkeys(("timeout", "time_out", "timed_out", "timedout"), TIMEOUT)
 # A run that "failed" ran to its end without solving its task, and its score says so.
-_FINISHED = (
-    *("", "ok", "done", "complete", "completed", "finished", "keep", "discard"),
-    *("success", "pass", "passed", "fail", "failed", "failure", "resolved", "unresolved"),
+_FAILED = ("fail", "failed", "failure", "unresolved", "unsuccessful")
+_PASSED = (
+    *("ok", "done", "complete", "completed", "finished"),
+    *("success", "successful", "pass", "passed", "resolved"),
 )
+_FINISHED = ("", "keep", "discard", *_PASSED, *_FAILED)
 _WORD = plain_words(col("status").cast(pl.String)).str.replace_all("[ -]", "_")
 
 
@@ -28,6 +30,18 @@ def faults_of(table: pl.DataFrame) -> pl.Series:
         return pl.Series("status", [None], pl.String).new_from_index(0, table.height)
     fault = _WORD.replace_strict(_FAULTS, default=None, return_dtype=pl.String)
     return table.select(fault).to_series()
+
+
+def says_failed(words: pl.Series) -> pl.Series:
+    """Whether each word says that its run failed. Null for a word that says neither.
+
+    >>> says_failed(pl.Series(["Pass", "timed out", "no", "B"])).to_list()
+    [False, True, True, None]
+    """
+    meanings = dict.fromkeys((*_FAULTS, *_FAILED, "no", "false"), True)
+    meanings |= dict.fromkeys((*_PASSED, "yes", "true"), False)
+    failed = _WORD.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    return words.to_frame("status").select(failed).to_series()
 
 
 def score_faults(study: Study) -> pl.Series:

@@ -53,6 +53,7 @@ class CheckResult(Result):
     runs
         run, operator, task, steps, mistakes, slow, missing (the needed steps left undone) and
         flagged (its rows of `checks` that are marked, of which one mistake may cause several).
+        It has every run. The counts of mistakes are null for one that could not be checked.
     run_mistakes
         run, operator, task, kind, step, reason, what: each mistake of each run, once. `step` is the
         one at fault, and `what` is the mistake in a word, such as "skipped".
@@ -146,7 +147,7 @@ def check_runs(
         checks=checks.select(
             "run", "step", *EXPECTED, *_VERDICT, "operator", "task", "start", "position"
         ),
-        runs=runs,
+        runs=_with_unchecked(runs, rows, study),
         run_mistakes=made.select(*RUN_KEYS, *MISTAKE),
         mistakes=common,
     )
@@ -168,6 +169,14 @@ def _tally(rows: pl.DataFrame, made: pl.DataFrame) -> pl.DataFrame:
         )
         .drop("run_row")
     )
+
+
+def _with_unchecked(runs: pl.DataFrame, rows: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """The checked runs, and then those that have no step, or no task of the model."""
+    sizes = np.bincount(rows["run_row"].to_numpy(), minlength=study.runs.height)
+    every = study.runs.select(*RUN_KEYS, steps=pl.Series(sizes).cast(runs["steps"].dtype))
+    others = every.join(runs, on=RUN_KEYS, how="anti", nulls_equal=True, maintain_order="left")
+    return pl.concat([runs, others], how="diagonal")
 
 
 def _check_task(steps: pl.DataFrame, model: TaskModel) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -28,7 +28,7 @@ def task_findings(
     """
     tasks = result.model.tasks
     free = [name for name, model in tasks.items() if model.free_play]
-    procedures = [name for name in tasks if name not in free]
+    procedures = [name for name in tasks if name not in free and not tasks[name].unsolved]
     yield from _procedures(result, procedures)
     if free:
         yield _free_play(result, free)
@@ -137,6 +137,9 @@ def model_limits(rows: pl.DataFrame, book: TaskBook) -> Iterator[Finding]:
         values = {"runs": count, "tasks": guessed["model"].unique().sort()}
         yield Finding("checks.task_guessed", values, priority=_LIMIT)
     used = {name: book.tasks[name] for name in rows["model"].drop_nulls().unique().sort()}
+    if unsolved := [name for name, model in used.items() if model.unsolved]:
+        yield Finding("outcomes.no_success", {"tasks": unsolved}, priority=_LIMIT)
+    used = {name: model for name, model in used.items() if not model.unsolved}
     if free := [name for name, model in used.items() if model.allows_anything]:
         values = {"tasks": free, "all_tasks": len(free) == len(used)}
         yield Finding("checks.free_play", values, priority=_LIMIT)

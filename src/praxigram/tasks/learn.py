@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -19,6 +20,8 @@ from praxigram.tasks.free_play import is_free_play, learn_chain, simulator_tasks
 from praxigram.tasks.mistakes import tally_mistakes
 from praxigram.tasks.model import Habit, TaskBook, TaskModel, TaskResult, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
+from praxigram.tasks.outcomes.findings import verdict_findings
+from praxigram.tasks.outcomes.verdicts import judge_runs
 from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes, manual_scores
 from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
 from praxigram.tasks.states import learn_states, state_table, transition_table, variant_table
@@ -57,7 +60,8 @@ def learn_task(
     ----------
     study
         Needs a steps table. Their order is enough; times and signals add to the model.
-        Without one, the operators' labelled inputs among the events are the steps.
+        Without one, the operators' labelled inputs among the events are the steps. Where runs
+        have a score, a grade or a status, each task is learned from those that went well.
     manual
         Each right order in full (task, variant, step), to score the prototypes against.
     earlier
@@ -87,14 +91,28 @@ def learn_task(
         skill = _skill_if_timed(study, given.steps, seed, jobs)
     assessed = None if from_events else skill or None
     facts = _facts(given.steps, assessed)
-    chosen = {runs.task: choose_prototypes(runs, assessed, options) for runs in tasks}
     old = known.tasks if known else {}
     logs = simulator_tasks(study)
     free = {r.task: from_events and (r.task in logs or is_free_play(r)) for r in tasks}
     free |= {name: model.free_play for name, model in old.items()}
+    verdicts = judge_runs(study)
+    failed = verdicts.failed.fill_null(False).to_numpy()
+    good = {r.task: r if free[r.task] else r.only(np.flatnonzero(~failed[r.rows])) for r in tasks}
+    # With no success, a task's model shows what was tried. Its first success replaces that model.
+    taught = [good[r.task] or r for r in tasks]
+    old = {name: model for name, model in old.items() if not (model.unsolved and good.get(name))}
+    chosen = {runs.task: choose_prototypes(runs, assessed, options) for runs in taught}
     work = [
-        (r, chosen[r.task]["index"].to_list(), facts[r.task], old.get(r.task), free[r.task], seed)
-        for r in tasks
+        (
+            r,
+            chosen[r.task]["index"].to_list(),
+            facts[r.task],
+            old.get(r.task),
+            free[r.task],
+            not good[r.task],
+            seed,
+        )
+        for r in taught
     ]
     learned = parallel_map(lambda task: _model(*task), work, jobs=jobs, label="Learning the tasks")
     book = TaskBook(
@@ -105,8 +123,8 @@ def learn_task(
     )
     models = book.tasks
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
-    # No run of free play is one to learn from.
-    best = best.filter(~col("task").is_in([name for name in models if models[name].free_play]))
+    # Neither a run of free play nor a failed one is a run to learn from.
+    best = best.filter(col("task").is_in([name for name in good if good[name] and not free[name]]))
     tallies = {
         r.task: tally_mistakes(models[r.task], r, tasks=len(tasks), seed=seed) for r in tasks
     }
@@ -121,7 +139,7 @@ def learn_task(
         prototypes=best,
         states=_by_task({name: state_table(model.states) for name, model in models.items()}),
         transitions=_by_task({name: transition_table(m.states) for name, m in models.items()}),
-        variants=_by_task({r.task: variant_table(r, models[r.task].steps) for r in tasks}),
+        variants=_by_task({r.task: variant_table(r, models[r.task].steps) for r in taught}),
         steps=_step_table(models, assessed),
         mistakes=_by_task({task: tally.common for task, tally in tallies.items()}),
         operator_mistakes=_by_task({task: tally.operators for task, tally in tallies.items()}),
@@ -130,13 +148,12 @@ def learn_task(
         sampling=given.sampling,
         settings=options.model_dump(mode="json") | {"seed": seed},
         facts=(),
-        omissions=(*given.omissions, *unscored, *[too_many] * bool(unchecked)),
+        omissions=(*given.omissions, *verdicts.omissions, *unscored, *[too_many] * bool(unchecked)),
         basis=BASIS if from_events else "",
     )
     checked_runs = sum(tally.checked for tally in tallies.values())
-    return replace(
-        result, facts=tuple(task_findings(result, given, checked=checked_runs, seed=seed))
-    )
+    found = task_findings(result, given, checked=checked_runs, seed=seed)
+    return replace(result, facts=(*verdict_findings(verdicts, models), *found))
 
 
 def _model(
@@ -145,16 +162,23 @@ def _model(
     facts: Mapping[str, Mapping[str, object]],
     old: TaskModel | None,
     free: bool,
+    unsolved: bool,
     seed: int,
 ) -> TaskModel:
+    if unsolved and old and not old.unsolved:
+        return old
+    loose = free or unsolved
     done = old.runs if old else 0
-    steps = describe_steps(runs, facts, old.steps if old else {}, done, free_play=free)
+    steps = describe_steps(runs, facts, old.steps if old else {}, done, free_play=loose)
     states = old.states if old else None
     parts = {
         "runs": done + len(runs),
         "free_play": free,
+        "unsolved": unsolved,
         "steps": steps,
-        "order": learn_order(runs, earlier=old.order if old else None, enforce=not free, seed=seed),
+        "order": learn_order(
+            runs, earlier=old.order if old else None, enforce=not loose, seed=seed
+        ),
         "states": learn_chain(runs, earlier=states)
         if free
         else learn_states(runs, prototypes, earlier=states),

@@ -32,6 +32,8 @@ class TaskModel(Checked):
         How many runs it was learned from.
     free_play
         Whether it is a stream of inputs with no procedure, so that only a user's edits make rules.
+    unsolved
+        Whether all those runs failed, so that it only shows what was tried.
     order
         Which step must come before which.
     states
@@ -42,6 +44,7 @@ class TaskModel(Checked):
 
     runs: int = Field(ge=1)
     free_play: bool = False
+    unsolved: bool = False
     steps: dict[str, Step] = Field(min_length=1)
     order: Order
     states: States
@@ -54,9 +57,9 @@ class TaskModel(Checked):
 
     @property
     def allows_anything(self) -> bool:
-        """Whether it is free play to which the user has added no rule."""
+        """Whether it is free play or unsolved, and the user has added no rule."""
         needs = any(step.essential for step in self.steps.values())
-        return self.free_play and not needs and not self.enforces_order
+        return (self.free_play or self.unsolved) and not needs and not self.enforces_order
 
     @model_validator(mode="after")
     def _knows_its_steps(self) -> Self:
@@ -75,7 +78,7 @@ class TaskBook(Checked):
     """
 
     format: Literal["praxigram-tasks"] = "praxigram-tasks"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     simulated: bool = False
     source: Literal["steps", "events"] = "steps"
     tasks: dict[str, TaskModel] = Field(min_length=1)

@@ -1,7 +1,7 @@
 """The runs of each task, as sequences of numbered steps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -39,6 +39,8 @@ class TaskRuns:
         (runs + 1,): where each run begins in `codes`, and lastly their number.
     seconds, waits
         Beside `codes`: how long the step took, and the pause before it. NaN where unknown.
+    rows
+        (runs,): each run's row of the study's table of runs.
     """
 
     task: str
@@ -48,6 +50,7 @@ class TaskRuns:
     bounds: Ints
     seconds: Floats
     waits: Floats
+    rows: Ints
 
     @classmethod
     def of(cls, sequences: Sequence[Sequence[str]], task: str = UNNAMED_TASK) -> "TaskRuns":
@@ -64,6 +67,21 @@ class TaskRuns:
     def run_of_step(self) -> Ints:
         """Beside `codes`: the run that each step belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self.bounds))
+
+    def only(self, chosen: Ints) -> "TaskRuns":
+        """The runs at these positions, with only the steps that they have.
+
+        >>> TaskRuns.of(["ab", "cb"]).only(np.array([1])).steps
+        ('b', 'c')
+        """
+        firsts = self.bounds[chosen]
+        at, bounds = _spans(firsts, self.bounds[chosen + 1] - firsts)
+        used, codes = np.unique(self.codes[at], return_inverse=True)
+        names = tuple(self.steps[code] for code in used.tolist())
+        times = self.seconds[at], self.waits[at]
+        return TaskRuns(
+            self.task, names, self.runs[chosen], codes, bounds, *times, self.rows[chosen]
+        )
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -114,25 +132,35 @@ def split_tasks(steps: pl.DataFrame) -> tuple[list[TaskRuns], pl.DataFrame]:
     steps = steps.with_columns(col("task").fill_null(UNNAMED_TASK))
     if steps.is_empty():
         raise InputError("The steps table has no rows. Give at least one run.")
-    tasks = sorted(steps.partition_by("task"), key=lambda task: task["task"][0])
-    return [_task_runs(task) for task in tasks], steps
-
-
-def _task_runs(steps: pl.DataFrame) -> TaskRuns:
-    task = steps["task"][0]
-    names = steps["step"].unique().sort()
-    names = names.gather(np.argsort(natural_order(names).to_numpy(), kind="stable"))
-    if len(names) > MOST_STEP_NAMES:
-        raise InputError(
-            f"The task {quoted(task)} has {len(names):,} different steps, and at most "
-            f"{MOST_STEP_NAMES:,} can be modelled. Give each kind of step one name in all runs."
-        )
     runs = steps.group_by("run_row", maintain_order=True).agg(col(RUN_KEYS).first(), pl.len())
     runs = runs.with_columns(first=col("len").cum_sum() - col("len"))
-    runs = runs.sort(natural_order(runs["operator"]), natural_order(runs["run"]), "operator", "run")
-    sizes = runs["len"].to_numpy().astype(np.int64)
-    bounds = np.concatenate([[0], np.cumsum(sizes)])
-    rows = np.arange(bounds[-1]) + np.repeat(runs["first"].to_numpy() - bounds[:-1], sizes)
-    codes = steps["step"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+    ranks = (natural_order(runs[key]) for key in ("operator", "run"))
+    runs = runs.sort("task", *ranks, "operator", "run")
+    names = steps["step"].unique().sort()
+    names = names.gather(np.argsort(natural_order(names).to_numpy(), kind="stable"))
+    rows, bounds = _spans(*(runs[name].to_numpy().astype(np.int64) for name in ("first", "len")))
+    codes = steps["step"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)[rows]
     seconds, waits = (steps[name].to_numpy()[rows] for name in ("seconds", "wait"))
-    return TaskRuns(task, tuple(names), runs.select(RUN_KEYS), codes[rows], bounds, seconds, waits)
+    in_study = runs["run_row"].to_numpy().astype(np.int64)
+    every = TaskRuns(
+        UNNAMED_TASK, tuple(names), runs.select(RUN_KEYS), codes, bounds, seconds, waits, in_study
+    )
+    sizes = runs["task"].rle().struct.unnest()
+    tasks = [
+        replace(every.only(np.arange(end - size, end)), task=task)
+        for (size, task), end in zip(sizes.rows(), sizes["len"].cum_sum(), strict=True)
+    ]
+    for task in tasks:
+        if len(task.steps) > MOST_STEP_NAMES:
+            raise InputError(
+                f"The task {quoted(task.task)} has {len(task.steps):,} different steps, and at "
+                f"most {MOST_STEP_NAMES:,} can be modelled. Give each kind of step one name in "
+                "all runs."
+            )
+    return tasks, steps
+
+
+def _spans(firsts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """The rows of some runs, one run after another, and where each run begins among them."""
+    bounds = np.concatenate([[0], np.cumsum(sizes)])
+    return np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], sizes), bounds

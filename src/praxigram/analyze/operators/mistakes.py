@@ -62,7 +62,7 @@ def mistakes_of(study: Study, sources: Sources) -> tuple[pl.DataFrame, list[Comp
 
 def _checked(checks: CheckResult) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Who made what mistake, who did how many runs of a task, and the mistakes in each run."""
-    runs = checks.runs.with_columns(_TASK)
+    runs = checks.runs.drop_nulls("mistakes").with_columns(_TASK)
     done = runs.group_by(_WHO).agg(done=pl.len().cast(pl.Int64))
     made = (
         checks.run_mistakes.with_columns(_TASK)

@@ -53,7 +53,7 @@ _LONGEST_UNWRAPPED = 32
 
 def sections(result: CheckResult, analysis: Analysis) -> Iterator[Section]:
     """The mistakes that recur, then the runs with the most mistakes first."""
-    runs = result.runs.sort(
+    runs = result.runs.drop_nulls("mistakes").sort(
         "mistakes", col("missing").list.len(), descending=True, maintain_order=True
     )
     if result.mistakes.height:

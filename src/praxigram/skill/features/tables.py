@@ -109,7 +109,7 @@ def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
         reason = "its labels do not say which trial came first; number them 1, 2, 3"
         omissions.append(Omission("column", reason, ("trial",), "unordered_trials"))
     try:
-        grade = pl.Series(without_rounding_error(_grades(study).to_numpy()), nan_to_null=True)
+        grade = pl.Series(without_rounding_error(run_grades(study).to_numpy()), nan_to_null=True)
     except InputError:
         reason = "it holds text, and a grade must be a number, higher for better"
         omissions.append(Omission("column", reason, ("grade",), "text_grade"))
@@ -145,7 +145,7 @@ def _trackers(study: Study) -> pl.Series:
     return trackers
 
 
-def _grades(study: Study) -> pl.Series:
+def run_grades(study: Study) -> pl.Series:
     """Each run's grade: that of the runs table, or else the mean of those beside its steps."""
     if "grade" in study.runs.columns:
         return study.run_numbers("grade")

@@ -35,6 +35,9 @@ def _panel(task: TaskView) -> list[Block]:
     learned = f"{name} was learned from {runs}, with {steps}."
     meaning = "Each step is an operator’s labelled input. Alerts are not steps."
     opening = Paragraph(sentences(learned, meaning * (task.result.model.source == "events")))
+    if task.model.unsolved:
+        tried = "None of them succeeded, so this shows what was tried, and not how it is done."
+        return [Paragraph(sentences(learned, tried)), *lists.steps(task)]
     if task.model.free_play:
         # It has rules, and so mistakes, only if the user has written some.
         own = lists.mistakes(task) if task.rows(task.result.mistakes).height else ()

@@ -1,0 +1,1 @@
+"""What the outcomes of runs teach: which went well, what goes with failure, and a run's risk."""
