@@ -129,9 +129,30 @@ def rated(design, rng):
     yield false_claim(
         f"beats, {design.reading}", result.differences.filter(~true)["supported"].any()
     )
+    leads = result.standing.leads
+    if not design.lead:
+        yield false_claim(
+            f"behind the rest, {design.reading}", (leads["p_corrected"] < LEVEL).any()
+        )
     if design.lead:
         found = rows.filter(involved).select(col("supported") & true).to_series()
         yield power(f"beats, {design.reading}", found.to_numpy())
+
+
+def clustered(design, rng):
+    """Each of the design's tasks becomes a cluster of 1 to 15 variants with its chance."""
+    size, shape = 1 / design.alike - 1, (2, design.tasks)
+    cluster = np.repeat(np.arange(design.tasks), rng.integers(1, 16, design.tasks))
+    chances = _beta(rng, design.rate, size, shape)
+    chances[0] += design.lead * (1 - chances[0])
+    scores = (rng.random((2, len(cluster))) < chances[:, cluster]).astype(float)
+    lead, ones = design.lead * (1 - design.rate), np.ones(len(cluster))
+    rows = rates.TaskMeans(0 * cluster, scores[1], np.nan * ones, ones, cluster)
+    found = rates.rates(rows, sampled=True)
+    yield coverage("formula: rate, clustered", found["low"], found["high"], design.rate)
+    found = rates.paired(replace(rows, value=scores[0] - scores[1]), sampled=True)
+    yield coverage("formula: difference, clustered", found["low"], found["high"], lead)
+    yield (power if design.lead else false_claim)("formula: test, clustered", found["p"] < LEVEL)
 
 
 def _who(rows, column="operator"):
@@ -161,4 +182,14 @@ GRID = [
     for rate, lead in ((0.02, 0), (0.1, 0.05), (0.5, 0), (0.9, 0.8), (0.99, 0))
 ]
 
-CHECKS = [Check(formulas, [*DESIGNS, *GRID], 5), Check(rated, DESIGNS, 0.5)]
+CLUSTERED = [
+    Design(clusters, 1, rate, alike=alike, lead=lead)
+    for clusters in (6, 20, 100)
+    for rate, alike, lead in ((0.03, 0.3, 0), (0.5, 0.05, 0), (0.5, 0.6, 0), (0.7, 0.5, 0.5))
+]
+
+CHECKS = [
+    Check(formulas, [*DESIGNS, *GRID], 5),
+    Check(rated, DESIGNS, 0.5),
+    Check(clustered, CLUSTERED, 5),
+]

@@ -257,3 +257,47 @@ def test_trials_are_practice_for_people_and_not_for_agents():
     scores = table(a=np.eye(20)[:, :3]).rename({"run": "trial"})
     assert not allows_learning(Study(scores=scores))
     assert allows_learning(Study(scores=scores.with_columns(kind=pl.lit("person"))))
+
+
+def test_copies_of_a_task_in_one_cluster_add_no_evidence():
+    rng = np.random.default_rng(0)
+    once = table(a=rng.random(30) < 0.7, b=rng.random(30) < 0.4)
+    copies = pl.concat(
+        once.with_columns(pl.col("task") + f"-{copy}", cluster="task") for copy in range(5)
+    )
+    plain, clustered = scored(once), scored(copies)
+    for name in ("value", "low", "high", "standard_error"):
+        assert rate(clustered, "a")[name] == pytest.approx(rate(plain, "a")[name])
+    for name in ("difference", "low", "high", "p"):
+        assert gap(clustered)[name] == pytest.approx(gap(plain)[name])
+    assert gap(clustered)["wins"] == 5 * gap(plain)["wins"]
+    assert facts(clustered)["tasks_read"].values["clusters"] == 30
+    assert gap(scored(copies.drop("cluster")))["p"] < gap(plain)["p"] / 10
+
+
+def test_unequal_clusters_get_the_jackknifes_error():
+    rng = np.random.default_rng(1)
+    cluster = np.repeat(np.arange(12), rng.integers(1, 9, 12))
+    scores = rng.random(len(cluster)) < rng.random(12)[cluster]
+    without = np.array([scores[cluster != each].mean() for each in range(12)])
+    found = rate(scored(table(a=scores).with_columns(cluster=cluster)), "a")
+    assert found["value"] == pytest.approx(scores.mean())
+    assert found["standard_error"] == pytest.approx(math.sqrt(11 * without.var()))
+
+
+def test_an_operators_page_names_the_category_in_which_they_trail():
+    rng = np.random.default_rng(2)
+    chances = {"a": 0.8, "b": 0.8, "c": np.repeat([0.8, 0.2], 60)}
+    scores = table(**{name: rng.random(120) < own for name, own in chances.items()})
+    kind = pl.when(pl.col("task") < "t060").then(pl.lit("mail")).otherwise(pl.lit("bank"))
+    found = praxigram.analyze_study(Study(scores=scores.with_columns(category=kind)))
+    weak = found["operators"].operators.drop_nulls("weakness")
+    assert weak["operator", "weakness"].rows() == [("c", "bank")]
+
+
+def test_a_log_of_a_few_experiments_is_summarised_without_its_crashes():
+    log = {"loss": [0.0, 1.0, 0.98, 0, 0.95], "status": ["crash", "keep", "keep", "crash", "keep"]}
+    result = praxigram.analyze_study(pl.DataFrame(log | {"run": [*"abcde"]}))["summary"]
+    row = result.tables()["summary"].row(0, named=True)
+    assert (row["first"], row["lowest"], row["lowest_run"]) == (1, 0.95, "e")
+    assert [(one.code, one.items) for one in result.omissions] == [("broke_off", ("a", "d"))]

@@ -8,10 +8,12 @@ from praxigram.analyze import profiles
 from praxigram.analyze.comparison import compare_if_allowed
 from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
-from praxigram.analyze.registry import register_analysis
+from praxigram.analyze.measuring import measure_runs
+from praxigram.analyze.registry import Outcome, register_analysis
 from praxigram.analyze.reliability import allows_reliability, assess_reliability
 from praxigram.analyze.scored_runs import score_measures
 from praxigram.analyze.standard import check_standard
+from praxigram.analyze.summary import summary_of_runs
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.shapes import fit_shape
@@ -20,6 +22,7 @@ from praxigram.study import Result, Study
 from praxigram.suites import Suite
 from praxigram.tasks import events_allow_tasks, learn_task
 
+_MOST_RUNS_TO_SUMMARISE = 20
 _DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
 
@@ -128,6 +131,14 @@ register_analysis("standard", label="results of the standard", when=lambda study
 @register_analysis("tasks_from_events", label="task models from labelled events")
 def _tasks_from_events(study: Study, seed: int, jobs: int | None) -> Result | None:
     return learn_task(study, seed=seed, jobs=jobs) if events_allow_tasks(study) else None
+
+
+@register_analysis("summary", label="summaries of the runs")
+def _summary(
+    study: Study, profiles: Result | None = None, learning: Result | None = None
+) -> Outcome | None:
+    small = set(study.tables) == {"runs"} and study.runs.height <= _MOST_RUNS_TO_SUMMARISE
+    return summary_of_runs(measure_runs(study)) if small and not (profiles or learning) else None
 
 
 register_analysis("compare", label="comparisons")(compare_if_allowed)

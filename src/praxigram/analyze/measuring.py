@@ -12,7 +12,7 @@ from praxigram.skill import SkillResult
 from praxigram.study import RUN_KEYS, Measure, Measures, Study
 from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.columns import plain_name
-from praxigram.study.endings import score_faults
+from praxigram.study.endings import score_faults, without_crashes
 from praxigram.study.measure import SKILL, Direction, measure_of
 from praxigram.study.measures import beside
 from praxigram.suites import Suite, suite_of
@@ -61,7 +61,9 @@ def measure_runs(
     if columns is not None or also:
         measures = replace(
             measures.choose([*(measures.names if columns is None else columns), *also]),
-            omissions=measures.omissions if columns is None else (),
+            omissions=tuple(
+                one for one in measures.omissions if columns is None or one.code == "broke_off"
+            ),
         )
     ends = {plain_name(name): one.better for name, one in (suite.measures if suite else {}).items()}
     return measures.describing(
@@ -79,7 +81,7 @@ def _of_outcomes(
     study: Study, performance: PerformanceResult | None, suite: Suite | None, *, default: bool
 ) -> Measures:
     """The runs with their scores. Without `default`, a typo in a column not named is no error."""
-    table, broken = study.runs, []
+    table, broken = (study.runs, ()) if study.has("scores") else without_crashes(study.runs)
     if study.has("scores"):
         scores = study.table("scores").drop("trial", strict=False)
         several = "timestep" in scores.columns or scores.select(RUN_KEYS).is_duplicated().any()
@@ -87,7 +89,7 @@ def _of_outcomes(
             summary = performance or summarize_performance(study, suite=suite)
             finals = summary.runs.select(*RUN_KEYS, "score")
             scores = finals if several else beside(scores.drop("score"), finals)
-            broken = [one for one in summary.omissions if one.code == "broke_off"]
+            broken = tuple(one for one in summary.omissions if one.code == "broke_off")
         table = beside(table.drop(set(scores.columns) - set(RUN_KEYS), strict=False), scores)
     better = performance.settings["better"] if performance else suite.better if suite else "higher"
     ends: dict[str, Direction] = {"grade": "higher", "score": better}

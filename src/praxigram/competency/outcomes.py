@@ -29,7 +29,7 @@ BROKE_OFF = ("broke_off", "blank_score")
 
 _ROW = "__run__"
 _STATUS, _BLANK, _BROKEN = "__status__", "__blank__", "__broken__"
-_NO_MEASURES = (*RUN_KEYS, "trial", "timestep", "score", "episode", "simulated")
+_NO_MEASURES = (*RUN_KEYS, "trial", "timestep", "score", "episode", "simulated", "cluster")
 _FEWEST_TO_SEE_A_TOTAL = 5
 _FEW_RUNS = 3
 _FAULTS = {

@@ -125,8 +125,12 @@ def _obstacles(whole: pl.DataFrame, operators: pl.DataFrame) -> Iterator[Finding
         yield Finding("learning.few_operators", values, priority=Priority.LIMIT)
     if not operators["p"].count() and operators["change"].count():
         enough = (operators["trials"] >= FEWEST_TRIALS).any()
-        short = {"fewest": FEWEST_TRIALS, "used_up_by_tasks": enough}
+        short = {"fewest": FEWEST_TRIALS, "enough": enough}
         yield Finding("learning.few_trials", short, priority=Priority.LIMIT)
+        if alone and enough:
+            values = {"measures": operators.drop_nulls("change").select(_ENDS)}
+            name = operators["operator"][0]
+            yield Finding("learning.untested", values, subject=name, priority=Priority.ANSWER)
 
 
 def _leavers(curves: pl.DataFrame) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from praxigram.study import Omission, Study
 from praxigram.study.columns import plain_name
-from praxigram.study.schema import CATEGORY_NAMES, OF_RUNS, SCHEMAS
+from praxigram.study.schema import CATEGORY_NAMES, CLUSTER, OF_RUNS, SCHEMAS
 
 if TYPE_CHECKING:
     from praxigram.readers.study_file.drafts import Draft
@@ -27,6 +27,7 @@ _SOUGHT = {
     *("simulated", "log_format", "kind", "operator_kind", "operator_type", "tracker", "gaze_space"),
     *("final_score", "attempt", "pilot", "student", "player", "started", "outcome"),
     *CATEGORY_NAMES,
+    CLUSTER,
 }
 
 

@@ -36,16 +36,42 @@ class TaskMeans:
         The variance of that value over repeats of the task. NaN where one run cannot show it.
     runs
         How many independent runs the value is worth.
+    cluster
+        For tasks that were sampled together, such as variants of one question, a number that they
+        share. It counts up from 0 without gaps, and no two groups share one. None if all are alone.
     """
 
     group: Ints
     value: Floats
     variance: Floats
     runs: Floats
+    cluster: Ints | None = None
+
+    def clusters(self, *, centred: bool) -> "TaskMeans":
+        """One row for each cluster. The rows keep the group's mean, and give its clustered error.
+
+        Centred, each is the mean plus the cluster's residuals, scaled as in the jackknife (CR3).
+        Otherwise each is the cluster's total, whose sign a test can flip.
+        """
+        if self.cluster is None:
+            return self
+        group = self.group[np.unique(self.cluster, return_index=True)[1]]
+        size, total = np.bincount(self.cluster), np.bincount(self.cluster, self.value)
+        tasks, count = self.tasks[group], np.bincount(group)[group]
+        value = total * count / tasks
+        if centred:
+            mean = self.sums(self.value)[group] / tasks
+            pull = (total - size * mean) * (count - 1) / np.maximum(tasks - size, 1)
+            value = mean + pull - np.bincount(group, pull)[group] / count
+        return TaskMeans(group, value, np.full(len(group), np.nan), np.ones(len(group)))
 
     def sums(self, values: Floats | Bools) -> Floats:
         """The sum of these values of the rows in each group."""
         return np.bincount(self.group, values).astype(np.float64)
+
+    def signs(self) -> tuple[Floats, Floats]:
+        """How many of each group's values are above 0, and how many below."""
+        return self.sums(self.value > _ROUNDING), self.sums(self.value < -_ROUNDING)
 
     @property
     def tasks(self) -> Floats:
@@ -81,7 +107,7 @@ def rates(rows: TaskMeans, *, sampled: bool) -> dict[str, Floats]:
     >>> rates(none, sampled=True)["high"].round(3).tolist()
     [0.037]
     """
-    found, units = rows.mean(sampled=sampled)
+    found, units = (rows.clusters(centred=True) if sampled else rows).mean(sampled=sampled)
     rate, padding = found.value.clip(0, 1), _MEAN_PADDING / units
     tosses = (rate * (1 - rate) + padding) / (found.error**2 + padding / units)
     tosses *= (ndtri(LEVEL / 2) / stdtrit(found.df, LEVEL / 2)) ** 2
@@ -100,9 +126,11 @@ def paired(rows: TaskMeans, *, sampled: bool, level: float = LEVEL) -> dict[str,
 
     Over tasks the test is the paired t test, whose p is never less than flipping signs allows.
     Where all the differences have one size, as with one trial a task, it is McNemar's exact test.
+    Sampled tasks that share a cluster count as one in the test.
     """
+    tasks, rows = rows, rows.clusters(centred=False) if sampled else rows
     found, units = rows.mean(sampled=sampled)
-    wins, losses = rows.sums(rows.value > _ROUNDING), rows.sums(rows.value < -_ROUNDING)
+    wins, losses = rows.signs()
     sizes, largest = np.abs(rows.value), np.zeros(len(units))
     np.maximum.at(largest, rows.group, sizes)
     by_task = sampled | (rows.sums(np.isfinite(rows.variance)) == 0)
@@ -115,7 +143,7 @@ def paired(rows: TaskMeans, *, sampled: bool, level: float = LEVEL) -> dict[str,
     over_tasks = np.where(one_size, exact, np.maximum(found.p, 2.0 ** (1 - wins - losses)))
     p = np.where(np.isnan(found.df), np.nan, np.where(by_task, over_tasks, padded.p))
 
-    spread = rows.mean(sampled=True)[0].error ** 2 * rows.tasks
+    spread = rows.mean(sampled=True)[0].error ** 2 * tasks.tasks
     with np.errstate(divide="ignore", invalid="ignore"):
         needed = np.ceil((ndtri(1 - LEVEL / 2) + ndtri(POWER)) ** 2 * spread / found.value**2)
     fewest = np.ceil(1 - np.log2(LEVEL))  # No fewer tasks can pass a sign test.
@@ -123,8 +151,7 @@ def paired(rows: TaskMeans, *, sampled: bool, level: float = LEVEL) -> dict[str,
         **{name: ends.clip(-1, 1) for name, ends in padded.columns("difference", level).items()},
         "p": np.minimum(p, 1),
         "standard_error": found.error,
-        "wins": wins,
-        "losses": losses,
+        **dict(zip(("wins", "losses"), tasks.signs(), strict=True)),
         "tasks_needed": np.where(np.isfinite(needed), np.maximum(needed, fewest), np.nan),
     }
 

@@ -67,6 +67,7 @@ def measure_columns(
     ['seconds']
     """
     silent = {*ABOUT_THE_RUN, *held_out, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
+    silent |= {"status"} if runs.schema.get("status") == pl.String else set()
     kinds = {
         name: None if name in stated else kind_of(runs, name)
         for name in runs.columns

@@ -3,6 +3,8 @@
 import polars as pl
 from polars import col
 
+from praxigram.study.omission import Omission
+from praxigram.study.result import run_names
 from praxigram.study.spellings import plain_words
 from praxigram.study.study import Study
 
@@ -48,6 +50,15 @@ def score_faults(study: Study) -> pl.Series:
     """The same for each row of the scores table, whether it or the runs table has the status."""
     of_runs = faults_of(study.runs).gather(study.run_rows("scores"))
     return faults_of(study.table("scores")).fill_null(of_runs)
+
+
+def without_crashes(runs: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
+    """The runs that did not end in an error. A crash logs whatever is at hand, often zeros."""
+    crashed = faults_of(runs).eq_missing(ERROR)
+    if not crashed.any():
+        return runs, ()
+    names = run_names(runs.filter(crashed))
+    return runs.filter(~crashed), (Omission("run", "its status is an error", names, "broke_off"),)
 
 
 def unknown_statuses(study: Study) -> list[str]:

@@ -13,6 +13,7 @@ from praxigram.registry import Registry
 from praxigram.study.attempts import Attempts
 from praxigram.study.bookkeeping import ABOUT_THE_RUN, measure_columns
 from praxigram.study.columns import plain_name
+from praxigram.study.endings import without_crashes
 from praxigram.study.measure import Measure, measure_of
 from praxigram.study.omission import Omission
 from praxigram.study.origin import with_origin
@@ -90,13 +91,13 @@ class Measures:
         cls, study: Study, columns: Sequence[str] | None = None, *, label: str | None = None
     ) -> "Measures":
         """These columns of the runs table, or every one that is no id, counter, clock or label."""
+        runs, crashed = without_crashes(study.runs)
         if columns is not None:
-            return cls.of(study, study.runs, ()).choose(columns)
-        runs = study.runs
+            return cls.of(study, runs, (), omissions=crashed).choose(columns)
         held_out = [n for n in runs.columns if label and plain_name(n) == plain_name(label)]
         names, omissions = measure_columns(runs, held_out, stated=study.meanings)
         described = (measure_of(name, runs.columns) for name in names)
-        return cls.of(study, runs, described, omissions=omissions)
+        return cls.of(study, runs, described, omissions=(*omissions, *crashed))
 
     @property
     def names(self) -> list[str]:

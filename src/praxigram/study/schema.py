@@ -13,6 +13,7 @@ OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracker_events", "
 HANDS = ("hand", "left", "right")
 """What the columns of a hand in `signals` begin with: `hand` is one whose side is not given."""
 
+CLUSTER = "cluster"
 CATEGORY_NAMES = ("category", "task_category", "domain", "suite", "tag")
 """The names of a further column that sorts a benchmark's tasks into kinds."""
 

@@ -8,7 +8,7 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze.operators.sources import Sources
-from praxigram.competency.scoring.result import Standing
+from praxigram.competency.scoring.result import RateStanding, Standing
 from praxigram.estimates import Fitted, fit_measure, fit_runs
 from praxigram.estimates.fitting import practised
 from praxigram.estimates.reliability import reliabilities
@@ -203,7 +203,9 @@ def as_observed(runs: pl.DataFrame | pl.LazyFrame, kind: str, *, sign: int = 1) 
 
 
 def behaviour_tasks(standing: Standing | None, suite: Suite | None) -> pl.DataFrame:
-    """name and task: the tasks of each behaviour, if this is the suite that was scored."""
+    """name and task: the tasks of each behaviour, by category or by the suite scored."""
+    if isinstance(standing, RateStanding) and len(standing.behaviours) > 1:
+        return standing.members.select(name="behaviour", task="task")
     scored = set(standing.behaviours if standing else ())
     listed = suite.by_tasks if suite and set(suite.by_tasks) == scored else {}
     pairs = [(code, task) for code, behaviour in listed.items() for task in behaviour.tasks]
@@ -258,9 +260,12 @@ def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterato
     if standing and members.height:
         tested = runs.join(members, on="task", maintain_order="left_right")
         tested = tested.with_columns(value="clipped").drop_nulls("value")
-        title = col("name").replace(dict(standing.behaviours))
-        found = compare(tested).filter(scored)
-        yield as_gaps(found, "competency", title), as_observed(tested, "competency")
+        if isinstance(standing, RateStanding):
+            gaps = _of_leads(standing.leads.filter(scored), standing, "competency")
+        else:
+            title = col("name").replace(dict(standing.behaviours))
+            gaps = as_gaps(compare(tested).filter(scored), "competency", title)
+        yield gaps, as_observed(tested, "competency")
     runs = runs.with_columns(name="task").drop_nulls("value")
     found = compare(runs).filter(scored)
     yield as_gaps(found, "task", col("name"), sign=sign), as_observed(runs, "task", sign=sign)
@@ -268,16 +273,21 @@ def _of_scores(study: Study, sources: Sources, members: pl.DataFrame) -> Iterato
 
 def _of_class(standing: Standing) -> Compared:
     """The competencies' own verdicts against the class, which already allow for the tasks."""
-    p = pl.when(col("runs") >= FEWEST_RUNS).then("p_corrected")
     runs = standing.run_scores.lazy().unpivot(
         pl.selectors.starts_with("in_"), index=RUN_KEYS, variable_name="name"
     )
     runs = runs.drop_nulls("value").with_columns(col("name").str.strip_prefix("in_"))
-    gaps = (
-        standing.competency.drop_nulls("lead")
+    return _of_leads(standing.competency, standing, "class"), as_observed(runs, "class")
+
+
+def _of_leads(leads: pl.DataFrame, standing: Standing, kind: str) -> pl.DataFrame:
+    """`GAPS`, from leads that the competency scores have tested already."""
+    p = pl.when(col("runs") >= FEWEST_RUNS).then("p_corrected")
+    return (
+        leads.drop_nulls("lead")
         .select(
             "operator",
-            kind=pl.lit("class"),
+            kind=pl.lit(kind),
             name="behaviour",
             title=col("behaviour").replace(dict(standing.behaviours)),
             runs="runs",
@@ -293,7 +303,6 @@ def _of_class(standing: Standing) -> Compared:
         )
         .cast(GAPS)
     )
-    return gaps, as_observed(runs, "class")
 
 
 def _of_times(study: Study, skill: SkillResult) -> Iterator[Compared]:

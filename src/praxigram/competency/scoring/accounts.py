@@ -1,34 +1,26 @@
 """What a benchmark shows beside its scores: errors, costs, and its tasks' kinds and difficulty."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import polars as pl
 from polars import col
 
 from praxigram.competency.outcomes import Outcomes, with_ties
+from praxigram.estimates import fit_runs
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.endings import TIMEOUT
-from praxigram.study.schema import CATEGORY_NAMES
+from praxigram.study.schema import CATEGORY_NAMES, CLUSTER
 
 _MOST_CATEGORIES = 200
-_SWEEPS = 20
 
 
 def categories_of(study: Study) -> tuple[pl.DataFrame | None, tuple[Omission, ...]]:
     """task and category, from the first column that sorts the tasks into kinds, if any does."""
-    tables = [study.table(name) for name in ("scores", "runs", "references") if study.has(name)]
-    columns = [
-        (table, own)
-        for name in CATEGORY_NAMES
-        for table in tables
-        for own in table.columns
-        if plain_name(own) == name
-    ]
     omissions = []
-    for table, name in columns:
-        kinds = table.select("task", category=col(name).cast(pl.String)).drop_nulls().unique()
-        count = kinds["category"].n_unique()
+    for name, kinds in _labels_of_tasks(study, CATEGORY_NAMES):
+        count = kinds["label"].n_unique()
         if count < 2:
             continue
         if kinds["task"].is_duplicated().any():
@@ -38,8 +30,33 @@ def categories_of(study: Study) -> tuple[pl.DataFrame | None, tuple[Omission, ..
             reason = f"from the competencies, as it has over {_MOST_CATEGORIES} values"
             omissions.append(Omission("column", reason, (name,), "too_many_categories"))
         else:
-            return kinds.sort("category", "task"), tuple(omissions)
+            return kinds.sort("label", "task").rename({"label": "category"}), tuple(omissions)
     return None, tuple(omissions)
+
+
+def with_clusters(runs: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """The runs with a number for the `cluster` of their task, if the study has that column.
+
+    A task without one is alone. A column that varies within a task is about something else.
+    """
+    for _, labels in _labels_of_tasks(study, (CLUSTER,)):
+        if labels["task"].is_unique().all() and 1 < labels["label"].n_unique() < labels.height:
+            runs = runs.join(
+                labels, left_on="logged_as", right_on="task", how="left", maintain_order="left"
+            )
+            unit = pl.struct("label", pl.when(col("label").is_null()).then("task"))
+            return runs.with_columns(cluster=unit.rank("dense")).drop("label")
+    return runs
+
+
+def _labels_of_tasks(study: Study, names: Sequence[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each column of one of these names, with its distinct pairs of task and label."""
+    tables = [study.table(name) for name in ("scores", "runs", "references") if study.has(name)]
+    for name, table in product(names, tables):
+        for own in table.columns:
+            if plain_name(own) == name:
+                labels = table.select("task", label=col(own).cast(pl.String))
+                yield own, labels.drop_nulls().unique()
 
 
 def errors_of(outcomes: Outcomes, scored: pl.DataFrame) -> pl.DataFrame:
@@ -136,31 +153,27 @@ def cost_findings(costs: pl.DataFrame, statistic: str) -> Iterator[Finding]:
 def difficulty_of(task_scores: pl.DataFrame) -> pl.DataFrame:
     """task, operators, runs, score, difficulty and solved_by, hardest first.
 
-    Difficulty is one less the score that an average operator would get, by the additive model of
-    operators and tasks. So a task is no easier for having been given to the best operators only.
+    Difficulty is one less the score that an average operator would get. It is the task's level in
+    the model of operators and tasks, with their roles exchanged. So a task is no easier for having
+    been given to the best operators only. Where all did every task, that level is the plain mean.
     """
-    cells, score = task_scores.sort("operator", "task").with_columns(ability=0.0), col("clipped")
-    ease = (score - col("ability")).mean().over("task")
-    complete = cells.height == cells["operator"].n_unique() * cells["task"].n_unique()
-    for _ in range(0 if complete else _SWEEPS):
-        cells = cells.with_columns(ease=ease)
-        cells = cells.with_columns(ability=(score - col("ease")).mean().over("operator"))
-    average = col("ability").filter(col("operator").is_first_distinct()).mean()
-    table = (
-        cells.with_columns(col("ability") - average)
-        .group_by("task", maintain_order=True)
-        .agg(
-            operators=pl.len(),
-            runs=col("runs").sum(),
-            score=score.mean(),
-            difficulty=(1 - (score - col("ability")).mean()).clip(0, 1).round(12),
-            solved_by=pl.when(score.max() == 0)
-            .then(pl.lit("nobody"))
-            .when(score.min() == 1)
-            .then(pl.lit("everybody"))
-            .otherwise(pl.lit("some")),
-        )
+    cells, score = task_scores.sort("task", "operator"), col("clipped")
+    level: pl.Expr = col("score")
+    if cells.height < cells["operator"].n_unique() * cells["task"].n_unique():
+        exchanged = cells.select(operator="task", task="operator")
+        if fitted := fit_runs(exchanged, cells["clipped"]):
+            level = col("task").replace_strict(fitted.operators, fitted.model.levels().value)
+    table = cells.group_by("task", maintain_order=True).agg(
+        operators=pl.len(),
+        runs=col("runs").sum(),
+        score=score.mean(),
+        solved_by=pl.when(score.max() == 0)
+        .then(pl.lit("nobody"))
+        .when(score.min() == 1)
+        .then(pl.lit("everybody"))
+        .otherwise(pl.lit("some")),
     )
+    table = table.insert_column(4, (1 - level).clip(0, 1).round(12).alias("difficulty"))
     return table.sort(-col("difficulty"), "task")
 
 

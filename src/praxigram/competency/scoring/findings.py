@@ -125,7 +125,8 @@ def _rates(standing: RateStanding, operators: Sequence[str]) -> Iterator[Finding
     if main["low"].has_nulls():
         names = main.filter(col("low").is_null())["operator"]
         yield Finding("competency.no_interval", {"operators": names}, priority=Priority.LIMIT)
-    yield Finding("competency.tasks_read", {"sampled": standing.sampled}, priority=Priority.LIMIT)
+    reading = {"sampled": standing.sampled, "clusters": standing.clusters}
+    yield Finding("competency.tasks_read", reading, priority=Priority.LIMIT)
 
 
 def _supported(differences: pl.DataFrame, statistic: str) -> Iterator[Finding]:

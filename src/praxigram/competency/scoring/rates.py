@@ -17,6 +17,7 @@ from praxigram.stats.inference import LEVEL, adjust
 
 _PAIR = ("operator", "versus")
 _USUAL_K = (*range(1, 11), 16, 20, 25, 32, 50, 64, 100)
+_CLUSTER = pl.selectors.by_name("cluster", require_all=False)
 _AGGREGATE = ("operator", "statistic", "value", "low", "high", "tasks", "standard_error")
 
 
@@ -27,7 +28,7 @@ class Rates:
     Attributes
     ----------
     cells
-        operator, task, value, variance (of that mean) and runs.
+        operator, task, value, variance (of that mean), runs and, if tasks have any, cluster.
     statistic
         "success_rate" for pass/fail scores, and else "mean".
     sampled
@@ -40,11 +41,11 @@ class Rates:
 
     @classmethod
     def of(cls, runs: pl.DataFrame, *, sampled: bool, autocorrelation: float) -> "Rates":
-        """From runs with operator, task and clipped."""
+        """From runs with operator, task, clipped and, optionally, cluster."""
         score, n = col("clipped").sort(), pl.len().cast(pl.Float64)
         inflation = (1 + autocorrelation) / (1 - autocorrelation)
         cells = runs.group_by("operator", "task").agg(
-            value=score.mean(), variance=inflation * score.var() / n, runs=n
+            _CLUSTER.first(), value=score.mean(), variance=inflation * score.var() / n, runs=n
         )
         statistic = "success_rate" if runs["clipped"].is_in([0.0, 1.0]).all() else "mean"
         return cls(cells.sort("operator", "task"), statistic, sampled)
@@ -106,6 +107,7 @@ class Rates:
             .select(
                 *_PAIR,
                 "task",
+                _CLUSTER,
                 value=col("value") - col("value_right"),
                 variance=col("variance") + col("variance_right"),
                 runs=2 / (1 / col("runs") + 1 / col("runs_right")),
@@ -134,6 +136,34 @@ class Rates:
             col("wins", "losses", "tasks_needed").cast(pl.Int64, strict=False),
         )
 
+    def leads(self, behaviours: Behaviours) -> pl.DataFrame:
+        """Each operator against the mean of the others, task by task, in each behaviour."""
+        rivals = pl.len().over("task") - 1
+
+        def others(figure: pl.Expr) -> pl.Expr:
+            return (figure.sum().over("task") - figure) / rivals
+
+        unknown = col("variance").is_null().any().over("task")
+        gaps = self.cells.filter(rivals > 0).with_columns(
+            own="value",
+            count="runs",
+            value=col("value") - others(col("value")),
+            variance=pl.when(~unknown).then(col("variance") + others(col("variance")) / rivals),
+        )
+        rows, by = gaps.join(members_table(behaviours), on="task"), ["operator", "behaviour"]
+        keys, means = _grouped(rows, by)
+        found = _beside(keys, rates.paired(means, sampled=self.sampled))
+        # One score less a mean of several is skewed, so each tail is tested as a family by itself.
+        p = adjust(found["p"].to_numpy(), families=2)
+        own = rows.group_by(by).agg(score=col("own").sort().mean(), runs=col("count").sum())
+        return found.join(own, on=by, maintain_order="left").select(
+            *by,
+            "runs",
+            "score",
+            lead="difference",
+            p_corrected=pl.Series(p, nan_to_null=True),
+        )
+
 
 def improvements_of_rates(differences: pl.DataFrame) -> pl.DataFrame:
     """The probability of improvement of pass/fail scores: a half, plus half the difference."""
@@ -144,7 +174,7 @@ def improvements_of_rates(differences: pl.DataFrame) -> pl.DataFrame:
 def improvements_over_tasks(runs: pl.DataFrame, differences: pl.DataFrame) -> pl.DataFrame:
     """The probability of improvement of other scores, with the tasks as a sample."""
     pairs = differences.select(_PAIR).unique()
-    scores = runs.select("task", "clipped", who="operator")
+    scores = runs.select("task", "clipped", _CLUSTER, who="operator")
     both = pl.concat(
         pairs.join(scores, left_on=side, right_on="who").with_columns(own=side == "operator")
         for side in _PAIR
@@ -154,6 +184,7 @@ def improvements_over_tasks(runs: pl.DataFrame, differences: pl.DataFrame) -> pl
         both.with_columns(rank=col("clipped").rank().over(*_PAIR, "task"))
         .group_by(*_PAIR, "task")
         .agg(
+            _CLUSTER.first(),
             value=((col("rank") * col("own")).sum() - own * (own + 1) / 2) / (own * others),
             runs=own * others,
         )
@@ -188,12 +219,17 @@ def _rates(rows: pl.DataFrame, by: Sequence[str], *, sampled: bool) -> pl.DataFr
 
 def _grouped(rows: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, rates.TaskMeans]:
     """Each group's keys with its number of tasks, and the groups' rows in one fixed order."""
-    figures = ("value", "variance", "runs")
+    figures = rows.select("value", "variance", "runs", _CLUSTER).columns
     groups = rows.group_by(by).agg(col(figures).sort_by("task"), tasks=pl.len()).sort(by)
     keys = groups.select(*by, col("tasks").cast(pl.Int64))
     flat = groups.select(figures).explode(figures, empty_as_null=False)
     group = np.repeat(np.arange(keys.height), keys["tasks"].to_numpy())
-    return keys, rates.TaskMeans(group, *(column.to_numpy() for column in flat))
+    cluster = None
+    if "cluster" in figures:
+        units = flat.select(pl.struct(pl.Series("group", group), "cluster").rank("dense") - 1)
+        cluster = units.to_series().cast(pl.Int64).to_numpy()
+    value, variance, runs = (flat[name].to_numpy() for name in figures[:3])
+    return keys, rates.TaskMeans(group, value, variance, runs, cluster)
 
 
 def _beside(keys: pl.DataFrame, columns: Mapping[str, Floats]) -> pl.DataFrame:

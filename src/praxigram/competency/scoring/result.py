@@ -105,9 +105,18 @@ class RateStanding(Standing):
     ----------
     sampled
         Whether the intervals take the tasks as a sample of others like them.
+    clusters
+        How many clusters those tasks were sampled in, or 0 if they were sampled one by one.
+    leads
+        operator, behaviour, runs, score, lead (over the mean of the others) and p_corrected.
+    members
+        behaviour and task.
     """
 
     sampled: bool
+    clusters: int
+    leads: pl.DataFrame
+    members: pl.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

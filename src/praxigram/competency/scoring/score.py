@@ -143,6 +143,7 @@ def score_benchmark(
     tasks = _reading_of_tasks(runs, outcomes, suite, reading, draws, unit=unit)
     with stage("Scoring competencies"):
         if tasks:
+            contenders = accounts.with_clusters(contenders, study)
             found = _rated(
                 contenders, outcomes, grouping, draws, sampled=tasks == "sampled", rliable=not bare
             )
@@ -228,8 +229,9 @@ def _reading_of_tasks(
     plain &= ~col("idle")
     pass_fail = runs.select((plain & col("score").is_in([0.0, 1.0])).all()).item()
     # Single runs allow rliable's aggregates no interval, so nothing is lost with them.
-    unit = unit or runs.select((plain & pl.struct("operator", "task").is_unique()).all()).item()
-    if draws["interval"] == "percentile" or not (pass_fail or (unit and outcomes.curves is None)):
+    single = runs.select((plain & pl.struct("operator", "task").is_unique()).all()).item()
+    rated = pass_fail or single or (unit and outcomes.curves is None)
+    if draws["interval"] == "percentile" or not rated:
         return None
     chosen = bool(suite and suite.tasks) or outcomes.curves is not None
     few = runs["task"].n_unique() < FEWEST_SAMPLED_TASKS
@@ -305,6 +307,9 @@ def _rated(
             curves=estimates.curves(outcomes, runs.filter(col("operator").is_in(drawn)), draws),
             weakest=estimates.weakest(ranked.with_columns(level=level), cells),
             sampled=sampled,
+            clusters=runs["cluster"].n_unique() if sampled and "cluster" in runs.columns else 0,
+            leads=found.leads(behaviours),
+            members=rates.members_table(behaviours),
         ),
     )
 

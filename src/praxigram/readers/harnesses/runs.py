@@ -22,7 +22,7 @@ UNNAMED = "unnamed"
 # Workers take a second to start, which is about what this many small logs take to read.
 _BATCH = 1000
 _NATIVE = {name for c in SCHEMAS["scores"].columns for name in (c.name, *c.synonyms)}
-_RESERVED = _NATIVE | {"category", "episode"}
+_RESERVED = _NATIVE | {"category", "cluster", "episode"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Run:
 
     Attributes
     ----------
+    cluster
+        What its task shares with others that are variants of it.
     tools, times
         The tools that it called, in order, and if known the seconds at which each began and ended.
     measures
@@ -44,6 +46,7 @@ class Run:
     status: str = OK
     cost: float | None = None
     category: str | None = None
+    cluster: str | None = None
     timestep: float | None = None
     tools: tuple[str, ...] = ()
     times: tuple[tuple[float, float], ...] = ()
@@ -203,7 +206,7 @@ def _rows(runs: Sequence[Run]) -> pl.DataFrame:
     columns = [
         pl.Series(name, [getattr(run, name) for run in runs], kind)
         for names, kind in (
-            ((*RUN_KEYS, "status", "category"), pl.String),
+            ((*RUN_KEYS, "status", "category", "cluster"), pl.String),
             (("timestep", "score", "cost"), pl.Float64),
         )
         for name in names

@@ -24,7 +24,7 @@ from praxigram.study.schema import SCHEMAS
 TAU_NOTE = "In tau-bench's results, the file names the agent, and each trial is a run."
 DOJO_NOTE = (
     "In AgentDojo's logs, the score is utility. A user's task counts once without attack and once "
-    "for each injection. Those runs are related, so intervals over them may be too narrow. "
+    "for each injection, and together these are one cluster. "
     "attack_success is the attacker's result, of which less is better."
 )
 SWE_NOTE = "In SWE-agent's trajectories, the folder names the agent, and each command is a step."
@@ -100,6 +100,7 @@ def agentdojo(file: LogFile[str | None]) -> Log:
                 utility,
                 ERROR if log.get("error") and not utility else OK,
                 category=attack or "no attack",
+                cluster="/".join(parts[:2]),
                 tools=tool_calls(log.get("messages")),
                 measures={"utility": utility, "attack_success": hijacked},
             )
