@@ -101,6 +101,11 @@ def use_task(folder):
     assert praxigram.check_runs(study, folder / "task-1.json").tables()
 
 
+def use_outcomes(folder):
+    steps = pl.DataFrame({"run": "r", "task": "tea", "step": ["boil", "pour"]})
+    assert praxigram.check_runs(Study(steps=steps), folder / "task-2.json").tables()
+
+
 def use_shape(folder):
     model = load_shape(folder / "shape-1.json")
     drawn = model.sample(2)
@@ -129,6 +134,7 @@ CASES = {name: (files, read_study) for name, files in SAMPLES.items()} | {
     ),
     "profiles.json": (stored(STORED / "profiles-1.json"), use_profiles),
     "task.json": (stored(STORED / "task-1.json"), use_task),
+    "task.json with outcomes": (stored(STORED / "task-2.json"), use_outcomes),
     "shape.json": (stored(STORED / "shape-1.json"), use_shape),
 }
 

@@ -1,6 +1,7 @@
 """The logs of agent benchmarks, against their makers' published and stored results."""
 
 import csv
+import gzip
 import json
 import math
 import zipfile
@@ -130,6 +131,25 @@ def test_lm_eval_matches_its_stored_results(data, tmp_path):
     assert found["lambada_openai"] == pytest.approx([0.7046, 0.0064], abs=5e-5)
     assert found["winogrande"] == pytest.approx([0.6393, 0.0135], abs=5e-5)
     assert (study.runs.height, len(codes(study)["no_score"])) == (3 * 65, 22)
+
+
+def test_a_call_that_was_answered_with_an_error_has_that_status(tmp_path):
+    uses = [{"type": "tool_use", "id": name, "name": name} for name in "abc"]
+    answers = [
+        {"type": "tool_result", "tool_use_id": name, "is_error": name == "c", "content": SECRET}
+        for name in "cab"
+    ]
+    messages = [{"role": "assistant", "content": uses}, {"role": "user", "content": answers}]
+    (tmp_path / "chat.json").write_text(json.dumps({"messages": messages}))
+    assert read(tmp_path).table("steps")["status"].to_list() == ["ok", "ok", "error"]
+
+
+def test_tau_benchs_errors_are_those_that_its_tools_gave(data):
+    path = data / "agents/tau-bench-airline/gpt-4o-airline.json.gz"
+    answers = (m for run in json.loads(gzip.decompress(path.read_bytes())) for m in run["traj"])
+    names = [m["name"] for m in answers if m["role"] == "tool" and m["content"][:5] == "Error"]
+    assert names
+    assert read(path).table("steps").filter(status="error")["step"].to_list() == names
 
 
 def test_real_traces_give_their_tool_calls_in_order(data):

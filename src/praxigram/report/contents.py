@@ -35,6 +35,7 @@ from praxigram.report.sections import (
     learning,
     metrics,
     operators,
+    outcomes,
     outside_label,
     paths,
     performance,
@@ -70,6 +71,14 @@ def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[S
 
 def _placed(result: AssignResult, analysis: Analysis) -> Iterable[Section]:
     return [*assignments.sections(result, analysis), *_strays(result, analysis)]
+
+
+def _tasks(result: TaskResult, analysis: Analysis) -> Iterable[Section]:
+    return [*outcomes.failure_sections(result), *task.sections(result, analysis)]
+
+
+def _checks(result: CheckResult, analysis: Analysis) -> Iterable[Section]:
+    return [*outcomes.risk_sections(result), *checks.sections(result, analysis)]
 
 
 def _strays(result: Result, analysis: Analysis) -> Iterable[Section]:
@@ -145,9 +154,7 @@ _BUILT_IN: dict[type[Result], Page] = {
         glance=reliability.glance,
         order=55,
     ),
-    TaskResult: Page(
-        task.sections, "How the work is done", glance=glances.tasks, order=40, label="Tasks"
-    ),
+    TaskResult: Page(_tasks, "How the work is done", glance=glances.tasks, order=40, label="Tasks"),
     ProfilesResult: Page(
         _profiles_and_uses, "What kinds of operator there are", glance=glances.profiles, order=50
     ),
@@ -160,7 +167,7 @@ _BUILT_IN: dict[type[Result], Page] = {
     ),
     MetricsResult: Page(metrics.sections, order=70, label="Measures"),
     AssignResult: Page(_placed, "Where the new runs belong", glance=glances.placed),
-    CheckResult: Page(checks.sections, "What went wrong in the runs", glance=glances.checks),
+    CheckResult: Page(_checks, "What went wrong in the runs", glance=glances.checks),
     SignalsResult: Page(signals.sections, _RECORDINGS),
     CaptureResult: Page(capture.sections, _RECORDINGS),
 }

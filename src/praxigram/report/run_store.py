@@ -100,7 +100,7 @@ def _tables(analysis: Analysis) -> Iterator[tuple[pl.DataFrame, dict[str, str]]]
     if skill := analysis.first(SkillResult):
         yield skill.scores.runs, {"skill": "Skill", "reasons": "Why that skill"}
     if checks := analysis.first(CheckResult):
-        yield checks.runs, _titled(checks.runs, "mistakes", "steps")
+        yield checks.runs, _titled(checks.runs, "mistakes", "risk", "steps")
     if performance := analysis.first(PerformanceResult):
         costs = (name for name in performance.runs.columns if name.startswith("cumulative_"))
         yield performance.runs, _titled(performance.runs, "score", "run_length", *costs)

@@ -176,6 +176,7 @@ SCHEMAS = {
                 *_WHO,
                 Column("step", "text", required=True, synonyms=("action", "hotspot")),
                 *_numbers("start", "end", "duration", "x", "y", "difficulty"),
+                Column("status", "text"),
             ),
             stand_ins={"step": ("x", "y")},
         ),

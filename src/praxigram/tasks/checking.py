@@ -28,6 +28,8 @@ from praxigram.tasks.following import Check, Follower
 from praxigram.tasks.following.remarks import FINE, pace
 from praxigram.tasks.mistakes import MISTAKE, Slip, commonest, find_slips, slip_table
 from praxigram.tasks.model import TaskBook, TaskModel, load_tasks
+from praxigram.tasks.outcomes.failures import RISK, run_risks
+from praxigram.tasks.outcomes.findings import risk_findings, with_outcomes_used
 from praxigram.tasks.sequences import UNNAMED_TASK, ordered_steps
 from praxigram.tasks.steps import Timing
 from praxigram.wording import listed, quoted
@@ -54,6 +56,10 @@ class CheckResult(Result):
         run, operator, task, steps, mistakes, slow, missing (the needed steps left undone) and
         flagged (its rows of `checks` that are marked, of which one mistake may cause several).
         It has every run. The counts of mistakes are null for one that could not be checked.
+        If the model saw outcomes, it also has risk, left_at, left_step, nearest_run and
+        nearest_operator, as docs/outcomes.md describes them.
+    risks
+        The runs that have a risk, each with its steps and those of the nearest success.
     run_mistakes
         run, operator, task, kind, step, reason, what: each mistake of each run, once. `step` is the
         one at fault, and `what` is the mistake in a word, such as "skipped".
@@ -68,6 +74,7 @@ class CheckResult(Result):
     runs: pl.DataFrame
     run_mistakes: pl.DataFrame
     mistakes: pl.DataFrame
+    risks: pl.DataFrame | None = None
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -139,6 +146,18 @@ def check_runs(
         findings.append(Finding("tasks.from_events", values, priority=Priority.LIMIT))
     omissions += idle_runs(study, steps["run_row"], "labelled input" if from_events else "step")
     checks = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over("run_row")).sort("row")
+    runs, risks = _with_unchecked(runs, rows, study), None
+    if book.outcomes:
+        risks = run_risks(book.outcomes, study, rows, _serving_task(book, task))
+        runs = runs.join(
+            risks.select(*RUN_KEYS, *RISK),
+            RUN_KEYS,
+            "left",
+            nulls_equal=True,
+            maintain_order="left",
+        )
+        omissions = with_outcomes_used(omissions)
+        findings[:0] = risk_findings(risks, book.outcomes)
     return CheckResult(
         settings={} if task is None else {"task": task},
         facts=tuple(findings),
@@ -147,7 +166,8 @@ def check_runs(
         checks=checks.select(
             "run", "step", *EXPECTED, *_VERDICT, "operator", "task", "start", "position"
         ),
-        runs=_with_unchecked(runs, rows, study),
+        runs=runs,
+        risks=risks,
         run_mistakes=made.select(*RUN_KEYS, *MISTAKE),
         mistakes=common,
     )
@@ -255,10 +275,7 @@ def match_tasks(
         raise InputError("The steps table has no rows. Give at least one run.")
     if task is not None and task not in names:
         raise InputError(f"The model has no task {quoted(task)}. Choose {choices}.")
-    others = task or (UNNAMED_TASK if names == [UNNAMED_TASK] else None)
-    own = col("task").fill_null(names[0] if len(names) == 1 else task or UNNAMED_TASK)
-    model = pl.when(own.is_in(names)).then(own).otherwise(pl.lit(others, pl.String))
-    steps = steps.with_columns(model=model)
+    steps = steps.with_columns(model=_serving_task(book, task))
     fits = _best_fits(steps.filter(col("model").is_null(), col("task").is_null()), book.tasks)
     sure = fits.filter(col("run_row").is_unique())
     steps = steps.join(sure, on="run_row", how="left", maintain_order="left").with_columns(
@@ -273,6 +290,14 @@ def match_tasks(
     else:
         problem = "The runs name no task, and their steps fit none of the model's"
     raise InputError(f"{problem}. Name {choices} {remedy}.")
+
+
+def _serving_task(book: TaskBook, task: str | None) -> pl.Expr:
+    """The model's task for a run, going by names alone."""
+    names = list(book.tasks)
+    others = task or (UNNAMED_TASK if names == [UNNAMED_TASK] else None)
+    own = col("task").fill_null(names[0] if len(names) == 1 else task or UNNAMED_TASK)
+    return pl.when(own.is_in(names)).then(own).otherwise(pl.lit(others, pl.String))
 
 
 def _best_fits(steps: pl.DataFrame, models: Mapping[str, TaskModel]) -> pl.DataFrame:

@@ -18,9 +18,12 @@ from praxigram.tasks.events import BASIS, alert_responses, training_runs
 from praxigram.tasks.findings import task_findings
 from praxigram.tasks.free_play import is_free_play, learn_chain, simulator_tasks
 from praxigram.tasks.mistakes import tally_mistakes
-from praxigram.tasks.model import Habit, TaskBook, TaskModel, TaskResult, load_tasks
+from praxigram.tasks.model import Failures, Habit, TaskBook, TaskModel, TaskResult, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
-from praxigram.tasks.outcomes.findings import verdict_findings
+from praxigram.tasks.outcomes.cases import gather_cases, remember
+from praxigram.tasks.outcomes.failures import failed_runs, operator_failures
+from praxigram.tasks.outcomes.findings import failure_findings, verdict_findings, with_outcomes_used
+from praxigram.tasks.outcomes.patterns import find_patterns
 from praxigram.tasks.outcomes.verdicts import judge_runs
 from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes, manual_scores
 from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
@@ -115,11 +118,14 @@ def learn_task(
         for r in taught
     ]
     learned = parallel_map(lambda task: _model(*task), work, jobs=jobs, label="Learning the tasks")
+    cases = gather_cases(study, given, verdicts.failed, [name for name in free if free[name]])
+    search, failures = find_patterns(cases, seed), failed_runs(cases)
     book = TaskBook(
         simulated=study.simulated or bool(known and known.simulated),
         source=known.source if known else "events" if from_events else "steps",
         tasks=old | dict(zip(chosen, learned, strict=True)),
         operators=(known.operators if known else {}) | _habits(assessed),
+        outcomes=remember(cases.tasks, known.outcomes if known else None, seed),
     )
     models = book.tasks
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
@@ -133,6 +139,7 @@ def learn_task(
     too_many = Omission(
         "operator", "too many to list everyone's own mistakes", unchecked, "too_many"
     )
+    left_out = with_outcomes_used(given.omissions) if cases.total else given.omissions
     result = TaskResult(
         model=book,
         edges=_by_task({name: edge_table(m.order, list(m.steps)) for name, m in models.items()}),
@@ -146,14 +153,18 @@ def learn_task(
         responses=None if given.events is None else alert_responses(given.events),
         manual_scores=scores,
         sampling=given.sampling,
+        failures=Failures(search.patterns, failures, operator_failures(failures, cases))
+        if cases.total
+        else None,
         settings=options.model_dump(mode="json") | {"seed": seed},
         facts=(),
-        omissions=(*given.omissions, *verdicts.omissions, *unscored, *[too_many] * bool(unchecked)),
+        omissions=(*left_out, *verdicts.omissions, *unscored, *[too_many] * bool(unchecked)),
         basis=BASIS if from_events else "",
     )
     checked_runs = sum(tally.checked for tally in tallies.values())
     found = task_findings(result, given, checked=checked_runs, seed=seed)
-    return replace(result, facts=(*verdict_findings(verdicts, models), *found))
+    judged = (*verdict_findings(verdicts, models), *failure_findings(search, failures, cases))
+    return replace(result, facts=(*judged, *found))
 
 
 def _model(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import polars as pl
 from pydantic import Field, model_validator
@@ -11,6 +11,7 @@ from praxigram.readers.models import read_model
 from praxigram.study import Finding, Result
 from praxigram.study.options import Checked
 from praxigram.tasks.order import Order
+from praxigram.tasks.outcomes.model import Outcomes
 from praxigram.tasks.states import States
 from praxigram.tasks.steps import Routine, Step
 from praxigram.wording import quoted
@@ -74,7 +75,8 @@ class TaskModel(Checked):
 class TaskBook(Checked):
     """What `task.json` holds: the model of every task, and the habits of known operators.
 
-    `source` is the table that the steps came from, which `check` then prefers.
+    `source` is the table that the steps came from, which `check` then prefers. `outcomes` has the
+    runs that are known to have failed or succeeded, from which the risk of others is judged.
     """
 
     format: Literal["praxigram-tasks"] = "praxigram-tasks"
@@ -83,6 +85,7 @@ class TaskBook(Checked):
     source: Literal["steps", "events"] = "steps"
     tasks: dict[str, TaskModel] = Field(min_length=1)
     operators: dict[str, Habit] = Field(default_factory=dict)
+    outcomes: Outcomes | None = None
 
 
 def load_tasks(model: TaskBook | str | Path) -> TaskBook:
@@ -90,6 +93,24 @@ def load_tasks(model: TaskBook | str | Path) -> TaskBook:
     if isinstance(model, TaskBook):
         return model
     return read_model(Path(model), TaskBook, made_by="task", file_name="task.json")
+
+
+class Failures(NamedTuple):
+    """What the failed runs show. docs/outcomes.md describes the columns.
+
+    Attributes
+    ----------
+    patterns
+        The patterns of steps that go with failure, the clearest first.
+    runs
+        Each failed run, against the nearest success of its task.
+    operators
+        How often each operator's failures differ from it in each way.
+    """
+
+    patterns: pl.DataFrame
+    runs: pl.DataFrame
+    operators: pl.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -125,6 +146,8 @@ class TaskResult(Result):
         recall, precision, f: the prototypes against the manual, if one was given.
     sampling
         The size of the sample, if only a sample of the runs was learned from.
+    failures
+        What goes with failure, if the runs have outcomes.
     """
 
     name = "tasks"
@@ -142,6 +165,7 @@ class TaskResult(Result):
     responses: pl.DataFrame | None
     manual_scores: pl.DataFrame | None
     sampling: Finding | None
+    failures: Failures | None = None
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -159,6 +183,9 @@ class TaskResult(Result):
             "alert_responses": self.responses,
             "manual_scores": self.manual_scores,
         }
+        if self.failures:
+            names = ("failure_patterns", "failed_runs", "operator_failures")
+            tables |= zip(names, self.failures, strict=True)
         joined = pl.col(pl.List(pl.String)).list.join(" > ")
         return {name: t.with_columns(joined) for name, t in tables.items() if t is not None}
 

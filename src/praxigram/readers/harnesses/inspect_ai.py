@@ -20,6 +20,7 @@ from praxigram.readers.harnesses.values import (
     opening,
     part,
     tool_calls,
+    tool_errors,
     tool_name,
     total,
 )
@@ -123,10 +124,24 @@ def _runs(header: Object, samples: Iterable[Object], file: LogFile[str | None]) 
         status = ERROR if sample.get("error") and not score else TIMEOUT if is_late else OK
         events = objects(sample.get("events"))
         # Events also have the calls of sub-agents, and those lost from compacted messages.
-        tools = tuple(tool_name(e.get("function")) for e in events if e.get("event") == "tool")
+        calls = [event for event in events if event.get("event") == "tool"]
+        tools = tuple(tool_name(call.get("function")) for call in calls)
+        errors = tuple(at for at, call in enumerate(calls) if call.get("error"))
         cost = total(part(own).get("total_cost") for own in part(sample, "model_usage").values())
-        tools = tools or tool_calls(sample.get("messages"))
-        yield Run(model, task, epoch, score, status, cost, name, tools=tools, measures=scores)
+        if not calls:
+            tools, errors = tool_calls(sample.get("messages")), tool_errors(sample.get("messages"))
+        yield Run(
+            model,
+            task,
+            epoch,
+            score,
+            status,
+            cost,
+            name,
+            tools=tools,
+            errors=errors,
+            measures=scores,
+        )
 
 
 def _scores(sample: Object) -> Iterator[tuple[str, float | None]]:

@@ -35,6 +35,8 @@ class Run:
         What its task shares with others that are variants of it.
     tools, times
         The tools that it called, in order, and if known the seconds at which each began and ended.
+    errors
+        The positions among `tools` of the calls that ended in an error.
     measures
         Further figures, any of which the user may choose as the score.
     """
@@ -50,6 +52,7 @@ class Run:
     timestep: float | None = None
     tools: tuple[str, ...] = ()
     times: tuple[tuple[float, float], ...] = ()
+    errors: tuple[int, ...] = ()
     measures: Mapping[str, float | None] = field(default_factory=dict)
 
 
@@ -224,6 +227,9 @@ def _rows(runs: Sequence[Run]) -> pl.DataFrame:
 def _steps(runs: Sequence[Run]) -> pl.DataFrame:
     rows = [(run.run, run.operator, run.task, tool) for run in runs for tool in run.tools]
     steps = pl.DataFrame(rows, dict.fromkeys((*RUN_KEYS, "step"), pl.String), orient="row")
+    if any(run.errors for run in runs):
+        ends = [ERROR if at in run.errors else OK for run in runs for at in range(len(run.tools))]
+        steps = steps.with_columns(status=pl.Series(ends))
     times = [pair for run in runs for pair in run.times]
     if times and len(times) == len(rows):
         return steps.hstack(pl.DataFrame(times, ["start", "end"], orient="row"))

@@ -115,5 +115,6 @@ def _run(name: str, unordered: Sequence[_Span]) -> Run:
         status=ERROR if outermost.failed else OK,
         cost=total(span.attributes.get(key) for span in calls for key in _COSTS),
         tools=tuple(tool_name(span.attributes.get("gen_ai.tool.name")) for span in tools),
+        errors=tuple(at for at, span in enumerate(tools) if span.failed),
         times=tuple((span.start - origin, span.end - origin) for span in tools),
     )

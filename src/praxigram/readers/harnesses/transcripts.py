@@ -15,6 +15,7 @@ from praxigram.readers.harnesses.values import (
     opening,
     part,
     tool_calls,
+    tool_errors,
 )
 from praxigram.readers.tabular import peek, read_json_documents
 from praxigram.readers.tabular.documents import is_json
@@ -70,6 +71,7 @@ def tau_bench(file: LogFile[str | None]) -> Log:
                 ERROR if "error" in part(result, "info") else OK,
                 category=domain,
                 tools=tool_calls(result.get("traj")),
+                errors=tool_errors(result.get("traj")),
             )
             for result in results
         ]
@@ -102,6 +104,7 @@ def agentdojo(file: LogFile[str | None]) -> Log:
                 category=attack or "no attack",
                 cluster="/".join(parts[:2]),
                 tools=tool_calls(log.get("messages")),
+                errors=tool_errors(log.get("messages")),
                 measures={"utility": utility, "attack_success": hijacked},
             )
         )
@@ -171,6 +174,7 @@ def chats(file: LogFile[str | None]) -> Log:
                 number(said["cost"]),
                 said["category"] or None,
                 tools=tool_calls(record["messages"]),
+                errors=tool_errors(record["messages"]),
                 measures={k: number(v) for k, v in record.items() if k == file.about},
             )
         )

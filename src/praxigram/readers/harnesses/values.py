@@ -81,12 +81,45 @@ def tool_calls(messages: object) -> tuple[str, ...]:
     >>> tool_calls([{"role": "assistant", "content": [{"type": "tool_use", "name": "search"}]}])
     ('search',)
     """
-    names = []
+    calls = (call for message in objects(messages) for call in _calls(message))
+    inners = (call.get("function") or call.get("custom") or call for call in calls)
+    return tuple(
+        tool_name(one if isinstance(one, str) else part(one).get("name")) for one in inners
+    )
+
+
+def tool_errors(messages: object) -> tuple[int, ...]:
+    """The positions among `tool_calls` of those that were answered with an error.
+
+    An answer says so in `error` or `is_error`, or begins with "Error:" as tau-bench's do. It
+    belongs to the waiting call with its id, or else to the first that waits.
+
+    >>> calls = {"role": "assistant", "tool_calls": [{"id": "a"}, {"id": "b"}]}
+    >>> tool_errors([calls, {"role": "tool", "tool_call_id": "b", "content": "Error: no seat"}])
+    (1,)
+    """
+    waiting: dict[int, str] = {}
+    count, errors = 0, []
     for message in objects(messages):
-        # Some logs give a call both ways.
-        calls = objects(message.get("tool_calls")) or objects([message.get("function_call")])
-        blocks = (message, *objects(message.get("content")))
-        for call in calls or [block for block in blocks if block.get("type") in _CALLS]:
-            inner = call.get("function") or call.get("custom") or call
-            names.append(tool_name(inner if isinstance(inner, str) else part(inner).get("name")))
-    return tuple(names)
+        if calls := _calls(message):
+            waiting = {at: label(call.get("id")) for at, call in enumerate(calls, count)}
+            count += len(calls)
+        blocks = [b for b in objects(message.get("content")) if b.get("type") == "tool_result"]
+        for answer in [message] if message.get("role") in ("tool", "function") else blocks:
+            if not waiting:
+                break
+            own = label(answer.get("tool_call_id"), answer.get("tool_use_id"))
+            at = next((at for at in waiting if waiting[at] == own), min(waiting))
+            del waiting[at]
+            text = answer.get("content")
+            worded = isinstance(text, str) and text.startswith("Error:")
+            if worded or answer.get("error") or answer.get("is_error") is True:
+                errors.append(at)
+    return tuple(errors)
+
+
+def _calls(message: Object) -> list[Object]:
+    # Some logs give a call both ways.
+    calls = objects(message.get("tool_calls")) or objects([message.get("function_call")])
+    blocks = (message, *objects(message.get("content")))
+    return calls or [block for block in blocks if block.get("type") in _CALLS]

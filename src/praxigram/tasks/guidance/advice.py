@@ -117,6 +117,8 @@ class View:
         What was wrong with the latest step, and the last few mistakes of the run.
     timing
         When this operator is given details: "before" a step, "during" it, or "both".
+    risk
+        The chance that the run ends in failure, if the model saw runs of both outcomes.
     """
 
     operator: str
@@ -134,6 +136,7 @@ class View:
     timing: Moment
     hesitating: bool
     advice: Advice | None
+    risk: float | None = None
 
 
 def timeout(*usual: Timing | None) -> float:

@@ -15,6 +15,7 @@ from praxigram.tasks.events import as_steps, labelled_events, uses_events
 from praxigram.tasks.guidance.advice import LEVELS, Level
 from praxigram.tasks.guidance.session import Session
 from praxigram.tasks.model import Habit, TaskBook, load_tasks
+from praxigram.tasks.outcomes.risk import RiskModel
 from praxigram.tasks.sequences import TaskRuns, meant_steps, split_tasks
 from praxigram.tasks.steps import Step
 from praxigram.wording import listed, quoted
@@ -40,6 +41,7 @@ class Guide:
     def __init__(self, model: TaskBook | str | Path) -> None:
         self.model = load_tasks(model)
         self.steps = {name: dict(task.steps) for name, task in self.model.tasks.items()}
+        self._risks = RiskModel(self.model.outcomes) if self.model.outcomes else None
 
     def start(
         self,
@@ -68,7 +70,9 @@ class Guide:
         if level is not None and level not in LEVELS:
             raise InputError(f"There is no level {quoted(level)}. Use {listed(LEVELS, last='or')}.")
         task = self.task_named(task)
-        session = Session(operator, task, self.model.tasks[task], self.steps[task], at=at)
+        risks = self._risks if self._risks and self._risks.knows(task) else None
+        model, steps = self.model.tasks[task], self.steps[task]
+        session = Session(operator, task, model, steps, at=at, risks=risks)
         known = self.model.operators.get(operator, Habit())
         session.describe(searches=known.searches, checks=known.checks)
         session.describe(level=level, searches=searches, checks=checks)

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH
@@ -21,6 +22,8 @@ from praxigram.tasks.guidance.advice import (
     timeout,
 )
 from praxigram.tasks.model import Habit, TaskModel
+from praxigram.tasks.outcomes.model import LONGEST_RECORD
+from praxigram.tasks.outcomes.risk import RiskModel
 from praxigram.tasks.steps import Step
 from praxigram.wording import quoted
 
@@ -54,9 +57,11 @@ class Session:
         steps: Mapping[str, Step],
         *,
         at: float | None,
+        risks: RiskModel | None = None,
     ) -> None:
         self.operator, self.task = operator, task
         self._model, self._steps = model, steps
+        self._risk = lru_cache(2)(partial(risks.so_far, task)) if risks else None
         self._skill, self._habit = SkillEstimate(), HabitEstimate(Habit())
         self._hears_starts = False
         self.restart(at=at)
@@ -79,6 +84,7 @@ class Session:
         self._follower = Follower(self._model)
         self._look_ahead()
         self._count = 0
+        self._way: tuple[str, ...] = ()
         self._recent: deque[str] = deque(maxlen=_RECENT_STEPS)
         self._mistakes: deque[Mistake] = deque(maxlen=_RECENT_MISTAKES)
         self._skipped: dict[str, None] = {}
@@ -162,6 +168,7 @@ class Session:
             timing=self._timing,
             hesitating=hesitating,
             advice=self._advice(hesitating),
+            risk=self._risk(self._way, finished=self._finished) if self._risk else None,
         )
 
     @property
@@ -201,6 +208,7 @@ class Session:
         check = self._follower.observe(step)
         self._look_ahead()
         self._count += 1
+        self._way = (*self._way, step)[:LONGEST_RECORD]
         if step in self._skipped:
             # The operator has gone back, so what is again still to come is no longer skipped.
             coming = set(self._remaining)

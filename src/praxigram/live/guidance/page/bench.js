@@ -78,6 +78,13 @@ function drawProgress({ count, recent, current, mistakes, remaining, skill, timi
   write("manner", `${BASES[skill.basis](skill.level)} ${TIMINGS[timing]}`);
 }
 
+function drawRisk({ risk }) {
+  $("outlook").hidden = risk === null;
+  if (risk === null) return;
+  $("risk-meter").value = risk;
+  write("risk", `${Math.min(Math.max(Math.round(100 * risk), 1), 99)}%`);
+}
+
 // Shows a session until the function that it returns is called.
 export function openBench(id, model) {
   const send = (event) => handler(() => api("POST", `sessions/${id}/events`, event));
@@ -94,6 +101,7 @@ export function openBench(id, model) {
     drawWarning(view);
     drawChoices(view, send);
     drawProgress(view);
+    drawRisk(view);
     $("bench").hidden = false;
   }
 
