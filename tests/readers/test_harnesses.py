@@ -292,3 +292,137 @@ def test_scored_chats_keep_the_runs_that_call_no_tool(tmp_path):
     study = read(put(tmp_path, "chats.jsonl", "\n".join(map(json.dumps, chats))))
     assert keys(study) == [("m", "7", "0"), ("m", "7", "1")]
     assert rows(study, "score") == [(0,), (1,)]
+
+
+def lm_eval_run(folder, model, answers, date="2025-01-02T03-04-05.678"):
+    """One evaluation of gsm_8k under two filters, laid out as version 0.4 saves it."""
+    mean = sum(answers) / len(answers)
+    error = math.sqrt(mean * (1 - mean) / (len(answers) - 1))
+    stored = {"exact_match,strict": mean, "exact_match_stderr,strict": error}
+    results = {
+        "results": {"gsm_8k": stored | {"exact_match,loose": 1}},
+        "config": {"model_args": f"pretrained={model}"},
+    }
+    lines = [
+        {"doc_id": n, "doc": {"q": SECRET}, "filter": how, "exact_match": right}
+        for how, own in (("strict", answers), ("loose", [1] * len(answers)))
+        for n, right in enumerate(own)
+    ]
+    put(folder, f"results_{date}.json", json.dumps(results))
+    return put(folder, f"samples_gsm_8k_{date}.jsonl", "\n".join(map(json.dumps, lines)))
+
+
+def test_lm_evals_questions_take_the_place_of_their_accuracy(tmp_path):
+    alone = lm_eval_run(tmp_path / "org__a", "org/a", [1, 0, 0, 0])
+    lm_eval_run(tmp_path / "other", "org/b", [1, 1, 0, 1])
+    study = read(tmp_path)
+    assert rows(study, "operator", "task", "category", "score") == [
+        (model, f"gsm_8k/{n}", "gsm_8k", right)
+        for model, answers in (("org/a", [1, 0, 0, 0]), ("org/b", [1, 1, 0, 1]))
+        for n, right in enumerate(answers)
+    ]
+    assert not study.omissions
+    assert rows(read(alone), "operator", "score") == [("org/a", s) for s in (1, 0, 0, 0)]
+    loose = read(tmp_path, columns={"score": "exact_match,loose"})
+    assert rows(loose, "score") == [(1,)] * 8
+
+
+@pytest.mark.parametrize("lines", [0, 2])
+def test_lm_evals_stored_accuracies_count_if_samples_are_absent_or_cut(tmp_path, lines):
+    lm_eval_run(tmp_path / "a", "a", [1, 0, 0, 0])
+    path = lm_eval_run(tmp_path / "b", "b", [1, 0, 1, 0])  # Its first half has the same mean.
+    path.write_text("\n".join(path.read_text().splitlines()[:lines]))
+    study = read(tmp_path)
+    assert rows(study, "operator", "task", "score") == [("a", "gsm_8k", 0.25), ("b", "gsm_8k", 0.5)]
+    assert "samples_log" in codes(study)
+
+
+def trajectory(folder, task, ending="submitted"):
+    put(folder, f"{task}.traj", json.dumps({"trajectory": [], "info": {"exit_status": ending}}))
+
+
+def verdicts(resolved, submitted):
+    counts = {"submitted_instances": len(submitted), "resolved_instances": len(resolved)}
+    ids = {"submitted_ids": [*submitted], "resolved_ids": [*resolved], "incomplete_ids": ["z"]}
+    return json.dumps(counts | ids)
+
+
+def test_swe_benchs_results_score_the_agent_that_they_name(tmp_path):
+    for agent in ("one", "two", "unjudged"):
+        trajectory(tmp_path / agent / "a", "a", "submitted (exit_error)")
+        trajectory(tmp_path / agent / "b", "b")
+    put(tmp_path / "one", "results.json", verdicts("a", "abc"))
+    put(tmp_path, "org__model.two.json", verdicts("b", "ab"))
+    put(tmp_path, "three.x.json", verdicts("", "a"))
+    study = read(tmp_path)
+    assert sorted(rows(study, "operator", "task", "score", "status")) == [
+        ("one", "a", 1, "ok"),
+        ("one", "b", 0, "ok"),
+        ("one", "c", 0, "ok"),
+        ("three.x", "a", 0, "ok"),
+        ("two", "a", 0, "error"),
+        ("two", "b", 1, "ok"),
+    ]
+    assert study.runs.filter(operator="unjudged").height == 2
+
+
+@pytest.mark.parametrize(("resolved", "scores"), [("a", [1, 0, 0]), ("ax", [1, 0])])
+def test_a_submission_to_swe_benchs_leaderboard(tmp_path, resolved, scores):
+    for task in "ab":
+        trajectory(tmp_path / "mine/trajs", task)
+    results = {"no_generation": ["c"], "no_logs": [], "resolved": [*resolved]}
+    put(tmp_path / "mine/results", "results.json", json.dumps(results))
+    assert rows(read(tmp_path), "operator", "score") == [("mine", score) for score in scores]
+
+
+def test_mini_swe_agents_two_forms(tmp_path):
+    messages = [
+        {"role": "user", "content": "```bash\nexample\n```"},
+        {"role": "assistant", "content": f"{SECRET}\n```bash\ncd /testbed && grep x\n```"},
+        {"role": "assistant", "content": "```bash\none\n```\n```bash\ntwo\n```"},
+        {"object": "response", "extra": {"actions": [{"command": f"sed {SECRET}"}]}},
+    ]
+    info = {"model_stats": {"instance_cost": 0.5}, "exit_status": "TimeExceeded"}
+    study = load(tmp_path / "mini/t-1", {"info": info, "messages": messages}, "t-1.traj.json")
+    assert tools(study) == ["grep", "sed"]
+    assert study.runs["operator", "task", "status", "cost"].rows() == [
+        ("mini", "t-1", "timeout", 0.5)
+    ]
+
+
+def test_tau2_bench_keeps_the_agents_calls_and_cost(tmp_path):
+    info = {
+        "num_trials": 2,
+        "user_info": {"llm": "u"},
+        "agent_info": {"llm": "m", "llm_args": {"api_key": SECRET}},
+        "environment_info": {"domain_name": "telecom"},
+    }
+    said = [{"role": role, "tool_calls": [{"name": role}]} for role in ("user", "assistant")]
+    simulations = [
+        {
+            "task_id": "7",
+            "trial": 0,
+            "reward_info": {"reward": 1},
+            "agent_cost": 2,
+            "messages": said,
+        },
+        {"task_id": "7", "trial": 1, "termination_reason": "infrastructure_error"},
+    ]
+    study = load(tmp_path, {"info": info, "simulations": simulations})
+    assert rows(study, "operator", "task", "score", "status", "cost") == [
+        ("m", "telecom/7", 1, "ok", 2),
+        ("m", "telecom/7", None, "error", None),
+    ]
+    assert tools(study) == ["assistant"]
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_the_responses_apis_built_in_tools_are_steps(tmp_path, whole):
+    items = [
+        {"type": "function_call", "call_id": "1", "name": "b", "arguments": SECRET},
+        {"type": "function_call_output", "call_id": "1", "output": SECRET},
+        {"type": "web_search_call", "action": {"query": SECRET}},
+        {"type": "mcp_call", "name": "a"},
+    ]
+    log = [{"object": "response", "output": items}] if whole else items
+    assert tools(load(tmp_path, log)) == ["b", "web_search", "a"]

@@ -156,6 +156,8 @@ def test_a_seed_that_the_merge_renumbered_counts_once_and_a_tie_twice(tmp_path):
     ("folder", "key"),
     [
         ("Pong-v5/PPO_1", ("PPO", "Pong-v5", "1")),
+        ("Pong-v5/RecurrentPPO_2", ("RecurrentPPO", "Pong-v5", "2")),
+        ("runs/ALE/Pong-v5__dqn__3__17", ("dqn", "ALE/Pong-v5", "3/17")),
         ("runs/Pong-v5__ppo_atari__3__1700000000", ("ppo_atari", "Pong-v5", "3/1700000000")),
     ],
 )

@@ -23,6 +23,7 @@ __all__ = ["claim", "read"]
 _EPISODES = "charts/episodic_return"  # CleanRL's, which has a value for each episode
 _TAGS = ("eval/mean_reward", "rollout/ep_rew_mean", _EPISODES)  # The first two are SB3's.
 _CLEANRL = re.compile(r"(.+?)__(.+)__(\d+)__(\d+)")  # environment, experiment, seed and time
+_NAMESPACES = ("ALE", "dm_control", "phys2d", "tabular")  # of Gymnasium, ale-py and Shimmy
 
 _FRAME = struct.Struct("<Q4x")  # A record is its length, a checksum, its data and their checksum.
 # Field numbers, from TensorFlow's event.proto, summary.proto and tensor.proto.
@@ -78,7 +79,9 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
 def _place(path: Path) -> layout.Place:
     *above, own = folders_of(path.parent) or ("",)
     if match := _CLEANRL.fullmatch(own):
-        return layout.Place((*above, match[2]), match[1], f"{match[3]}/{match[4]}")
+        # The slash in an id such as ALE/Pong-v5 makes a folder.
+        namespace = f"{above.pop()}/" if above and above[-1] in _NAMESPACES else ""
+        return layout.Place((*above, match[2]), namespace + match[1], f"{match[3]}/{match[4]}")
     return layout.place_of(path, None)
 
 

@@ -3,7 +3,7 @@
 Transcripts are untrusted and may hold secrets. No message, argument, answer or error text is kept.
 """
 
-from praxigram.readers.harnesses import inspect_ai, lm_eval, spans, transcripts
+from praxigram.readers.harnesses import inspect_ai, lm_eval, spans, swe_agent, transcripts
 from praxigram.readers.harnesses.runs import Harness
 
 # Plain chats are last, since the others hold chats too.
@@ -13,8 +13,8 @@ HARNESSES = {
     "agentdojo": Harness(
         transcripts.is_agentdojo, transcripts.agentdojo, transcripts.DOJO_NOTE, "attack_success"
     ),
-    "lm-eval": Harness(lm_eval.recognises, lm_eval.load, lm_eval.NOTE),
-    "swe-agent": Harness(transcripts.is_swe_agent, transcripts.swe_agent, transcripts.SWE_NOTE),
+    "lm-eval": Harness(lm_eval.recognises, lm_eval.load, lm_eval.NOTE, join=lm_eval.join),
+    "swe-agent": Harness(swe_agent.recognises, swe_agent.load, swe_agent.NOTE, join=swe_agent.join),
     "otel": Harness(spans.recognises, spans.load, spans.NOTE),
     "chat": Harness(transcripts.is_chat, transcripts.chats, transcripts.CHAT_NOTE),
 }

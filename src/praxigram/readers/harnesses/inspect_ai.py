@@ -1,6 +1,5 @@
 """Logs of Inspect: one JSON document, or a zip archive of a header and each sample."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from praxigram.readers.batches import LogFile
 from praxigram.readers.harnesses.runs import ERROR, OK, TIMEOUT, UNNAMED, Log, Run
 from praxigram.readers.harnesses.values import (
     Object,
+    digest,
     label,
     number,
     objects,
@@ -160,12 +160,11 @@ def _created(spec: Object) -> float:
 
 
 def _setup(header: Object) -> str:
-    """A digest of the settings that change what is tested, since they may hold secrets."""
+    """The settings that change what is tested."""
     spec, plan = part(header, "eval"), part(header, "plan")
-    settings = [
+    return digest(
         part(spec, "task_args"),
         part(spec, "solver_args"),
         [step.get("solver") for step in objects(plan.get("steps"))],
         {key: value for key, value in part(plan, "config").items() if key not in _NO_SETUP},
-    ]
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    )

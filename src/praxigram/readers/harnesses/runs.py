@@ -37,6 +37,8 @@ class Run:
         The tools that it called, in order, and if known the seconds at which each began and ended.
     errors
         The positions among `tools` of the calls that ended in an error.
+    setup
+        Stands for its settings, where these differ within a log.
     measures
         Further figures, any of which the user may choose as the score.
     """
@@ -53,6 +55,7 @@ class Run:
     tools: tuple[str, ...] = ()
     times: tuple[tuple[float, float], ...] = ()
     errors: tuple[int, ...] = ()
+    setup: str = ""
     measures: Mapping[str, float | None] = field(default_factory=dict)
 
 
@@ -75,6 +78,12 @@ class Log:
     setup: str = ""
 
 
+def _each_alone(
+    logs: Mapping[Path, Log], options: ReadOptions, _: list[Omission]
+) -> dict[str, Log]:
+    return {options.name(path): log for path, log in logs.items()}
+
+
 @dataclass(frozen=True)
 class Harness:
     """A format.
@@ -85,12 +94,15 @@ class Harness:
         Gets a file and the user's choice of score, and may raise `InputError`.
     rate
         A measure whose rate the benchmark publishes beside the score's. A note gives it.
+    join
+        Puts together files that describe the same runs, and names the logs that result.
     """
 
     recognises: Callable[[Path], bool]
     load: Callable[[LogFile[str | None]], Log]
     note: str
     rate: str = ""
+    join: Callable[[Mapping[Path, Log], ReadOptions, list[Omission]], dict[str, Log]] = _each_alone
 
     def claim(self, files: Sequence[Path]) -> list[Path]:
         """Pick out its files."""
@@ -101,17 +113,17 @@ class Harness:
         omissions: list[Omission] = []
         chosen = dict.fromkeys(sorted(files), options.score)
         found = read_each(partial(_tried, self.load), chosen, options, omissions, batch=_BATCH)
-        logs = {}
+        loaded = {}
         for path, log in found.items():
             if isinstance(log, Log):
-                logs[options.name(path)] = log
+                loaded[path] = log
             elif path in options.paths:
                 raise InputError(log)
             else:
                 name = options.name(path)
                 omissions.append(Omission("file", log.rstrip("."), (name,), "unreadable"))
         omissions = list(dict.fromkeys(omissions))
-        logs = _latest(logs, omissions)
+        logs = _latest(self.join(loaded, options, omissions), omissions)
         notes = [self.note, *(note for log in logs.values() for note in log.notes)]
         runs = _numbered(_by_setup(logs, notes), notes)
         if not runs:
@@ -146,7 +158,7 @@ def _by_setup(logs: Mapping[str, Log], notes: list[str]) -> list[Run]:
     for name, log in logs.items():
         for run in log.runs:
             known = setups[run.operator, run.category or run.task]
-            place = known.setdefault(log.setup, len(known) + 1)
+            place = known.setdefault(run.setup or log.setup, len(known) + 1)
             runs.append(
                 replace(run, operator=f"{run.operator} (setup {place})") if place > 1 else run
             )
@@ -195,9 +207,12 @@ def _scored_by(chosen: str, runs: Sequence[Run], notes: list[str]) -> list[Run]:
 def _tables(runs: Sequence[Run], notes: list[str]) -> dict[str, pl.DataFrame]:
     # A crash is a result only beside scores. Alone, the crashes would be all the results.
     judged = {run.category for run in runs if run.score is not None}
+    finished = {(run.operator, run.category) for run in runs if run.status == OK}
+    unjudged = finished - {(run.operator, run.category) for run in runs if run.score is not None}
     scored, unscored = list[Run](), list[Run]()
     for run in runs:
-        counts = run.score is not None or (run.status != OK and run.category in judged)
+        beside_scores = run.category in judged and (run.operator, run.category) not in unjudged
+        counts = run.score is not None or (run.status != OK and beside_scores)
         (scored if counts else unscored).append(run)
     if unscored:
         notes.append(f"The logs give no score for {counted(len(unscored), 'run')}.")

@@ -27,6 +27,7 @@ NOTE = "Each OpenTelemetry trace is a run, and its execute_tool spans are its st
 
 _OPERATION = "gen_ai.operation.name"
 _COSTS = ("gen_ai.usage.input_cost", "gen_ai.usage.output_cost")  # any-agent's; no standard has any
+_AGENTS = ("invoke_agent", "invoke_workflow")
 _FAILED = ("2", "error", "status_code_error")
 
 
@@ -99,7 +100,7 @@ def _seconds(value: object) -> float | None:
 
 def _run(name: str, unordered: Sequence[_Span]) -> Run:
     spans = sorted(unordered, key=lambda span: (span.start, -span.end))
-    agents = [span for span in spans if span.attributes.get(_OPERATION) == "invoke_agent"]
+    agents = [span for span in spans if span.attributes.get(_OPERATION) in _AGENTS]
     tools = [span for span in spans if span.attributes.get(_OPERATION) == "execute_tool"]
     outermost, origin = (agents or spans)[0], spans[0].start
     agent, model = (
@@ -107,7 +108,7 @@ def _run(name: str, unordered: Sequence[_Span]) -> Run:
         for key in ("gen_ai.agent.name", "gen_ai.request.model")
     )
     # An agent's span may repeat the sum of those within it.
-    calls = [span for span in spans if span.attributes.get(_OPERATION) != "invoke_agent"]
+    calls = [span for span in spans if span.attributes.get(_OPERATION) not in _AGENTS]
     return Run(
         "/".join(filter(None, (agent, model))) or UNNAMED,
         UNNAMED,

@@ -1,4 +1,4 @@
-"""Transcripts of tool-using agents: tau-bench, AgentDojo, SWE-agent and plain chats."""
+"""Transcripts of tool-using agents: tau-bench and tau2-bench, AgentDojo and plain chats."""
 
 import re
 from pathlib import Path
@@ -9,32 +9,29 @@ from praxigram.readers.folder_names import folders_of, printable, stem
 from praxigram.readers.harnesses.runs import ERROR, OK, TIMEOUT, UNNAMED, Log, Run
 from praxigram.readers.harnesses.values import (
     Object,
+    digest,
     label,
     number,
     objects,
     opening,
     part,
+    records_of,
     tool_calls,
     tool_errors,
 )
-from praxigram.readers.tabular import peek, read_json_documents
-from praxigram.readers.tabular.documents import is_json
 from praxigram.study.omission import Omission
 from praxigram.study.schema import SCHEMAS
 
-TAU_NOTE = "In tau-bench's results, the file names the agent, and each trial is a run."
+TAU_NOTE = "In tau-bench's results, each trial is a run."
 DOJO_NOTE = (
     "In AgentDojo's logs, the score is utility. A user's task counts once without attack and once "
     "for each injection, and together these are one cluster. "
     "attack_success is the attacker's result, of which less is better."
 )
-SWE_NOTE = "In SWE-agent's trajectories, the folder names the agent, and each command is a step."
 CHAT_NOTE = "Each chat is a run, and its tool calls are its steps."
 
 _DOMAIN = re.compile(r"(?<![a-z])(airline|retail)(?![a-z])", re.I)
 _TAU_EXTRAS = re.compile(r"[-_](airline|retail)(?![a-z])|_range_\d+--?\d+|_\d{10}$")
-_COMMAND = re.compile(r"\s*([A-Za-z_][\w.+-]{0,63})(?:\s|$)")
-_CRASHES = re.compile(r"error|exit_api|exit_format|early_exit", re.I)
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _CHAT_KEYS = {
     "operator": ("operator", "agent", "model"),
@@ -49,13 +46,16 @@ _ID = re.compile(r"\S{1,200}|.{1,40}")  # Under `task`, some logs have the whole
 
 
 def is_tau_bench(path: Path) -> bool:
-    """Whether a file holds tau-bench's results."""
-    return {"task_id", "reward", "info", "traj"} <= opening(path).keys()
+    """Whether a file holds the results of tau-bench or tau2-bench."""
+    first = opening(path)
+    return {"task_id", "reward", "info", "traj"} <= first.keys() or _is_tau2(first)
 
 
 def tau_bench(file: LogFile[str | None]) -> Log:
     """A run for each task and trial. The logged cost is the simulated user's, and is not kept."""
-    results = _records(file, "task_id", "reward")
+    if _is_tau2(opening(file.path)):
+        return _tau2(records_of(file)[0], file.name)
+    results = records_of(file, "task_id", "reward")
     name = printable(stem(file.path))
     # Both domains number their tasks from 0. The policy's title says which this is.
     titles = (label(m.get("content"))[:40] for r in results for m in objects(r.get("traj"))[:1])
@@ -78,6 +78,44 @@ def tau_bench(file: LogFile[str | None]) -> Log:
     )
 
 
+def _is_tau2(first: Object) -> bool:
+    return {"num_trials", "user_info"} <= part(first, "info").keys()
+
+
+def _tau2(results: Object, name: str) -> Log:
+    info = part(results, "info")
+    agent, user = part(info, "agent_info"), part(info, "user_info")
+    domain = label(part(info, "environment_info").get("domain_name"))
+    runs = []
+    # Where each simulation has a file of its own, the index has their results.
+    for own in objects(results.get("simulations") or results.get("simulation_index")):
+        ending = label(own.get("termination_reason"))
+        # The simulated user may have tools too.
+        said = [
+            m
+            for m in objects(own.get("messages"))
+            if "user" not in (m.get("role"), m.get("requestor"))
+        ]
+        runs.append(
+            Run(
+                label(agent.get("llm"), agent.get("implementation"), UNNAMED),
+                "/".join(filter(None, (domain, label(own.get("task_id"), UNNAMED)))),
+                label(own.get("trial"), 0),
+                number(part(own, "reward_info").get("reward", own.get("reward"))),
+                ERROR if ending.endswith("_error") else TIMEOUT if ending == TIMEOUT else OK,
+                number(own.get("agent_cost")),
+                domain or None,
+                tools=tool_calls(said),
+                errors=tool_errors(said),
+            )
+        )
+    if not runs:
+        raise InputError(f"{name} holds no simulations. Check that its run finished.")
+    return Log(
+        runs, setup=digest(agent.get("implementation"), agent.get("llm_args"), user.get("llm"))
+    )
+
+
 def is_agentdojo(path: Path) -> bool:
     """Whether a file is AgentDojo's log of one run."""
     return {"suite_name", "pipeline_name", "user_task_id"} <= opening(path).keys()
@@ -86,7 +124,7 @@ def is_agentdojo(path: Path) -> bool:
 def agentdojo(file: LogFile[str | None]) -> Log:
     """Its run. AgentDojo's `security` is true where the attack succeeded."""
     runs = []
-    for log in _records(file, "suite_name", "pipeline_name", "user_task_id", "utility"):
+    for log in records_of(file, "suite_name", "pipeline_name", "user_task_id", "utility"):
         task, attack = label(log["user_task_id"]), label(log.get("attack_type"))
         if task.startswith("injection_task"):
             reason = "it only tries whether an attacker's goal can be reached"
@@ -111,35 +149,6 @@ def agentdojo(file: LogFile[str | None]) -> Log:
     return Log(runs)
 
 
-def is_swe_agent(path: Path) -> bool:
-    """Whether a file is one of SWE-agent's trajectories."""
-    return path.name.lower().removesuffix(".gz").endswith(".traj") and is_json(peek(path))
-
-
-def swe_agent(file: LogFile[str | None]) -> Log:
-    """Its run, which has no score: SWE-bench judges the patch later."""
-    task, runs = printable(stem(file.path)), []
-    operator = next((name for name in folders_of(file.path.parent)[::-1] if name != task), UNNAMED)
-    for log in _records(file):
-        if not isinstance(log.get("trajectory"), list):
-            raise InputError(f"{file.name} has no trajectory, as SWE-agent's files do.")
-        ending = label(part(log, "info").get("exit_status"))
-        status = ERROR if not ending or _CRASHES.search(ending) else OK
-        actions = filter(None, (label(step.get("action")) for step in objects(log["trajectory"])))
-        runs.append(
-            Run(
-                operator,
-                task,
-                "1",
-                status=TIMEOUT if re.search("timeout|execution_time", ending) else status,
-                cost=number(part(log, "info", "model_stats").get("instance_cost")),
-                # A line that starts with a path or sets a variable could give away either.
-                tools=tuple(m[1] if (m := _COMMAND.match(line)) else "bash" for line in actions),
-            )
-        )
-    return Log(runs)
-
-
 def is_chat(path: Path) -> bool:
     """Whether a file starts with a message, or with an object that has `messages`."""
     first = {} if stem(path).lower() in SCHEMAS else opening(path)
@@ -148,7 +157,7 @@ def is_chat(path: Path) -> bool:
 
 def chats(file: LogFile[str | None]) -> Log:
     """A run for each object with `messages`, or one for a file of bare messages."""
-    records = _records(file)
+    records = records_of(file)
     if not any("messages" in record for record in records):
         records = [{"messages": records}]
     name, runs = printable(stem(Path(file.name))), []
@@ -185,17 +194,6 @@ def chats(file: LogFile[str | None]) -> Log:
 
 
 def _is_message(value: Object) -> bool:
+    if value.get("object") == "response" or {"type", "call_id", "arguments"} <= value.keys():
+        return True  # of OpenAI's Responses API
     return value.get("role") in _ROLES and not {"content", "tool_calls"}.isdisjoint(value)
-
-
-def _records(file: LogFile[str | None], *needed: str) -> list[Object]:
-    """The objects of a file, each of which must have a name or a number under some keys."""
-    documents = read_json_documents(file.path)
-    for place, document in enumerate(documents, 1):
-        absent = [key for key in needed if not label(part(document).get(key))]
-        if absent or not isinstance(document, dict):
-            raise InputError(
-                f"{file.name}, record {place} has no {absent[0] if absent else 'keys'}. "
-                "Check that its run finished."
-            )
-    return objects(documents)

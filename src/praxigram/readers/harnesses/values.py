@@ -1,5 +1,6 @@
 """Values out of JSON that may have any shape, and the tool calls in a list of messages."""
 
+import hashlib
 import json
 import math
 import re
@@ -10,13 +11,16 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from praxigram.readers.tabular import peek
+from praxigram.errors import InputError
+from praxigram.readers.batches import LogFile
+from praxigram.readers.tabular import peek, read_json_documents
 from praxigram.readers.tabular.content import remembered
 from praxigram.readers.tabular.documents import is_json, whole_characters
 
 Object = dict[str, Any]
 
-_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
+# Anthropic's blocks end in tool_use, and the items of OpenAI's Responses API in _call.
+_CALL = re.compile(r"(?:server_|mcp_)?tool_use|([a-z_]{1,40})_call")
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,128}")
 _NO_NAME = "(invalid name)"
 
@@ -34,6 +38,24 @@ def opening(path: Path) -> Object:
             return part(from_json(head, allow_partial="trailing-strings"))
     except (ValueError, RecursionError):
         return {}
+
+
+def records_of(file: LogFile[str | None], *needed: str) -> list[Object]:
+    """The objects of a file, each of which must have a name or a number under some keys."""
+    documents = read_json_documents(file.path)
+    for place, document in enumerate(documents, 1):
+        absent = [key for key in needed if not label(part(document).get(key))]
+        if absent or not isinstance(document, dict):
+            raise InputError(
+                f"{file.name}, record {place} has no {absent[0] if absent else 'keys'}. "
+                "Check that its run finished."
+            )
+    return objects(documents)
+
+
+def digest(*settings: object) -> str:
+    """Stands for some settings, which may hold secrets."""
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
 
 def part(value: object, *keys: str) -> Object:
@@ -108,7 +130,7 @@ def tool_errors(messages: object) -> tuple[int, ...]:
         for answer in [message] if message.get("role") in ("tool", "function") else blocks:
             if not waiting:
                 break
-            own = label(answer.get("tool_call_id"), answer.get("tool_use_id"))
+            own = label(answer.get("tool_call_id"), answer.get("tool_use_id"), answer.get("id"))
             at = next((at for at in waiting if waiting[at] == own), min(waiting))
             del waiting[at]
             text = answer.get("content")
@@ -121,5 +143,10 @@ def tool_errors(messages: object) -> tuple[int, ...]:
 def _calls(message: Object) -> list[Object]:
     # Some logs give a call both ways.
     calls = objects(message.get("tool_calls")) or objects([message.get("function_call")])
-    blocks = (message, *objects(message.get("content")))
-    return calls or [block for block in blocks if block.get("type") in _CALLS]
+    blocks = (message, *objects(message.get("content")), *objects(message.get("output")))
+    # A built-in tool, such as web_search, is named only by the type of its call.
+    return calls or [
+        {"name": match[1]} | block
+        for block in blocks
+        if isinstance(kind := block.get("type"), str) and (match := _CALL.fullmatch(kind))
+    ]

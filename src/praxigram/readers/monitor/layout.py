@@ -20,7 +20,7 @@ _WITHIN_RUN = re.compile(
 _RUN = re.compile(r"(seed|run|trial|s)?[-_= ]?\d+|\d{4}-?\d\d-?\d\d[-_T \d:.]*", re.I)
 _ENDS_IN_RUN = (
     re.compile(r"(.+?)[-_]((?:seed|run)[-_=]?\d+)", re.I),
-    re.compile(rf"({_ALGORITHMS})[-_](\d+)", re.I),
+    re.compile(rf"((?:recurrent|maskable)?(?:{_ALGORITHMS}))[-_](\d+)", re.I),
 )
 _SEED = re.compile(r"seed[-_=]?\d+", re.I)
 _ENV_ID = re.compile(r"(.+-v\d+)(_\d+(_[-0-9a-f]{36})?)?")
