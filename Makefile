@@ -26,8 +26,10 @@ $(BIN)/pip:
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev,cluster,live,video,realsense]'
+	$(BIN)/python -m compileall -q src
 	touch $@ .venv/.installed

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import wraps
 from importlib import import_module
@@ -55,7 +55,7 @@ class Job:
         `prefer` is the table that a file is taken for when its name does not say. `factors` are
         columns whose levels are to be runs of their own, where they vary within one.
         """
-        with working(self.scheduler):
+        with self._preparing(pictures=prefer == "scores"), working(self.scheduler):
             from praxigram.numerics.progress import stage
             from praxigram.readers import read
 
@@ -85,6 +85,20 @@ class Job:
         )
         if written.failed:
             raise typer.Exit(1)
+
+    @contextmanager
+    def _preparing(self, *, pictures: bool) -> Iterator[None]:
+        """Have other processes get ready to draw, while this one imports, reads and analyses."""
+        from praxigram.report.bundle import chart_libraries
+        from praxigram.report.converter import starting_early
+
+        with ExitStack() as stack:
+            if not self.no_report:
+                # A failure is met again, and reported, when the page asks for them.
+                stack.enter_context(ThreadPoolExecutor(1)).submit(chart_libraries)
+                if pictures:
+                    stack.enter_context(starting_early())
+            yield
 
 
 def with_job(command: Callable[..., None]) -> Callable[..., None]:

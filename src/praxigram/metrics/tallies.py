@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from praxigram.metrics.settings import MetricSettings
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.kernels import kernel
+from praxigram.numerics.kernels import linear_kernel, subkernel
 from praxigram.study import Study
 
 Codes = NDArray[np.uint8]
@@ -98,7 +98,7 @@ def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
     return order, starts
 
 
-@kernel
+@linear_kernel
 def _group(
     run: Ints, time: Floats, starts: Ints, order: Ints, backwards: NDArray[np.bool_]
 ) -> None:
@@ -116,7 +116,7 @@ def _group(
         free[index] += 1
 
 
-@kernel
+@linear_kernel
 def _tally(
     order: Ints,
     starts: Ints,
@@ -145,7 +145,7 @@ def _tally(
         out[13], out[14] = _sum_reflexes(times, kinds, response_window)
 
 
-@kernel
+@subkernel
 def _count_kinds(kinds: Codes) -> tuple[int, int, int]:
     alerts = edits = 0
     for kind in kinds:
@@ -154,7 +154,7 @@ def _count_kinds(kinds: Codes) -> tuple[int, int, int]:
     return len(kinds) - alerts, alerts, edits
 
 
-@kernel
+@subkernel
 def _sum_speeds(kinds: Codes, speeds: Floats) -> tuple[int, int, float]:
     logged = timed = 0
     total = 0.0
@@ -167,7 +167,7 @@ def _sum_speeds(kinds: Codes, speeds: Floats) -> tuple[int, int, float]:
     return logged, timed, total
 
 
-@kernel
+@subkernel
 def _sum_modes(kinds: Codes, modes: Codes, weights: Floats) -> tuple[int, int, float]:
     logged = moded = 0
     total = 0.0
@@ -180,7 +180,7 @@ def _sum_modes(kinds: Codes, modes: Codes, weights: Floats) -> tuple[int, int, f
     return logged, moded, total
 
 
-@kernel
+@subkernel
 def _sum_precision(times: Floats, kinds: Codes, window: float) -> tuple[float, int]:
     """The sum over alerts of their precision, and the number of edits outside every window."""
     total = 0.0
@@ -203,7 +203,7 @@ def _sum_precision(times: Floats, kinds: Codes, window: float) -> tuple[float, i
     return total, unprompted
 
 
-@kernel
+@subkernel
 def _sum_reflexes(times: Floats, kinds: Codes, window: float) -> tuple[float, int]:
     """The sum over alerts of their mean rating, and the number of alerts with any input."""
     total = elapsed = 0.0  # `elapsed` sums the window's input times, from the start of the run

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
+import numpy as np
+
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
@@ -61,6 +63,29 @@ def kernel(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     writable C-contiguous arrays, and allocate them outside.
     """
     return Kernel(function)
+
+
+def linear_kernel(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+    """Like `kernel`, but the first few small calls of a process run as plain Python.
+
+    That spares a small input the half second that Numba takes to start, and the seconds that it
+    takes to compile. The work must grow no faster than the arrays, and both ways must give the
+    same bits: use arithmetic and square roots, but no `exp` or `log`, and no sum of NumPy's.
+    """
+    return _LinearKernel(function)
+
+
+class _LinearKernel(Kernel[Arguments, Value]):
+    elements_left = 50_000  # About a twentieth of a second, for all kernels together.
+
+    def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
+        size = 1 + sum(one.size for one in arguments if isinstance(one, np.ndarray))
+        if size > _LinearKernel.elements_left:
+            _LinearKernel.elements_left = 0
+            return super().__call__(*arguments, **options)
+        _LinearKernel.elements_left -= size
+        with np.errstate(all="ignore"):
+            return self._function(*arguments, **options)
 
 
 def subkernel(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:

@@ -1,5 +1,6 @@
 """The chart libraries, as one script."""
 
+import threading
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from pathlib import Path
 from praxigram.files import atomic_path
 from praxigram.report.converter import ConverterStoppedError, converter
 
+_BUNDLING = threading.Lock()
 _NO_LIBRARIES = """window.vegaEmbed = (holder) => {
   holder.textContent = "This chart could not be drawn.";
   return new Promise(() => {});
@@ -22,9 +24,15 @@ def vega_bundle() -> str:
         return _NO_LIBRARIES
 
 
-@cache
 def chart_libraries() -> str:
-    """Vega, Vega-Lite and Vega-Embed.
+    """Vega, Vega-Lite and Vega-Embed. A second caller waits for the first one's answer."""
+    with _BUNDLING:
+        return _bundle()
+
+
+@cache
+def _bundle() -> str:
+    """The libraries, from vl-convert.
 
     Bundling them takes seconds, so the result is kept beside the compiled modules, where that
     folder can be written.

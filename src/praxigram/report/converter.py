@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -51,13 +51,34 @@ class Converter:
         return told[-1] if told else f"exit status {status}"
 
 
+_READY: list[Converter] = []
+
+
 @contextmanager
-def converter() -> Iterator[Converter]:
-    """Start a child, which takes a third of a second, and end it afterwards."""
+def starting_early() -> Iterator[None]:
+    """Let a child load its engine while the block does other work, for the next `converter`."""
+    with _child("--warm") as child:
+        _READY.append(child)
+        try:
+            yield
+        finally:
+            _READY.clear()
+
+
+def converter() -> AbstractContextManager[Converter]:
+    """A child for the length of a block. A new one takes a third of a second to start."""
+    try:
+        return nullcontext(_READY.pop())
+    except IndexError:
+        return _child()
+
+
+@contextmanager
+def _child(*flags: str) -> Iterator[Converter]:
     paths = {"PYTHONPATH": os.pathsep.join(str(path) for path in sys.path if path)}
     with tempfile.TemporaryFile() as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", __file__],
+            [sys.executable, "-P", __file__, *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
@@ -78,6 +99,8 @@ def _serve() -> None:
     os.dup2(2, 1)  # Whatever a library prints must stay out of the answers.
     import vl_convert
 
+    if "--warm" in sys.argv:
+        vl_convert.vegalite_to_png({"data": {"values": []}, "mark": "point"})
     with suppress(EOFError):
         while True:
             function, arguments, options = pickle.load(sys.stdin.buffer)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 from polars import col
-from scipy.special import bdtrc
+from scipy.special import bdtrc, gammaln, softmax
 
 from praxigram.analyze.operators.comparisons import (
     FEWEST_RUNS,
@@ -143,9 +143,14 @@ def _gaps(mistakes: pl.DataFrame, done: pl.DataFrame, rates: pl.DataFrame) -> It
 
 def _fisher(*counts: Ints) -> Floats:
     """Fisher's one-sided test of own in of_own against others in of_others, once for each table."""
-    from scipy.stats import hypergeom  # Slow to import.
-
     tables, places = np.unique(np.column_stack(counts), axis=0, return_inverse=True)
-    own, of_own, others, of_others = tables.T
-    p: Floats = hypergeom.sf(own - 1, of_own + of_others, own + others, of_own)[places]
+
+    def tail(own: int, of_own: int, others: int, of_others: int) -> float:
+        """The hypergeometric's, without the half second that importing scipy.stats takes."""
+        mine = np.arange(max(own + others - of_others, 0), min(own + others, of_own) + 1)
+        theirs = own + others - mine
+        cells = np.array([mine, of_own - mine, theirs, of_others - theirs])
+        return float(softmax(-gammaln(cells + 1).sum(axis=0))[mine >= own].sum())
+
+    p: Floats = np.array([tail(*table) for table in tables]).clip(0, 1)[places]
     return p

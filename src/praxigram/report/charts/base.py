@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import polars as pl
-from polars import selectors
 
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.theme import INK, MUTED, RULE, Look, look_at
@@ -153,7 +153,9 @@ def values(frame: pl.DataFrame, *, packing: Sequence[str] = ()) -> Spec:
 
     Rows that differ only in the columns of `packing` become one with lists, for Vega to flatten.
     """
-    rows = rounded(frame).with_columns(selectors.by_name(*IDS, require_all=False).cast(pl.String))
+    rows = rounded(frame)
+    if ids := [name for name in IDS if name in rows.columns]:
+        rows = rows.with_columns(pl.col(ids).cast(pl.String))
     if packing and (keys := [name for name in rows.columns if name not in packing]):
         rows = rows.group_by(keys, maintain_order=True).all()
     elif packing:
@@ -169,19 +171,21 @@ def values(frame: pl.DataFrame, *, packing: Sequence[str] = ()) -> Spec:
 def rounded(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the digits that a chart can show, and no number that JSON cannot hold."""
 
-    def trimmed(column: pl.Series) -> pl.Series:
-        column = column.cast(pl.Float64).set(~column.is_finite().fill_null(True), None)
+    def trimmed(column: pl.Series) -> pl.Expr:
         low, high = extent(column)
         shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
-        return column.round_sig_figs(min(_DIGITS + max(math.ceil(shared), 0), 17))
+        own = pl.lit(column).cast(pl.Float64)
+        digits = min(_DIGITS + max(math.ceil(shared), 0), 17)
+        return pl.when(own.is_finite()).then(own.round_sig_figs(digits))
 
-    return frame.with_columns(map(trimmed, frame.select(selectors.float())))
+    return frame.with_columns(trimmed(column) for column in frame if column.dtype.is_float())
 
 
 def extent(*columns: Iterable[float | None]) -> tuple[float, float]:
     """The lowest and the highest of some values, or 0 and 0 if there are none."""
-    every = pl.concat([pl.Series(column, dtype=pl.Float64, strict=False) for column in columns])
-    known = every.filter(every.is_finite()).to_numpy()
+    series = (pl.Series(column, dtype=pl.Float64, strict=False) for column in columns)
+    every = np.concatenate([column.to_numpy() for column in series])
+    known = every[np.isfinite(every)]
     return (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
 
 

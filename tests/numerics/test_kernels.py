@@ -1,0 +1,23 @@
+"""A linear kernel gives the same bits as plain Python and compiled."""
+
+import pytest
+
+import praxigram
+from benchmarks import inputs
+from praxigram.numerics import kernels
+
+
+@pytest.mark.parametrize(
+    ("analyse", "tables"),
+    [
+        (praxigram.compute_metrics, inputs.events(2000, 100, "random")),
+    ],
+)
+def test_results_do_not_depend_on_when_numba_takes_over(analyse, tables, monkeypatch):
+    found = []
+    for budget in (10**9, 0):
+        monkeypatch.setattr(kernels._LinearKernel, "elements_left", budget)
+        found.append(analyse(praxigram.Study(**tables)).tables())
+        assert budget == 0 or 0 < kernels._LinearKernel.elements_left < budget
+    plain, compiled = found
+    assert all(table.equals(compiled[name]) for name, table in plain.items())
