@@ -18,6 +18,7 @@ from tests.readers import test_rl_logs as rl
 from tests.readers import test_shape_formats as shapes
 from tests.readers import test_xes as xes
 from tests.readers.dwr import exports
+from tests.readers.eye_trackers import test_logs as eye_logs
 from tests.readers.eye_trackers import test_made_exports as eyes
 from tests.readers.eye_trackers.test_made_exports import MS, T0, table
 
@@ -155,6 +156,9 @@ SAMPLES = _encoded(
             "imu.csv": table(eyes.IMU, *(("a", T0 + 5 * MS * n, 1.5, 2, 3) for n in range(4))),
             "events.csv": table(eyes.EVENTS, ("a", T0, "recording.begin", "recording")),
         },
+        "eye-tracker eyelink": {"p1.asc": eye_logs.ASC},
+        "eye-tracker glasses 3": eye_logs.GLASSES_3,
+        "eye-tracker gazepoint": {"User 1_all_gaze.csv": eye_logs.GAZEPOINT},
         "xes": {"log.xes": xes.SAMPLE},
         "tps": {"skulls.tps": shapes.TPS},
         "deeplabcut": {"mice.csv": shapes.DLC},

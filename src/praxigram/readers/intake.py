@@ -197,7 +197,7 @@ def _log_account(
             return Account(names, how)
         kept = {column: column for column in steps.columns if column not in (FILE, LINE)}
         return Account(names, how, "steps", kept)
-    tables = [path for path in files if ".json" not in path.name.lower()]
+    tables = [p for p in files if ".json" not in p.name.lower() and p not in reading.untabulated]
     looked_at = tables[:: len(tables) // _MOST_HEADERS + 1]
     headers = dict.fromkeys(header for path in looked_at for header in header_names(path))
     chosen = plain_name(options.score) if options.score else None

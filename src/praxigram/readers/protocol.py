@@ -79,9 +79,12 @@ class Reading:
         Sentences on how the files were understood, for the report.
     unread
         Claimed files that hold no data, and so are not part of the study.
+    untabulated
+        Claimed files that are no tables, and so have no columns to list as unused.
     """
 
     tables: Mapping[str, pl.DataFrame]
     omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
     unread: frozenset[Path] = frozenset()
+    untabulated: frozenset[Path] = frozenset()

@@ -9,11 +9,11 @@ from polars import col
 from praxigram.study.columns import is_id_name, plain_name
 from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table
 from praxigram.study.omission import Omission
-from praxigram.study.schema import RUN_KEYS, SCHEMAS
+from praxigram.study.schema import ANGULAR_SCALE, RUN_KEYS, SCHEMAS
 
 Kind = Literal["id", "counter", "clock", "trial", "group", "not_numbers"]
 
-ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format", "degrees_per_pixel")
+ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format", *ANGULAR_SCALE)
 """The native columns that say which run a row is, and how it was recorded."""
 
 MOST_CONDITIONS = 6

@@ -13,6 +13,9 @@ OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracker_events", "
 HANDS = ("hand", "left", "right")
 """What the columns of a hand in `signals` begin with: `hand` is one whose side is not given."""
 
+ANGULAR_SCALE = ("degrees_per_pixel", "gaze_aspect")
+"""The columns of `runs` that turn gaze into degrees of visual angle."""
+
 CLUSTER = "cluster"
 CATEGORY_NAMES = ("category", "task_category", "domain", "suite", "tag")
 """The names of a further column that sorts a benchmark's tasks into kinds."""
@@ -119,7 +122,7 @@ SCHEMAS = {
                 *_WHO,
                 Column("grade", "ordinal"),
                 *_numbers("duration", "targets", "targets_detected", "vehicles", "vehicles_lost"),
-                *_numbers("fuel_start", "fuel_end", "degrees_per_pixel"),
+                *_numbers("fuel_start", "fuel_end", *ANGULAR_SCALE),
                 *_ENDING,
             ),
         ),
@@ -200,6 +203,7 @@ SCHEMAS = {
                 *_WHO,
                 Column("kind", "text", required=True, choices=_EYE_MOVEMENTS),
                 *(Column(edge, "number", required=True) for edge in ("start", "end")),
+                Column("eye", "text"),
             ),
         ),
         Schema(

@@ -160,7 +160,7 @@ def test_core_takes_the_most_seen_surface_its_start_and_its_annotations(tmp_path
     assert column(study, "time") == pytest.approx([0.5, 0.51, 0.52])
     assert column(study, "gaze_y") == [0.75, None, 1]
     assert study.table("steps").select("step", "start", "end").rows() == [("sew", 0.25, 2.25)]
-    assert "'Ceiling' is not used" in study.notes[0]
+    assert column(study, "surface") == ["Desk", None, None]
 
 
 @pytest.mark.parametrize(("extra", "yaw"), [("yaw", 2), ("quaternion w", -3)])

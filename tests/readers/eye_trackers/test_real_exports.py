@@ -89,7 +89,60 @@ def test_invisible_counts_exact_time_from_the_recordings_begin(folder):
     assert signals.drop_nulls("head_vx")["time"][0] >= (int(imu[0]["timestamp [ns]"]) - BEGIN) / 1e9
     spread = statistics.stdev(float(row["gyro y [deg/s]"]) for row in imu)
     assert signals["head_vx"].std() == pytest.approx(spread, rel=0.1)
-    assert set(study.tables) == {"runs", "signals"}
+    assert set(study.tables) == {"runs", "signals", "tracker_events"}
+    for kind in ("fixation", "blink"):
+        listed = records(folder / "pupil_invisible_cloud" / f"{kind}s.csv")
+        ends = [(int(row["end timestamp [ns]"]) - BEGIN) / 1e9 for row in listed]
+        assert study.table("tracker_events").filter(kind=kind)["end"].to_list() == ends
+
+
+def kinds(study):
+    return dict(study.table("tracker_events")["kind"].value_counts().rows())
+
+
+def test_eyelinks_trials_give_their_known_counts(data):
+    study = praxigram.read(data / "gaze" / "eyelink_trials" / "trials.asc")
+    signals = study.table("signals")
+    assert (study.runs["trial"].to_list(), signals.height) == (list(range(1, 85)), 29_578)
+    assert kinds(study) == {"fixation": 266, "saccade": 213, "blink": 23}
+    assert signals["time"].diff().median() == pytest.approx(1 / 250)
+    assert (len(study.notes), study.omissions) == (1, ())
+    # The file's first saccade goes from (316.3, 235.9) to (165.6, 122.9), which it calls 8.70°.
+    degrees = np.hypot(150.7, 113) * study.runs["degrees_per_pixel"][0]
+    assert degrees == pytest.approx(8.70, rel=0.02)
+
+
+def test_eyelinks_two_eyes_give_their_known_counts(data):
+    study = praxigram.read(data / "gaze" / "eyelink_binocular" / "binocular.asc")
+    signals = study.table("signals")
+    assert (signals.height, kinds(study)) == (368, {"fixation": 4, "saccade": 2, "blink": 2})
+    assert signals.select("gaze_x", "pupil").row(0) == pytest.approx((962.4, 296.5))
+    assert signals["gaze_x"].null_count() == 80  # The shorter blink lies within the longer.
+
+
+def test_the_angular_scales_agree_with_what_is_known_of_each_tracker(folder):
+    def scale(name):
+        return praxigram.read(folder / name).runs.select("degrees_per_pixel", "gaze_aspect").row(0)
+
+    # The export gives its validation's accuracy both as 0.32° and as 12 pixels.
+    assert scale("tobii_pro_lab") == pytest.approx((0.32 / 12, 1), rel=0.05)
+    # Its scene camera takes in 82° with 1,088 pixels.
+    assert scale("pupil_invisible_cloud") == pytest.approx((82 / 1088, 1), rel=0.05)
+    for wide in ("tobii_glasses2", "pupil_core"):
+        assert scale(wide)[1] == pytest.approx(16 / 9, rel=0.05)
+
+
+def test_pro_labs_fixations_last_as_long_as_it_says(folder):
+    rows = records(folder / "tobii_pro_lab" / "data_export.tsv", "\t")
+    said = {
+        row["Eye movement type index"]: int(row["Eye movement event duration [ms]"]) / 1000
+        for row in rows
+        if row["Eye movement type"] == "Fixation"
+    }
+    events = praxigram.read(folder / "tobii_pro_lab").table("tracker_events")
+    found = events.filter(kind="fixation")
+    whole = (found["end"] - found["start"]).to_list()[:-1]  # The file ends within the last.
+    assert whole == pytest.approx(list(said.values())[:-1], abs=0.002)
 
 
 def test_the_whole_folder_gives_four_runs(folder):

@@ -60,6 +60,10 @@ class Sheet:
         """A column of numbers that must be there."""
         return self.table.numbers(self.header(name))
 
+    def any_numbers(self, **names: str) -> dict[str, pl.Series]:
+        """Those of these columns that it has, as numbers, each under its keyword."""
+        return {key: self.numbers(name) for key, name in names.items() if name in self}
+
     def texts(self, name: str) -> pl.Series:
         """A column of text, all null if it is not there."""
         if name in self:

@@ -1,13 +1,17 @@
-"""From recordings to the native tables: a row of signals for each moment, and steps from events."""
+"""From recordings to the native tables: runs, signals, the tracker's events, and steps."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from praxigram.readers.eye_trackers.recording import SECOND, Recording, View
+from praxigram.readers.eye_trackers.samples import gaze_rows, looks, with_head
 from praxigram.readers.merge import merge
 from praxigram.readers.protocol import Reading
 from praxigram.study.omission import Omission
@@ -15,14 +19,7 @@ from praxigram.wording import counted, listed, percent, quoted
 
 _SPACES = {"screen": "on the screen", "scene": "in the scene camera's picture"}
 _RUNS = dict.fromkeys(("run", "operator", "gaze_space"), pl.String)
-_STEPS = {"step": pl.String, "start": pl.Int64, "end": pl.Int64}
-
-_STAMP = pl.col("stamp")
-_POSITION = pl.col("x", "y")
-_HEAD = ("head_vx", "head_vy")
-_CLOCK_RESET = SECOND // 2
-_SHORTEST_STRETCH = 10
-_GAP_STEPS, _GAP_BOUNDS = 3, (SECOND // 40, SECOND // 4)
+_STEPS = {"step": pl.String, "stamp": pl.Int64, "until": pl.Int64}
 
 _EDGE = "(?:interval)?(?P<edge>start|begin|end|stop)"
 _PATTERNS = (
@@ -32,19 +29,37 @@ _PATTERNS = (
 _THE_TRACKERS_OWN = re.compile(r"recording|(eye tracker )?(calibration|validation)", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class _Run:
+    """A recording's tables, with what its note says."""
+
+    name: str
+    tracker: str
+    recording: Recording
+    reading: Reading
+    where: str
+    samples: int
+    lost: int
+    remarks: list[str]
+
+
 def to_tables(recordings: Sequence[tuple[str, Recording]]) -> Reading:
-    """Make a run of each recording, which comes with its tracker's name."""
-    # Counted over all recordings, so that runs which share surfaces get the same one.
-    looks = Counter[View]()
-    for _, recording in recordings:
-        looks.update(_looks(recording))
-    runs = _run_ids([recording for _, recording in recordings])
-    return merge(
-        [
-            _reading(run, tracker, recording, _best_view(recording, looks))
-            for run, (tracker, recording) in zip(runs, recordings, strict=True)
-        ]
-    )
+    """Make a run of each recording, which comes with its tracker's name.
+
+    A recording that has no `start` is given one.
+    """
+    # Counted over all recordings, so that runs which share surfaces put the same one first.
+    surfaces = [looks(recording) for _, recording in recordings]
+    totals = sum(surfaces, Counter[View]())
+    names = _run_ids([recording for _, recording in recordings])
+    runs = []
+    for name, (tracker, recording), own in zip(names, recordings, surfaces, strict=True):
+        views = sorted(own, key=lambda view: -totals[view])
+        views = views or [min(recording.gaze, key=lambda view: view.space == "surface")]
+        runs.append(_run(name, tracker, recording, views))
+    sittings = groupby(runs, key=lambda run: run.recording.session or run.name)
+    notes = tuple(_note(list(sitting)) for _, sitting in sittings)
+    return merge([*(run.reading for run in runs), Reading({}, notes=notes)])
 
 
 def _run_ids(recordings: Sequence[Recording]) -> list[str]:
@@ -55,145 +70,95 @@ def _run_ids(recordings: Sequence[Recording]) -> list[str]:
     ]
 
 
-def _looks(recording: Recording) -> dict[View, int]:
-    """For each surface with any gaze mapped, the samples that fall on it."""
-    looks = {}
-    for view in (view for view in recording.gaze if view.space == "surface"):
-        points = pl.concat(recording.gaze[view]).select("x", "y").drop_nulls()
-        on_it = points.filter(pl.col("x").is_between(0, 1), pl.col("y").is_between(0, 1))
-        if points.height:
-            # Pixels are given only for gaze on the picture; shares of a side, for any gaze.
-            in_pixels = points.select(pl.col("x").median() > 10).item()
-            looks[view] = points.height if in_pixels else on_it.height
-    return looks
-
-
-def _best_view(recording: Recording, looks: Counter[View]) -> View:
-    if mapped := _looks(recording):
-        return max(mapped, key=looks.__getitem__)
-    return min(recording.gaze, key=lambda view: view.space == "surface")
-
-
-def _seconds(stamps: pl.Series, start: int) -> pl.Series:
-    # Polars would multiply by a reciprocal, and 15 ms would then differ from a typed 0.015.
-    return pl.Series(stamps.name, (stamps - start).to_numpy() / SECOND)
-
-
-def _reading(run: str, tracker: str, recording: Recording, view: View) -> Reading:
+def _run(name: str, tracker: str, recording: Recording, views: Sequence[View]) -> _Run:
     omissions: list[Omission] = []
-    rows, remarks = sample_rows(recording, view, omissions)
+    gaze, remarks = gaze_rows(recording, views, omissions)
+    rows = with_head(gaze, recording)
     steps, unpaired = intervals(recording.marks)
-    start = recording.start
-    if start is None:
-        start = min([rows["stamp"][0], *(begin for _, begin, _ in steps)])
+    steps = steps or _section_steps(recording.sections)
+    if recording.start is None:
+        recording.start = min([rows["stamp"][0], *(begin for _, begin, _ in steps)])
         remarks.append("the files give no start, so time counts from the first sample or step")
-    tables = {
-        "runs": pl.DataFrame([(run, recording.operator, view.space)], _RUNS, orient="row"),
-        "signals": rows.rename({"x": "gaze_x", "y": "gaze_y"}).select(
-            pl.lit(run).alias("run"),
-            _seconds(rows["stamp"], start).alias("time"),
-            pl.exclude("stamp"),
-        ),
-    }
+    tables = {"signals": rows.rename({"x": "gaze_x", "y": "gaze_y", "stamp": "time"})}
     if steps:
-        marked = pl.DataFrame(steps, _STEPS, orient="row")
-        times = [_seconds(marked[edge], start) for edge in ("start", "end")]
-        tables["steps"] = marked.select(pl.lit(run).alias("run"), "step", *times)
+        tables["steps"] = pl.DataFrame(steps, _STEPS, orient="row")
+    if (events := _events(recording)).height:
+        tables["tracker_events"] = events
+    tables = {table: _timed(frame, name, recording.start) for table, frame in tables.items()}
+    tables["runs"] = _about(name, recording, views[0])
     if unpaired:
-        marks = tuple(f"{quoted(name)} in {run}" for name in unpaired)
-        omissions.append(
-            Omission(
-                "value", "a start with no end, or an end with no start", marks, "unpaired_event"
-            )
-        )
-    if others := [quoted(other.name) for other in _looks(recording) if other != view]:
-        remarks.append(f"gaze on {listed(others)} is not used, because a run has one surface")
-    where = _SPACES.get(view.space, f"on the surface {quoted(view.name)}")
-    said = "; ".join([f"gaze is {where}", *remarks, *recording.notes])
-    return Reading(tables, tuple(omissions), (f"Recording {quoted(run)} ({tracker}): {said}.",))
-
-
-def sample_rows(
-    recording: Recording, view: View, omissions: list[Omission]
-) -> tuple[pl.DataFrame, list[str]]:
-    """Rows of `stamp`, `x`, `y` and any head velocity, in rising time, and remarks on them."""
-    gaze, remarks = _in_order(pl.concat(recording.gaze[view]), omissions)
-    if view.space == "surface" and View("scene") in recording.gaze:
-        gaze = _checked_by(gaze, _in_order(pl.concat(recording.gaze[View("scene")]), [])[0])
-    if recording.blinks:
-        gaze = _without_blinks(gaze, pl.concat(recording.blinks))
-    share = percent(gaze["x"].null_count() / gaze.height)
-    remarks.insert(
-        0, f"{share} of {counted(gaze.height, 'gaze sample')} are unusable, and are left empty"
+        marks = tuple(f"{quoted(mark)} in {name}" for mark in unpaired)
+        reason = "a start with no end, or an end with no start"
+        omissions.append(Omission("value", reason, marks, "unpaired_event"))
+    if "surface" in gaze.columns and (off := gaze["x"].count() - gaze["surface"].count()):
+        remarks.append(f"{percent(off / gaze.height)} lie on no surface")
+    surfaces = f"on the surface{'s' * (len(views) > 1)} {listed(quoted(v.name) for v in views)}"
+    return _Run(
+        name,
+        tracker,
+        recording,
+        Reading(tables, tuple(omissions)),
+        where=_SPACES.get(views[0].space, surfaces),
+        samples=gaze.height,
+        lost=gaze["x"].null_count(),
+        remarks=[*remarks, *recording.notes],
     )
-    if recording.head:
-        head = pl.concat(recording.head).filter(pl.col(name).is_finite() for name in _HEAD)
-        if head.height:
-            gaze = _with_head(gaze, head.group_by("stamp").first().sort("stamp"))
-    return gaze, remarks
 
 
-def _in_order(gaze: pl.DataFrame, omissions: list[Omission]) -> tuple[pl.DataFrame, list[str]]:
-    """Sort the samples, and keep one of those that share a stamp: the first that is usable."""
-    remarks = []
-    if backwards := int((gaze["stamp"].diff() < 0).sum()):
-        remarks.append(f"time goes backwards {counted(backwards, 'time')}, so samples were sorted")
-    stretch = (_STAMP.diff() < -_CLOCK_RESET).fill_null(False).cum_sum()
-    gaze = gaze.with_columns(stretch=stretch)
-    gaze = gaze.with_columns(pl.when(pl.len().over("stretch") >= _SHORTEST_STRETCH).then("stretch"))
-    gaze = gaze.sort(_STAMP, pl.col("x").is_null(), maintain_order=True)
-    repeat = (_STAMP.diff() == 0).fill_null(False)
-    if (
-        places := gaze.filter(repeat)
-        .select(pl.format("{} {}", "file", "line"))
-        .to_series()
-        .to_list()
-    ):
-        reason = "its timestamp repeats that of another gaze sample"
-        omissions.append(Omission("row", reason, tuple(places), "repeated_timestamp"))
-    gaze = gaze.filter(~repeat)
-    # After a clock is set back, sorting shuffles two stretches of gaze into each other.
-    seam = (pl.col("stretch") != pl.col("stretch").shift()).fill_null(False)
-    mixed = seam | seam.shift(-1, fill_value=False)
-    if count := gaze.select(mixed.sum()).item():
-        remarks.append(f"the clock was set back, and {counted(count, 'sample')} overlap in time")
-    return gaze.select("stamp", pl.when(~mixed).then(_POSITION)), remarks
+def _events(recording: Recording) -> pl.DataFrame:
+    """The tracker's events, each once although several files or sections may hold it."""
+    if not recording.events:
+        return pl.DataFrame()
+    events = pl.concat(recording.events, how="diagonal")
+    events = events.select("kind", "stamp", "until", *["eye"] * ("eye" in events.columns))
+    return events.unique().sort("stamp", pl.exclude("stamp"))
 
 
-def _checked_by(surface: pl.DataFrame, scene: pl.DataFrame) -> pl.DataFrame:
-    """Give surface gaze the scene's verdict on each sample, and a row where it was not mapped."""
-    verdicts = scene.select("stamp", usable=pl.col("x").is_not_null())
-    both = surface.join(verdicts, on="stamp", how="full", coalesce=True).sort("stamp")
-    return both.select("stamp", pl.when(pl.col("usable").fill_null(True)).then(_POSITION))
-
-
-def _without_blinks(gaze: pl.DataFrame, blinks: pl.DataFrame) -> pl.DataFrame:
-    ends = blinks.drop_nulls("until").sort("stamp").select("stamp", pl.col("until").cum_max())
-    is_open = (pl.col("until") <= _STAMP).fill_null(True)
-    return gaze.join_asof(ends, on="stamp").select("stamp", pl.when(is_open).then(_POSITION))
-
-
-def _with_head(gaze: pl.DataFrame, head: pl.DataFrame) -> pl.DataFrame:
-    """Interpolate the gyroscope at the gaze samples. Where there are none, it keeps its rows."""
-    origin = head["stamp"][0]
-    at, ticks = ((frame["stamp"] - origin).to_numpy() for frame in (gaze, head))
-    covered = _is_covered(gaze["stamp"], head["stamp"])
-    gaze = gaze.with_columns(
-        pl.Series(name, np.interp(at, ticks, head[name].to_numpy())).set(~covered, None)
-        for name in _HEAD
+def _timed(frame: pl.DataFrame, run: str, start: int) -> pl.DataFrame:
+    """Name a table's run, and turn its stamps into seconds."""
+    frame = frame.rename({"stamp": "start", "until": "end"}, strict=False)
+    # Polars would multiply by a reciprocal, and 15 ms would then differ from a typed 0.015.
+    seconds = (
+        pl.Series(name, (frame[name] - start).to_numpy() / SECOND, nan_to_null=True)
+        for name in ("time", "start", "end")
+        if name in frame.columns
     )
-    alone = head.filter(~_is_covered(head["stamp"], gaze["stamp"]))
-    return pl.concat([gaze, alone], how="diagonal").sort("stamp")
+    return frame.with_columns(seconds).select(pl.lit(run).alias("run"), pl.all())
 
 
-def _is_covered(stamps: pl.Series, others: pl.Series) -> pl.Series:
-    """Which stamps fall on one of the others, or between two that no gap parts."""
-    at, ticks = stamps.to_numpy(), others.to_numpy()
-    usual = float(np.median(np.diff(ticks))) if len(ticks) > 1 else 0.0
-    before, after = np.searchsorted(ticks, at, "right") - 1, np.searchsorted(ticks, at, "left")
-    inside = (before >= 0) & (after < len(ticks))
-    span = ticks.take(after, mode="clip") - ticks.take(before, mode="clip")
-    return pl.Series(inside & (span <= np.clip(_GAP_STEPS * usual, *_GAP_BOUNDS)))
+def _about(run: str, recording: Recording, view: View) -> pl.DataFrame:
+    facts: dict[str, Any] = {"task": recording.task, "trial": recording.trial}
+    if recording.scale and view.space != "surface":
+        across, down = recording.scale
+        facts |= {"degrees_per_pixel": math.sqrt(across * down), "gaze_aspect": across / down}
+    row = pl.DataFrame([(run, recording.operator, view.space)], _RUNS, orient="row")
+    return row.with_columns(pl.Series(k, [v]) for k, v in facts.items() if v is not None)
+
+
+def _note(runs: Sequence[_Run]) -> str:
+    """One sentence on a recording, or on all the parts of one sitting."""
+    first, samples = runs[0], sum(run.samples for run in runs)
+    who = f"Recording {quoted(first.name)}"
+    if len(runs) > 1:
+        who = f"{len(runs):,} recordings, {quoted(first.name)} to {quoted(runs[-1].name)}"
+    share = percent(sum(run.lost for run in runs) / samples)
+    lost = f"{share} of {counted(samples, 'gaze sample')} are unusable, and are left empty"
+    remarks = dict.fromkeys(remark for run in runs for remark in run.remarks)
+    return f"{who} ({first.tracker}): {'; '.join([f'gaze is {first.where}', lost, *remarks])}."
+
+
+def _edge(name: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(name) for pattern in _PATTERNS)), None)
+
+
+def _section_steps(sections: Iterable[tuple[str, int, int]]) -> list[tuple[str, int, int]]:
+    """Sections as steps, each named after the mark that starts it."""
+    named = {
+        (match["step"] if (match := _edge(name)) else name, start, end)
+        for name, start, end in sections
+    }
+    steps = (step for step in named if not _THE_TRACKERS_OWN.fullmatch(step[0]))
+    return sorted(steps, key=lambda step: (step[1], step))
 
 
 def intervals(marks: Iterable[tuple[int, str]]) -> tuple[list[tuple[str, int, int]], list[str]]:
@@ -204,7 +169,7 @@ def intervals(marks: Iterable[tuple[int, str]]) -> tuple[list[tuple[str, int, in
     """
     edges = []
     for stamp, name in set(marks):
-        match = next(filter(None, (pattern.fullmatch(name) for pattern in _PATTERNS)), None)
+        match = _edge(name)
         if match and not _THE_TRACKERS_OWN.fullmatch(match["step"]):
             edges.append((stamp, match["edge"].lower() in ("start", "begin"), match["step"], name))
     steps, unpaired = [], []

@@ -8,12 +8,14 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.eye_trackers.recording import (
+    EYES,
     SECOND,
     Recording,
     View,
     home,
     names_from,
     person,
+    scale_of_rays,
 )
 from praxigram.readers.eye_trackers.sheet import Units
 from praxigram.readers.protocol import ReadOptions
@@ -25,12 +27,17 @@ COLUMNS: set[str] = set()
 SIDE_FILES = "participant|recording|segment|calibration|project|sysinfo"
 
 _NUMBERS = pl.List(pl.Float64)
-_LINE = pl.Struct({"ts": pl.Int64, "s": pl.Int64, "vts": pl.Int64, "gp": _NUMBERS, "gy": _NUMBERS})
+_LINE = pl.Struct(
+    dict.fromkeys(("ts", "s", "vts"), pl.Int64)
+    | dict.fromkeys(("gp", "gp3", "gy"), _NUMBERS)
+    | {"pd": pl.Float64, "eye": pl.String}
+)
 _STREAMS = {"gidx", "ac", "gy", "gp", "pts", "vts", "evts", "epts", "dir"}
 _LARGEST_STAMP = 10**15  # µs
+_MOST_BRACKETS = 64  # in one line, which bounds its nesting
 
 
-def kind(units: Units) -> str | None:
+def kind(_: Path, units: Units, /) -> str | None:
     """What a file whose first object has these keys holds, if it is of this format."""
     return "gaze" if {"ts", "s"} <= set(units) and _STREAMS & set(units) else None
 
@@ -58,46 +65,70 @@ def read(
     return recordings
 
 
-def _lines(file: LogFile[None]) -> pl.DataFrame:
-    """The lines on gaze, the gyroscope and the video's clock."""
+def json_lines(file: LogFile[None], wanted: str, layout: pl.Struct, stamp: pl.Expr) -> pl.DataFrame:
+    """The lines that match `wanted` as rows, each with its `stamp`, `file` and `line`.
+
+    One that was cut short or has no stamp is listed as left out.
+    """
     name = file.name
     data = content.as_utf8(content.read_bytes(file.path, name), name)
     text = pl.col("text").str.strip_chars()
+    opening, closing = (text.str.count_matches(brackets) for brackets in (r"[{\[]", r"[}\]]"))
+    is_one_object = text.str.contains(r"^\{.*\}$") & ~text.str.contains("}{", literal=True)
     try:
-        lines = pl.read_lines(data, name="text").with_row_index("line", offset=1)
-        lines = lines.filter(text.str.contains('"(gp|gy|vts)"') | ~text.str.ends_with("}"))
-        lines = lines.filter(text != "")
-        # A flat object is all that these lines hold. Anything else was cut short or damaged.
-        sound = text.str.contains(r"^\{[^{}\[\]]*(\[[^{}\[\]]*\][^{}\[\]]*)?\}$")
-        rows = lines.select("line", pl.when(sound).then(text).str.json_decode(_LINE)).unnest("text")
+        lines = pl.read_lines(data or b"\n", name="text").with_row_index("line", offset=1)
+        lines = lines.filter(text != "", text.str.contains(wanted) | ~text.str.ends_with("}"))
+        sound = is_one_object & (opening == closing) & (opening <= _MOST_BRACKETS)
+        decoded = pl.when(sound).then(text).str.json_decode(layout)
+        rows = lines.select("line", decoded).unnest("text")
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"{name} has a line that is not valid JSON. Copy it from the memory card again."
         ) from error
-    timed = pl.col("ts").is_between(0, _LARGEST_STAMP).fill_null(False)
-    if damaged := tuple(f"{name}, line {line}" for line in rows.filter(~timed)["line"]):
+    rows = rows.with_columns(stamp=stamp, file=pl.lit(f"{name}, line", pl.Categorical))
+    if damaged := tuple(f"{name}, line {n}" for n in rows["line"].filter(rows["stamp"].is_null())):
         file.omissions.append(
             Omission("row", "it is cut short or has no timestamp", damaged, "unreadable")
         )
-    place = pl.lit(f"{name}, line", pl.Categorical)
-    return rows.filter(timed).with_columns(stamp=pl.col("ts") * 1000, file=place)
+    return rows.drop_nulls("stamp")
+
+
+def head_velocity(about_x: pl.Expr, about_y: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """On Tobii's glasses, x points to the wearer's left and y upwards."""
+    return (-about_y).alias("head_vx"), about_x.alias("head_vy")
+
+
+def _lines(file: LogFile[None]) -> pl.DataFrame:
+    """The lines on gaze, the pupils, the gyroscope and the video's clock."""
+    stamp = pl.when(pl.col("ts").is_between(0, _LARGEST_STAMP)).then(pl.col("ts") * 1000)
+    return json_lines(file, '"(gp3?|pd|gy|vts)"', _LINE, stamp)
 
 
 def _recording(lines: pl.DataFrame, recording: Recording) -> Recording:
+    # Any other status marks a fault, and the sample then holds zeros.
+    is_good = pl.when(pl.col("s") == 0)
+
     def good(stream: str, index: int) -> pl.Expr:
-        # Any other status marks a fault, and the sample then holds zeros.
-        return pl.when(pl.col("s") == 0).then(pl.col(stream).list.get(index, null_on_oob=True))
+        return is_good.then(pl.col(stream).list.get(index, null_on_oob=True))
 
     gaze = lines.drop_nulls("gp").with_columns(x=good("gp", 0), y=good("gp", 1))
     recording.add_gaze(View("scene"), gaze)
-    # Tobii's x points to the wearer's left and y upwards.
-    head = lines.drop_nulls("gy").select("stamp", head_vx=-good("gy", 1), head_vy=good("gy", 0))
-    recording.head.append(head)
-    video = (pl.col("ts") - pl.col("vts")).get(pl.col("vts").arg_min()) - pl.col("ts").min()
-    if lines["vts"].count():
-        recording.start = lines.select(pl.col("stamp").min()).item()
+    rays = {f"ray_{axis}": good("gp3", index) for index, axis in enumerate("xyz")}
+    points = lines.drop_nulls("gp3").select("stamp", **rays).unique("stamp")
+    recording.scale = scale_of_rays(gaze.join(points, on="stamp"))
+    for eye in EYES:
+        sizes = lines.filter(eye=eye).drop_nulls("pd")
+        recording.add_pupils(sizes.select("stamp", is_good.then("pd").alias(eye)))
+    turns = head_velocity(good("gy", 0), good("gy", 1))
+    recording.head.append(lines.drop_nulls("gy").select("stamp", *turns))
+    # Each segment's video starts anew, and the earliest is the first segment's.
+    video = lines.filter(pl.col("vts").is_between(0, _LARGEST_STAMP), s=0).sort("stamp")
+    if video.height:
+        start = lines.select(pl.min("stamp")).item()
+        zero = video["stamp"][0] - 1000 * video["vts"][0]
+        recording.start, recording.video_zero = start, zero
         recording.notes.append(
             "time counts from the first sample, and the scene video starts at "
-            f"{lines.select(video).item() * 1000 / SECOND:.3f} s. Add that to times from the video"
+            f"{(zero - start) / SECOND:.3f} s"
         )
     return recording

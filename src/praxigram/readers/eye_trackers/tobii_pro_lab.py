@@ -7,8 +7,18 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile, read_each
-from praxigram.readers.eye_trackers.recording import Recording, View, home, names_from
+from praxigram.readers.eye_trackers.recording import (
+    EYES,
+    MILLISECOND,
+    Recording,
+    View,
+    angular_scale,
+    home,
+    names_from,
+    scale_of_rays,
+)
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
+from praxigram.readers.eye_trackers.tobii_glasses import head_velocity
 from praxigram.readers.protocol import ReadOptions
 from praxigram.study.omission import Omission
 from praxigram.wording import quoted
@@ -16,26 +26,32 @@ from praxigram.wording import quoted
 NAME = "Tobii Pro Lab"
 SIDE_FILES = ""
 
-_MILLISECOND, _MICROSECOND = 10**6, 10**3
+_MICROSECOND = 1000
 # Trackers sample at 25 to 1,200 Hz: a step is at most 40 in ms, and at least 833 in µs.
 _LONGEST_STEP_IN_MS = 200
 _PREFERRED_UNITS = ("dacspx", "", "px", "mcspx")
 _OTHER_SENSORS = ("event", "gyro_x", "accelerometer_x", "magnetometer_x", "mouse_position_x")
-_OF_GLASSES = ("gyro_x", "gaze_point_3d_x", "gaze_3d_position_combined_x", "mapped_gaze_data_x")
+_MAPPED = ("mapped_gaze_data", "mapped_gaze_point")  # as older and newer versions call it
+_IN_SPACE = ("gaze_point_3d", "gaze_3d_position_combined")
+_OF_GLASSES = ("gyro_x", *(f"{point}_x" for point in (*_IN_SPACE, *_MAPPED)))
+_PUPILS = {eye: f"pupil_diameter_{eye}" for eye in EYES}
+_POINTS = ("gaze_point", *_MAPPED, *_IN_SPACE, "gaze_point_left", "eye_position_left")
 COLUMNS = {
     *("recording_timestamp", "eyetracker_timestamp", "recording_name", "participant_name"),
-    *("sensor", "validity_left", "validity_right", "eye_movement_type", "gyro_y"),
-    *("gaze_point_x", "gaze_point_y", "mapped_gaze_data_y", *_OF_GLASSES, *_OTHER_SENSORS),
+    *("sensor", "validity_left", "validity_right", "eye_movement_type", "eye_movement_type_index"),
+    *("gyro_y", "aoi_hit", *_PUPILS.values(), *_OTHER_SENSORS),
+    *(f"{point}_{axis}" for point in _POINTS for axis in "xyz"),
 }
+_MOVEMENT = pl.col("movement").str.to_lowercase().str.extract("^(fixation|saccade|blink)$")
 _NO_CODE = r"(?i)^(na|nan)$"  # what R and pandas write in an empty cell
 _VALID = r"(?i)^(valid|[01])\b"
 _INVALID = rf"(?i)^(invalid|[2-4])\b|{_NO_CODE}"
 _STAMP = pl.col("stamp")
 
 
-def kind(units: Units) -> str | None:
+def kind(_: Path, units: Units, /) -> str | None:
     """What a file with these columns holds, if it is of this format."""
-    own = ("gaze_point_x", "mapped_gaze_data_x", "validity_left", "eye_movement_type")
+    own = ("gaze_point_x", *(f"{name}_x" for name in _MAPPED), "validity_left", "eye_movement_type")
     return "gaze" if "recording_timestamp" in units and any(n in units for n in own) else None
 
 
@@ -66,6 +82,11 @@ def _recordings(file: LogFile[str]) -> list[Recording]:
         name=sheet.texts("recording_name").forward_fill().backward_fill(),
         operator=sheet.texts("participant_name").forward_fill().backward_fill(),
         event=sheet.texts("event"),
+        movement=sheet.texts("eye_movement_type"),
+        number=sheet.texts("eye_movement_type_index").fill_null(""),
+        **_areas(sheet),
+        **sheet.any_numbers(**_PUPILS),
+        **_geometry(sheet),
         **positions,
         **gyroscope,
     )
@@ -75,27 +96,83 @@ def _recordings(file: LogFile[str]) -> list[Recording]:
         names = [str(name), label] if name else [places[0]]
         names += [f"{place}/{label}".rstrip("/") for place in places]
         recording = Recording(names, str(operator) if operator else None, start=0, files={path})
-        for index, view in enumerate(views):
-            usable = {axis: pl.when("valid").then(f"{axis}{index}") for axis in "xy"}
-            recording.add_gaze(view, own.filter("eye").with_columns(**usable))
+        _add_samples(recording, own.filter("eye"), list(views))
         if gyroscope:
-            # Tobii's x points to the wearer's left and y upwards.
-            recording.head.append(own.select("stamp", head_vx=-pl.col("yaw"), head_vy="pitch"))
+            turns = head_velocity(pl.col("pitch"), pl.col("yaw"))
+            recording.head.append(own.select("stamp", *turns))
         recording.marks = own.select("stamp", "event").drop_nulls().rows()
         recordings.append(recording)
     return recordings
+
+
+def _add_samples(recording: Recording, samples: pl.DataFrame, views: list[View]) -> None:
+    for index, view in enumerate(views):
+        gaze = samples.with_columns(**{a: pl.when("valid").then(f"{a}{index}") for a in "xy"})
+        recording.add_gaze(view, gaze)
+        if view.space == "scene" and "ray_z" in gaze.columns:
+            recording.scale = scale_of_rays(gaze)
+    if "eye_z" in samples.columns:
+        # From the eye's usual place, so that the head's sway does not blur the scale.
+        across, down = (
+            ((pl.col(f"mm_{a}") - pl.median(f"eye_{a}")) / pl.median("eye_z")).arctan().degrees()
+            for a in "xy"
+        )
+        pixels = samples.filter("valid").rename({"px_x": "x", "px_y": "y"})
+        recording.scale = angular_scale(pixels, across, down)
+    recording.add_pupils(samples)
+    recording.add_spells(samples, _MOVEMENT, pl.col("number"))
+    if "aoi" in samples.columns:
+        recording.areas.append(samples.select("stamp", "aoi"))
+
+
+def _areas(sheet: Sheet) -> dict[str, pl.Series]:
+    """The area that each row hits. Of several, the least hit is taken to lie within the rest."""
+    hits = [
+        # The header is "AOI hit [stimulus - area]".
+        (header.partition("[")[2].removesuffix("]").rpartition(" - ")[2], hit)
+        for header in sheet.units.get("aoi_hit", {}).values()
+        if (hit := sheet.table.numbers(header) == 1).any()
+    ]
+    hits.sort(key=lambda area: area[1].sum())
+    names = [pl.when(hit).then(pl.lit(name or "AOI")) for name, hit in hits]
+    return {"aoi": pl.select(pl.coalesce(names)).to_series()} if names else {}
+
+
+def _geometry(sheet: Sheet) -> dict[str, pl.Series]:
+    """The columns that give gaze as an angle: a ray on glasses, and one eye before a screen."""
+    for point in _IN_SPACE:
+        if all(f"{point}_{axis}" in sheet for axis in "xyz"):
+            return {f"ray_{axis}": sheet.numbers(f"{point}_{axis}") for axis in "xyz"}
+    needed = {f"eye_{axis}": (f"eye_position_left_{axis}", "dacsmm") for axis in "xyz"}
+    for unit in ("mm", "px"):
+        needed |= {f"{unit}_{axis}": (f"gaze_point_left_{axis}", f"dacs{unit}") for axis in "xy"}
+    headers = {
+        key: header
+        for key, (name, wanted) in needed.items()
+        for unit, header in sheet.units.get(name, {}).items()
+        if _plain(unit) == wanted
+    }
+    whole = len(headers) == len(needed)
+    return {key: sheet.table.numbers(header) for key, header in headers.items() if whole}
+
+
+def _plain(unit: str) -> str:
+    return unit.lower().replace(" ", "")
 
 
 def _views(sheet: Sheet) -> dict[View, tuple[str, str]]:
     """The headers of x and y in the tracker's own view, and on each snapshot."""
     views = {}
     if points := _pairs(sheet, "gaze_point"):
-        plain = {unit.lower().replace(" ", ""): pair for unit, pair in points.items()}
+        plain = {_plain(unit): pair for unit, pair in points.items()}
         unit = next((unit for unit in _PREFERRED_UNITS if unit in plain), next(iter(plain)))
         worn = unit != "dacspx" and (unit == "mcspx" or any(name in sheet for name in _OF_GLASSES))
         views[View("scene" if worn else "screen")] = plain[unit]
-    for snapshot, pair in _pairs(sheet, "mapped_gaze_data").items():
-        views[View("surface", snapshot.split("]")[0])] = pair
+    for name in _MAPPED:
+        for snapshot, pair in _pairs(sheet, name).items():
+            view = View("surface", snapshot.split("]")[0])
+            if view not in views or snapshot.endswith("px"):
+                views[view] = pair
     if not views:
         raise InputError(
             f"{sheet.table.name} is a Tobii Pro Lab export without 'Gaze point X' and "
@@ -140,12 +217,12 @@ def _validity(sheet: Sheet, name: str) -> pl.Series:
 def _stamps(sheet: Sheet, is_eye: pl.Series) -> pl.Series:
     if not _in_milliseconds(sheet, is_eye):
         return sheet.stamps("recording_timestamp", _MICROSECOND)
-    stamps = sheet.stamps("recording_timestamp", _MILLISECOND)
+    stamps = sheet.stamps("recording_timestamp", MILLISECOND)
     if "eyetracker_timestamp" not in sheet:
         return stamps
     # Above 1,000 Hz samples share a millisecond, and the tracker's own clock parts them.
     own = pl.col("own")
-    within = (own - own.min().over(_STAMP.rle_id())).clip(0, _MILLISECOND - 1).fill_null(0)
+    within = (own - own.min().over(_STAMP.rle_id())).clip(0, MILLISECOND - 1).fill_null(0)
     clocks = {"stamp": stamps, "own": sheet.stamps("eyetracker_timestamp", _MICROSECOND)}
     return pl.DataFrame(clocks).select(_STAMP + within).to_series()
 
