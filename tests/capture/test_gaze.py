@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -77,6 +79,43 @@ CORE = "gaze_timestamp,world_index,confidence,norm_pos_x,norm_pos_y\n512.5,0,0.9
 def test_each_form_of_gaze_gives_the_same_point(tmp_path, name, text, camera):
     gaze = map_gaze(recorded(tmp_path, text, camera, name), TIMES, STILL)
     assert positions(gaze) == pytest.approx(through(VIEW, [[16, 36]]))
+
+
+def time_of_the_jump(folder):
+    """On the video's clock, when gaze first lies right of the picture's middle."""
+    gaze = map_gaze(only(folder), np.arange(60) / 30, np.tile(np.eye(3), (60, 1, 1)))
+    return gaze.filter(gaze["gaze_x"] > 32)["time"][0]
+
+
+@pytest.mark.parametrize(("camera", "expected"), [("", 1.0), ("gaze_offset = -0.5", 1.2)])
+def test_glasses_2_gaze_is_put_on_the_videos_clock(tmp_path, camera, expected):
+    lines = [
+        {"ts": 5_000_000 + 20_000 * n, "s": 0, "gp": [0.25 if n < 85 else 0.75, 0.5]}
+        for n in range(100)
+    ]
+    lines.append({"ts": 5_900_000, "s": 0, "vts": 200_000})
+    recorded(tmp_path, "\n".join(map(json.dumps, lines)), camera, "livedata.json")
+    assert time_of_the_jump(tmp_path) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("told_by", ["info.player.json", "world_timestamps.npy"])
+def test_cores_gaze_is_put_on_the_videos_clock(tmp_path, told_by):
+    rows = (f"{100 + n / 50},0,1,{0.25 if n < 65 else 0.75},0.5\n" for n in range(100))
+    (tmp_path / "gaze_positions.csv").write_text(CORE.splitlines(True)[0] + "".join(rows))
+    if told_by.endswith("json"):
+        write_video(tmp_path / "world.mp4", range(9, 15))  # The first frame is shown at 0.3 s.
+        (tmp_path / told_by).write_text('{"start_time_synced_s": 100}')
+    else:
+        write_video(tmp_path / "world.mp4", range(6))
+        np.save(tmp_path / told_by, 100.3 + np.arange(6) / 30)
+    assert time_of_the_jump(tmp_path) == pytest.approx(1.0, abs=0.002)
+
+
+def test_a_damaged_clock_file_leaves_gaze_out(tmp_path):
+    (tmp_path / "v_timestamps.npy").write_bytes(b"\x93NUMPY\x01\x00\x04\x00{'a\n")
+    recording = recorded(tmp_path, CORE, name="gaze_positions.csv")
+    assert map_gaze(recording, TIMES, STILL) is None
+    assert "v_timestamps.npy is damaged" in recording.problems[-1]
 
 
 def test_a_fixed_tracker_needs_no_registered_frame(tmp_path):

@@ -1,5 +1,8 @@
 """Putting an eye tracker's samples on the map of the surface."""
 
+from pathlib import Path
+from tokenize import TokenError
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
@@ -8,7 +11,10 @@ from praxigram.capture.sources import Recording
 from praxigram.capture.sources.settings import FARTHEST, fit_calibration, project
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
-from praxigram.readers import eye_trackers, read
+from praxigram.readers import eye_trackers
+from praxigram.readers.eye_trackers import pupil_core
+from praxigram.readers.eye_trackers.recording import SECOND
+from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import read_table
 from praxigram.study.columns import match_columns
 from praxigram.study.schema import SCHEMAS
@@ -50,7 +56,6 @@ def map_gaze(
     settings = recording.settings
     try:
         clock, points, space = _samples(recording)
-        clock = clock + settings.gaze_offset
         _check_overlap(clock, frames)
         if settings.calibration:
             mapped = project(fit_calibration(settings.calibration), points)
@@ -65,33 +70,58 @@ def map_gaze(
 
 
 def _samples(recording: Recording) -> tuple[Floats, Floats, str]:
-    """The times and positions as the tracker gives them, and what the positions refer to."""
+    """The times on the video's clock, the tracker's positions, and what those refer to."""
     reader = _export if eye_trackers.claim(recording.gaze_files) else _plain_table
-    samples, space = reader(recording)
+    samples, space, video_start = reader(recording)
+    stated = recording.settings.gaze_offset
+    offset = -video_start if stated is None else stated
     samples = samples.sort("time", maintain_order=True)
     points = samples.select("gaze_x", "gaze_y").to_numpy(writable=True)
     points[~(np.abs(points) <= FARTHEST).all(axis=1)] = np.nan
     if np.isnan(points).all():
         raise InputError(f"{recording.gaze_files[0].name} has no usable sample. Check the export.")
-    return samples["time"].to_numpy(), points, space
+    return samples["time"].to_numpy() + offset, points, space
 
 
-def _export(recording: Recording) -> tuple[pl.DataFrame, str]:
-    study = read(recording.gaze_files, format="eye-tracker")
-    if study.runs.height > 1:
+def _export(recording: Recording) -> tuple[pl.DataFrame, str, float]:
+    """A tracker's samples, their space, and the time on their clock of the video's first frame."""
+    files = recording.gaze_files
+    reading, found = eye_trackers.read_recordings(files, ReadOptions(paths=files))
+    if len(found) != 1:
         raise InputError(
-            f"The export beside {recording.path.name} holds {study.runs.height:,} recordings. "
-            "Export only the one that belongs to this video."
+            f"The export beside {recording.path.name} holds {len(found):,} recordings of gaze. "
+            "Export the one that belongs to this video, and no other."
         )
-    for omission in study.omissions:
+    for omission in reading.omissions:
         if omission.kind != "file":
             recording.note(f"Gaze: {omission}.")
-    for note in study.notes:
+    for note in reading.notes:
         recording.note(f"Gaze: {note}")
-    return study.table("signals"), study.runs["gaze_space"][0]
+    tracker, own = found[0]
+    samples, video_start = reading.tables["signals"], 0.0
+    if "surface" in samples.columns and samples["surface"].count():
+        # One calibration fits one surface.
+        surface = pl.col("surface")
+        on_it = (surface == surface.drop_nulls().mode().min()).fill_null(True)
+        samples = samples.with_columns(pl.when(on_it).then(pl.col(_COLUMNS[1:])))
+    if tracker == pupil_core.NAME and recording.clock_file:
+        video_start = _first_time(recording.clock_file) - (own.start or 0) / SECOND
+    elif own.video_zero is not None:
+        video_start = (own.video_zero - (own.start or 0)) / SECOND + recording.first_stamp
+    return samples, reading.tables["runs"]["gaze_space"][0], video_start
 
 
-def _plain_table(recording: Recording) -> tuple[pl.DataFrame, str]:
+def _first_time(path: Path) -> float:
+    try:
+        time = float(np.lib.format.open_memmap(path, mode="r")[0])
+    except (OSError, ValueError, TypeError, IndexError, TokenError) as error:
+        raise InputError(f"{path.name} is damaged. Copy it again, or remove it.") from error
+    if not np.isfinite(time):
+        raise InputError(f"{path.name} gives no time for the first frame. Remove it.")
+    return time
+
+
+def _plain_table(recording: Recording) -> tuple[pl.DataFrame, str, float]:
     """A table of time, gaze_x and gaze_y, which unlike a table of signals needs no run."""
     if len(recording.gaze_files) > 1:
         names = listed(path.name for path in recording.gaze_files)
@@ -115,7 +145,7 @@ def _plain_table(recording: Recording) -> tuple[pl.DataFrame, str]:
             f"Gaze: {counted(len(untimed), 'row')} with no time left out, "
             f"from {table.place(untimed[0])}."
         )
-    return samples.filter(timed), "scene"
+    return samples.filter(timed), "scene", 0.0
 
 
 def _check_overlap(clock: Floats, frames: Floats) -> None:

@@ -9,16 +9,35 @@ from praxigram.capture.sources import find_recordings
 CAMERA = "fx = 70\nfy = 71\ncx = 31\ncy = 23\ndepth_unit = 0.0005\n"
 
 
-def write_video(path, numbers=range(12), *, codec="mpeg4", size=(64, 48), rotation=0, options=None):
-    """Frame n is shown at n / 30 s, is grey 4n, and has a red corner at its top left."""
+def write_video(
+    path,
+    numbers=range(12),
+    *,
+    codec="mpeg4",
+    size=(64, 48),
+    rotation=0,
+    options=None,
+    mirror=False,
+    sound=0,
+):
+    """Frame n is shown at n / 30 s, is grey 4n, and has a red corner at its top left.
+
+    `sound` is the seconds of silence that go with it.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w", options=options) as container:
         stream = container.add_stream(codec, rate=30, options={"qmax": "2", "bf": "2"})
         stream.width, stream.height = size
         if codec == "png":
             stream.pix_fmt = "rgb24"
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
+        if sound:
+            audio = container.add_stream("pcm_u8", rate=1000, layout="mono")
+            for start in range(0, 1000 * sound, 100):
+                silence = av.AudioFrame.from_ndarray(np.zeros((1, 100), np.uint8), "u8", "mono")
+                silence.pts, silence.sample_rate = start, 1000
+                container.mux(audio.encode(silence))
         for number in numbers:
             picture = np.full((size[1], size[0], 3), 4 * number, np.uint8)
             picture[:16, :16] = (0, 0, 255)

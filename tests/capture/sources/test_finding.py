@@ -45,6 +45,19 @@ def test_other_files_are_listed(tmp_path):
     assert other_files(tmp_path, [recording]) == others
 
 
+@pytest.mark.parametrize(
+    ("scene", "others"),
+    [
+        ("Neon Scene Camera v1 ps1", ["Neon Sensor Module v1 ps1", "neon_player/world"]),
+        ("PI world v1 ps1", ["PI left v1 ps1", "PI right v1 ps1"]),
+        ("scenevideo", ["eyevideo"]),
+    ],
+)
+def test_videos_of_the_eyes_are_no_recordings(tmp_path, scene, others):
+    lay_out(tmp_path, *(f"r/{name}.mp4" for name in (scene, *others)))
+    assert [recording.path.stem for recording in find_recordings(tmp_path)] == [scene]
+
+
 @pytest.mark.parametrize("output", ["", "results/"])
 def test_own_results_are_no_recordings(tmp_path, output):
     made = ["overlay.mp4", "overlays/v.mp4"]

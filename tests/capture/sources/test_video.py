@@ -73,6 +73,32 @@ def test_rotation_is_undone(tmp_path, rotation):
 
 
 @pytest.mark.parametrize(
+    ("rotation", "corner"), [(0, (4, -4)), (90, (-4, -4)), (180, (-4, 4)), (-90, (4, 4))]
+)
+def test_a_picture_is_mirrored_after_it_is_turned(tmp_path, rotation, corner):
+    (frame,) = only(write_video(tmp_path / "v.mp4", [0], rotation=rotation, mirror=True)).frames()
+    assert frame.colour[corner][2] > 200
+
+
+def test_longer_sound_is_no_sign_of_a_cut(tmp_path):
+    path = write_video(tmp_path / "v.mkv", range(60), sound=3)
+    recording = only(path)
+    assert (len(seen(recording)), recording.problems) == (60, [])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    recording = only(path)
+    assert len(seen(recording)) < 60
+    assert "cut short" in recording.problems[0]
+
+
+def test_frames_that_share_one_timestamp_of_an_mpeg_file_are_all_read(tmp_path):
+    path = write_video(tmp_path / "v.mpg", range(60), codec="h264")
+    with av.open(str(path)) as container:
+        assert sum(packet.pts is None for packet in container.demux()) > 30
+    recording = only(path)
+    assert (seen(recording), recording.problems) == ([(n, n, None) for n in range(60)], [])
+
+
+@pytest.mark.parametrize(
     ("suffix", "options"), [("mp4", {"movflags": "faststart"}), ("mkv", None), ("avi", None)]
 )
 def test_a_truncated_video_gives_its_start(tmp_path, suffix, options):

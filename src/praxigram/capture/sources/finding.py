@@ -30,7 +30,11 @@ _VIDEOS = (
     ".wmv",
 )
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl", ".gz")
-_EYE_VIDEO = re.compile(r"eye[01]|eyesstream", re.IGNORECASE)
+# Those of Pupil Core, Glasses 2, Glasses 3, Neon and Pupil Invisible.
+_EYE_VIDEO = re.compile(
+    r"eye[01](_\d+)?|eyesstream|eyevideo|(neon sensor module|pi left|pi right) v\d+ ps\d+",
+    re.IGNORECASE,
+)
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]')
 
@@ -95,7 +99,7 @@ def _is_recording(path: Path) -> bool:
 def _is_copy(video: Path, homes: set[Path]) -> bool:
     """Whether this is a tracker's export of a video further up, or a video of its depth."""
     return any(
-        folder.name.lower() in ("exports", "depth") and folder.parent in homes
+        folder.name.lower() in ("exports", "neon_player", "depth") and folder.parent in homes
         for folder in video.parents
     )
 
@@ -124,6 +128,7 @@ def _recording(video: Path, beside: Sequence[Path], below: Sequence[Path]) -> Re
     if not any(_is_recording(path) and path != video for path in beside):
         recording.depth_folder = None if video.suffix.lower() in BAGS else depth
         recording.gaze_files = gaze
+        recording.clock_file = named.get(f"{video.stem.lower()}_timestamps.npy") if gaze else None
     elif unclaimed := [path.name for path in (depth, *gaze[:1]) if path]:
         recording.note(
             f"{listed(unclaimed)} left out: the folder has several recordings, and nothing says "

@@ -38,6 +38,8 @@ class Recording:
     ----------
     name
         Unique among the recordings found together, and free of path separators.
+    clock_file
+        The tracker's time of each frame, which Pupil Capture keeps beside its video.
     problems
         Sentences on what was lost. It is complete once `frames` has been read to its end.
     """
@@ -48,13 +50,14 @@ class Recording:
     depth_folder: Path | None = None
     gaze_files: tuple[Path, ...] = ()
     problems: list[str] = field(default_factory=list)
+    clock_file: Path | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Every file that is read."""
-        camera = [self.camera_file] if self.camera_file else []
+        beside = filter(None, (self.camera_file, self.clock_file))
         depth = [self.depth_folder / n for n in self._depth_names()] if self.depth_folder else []
-        return (self.path, *camera, *self.gaze_files, *depth)
+        return (self.path, *beside, *self.gaze_files, *depth)
 
     @cached_property
     def settings(self) -> Settings:
@@ -72,6 +75,11 @@ class Recording:
     def length(self) -> int | None:
         """The most frames that there can be. A RealSense file does not say."""
         return None if self._is_bag else len(self._video.stamps)
+
+    @property
+    def first_stamp(self) -> float:
+        """The seconds that the file's own clock shows at its first frame."""
+        return 0.0 if self._is_bag else float(self._video.stamps[0]) * self._video.tick
 
     def frames(self) -> Iterator[Frame]:
         """Stream the frames from the start, in rising time. Each call starts anew."""

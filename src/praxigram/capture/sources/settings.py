@@ -101,7 +101,7 @@ class Settings(Checked):
     task: str | None = None
     trial: Annotated[int, Field(ge=0, le=10**9)] | None = None
     simulated: bool = False
-    gaze_offset: Annotated[float, Field(ge=-(10**12), le=10**12)] = 0.0
+    gaze_offset: Annotated[float, Field(ge=-(10**12), le=10**12)] | None = None
     gaze_size: tuple[_Side, _Side] | None = None
     calibration: tuple[tuple[float, float, float, float], ...] | None = None
 

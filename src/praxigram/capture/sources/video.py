@@ -27,7 +27,6 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "max_pixels": str(LARGEST_SIDE**2),
 }
-_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _SLACK = 0.5  # seconds by which a sound file may run past its last picture
 
 _NUMBER = re.compile(r"(\d+)\D*$")
@@ -49,6 +48,8 @@ class Video:
         The stored frames' timestamps, sorted, in units of `tick` seconds.
     indexed
         The number of frames in the file's index, or 0. Some at the end may not be there.
+    by_order
+        The file lacks the times at which its frames are shown, so they are timed as decoded.
     shortfall
         A sentence if the file holds less than its header promises.
     """
@@ -59,13 +60,14 @@ class Video:
     stamps: Ints
     tick: float
     indexed: int
+    by_order: bool
     shortfall: str | None
 
     def pictures(self, problems: list[str]) -> Iterator[tuple[int, float, Image]]:
         """Each sound frame's number in the file, its time in seconds and its upright picture."""
         last, count = -1, 0
         with _opened(self.path) as (container, stream):
-            for stamp, frame in _decoded(container, stream, self.stamps):
+            for stamp, frame in _decoded(container, stream, self.stamps, self.by_order):
                 number = int(np.searchsorted(self.stamps, stamp))
                 if not last < number < len(self.stamps):
                     continue
@@ -88,11 +90,16 @@ def open_video(path: Path) -> Video:
         tick = float(stream.time_base or 0)
         promised = stream.frames
         indexed = 0 if container.format.name == "avi" else promised  # AVI counts dropped frames.
-        stored = (_stamp(p, stream) for p in _packets(container, stream) if not p.is_discard)
-        stamps = np.unique(np.fromiter((s for s in stored if s is not None), np.int64))
+        by_order = container.format.name == "avi"
+        stored = [p.pts for p in _stamped(container, stream, by_order) if not p.is_discard]
         duration = _duration(container, stream)
+    if None in stored:  # An MPEG file times only the first of the frames that share a pack.
+        by_order = True
+        with _opened(path) as (container, stream):
+            stored = [p.pts for p in _stamped(container, stream, by_order) if not p.is_discard]
+    stamps = np.unique(np.array([stamp for stamp in stored if stamp is not None], np.int64))
     with _opened(path) as (container, stream):
-        first = next(_decoded(container, stream, stamps), None) if len(stamps) else None
+        first = next(_decoded(container, stream, stamps, by_order), None) if len(stamps) else None
     if first is None or not tick:
         raise InputError(f"{path} has no frame that can be decoded. Copy or export it again.")
     check_size(path, first[1].width, first[1].height)
@@ -100,12 +107,13 @@ def open_video(path: Path) -> Video:
     span = float(stamps[-1] - stamps[0]) * tick
     step = span / max(len(stamps) - 1, 1)
     shortfall = None
-    if duration - span > 2.5 * step + (0 if promised > len(stamps) else _SLACK):
+    least = duration - 2.5 * step - (0 if promised > len(stamps) else _SLACK)
+    if span < least and _other_streams_length(path) < least:
         shortfall = (
             f"{path.name} is cut short: it ends at {span:.2f} s of {duration:.2f} s. "
             "Copy it again to get the rest."
         )
-    return Video(path, width, height, stamps, tick, indexed, shortfall)
+    return Video(path, width, height, stamps, tick, indexed, by_order, shortfall)
 
 
 @contextmanager
@@ -143,32 +151,58 @@ def _duration(container: InputContainer, stream: VideoStream) -> float:
     return ((container.duration or 0) - (container.start_time or 0)) / av.time_base
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
-    """The packets up to the end, or up to damage that `Video.shortfall` then reports."""
+def _other_streams_length(path: Path) -> float:
+    """The seconds that sound reaches, where the header gives one length for all streams; or 0."""
+    length = 0.0
+    with _opened(path) as (container, stream), suppress(av.FFmpegError):
+        if stream.duration or container.format.name == "avi":
+            return length
+        start = (container.start_time or 0) / av.time_base
+        for packet in container.demux():
+            if packet.stream is not stream and packet.pts is not None and packet.time_base:
+                end = (packet.pts + (packet.duration or 0)) * packet.time_base
+                length = max(length, float(end) - start)
+    return length
+
+
+def _stamped(
+    container: InputContainer, stream: VideoStream, by_order: bool
+) -> Iterator["av.Packet[VideoStream]"]:
+    """The packets up to the end, or up to damage that `Video.shortfall` then reports.
+
+    Each has its timestamp as `pts`. By order, one that has none follows on from the last.
+    """
+    rate = (stream.guessed_rate or 0) * (stream.time_base or 0)
+    is_avi, due = container.format.name == "avi", None
     with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
-
-
-def _stamp(packet: "av.Packet[VideoStream]", stream: VideoStream) -> int | None:
-    # AVI stores only the order of decoding.
-    return packet.dts if stream.container.format.name == "avi" or packet.pts is None else packet.pts
+        for packet in (packet for packet in container.demux(stream) if packet.size):
+            stamp = packet.dts if by_order or packet.pts is None else packet.pts
+            if by_order and not is_avi:
+                step = packet.duration or (round(1 / rate) if rate else 1)
+                # A pack's timestamp may also be given to the frame that ends in it.
+                if due is not None and (stamp is None or abs(stamp - due) <= step):
+                    stamp = due
+                due = None if stamp is None else stamp + step
+            packet.pts = stamp
+            yield packet
 
 
 def _decoded(
-    container: InputContainer, stream: VideoStream, stamps: Ints
+    container: InputContainer, stream: VideoStream, stamps: Ints, by_order: bool
 ) -> Iterator[tuple[int, VideoFrame]]:
     """The sound frames with their timestamps, in the order in which they are shown."""
     # Without stored times of showing, the nth frame shown takes the nth timestamp.
-    in_turn = container.format.name == "avi" and stream.codec_context.has_b_frames
-    for turn, frame in enumerate(_frames(container, stream)):
+    in_turn = by_order and stream.codec_context.has_b_frames
+    for turn, frame in enumerate(_frames(stream, _stamped(container, stream, by_order))):
         stamp = int(stamps[min(turn, len(stamps) - 1)]) if in_turn else frame.pts
         if stamp is not None and not frame.is_corrupt:
             yield stamp, frame
 
 
-def _frames(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
-    for packet in _packets(container, stream):
-        packet.pts = _stamp(packet, stream)
+def _frames(
+    stream: VideoStream, packets: Iterator["av.Packet[VideoStream]"]
+) -> Iterator[VideoFrame]:
+    for packet in packets:
         with suppress(av.FFmpegError):
             yield from stream.decode(packet)
     with suppress(av.FFmpegError):
@@ -176,9 +210,15 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[VideoFra
 
 
 def _upright(frame: VideoFrame) -> Image:
-    picture = frame.to_ndarray(format="bgr24")
-    if turns := round(frame.rotation / 90) % 4:
-        return np.asarray(cv2.rotate(picture, _TURNS[turns]), dtype=np.uint8)
+    """The picture as a player shows it: turned by quarters, and mirrored, as its file asks."""
+    picture: np.ndarray = frame.to_ndarray(format="bgr24")
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+        # FFmpeg's display matrix shows the pixel (x, y) at (a x + c y, b x + d y).
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        if abs(b) > abs(a):
+            picture, a, d = cv2.transpose(picture), c, b
+        if a < 0 or d < 0:
+            picture = cv2.flip(picture, -1 if a < 0 and d < 0 else int(a < 0))
     return np.ascontiguousarray(picture, dtype=np.uint8)
 
 
