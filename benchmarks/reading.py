@@ -1,11 +1,12 @@
-"""Time the reading of many small files, of XES logs beside pm4py, and of logs beside Inspect.
+"""Time the reading of many small files, and of XES, Inspect's and EyeLink's files beside peers.
 
     python benchmarks/reading.py files [--repeats 3]
     python benchmarks/reading.py xes SEPSIS.csv --peer PYTHON [--repeats 3]
     python benchmarks/reading.py inspect FOLDER --peer PYTHON [--repeats 3]
+    python benchmarks/reading.py eyelink TRIALS.asc --peer PYTHON [--repeats 3]
 
 Each timing is of a fresh process. PYTHON is that of a separate environment with pm4py, which is
-under the AGPL, or with inspect-ai. A log is made in FOLDER unless it has one.
+under the AGPL, with inspect-ai or with pymovements. A log is made in FOLDER unless it has one.
 Needs a Unix system.
 """
 
@@ -37,6 +38,7 @@ rows = len({call})
 print(time.perf_counter() - wall, time.process_time() - cpu, rows)
 """
 SAMPLES = 5_000
+GAZE_SAMPLES = (100_000, 1_000_000)
 MOCK_EVAL = """
 import sys
 from inspect_ai import Task, eval
@@ -218,6 +220,41 @@ def time_inspect(options: argparse.Namespace) -> None:
         show(f"`{reader}`", peer.call, ratios[0], peer.process, ratios[1])
 
 
+def write_asc(samples: int, path: Path) -> None:
+    """One simulated block of two eyes at 1,000 Hz, with a fixation every 250 samples."""
+    noise = np.random.default_rng(SEED).normal(500, 50, (samples, 6))
+    setup = "GAZE\tLEFT\tRIGHT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2"
+    with path.open("w", encoding="ascii") as log:
+        log.write("** CONVERTED FROM simulated.edf\nMSG\t0 RECCFG CR 1000 2 1 LR\n")
+        log.write("MSG\t0 GAZE_COORDS 0.00 0.00 1919.00 1079.00\n")
+        log.write(f"START\t0 \tLEFT\tRIGHT\tSAMPLES\tEVENTS\nEVENTS\t{setup}\nSAMPLES\t{setup}\n")
+        for stamp, row in enumerate(noise.tolist()):
+            if stamp % 250 == 0:
+                log.write(f"SFIX L   {stamp}\n")
+            log.write(f"{stamp}\t" + "\t".join(f"{value:7.1f}" for value in row) + "\t.....\n")
+            if stamp % 250 == 249:
+                log.write(f"EFIX L   {stamp - 249}\t{stamp}\t250\t  500.0\t  500.0\t    500\n")
+        log.write(f"END\t{samples} \tSAMPLES\tEVENTS\tRES\t  40.00\t  40.00\n")
+
+
+def time_eyelink(options: argparse.Namespace) -> None:
+    """Print how many times as long pymovements takes to read the samples and events."""
+    show("File", "Samples", "Call", "CPU", "Peer's over it", "Process", "CPU", "Peer's over it")
+    show(*["---"] * 8)
+    imports, call = "from pymovements.gaze import from_asc", "from_asc(sys.argv[1], events=True)"
+    with tempfile.TemporaryDirectory() as scratch:
+        simulated = [Path(scratch, f"simulated-{samples}.asc") for samples in GAZE_SAMPLES]
+        for samples, path in zip(GAZE_SAMPLES, simulated, strict=True):
+            write_asc(samples, path)
+        for path in (options.log, *simulated):
+            ours = time_read(options.repeats, path, "signals")
+            peer = time_call(options.repeats, options.peer, imports, f"{call}.samples", path)
+            assert peer.rows == ours.rows
+            pairs = ((ours.call, peer.call), (ours.process, peer.process))
+            cells = (c for own, other in pairs for c in (own, f"{own.cpu:.2f} s", other.over(own)))
+            show(path.name, f"{ours.rows:,}", *cells)
+
+
 def main() -> None:
     """Run the benchmark that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -228,7 +265,11 @@ def main() -> None:
     inspect = commands.add_parser("inspect")
     inspect.add_argument("folder", type=Path)
     inspect.add_argument("--peer", required=True)
-    for command, benchmark in ((files, time_files), (xes, time_xes), (inspect, time_inspect)):
+    eyelink = commands.add_parser("eyelink")
+    eyelink.add_argument("log", type=Path)
+    eyelink.add_argument("--peer", required=True)
+    benchmarks = {files: time_files, xes: time_xes, inspect: time_inspect, eyelink: time_eyelink}
+    for command, benchmark in benchmarks.items():
         command.add_argument("--repeats", type=int, default=3)
         command.set_defaults(benchmark=benchmark)
     options = parser.parse_args()
