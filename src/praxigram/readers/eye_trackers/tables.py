@@ -19,6 +19,7 @@ from praxigram.wording import counted, listed, percent, quoted
 
 _SPACES = {"screen": "on the screen", "scene": "in the scene camera's picture"}
 _RUNS = dict.fromkeys(("run", "operator", "gaze_space"), pl.String)
+_MOMENTS = {"time": "time", "stamp": "start", "until": "end"}
 _STEPS = {"step": pl.String, "stamp": pl.Int64, "until": pl.Int64}
 
 _EDGE = "(?:interval)?(?P<edge>start|begin|end|stop)"
@@ -110,20 +111,23 @@ def _events(recording: Recording) -> pl.DataFrame:
     if not recording.events:
         return pl.DataFrame()
     events = pl.concat(recording.events, how="diagonal")
-    events = events.select("kind", "stamp", "until", *["eye"] * ("eye" in events.columns))
-    return events.unique().sort("stamp", pl.exclude("stamp"))
+    eye = ["eye"] * ("eye" in events.columns)
+    distinct = events.lazy().select("kind", "stamp", "until", *eye).unique()
+    return distinct.sort("stamp", "until", "kind", *eye).collect()
 
 
 def _timed(frame: pl.DataFrame, run: str, start: int) -> pl.DataFrame:
     """Name a table's run, and turn its stamps into seconds."""
-    frame = frame.rename({"stamp": "start", "until": "end"}, strict=False)
-    # Polars would multiply by a reciprocal, and 15 ms would then differ from a typed 0.015.
-    seconds = (
-        pl.Series(name, (frame[name] - start).to_numpy() / SECOND, nan_to_null=True)
-        for name in ("time", "start", "end")
-        if name in frame.columns
-    )
-    return frame.with_columns(seconds).select(pl.lit(run).alias("run"), pl.all())
+    columns = [pl.Series("run", [run]).new_from_index(0, frame.height)]
+    for cells in frame:
+        if cells.name not in _MOMENTS:
+            columns.append(cells)
+            continue
+        # Polars would multiply by a reciprocal, and 15 ms would then differ from a typed 0.015.
+        since = (cells - start).to_numpy() if cells.has_nulls() else cells.to_numpy() - start
+        seconds = since / SECOND
+        columns.append(pl.Series(_MOMENTS[cells.name], seconds, nan_to_null=True))
+    return pl.DataFrame(columns)
 
 
 def _about(run: str, recording: Recording, view: View) -> pl.DataFrame:
@@ -131,8 +135,9 @@ def _about(run: str, recording: Recording, view: View) -> pl.DataFrame:
     if recording.scale and view.space != "surface":
         across, down = recording.scale
         facts |= {"degrees_per_pixel": math.sqrt(across * down), "gaze_aspect": across / down}
-    row = pl.DataFrame([(run, recording.operator, view.space)], _RUNS, orient="row")
-    return row.with_columns(pl.Series(k, [v]) for k, v in facts.items() if v is not None)
+    row = {"run": run, "operator": recording.operator, "gaze_space": view.space}
+    row |= {name: value for name, value in facts.items() if value is not None}
+    return pl.DataFrame({name: [value] for name, value in row.items()}, schema_overrides=_RUNS)
 
 
 def _note(runs: Sequence[_Run]) -> str:
