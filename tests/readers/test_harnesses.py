@@ -426,3 +426,27 @@ def test_the_responses_apis_built_in_tools_are_steps(tmp_path, whole):
     ]
     log = [{"object": "response", "output": items}] if whole else items
     assert tools(load(tmp_path, log)) == ["b", "web_search", "a"]
+
+
+def test_inspects_lost_samples_are_pointed_out(tmp_path):
+    study = load(tmp_path, HEADER | {"results": {"total_samples": 2}, "samples": [sample(1, "C")]})
+    assert "log.json has 1 run, fewer than its results count." in study.notes
+
+
+@pytest.mark.parametrize("prompt", [SECRET, "密" * 60])
+def test_a_prompt_is_no_name_of_a_task(tmp_path, prompt):
+    study = load(tmp_path, {"task": prompt, "messages": CALLS})
+    assert study.runs["task"].to_list() == ["unnamed"]
+
+
+def test_lm_eval_keeps_to_its_first_filter_and_its_first_metric(tmp_path):
+    results = {
+        "sorted": {"acc,a": 0.1, "acc,z": 0.2, "acc_stderr,z": 0},
+        "blank": {"acc,none": math.nan, "acc_norm,none": 0.5},
+    }
+    configs = {"sorted": {"filter_list": [{"name": "z"}, {"name": "a"}]}}
+    study = load(tmp_path, {"results": results, "configs": configs})
+    assert (rows(study, "task", "score"), codes(study)) == (
+        [("sorted", 0.2)],
+        {"no_score": ("blank",)},
+    )

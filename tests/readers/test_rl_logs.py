@@ -169,12 +169,19 @@ def test_tensorboards_scalars(tmp_path, folder, key):
         read(tmp_path, columns={"score": "loss"})
 
 
-def test_event_files_that_are_cut_short_started_again_or_damaged(tmp_path):
+def test_event_files_that_are_cut_short_or_started_again(tmp_path):
     put(tmp_path, "a/events.out.tfevents.1", EVENTS)
     put(tmp_path, "a/events.out.tfevents.2", EVENTS[:-3])
-    put(tmp_path, "a/events.out.tfevents.3", EVENTS.replace(b"\xc0?", b"\xc1?"))
     assert curve(study := read(tmp_path)) == LOGGED[:-1]
-    assert set(codes(study)) == {"truncated", "unreadable"}
+    assert set(codes(study)) == {"truncated"}
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"\xc0?", b"\xc1?"), (b"rollout", b"rollovt")])
+def test_a_damaged_event_is_left_out_and_listed(tmp_path, old, new):
+    study = read(put(tmp_path, "events.out.tfevents.1", EVENTS.replace(old, new, 1)))
+    assert len(curve(study)) == len(LOGGED) - 1
+    assert set(curve(study)) < set(LOGGED)
+    assert codes(study) == {"unreadable": ("1 event in events.out.tfevents.1",)}
 
 
 def test_event_files_give_way_to_other_logs_of_their_runs(tmp_path):

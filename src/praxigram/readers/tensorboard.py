@@ -5,9 +5,12 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile, read_each
@@ -16,7 +19,7 @@ from praxigram.readers.monitor import WINDOW, layout, run_tables
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular.content import read_bytes
 from praxigram.study.omission import Omission
-from praxigram.wording import listed, quoted
+from praxigram.wording import counted, listed, quoted
 
 __all__ = ["claim", "read"]
 
@@ -26,6 +29,7 @@ _CLEANRL = re.compile(r"(.+?)__(.+)__(\d+)__(\d+)")  # environment, experiment, 
 _NAMESPACES = ("ALE", "dm_control", "phys2d", "tabular")  # of Gymnasium, ale-py and Shimmy
 
 _FRAME = struct.Struct("<Q4x")  # A record is its length, a checksum, its data and their checksum.
+_MOST_CHECKED = 512  # A scalar takes under 100 bytes. Pictures would take long to check.
 # Field numbers, from TensorFlow's event.proto, summary.proto and tensor.proto.
 _STEP, _SUMMARY = 2, 5
 _TAG, _SIMPLE_VALUE, _TENSOR = 1, 2, 8
@@ -54,6 +58,7 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         runs[_place(path)].append(path)
     # All runs are scored alike, by the tag that most of them have.
     tag = max(tags, key=lambda t: sum(any(found[p].get(t) for p in own) for own in runs.values()))
+    named = {name for one in omissions if one.kind == "file" for name in one.items}
     curves, notes = {}, [f"In TensorBoard's files, the score is {tag}."]
     for place, paths in runs.items():
         points: _Points = []
@@ -63,6 +68,8 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
             points = [point for point in points if point[0] < own[0][0]] + own
         if points:
             curves[place] = _curve(points, WINDOW if tag == _EPISODES else 1)
+            continue
+        if not any(found[path] for path in paths) and named.issuperset(map(options.name, paths)):
             continue
         others = listed(
             map(quoted, sorted({t for p in paths for t in found[p]})), last="or", most=12
@@ -96,13 +103,11 @@ def _load(tags: Sequence[str], file: LogFile[None]) -> dict[str, _Points]:
     """The points of the wanted tags, or if it has none, of all its tags."""
     found: dict[str, _Points] = defaultdict(list)
     try:
-        data = read_bytes(file.path, file.name)
+        records = _intact(list(_records(read_bytes(file.path, file.name), file)), file)
         for wanted in ([tag.encode(errors="replace") for tag in tags], [b""]):
-            for record, checksum in _records(data, file):
-                if any(tag in record for tag in wanted) and (scalars := list(_scalars(record))):
-                    if wanted[0] and checksum != _checksum(record):
-                        raise ValueError("wrong checksum")
-                    for tag, point in scalars:
+            for record in records:
+                if any(tag in record for tag in wanted):
+                    for tag, point in _scalars(record):
                         found[tag].append(point)
             if not found.keys().isdisjoint(tags):
                 break
@@ -113,21 +118,33 @@ def _load(tags: Sequence[str], file: LogFile[None]) -> dict[str, _Points]:
     return dict(found)
 
 
-def _records(data: bytes, file: LogFile[None]) -> Iterator[tuple[bytes, int]]:
+def _records(data: bytes, file: LogFile[None]) -> Iterator[bytes]:
     start = 0
     while start < len(data):
         body = start + _FRAME.size
         end = body + _FRAME.unpack_from(data, start)[0] if body <= len(data) else body
-        if end + 4 > len(data):
-            cut = Omission(
-                "row", "it is cut short", (f"{file.name}, from byte {start}",), "truncated"
-            )
-            file.omissions.extend({cut}.difference(file.omissions))
+        if end + 4 > len(data) or end == body:  # A crash can leave zeros at the end.
+            place = f"{file.name}, from byte {start}"
+            file.omissions.append(Omission("row", "it is cut short", (place,), "truncated"))
             return
-        if end == body:
-            raise ValueError("empty record")
-        yield data[body:end], int.from_bytes(data[end : end + 4], "little")
+        yield data[body : end + 4]
         start = end + 4
+
+
+def _intact(records: Sequence[bytes], file: LogFile[None]) -> list[bytes]:
+    """The data of those records that agree with the checksum at their end."""
+    by_size = defaultdict(list)
+    for place, record in enumerate(records):
+        if len(record) <= _MOST_CHECKED:
+            by_size[len(record)].append(place)
+    good = np.ones(len(records), bool)
+    for size, places in by_size.items():
+        rows = np.frombuffer(b"".join(records[at] for at in places), np.uint8).reshape(-1, size)
+        good[places] = _checksums(rows[:, :-4]) == rows[:, -4:].copy().view("<u4")[:, 0]
+    if not good.all():
+        lost = f"{counted(int((~good).sum()), 'event')} in {file.name}"
+        file.omissions.append(Omission("row", "it is damaged", (lost,), "unreadable"))
+    return [record[:-4] for record in compress(records, good)]
 
 
 def _scalars(record: bytes) -> Iterator[tuple[str, tuple[int, float]]]:
@@ -169,17 +186,16 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
     raise ValueError("endless number")
 
 
-def _checksum(data: bytes) -> int:
-    """CRC-32C, masked as TFRecords have it.
+def _checksums(rows: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """The CRC-32C of each row, masked as TFRecords have it.
 
-    >>> hex(_checksum(b"123456789"))
+    >>> hex(_checksums(np.array([list(b"123456789")], np.uint8))[0])
     '0xc78ab0e5'
     """
-    crc, table = 0xFFFFFFFF, _crc_table()
-    for byte in data:
+    crc, table = np.full(len(rows), 0xFFFFFFFF, np.uint32), np.array(_crc_table(), np.uint32)
+    for byte in rows.T:
         crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
-    crc ^= 0xFFFFFFFF
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+    return np.asarray((~crc >> 15 | ~crc << 17) + np.uint32(0xA282EAD8))
 
 
 @cache

@@ -60,6 +60,8 @@ def load(file: LogFile[str | None]) -> Log:
         raise InputError(f"{file.name} holds no finished samples. Run it again with log_samples.")
     if header.get("status") != "success":
         notes.append(f"{file.name} did not finish, and has {counted(len(runs), 'run')}.")
+    elif is_whole and len(runs) < (number(part(header, "results").get("total_samples")) or 0):
+        notes.append(f"{file.name} has {counted(len(runs), 'run')}, fewer than its results count.")
     reducers = part(spec, "config").get("epochs_reducer")
     if is_whole and reducers not in (None, [], ["mean"]):
         notes.append(f"{file.name} reduces epochs in its own way. Here each epoch counts alike.")

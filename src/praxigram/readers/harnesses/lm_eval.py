@@ -12,7 +12,15 @@ from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile
 from praxigram.readers.folder_names import folders_of, printable, stem
 from praxigram.readers.harnesses.runs import UNNAMED, Log, Run
-from praxigram.readers.harnesses.values import Object, label, number, opening, part, records_of
+from praxigram.readers.harnesses.values import (
+    Object,
+    label,
+    number,
+    objects,
+    opening,
+    part,
+    records_of,
+)
 from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import read_json_documents
 from praxigram.study.columns import plain_name
@@ -69,7 +77,11 @@ def load(file: LogFile[str | None]) -> Log:
     runs = []
     for task, stored in sorted(part(document, "results").items()):
         shots = label(part(document, "n-shot").get(task), config.get("num_fewshot"), 0)
-        task, metrics = label(task), _metrics(part(stored))
+        filters = objects(part(document, "configs", task).get("filter_list"))
+        task, metrics = (
+            label(task),
+            _metrics(part(stored), label(*(f.get("name") for f in filters))),
+        )
         if task in averages:
             reason = "it is the average of a group of tasks, which count themselves"
             file.omissions.append(Omission("task", reason, (task,), "group_average"))
@@ -79,6 +91,9 @@ def load(file: LogFile[str | None]) -> Log:
             file.omissions.append(Omission("task", reason, (task,), "no_score"))
             continue
         score, stderr = metrics[key]
+        if score is None:
+            file.omissions.append(Omission("task", f"its {key} is no number", (task,), "no_score"))
+            continue
         measures = {"stderr": stderr} | ({file.about: score} if file.about else {})
         group = groups.get(task)
         runs.append(
@@ -194,17 +209,14 @@ def _chosen(keys: Collection[str], asked: str | None) -> str | None:
     return next((key for name in wanted for key in keys if name in spellings[key]), None)
 
 
-def _metrics(stored: Object) -> dict[str, tuple[float, float | None]]:
+def _metrics(stored: Object, first_filter: str) -> dict[str, tuple[float | None, float | None]]:
     """Each metric with its standard error. Since version 0.4, keys end in a comma and a filter."""
     metrics = {}
-    for key, value in stored.items():
+    for key in sorted(stored, key=lambda key: not key.endswith(f",{first_filter}")):
         name, comma, how = key.partition(",")
-        if (
-            not name.endswith("_stderr")
-            and name != "alias"
-            and (score := number(value)) is not None
-        ):
-            metrics[label(key)] = score, number(stored.get(f"{name}_stderr{comma}{how}"))
+        if not name.endswith("_stderr") and name not in ("alias", "name", "sample_len"):
+            error = stored.get(f"{name}_stderr{comma}{how}")
+            metrics[label(key)] = number(stored[key]), number(error)
     return metrics
 
 

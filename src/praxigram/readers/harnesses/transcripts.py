@@ -42,7 +42,7 @@ _CHAT_KEYS = {
     "category": ("category",),
 }
 _CHAT_READ = {"messages", "status", "error"}.union(*_CHAT_KEYS.values())
-_ID = re.compile(r"\S{1,200}|.{1,40}")  # Under `task`, some logs have the whole prompt.
+_ID = re.compile(r"[!-~]{1,200}|.{1,40}")  # Under `task`, some logs have the whole prompt.
 
 
 def is_tau_bench(path: Path) -> bool:
@@ -171,6 +171,10 @@ def chats(file: LogFile[str | None]) -> Log:
             )
             for native, keys in _CHAT_KEYS.items()
         }
+        if not label(record.get("task_id"), record.get("instance_id")) and any(
+            said["task"] == label(message.get("content")) for message in objects(record["messages"])
+        ):
+            said["task"] = ""  # It is a short prompt.
         scores = (number(record.get(key)) for key in _CHAT_KEYS["score"])
         status = label(record.get("status")).lower()
         runs.append(
