@@ -301,3 +301,29 @@ def test_a_log_of_a_few_experiments_is_summarised_without_its_crashes():
     row = result.tables()["summary"].row(0, named=True)
     assert (row["first"], row["lowest"], row["lowest_run"]) == (1, 0.95, "e")
     assert [(one.code, one.items) for one in result.omissions] == [("broke_off", ("a", "d"))]
+
+
+@pytest.mark.parametrize(("tasks", "is_clear"), [("fixed", True), ("sampled", False)])
+def test_people_and_agents_together_take_the_tasks_as_asked(tasks, is_clear):
+    """The agent always solves two tasks of eight that the person never does."""
+    person, agent = (np.repeat(np.arange(8)[:, None] < solved, 5, axis=1) for solved in (4, 6))
+    people = table(ann=person * 1.0).with_columns(run=pl.concat_str("task", "run"))
+    study = Study(runs=people, scores=table(bot=agent * 1.0))
+    result = praxigram.score_competency(study, tasks=tasks)
+    rates = result.aggregates.filter(statistic="success_rate")
+    assert rates["operator", "value"].rows() == [("ann", 0.5), ("bot", 0.75)]
+    assert (rates["high"][0] < rates["low"][1]) is is_clear
+
+
+def test_single_runs_of_a_benchmark_are_called_tasks_in_reliability():
+    values = np.random.default_rng(0).random((4, 12)) + np.arange(4)[:, None] / 4
+    scores = table(**dict(zip("abcd", values, strict=True)))
+    assert "usual 12 tasks" in str(praxigram.assess_reliability(Study(scores=scores)).facts[0])
+
+
+def test_a_lone_agent_is_not_compared_with_others(data):
+    study = praxigram.read(data / "agents/tau-bench-airline")
+    operators = next(
+        one for one in praxigram.analyze_study(study).results if one.name == "operators"
+    )
+    assert "advice.nobody_behind" not in [fact.code for fact in operators.facts]

@@ -14,6 +14,7 @@ from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.classes import (
     Entrants,
     ScoredRuns,
+    score_as_benchmark,
     score_measures,
     score_runs,
     score_together,
@@ -191,9 +192,11 @@ def _main(inputs: "_Inputs", draws: Draws) -> CompetencyResult:
         return replace(
             alone, facts=(*alone.facts, inputs.apart), omissions=(*alone.omissions, lost)
         )
-    result = score_together(
-        entrants, inputs.outcomes, inputs.suite, inputs.stated, kinds=inputs.kinds, draws=draws
-    )
+    both = (entrants, inputs.outcomes, inputs.suite, inputs.stated)
+    if inputs.reading.tasks:
+        result = score_as_benchmark(inputs.study, *both, draws=draws, reading=inputs.reading)
+    else:
+        result = score_together(*both, kinds=inputs.kinds, draws=draws)
     return replace(result, omissions=(*result.omissions, *inputs.unread))
 
 

@@ -48,6 +48,8 @@ class ReliabilityResult(Result):
         high, p and p_adjusted.
     titles
         The measures' headings, by their names.
+    unit
+        "task" for a benchmark with one run of each task, where a further run is another task.
     """
 
     name = "reliability"
@@ -57,6 +59,7 @@ class ReliabilityResult(Result):
     agreement: pl.DataFrame
     raters: pl.DataFrame
     titles: dict[str, str]
+    unit: str = "run"
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -94,16 +97,20 @@ def estimate_reliability(
     table = pl.DataFrame(rows, RELIABILITY, strict=False).fill_nan(None)
     table = table.with_columns(col(pl.Float64).round_sig_figs(6))
     titles = {one.name: one.title for one in measures}
+    cells = measures.runs.select("operator", "task")
+    is_single = measures.study.has("scores") and cells.is_unique().all()
+    unit = "task" if is_single else "run"
     left_out = (*measures.omissions, *_left_out(measures, found)) if known else ()
     return ReliabilityResult(
         measures=table,
         agreement=agreement.grades,
         raters=agreement.raters,
         titles=titles,
+        unit=unit,
         settings={"columns": measures.names, "raters": list(raters or ())},
         facts=(
             *_of_raters(agreement),
-            *_findings(table.with_columns(col("measure").replace(titles))),
+            *_findings(table.with_columns(col("measure").replace(titles)), unit),
             *_of_models({titles[name]: one for name, one in known.items()}),
         ),
         omissions=(*left_out, *agreement.omissions),
@@ -144,10 +151,10 @@ def _left_out(measures: Measures, found: dict[str, Reliability | None]) -> Itera
         yield Omission("column", "too few operators have repeated runs of it", few, "too_few_runs")
 
 
-def _findings(table: pl.DataFrame) -> Iterator[Finding]:
+def _findings(table: pl.DataFrame, unit: str) -> Iterator[Finding]:
     table = table.sort("icc", descending=True, maintain_order=True)
     if table.height == 1:
-        values: dict[str, Any] = table.row(0, named=True) | {"enough": ENOUGH}
+        values: dict[str, Any] = table.row(0, named=True) | {"enough": ENOUGH, "unit": unit}
         yield Finding(
             "reliability.one", values, subject=values["measure"], priority=Priority.ANSWER
         )
@@ -159,6 +166,7 @@ def _findings(table: pl.DataFrame) -> Iterator[Finding]:
             "best": table.select(*shown, "reliability_low", "reliability_high").row(0, named=True),
             "measures": table.height,
             "enough": ENOUGH,
+            "unit": unit,
         }
         yield Finding("reliability.best", values, priority=Priority.ANSWER)
         if (weak := table.filter(col("reliability") < POOR).reverse()).height:
@@ -166,7 +174,9 @@ def _findings(table: pl.DataFrame) -> Iterator[Finding]:
             yield Finding("reliability.weak", values, priority=Priority.ANSWER)
         fair = table.filter(col("reliability").is_between(POOR, ENOUGH, closed="left"))
         if fair.height:
-            yield Finding("reliability.fair", {"measures": fair.select(shown), "enough": ENOUGH})
+            yield Finding(
+                "reliability.fair", {"measures": fair.select(shown), "enough": ENOUGH, "unit": unit}
+            )
     # An interval that spans both marks leaves open what the figures seem to settle.
     vague = table.filter(col("reliability_low") < POOR, col("reliability_high") >= ENOUGH)
     if vague.height:

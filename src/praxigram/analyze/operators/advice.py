@@ -251,7 +251,8 @@ def advice_findings(
     )
     gaps = weaknesses.filter(~col("kind").is_in(["fleet", "standard"]))
     if (behind := pl.concat([gaps, displaced], how="diagonal_relaxed")).is_empty():
-        if "behind" in tested["verdict"]:
+        # A lone operator's mistakes are tested too, but there is nobody to be behind.
+        if "behind" in tested["verdict"] or operators.height == 1:
             return
         yield Finding("advice.nobody_behind", counts, priority=Priority.ANSWER)
         return

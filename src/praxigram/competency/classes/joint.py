@@ -10,7 +10,14 @@ from praxigram.competency.classes.standing import Scored, class_findings, class_
 from praxigram.competency.outcomes import Outcomes
 from praxigram.competency.scoring.result import CompetencyResult
 from praxigram.competency.scoring.samples import Draws
-from praxigram.competency.scoring.score import behaviours_of, meanings_of, on_scale, without_scale
+from praxigram.competency.scoring.score import (
+    Reading,
+    behaviours_of,
+    meanings_of,
+    on_scale,
+    score_benchmark,
+    without_scale,
+)
 from praxigram.estimates import fit_runs
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import plain_name
@@ -123,6 +130,37 @@ def score_together(
         kinds=kinds,
         tabled=tabled,
     )
+
+
+def score_as_benchmark(
+    study: Study,
+    entrants: Entrants,
+    outcomes: Outcomes | None,
+    suite: Suite | None,
+    references: pl.DataFrame | None,
+    *,
+    draws: Draws,
+    reading: Reading,
+) -> CompetencyResult:
+    """The same runs as one benchmark, which unlike a class can take its tasks in either way."""
+    finals, omissions = _merged(entrants, outcomes, suite)
+    finals = finals.sort("operator", "task", "run").with_columns(steps=pl.lit(None, pl.Int64))
+    keys = finals.select(RUN_KEYS).clear()
+    failed = outcomes.failed if outcomes else keys.with_columns(status=pl.lit(""), stated=True)
+    assumed = (Finding("class.same_score"),) if outcomes and not entrants.is_metric else ()
+    merged = Outcomes(
+        finals,
+        None,
+        (),
+        omissions,
+        (*assumed, *(outcomes.notes if outcomes else ())),
+        failed=failed.join(finals, on="task", how="semi", maintain_order="left"),
+        costs=outcomes.costs if outcomes else keys.with_columns(cost=0.0),
+        autocorrelation=outcomes.autocorrelation if outcomes else 0.0,
+    )
+    result = score_benchmark(study, merged, suite, references, draws, (), reading, joint=True)
+    tabled = tuple(outcomes.finals["operator"].unique().sort()) if outcomes else ()
+    return replace(result, tabled=tabled)
 
 
 def _holds_the_metric(scores: pl.DataFrame) -> bool:

@@ -116,8 +116,13 @@ def score_benchmark(
     draws: Draws,
     unread: Sequence[Omission],
     reading: Reading,
+    *,
+    joint: bool = False,
 ) -> CompetencyResult:
-    """`score_competency`, for a caller who has the study's outcomes already."""
+    """`score_competency`, for a caller who has the study's outcomes already.
+
+    `joint` outcomes come from several tables, so runs of one name do not share a seed.
+    """
     check_draws(draws)
     settings = {"suite": suite and suite.name, **_settings(draws), "errors": reading.errors}
     kinds, tabled = kinds_of(study), tuple(outcomes.finals["operator"].unique().sort())
@@ -135,7 +140,7 @@ def score_benchmark(
         stated = outcomes.finals.select(col("task").unique(), baseline=0.0, target=1.0)
     categories, unused = (None, ()) if suite and suite.by_tasks else accounts.categories_of(study)
     omissions = (*outcomes.omissions, *unread, *unused)
-    seeded = study.names_runs("scores")
+    seeded = not joint and study.names_runs("scores")
     scaled = on_scale(outcomes.finals, suite, stated, seeded=seeded, omissions=omissions)
     runs = scaled.runs.with_columns(baseline_from=pl.lit("0 to 1")) if unit else scaled.runs
     contenders = runs.filter(~col("idle"))

@@ -40,11 +40,11 @@ def sections(result: ReliabilityResult, analysis: Analysis) -> Iterator[Section]
         blocks: list[Block] = [
             Paragraph(
                 "Reliability is the share of the differences between operators that would still be "
-                "there in new runs. The rest is luck. It allows for the tasks and for practice, "
-                "and it grows with the number of runs."
+                f"there in new {result.unit}s. The rest is luck. It allows for the tasks and for "
+                f"practice, and it grows with the number of {result.unit}s."
             ),
             _chart(result),
-            _table(_titled(result)),
+            _table(_titled(result), result.unit),
         ]
         yield Section("reliable-measures", "Can each measure be trusted?", Place.RESULTS, blocks)
     if result.agreement.height:
@@ -76,12 +76,13 @@ def _chart(result: ReliabilityResult) -> Chart:
     spec = dots(
         rows,
         Axis("Reliability of an operator’s mean", domain=(0, 1)),
-        notes="Runs needed",
+        notes=f"{result.unit.title()}s needed",
         looks=_LOOKS,
         marked=_MARK,
     )
     caption = sentences(
-        "Each is for the usual operator’s number of runs, and lines show its likely range.",
+        f"Each is for the usual operator’s number of {result.unit}s.",
+        "Lines show its likely range.",
         cap_note(shown.height, result.measures.height, "measure", "reliability.csv"),
     )
     return Chart(spec, "The reliability of each measure, the best first.", caption)
@@ -98,19 +99,19 @@ def _ranges(title: str, low: pl.Series, high: pl.Series, decimals: int) -> Colum
     return Column(title, cells, numeric=True)
 
 
-def _table(measures: pl.DataFrame) -> Table:
+def _table(measures: pl.DataFrame, unit: str) -> Table:
     columns = [
         text_column("Measure", measures["measure"]),
-        number_column("Of one run", measures["icc"], 2),
+        number_column(f"Of one {unit}", measures["icc"], 2),
         _ranges("95% interval", measures["low"], measures["high"], 2),
-        number_column("Usual runs", measures["usual_runs"]),
+        number_column(f"Usual {unit}s", measures["usual_runs"]),
         number_column("Of their mean", measures["reliability"], 2),
-        number_column("Runs needed", measures["runs_needed"]),
+        number_column(f"{unit.title()}s needed", measures["runs_needed"]),
         _ranges("Plausibly", measures["runs_needed_low"], measures["runs_needed_high"], 0),
     ]
     note = sentences(
-        "The reliability of one run is the intraclass correlation.",
-        f"The runs needed are each operator’s, for a reliability of {ENOUGH}.",
+        f"The reliability of one {unit} is the intraclass correlation.",
+        f"The {unit}s needed are each operator’s, for a reliability of {ENOUGH}.",
         "A dash means that no number would do." * measures["runs_needed"].has_nulls(),
     )
     return Table("Reliability", columns, note, sortable=measures.height > _MOST_DRAWN)

@@ -186,9 +186,15 @@ def _weak_spots(standing: Standing, several: bool) -> Iterator[tuple[str, str]]:
     for operator, code, score, tasks, level in standing.weakest.head(MOST_ROWS).iter_rows():
         worst = listed(f"{shortened(one['task'], 60)} ({one['clipped']:.2f})" for one in tasks)
         names = [shortened(standing.behaviours[one], 60) for one in (code, *level)]
-        tie = f", though {listed(names[1:], last='or')} may be as low" if level else ""
-        lead = f"{names[0]} ({score:.2f}){tie}. Lowest tasks: "
-        yield shortened(operator, 60), f"{lead * several}{worst}."
+        others = listed((f"“{name}”" for name in names[1:]), last="or")
+        lead = f"{names[0]} ({score:.2f})" + f", though {others} may be as low" * bool(level)
+        # Of many failed tasks, the first few by name are no lower than the rest.
+        own = standing.task_scores.filter(operator=operator)
+        if (failed := (own["clipped"] == 0).sum()) > len(tasks):
+            worst = f"In all, {failed:,} of {counted(own.height, 'task')} score 0"
+        elif several:
+            worst = f"Lowest tasks: {worst}"
+        yield shortened(operator, 60), f"{lead}. " * several + f"{worst}."
 
 
 def _table(standing: Standing, ranked: pl.DataFrame) -> Table:

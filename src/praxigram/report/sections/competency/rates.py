@@ -151,7 +151,9 @@ def tasks(result: CompetencyResult) -> Iterator[Block]:
     )
     counts = [(rows["solved_by"] == code).sum() for code in _SOLVED]
     kinds = pl.DataFrame({"label": list(_SOLVED.values()), "value": counts})
-    yield Chart(bars(kinds, Axis("Tasks")), "The tasks that are never, partly and always solved.")
+    if (rows["solved_by"] != "some").any():
+        spec = bars(kinds, Axis("Tasks"))
+        yield Chart(spec, "The tasks that are never, partly and always solved.")
     shown = rows.head(_MOST_TABLE_ROWS)
     columns = [
         text_column("Task", shown["task"]),
