@@ -3,6 +3,7 @@
 Start with `read`, pass its `Study` to `analyze_study` or to one analysis, and `save` the outcome.
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -116,7 +117,13 @@ def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"praxigram.{name}")
     if name in __all__:
-        return getattr(import_module(f"praxigram.{_HOMES.get(name, 'api')}"), name)
+        collecting = gc.isenabled()
+        gc.disable()  # All that imports make lives on, so searching it for cycles is lost time.
+        try:
+            return getattr(import_module(f"praxigram.{_HOMES.get(name, 'api')}"), name)
+        finally:
+            if collecting:
+                gc.enable()
     raise AttributeError(f"module 'praxigram' has no attribute {name!r}")
 
 

@@ -24,6 +24,20 @@ def test_a_closed_pipe_costs_neither_the_results_nor_the_status(tmp_path):
     assert (tmp_path / "out/aggregates.csv").exists()
 
 
+def test_a_windows_code_page_does_not_stop_the_findings(tmp_path):
+    scores = pl.DataFrame({"operator": "模型", "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]})
+    scores.write_csv(tmp_path / "scores.csv")
+    command = ["competency", tmp_path / "scores.csv", "-o", tmp_path / "out", "--no-report"]
+    done = subprocess.run(
+        [sys.executable, "-m", "praxigram", *command],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        check=True,
+    )
+    assert b"?? has a success rate of 0.67" in done.stdout
+    assert "模型" in (tmp_path / "out/aggregates.csv").read_text(encoding="utf-8")
+
+
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     """A file stands where each cache folder would, which stops even root."""
     (tmp_path / "__pycache__").touch()

@@ -2,6 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks import inputs
+
 
 def test_before_and_after_is_a_paired_gain(praxigram, tmp_path):
     rng = np.random.default_rng(0)
@@ -35,3 +37,15 @@ def test_skill_compares_experts_with_novices(praxigram, tmp_path, column):
     assert (row["factor"], row["level"], row["versus"]) == (column, "expert", "novice")
     assert row["difference"] == pytest.approx(end[1::2, -1].mean() - end[::2, -1].mean())
     assert row["effect_size"] < -3
+
+
+def test_the_compared_column_is_not_called_unused(praxigram, tmp_path):
+    events = inputs.events(2000, 100)["events"]
+    runs = events.select("run", "operator", "task").unique(maintain_order=True)
+    events.write_csv(tmp_path / "events.csv")
+    runs.with_columns(arm=pl.Series(["a", "b"] * runs.height)[: runs.height]).write_csv(
+        tmp_path / "runs.csv"
+    )
+    said = praxigram("compare", tmp_path, "--by", "arm", "-o", tmp_path / "out", "--no-report")
+    assert "By arm" in said
+    assert "used by no analysis" not in said

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -81,6 +82,9 @@ def main() -> None:
     """Run the command line."""
     # Being told to stop then tidies up as Ctrl+C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # On Windows a pipe or a file has a code page, which lacks most of what a name may hold.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # Imports make half a million objects that all live on. Searching them for cycles again and
     # again, and once more at the exit, took a fifth of a short command's time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)

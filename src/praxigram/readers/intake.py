@@ -135,7 +135,8 @@ class Intake:
             ).adding(standard=found.file.says.standard if found.file else None)
         study, self.measured = with_measures(study, found.file, sorted_out.presets, self.accounts)
         understood = [account for account in self.accounts if account not in sorted_out.puzzles]
-        return study.adding(omissions=unused_columns(understood, study, self.measured))
+        in_use = self.measured | {("runs", factor) for factor in self.options.factors}
+        return study.adding(omissions=unused_columns(understood, study, in_use))
 
     def _read_logs(self, sources: Sequence[Source]) -> tuple[Reading, list[Source]]:
         """Read what the log formats claim, and give back the files that are left."""
