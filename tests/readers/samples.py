@@ -162,6 +162,10 @@ SAMPLES = _encoded(
         "xes": {"log.xes": xes.SAMPLE},
         "tps": {"skulls.tps": shapes.TPS},
         "deeplabcut": {"mice.csv": shapes.DLC},
+        "sleap": {"flies.csv": shapes.SLEAP},
+        "idtracker": {"trajectories.csv": shapes.IDTRACKER},
+        "gpx": {"walk.gpx": shapes.GPX},
+        "native movebank": {"storks.csv": shapes.MOVEBANK},
         "npy": {"fish.npy": shapes.saved(shapes.PLACES)},
     }
 )

@@ -31,6 +31,34 @@ coords,x,y,likelihood,x,y,likelihood,x,y,likelihood
 1,1.0,2.0,0.9,90.0,90.0,0.1,7.5,8.0,0.2
 2,,,,3.0,4.0,0.7,7.5,9.0,1.0
 """
+SLEAP = """track,frame_idx,instance.score,head.x,head.y,head.score,tail.x,tail.y,tail.score
+a,0,0.9,10.5,0.0,0.9,0.5,0.0,0.8
+b,0,0.9,10.5,7.0,0.9,0.5,7.0,0.8
+a,1,0.9,11.5,0.0,0.9,,,0.0
+,1,0.3,90.5,9.0,0.3,80.5,9.0,0.3
+a,2,0.9,12.5,0.0,0.9,2.5,0.0,0.8
+"""
+IDTRACKER = """time,x1,y1,x2,y2
+0.000,1.500,2.000,3.000,4.000
+0.040,1.750,2.250,nan,nan
+"""
+GPX = """<?xml version="1.0" encoding="UTF-8"?>
+<gpx version="1.1" creator="a logger" xmlns="http://www.topografix.com/GPX/1/1">
+<metadata><time>2030-01-01T00:00:00Z</time></metadata>
+<wpt lat="1.5" lon="2.5"><name>Gate</name></wpt>
+<trk><name>Morning</name><trkseg>
+<trkpt lat="60.0" lon="10.0"><ele>31.5</ele><time>2024-05-01T08:00:00Z</time></trkpt>
+<trkpt lat="60.001" lon="10.0"><time>2024-05-01T10:00:02.5+02:00</time></trkpt>
+</trkseg></trk>
+</gpx>
+"""
+MOVEBANK = """event-id,visible,timestamp,location-long,location-lat,individual-local-identifier
+1,true,2019-05-10 09:00:00.000,6.5,53.0,Ada
+2,false,2019-05-10 09:05:00.000,7.5,53.0,Ada
+3,true,2019-05-10 09:10:00.000,,,Ada
+4,true,2019-05-10 09:00:30.000,6.5,53.001,Bo
+5,true,2019-05-10 09:15:00.000,6.5,53.002,
+"""
 PLACES = np.arange(12.0).reshape(3, 2, 2)
 
 
@@ -115,9 +143,9 @@ def test_damaged_tps_names_the_line(load, old, new, message):
 
 
 @pytest.mark.parametrize("text", [DLC, "Mice\n\n" + DLC.replace(",", ";").replace(".", ",")])
-def test_an_animal_is_at_the_mean_of_its_confident_parts(load, text):
+def test_an_animal_stays_put_when_a_part_is_not_confident(load, text):
     study = load(text, "mice.csv")
-    assert points(study, "tracks") == [(2, 3), (7.5, 8), (1, 2), (None, None), (3, 4), (7.5, 9)]
+    assert points(study, "tracks") == [(2, 3), (7.5, 8), (2, 3), (None, None), (2, 3), (7.5, 9)]
     assert study.table("tracks").select("run", "id", "frame").row(3) == ("mice", "b", 1)
 
 

@@ -40,6 +40,9 @@ def shape(
     mirror: Annotated[
         bool, typer.Option("--mirror", help="Add each shape's mirror image to the data.")
     ] = False,
+    keep_outliers: Annotated[
+        bool, typer.Option("--keep-outliers", help="Set nothing aside, and reflect nothing.")
+    ] = False,
     seed: options.Seed = 0,
 ) -> None:
     """Model how a shape varies, from landmarks or a group's tracks, and how it answers a driver."""
@@ -53,6 +56,7 @@ def shape(
             scale=scale.lower(),
             fps=fps,
             mirror=mirror,
+            keep_outliers=keep_outliers,
             seed=seed,
             jobs=job.jobs,
         )

@@ -12,12 +12,15 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
-from praxigram.readers.positions import as_tracks, run_names
+from praxigram.readers.merge import stack
+from praxigram.readers.positions import ANIMAL, BODY_PART, as_tracks, body_centre, run_names
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular import Table, peek, read_text
 from praxigram.readers.tabular.content import unix_lines
 from praxigram.readers.tabular.delimited import open_text, read_delimited
 from praxigram.study.omission import Omission
+from praxigram.study.ordering import by_name
+from praxigram.study.schema import UNIQUE_PART
 from praxigram.wording import percent, quoted
 
 __all__ = ["claim", "read"]
@@ -31,6 +34,14 @@ _SECOND_ROW = re.compile(
 )
 _UNIQUE = "single"  # the individual under which DeepLabCut puts parts that belong to no animal
 _HEAD_BYTES = 2**19
+_TRAINING = re.compile(r"labeled-data|training-datasets|(dlc-models|evaluation-results)(-pytorch)?")
+_NETWORK = re.compile(r"(?:DLC|DeepCut)_(?!3D)")
+_PASSED_OVER = {
+    "side_file": "a part of the DeepLabCut project that holds no video's tracks",
+    "filtered_copy": "its filtered copy is read instead",
+    "other_network": "another analysis of the same video is read; give this file itself to read it",
+    "single_camera": "one camera's view; the tracks in 3-D are read instead",
+}
 
 _Part = dict[str, str]
 """The columns of one body part, by coordinate."""
@@ -43,14 +54,50 @@ class _Sheet:
 
 
 def claim(files: Sequence[Path]) -> list[Path]:
-    """Pick out the text files with DeepLabCut's rows of headers."""
-    return [
+    """Pick out the text files with DeepLabCut's rows of headers, and the rest of a project."""
+    sheets = {
         path
         for path in files
         if path.suffix.lower() in _SUFFIXES
         and "scorer" in peek(path, 1024).lower()
         and _SECOND_ROW.search(unix_lines(peek(path, _HEAD_BYTES)))
+    }
+    if not sheets:
+        return []
+    folders = {folder for path in sheets for folder in path.parents}
+    return [
+        path
+        for path in files
+        if path in sheets
+        or (path.stem.endswith("_skeleton") and path.parent in folders)
+        or any(_TRAINING.fullmatch(one.name) and one.parent in folders for one in path.parents)
     ]
+
+
+def _passed_over(files: Sequence[Path], options: ReadOptions) -> dict[Path, str]:
+    """The files that would add nothing, or count a video twice, each with its reason's code."""
+    given = set(files)
+    codes = {p: "filtered_copy" for p in files if p.with_stem(f"{p.stem}_filtered") in given}
+    found = [path for path in files if path not in options.paths and path not in codes]
+    for path in found:
+        training = any(map(_TRAINING.fullmatch, options.name(path).split("/")[:-1]))
+        if training or path.stem.endswith("_skeleton") or path.name.startswith("CollectedData_"):
+            codes[path] = "side_file"
+    solid = {path.parent for path in files if path.stem.endswith("DLC_3D")}
+    analyses = {str(p): p for p in found if p not in codes and _NETWORK.search(p.name)}
+    latest: dict[tuple[Path, str], Path] = {}
+    # The name ends in the shuffle and the snapshot, so the last is the most trained.
+    for name in by_name(pl.DataFrame({"path": list(analyses)}, {"path": pl.String}), "path")[
+        "path"
+    ]:
+        path = analyses[name]
+        video = path.parent, _NETWORK.split(path.name)[0]
+        if path.parent in solid:
+            codes[path] = "single_camera"
+        elif video in latest and video[1]:
+            codes[latest[video]] = "other_network"
+        latest[video] = path
+    return codes
 
 
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:
@@ -59,23 +106,22 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     An animal is at the mean of its confident body parts. One animal alone is no group, so there
     each body part is followed as an individual, and the outline is that of its body.
     """
-    given = set(files)
-    raw = [path for path in files if path.with_stem(f"{path.stem}_filtered") in given]
-    reason = "its filtered copy is read instead"
-    omissions = (
-        [Omission("file", reason, tuple(map(options.name, raw)), "filtered_copy")] if raw else []
-    )
+    raw = _passed_over(files, options)
+    omissions = [Omission("file", _PASSED_OVER[c], (options.name(p),), c) for p, c in raw.items()]
+    if len(raw) == len(files):
+        return Reading({}, tuple(omissions), unread=frozenset(raw))
     parts, notes = [], []
     for path, run in run_names([path for path in files if path not in raw], options).items():
         sheet = _load(path, options.name(path))
-        tracks, left_out = _tracks(sheet, run)
+        tracks = _tracks(sheet, run)
         parts.append(tracks)
-        omissions += [*sheet.table.omissions, *left_out]
-        if (tracks["role"] == "body part").any():
+        omissions += sheet.table.omissions
+        if (tracks["role"] == BODY_PART).any():
             notes.append("DeepLabCut followed one animal, so its body parts make up the group.")
-    tracks = pl.concat(parts)
+    tracks = stack(parts)
     notes.append(
-        f"DeepLabCut's body parts count where their likelihood is {CONFIDENT} or more. That leaves "
+        f"DeepLabCut's body parts count where their likelihood is {CONFIDENT} or more, and a "
+        "hidden one moves with the rest of its animal. That leaves "
         f"{percent(tracks['x'].null_count() / tracks.height)} of the positions as gaps."
     )
     return Reading({"tracks": tracks}, tuple(omissions), tuple(notes), frozenset(raw))
@@ -126,26 +172,25 @@ def _damaged(name: str) -> InputError:
     )
 
 
-def _tracks(sheet: _Sheet, run: str) -> tuple[pl.DataFrame, list[Omission]]:
-    table, animals, omissions = sheet.table, dict(sheet.animals), []
+def _tracks(sheet: _Sheet, run: str) -> pl.DataFrame:
+    table, animals = sheet.table, dict(sheet.animals)
     unique = animals.pop(_UNIQUE, {}) if len(animals) > 1 else {}
     if len(animals) == 1:
         [parts] = animals.values()
-        cast = {name: ("body part", [part]) for name, part in parts.items()}
+        cast = {name: (BODY_PART, [part]) for name, part in parts.items()}
     else:
-        cast = {name: ("animal", list(parts.values())) for name, parts in animals.items()}
-    # A few may be a driver. Many are the corners of the arena, and would pass for the group.
-    if len(unique) < len(cast) and not set(unique) & set(cast):
-        cast |= {name: ("unique part", [part]) for name, part in unique.items()}
-    elif unique:
-        columns = tuple(f"{table.name}, {name}" for name in unique)
-        omissions.append(
-            Omission("column", "a part that belongs to no animal", columns, "no_individual")
-        )
-    places = np.stack([_position(table, parts) for _, parts in cast.values()], axis=1)
+        cast = {name: (ANIMAL, list(parts.values())) for name, parts in animals.items()}
+    for name, part in unique.items():
+        cast[f"{_UNIQUE} {name}" if name in cast else name] = (UNIQUE_PART, [part])
+    solid = all("z" in part for _, parts in cast.values() for part in parts)
+    frames, axes = _frames(table), "xyz" if solid else "xy"
+    bodies = (
+        np.stack([_place(table, one, axes) for one in parts], 1) for _, parts in cast.values()
+    )
+    places = np.stack([body_centre(frames, body) for body in bodies], axis=1)
     roles = {name: role for name, (role, _) in cast.items()}
-    tracks = as_tracks(run, _frames(table), list(cast), places)
-    return tracks.with_columns(role=pl.col("id").replace_strict(roles)), omissions
+    tracks = as_tracks(run, frames, list(cast), places, table)
+    return tracks.with_columns(role=pl.col("id").replace_strict(roles))
 
 
 def _frames(table: Table) -> Floats:
@@ -159,14 +204,9 @@ def _frames(table: Table) -> Floats:
     return frames.to_numpy()
 
 
-def _position(table: Table, parts: Sequence[_Part]) -> Floats:
-    """(frames, 2): the mean of the confident parts, and NaN where there is none."""
-    total, count = np.zeros((table.frame.height, 2)), np.zeros((table.frame.height, 1))
-    for part in parts:
-        place = np.column_stack([table.numbers(part[axis]).to_numpy() for axis in "xy"])
-        seen = np.isfinite(place).all(axis=1)
-        if "likelihood" in part:
-            seen &= table.numbers(part["likelihood"]).to_numpy() >= CONFIDENT
-        total[seen] += place[seen]
-        count[seen] += 1
-    return total / np.where(count > 0, count, np.nan)
+def _place(table: Table, part: _Part, axes: str) -> Floats:
+    """(frames, axes): where a body part is, and NaN where DeepLabCut is not confident."""
+    place = np.column_stack([table.numbers(part[axis]).to_numpy() for axis in axes])
+    if "likelihood" in part:
+        place[~(table.numbers(part["likelihood"]).to_numpy() >= CONFIDENT)] = np.nan
+    return place

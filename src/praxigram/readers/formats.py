@@ -12,10 +12,13 @@ from praxigram.readers import (
     dwr,
     eye_trackers,
     flights,
+    gpx,
+    idtracker,
     marl_eval,
     monitor,
     npy,
     openmatb,
+    sleap,
     tensorboard,
     tps,
     xes,
@@ -119,6 +122,9 @@ for _name, _module in {
     "eye-tracker": eye_trackers,
     "tps": tps,
     "deeplabcut": deeplabcut,
+    "sleap": sleap,
+    "idtracker": idtracker,
+    "gpx": gpx,
     "npy": npy,
 }.items():
     register_reader(_name, claim=_module.claim, uses=getattr(_module, "uses", None))(_module.read)

@@ -229,7 +229,7 @@ def _nothing_usable(
 ) -> InputError:
     wanted = (
         "the trainer's journals, DWR's export, OpenMATB or agents' logs, an eye tracker's export, "
-        "TPS, DeepLabCut or .npy files, or tables named runs, events and so on"
+        "TPS files, tracks from video or GPS, or tables named runs, events and so on"
     )
     if format not in (None, NATIVE):
         wanted = f"files in the {format} format"

@@ -1,4 +1,4 @@
-"""Tracks as plain NumPy arrays of (frames, individuals, 2). Nothing is ever unpickled."""
+"""Tracks as plain NumPy arrays of (frames, individuals, 2 or 3). Nothing is unpickled."""
 
 import io
 import math
@@ -66,7 +66,7 @@ def _load(path: Path, name: str) -> Floats:
             f"{name} holds Python objects, as idtracker.ai's files do, and opening those can run "
             f"any code. {_WANTED}"
         )
-    if kind.kind not in "fiu" or len(shape) != 3 or shape[2] != 2 or min(shape) < 1:
+    if kind.kind not in "fiu" or len(shape) != 3 or shape[2] not in (2, 3) or min(shape) < 1:
         raise InputError(f"{name} holds {quoted(kind)} values of shape {shape}. {_WANTED}")
     if shape[0] * shape[1] > MAX_POSITIONS or shape[1] > MAX_INDIVIDUALS:
         raise InputError(

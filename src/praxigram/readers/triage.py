@@ -9,12 +9,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from shlex import quote
+from typing import Any
 
 import polars as pl
 
+from praxigram.errors import InputError
 from praxigram.readers.accounts import NOT_UNDERSTOOD, SAMPLE_ROWS, UNUSED, Account
 from praxigram.readers.evidence import Layout, layout_of, numeric_columns, who_columns
 from praxigram.readers.evidence.proposals import draft_of
+from praxigram.readers.evidence.tracks import are_together, track_columns
 from praxigram.readers.evidence.words import AGENT
 from praxigram.readers.native.recognition import Candidate, by_columns, by_name, nearly
 from praxigram.readers.protocol import Reading, ReadOptions
@@ -109,6 +112,8 @@ def triage(
         whole = named is not None and (named == "runs" or not group.first.lacks(named))
         if not whole and _read_by_preset(group, chosen, options, found):
             continue
+        if named in (None, "tracks") and _read_as_tracks(group, options, found):
+            continue
         table = named if whole else by_columns(group.first, prefer)
         if layout := _doubted(group, table, options, named=whole, study_file=study_file):
             layouts.append((group, layout))
@@ -184,6 +189,32 @@ def _read_by_preset(
             found.presets.append(preset)
             return True
     return False
+
+
+def _read_as_tracks(group: _Group, options: ReadOptions, found: Triage) -> bool:
+    """Read positions as tracks if those were asked for, or if the clock shows a group."""
+    columns = track_columns(group.stack, group.first, options.prefer)
+    if columns is None:
+        return False
+    keys: dict[str, Any] = {"table": "tracks", "columns": columns}
+    asked = options.prefer == "tracks" or not group.first.lacks("tracks")
+    try:
+        part = _read_plain(group, Draft(keys, group.paths, "The rows are positions."), options)
+    except OpenUnitError as error:
+        if not asked:
+            return False
+        keys["units"], about = {"time": error.unit}, f"It holds tracks, but {error.doubt}."
+        puzzle = _puzzle(group.stack, Draft(keys, group.paths, about, {"units": "a guess"}))
+        found.puzzles.append(puzzle)
+        found.blocking.append(puzzle)
+        return True
+    except InputError:
+        if asked:
+            raise
+        return False
+    if is_group := asked or (part.clock and are_together(part.frame)):
+        found.parts.append(part)
+    return is_group
 
 
 def _with_offers(draft: Draft, part: Part, preset: StudyFile) -> Draft:
@@ -300,12 +331,16 @@ def _is_plain(layout: Layout, draft: Draft) -> bool:
 def _read_plain(group: _Group, draft: Draft, options: ReadOptions) -> Part:
     job = job_of(draft.source, Place(group.stack.name), "its columns", options)
     source, part = job.source, read_stack(job, group.stack)
+    headers = defaultdict(list)
+    for own, name in part.account.columns.items():
+        headers[name].append(quoted(own))
     taken = listed(
-        f"{quoted(own)} is the {name}"
-        for own, name in part.account.columns.items()
+        f"{' with '.join(own)} is the {name}"
+        for name, own in headers.items()
         if name in source.columns
     )
-    each = "" if "run" in source.columns else " Each file is a run." * (len(group.items) > 1)
+    by_file = "run" not in source.columns and source.table != "tracks"
+    each = " Each file is a run." * (by_file and len(group.items) > 1)
     note = f"{group.stack.name} is read as {source.table}: {taken}.{each}"
     return _with_draft(replace(part, notes=(note, *part.notes)), draft)
 

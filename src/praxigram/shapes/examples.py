@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -170,6 +170,8 @@ class Examples:
         For landmarks, what else is known of each specimen.
     away
         For a group with a driver, its speed straight away from it.
+    outliers
+        What the checks found, as in `outliers.csv`.
     """
 
     keys: pl.DataFrame
@@ -185,6 +187,7 @@ class Examples:
     notes: tuple[Finding, ...] = ()
     traits: Traits | None = None
     away: Floats | None = None
+    outliers: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def values(self, name: str) -> Floats:
         """Those of one quantity, whether or not it is an extra."""

@@ -43,7 +43,8 @@ def difference_findings(differences: pl.DataFrame) -> Iterator[Finding]:
 def pace_finding(examples: Examples, frames: Frames) -> Finding:
     """The median, 10th and 90th percentiles of the speed and area of a group without a driver."""
     values = {name: np.quantile(examples.values(name), [0.5, 0.1, 0.9]) for name in _RESPONSES}
-    return Finding("shape.pace", values | {"time_unit": frames.time_unit}, priority=_ANSWER)
+    units = {"time_unit": frames.time_unit, "length_unit": frames.length_unit}
+    return Finding("shape.pace", values | units, priority=_ANSWER)
 
 
 def response_findings(response: Response, links: pl.DataFrame, frames: Frames) -> Iterator[Finding]:
@@ -55,6 +56,7 @@ def response_findings(response: Response, links: pl.DataFrame, frames: Frames) -
         "near": near,
         "far": far if response.bands.height > 1 else None,
         "time_unit": frames.time_unit,
+        "length_unit": frames.length_unit,
     }
     yield Finding("shape.response", values, subject=frames.driver_role, priority=_ANSWER)
     own = links.filter(_WITH_DISTANCE)

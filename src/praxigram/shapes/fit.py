@@ -69,6 +69,8 @@ class ShapeResult(Result):
         What the group does near its driver, and the simulator learned from that, or None.
     remarks
         How the tracks were prepared.
+    outliers
+        The positions or specimens that the checks found, and what was done with each.
     """
 
     name = "shape"
@@ -90,10 +92,13 @@ class ShapeResult(Result):
     response: Response | None
     motion: Motion | None
     remarks: tuple[Finding, ...]
+    outliers: pl.DataFrame
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
         tables = {"modes": self.modes, "scales": self.scales, "shape_scores": self.scores}
+        if self.outliers.width:
+            tables["outliers"] = self.outliers
         if self.links.height:
             tables["shape_links"] = self.links
         if self.differences.height:
@@ -127,6 +132,7 @@ def fit_shape(
     scale: str = "entropy",
     fps: float | None = None,
     mirror: bool = False,
+    keep_outliers: bool = False,
     seed: int = 0,
     jobs: int | None = None,
 ) -> ShapeResult:
@@ -149,6 +155,8 @@ def fit_shape(
         Frames a second, for tracks that count frames.
     mirror
         Whether each example's mirror image is an example too.
+    keep_outliers
+        Whether to take positions and specimens as they are, with none set aside or reflected.
     seed
         For the test of groups of specimens.
     """
@@ -167,7 +175,9 @@ def fit_shape(
             unused = Finding("shape.tracks_unused", priority=Priority.LIMIT)
             examples = replace(examples, notes=(*examples.notes, unused))
     else:
-        frames = group_frames(study, driver=driver, members=members, fps=fps)
+        frames = group_frames(
+            study, driver=driver, members=members, fps=fps, keep_outliers=keep_outliers
+        )
         examples = group_examples(study, frames, names, mirror=mirror)
     with stage("Finding the modes"):
         result = fit_examples(examples, frames, scale, seed=seed, simulated=study.simulated)
@@ -178,6 +188,7 @@ def fit_shape(
         "scale": scale,
         "fps": fps,
         "mirror": mirror,
+        "keep_outliers": keep_outliers,
         "seed": seed,
     }
     if frames is not None and frames.driver is not None:
@@ -237,6 +248,7 @@ def fit_examples(
         response=response,
         motion=None,
         remarks=frames.remarks if frames else (),
+        outliers=examples.outliers,
     )
 
 

@@ -71,6 +71,7 @@ def group_examples(
         mirror=outline_mirror(points) if mirror else None,
         omissions=(*frames.omissions, *omissions),
         notes=frames.notes,
+        outliers=frames.outliers,
         away=None if frames.driver is None else _speed_away(frames, frames.driver)[kept],
     )
 
@@ -81,11 +82,11 @@ def _speed_away(frames: Frames, driver: Floats) -> Floats:
 
 def _measured(frames: Frames) -> dict[str, Covariate]:
     """What the tracks themselves say of each frame."""
-    speed = np.hypot(*frames.velocity.T)
+    speed = frames.speed
     heading = np.arctan2(frames.velocity[:, 1], frames.velocity[:, 0])
     quantities = []
     if frames.driver is not None:
-        heading = np.where(speed > 0, heading - frames.facing, 0)
+        heading = np.where(frames.velocity.any(axis=1), heading - frames.facing, 0)
         distance = np.hypot(*(frames.centre - frames.driver).T)
         quantities.append(Covariate("distance", distance, "distance"))
     quantities += [

@@ -7,6 +7,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.study.columns import literal_name, match_columns
+from praxigram.study.geography import projected
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
 from praxigram.study.ratings import merge_ratings
@@ -31,6 +32,16 @@ _IMPOSSIBLE = {
     "events": [("the speed is negative", pl.col("speed") < 0)],
     "steps": [("the step ends before it starts", pl.col("end") < pl.col("start"))],
     "tracker_events": [("the event ends before it starts", pl.col("end") < pl.col("start"))],
+    "tracks": [
+        (
+            "the latitude is beyond 90 degrees, or the longitude beyond 360",
+            (pl.col("latitude").abs() > 90) | (pl.col("longitude").abs() > 360),
+        ),
+        (
+            "the latitude and the longitude are 0, as a receiver writes when it has no fix",
+            (pl.col("latitude") == 0) & (pl.col("longitude") == 0),
+        ),
+    ],
 }
 
 _UNIQUE_BY = {"runs": RUN_KEYS, "references": ("task",), "landmarks": ("specimen", "landmark")}
@@ -44,6 +55,7 @@ class CheckedTable:
     omissions: tuple[Omission, ...]
     notes: tuple[str, ...]
     ratings: pl.DataFrame | None = None
+    projected: bool = False
 
 
 def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
@@ -74,8 +86,11 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
             f"{source} has {counted(rows_given, 'rating')} of {counted(frame.height, 'run')}, by "
             "several raters. A run's value is the mean of its raters'.",
         )
+    frame, projection = projected(frame) if schema.name == "tracks" else (frame, ())
     frame, repeats = _without_repeats(frame, schema.name)
-    return CheckedTable(frame, (*omissions, *repeats), notes, ratings)
+    return CheckedTable(
+        frame, (*omissions, *repeats), notes + projection, ratings, bool(projection)
+    )
 
 
 def _without_huge_values(
@@ -184,6 +199,8 @@ def _faults(
             yield "unknown_keyword", f"the {column.name} is not {words}", _is_other_word(column)
     for reason, fault in _IMPOSSIBLE.get(schema.name, []):
         if set(fault.meta.root_names()) <= set(frame.columns):
+            if schema.name == "tracks" and "x" in frame.columns:
+                fault &= pl.col("x").is_null()  # Beside lengths, degrees are not used.
             yield "impossible_value", reason, fault
 
 

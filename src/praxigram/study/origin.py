@@ -1,6 +1,6 @@
 """Where a row came from, so that a message can point at it.
 
-A reader may add the two columns below to any table. The Study removes them after its checks.
+A reader may add the columns below to any table. The Study removes them after its checks.
 """
 
 import polars as pl
@@ -10,6 +10,14 @@ FILE = "__file__"
 
 LINE = "__line__"
 """The row's line in that file, from 1."""
+
+CLOCK = "__clock__"
+"""In tracks, the time as it was written: seconds since 1970, or since midnight."""
+
+
+def with_clock(tracks: pl.DataFrame) -> pl.DataFrame:
+    """Keep times of day, before they are counted from the start of their run."""
+    return tracks.with_columns(pl.col("time").cast(pl.Float64).alias(CLOCK))
 
 
 def with_origin(frame: pl.DataFrame) -> pl.DataFrame:

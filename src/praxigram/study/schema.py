@@ -16,6 +16,9 @@ HANDS = ("hand", "left", "right")
 ANGULAR_SCALE = ("degrees_per_pixel", "gaze_aspect")
 """The columns of `runs` that turn gaze into degrees of visual angle."""
 
+UNIQUE_PART = "unique part"
+"""The role of a tracked point that belongs to no animal, such as a corner of the arena."""
+
 CLUSTER = "cluster"
 CATEGORY_NAMES = ("category", "task_category", "domain", "suite", "tag")
 """The names of a further column that sorts a benchmark's tasks into kinds."""
@@ -106,6 +109,14 @@ _WHO = (_operator(), _task(), _TRIAL)
 _ENDING = (Column("status", "text"), Column("cost", "ordinal"))
 _TIME = Column("time", "number", required=True)
 _PLACE = tuple(Column(axis, "number", required=True, gaps=True) for axis in "xy")
+DEGREES = (
+    Column("latitude", "number", synonyms=("lat", "location_lat", "gps_lat", "gps_latitude")),
+    Column(
+        "longitude",
+        "number",
+        synonyms=("lon", "long", "lng", "location_long", "gps_lon", "gps_longitude"),
+    ),
+)
 _KINDS = _spellings(interaction=(), waypoint=(), alert=(), other=())
 _EYE_MOVEMENTS = _spellings(fixation=(), saccade=(), pursuit=("smooth pursuit",), blink=())
 _MODES = _spellings(
@@ -216,8 +227,10 @@ SCHEMAS = {
                 _TIME,
                 Column("frame", "number"),
                 *_PLACE,
+                Column("z", "number"),
+                *DEGREES,
             ),
-            stand_ins={"time": ("frame",)},
+            stand_ins={"time": ("frame",)} | dict.fromkeys("xy", ("latitude", "longitude")),
         ),
         Schema(
             "landmarks",

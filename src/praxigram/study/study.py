@@ -15,7 +15,7 @@ from praxigram.study.chunks import cut_like
 from praxigram.study.linking import link_runs
 from praxigram.study.measure import Measure
 from praxigram.study.omission import Omission
-from praxigram.study.origin import FILE, LINE
+from praxigram.study.origin import CLOCK, FILE, LINE
 from praxigram.study.schema import OF_RUNS, RUN_KEYS, SCHEMAS
 from praxigram.study.spellings import lookalike_notes
 from praxigram.study.standard import Standard
@@ -63,11 +63,13 @@ class Study:
         "_notes",
         "_numbered",
         "_omissions",
+        "_projected",
         "_ratings",
         "_run_origins",
         "_run_rows",
         "_standard",
         "_tables",
+        "_track_origins",
     )
 
     def __init__(
@@ -91,7 +93,10 @@ class Study:
             frames[name] = _with_run_keys(frames[name], links.runs, rows)
         frames["runs"] = links.runs
 
-        self._tables = {name: frames[name].drop(FILE, LINE) for name in SCHEMAS if name in frames}
+        origin = pl.selectors.by_name(FILE, LINE, CLOCK, require_all=False)
+        self._tables = {name: frames[name].drop(origin) for name in SCHEMAS if name in frames}
+        self._track_origins = frames.get("tracks", pl.DataFrame()).select(origin)
+        self._projected = any(table.projected for table in checked.values())
         self._run_rows = links.rows
         rated = (table.ratings for table in checked.values() if table.ratings is not None)
         self._ratings = next(rated, None)
@@ -200,6 +205,11 @@ class Study:
         spelled = marks.cast(pl.String).str.to_lowercase()
         return bool(spelled.is_in(["true", "yes", "1", "1.0"]).any())
 
+    @property
+    def projected(self) -> bool:
+        """Whether tracks came in latitude and longitude, so that their x and y are metres."""
+        return self._projected
+
     def has(self, table: str) -> bool:
         """Whether the study has rows in this table."""
         return table in self._tables and not self._tables[table].is_empty()
@@ -238,6 +248,17 @@ class Study:
     def run_rows(self, table: str) -> Ints:
         """For each row of a table about runs, the position of its run in `runs`."""
         return self._run_rows[table]
+
+    def track_origins(self, rows: pl.Series) -> pl.DataFrame:
+        """The file, line and clock (the time of day, as text) of some rows of `tracks`."""
+        origins = self._track_origins[rows]
+        seconds = pl.col(CLOCK) if CLOCK in origins.columns else pl.lit(None, pl.Float64)
+        moment = (seconds * 1000).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
+        return origins.select(
+            file=pl.col(FILE).cast(pl.String),
+            line=pl.col(LINE).cast(pl.Int64),
+            clock=moment.dt.to_string("%F %T%.f").str.strip_prefix("1970-01-01 "),
+        )
 
     def run_numbers(self, column: str) -> pl.Series:
         """A column of `runs` as floats, or an `InputError` naming the first cell with text."""

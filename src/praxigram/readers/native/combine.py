@@ -16,6 +16,7 @@ from praxigram.readers.protocol import Reading
 from praxigram.study.checks import check_table
 from praxigram.study.chunks import cut_like
 from praxigram.study.columns import is_id_name, plain_name
+from praxigram.study.geography import named_as_degrees
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places
 from praxigram.study.schema import RUN_KEYS, Schema
@@ -90,6 +91,8 @@ def _native_frame(
             for old, new in names.items()
         ]
     )
+    if schema.name == "tracks":
+        frame = frame.rename(named_as_degrees(frame, names))
     if schema.name == "runs" and "run" not in frame.columns:
         number = (pl.int_range(1, pl.len() + 1) - table.spread(table.bounds[:-1])).cast(pl.String)
         if len(stacks.files) > 1:

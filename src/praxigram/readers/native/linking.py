@@ -11,7 +11,7 @@ from praxigram.readers.merge import stack
 from praxigram.readers.native.recognition import Candidate
 from praxigram.readers.protocol import Reading
 from praxigram.readers.tabular.times import TICKS, tick_digits, written_parts
-from praxigram.study.origin import FILE, LINE, places
+from praxigram.study.origin import FILE, LINE, places, with_clock
 from praxigram.study.schema import RUN_KEYS
 from praxigram.wording import listed, quoted
 
@@ -102,6 +102,7 @@ def from_run_starts(
     if not written:
         return reading
     frames = {name: reading.tables[name] for name in written}
+    frames |= {name: with_clock(frames[name]) for name in frames.keys() & {"tracks"}}
     starts, counted_on = since_run_starts(list(frames.values()), [_MOMENTS[n] for n in frames])
     counted = [file for _, file, is_written in columns if not is_written]
     late = (~starts.cast(pl.Float64).is_between(0, _HOUR, closed="left")).mean()

@@ -13,6 +13,7 @@ from praxigram.errors import InputError
 from praxigram.readers.merge import join_runs, stack, stack_typed
 from praxigram.readers.native.combine import count_copies_once
 from praxigram.readers.native.linking import since_run_starts
+from praxigram.readers.positions import by_individual
 from praxigram.readers.protocol import Reading
 from praxigram.readers.study_file.cells import MOMENTS
 from praxigram.readers.study_file.kinds import with_own_names
@@ -21,7 +22,7 @@ from praxigram.readers.tabular import Table
 from praxigram.study.checks import check_table
 from praxigram.study.columns import match_columns, plain_name
 from praxigram.study.omission import Omission
-from praxigram.study.origin import FILE, LINE, places
+from praxigram.study.origin import FILE, LINE, places, with_clock
 from praxigram.study.schema import OF_RUNS, RUN_KEYS, SCHEMAS
 from praxigram.study.values import as_ordinal
 from praxigram.wording import listed, quoted
@@ -41,6 +42,7 @@ def assemble(parts: Sequence[Part], labels: Mapping[Path, str]) -> tuple[Reading
 
     `labels` has each file's path within the input.
     """
+    parts = _individuals_together(parts, labels)
     ids = _file_ids([part for part in parts if _runs_by_file(part)], labels)
     linked: list[Part] = []
     for part in sorted(_spelled_alike(parts), key=_runs_by_file):
@@ -92,6 +94,37 @@ def _spelled_alike(parts: Sequence[Part]) -> Iterator[Part]:
             account=replace(part.account, columns=columns),
             factors=tuple(new.get(name, name) for name in part.factors),
         )
+
+
+def _individuals_together(parts: Sequence[Part], labels: Mapping[Path, str]) -> list[Part]:
+    """Make a run of each folder of files that hold one individual's track each."""
+    single = [
+        part
+        for part in parts
+        if part.table == "tracks"
+        and "id" not in part.by_path
+        and not _varying(part.frame, ["id"], [PART])
+    ]
+    names = _file_ids(single, labels)
+    placed = dict(zip(names, by_individual(list(names.values())), strict=True))
+    return [_placed(part, placed) if part in single else part for part in parts]
+
+
+def _placed(part: Part, placed: Mapping[Table, tuple[str, str]]) -> Part:
+    frame, named = part.frame, "id" in part.frame.columns
+    each = pl.DataFrame([placed[file] for file in part.stack.parts], ["run", "id"], orient="row")
+    each = each.drop(frame.columns, strict=False)
+    frame = frame.with_columns(cells.gather(frame[PART]) for cells in each)
+    if named and frame.select("run", "id", PART).unique().drop(PART).is_duplicated().any():
+        return part  # The files are one individual's several runs.
+    added = {name: "the folder" if name == "run" else "the file" for name in each.columns}
+    note = f"Each file is one individual in {part.stack.name}, and those of a folder make a run."
+    return replace(
+        part,
+        frame=frame,
+        account=replace(part.account, added={**added, **part.account.added}),
+        notes=(*part.notes, *[note] * ("run" in added)),
+    )
 
 
 def _runs_by_file(part: Part) -> bool:
@@ -181,7 +214,8 @@ def _from_run_starts(parts: list[Part]) -> list[Part]:
             f"{clocked[0].stack.name} gives times of day, which cannot be set against the seconds "
             f"in {other.stack.name}. Give both by one clock."
         )
-    _, frames = since_run_starts([part.frame for part in clocked], [MOMENTS] * len(clocked))
+    frames = [with_clock(p.frame) if p.table == "tracks" else p.frame for p in clocked]
+    _, frames = since_run_starts(frames, [MOMENTS] * len(clocked))
     note = "The times of day in {} are counted from each run's earliest."
     counted = {
         part: replace(part, frame=frame, notes=(*part.notes, note.format(part.stack.name)))

@@ -34,6 +34,7 @@ from praxigram.readers.study_file.pairing import (
 from praxigram.readers.study_file.patterns import placeholders
 from praxigram.readers.tabular import Table, limits
 from praxigram.study.columns import literal_name, match_columns, plain_name
+from praxigram.study.geography import named_as_degrees
 from praxigram.study.omission import Omission
 from praxigram.study.origin import LINE
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
@@ -185,6 +186,9 @@ class _Reader:
         frame, withdrawn = without_withdrawn(frame)
         self.omissions += withdrawn
         frame = self._paired(self._with_runs_settled(frame))
+        if self.schema.name == "tracks":
+            frame = frame.rename(degrees := named_as_degrees(frame, self.became))
+            self.became = {header: degrees.get(new, new) for header, new in self.became.items()}
         self._report(frame, list(wide))
         account = Account(
             tuple(part.name for part in self.stack.parts),
@@ -454,7 +458,8 @@ class _Reader:
     def _report(self, frame: pl.DataFrame, wide: Sequence[str]) -> None:
         """Refuse rows that lack what their table needs, and record what was left out."""
         self.became |= self.roles
-        needed = [name for name in self.schema.missing(set(frame.columns)) if name != "run"]
+        # A file can stand for its run, or for the one individual whose track it holds.
+        needed = self.schema.missing({*frame.columns, "run", "id"})
         if self.schema.name == "events":
             needed = [n for n in needed if n != "kind"] + ["label"] * (
                 "kind" in needed and "label" not in frame

@@ -4,7 +4,7 @@ import math
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.tracking import trajectory
+from praxigram.shapes.tracking.jumps import FOUND, without_jumps
 from praxigram.shapes.tracking.outline import trace_outlines
 from praxigram.shapes.tracking.trajectory import (
     VELOCITY_SECONDS,
@@ -23,6 +24,7 @@ from praxigram.shapes.tracking.trajectory import (
     unusable,
 )
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
+from praxigram.study.schema import UNIQUE_PART
 from praxigram.wording import counted, listed, quoted
 
 # Past this share, rows that put one individual in two places are recordings mixed together.
@@ -35,7 +37,10 @@ _REASONS = {
     "no_driver_throughout": "the driver is not in view throughout",
     "no_members": "it has no members",
     "too_short": "it is too brief to give a velocity",
+    "wild_fix": "the individual cannot have been there; outliers.csv has its place",
 }
+# With more gaps than this in z, the frames that they would cost are worth more than the heights.
+_MOST_WITHOUT_HEIGHT = 0.1
 
 _NO_ROLE = ""
 
@@ -71,6 +76,12 @@ class Frames:
         (n, 2): its position in the field, or None without one.
     time_unit
         "s" or "frame".
+    climb
+        (n,): the velocity along z, or None without heights. All else is seen from above.
+    length_unit
+        "m" if the tracks came in degrees, and otherwise unknown.
+    outliers
+        The wild fixes and jumps, as in `outliers.csv`.
     members, driver_role
         The roles, where the tracks have them.
     notes
@@ -95,6 +106,15 @@ class Frames:
     omissions: tuple[Omission, ...] = ()
     notes: tuple[Finding, ...] = ()
     remarks: tuple[Finding, ...] = ()
+    climb: Floats | None = None
+    length_unit: str | None = None
+    outliers: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    @property
+    def speed(self) -> Floats:
+        """(n,): that of the centre, in three dimensions if the tracks have them."""
+        level: Floats = np.hypot(*self.velocity.T)
+        return level if self.climb is None else np.hypot(level, self.climb)
 
 
 @dataclass(frozen=True)
@@ -115,11 +135,12 @@ def group_frames(
     members: str | None = None,
     fps: float | None = None,
     points: int = 20,
+    keep_outliers: bool = False,
 ) -> Frames:
     """Find the outline and motion of a group in each frame of a study's tracks.
 
-    An individual's gaps of up to five samples or 0.5 s are bridged by a straight line. Frames
-    with too few members, or without the driver, are left out and recorded.
+    Wild fixes are set aside, and an individual's gaps of up to five samples or 0.5 s are bridged by
+    a straight line. Frames with too few members, or without the driver, are left out and recorded.
 
     Parameters
     ----------
@@ -131,6 +152,8 @@ def group_frames(
         Frames per second, for tracks that count frames. Without it, speeds are per frame.
     points
         The number of points on each outline.
+    keep_outliers
+        Whether to take every position as logged.
     """
     if fps is not None and not 0 < fps < math.inf:
         raise InputError(f"The frame rate (fps) cannot be {quoted(fps)}. Give a number above 0.")
@@ -141,8 +164,8 @@ def group_frames(
         raise InputError("The tracks table has no rows. Give one for each individual and time.")
     roles = assign_roles(tracks, driver=driver, members=members)
     time, unit, notes = _times(tracks, fps)
-    log = _Log(unit)
-    traced = dict(_trace_runs(study, roles, time, points, log))
+    log = _Log(unit, "m" if study.projected else None)
+    traced = dict(_trace_runs(study, roles, time, points, log, check=not keep_outliers))
     if not traced:
         causes = "; ".join(_REASONS[code] for code in log.runs)
         raise InputError(
@@ -151,7 +174,7 @@ def group_frames(
         )
     courses, outlines, areas = zip(*traced.values(), strict=True)
     firsts = np.cumsum([0, *(course.stretch[-1] + 1 for course in courses)])
-    runs = study.runs[list(traced)]
+    runs, outliers = study.runs[list(traced)], _outliers(study, log)
     return Frames(
         runs=runs.select(*RUN_KEYS, trial="trial" if "trial" in runs.columns else None),
         run=np.repeat(np.arange(len(courses)), [len(area) for area in areas]),
@@ -167,9 +190,43 @@ def group_frames(
         members=roles.members,
         driver_role=roles.driver,
         omissions=log.omissions(),
-        notes=(*roles.notes, *notes),
+        notes=(*_outlier_findings(outliers, log), *log.on_heights(), *roles.notes, *notes),
         remarks=tuple(log.remarks()),
+        climb=_joined([course.climb for course in courses]) if log.height_shares else None,
+        length_unit=log.length_unit,
+        outliers=outliers,
     )
+
+
+def _outliers(study: Study, log: "_Log") -> pl.DataFrame:
+    found, tracks = pl.concat([pl.DataFrame(schema=FOUND), *log.outliers]), study.table("tracks")
+    rows = tracks[found["row"]]
+    place = pl.selectors.by_name("x", "y", "z", "latitude", "longitude", require_all=False)
+    action = {"wild_fix": "set aside", "jump": "track broken"}
+    return pl.DataFrame(
+        [
+            *rows.select(*(key for key in RUN_KEYS if tracks[key].count()), "id"),
+            *found.select("time", "reason", action=pl.col("reason").replace(action)),
+            found["distance"],
+            *study.track_origins(found["row"]),
+            *rows.select(place),
+        ]
+    ).sort("run", "time", maintain_order=True)
+
+
+def _outlier_findings(outliers: pl.DataFrame, log: "_Log") -> Iterator[Finding]:
+    worst = outliers.sort("distance", descending=True, maintain_order=True)
+    for (reason,), rows in worst.group_by("reason", maintain_order=True):
+        values = {
+            "count": rows.height,
+            "positions": log.positions,
+            "worst": rows.row(0, named=True) | {"time_unit": log.unit},
+            "length_unit": log.length_unit,
+        }
+        if reason == "jump":
+            yield Finding("shape.jumps", values, priority=Priority.LIMIT)
+        else:
+            yield Finding("shape.wild_fixes", values, priority=Priority.LIMIT)
 
 
 @dataclass
@@ -177,6 +234,11 @@ class _Log:
     """What was bridged and left out, gathered run by run."""
 
     unit: str
+    length_unit: str | None
+    outliers: list[pl.DataFrame] = field(default_factory=list)
+    height_shares: list[float] = field(default_factory=list)
+    flattened: list[str] = field(default_factory=list)
+    positions: int = 0
     rows: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     runs: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     places: int = 0
@@ -193,6 +255,13 @@ class _Log:
             *(Omission("run", _REASONS[c], tuple(runs), c) for c, runs in self.runs.items()),
             *(Omission("row", _REASONS[c], tuple(r), c) for c, r in self.rows.items() if r),
         )
+
+    def on_heights(self) -> Iterator[Finding]:
+        if self.height_shares:
+            share = np.mean(self.height_shares)
+            yield Finding("shape.heights", {"share": share}, priority=Priority.LIMIT)
+        if self.flattened:
+            yield Finding("shape.heights_unused", {"runs": self.flattened}, priority=Priority.LIMIT)
 
     def remarks(self) -> Iterator[Finding]:
         if self.bridged:
@@ -221,7 +290,7 @@ def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[F
 
 
 def _trace_runs(
-    study: Study, roles: Roles, time: Floats, points: int, log: _Log
+    study: Study, roles: Roles, time: Floats, points: int, log: _Log, *, check: bool
 ) -> Iterator[tuple[int, tuple[Trajectory, Floats, Floats]]]:
     """Each usable run's row of the study's runs, with its course, outlines and areas."""
     tracks, runs = study.table("tracks"), study.runs
@@ -234,17 +303,22 @@ def _trace_runs(
     if names.is_duplicated().any():
         names = runs.select(pl.concat_str(RUN_KEYS, separator=" / ", ignore_nulls=True)).to_series()
 
-    def samples(rows: Ints, wanted: Bools, name: str) -> Samples:
-        return _without_repeats(trajectory.in_order(rows[wanted[rows]], who, time, x, y), name, log)
+    z = tracks["z"].to_numpy() if study.meets(["tracks.z"]) else None
+
+    def samples(rows: Ints, wanted: Bools, name: str, z: Floats | None = None) -> Samples:
+        own = trajectory.in_order(rows[wanted[rows]], who, time, x, y)
+        own = _without_repeats(own if z is None else _with_heights(own, z, name, log), name, log)
+        return _checked(own, name, log) if check else own
 
     for run, rows in _rows_by_run(study.run_rows("tracks")):
         name = names[run]
-        group = samples(rows, roles.member_rows, name)
+        group = samples(rows, roles.member_rows, name, z)
         drivers = None if roles.driver_rows is None else samples(rows, roles.driver_rows, name)
         if followed := _follow_run(group, drivers, name, log):
             course, placed = followed
             outline, area = np.empty((len(course.time), points, 2)), np.empty(len(course.time))
-            trace_outlines(placed.place, course.bounds, course.centre, course.facing, outline, area)
+            level = np.ascontiguousarray(placed.place[:, :2])
+            trace_outlines(level, course.bounds, course.centre, course.facing, outline, area)
             yield run, (course, outline, area)
 
 
@@ -253,6 +327,36 @@ def _rows_by_run(run: Ints) -> Iterator[tuple[int, Ints]]:
     for number, (start, end) in enumerate(pairwise([0, *np.bincount(run).cumsum()])):
         if end > start:
             yield number, order[start:end]
+
+
+def _with_heights(samples: Samples, z: Floats, run: str, log: _Log) -> Samples:
+    heights = z[samples.row]
+    located = heights[samples.located()]
+    if np.isnan(located).sum() > _MOST_WITHOUT_HEIGHT * len(located):
+        log.flattened.append(run)
+        return samples
+    if not len(located) or np.nanmin(located) == np.nanmax(located):
+        return samples
+    return replace(samples, place=np.column_stack([samples.place, heights]))
+
+
+def _checked(samples: Samples, run: str, log: _Log) -> Samples:
+    log.positions += len(samples.located())
+    in_metres = (log.length_unit, log.unit) == ("m", "s")
+    samples, found = without_jumps(samples, in_metres=in_metres)
+    if found is not None:
+        log.outliers.append(found)
+        log.leave_out(run, "wild_fix", found.filter(reason="wild_fix")["time"].to_numpy())
+    return samples
+
+
+def _height_share(members: Placed) -> float:
+    """The share of the members' variance about their centre that lies along z."""
+    counts = np.diff(members.bounds)
+    starts, counts = members.bounds[:-1][counts > 0], counts[counts > 0]
+    centres = np.add.reduceat(members.place, starts) / counts[:, None]
+    spread = ((members.place - np.repeat(centres, counts, axis=0)) ** 2).sum(axis=0)
+    return float(spread[2] / (spread.sum() or 1))
 
 
 def _without_repeats(samples: Samples, run: str, log: _Log) -> Samples:
@@ -289,6 +393,8 @@ def _follow_run(
         return None
     for code, ticks in faults.items():
         log.leave_out(run, code, clock[ticks])
+    if members.place.shape[1] == 3:
+        log.height_shares.append(_height_share(members))
     log.places += len(members.who)
     log.openings += int(usable.sum()) - len(course.time)
     log.bridged += members.bridged
@@ -313,7 +419,9 @@ def assign_roles(tracks: pl.DataFrame, *, driver: str | None, members: str | Non
         raise InputError(
             f"The tracks have no role {quoted(members)} to take as the members. {_choices(roles)}"
         )
-    wanted = max(sizes, key=lambda name: sizes[name], default="") if members is None else members
+    # The corners of an arena may outnumber its animals.
+    largest = max(sizes, key=lambda name: (name != UNIQUE_PART, sizes[name]), default="")
+    wanted = largest if members is None else members
     spellings = _alike(roles, wanted)
     if _plain(wanted) not in sizes:
         raise InputError(

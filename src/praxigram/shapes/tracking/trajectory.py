@@ -4,7 +4,7 @@ Its individuals are resampled to a common clock, with their short gaps interpola
 velocity and orientation follow from those.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -28,15 +28,33 @@ _EASING_FRAMES = 50
 
 @dataclass(frozen=True)
 class Samples:
-    """Rows of one run, individual after individual in time order. A gap's place is NaN."""
+    """Rows of one run, individual after individual in time order.
+
+    Attributes
+    ----------
+    place
+        (n, 2), or (n, 3) with heights. A gap's place is NaN.
+    row
+        Each one's row of the tracks.
+    breaks
+        Whether it was reached by a jump, and so is not joined to the one before.
+    """
 
     who: Ints
     time: Floats
     place: Floats
+    row: Ints
+    breaks: Bools
 
-    def take(self, rows: Bools) -> "Samples":
-        """Some of the rows."""
-        return self if rows.all() else Samples(self.who[rows], self.time[rows], self.place[rows])
+    def take(self, at: Ints) -> "Samples":
+        """Some of the samples, by their rising positions."""
+        if len(at) == len(self.who):
+            return self
+        return Samples(self.who[at], self.time[at], self.place[at], self.row[at], self.breaks[at])
+
+    def located(self) -> Ints:
+        """The positions of those that are no gaps."""
+        return np.flatnonzero(~np.isnan(sum(self.place.T)))
 
     def step(self) -> float:
         """The usual time between one individual's samples, or 0 if none has two."""
@@ -52,7 +70,7 @@ class Placed:
     bounds
         (n + 1,): those present at tick i are ``who[bounds[i]:bounds[i + 1]]``, and so for `place`.
     stayed, moved
-        (n,) and (n, 2): how many were followed from the tick before, and their summed movement.
+        (n,) and (n, axes): how many were followed from the tick before, and their summed movement.
     bridged
         How many of the places lie in gaps.
     """
@@ -72,9 +90,9 @@ def in_order(rows: Ints, who: Ints, time: Floats, x: Floats, y: Floats) -> Sampl
         rows = rows[np.argsort(times, kind="stable")]
     counts = np.bincount(who[rows])
     ids = np.flatnonzero(counts)
-    samples = Samples(np.repeat(ids, counts[ids]), times, np.empty((len(rows), 2)))
-    _counting_sort(rows, who, time, x, y, counts.cumsum() - counts, samples.time, samples.place)
-    return samples
+    place, origin = np.empty((len(rows), 2)), np.empty(len(rows), np.int64)
+    _counting_sort(rows, who, time, x, y, counts.cumsum() - counts, times, place, origin)
+    return Samples(np.repeat(ids, counts[ids]), times, place, origin, np.zeros(len(rows), np.bool_))
 
 
 def merge_repeats(samples: Samples) -> tuple[Samples, Floats, int]:
@@ -84,7 +102,7 @@ def merge_repeats(samples: Samples) -> tuple[Samples, Floats, int]:
         return samples, np.empty(0), 0
     firsts = np.flatnonzero(np.r_[True, ~again])
     low, high = (extreme.reduceat(samples.place, firsts) for extreme in (np.fmin, np.fmax))
-    merged = Samples(samples.who[firsts], samples.time[firsts], (low + high) / 2)
+    merged = replace(samples.take(firsts), place=(low + high) / 2)
     return merged, samples.time[1:][again], int((low < high).any(axis=1).sum())
 
 
@@ -102,7 +120,7 @@ def common_clock(samples: Samples, step: float) -> Floats:
 
 def place_on(clock: Floats, samples: Samples, step: float, shortest_limit: float) -> Placed:
     """Interpolate each individual at the ticks that its samples and short gaps cover."""
-    seen = samples.take(~np.isnan(samples.place[:, 0] + samples.place[:, 1]))
+    seen = samples.take(samples.located())
     joined = _joined(seen, step, shortest_limit)
     heads = np.flatnonzero(~np.r_[False, joined][: len(joined)])
     tails = np.flatnonzero(~joined)
@@ -111,11 +129,11 @@ def place_on(clock: Floats, samples: Samples, step: float, shortest_limit: float
     lead = seen.time[heads] - clock[first]
     first += (first < 0) | ((lead > 0) & (lead >= 0.99 * step))
     end = np.searchsorted(clock, seen.time[tails], side="right")
-    size = len(clock)
+    size, axes = len(clock), seen.place.shape[1]
     change = np.bincount(first, minlength=size + 1) - np.bincount(end, minlength=size + 1)
     bounds = np.r_[0, change.cumsum()[:-1].cumsum()]
-    who, place = np.empty(bounds[-1], np.int64), np.empty((bounds[-1], 2))
-    stayed, moved = np.zeros(size, np.int64), np.zeros((size, 2))
+    who, place = np.empty(bounds[-1], np.int64), np.empty((bounds[-1], axes))
+    stayed, moved = np.zeros(size, np.int64), np.zeros((size, axes))
     pieces = np.column_stack([seen.who[heads], heads, tails, first, end])
     _fill(clock, seen.time, seen.place, pieces, bounds.copy(), who, place, stayed, moved)
     bridged = int(np.maximum(end - first - (tails - heads + 1), 0).sum())
@@ -138,7 +156,7 @@ def _joined(samples: Samples, step: float, shortest_limit: float) -> Bools:
         short = steps <= limit
         if not short.all():
             short |= steps <= min(1.5 * _usual(steps), _SLOWEST * step)
-        joined[start : end - 1] = short
+        joined[start : end - 1] = short & ~samples.breaks[start + 1 : end]
     return joined
 
 
@@ -152,12 +170,14 @@ def _counting_sort(
     free: Ints,
     times: Floats,
     place: Floats,
+    origin: Ints,
 ) -> None:
     """A counting sort, which reads the table once instead of once for each individual."""
     for row in rows:
         slot = free[who[row]]
         free[who[row]] += 1
         times[slot], place[slot, 0], place[slot, 1] = time[row], x[row], y[row]
+        origin[slot] = row
 
 
 @kernel
@@ -197,7 +217,7 @@ def _fill(
             free[tick] += 1
             who[slot] = pieces[piece, 0]
             stayed[tick] += tick > first
-            for axis in range(2):
+            for axis in range(place.shape[1]):
                 place[slot, axis] = seen[row, axis] + share * (seen[after, axis] - seen[row, axis])
                 if tick > first:
                     moved[tick, axis] += place[slot, axis] - place[previous, axis]
@@ -212,6 +232,7 @@ class Trajectory:
     time: Floats
     centre: Floats
     velocity: Floats
+    climb: Floats
     facing: Floats
     driver: Floats | None
     bounds: Ints
@@ -237,7 +258,7 @@ def follow(
     """
     count = np.diff(members.bounds)
     mean = np.zeros((len(clock), 2))
-    mean[count > 0] = np.add.reduceat(members.place, members.bounds[:-1][count > 0])
+    mean[count > 0] = np.add.reduceat(members.place[:, :2], members.bounds[:-1][count > 0])
     mean /= np.maximum(count, 1)[:, None]
     follows = usable & np.r_[False, usable[:-1]] & (members.stayed > 0)
     driver = None
@@ -247,17 +268,20 @@ def follow(
     steps = members.moved / np.maximum(members.stayed, 1)[:, None]
     changed = (members.stayed != count) | (members.stayed != np.roll(count, 1))
     offset = np.zeros_like(mean)
-    _ease((mean - np.roll(mean, 1, axis=0) - steps) * changed[:, None], follows, count, offset)
+    _ease(
+        (mean - np.roll(mean, 1, axis=0) - steps[:, :2]) * changed[:, None], follows, count, offset
+    )
 
     stretch = np.cumsum(~follows) - 1
     kept, earlier = _look_back(clock, follows, stretch, span)
     travelled = np.cumsum(steps, axis=0)
     velocity = (travelled[kept] - travelled[earlier]) / (clock[kept] - clock[earlier])[:, None]
+    velocity, climb = velocity[:, :2].copy(), velocity[:, 2:].sum(axis=1)
     centre, stretch = (mean + offset)[kept], np.unique(stretch[kept], return_inverse=True)[1]
     driver = None if driver is None else driver[kept]
     facing = _angles(velocity if driver is None else centre - driver, stretch)
     bounds = np.column_stack([members.bounds[kept], members.bounds[kept + 1]])
-    return Trajectory(stretch, clock[kept], centre, velocity, facing, driver, bounds)
+    return Trajectory(stretch, clock[kept], centre, velocity, climb, facing, driver, bounds)
 
 
 def _nearest(drivers: Placed, mean: Floats) -> tuple[Floats, Bools]:
