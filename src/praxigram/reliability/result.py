@@ -155,6 +155,7 @@ def _findings(table: pl.DataFrame, unit: str) -> Iterator[Finding]:
     table = table.sort("icc", descending=True, maintain_order=True)
     if table.height == 1:
         values: dict[str, Any] = table.row(0, named=True) | {"enough": ENOUGH, "unit": unit}
+        values["vague"] = (table["reliability_low"] < POOR).any()
         yield Finding(
             "reliability.one", values, subject=values["measure"], priority=Priority.ANSWER
         )

@@ -39,6 +39,7 @@ from praxigram.report.sections.competency.shared import (
 )
 from praxigram.wording import counted, listed
 
+_MANY_FAILED = 10
 _MOST_TABLE_ROWS = 400
 _MEANINGS = {
     "iqm": "Interquartile mean: that of the middle half of all runs, so no freak run sways it.",
@@ -190,7 +191,7 @@ def _weak_spots(standing: Standing, several: bool) -> Iterator[tuple[str, str]]:
         lead = f"{names[0]} ({score:.2f})" + f", though {others} may be as low" * bool(level)
         # Of many failed tasks, the first few by name are no lower than the rest.
         own = standing.task_scores.filter(operator=operator)
-        if (failed := (own["clipped"] == 0).sum()) > len(tasks):
+        if (failed := (own["clipped"] == 0).sum()) > _MANY_FAILED:
             worst = f"In all, {failed:,} of {counted(own.height, 'task')} score 0"
         elif several:
             worst = f"Lowest tasks: {worst}"

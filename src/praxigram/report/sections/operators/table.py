@@ -123,7 +123,7 @@ def _ranks(shown: pl.DataFrame) -> Iterator[Column]:
 
 def _introduction(cohort: Cohort) -> str:
     result = cohort.result
-    compared = result.comparisons.height > 0 and result.operators.height > 1
+    compared = (result.comparisons["verdict"] != "untested").any() and result.operators.height > 1
     return sentences(
         _counts(result),
         "Each is compared with the others who did the same tasks, and a weakness is named only "
