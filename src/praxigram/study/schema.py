@@ -203,6 +203,7 @@ SCHEMAS = {
                 *_numbers("gaze_x", "gaze_y", "pupil"),
                 Column("aoi", "text"),
                 Column("surface", "text"),
+                Column("section", "text"),
                 *_numbers(*(f"{hand}_{axis}" for hand in HANDS for axis in "xyz")),
                 *_numbers("head_vx", "head_vy", "head_yaw", "head_pitch", "head_roll"),
             ),

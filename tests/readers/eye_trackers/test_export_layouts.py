@@ -150,6 +150,7 @@ def test_an_enrichments_sections_are_steps_and_its_fixations_name_the_areas(tmp_
     study = read(tmp_path, files)
     assert steps(study) == [("knot", 0, 0.06), ("knot", 9, 9.06)]
     assert events(study) == [("fixation", 0, 0.06), ("fixation", 9, 9.04)]
+    assert column(study, "section") == [*"11122"]
     assert column(study, "aoi") == ["bench"] * 3 + ["rope"] * 2
 
 
@@ -173,6 +174,22 @@ def test_pro_labs_snapshot_is_found_under_either_name(tmp_path, name, unit):
     assert study.table("signals").select("gaze_x", "gaze_y", "surface").rows() == [
         (200, 100, "panel")
     ]
+
+
+def test_pro_labs_point_in_space_shows_glasses_and_gives_their_scale(tmp_path):
+    header = "Recording timestamp,Gaze point X,Gaze point Y,"
+    header += ",".join(f"Gaze point 3D {axis} [HUCS mm]" for axis in "XYZ")
+    rows = ((20 * n, 960 + 10 * n, 540 + 10 * n, -5 * n, -5 * n, 573) for n in range(9))
+    runs = read(tmp_path, {"a.csv": table(header, *rows)}).runs
+    assert runs["gaze_space"][0] == "scene"
+    assert runs["degrees_per_pixel"][0] == pytest.approx(0.05, rel=0.01)  # 10 mm are 1° at 573 mm.
+
+
+def test_pro_labs_areas_of_one_name_do_not_stop_the_reading(tmp_path):
+    header = "Recording timestamp,Gaze point X,Gaze point Y," + "AOI hit [s - Rectangle]," * 2
+    study = read(tmp_path, {"a.csv": table(f"{header}AOI hit [s - lid]", (0, 5, 5, 1, 0, 1))})
+    assert column(study, "aoi") == ["lid"]
+    assert study.omissions[0].items == ("AOI hit [s - Rectangle]",)
 
 
 def test_pro_lab_gives_areas_pupils_and_eye_movements(tmp_path):

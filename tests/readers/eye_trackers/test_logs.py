@@ -145,6 +145,11 @@ def test_glasses_3_is_read_as_it_lies_on_the_card(tmp_path):
     assert [omission.code for omission in study.omissions] == ["side_file"]
 
 
+def test_glasses_3_is_known_by_more_than_its_first_line(tmp_path):
+    text = "{" + GLASSES_3["rec/gazedata"].removeprefix('{"type": "gaze",').replace("\n", "\r")
+    assert column(read(tmp_path, {"p1.jsonl": text}), "gaze_x") == [0.51, 0.52, 0.53, 0.54]
+
+
 def test_glasses_3_may_have_no_events_and_a_last_line_that_is_cut(tmp_path):
     files = {"gazedata": GLASSES_3["rec/gazedata"][:-2], "eventdata.gz": gzip.compress(b"")}
     study = read(tmp_path, files)

@@ -22,7 +22,7 @@ from praxigram.readers.eye_trackers.recording import (
     mean_of_eyes,
     names_from,
 )
-from praxigram.readers.eye_trackers.sheet import Units
+from praxigram.readers.eye_trackers.sheet import Units, text_lines
 from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import content
 from praxigram.study.omission import Omission
@@ -76,10 +76,7 @@ def read(
 
 def _recordings(file: LogFile[str]) -> list[Recording]:
     path, people = Path(file.about), names_from(home(file.path, ""))
-    data = content.as_utf8(content.read_bytes(file.path, file.name), file.name)
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    lines = pl.read_lines(data, name="text").with_row_index("line", offset=1)
+    lines = text_lines(file)
     is_sample = lines["text"].str.contains(r"^[0-9]")
     keywords = lines.filter(~is_sample).filter(pl.col("text").str.contains(_KEYWORDS))
     blocks = _blocks(keywords, file)

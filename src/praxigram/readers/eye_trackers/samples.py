@@ -41,7 +41,9 @@ def gaze_rows(
 ) -> tuple[pl.DataFrame, list[str]]:
     """The samples of gaze in rising time, and remarks on them.
 
-    Each has `stamp`, `x`, `y` and, as far as the export has them, `surface`, `pupil` and `aoi`.
+    Each has `stamp`, `x`, `y` and, as far as the export has them, `surface`, `pupil`, `aoi` and
+    `section`.
+
     `views` is the screen or the scene, or else the surfaces, the most looked at first.
     """
     gaze, remarks = _in_order(pl.concat(recording.gaze[views[0]]), omissions)
@@ -54,7 +56,15 @@ def gaze_rows(
     if recording.areas:
         areas = pl.concat(recording.areas).drop_nulls().unique("stamp", keep="first")
         gaze = gaze.join(areas, on="stamp", how="left", maintain_order="left")
+    if len(starts := sorted({start for _, start, _ in recording.sections})) > 1:
+        gaze = _in_sections(gaze, starts) if View("scene") not in recording.gaze else gaze
     return gaze, remarks
+
+
+def _in_sections(gaze: pl.DataFrame, starts: list[int]) -> pl.DataFrame:
+    """Number the sections of an export that holds nothing of the time between them."""
+    numbers = pl.Series("section", starts).search_sorted(gaze["stamp"], side="right")
+    return gaze.with_columns(section=numbers.clip(1).cast(pl.String))
 
 
 def with_head(gaze: pl.DataFrame, recording: Recording) -> pl.DataFrame:

@@ -1,14 +1,14 @@
 """The columns of an export, found by name whatever unit follows it."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.readers.batches import LogFile
-from praxigram.readers.tabular import read_table
+from praxigram.readers.tabular import content, read_table
 from praxigram.study.columns import plain_name
 from praxigram.study.omission import Omission
 from praxigram.wording import quoted
@@ -30,16 +30,32 @@ def by_name(headers: Iterable[str]) -> Units:
     found: Units = {}
     for header in headers:
         name, unit = _HEADER.findall(header)[0]
-        found.setdefault(plain_name(name), {})[unit.strip("]) ")] = header
+        plain = plain_name(name.replace("3D", "3d"))  # Its capital would pass for a new word.
+        found.setdefault(plain, {})[unit.strip("]) ")] = header
     return found
 
 
-class Sheet:
-    """One table of an export. Columns whose plain names are not in `needs` may be left unread."""
+def text_lines(file: LogFile[Any]) -> pl.DataFrame:
+    """Each `line` of a log that is no table, by its number and with its `text`."""
+    data = content.as_utf8(content.read_bytes(file.path, file.name), file.name)
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n") or b"\n"
+    return pl.read_lines(data, name="text").with_row_index("line", offset=1)
 
-    def __init__(self, file: LogFile[Any], needs: Container[str] | None = None) -> None:
-        wanted = None if needs is None else lambda header: next(iter(by_name([header]))) in needs
-        self.table = read_table(file.path, name=file.name, needs=wanted)
+
+class Sheet:
+    """One table of an export.
+
+    Given `needs`, columns with other plain names may be left unread, as may the headers `without`.
+    """
+
+    def __init__(
+        self, file: LogFile[Any], needs: Collection[str] = (), without: Collection[str] = ()
+    ) -> None:
+        def is_wanted(header: str) -> bool:
+            return header not in without and next(iter(by_name([header]))) in needs
+
+        self.table = read_table(file.path, name=file.name, needs=is_wanted if needs else None)
         self.units = by_name(self.table.frame.columns)
         self._omissions = file.omissions
         self._omissions += self.table.omissions

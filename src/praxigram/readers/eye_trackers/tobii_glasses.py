@@ -17,9 +17,8 @@ from praxigram.readers.eye_trackers.recording import (
     person,
     scale_of_rays,
 )
-from praxigram.readers.eye_trackers.sheet import Units
+from praxigram.readers.eye_trackers.sheet import Units, text_lines
 from praxigram.readers.protocol import ReadOptions
-from praxigram.readers.tabular import content
 from praxigram.study.omission import Omission
 
 NAME = "Tobii Pro Glasses 2"
@@ -71,12 +70,11 @@ def json_lines(file: LogFile[None], wanted: str, layout: pl.Struct, stamp: pl.Ex
     One that was cut short or has no stamp is listed as left out.
     """
     name = file.name
-    data = content.as_utf8(content.read_bytes(file.path, name), name)
     text = pl.col("text").str.strip_chars()
     opening, closing = (text.str.count_matches(brackets) for brackets in (r"[{\[]", r"[}\]]"))
     is_one_object = text.str.contains(r"^\{.*\}$") & ~text.str.contains("}{", literal=True)
     try:
-        lines = pl.read_lines(data or b"\n", name="text").with_row_index("line", offset=1)
+        lines = text_lines(file)
         lines = lines.filter(text != "", text.str.contains(wanted) | ~text.str.ends_with("}"))
         sound = is_one_object & (opening == closing) & (opening <= _MOST_BRACKETS)
         decoded = pl.when(sound).then(text).str.json_decode(layout)

@@ -37,18 +37,19 @@ _DATA = pl.Struct(
 )
 _LINE = pl.Struct({"type": pl.String, "timestamp": pl.Float64, "data": _DATA})
 # Where the eyes were not found, a line's data is an empty object.
-_OWN_LINE = re.compile(r'"data"\s*:\s*\{\s*(\}|"(gaze[23]d|eyeleft|eyeright|acceler|gyro|magnet))')
-_TYPE = re.compile(r'"type"\s*:\s*"(gaze|imu)"')
+_SIGNS = {
+    "gaze": re.compile(r'"gaze2d"\s*:|"type"\s*:\s*"gaze"[^{}]*"data"\s*:\s*\{\s*\}'),
+    "imu": re.compile(r'"type"\s*:\s*"imu"[^{}]*"data"\s*:\s*\{[^{}]*"gyroscope"'),
+}
 _LONGEST = 10**6  # s
 
 
 def kind(path: Path, units: Units, /) -> str | None:
     """What a file whose first object has these keys holds, if it is of this format."""
-    if not {"type", "timestamp"} <= units.keys():
+    if "timestamp" not in units or "run" in units:
         return None
-    head = peek(path, 1024).split('"type"', 2)
-    first = '"type"'.join(head[:2])
-    return found[1] if _OWN_LINE.search(first) and (found := _TYPE.search(first)) else None
+    head = peek(path)
+    return next((holds for holds, sign in _SIGNS.items() if sign.search(head)), None)
 
 
 def read(
@@ -72,14 +73,15 @@ def read(
 def _lines(file: LogFile[None]) -> pl.DataFrame:
     seconds = pl.col("timestamp")
     stamp = pl.when(seconds.abs() < _LONGEST).then((seconds * SECOND).round()).cast(pl.Int64)
-    return json_lines(file, '"(gaze|gyroscope|event)"', _LINE, stamp).unnest("data")
+    return json_lines(file, '"(gaze|gaze2d|gyroscope|event)"', _LINE, stamp).unnest("data")
 
 
 def _add(recording: Recording, lines: pl.DataFrame) -> None:
     def part(name: str, index: int) -> pl.Expr:
         return pl.col(name).list.get(index, null_on_oob=True)
 
-    if (gaze := lines.filter(type="gaze")).height:
+    is_gaze = (pl.col("type") == "gaze") | pl.col("gaze2d").is_not_null()
+    if (gaze := lines.filter(is_gaze)).height:
         gaze = gaze.with_columns(
             x=part("gaze2d", 0),
             y=part("gaze2d", 1),

@@ -1,5 +1,6 @@
 """The data export of Tobii Pro Lab, from a screen tracker or from glasses."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,9 +18,10 @@ from praxigram.readers.eye_trackers.recording import (
     names_from,
     scale_of_rays,
 )
-from praxigram.readers.eye_trackers.sheet import Sheet, Units
+from praxigram.readers.eye_trackers.sheet import Sheet, Units, by_name
 from praxigram.readers.eye_trackers.tobii_glasses import head_velocity
 from praxigram.readers.protocol import ReadOptions
+from praxigram.readers.tabular import header_names
 from praxigram.study.omission import Omission
 from praxigram.wording import quoted
 
@@ -64,7 +66,7 @@ def read(
 
 
 def _recordings(file: LogFile[str]) -> list[Recording]:
-    path, sheet = Path(file.about), Sheet(file, COLUMNS)
+    path, sheet = Path(file.about), Sheet(file, COLUMNS, without=_namesakes(file))
     views = _views(sheet)
     positions = {
         f"{axis}{index}": sheet.table.numbers(header)
@@ -123,6 +125,16 @@ def _add_samples(recording: Recording, samples: pl.DataFrame, views: list[View])
     recording.add_spells(samples, _MOVEMENT, pl.col("number"))
     if "aoi" in samples.columns:
         recording.areas.append(samples.select("stamp", "aoi"))
+
+
+def _namesakes(file: LogFile[str]) -> tuple[str, ...]:
+    """Pro Lab lets areas share a name, and then nothing tells their columns apart."""
+    uses = Counter(header_names(file.path))
+    shared = tuple(name for name in uses if uses[name] > 1 and "aoi_hit" in by_name([name]))
+    if shared:
+        reason = "several areas have this name; give each its own, and export again"
+        file.omissions.append(Omission("column", reason, shared, "unused_column"))
+    return shared
 
 
 def _areas(sheet: Sheet) -> dict[str, pl.Series]:
