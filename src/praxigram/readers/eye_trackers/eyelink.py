@@ -12,12 +12,13 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.batches import LogFile, read_each
+from praxigram.readers.batches import LogFile
 from praxigram.readers.eye_trackers.recording import (
     EYES,
     MILLISECOND,
     Recording,
     View,
+    from_each_file,
     home,
     mean_of_eyes,
     names_from,
@@ -69,9 +70,7 @@ def read(
     files: Mapping[Path, str], options: ReadOptions, omissions: list[Omission]
 ) -> list[Recording]:
     """Read each block as one recording, and each file as one person's."""
-    needed = {path: str(path) for path, holds in files.items() if holds == "gaze"}
-    found = read_each(_recordings, needed, options, omissions)
-    return [recording for recordings in found.values() for recording in recordings]
+    return from_each_file(_recordings, files, options, omissions)
 
 
 def _recordings(file: LogFile[str]) -> list[Recording]:

@@ -6,8 +6,16 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.batches import LogFile, read_each
-from praxigram.readers.eye_trackers.recording import EYES, SECOND, Recording, View, home, names_from
+from praxigram.readers.batches import LogFile
+from praxigram.readers.eye_trackers.recording import (
+    EYES,
+    SECOND,
+    Recording,
+    View,
+    from_each_file,
+    home,
+    names_from,
+)
 from praxigram.readers.eye_trackers.sheet import Sheet, Units
 from praxigram.readers.folder_names import stem
 from praxigram.readers.protocol import ReadOptions
@@ -39,9 +47,7 @@ def read(
     files: Mapping[Path, str], options: ReadOptions, omissions: list[Omission]
 ) -> list[Recording]:
     """Read each showing of a media item as one recording."""
-    needed = {path: str(path) for path, holds in files.items() if holds == "gaze"}
-    found = read_each(_recordings, needed, options, omissions)
-    return [recording for recordings in found.values() for recording in recordings]
+    return from_each_file(_recordings, files, options, omissions)
 
 
 def _recordings(file: LogFile[str]) -> list[Recording]:

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,9 +11,12 @@ from unicodedata import normalize
 
 import polars as pl
 
+from praxigram.readers.batches import LogFile, read_each
 from praxigram.readers.folder_names import printable, stem
+from praxigram.readers.protocol import ReadOptions
 from praxigram.readers.tabular import read_json_documents
 from praxigram.readers.tabular.documents import whole_characters
+from praxigram.study.omission import Omission
 
 SECOND, MILLISECOND = 10**9, 10**6
 EYES = ("left", "right")
@@ -117,6 +121,18 @@ class Recording:
         self.events.append(
             spells.group_by("spell", "kind").agg(_STAMP.min(), pl.max("until")).drop("spell")
         )
+
+
+def from_each_file(
+    function: Callable[[LogFile[str]], list[Recording]],
+    files: Mapping[Path, str],
+    options: ReadOptions,
+    omissions: list[Omission],
+) -> list[Recording]:
+    """Read the files that hold gaze, in a format in which each has whole recordings."""
+    needed = {path: str(path) for path, holds in files.items() if holds == "gaze"}
+    found = read_each(function, needed, options, omissions)
+    return [recording for recordings in found.values() for recording in recordings]
 
 
 def annotation_marks(rows: pl.DataFrame) -> list[tuple[int, str]]:

@@ -7,13 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.readers.batches import LogFile, read_each
+from praxigram.readers.batches import LogFile
 from praxigram.readers.eye_trackers.recording import (
     EYES,
     MILLISECOND,
     Recording,
     View,
     angular_scale,
+    from_each_file,
     home,
     names_from,
     scale_of_rays,
@@ -61,8 +62,7 @@ def read(
     files: Mapping[Path, str], options: ReadOptions, omissions: list[Omission]
 ) -> list[Recording]:
     """Read every recording of every export."""
-    found = read_each(_recordings, {path: str(path) for path in files}, options, omissions)
-    return [recording for recordings in found.values() for recording in recordings]
+    return from_each_file(_recordings, files, options, omissions)
 
 
 def _recordings(file: LogFile[str]) -> list[Recording]:
