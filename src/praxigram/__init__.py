@@ -14,6 +14,7 @@ from praxigram.registry import provide
 if TYPE_CHECKING:
     from praxigram.analyze import Analysis, Outcome, register_analysis
     from praxigram.api import (
+        analyze_gaze,
         analyze_study,
         assess_reliability,
         assess_skill,
@@ -55,6 +56,7 @@ __all__ = [
     "Result",
     "Study",
     "__version__",
+    "analyze_gaze",
     "analyze_study",
     "assess_reliability",
     "assess_skill",
@@ -104,7 +106,7 @@ _HOMES = {
 _PACKAGES = (
     *("analyze", "capture", "compare", "competency", "learning", "metrics", "numerics", "output"),
     *("profiles", "readers", "shapes", "simulation", "skill", "stats", "study", "suites", "tasks"),
-    *("reliability", "standards"),
+    *("gaze", "reliability", "standards"),
 )
 
 provide("reader", "praxigram.readers.formats")

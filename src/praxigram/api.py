@@ -12,7 +12,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 import polars as pl
 
-from praxigram import analyze, competency, metrics, shapes, skill, tasks
+from praxigram import analyze, competency, gaze, metrics, shapes, skill, tasks
 from praxigram.readers import read
 from praxigram.study import Result, Study
 
@@ -82,6 +82,7 @@ def save(
     return write(analyze.with_operators(analysis), Path(folder), report=report, jobs=jobs)[1]
 
 
+analyze_gaze = _public(gaze.analyze_gaze, "signals")
 analyze_study = _public(analyze.analyze_study, None)
 assess_reliability = _public(analyze.assess_reliability, "runs")
 assess_skill = _public(skill.assess_skill, "steps")

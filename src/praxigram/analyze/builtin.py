@@ -15,6 +15,7 @@ from praxigram.analyze.scored_runs import score_measures
 from praxigram.analyze.standard import check_standard
 from praxigram.analyze.summary import summary_of_runs
 from praxigram.competency import PerformanceResult, summarize_performance
+from praxigram.gaze import analyze_gaze, has_gaze
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.shapes import fit_shape
 from praxigram.skill import SkillResult, assess_skill, summarize_signals
@@ -42,6 +43,7 @@ register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_
 register_analysis("performance", label="performance results", needs=["scores"])(
     summarize_performance
 )
+register_analysis("gaze", label="results on gaze", when=has_gaze)(analyze_gaze)
 register_analysis("reliability", label="reliabilities", when=allows_reliability)(assess_reliability)
 register_analysis("learning", label="learning curves", when=allows_learning)(fit_learning)
 

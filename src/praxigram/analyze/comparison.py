@@ -10,6 +10,7 @@ from praxigram.analyze.measuring import measure_runs
 from praxigram.compare import ComparisonResult, compare_measures, condition_columns
 from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
+from praxigram.gaze import GazeResult
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult
@@ -32,6 +33,7 @@ def compare_conditions(
     metrics: MetricsResult | None = None,
     performance: PerformanceResult | None = None,
     skill: SkillResult | None = None,
+    gaze: GazeResult | None = None,
     suite: Suite | str | Path | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -49,7 +51,7 @@ def compare_conditions(
         The measures to compare. By default, those of `measure_runs`.
     independent
         Whether every run is by a different person. It matters only if the runs name no operator.
-    metrics, performance, skill, suite
+    metrics, performance, skill, gaze, suite
         As for `measure_runs`.
     seed, jobs
         Taken as by every analysis. Neither changes the result.
@@ -64,7 +66,13 @@ def compare_conditions(
     """
     worker_count(jobs)
     measures = measure_runs(
-        study, metrics=metrics, performance=performance, skill=skill, suite=suite, columns=columns
+        study,
+        metrics=metrics,
+        performance=performance,
+        skill=skill,
+        gaze=gaze,
+        suite=suite,
+        columns=columns,
     )
     if by is not None:
         names = [by] if isinstance(by, str) else by
@@ -83,6 +91,7 @@ def compare_if_allowed(
     metrics: MetricsResult | None = None,
     performance: PerformanceResult | None = None,
     skill: SkillResult | None = None,
+    gaze: GazeResult | None = None,
     suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
 ) -> ComparisonResult | None:
@@ -90,15 +99,24 @@ def compare_if_allowed(
     if not condition_columns(study.runs):
         return None
     measures = measure_runs(
-        study, metrics=metrics, performance=performance, skill=skill, suite=suite, columns=columns
+        study,
+        metrics=metrics,
+        performance=performance,
+        skill=skill,
+        gaze=gaze,
+        suite=suite,
+        columns=columns,
     )
     return _by_likely_conditions(measures)
 
 
-def with_comparison(analysis: Analysis, *, skill: SkillResult) -> Analysis:
-    """Add that comparison, as of experts and novices, to an analysis of skill."""
+def with_comparison(
+    analysis: Analysis, *, skill: SkillResult | None = None, gaze: GazeResult | None = None
+) -> Analysis:
+    """Add that comparison, as of experts and novices, to an analysis of skill or of gaze."""
     attempt = Attempts()
-    found = attempt("comparisons", partial(compare_if_allowed, analysis.study, skill=skill))
+    work = partial(compare_if_allowed, analysis.study, skill=skill)
+    found = attempt("comparisons", partial(_by_likely_conditions, gaze.measures) if gaze else work)
     results = (found, *analysis.results) if found else analysis.results
     return replace(analysis, results=results).lacking(attempt.skipped)
 

@@ -65,7 +65,7 @@ def with_operators(analysis: Analysis, *, suite: Suite | str | Path | None = Non
     """Add what the results say of each operator, unless that was tried or none is named."""
     study = analysis.study
     about_runs = study.runs["operator"].count() and any(
-        result.name not in ("shape", "signals") for result in analysis.results
+        result.name not in ("shape", "signals", "gaze") for result in analysis.results
     )
     failed = any(_OPERATOR_PAGES in each.items for each in analysis.skipped)
     if analysis.first(OperatorsResult) or failed or not about_runs:

@@ -9,6 +9,7 @@ import polars as pl
 from praxigram.analyze.measuring import may_have_measures, measure_runs
 from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
+from praxigram.gaze import GazeResult
 from praxigram.learning import LearningResult, learn_curves
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
@@ -26,6 +27,7 @@ def fit_learning(
     metrics: MetricsResult | None = None,
     performance: PerformanceResult | None = None,
     skill: SkillResult | None = None,
+    gaze: GazeResult | None = None,
     suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
     higher: Sequence[str] = (),
@@ -47,6 +49,8 @@ def fit_learning(
         The summary of the study's scores, if you have it already.
     skill
         The study's skill, to follow its score too.
+    gaze
+        The study's gaze, if you have it already.
     suite
         Says which end of the score, or of its measures, is better. By default the study's own.
     columns
@@ -72,6 +76,7 @@ def fit_learning(
         metrics=metrics,
         performance=performance,
         skill=skill,
+        gaze=gaze,
         suite=suite,
         columns=columns,
         also=[*higher, *lower],

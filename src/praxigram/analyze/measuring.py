@@ -7,9 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.competency import PerformanceResult, summarize_performance
+from praxigram.errors import InputError
+from praxigram.gaze import GazeResult, analyze_gaze, has_areas, has_gaze
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.skill import SkillResult
-from praxigram.study import RUN_KEYS, Measure, Measures, Study
+from praxigram.study import RUN_KEYS, Measure, Measures, Omission, Study
 from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.columns import plain_name
 from praxigram.study.endings import score_faults, without_crashes
@@ -24,6 +26,7 @@ def measure_runs(
     metrics: MetricsResult | None = None,
     performance: PerformanceResult | None = None,
     skill: SkillResult | None = None,
+    gaze: GazeResult | None = None,
     suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
     also: Sequence[str] = (),
@@ -32,11 +35,12 @@ def measure_runs(
 
     Logs give their metrics. Any other study gives its scores, the time that its steps took, and the
     columns of numbers in its runs table that are no ids, counters or clocks. Registered measures
-    are added to either.
+    are added to either. So are the measures of gaze, if the study has areas of interest or little
+    else than gaze, or if one of them is named.
 
     Parameters
     ----------
-    metrics, performance
+    metrics, performance, gaze
         Results already drawn from this study, which are then not computed again.
     skill
         The study's skill, to add its score.
@@ -58,6 +62,9 @@ def measure_runs(
         # Runs that have steps may have no log, or one that the metrics excluded.
         every = beside(study.runs.select(RUN_KEYS), measures.runs)
         measures = replace(measures, runs=every).adding(skill.scores.runs, SKILL)
+    named = [*(columns or ()), *also]
+    if (columns is None and _is_about_gaze(study)) or (has_gaze(study) and lacks(measures, named)):
+        measures = _with_gaze(measures, gaze)
     if columns is not None or also:
         measures = replace(
             measures.choose([*(measures.names if columns is None else columns), *also]),
@@ -74,7 +81,35 @@ def measure_runs(
 def may_have_measures(study: Study) -> bool:
     """Whether `measure_runs` could find any, which is told without computing metrics."""
     measured = study.has("events") or study.has("scores") or measure_columns(study.runs)[0]
-    return bool(measured or len(Measures.of(study, study.runs, ())))
+    return bool(measured or _is_about_gaze(study) or len(Measures.of(study, study.runs, ())))
+
+
+def lacks(measures: Measures, names: Sequence[str]) -> bool:
+    """Whether any of these names is no column of the runs."""
+    try:
+        return not all(map(measures.find, names))
+    except InputError:
+        return True
+
+
+def _is_about_gaze(study: Study) -> bool:
+    """Elsewhere, each measure that nobody asked for would cost the others some of their power."""
+    alone = not any(map(study.has, ("steps", "events", "scores")))
+    return has_gaze(study) and (alone or has_areas(study))
+
+
+def _with_gaze(measures: Measures, gaze: GazeResult | None) -> Measures:
+    """Without a result that says why values are withheld, the measures say so."""
+    told = gaze is not None
+    try:
+        gaze = gaze or analyze_gaze(measures.study)
+    except InputError as error:
+        left_out = Omission("metric", str(error), ("the measures of gaze",), "no_gaze")
+        return replace(measures, omissions=(*measures.omissions, left_out))
+    every = beside(measures.study.runs.select(RUN_KEYS), measures.runs)
+    omissions = (*measures.omissions, *(() if told else gaze.omissions))
+    measures = replace(measures, runs=every, omissions=omissions)
+    return measures.adding(gaze.measures.runs, *gaze.measures)
 
 
 def _of_outcomes(

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Unpack
 
 from praxigram.analyze.competency import class_overall
+from praxigram.analyze.measuring import lacks
 from praxigram.analyze.scored_runs import score_measures
 from praxigram.errors import InputError
+from praxigram.gaze import analyze_gaze, has_areas, has_gaze, is_gaze_measure
 from praxigram.metrics import MetricSettings, MetricsResult, compute_metrics
 from praxigram.profiles import (
     AssignResult,
@@ -29,7 +31,7 @@ from praxigram.study.options import checked
 from praxigram.suites import Suite
 from praxigram.wording import listed, quoted
 
-BASES = ("runs", "metrics", "scores", "skill")
+BASES = ("runs", "metrics", "gaze", "scores", "skill")
 
 FEWEST_RUNS = 12
 """With fewer, `analyze` does not look for profiles in scores or skill features."""
@@ -53,7 +55,8 @@ def find_profiles(
         What to compare the runs by; by default, the first of these that the study has.
         "metrics": the metrics of its logs. "runs": the numbers in its runs table. "scores": score,
         cost and length. "skill": pace, gaze, hand and head. The last two compare each run with
-        the other runs of its task, and draw a shortlist only on request.
+        the other runs of its task, and draw a shortlist only on request. "gaze", the measures of
+        `analyze_gaze`, is the default only where there are areas of interest and no steps.
     metrics
         The study's metrics, if you computed them with other constants or added your own.
     suite
@@ -104,6 +107,8 @@ def find_profiles(
         basis = "skill features" if study.has("steps") or not study.has("signals") else "recordings"
     if basis in _TABLES:
         return profile_measures(_within_tasks(study, basis, suite, options.get("jobs")), **options)
+    if basis == "gaze":
+        return profile_measures(_of_gaze(study), **options)
     if basis == "metrics":
         metrics = metrics or compute_metrics(study)
     measures = (
@@ -148,6 +153,10 @@ def choose_basis(study: Study, columns: Sequence[str] | None = None) -> str:
         return "metrics"
     if (other := _other_basis(study)) is None:
         return "runs"
+    if other == "skill" and has_gaze(study):
+        if columns and _are_of_gaze(study, columns):
+            return "gaze"
+        other = "gaze" if not columns and has_areas(study) and not study.has("steps") else other
     try:
         measures = _of_table(study, columns, None)
         measures = named_measures(measures, columns or measures.names)
@@ -187,6 +196,8 @@ def assign_profiles(
             )
         return assign_runs(_within_tasks(study, model.basis, None, jobs), model)
     metrics = metrics or metrics_for(model, study)
+    if not metrics and has_gaze(study) and _are_of_gaze(study, [c.name for c in model.columns]):
+        return assign_runs(_of_gaze(study), model)
     return assign_runs(metrics.measures if metrics else Measures.of_table(study, ()), model)
 
 
@@ -201,6 +212,19 @@ def metrics_for(model: ProfileModel, study: Study) -> MetricsResult | None:
 def _of_table(study: Study, columns: Sequence[str] | None, label: str | None) -> Measures:
     """If `columns` are named, no others are read, and so a typo in those is no error."""
     return Measures.of_table(study, () if columns else None, label=label or "grade")
+
+
+def _of_gaze(study: Study) -> Measures:
+    gaze = analyze_gaze(study)
+    if not len(gaze.measures):
+        raise InputError("No run's gaze supports any measure. `praxigram gaze` says why.")
+    return replace(gaze.measures, omissions=gaze.omissions)
+
+
+def _are_of_gaze(study: Study, columns: Sequence[str]) -> bool:
+    """Whether any of these is a measure of gaze, and no column of the user's own."""
+    own = Measures.of_table(study, ())
+    return any(is_gaze_measure(name) and lacks(own, [name]) for name in columns)
 
 
 def _within_tasks(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from praxigram.analyze.measuring import may_have_measures, measure_runs
 from praxigram.competency import PerformanceResult
+from praxigram.gaze import GazeResult
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.reliability import ReliabilityResult, estimate_reliability
@@ -21,6 +22,7 @@ def assess_reliability(
     metrics: MetricsResult | None = None,
     performance: PerformanceResult | None = None,
     skill: SkillResult | None = None,
+    gaze: GazeResult | None = None,
     suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
     raters: Sequence[str] | None = None,
@@ -36,7 +38,7 @@ def assess_reliability(
     study
         Its runs need an operator, and some operators need two runs. Tasks and trials are allowed
         for. Raters need neither.
-    metrics, performance, skill, suite, columns
+    metrics, performance, skill, gaze, suite, columns
         As for `fit_learning`.
     raters
         The columns that each hold one rater's grades. Columns such as rater1 and rater2 are found
@@ -53,7 +55,13 @@ def assess_reliability(
     """
     worker_count(jobs)
     measures = measure_runs(
-        study, metrics=metrics, performance=performance, skill=skill, suite=suite, columns=columns
+        study,
+        metrics=metrics,
+        performance=performance,
+        skill=skill,
+        gaze=gaze,
+        suite=suite,
+        columns=columns,
     )
     return estimate_reliability(measures, raters=raters)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from praxigram.analyze.measuring import measure_runs
 from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
+from praxigram.gaze import has_gaze, is_gaze_measure
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.skill import SkillResult, assess_skill
@@ -81,6 +82,7 @@ def check_standard(
         performance=performance,
         skill=skill if of_skill else None,
         suite=suite,
+        also=list(filter(is_gaze_measure, subjects)) if has_gaze(study) else (),
     )
     requirements = dict.fromkeys(parse_requirement(text, measures) for text in standard.require)
     return judge_standard(

@@ -47,6 +47,7 @@ _COMMANDS: dict[Callable[..., None], str] = {
     benchmarks.performance: "A benchmark's curves, scores and costs",
     benchmarks.competency: "What is each person or agent good at?",
     procedures.skill: "Who is skilled, and which steps are hard?",
+    procedures.gaze: "Where did people look, and how?",
     procedures.task: "How is the task done?",
     procedures.check: "What went wrong in a new run?",
     shapes.shape: "How does a shape vary, or a group answer its driver?",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _TABLES = {
     "metrics": "events",
     "scores": "scores",
+    "gaze": "signals",
     "skill": "steps",
     "skill features": "steps",
     "recordings": "signals",
@@ -47,8 +48,9 @@ def profile(
             metavar="NAME",
             show_default="what the input has",
             help="What to compare the runs by: metrics (of logs), runs (a table's numbers), "
-            "scores (score, cost and length) or skill (pace, gaze, hand and head). "
-            "The last two compare each run with the others of its task.",
+            "gaze (fixations and areas of interest), scores (score, cost and length) or skill "
+            "(pace, gaze, hand and head). The last two compare each run with the others of "
+            "its task.",
         ),
     ] = None,
     columns: Annotated[

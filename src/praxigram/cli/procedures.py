@@ -1,4 +1,4 @@
-"""The commands for tasks that are done step by step."""
+"""The commands for gaze, and for tasks that are done step by step."""
 
 import shlex
 from pathlib import Path
@@ -26,6 +26,29 @@ def skill(
         return with_comparison(praxigram.Analysis(study, (found,)), skill=found)
 
     job.run(analyse, prefer="steps")
+
+
+@with_job
+def gaze(
+    job: Job,
+    events: Annotated[
+        str,
+        typer.Option(
+            metavar="SOURCE",
+            help="Where fixations and saccades come from: detect, or tracker for its own.",
+        ),
+    ] = "detect",
+    seed: options.Seed = 0,
+) -> None:
+    """Find fixations, saccades, pursuit and blinks, and the time spent on areas of interest."""
+
+    def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
+        from praxigram.analyze.comparison import with_comparison
+
+        found = praxigram.analyze_gaze(study, events=events, seed=seed, jobs=job.jobs)
+        return with_comparison(praxigram.Analysis(study, (found,)), gaze=found)
+
+    job.run(analyse, prefer="signals")
 
 
 @with_job

@@ -132,7 +132,10 @@ class Intake:
                 omissions=_grouped(omissions),
                 notes=reading.notes,
                 files=[*(source.path for source in sources if source.path in read), *settings],
-            ).adding(standard=found.file.says.standard if found.file else None)
+            ).adding(
+                standard=found.file.says.standard if found.file else None,
+                areas=found.file.says.areas if found.file else None,
+            )
         study, self.measured = with_measures(study, found.file, sorted_out.presets, self.accounts)
         understood = [account for account in self.accounts if account not in sorted_out.puzzles]
         in_use = self.measured | {("runs", factor) for factor in self.options.factors}

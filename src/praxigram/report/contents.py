@@ -10,6 +10,7 @@ from praxigram.analyze.operators import OperatorsResult
 from praxigram.capture import CaptureResult
 from praxigram.compare import ComparisonResult
 from praxigram.competency import CompetencyResult, PerformanceResult
+from praxigram.gaze import GazeResult
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
 from praxigram.profiles import AssignResult, ProfilesResult
@@ -29,6 +30,7 @@ from praxigram.report.sections import (
     findings,
     folder,
     folding,
+    gaze,
     generic,
     glances,
     glossary,
@@ -168,6 +170,7 @@ _BUILT_IN: dict[type[Result], Page] = {
     MetricsResult: Page(metrics.sections, order=70, label="Measures"),
     AssignResult: Page(_placed, "Where the new runs belong", glance=glances.placed),
     CheckResult: Page(_checks, "What went wrong in the runs", glance=glances.checks),
+    GazeResult: Page(gaze.sections, "Where people looked, and how", glance=gaze.glance, order=22),
     SignalsResult: Page(signals.sections, _RECORDINGS),
     CaptureResult: Page(capture.sections, _RECORDINGS),
 }

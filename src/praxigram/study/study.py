@@ -10,6 +10,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Ints
+from praxigram.study.areas import Area
 from praxigram.study.checks import check_table
 from praxigram.study.chunks import cut_like
 from praxigram.study.linking import link_runs
@@ -58,6 +59,7 @@ class Study:
     """
 
     __slots__ = (
+        "_areas",
         "_files",
         "_meanings",
         "_notes",
@@ -108,6 +110,7 @@ class Study:
         self._notes = tuple(dict.fromkeys([*notes, *own_notes, *lookalike_notes(frames)]))
         self._meanings: dict[str, Measure] = {}
         self._standard: Standard | None = None
+        self._areas: dict[str, tuple[Area, ...]] = {}
 
     def adding(
         self,
@@ -116,6 +119,7 @@ class Study:
         without: Iterable[str] = (),
         meanings: Iterable[Measure] = (),
         standard: Standard | None = None,
+        areas: Mapping[str, Iterable[Area]] | None = None,
         omissions: Iterable[Omission] = (),
         notes: Iterable[str] = (),
     ) -> "Study":
@@ -128,6 +132,7 @@ class Study:
         study._tables = self._tables | {"runs": runs}
         study._meanings = self._meanings | {measure.name: measure for measure in meanings}
         study._standard = standard or self._standard
+        study._areas = self._areas | {name: tuple(own) for name, own in (areas or {}).items()}
         study._omissions = (*self._omissions, *omissions)
         study._notes = tuple(dict.fromkeys([*self._notes, *notes]))
         return study
@@ -181,6 +186,11 @@ class Study:
     def standard(self) -> Standard | None:
         """The pass mark that the study file states."""
         return self._standard
+
+    @property
+    def areas(self) -> Mapping[str, tuple[Area, ...]]:
+        """The shapes of each area of interest that the study file draws."""
+        return MappingProxyType(self._areas)
 
     @property
     def summary(self) -> str:

@@ -18,6 +18,7 @@ from praxigram.errors import InputError
 from praxigram.readers.study_file.conditions import Condition
 from praxigram.readers.study_file.patterns import check_file_pattern
 from praxigram.readers.tabular import read_text
+from praxigram.study.areas import Area
 from praxigram.study.measure import Direction, Role
 from praxigram.study.options import Checked
 from praxigram.study.requirements import split_requirement
@@ -92,7 +93,9 @@ class Place:
         return replace(self, keys=(*self.keys, key))
 
     def __str__(self) -> str:
-        starts = (self.keys[:length] for length in range(len(self.keys), 0, -1))
+        starts = [self.keys[:length] for length in range(len(self.keys), 0, -1)]
+        # A lone table stands for a list of one, and has no number in the text.
+        starts = [own for keys in starts for own in (keys, tuple(k for k in keys if k != 0))]
         line = next((self.lines[keys] for keys in starts if keys in self.lines), None)
         return f"{self.file}, line {line}" if line else self.file
 
@@ -355,6 +358,13 @@ class StatedStandard(Section, Standard):
     ]
 
 
+class StatedArea(Section, Area):
+    """An `[areas.NAME]` table."""
+
+    task: Names = ()
+    surface: Text | None = None
+
+
 class Statements(Section):
     """A whole study file, or a preset."""
 
@@ -362,6 +372,9 @@ class Statements(Section):
     events: Kinds = Kinds()
     measures: dict[str, OwnMeasure] = Field(default_factory=dict)
     standard: StatedStandard | None = None
+    areas: dict[str, Annotated[tuple[StatedArea, ...], BeforeValidator(_as_list)]] = Field(
+        default_factory=dict
+    )
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ PALETTE = (
     ("#332288", WHITE),
     ("#999933", "#000000"),
 )
+HEAT = ("#fffbe6", "#fdc45a", "#e8590c", "#8a1c0a")
 DIVERGING = ("#e08a4a", "#f7f7f5", "#5aa2d0")
 BLUE, AMBER, GREEN, PINK, SKY, ORANGE, INDIGO, OLIVE = (colour for colour, _ in PALETTE)
 

@@ -18,6 +18,7 @@ from praxigram.report.charts.theme import (
     BLUE,
     DIVERGING,
     GREEN,
+    HEAT,
     INDIGO,
     INK,
     ORANGE,
@@ -35,7 +36,6 @@ _PERIODS = {
     "Operating": Look(INDIGO),
     "Since the previous step": Look(GREEN),
 }
-_HEAT = ("#fffbe6", "#fdc45a", "#e8590c", "#8a1c0a")
 # Cells with less than this share of the hottest would be drawn all but white.
 _FAINTEST = 0.004
 _NOTABLE = 0.05
@@ -108,7 +108,7 @@ def gaze_maps(maps: Sequence[tuple[str, Floats]]) -> Spec:
         in_panels(pl.concat(parts), 30),
         Axis("", (0, side), numbered=False),
         Axis("", (0, side), numbered=False, reverse=True),
-        Shading("Share of the gaze in a cell", stops, _HEAT, "sqrt", ".0%"),
+        Shading("Share of the gaze in a cell", stops, HEAT, "sqrt", ".0%"),
         over=[overlay(centre, "point", opacity=1, **cross)],
         height=140,
         width=140,
