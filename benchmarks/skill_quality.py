@@ -39,7 +39,7 @@ def recordings(seed: int) -> dict[str, tuple[Sewing, Study]]:
 
 def score_figures(truth: Sewing, measured: Measured) -> dict[str, float]:
     """Rank correlations with the planted skill, within a task."""
-    scores = score_skill(measured, jobs=1).runs.select("run", "task", "left_out")
+    scores = score_skill(measured).runs.select("run", "task", "left_out")
     runs = scores.with_columns(speed=-measured.runs["total_duration"]).join(truth.skill, on="run")
     within = runs.group_by("task").agg(
         pl.corr(name, "skill", method="spearman") for name in ("left_out", "speed")

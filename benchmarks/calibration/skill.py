@@ -154,8 +154,8 @@ def scored_like(study, new):
     """The scores of new runs, by the weights and the scaling that a study gave."""
     rows = new.units.with_columns(col("run_row") + study.runs.height)
     runs = pl.concat([study.runs, new.runs])
-    arrays = design_of(Measured(pl.concat([study.units, rows]), runs, study.features))
     train = np.arange(runs.height) < study.runs.height
+    arrays = design_of(Measured(pl.concat([study.units, rows]), runs, study.features), train)
     standard = standard_of(study, design_of(study))
     if standard:
         standard = replace(standard, values=runs[standard.name].to_numpy())
@@ -166,7 +166,7 @@ def scores(design, rng):
     """Without an effect, nobody differs, nobody learns and no feature follows the grade."""
     runs, levels = schedule(design, rng), rng.normal(0, 0.3, design.operators)
     study = skilled(design, runs, rng, levels)
-    found = score_skill(study, jobs=1)
+    found = score_skill(study)
     standing, agreement = found.standing.sort("operator"), found.agreement
     whole = found.curves.filter(col("task").is_null())
     changed = whole.filter(col("status").is_in(trends.CHANGED))["operator"]

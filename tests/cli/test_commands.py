@@ -166,7 +166,7 @@ def test_times_alone_give_every_run_a_skill(praxigram, data, tmp_path):
 
 
 def test_an_export_without_steps_is_told_what_to_add(praxigram, data, tmp_path):
-    said = praxigram("skill", data / "eye_trackers/pupil_core", "-o", tmp_path, status=2)
+    said = praxigram("skill", data / "eye_trackers/pupil_core", "-o", tmp_path)
     assert "run, step, start and end" in said
 
 

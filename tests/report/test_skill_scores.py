@@ -9,7 +9,7 @@ from tests.skill.score.planted import planted, with_runs
 
 
 def report(measured):
-    return {one.id: one.blocks for one in sections(measured, score_skill(measured, jobs=1))}
+    return {one.id: one.blocks for one in sections(measured, score_skill(measured))}
 
 
 def of_kind(blocks, kind):

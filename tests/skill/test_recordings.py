@@ -117,8 +117,6 @@ def test_any_recording_gives_sound_figures_and_pages(rows):
 
 
 def test_skill_says_why_there_are_no_steps():
-    with pytest.raises(InputError, match=r"for the run 'r'\. `praxigram analyze`"):
-        assess_skill(Study(signals=drifting()))
     with pytest.raises(InputError, match="no touch was found"):
         assess_skill(Study(signals=drifting(), steps=STEPS.clear()))
 

@@ -1,6 +1,7 @@
 """Praxigram's own analyses, registered as a plug-in's would be, in the order of their results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from praxigram.analyze import profiles
 from praxigram.analyze.comparison import compare_if_allowed
 from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
-from praxigram.analyze.measuring import measure_runs
+from praxigram.analyze.measuring import has_hands, measure_runs
 from praxigram.analyze.registry import Outcome, register_analysis
 from praxigram.analyze.reliability import allows_reliability, assess_reliability
 from praxigram.analyze.scored_runs import score_measures
@@ -64,7 +65,15 @@ def _competency(
     )
 
 
-register_analysis("skill", label="skill results", needs=["steps"])(assess_skill)
+def _allows_skill(study: Study) -> bool:
+    """Without steps, a recording's length may mean nothing, so something must point to a task."""
+    if study.has("steps") or "steps" in study.tables or not study.has("signals"):
+        return study.has("steps")
+    timed = study.runs.height > 1 and any(study.meets([f"runs.{n}"]) for n in ("grade", "duration"))
+    return (timed or has_hands(study)) and not (study.has("events") or study.has("scores"))
+
+
+register_analysis("skill", label="skill results", when=_allows_skill)(assess_skill)
 
 
 @register_analysis("tasks", label="task models", needs=["steps"])
@@ -73,7 +82,9 @@ def _tasks(study: Study, seed: int, jobs: int | None, skill: SkillResult | None 
 
 
 @register_analysis("signals", label="summaries of the recordings", needs=["signals"])
-def _signals(study: Study) -> Result | None:
+def _signals(study: Study, skill: SkillResult | None = None) -> Result | None:
+    if skill and skill.recordings:  # Its findings are among those of skill.
+        return replace(skill.recordings, facts=(), omissions=())
     return None if study.has("steps") else summarize_signals(study)
 
 

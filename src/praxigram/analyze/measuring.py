@@ -10,13 +10,16 @@ from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.errors import InputError
 from praxigram.gaze import GazeResult, analyze_gaze, has_areas, has_gaze
 from praxigram.metrics import MetricsResult, compute_metrics
-from praxigram.skill import SkillResult
+from praxigram.skill import SkillResult, summarize_signals
+from praxigram.skill.features import measure
+from praxigram.skill.measured import OF_HANDS, OF_UNITS, TOTAL_PATH, feature_measures
 from praxigram.study import RUN_KEYS, Measure, Measures, Omission, Study
 from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.columns import plain_name
 from praxigram.study.endings import score_faults, without_crashes
 from praxigram.study.measure import SKILL, Direction, measure_of
 from praxigram.study.measures import beside
+from praxigram.study.schema import HANDS
 from praxigram.suites import Suite, suite_of
 
 
@@ -35,8 +38,8 @@ def measure_runs(
 
     Logs give their metrics. Any other study gives its scores, the time that its steps took, and the
     columns of numbers in its runs table that are no ids, counters or clocks. Registered measures
-    are added to either. So are the measures of gaze, if the study has areas of interest or little
-    else than gaze, or if one of them is named.
+    are added to either, and so is the motion of the hands. So are the measures of gaze, if the
+    study has areas of interest or little else than gaze. Any feature of gaze or skill can be named.
 
     Parameters
     ----------
@@ -63,6 +66,7 @@ def measure_runs(
         every = beside(study.runs.select(RUN_KEYS), measures.runs)
         measures = replace(measures, runs=every).adding(skill.scores.runs, SKILL)
     named = [*(columns or ()), *also]
+    measures = _with_movement(measures, skill, named, default=columns is None)
     if (columns is None and _is_about_gaze(study)) or (has_gaze(study) and lacks(measures, named)):
         measures = _with_gaze(measures, gaze)
     if columns is not None or also:
@@ -81,7 +85,8 @@ def measure_runs(
 def may_have_measures(study: Study) -> bool:
     """Whether `measure_runs` could find any, which is told without computing metrics."""
     measured = study.has("events") or study.has("scores") or measure_columns(study.runs)[0]
-    return bool(measured or _is_about_gaze(study) or len(Measures.of(study, study.runs, ())))
+    moving = has_hands(study) or _is_about_gaze(study)
+    return bool(measured or moving or len(Measures.of(study, study.runs, ())))
 
 
 def lacks(measures: Measures, names: Sequence[str]) -> bool:
@@ -110,6 +115,39 @@ def _with_gaze(measures: Measures, gaze: GazeResult | None) -> Measures:
     omissions = (*measures.omissions, *(() if told else gaze.omissions))
     measures = replace(measures, runs=every, omissions=omissions)
     return measures.adding(gaze.measures.runs, *gaze.measures)
+
+
+def has_hands(study: Study) -> bool:
+    """Whether the signals follow a hand."""
+    return any(study.meets([f"signals.{hand}_x", f"signals.{hand}_y"]) for hand in HANDS)
+
+
+def _with_movement(
+    measures: Measures, skill: SkillResult | None, named: Sequence[str], *, default: bool
+) -> Measures:
+    """Add the features of the signals that are `named` and, by `default`, the hands' motion.
+
+    Beside steps, a hand without a side is measured step by step, and must be named.
+    """
+    study, wanted = measures.study, set(map(plain_name, named))
+    steps = study.has("steps")
+    sided = any(study.meets([f"signals.{side}_x"]) for side in ("left", "right"))
+    if default and (sided or (has_hands(study) and not steps)):
+        wanted |= {feature.name for feature in OF_HANDS}
+    known = {f.name for f in (*OF_UNITS, *OF_HANDS, TOTAL_PATH)}
+    wanted = (wanted & known) - set(map(plain_name, measures.runs.columns))
+    if not wanted or not study.has("signals"):
+        return measures
+    lost: tuple[Omission, ...] = ()
+    if skill:
+        found = skill.measures
+    elif steps:
+        found = feature_measures(measure(study), study)
+        lost = found.omissions
+    else:
+        found, lost = (summary := summarize_signals(study)).measures, summary.omissions
+    measures = replace(measures, omissions=(*measures.omissions, *lost))
+    return measures.adding(found.runs, *(one for one in found if one.name in wanted))
 
 
 def _of_outcomes(

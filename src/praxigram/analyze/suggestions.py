@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from praxigram.analyze.analysis import Analysis
+from praxigram.analyze.measuring import has_hands
 from praxigram.compare import condition_columns
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.scoring.result import RateStanding
@@ -61,7 +62,7 @@ def _for_steps(analysis: Analysis) -> Iterator[Finding]:
         yield Finding("suggestion.signals")
     elif not study.meets(["steps.x"]):
         yield Finding("suggestion.step_places")
-    elif not study.meets(["signals.hand_x"]):
+    elif not has_hands(study):
         yield Finding("suggestion.hand")
 
 

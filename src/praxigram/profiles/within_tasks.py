@@ -46,10 +46,19 @@ ASPECTS: dict[str, tuple[tuple[str, ...], ...]] = {
         ("duration_before",),
         ("gaze_hotspot_distance_operating",),
         ("gaze_velocity",),
-        ("hand_path",),
+        ("hand_path", "right_path", "left_path"),
+        ("coordination",),
         ("head_velocity",),
     ),
-    "recordings": (("gaze_velocity",), ("gaze_variance",), ("hand_speed",), ("head_velocity",)),
+    "recordings": (
+        ("gaze_velocity",),
+        ("gaze_variance",),
+        ("hand_speed", "right_speed", "left_speed"),
+        ("right_path", "left_path"),
+        ("right_sparc", "left_sparc"),
+        ("coordination",),
+        ("head_velocity",),
+    ),
 }
 """By basis: measures that say much the same. By default, the first of each that serves is taken."""
 

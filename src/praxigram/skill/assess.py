@@ -10,11 +10,13 @@ from praxigram.numerics.progress import stage
 from praxigram.skill.clues import Clues, find_clues
 from praxigram.skill.difficulty import Difficulty, class_steps
 from praxigram.skill.features import measure
+from praxigram.skill.features.recordings import SignalsResult, summarize_signals
+from praxigram.skill.features.tables import measure_whole_runs
 from praxigram.skill.habits import Habits, find_habits
 from praxigram.skill.heat import GazeHeat, gaze_heat
 from praxigram.skill.measured import Measured, feature_measures
 from praxigram.skill.score import Scores, score_skill
-from praxigram.study import Finding, Measures, Priority, Result, Study
+from praxigram.study import RUN_KEYS, Finding, Measures, Priority, Result, Study
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -37,6 +39,8 @@ class SkillResult(Result):
         How each operator goes about the work.
     heat
         Where the gaze lies around each hotspot, if it can be compared with them.
+    recordings
+        The summary of the recordings, if there are no steps and so whole runs were scored.
     """
 
     name = "skill"
@@ -49,19 +53,19 @@ class SkillResult(Result):
     difficulty: Difficulty
     habits: Habits
     heat: GazeHeat | None
+    recordings: SignalsResult | None = None
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
-        units = self.measured.units.drop("run_row")
+        measured = self.measured
+        tables = {**self.scores.tables(), "run_features": measured.runs, **self.clues.tables()}
+        of_signals = {"motion": measured.motion, "quality": measured.quality}
+        tables |= {name: table for name, table in of_signals.items() if table.height}
+        if self.recordings:
+            return tables
+        units = measured.units.drop("run_row")
         units.insert_column(units.get_column_index("step") + 1, self.scores.units.alias("skill"))
-        return {
-            **self.scores.tables(),
-            "units": units,
-            "run_features": self.measured.runs,
-            **self.clues.tables(),
-            **self.difficulty.tables(),
-            **self.habits.tables(),
-        }
+        return {**tables, "units": units, **self.difficulty.tables(), **self.habits.tables()}
 
 
 def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> SkillResult:
@@ -70,8 +74,9 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
     Parameters
     ----------
     study
-        Needs a steps table with times. Whatever else it has is used: hotspot positions, ratings
-        of difficulty, gaze, hand and head signals, and each run's trial or grade.
+        Needs a steps table with times, or signals. Whatever else it has is used: hotspot positions,
+        ratings of difficulty, gaze, hands and head, and each run's trial or grade. Without steps,
+        whole runs are scored.
     seed
         The same seed gives the same result.
     jobs
@@ -81,21 +86,25 @@ def assess_skill(study: Study, *, seed: int = 0, jobs: int | None = None) -> Ski
     ----------
     Chen, Nakamura and Kondo, arXiv:2003.03025, sections 4 and 5.
     """
-    measured = measure(study, jobs=jobs)
+    whole = study.has("signals") and "steps" not in study.tables
+    recordings = summarize_signals(study) if whole else None
+    measured = measure_whole_runs(study, recordings) if recordings else measure(study, jobs=jobs)
     # The matrices are small, and BLAS's own threads would spend longer waiting than working.
     with stage("Assessing skill"), threadpool_limits(1, user_api="blas"):
-        scores = score_skill(measured, seed=seed, jobs=jobs)
+        scores = score_skill(measured, seed=seed)
         clues = find_clues(measured, seed=seed, jobs=jobs)
         difficulty, habits = class_steps(measured), find_habits(measured)
         heat = gaze_heat(study, measured)
+    measures = feature_measures(replace(measured, omissions=()), study)
     return SkillResult(
         measured=measured,
-        measures=feature_measures(replace(measured, omissions=()), study),
+        measures=recordings.measures if recordings else measures,
         scores=scores,
         clues=clues,
         difficulty=difficulty,
         habits=habits,
         heat=heat,
+        recordings=recordings,
         settings={"standard": measured.standard, "seed": seed},
         facts=tuple(_findings(measured, scores, difficulty, clues, habits)),
         omissions=(*measured.omissions, *scores.omissions, *clues.omissions),
@@ -106,6 +115,13 @@ def _findings(
     measured: Measured, scores: Scores, difficulty: Difficulty, clues: Clues, habits: Habits
 ) -> Iterator[Finding]:
     """Those of the parts. Where no run has a score, what was measured stands in its place."""
+    if measured.units.is_empty():
+        several = measured.runs.height > 1
+        yield from (*scores.facts, *clues.facts) if several else ()
+        yield from _motion(measured.motion)
+        yield Finding("skill.whole_runs", {"several": several}, priority=Priority.LIMIT)
+        yield from measured.facts
+        return
     if scores.weights.is_empty():
         yield from _what_was_measured(measured)
     if measured.runs.height == 1:
@@ -115,6 +131,15 @@ def _findings(
     else:
         yield from (*scores.facts, *difficulty.facts, *clues.facts, *habits.facts)
     yield from measured.facts
+
+
+def _motion(motion: pl.DataFrame) -> Iterator[Finding]:
+    """The median path of each hand."""
+    known = motion.drop_nulls("path")
+    if known.height:
+        hands = known.group_by("hand", maintain_order=True).agg(pl.col("path").median())
+        values = {"hands": hands, "runs": known.n_unique(RUN_KEYS), "axes": known["axes"].max()}
+        yield Finding("skill.motion", values, priority=Priority.ANSWER)
 
 
 def _what_was_measured(measured: Measured) -> Iterator[Finding]:

@@ -66,6 +66,15 @@ def numbered(names: pl.Series) -> Ints:
     return names.cast(pl.String).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
 
 
+def columns_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
+    """These columns, shape (rows, names). One that is absent or infinite is a gap."""
+    values = np.full((table.height, len(names)), np.nan)
+    for at, name in enumerate(names):
+        if name in table:
+            values[:, at] = table[name].cast(pl.Float64).to_numpy()
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
     """Divide where the divisor is positive."""
     out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)

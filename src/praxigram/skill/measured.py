@@ -1,13 +1,18 @@
 """Every feature that can be measured, and a study's operational units with their values."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
+from praxigram.skill.groups import ratio
+from praxigram.stats.arrays import Floats, group_sums
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission, Study
+from praxigram.study.measure import Direction
+from praxigram.study.schema import HANDS
 from praxigram.wording import uncapitalised
 
 Channel = Literal["time", "steps", "gaze", "hand", "head"]
@@ -17,6 +22,8 @@ Period = Literal["unit", "before", "gazing", "approach", "operating"]
 
 FEWEST_WEARERS = 3
 """With fewer people, the effect of a kind of eye tracker cannot be told from their own."""
+# Of a unit whose samples all stand alone.
+_LEAST_WEIGHT = 0.001
 
 
 @dataclass(frozen=True)
@@ -80,10 +87,15 @@ _UNITS = {
     "correlation": "correlation",
     "smoothness": "0 for shaking, 1 for steady",
     "count": "steps",
+    "time": "seconds",
+    "share": "share of the time",
+    "sparc": "spectral arc length",
+    "tremor": "length units",
+    "coordination": "correlation",
     "head_velocity": "head-speed units",
     "head_variance": "head-speed units squared",
 }
-_UNITLESS = ("correlation", "smoothness")
+_UNITLESS = ("correlation", "smoothness", "share", "sparc", "coordination")
 
 
 def column_name(quantity: str, period: Period, axis: Axis) -> str:
@@ -150,11 +162,79 @@ OF_UNITS = (
     *_family("hand_speed", "Hand speed", ("hand",)),
     *_family("hand_smoothness", "Hand smoothness", ("hand",), (None,)),
 )
+SEEN = "gaze_seen"
+GAZE_SEEN = _family(SEEN, "Share of gaze seen", ("gaze",), (None,))
+"""Columns of the units that are no features: they say how far those of the gaze can be trusted."""
+TOTAL_DURATION = Feature("total_duration", "total_duration", "Total time", ("time",))
 OF_RUNS = (
-    Feature("total_duration", "total_duration", "Time from first touch to last", ("time",)),
+    TOTAL_DURATION,
     Feature("step_count", "step_count", "Number of steps", ("steps",)),
     Feature("repeat_count", "repeat_count", "Number of repeated steps", ("steps",)),
 )
+_SIDES = {"hand": "Hand", "left": "Left hand", "right": "Right hand"}
+# Title, meaning, the words for high and low, and the better end.
+MOTION_MEASURES: dict[str, tuple[str, str, str, str, Direction]] = {
+    "path": (
+        "path",
+        "How far the {} moves in the run.",
+        "moves the {} far",
+        "moves the {} little",
+        "lower",
+    ),
+    "speed": ("speed", "How fast the {} moves.", "quick {}", "slow {}", "neither"),
+    "idle_time": (
+        "idle time",
+        "How long the {} is at rest.",
+        "rests the {} long",
+        "rests the {} briefly",
+        "neither",
+    ),
+    "idle_share": (
+        "idle share",
+        "The share of the time that the {} is at rest.",
+        "often rests the {}",
+        "keeps the {} busy",
+        "neither",
+    ),
+    "sparc": (
+        "smoothness (SPARC)",
+        "The spectral arc length of the {}'s speed. Nearer 0 is smoother.",
+        "smooth {}",
+        "jerky {}",
+        "higher",
+    ),
+    "tremor": (
+        "tremor",
+        "The size of the {}'s movement at 4 to 12 Hz.",
+        "shaky {}",
+        "steady {}",
+        "lower",
+    ),
+}
+"""What is measured of each hand over a whole run."""
+OF_HANDS = (
+    *(
+        Feature(name, name, f"{_SIDES[hand]} {words[0]}", ("hand",), signed=measure == "sparc")
+        for hand in HANDS
+        for measure, words in MOTION_MEASURES.items()
+        for name in [f"{hand}_{measure}"]
+    ),
+    Feature("coordination", "coordination", "Coordination of the hands", ("hand",), signed=True),
+)
+TOTAL_PATH = Feature("hand_total_path", "hand_total_path", "Total hand path", ("hand",))
+"""Beside steps, whose mean `hand_path` is."""
+
+QUALITY = pl.Schema(
+    dict.fromkeys(("start", "end", "length", "rate", "gaze_lost", "longest_gap"), pl.Float64)
+    | dict.fromkeys(("longest_gap_start", "gaze_off_surface", "hand_lost"), pl.Float64)
+    | {"withheld": pl.String}
+)
+MOTION = pl.Schema(
+    {"hand": pl.String}
+    | dict.fromkeys((*MOTION_MEASURES, "smoothness", "coordination", "lost", "rate"), pl.Float64)
+    | {"axes": pl.Int64}
+)
+
 # One feature for each aspect of the work: title, meaning, and the words for high and low.
 _PLAIN = {
     "duration_before": (
@@ -191,6 +271,12 @@ _PLAIN = {
         "moves the hand far",
         "moves the hand little",
     ),
+    "coordination": (
+        "Coordination",
+        "The correlation between the speeds of the two hands.",
+        "moves the hands together",
+        "moves the hands in turn",
+    ),
     "head_velocity": (
         "Head speed",
         "How fast the head turns.",
@@ -209,18 +295,27 @@ class Measured:
     units
         In time order within each run: run, operator, task, run_row (its row of `runs`), unit
         (from 1), step, x and y (the hotspot), begin (the end of the previous touch), approach (when
-        the hand set out), start and end (of the touch), difficulty (as rated), and the features.
+        the hand set out), start and end (of the touch), difficulty (as rated), the features
+        and `GAZE_SEEN`.
+        It has no rows if the study has no steps.
     runs
-        Those with at least one unit: run, operator, task, trial and grade (numbers, or null),
-        tracker (the kind of eye tracker, or null) and the features.
-        A feature of units is the mean over the run's units; total_duration,
-        step_count and repeat_count belong to the run alone.
+        Those with a unit or, without steps, with signals: run, operator, task, trial and grade
+        (numbers, or null), tracker (the kind of eye tracker, or null), the features and, if there
+        is gaze, gaze_lost. A feature of units is given by `run_means`; total_duration, step_count,
+        repeat_count and the hands' motion belong to the run alone.
     features
         Those that some run has.
     facts
         What the recordings allow, and any fault of the input that cost most of the signals.
     study
         What was measured. Without it, `runs` is all that is known of the runs.
+    quality
+        Row for row with `runs`, or empty without signals: run, operator, task; the start, end,
+        length and rate of the samples judged; gaze_lost, longest_gap, longest_gap_start,
+        gaze_off_surface and hand_lost; and the channels whose features are withheld.
+    motion
+        For each hand of each run: run, operator, task, hand, its `MOTION_MEASURES`, smoothness,
+        coordination, lost (a share of the time), rate and axes.
     """
 
     units: pl.DataFrame
@@ -229,6 +324,8 @@ class Measured:
     omissions: tuple[Omission, ...] = ()
     facts: tuple[Finding, ...] = ()
     study: Study | None = None
+    quality: pl.DataFrame = field(default_factory=QUALITY.to_frame)
+    motion: pl.DataFrame = field(default_factory=MOTION.to_frame)
 
     @property
     def standard(self) -> Literal["grade", "trial"] | None:
@@ -257,6 +354,23 @@ def log_of(name: str) -> pl.Expr:
     return pl.when(value.mean() > 0).then((value + usual / 10).log()).alias(name)
 
 
+def run_means(
+    units: pl.DataFrame, features: Sequence[Feature], values: Floats, runs: int
+) -> Floats:
+    """Each run's means of `values`, (units, features). A unit's gaze counts as far as it was seen.
+
+    Otherwise a glimpse would count for as much as a whole step, and gaps would move the mean.
+    """
+    weights = (~np.isnan(values)).astype(np.float64)
+    for at, feature in enumerate(features):
+        seen = column_name(SEEN, feature.period, None)
+        if "gaze" in feature.channels and seen in units:
+            weights[:, at] *= units[seen].fill_null(0).clip(_LEAST_WEIGHT).to_numpy()
+    run = units["run_row"].to_numpy().astype(np.int64)
+    totals = group_sums(np.nan_to_num(values) * weights, run, runs)
+    return ratio(totals, group_sums(weights, run, runs))
+
+
 def unit_columns(measured: Measured, features: Iterable[str]) -> pl.DataFrame:
     """operator, task, step, unit, run_row, and these columns, which are null if not measured."""
     units = measured.units
@@ -281,16 +395,23 @@ def as_measure(feature: Feature, values: pl.Series) -> Measure:
     title, meaning, high, low = _PLAIN.get(
         feature.name, (feature.title, "", f"high {words}", f"low {words}")
     )
+    hand, _, of_hand = feature.name.replace("_total_", "_").partition("_")
+    better: Direction = "neither"
+    if whole := feature in (*OF_HANDS, TOTAL_PATH) and of_hand in MOTION_MEASURES:
+        _, *phrases, better = MOTION_MEASURES[of_hand]
+        meaning, high, low = (phrase.format(_SIDES[hand].lower()) for phrase in phrases)
+        title = feature.title
     unit, channels = unit_of(feature.quantity), set(feature.channels)
     return Measure(
         feature.name,
         meaning,
         high,
         low,
+        better,
         title=title,
         unit="" if feature.quantity.endswith(_UNITLESS) else unit.replace("seconds", "s"),
         role="cost" if channels <= {"time", "steps"} else "style",
         # Steps that are logged back to back have no pause, and 0 has no logarithm.
-        ratio=feature.name in _PLAIN and not (values <= 0).any(),
+        ratio=(whole or feature.name in _PLAIN) and not feature.signed and not (values <= 0).any(),
         by_tracker=bool(channels & {"gaze", "head"}),
     )

@@ -6,7 +6,6 @@ from praxigram.errors import InputError
 from praxigram.skill.hotspots import name_hotspots
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
-from praxigram.wording import listed, quoted
 
 SHORTEST_TOUCH = 0.3
 """Seconds. A shorter touch is taken for an error of detection (Chen et al., section 5)."""
@@ -30,8 +29,12 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     omissions
         The touches that were too short.
     """
-    if not study.has("steps") and (study.has("signals") or "steps" in study.tables):
-        raise InputError(_without_steps(study))
+    if "steps" in study.tables and not study.has("steps"):
+        raise InputError(
+            "The steps table has no usable row. Give each step a run, a name, a start and an end, "
+            "or leave the table out to score whole runs. If it comes from `praxigram capture`, no "
+            "touch was found in the video, and its report says what was seen."
+        )
     steps = study.table("steps")
     steps = steps.with_columns(
         *(pl.lit(None, pl.Float64).alias(name) for name in _NUMBERS if name not in steps.columns),
@@ -46,22 +49,6 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     brief, kept = steps.filter(brushes), steps.filter(~brushes)
     ordered = in_step_order(name_hotspots(kept), ties_by_end=True)
     return _as_units(ordered), [brief_touches(brief)] if brief.height else []
-
-
-def _without_steps(study: Study) -> str:
-    if "steps" in study.tables:
-        return (
-            "Skill is measured step by step, and the steps table has no usable row. Give each "
-            "step a run, a name, a start and an end. If the table comes from `praxigram capture`, "
-            "no touch was found in the video, and its report says what was seen."
-        )
-    runs = study.runs["run"]
-    return (
-        "The signals were read, but skill is measured step by step and there are no steps. "
-        "Add a table with the columns run, step, start and end (in seconds), for the "
-        f"{'run' if len(runs) == 1 else 'runs'} {listed(map(quoted, runs), most=4)}. `praxigram "
-        "analyze` describes the recordings without steps, and writes a template of that table."
-    )
 
 
 def in_step_order(steps: pl.DataFrame, *, ties_by_end: bool = False) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from praxigram.skill.measured import Feature, Measured
 
 # Name: channel, and change in the logarithm for one unit of skill. Head variance rises with skill.
 PLANTED = {
-    "duration": ("time", -0.15),
+    "duration": ("time", -0.2),
     "hand_smoothness": ("hand", 0.3),
     "hand_path_length": ("hand", -0.3),
     "gaze_lead": ("gaze", 0.3),
@@ -17,7 +17,7 @@ PLANTED = {
 }
 
 
-def planted(*, people=8, tasks=2, trials=6, steps=8, noise=20, seed=0):
+def planted(*, people=8, tasks=2, trials=6, steps=8, noise=20, seed=0, graded=False):
     """Give a Measured and the true skill of its runs."""
     rng = np.random.default_rng(seed)
     person, task, trial = np.indices((people, tasks, trials)).reshape(3, -1)
@@ -43,7 +43,7 @@ def planted(*, people=8, tasks=2, trials=6, steps=8, noise=20, seed=0):
             "trial": trial + 1.0,
             "total_duration": np.bincount(row, values["duration"]),
         }
-    ).with_columns(grade=pl.lit(None, pl.Float64))
+    ).with_columns(grade=pl.Series(skill) if graded else pl.lit(None, pl.Float64))
     units = runs[row, :3].hstack(pl.DataFrame({"run_row": row, "step": step.astype(str)} | values))
     features = tuple(
         Feature(name, name, name.replace("_", " "), (channel,))
@@ -63,3 +63,9 @@ def blanked(measured, channels, where):
     return replace(
         measured, units=measured.units.with_columns(pl.when(~where).then(pl.col(present)))
     )
+
+
+def with_units(measured, units):
+    """These units, with the total durations that they add up to."""
+    total = np.bincount(units["run_row"], units["duration"])
+    return with_runs(replace(measured, units=units), total_duration=total)

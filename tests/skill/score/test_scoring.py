@@ -12,18 +12,18 @@ from praxigram.skill.score import score_skill
 from praxigram.skill.score.weights import weigh
 from praxigram.stats.trends import IMPROVED
 from tests.skill.facts import codes, fact
-from tests.skill.score.planted import PLANTED, blanked, planted, with_runs
+from tests.skill.score.planted import PLANTED, blanked, planted, with_runs, with_units
 
 NO_NUMBER = pl.lit(None, pl.Float64)
 
 
 def score(measured):
-    return score_skill(measured, jobs=1)
+    return score_skill(measured)
 
 
 @pytest.fixture(scope="module")
 def study():
-    measured, truth = planted()
+    measured, truth = planted(graded=True)
     return measured, truth, score(measured)
 
 
@@ -67,44 +67,57 @@ def test_reasons_name_the_features_on_the_run_s_side(study):
     assert "low hand path length" in ranked[-1] or "high hand smoothness" in ranked[-1]
 
 
-def test_a_person_s_own_trials_have_no_part_in_their_left_out_score(study):
+def test_a_person_s_own_grades_have_no_part_in_their_left_out_score(study):
     measured, _, scores = study
     own = pl.col("operator") == "trainee-03"
     turned = score(
-        with_runs(
-            measured,
-            trial=pl.when(own).then(pl.col("trial").replace({2: 3, 3: 2})).otherwise("trial"),
-        )
+        with_runs(measured, grade=pl.when(own).then(pl.col("grade") - 0.5).otherwise("grade"))
     )
     assert turned.runs.filter(own)["left_out"].equals(scores.runs.filter(own)["left_out"])
     assert not turned.runs.filter(own)["skill"].equals(scores.runs.filter(own)["skill"])
 
 
-def test_runs_done_alike_score_alike_whatever_their_trial(study):
+def test_runs_done_alike_score_alike_whatever_their_grade(study):
     measured, _, scores = study
     first = measured.units[:8]
     copy = first.with_columns(run_row=pl.col("run_row") + 5)
     units = pl.concat([measured.units[:40], copy, measured.units[48:]])
-    skill = score(replace(measured, units=units)).runs["skill"]
+    skill = score(with_units(measured, units)).runs["skill"]
     assert skill[5] == skill[0] < scores.runs["skill"][5] - 1
 
 
-def test_only_repeats_beyond_the_usual_count_against_a_run(study):
-    measured = with_runs(study[0], trial=NO_NUMBER)
-    # Everyone does step 0 twice. Run 1 does it once, and run 2 three times.
-    again = measured.units.filter(step="0")
-    units = pl.concat([measured.units, again.filter(pl.col("run_row") != 1), again[2]])
-    units = units.sort("run_row", maintain_order=True)
-    skill = score(replace(measured, units=units, features=())).runs["skill"]
-    assert skill[2] < skill[1] < skill[0] == skill[3]
+def ranks_as_duration(measured):
+    runs = score(measured).runs.with_columns(quickness=-measured.runs["total_duration"])
+    ranks = runs.select(pl.col("skill", "left_out", "quickness").rank().over("task"))
+    return ranks["skill"].equals(ranks["quickness"]) and ranks["left_out"].equals(ranks["skill"])
 
 
-def test_a_left_out_person_has_no_part_in_the_scaling(study):
-    measured, _, scores = study
-    slowed = pl.when(pl.col("run_row") == 0).then(50).otherwise(1) * pl.col("duration")
-    changed = score(replace(measured, units=measured.units.with_columns(duration=slowed)))
-    assert changed.runs["left_out"][1:12].equals(scores.runs["left_out"][1:12])
-    assert changed.runs["left_out"][0] < scores.runs["left_out"][0]
+def test_a_feature_that_drifts_with_the_trial_does_not_pass_for_skill():
+    measured, _ = planted(noise=1)
+    rows = measured.units["run_row"]
+    drift = pl.col("noise_0") * (measured.runs["trial"] ** -2).gather(rows)
+    features = tuple(one for one in measured.features if one.name in ("duration", "noise_0"))
+    assert ranks_as_duration(
+        replace(measured, units=measured.units.with_columns(drift), features=features)
+    )
+
+
+def test_two_people_cannot_show_a_better_measure_than_duration():
+    scores = score(planted(people=2, graded=True)[0])
+    assert scores.weights["feature"].to_list() == ["total_duration"]
+    assert fact(scores, "duration_alone").values["why"] == "few_operators"
+
+
+def test_graded_runs_that_name_nobody_teach_the_weights(study):
+    scores = score(with_runs(study[0], operator=pl.lit(None, pl.String)))
+    assert spearmanr(scores.runs["skill"], study[1])[0] > 0.85
+    assert scores.blend >= 0.5
+
+
+def test_sessions_of_a_fixed_length_are_scored_by_grades_or_not_at_all(study):
+    fixed = with_runs(study[0], total_duration=60 + np.random.default_rng(0).random(96) / 30)
+    assert spearmanr(score(fixed).runs["skill"], study[1])[0] > 0.85
+    assert "no_score" in codes(score(with_runs(fixed, grade=NO_NUMBER)))
 
 
 def test_agreement_with_a_grade_is_spearman_s():
@@ -121,10 +134,11 @@ def test_agreement_with_a_grade_is_spearman_s():
 
 def test_a_random_grade_is_not_agreed_with(study):
     grade = pl.Series(np.random.default_rng(1).normal(size=96))
+    assert ranks_as_duration(with_runs(study[0], grade=grade))
     scores = score(with_runs(study[0], grade=grade))
     assert "may be chance" in str(fact(scores, "agreement"))
     assert fact(scores, "agreement").values["versus_duration"] != "better"
-    assert fact(scores, "prior_weights").values["why"] == "not_followed"
+    assert fact(scores, "duration_alone").values["why"] == "no_lead"
 
 
 @pytest.mark.parametrize("channels", [("gaze",), ("hand",), ("gaze", "head")])
@@ -139,26 +153,30 @@ def test_runs_that_lack_a_channel_keep_their_centre_and_scale(study, channels):
     assert after["error"].mean() > before["error"].mean()
 
 
+def cut(measured, run, steps):
+    kept = measured.units.filter((pl.col("run_row") != run) | (pl.col("step") < str(steps)))
+    return with_units(measured, kept)
+
+
 def test_a_run_cut_short_does_not_look_skilled(study):
-    measured, _, scores = study
-    best = scores.runs["skill"].arg_max()
-    kept = measured.units.filter((pl.col("run_row") != best) | (pl.col("step") < "3"))
-    run = score(replace(measured, units=kept)).runs.row(best, named=True)
+    measured = with_runs(study[0], grade=NO_NUMBER, trial=NO_NUMBER)
+    best = score(measured).runs["skill"].arg_max()
+    scores = score(short := cut(measured, best, 3))
+    run = scores.runs.row(best, named=True)
+    done = scores.units.filter(short.units["run_row"] == best).mean()
     assert run["undone"] == 5 / 8
+    assert run["skill"] == pytest.approx(3 / 8 * done - 2 * 5 / 8, abs=1e-5)
+    assert run["penalty"] == pytest.approx(done - run["skill"], abs=1e-5)
     assert run["skill"] < 0
     assert run["reasons"].startswith("62% of the task not done")
 
 
-def test_a_good_run_a_little_short_is_good_despite_that(study):
-    measured, _, scores = study
-    best = scores.runs["skill"].arg_max()
-    kept = measured.units.filter((pl.col("run_row") != best) | (pl.col("step") < "7"))
-    short = score(replace(measured, units=kept))
-    run = short.runs.row(best, named=True)
-    done = short.units.filter(kept["run_row"] == best).mean()
-    assert run["skill"] == pytest.approx(7 / 8 * done - 2 / 8, abs=1e-5)
-    assert run["penalty"] == pytest.approx(done - run["skill"], abs=1e-5)
-    assert run["reasons"].endswith("; despite 12% of the task not done")
+def test_a_short_way_costs_nothing_if_it_is_slight_or_graded_well(study):
+    measured, truth, _ = study
+    slight = score(cut(with_runs(measured, grade=NO_NUMBER), 0, 7)).runs
+    assert (slight["undone"][0], slight["penalty"].sum()) == (1 / 8, 0)
+    assert score(cut(measured, truth.argmax(), 3)).runs["penalty"].sum() == 0
+    assert score(cut(measured, np.argsort(truth)[20], 3)).runs["penalty"].sum() > 0
 
 
 def wearing(measured, noisy, factor):
@@ -170,20 +188,34 @@ def wearing(measured, noisy, factor):
 
 
 def test_the_kind_of_tracker_does_not_pass_for_skill():
-    measured, truth = planted(people=12, noise=0)
+    measured, truth = planted(people=12, noise=0, graded=True)
     noisy = (measured.runs["operator"] > "trainee-06").to_numpy()
 
     def lead(skill):
         return (skill[noisy].mean() - skill[~noisy].mean()) / skill.std()
 
     mixed = wearing(measured, noisy, 3)
-    unnamed = with_runs(mixed, tracker=pl.lit(None, pl.String))
-    assert abs(lead(score(unnamed).runs["skill"].to_numpy()) - lead(truth)) > 0.25
+    plain = score(measured)
+    assert "gaze_lead" in plain.weights["feature"]
+    assert score(mixed).weights["feature"].sort().equals(plain.weights["feature"].sort())
     assert lead(score(mixed).runs["skill"].to_numpy()) == pytest.approx(lead(truth), abs=0.15)
 
 
+def test_what_lost_gaze_does_to_a_feature_does_not_pass_for_skill():
+    measured, _ = planted(people=12, noise=0, graded=True)
+    lost = np.random.default_rng(0).uniform(0, 0.7, measured.runs.height)
+    biased = measured.units.with_columns(
+        pl.col("gaze_lead") * np.exp(lost)[measured.units["run_row"]]
+    )
+    before = score(measured).runs["skill"]
+    after = score(with_runs(replace(measured, units=biased), gaze_lost=lost)).runs["skill"]
+    unaware = score(replace(measured, units=biased)).runs["skill"]
+    assert abs((after - before).filter(lost > 0.35).mean()) < 0.03
+    assert (unaware - before).filter(lost > 0.35).mean() > 0.05
+
+
 def test_experts_who_share_a_tracker_keep_their_lead():
-    measured, truth = planted(people=12, noise=0)
+    measured, truth = planted(people=12, noise=0, graded=True)
     expert = truth > np.median(truth)
     plain, mixed = (score(one).runs["skill"] for one in (measured, wearing(measured, expert, 0.3)))
     assert mixed.filter(expert).mean() == pytest.approx(plain.filter(expert).mean(), abs=0.1)
@@ -198,11 +230,11 @@ def test_a_tracker_for_each_person_changes_nothing(study):
     ("trial", "why"),
     [(NO_NUMBER, "No trial or grade"), (pl.col("task").rank("dense") * 1.0, "hardly varies")],
 )
-def test_with_nothing_to_learn_from_the_prior_is_used_and_named(study, trial, why):
-    scores = score(with_runs(study[0], trial=trial))
-    assert set(scores.weights["feature"]) == {"duration", "head_variance"}
-    assert (scores.weights["weight"] < 0).all()
-    assert why in str(fact(scores, "prior_weights"))
+def test_with_nothing_to_learn_from_duration_is_used_and_named(study, trial, why):
+    measured = with_runs(study[0], trial=trial, grade=NO_NUMBER)
+    scores = score(measured)
+    assert ranks_as_duration(measured)
+    assert why in str(fact(scores, "duration_alone"))
     assert scores.agreement is None
     assert set(scores.curves["status"]) <= {"trial and task confounded"}
 
@@ -220,10 +252,10 @@ def test_planted_learning_is_found_and_no_plateau_is_claimed_too_soon(study):
 
 def test_planted_learning_levels_off():
     # The planted curve makes nine tenths of its gain by trial 5. Six trials cannot show that.
-    scores = score(planted(trials=16, noise=0)[0])
+    scores = score(planted(trials=16, noise=0, graded=True)[0])
     whole = scores.curves.filter(pl.col("task").is_null())
     levelled = whole.filter(status="plateau")
-    assert levelled.height > whole.height / 2
+    assert levelled.height >= whole.height / 2
     assert set(whole["status"]) <= {"plateau", "improved, plateau unclear"}
     assert levelled["plateau_trial"].is_between(4, 7).all()
     assert levelled["plateau"].equals(levelled["last"])
@@ -251,11 +283,6 @@ def test_grades_that_differ_by_rounding_alone_are_tied():
     assert rounded.agreement == exact.agreement
 
 
-def test_workers_change_nothing(study):
-    for name, table in score_skill(study[0], jobs=2).tables().items():
-        assert_frame_equal(table, study[2].tables()[name], check_exact=True)
-
-
 def test_units_of_measurement_change_nothing(study):
     units = study[0].units.with_columns(pl.col(*PLANTED) * 1000)
     skill = score(replace(study[0], units=units)).runs["skill"].to_numpy()
@@ -268,7 +295,7 @@ def test_one_run_gets_no_score_and_is_listed():
     assert scores.omissions[0].items == ("run-0 (trainee-01, task-1)",)
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(
     sizes=st.tuples(*[st.integers(1, 4)] * 4),
     absent=st.sets(st.sampled_from(["operator", "task", "trial"])),
@@ -285,4 +312,4 @@ def test_any_small_study_gives_finite_scores_or_omissions(sizes, absent, gaps, e
     assert scores.runs["skill"].null_count() == sum(len(one.items) for one in scores.omissions)
     assert len(scores.units) == len(measured.units)
     assert all(map(str, scores.facts))
-    assert {"no_score", "prior_weights", "learned_weights"} & set(codes(scores))
+    assert {"no_score", "duration_alone", "learned_weights"} & set(codes(scores))

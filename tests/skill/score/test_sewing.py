@@ -10,7 +10,7 @@ from praxigram.skill.score import score_skill
 def test_on_people_left_out_the_score_follows_planted_skill_better_than_duration(recording):
     sewing = simulate_sewing(operators=6, seed=200, **recording)
     measured = measure(sewing.study, jobs=1)
-    runs = score_skill(measured, jobs=1).runs.drop("skill")
+    runs = score_skill(measured).runs.drop("skill")
     runs = runs.with_columns(quickness=-measured.runs["total_duration"])
     by_task = runs.join(sewing.skill, on=["run", "operator", "task"]).group_by("task")
     agreement = by_task.agg(

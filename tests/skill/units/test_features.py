@@ -60,10 +60,11 @@ def test_head_velocity_and_variance_count_rest_as_real():
 
 
 def test_hand_path_speed_and_smoothness():
-    # Moves of 3, 3, 3 along x, then 4 along y: the one bend is 5, of 6 + 6 + 7 moved.
-    unit = touch(hand_x=[1, 4, 7, 10, 10], hand_y=[1, 1, 1, 1, 5])
-    assert (unit["hand_path"], unit["hand_speed"]) == pytest.approx((13, 13 / 0.8))
-    assert unit["hand_smoothness"] == pytest.approx(1 - 5 / 19)
+    # Steadily 3 along x, 4 along y and 12 along z in each fifth of a second.
+    k = np.arange(1, 6)
+    unit = touch(hand_x=3 * k, hand_y=4 * k, hand_z=12 * k)
+    assert (unit["hand_path"], unit["hand_speed"]) == pytest.approx((52, 65))
+    assert (unit["hand_speed_x"], unit["hand_smoothness"]) == pytest.approx((15, 1))
 
 
 def test_gaze_head_correlation():

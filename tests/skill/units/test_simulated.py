@@ -46,7 +46,9 @@ def test_planted_boundaries_are_recovered(sewing, whole, thinned):
 
 
 def test_features_agree_whatever_the_sampling(whole, thinned):
-    for feature in whole.features:
+    # Tremor is withheld at half the rate.
+    assert {one.name for one in {*whole.features} - {*thinned.features}} <= {"hand_tremor"}
+    for feature in thinned.features:
         ours, theirs = whole.runs[feature.name].mean(), thinned.runs[feature.name].mean()
         # Reversals in the approach are rare events, and correlations lie about zero.
         slack = 0.1 if feature.signed or feature.quantity.endswith("frequency") else 0

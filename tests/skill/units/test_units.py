@@ -79,7 +79,7 @@ def test_the_assembly_study(data):
     study = praxigram.read(data / "assembly")
     measured = measure(study, jobs=1)
     assert measured.units.height == 3458
-    left_out = [o for o in (*study.omissions, *measured.omissions) if o.kind != "file"]
+    left_out = [o for o in (*study.omissions, *measured.omissions) if o.kind == "row"]
     assert sum(len(o.items) for o in left_out) == 4
     assert measured.units["approach"].count() == 0
 

@@ -182,6 +182,7 @@ def strengths_of(comparisons: pl.DataFrame) -> pl.DataFrame:
 def item(gap: Mapping[str, Any], *, inside: bool = False) -> Finding:
     """What a comparison is about, to stand alone or `inside` a sentence."""
     values = {"kind": gap["kind"], "title": gap["title"], "mistake": gap.get("mistake")}
+    values["drags"] = gap.get("drags")
     return Finding("advice.item", values | {"inside": inside, "shortfall": gap.get("shortfall")})
 
 

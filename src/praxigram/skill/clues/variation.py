@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from praxigram.skill.groups import Groups, average, known, numbered, ratio
+from praxigram.skill.groups import Groups, average, columns_of, known, numbered, ratio
 from praxigram.stats.arrays import Bools, Floats, Ints, without_rounding_error
 
 CONFOUNDED_SHARE = 0.25
@@ -78,10 +78,7 @@ def read_design(runs: pl.DataFrame, standard: str | None) -> Design:
 
 def numbers(table: pl.DataFrame, columns: list[str]) -> Floats:
     """Columns as an array (rows, columns): NaN where not finite, and without rounding error."""
-    values = table.select(pl.col(columns).cast(pl.Float64)).to_numpy(order="c")
-    return np.column_stack(
-        [*map(without_rounding_error, np.where(np.isfinite(values), values, np.nan).T)]
-    )
+    return np.column_stack([*map(without_rounding_error, columns_of(table, columns).T)])
 
 
 def varies(groups: Groups, values: Floats) -> Bools:

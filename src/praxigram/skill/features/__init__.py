@@ -1,4 +1,4 @@
-"""The features of operational units, from step times, gaze, hand and head."""
+"""The features of operational units and of whole runs, from step times, gaze, hands and head."""
 
 from praxigram.skill.features.tables import measure
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from praxigram.numerics.kernels import kernel, subkernel
 from praxigram.skill.features import loops
+from praxigram.skill.features.motion import Motion
 from praxigram.skill.features.tracks import Track
 from praxigram.stats.arrays import Floats, Ints
 
@@ -24,18 +25,19 @@ BRIDGE = 0.35
 """Seconds. A hand that is lost for no longer than this has not left the view."""
 # Shares of the fastest closing speed: that which marks a reach, and that at which it begins.
 _REACHING, _SETTING_OUT = 0.3, 0.15
-# The gaze's move cannot be timed if it falls in a longer gap than this, in seconds.
-_LONGEST_GAP = 0.5
+# The gaze's move cannot be timed if it falls in a longer gap than this, in seconds, or if under
+# this share of the time around it is seen: a glance would then pass for it.
+_LONGEST_GAP, _LEAST_SEEN = 0.5, 1 / 3
 
 
-def movement_features(tracks: dict[str, Track], spans: Floats) -> Values:
+def movement_features(tracks: dict[str, Track], hand: Motion | None, spans: Floats) -> Values:
     """All that these channels give without a hotspot."""
-    gaze, hand, head = map(tracks.get, ("gaze", "hand", "head"))
+    gaze, head = map(tracks.get, ("gaze", "head"))
     values: Values = {}
     if gaze:
         values |= _gaze_features(gaze, spans)
     if hand:
-        values |= _hand_features(hand, spans)
+        values |= {f"hand_{name}": found for name, found in hand.in_spans(spans).items()}
     if head:
         values |= _head_features(head, spans)
     if gaze and head:
@@ -59,7 +61,7 @@ def gaze_hand_features(gaze: Track, hand: Track, spans: Floats) -> Values:
     # A wider reach would add samples where the hand is not yet in view, more at higher rates.
     match = hand.near(gaze.time, min(_TOGETHER, _OF_A_STEP * hand.step or _TOGETHER))
     both = match >= 0
-    offsets = np.ascontiguousarray(gaze.points[:, both] - hand.points[:, match[both]])
+    offsets = np.ascontiguousarray(gaze.points[:, both] - hand.points[:2, match[both]])
     return distance_features(
         "gaze_hand", Track(gaze.time[both], offsets), spans, np.zeros(spans.shape)
     )
@@ -75,18 +77,6 @@ def _head_features(head: Track, spans: Floats) -> Values:
     """The mean size and the variance of the head's velocity, which is what its track holds."""
     summary = _summary(head, spans)
     return {"head_velocity": summary[loops.MEAN], "head_variance": summary[loops.VARIANCE]}
-
-
-def _hand_features(hand: Track, spans: Floats) -> Values:
-    """The hand's speed and smoothness, and its path: the speed times the time in view."""
-    summary = _summary(hand, spans)
-    gaps = np.diff(hand.time, prepend=hand.time[0])
-    first, last = np.interp(spans, hand.time, np.cumsum(gaps * (gaps <= BRIDGE)))
-    return {
-        "hand_speed": summary[loops.VELOCITY],
-        "hand_path": summary[loops.VELOCITY] * (last - first),
-        "hand_smoothness": summary[loops.SMOOTHNESS],
-    }
 
 
 def _gaze_head_features(gaze: Track, head: Track, spans: Floats) -> Values:
@@ -127,12 +117,17 @@ def _correlate(
 
 
 def _summary(track: Track, spans: Floats, centres: Floats | None = None) -> Floats:
-    out = np.full((5, 3, spans.shape[1]), np.nan)
+    out = np.full((4, 3, spans.shape[1]), np.nan)
     origins = np.zeros(spans.shape) if centres is None else centres
     windows = track.windows(spans)
     loops.summarise(
         track.time, track.points, track.partner, windows, origins, centres is not None, out
     )
+    if track.step:
+        shown, within = np.ones(spans.shape[1]), spans.clip(track.time[0], track.time[-1])
+        lengths = within[1] - within[0]
+        loops.dispersions(track.time, windows, lengths, track.step, track.memory, shown)
+        out[loops.VARIANCE] /= np.where(shown >= loops.LEAST_DISPERSION, shown, np.nan)
     return out
 
 
@@ -218,8 +213,9 @@ def gaze_leads(gaze: Track, hotspots: Floats, start: Floats, end: Floats) -> Flo
     the next, between the starts of the two touches. Negative if it leaves after the touch ends.
     """
     leaves = np.full(len(start), np.nan)
-    windows = gaze.windows(np.array([start[:-1], start[1:]]))
-    _departures(gaze.time, gaze.points, windows, hotspots, leaves)
+    spans = np.array([start[:-1], start[1:]])
+    _departures(gaze.time, gaze.points, gaze.windows(spans), hotspots, leaves)
+    leaves[:-1][gaze.seen(spans) < _LEAST_SEEN * (spans[1] - spans[0])] = np.nan
     return np.asarray(end - leaves)
 
 

@@ -20,7 +20,10 @@ SLOWEST_RATE = 7.5
 FEWEST_SAMPLES = 3
 FEWEST_PAIRS = 2
 
-MEAN, VELOCITY, VARIANCE, FREQUENCY, SMOOTHNESS = range(5)
+LEAST_DISPERSION = 0.25
+"""The least share of a window's variance that its samples must be placed to show."""
+
+MEAN, VELOCITY, VARIANCE, FREQUENCY = range(4)
 
 
 @kernel
@@ -48,20 +51,20 @@ def summarise(
     Parameters
     ----------
     points
-        Shape (2, samples).
+        Shape (axes, samples), of which the first two count.
     windows, centres
         Shape (2, windows): the first sample and the one after the last; the point to measure from.
     distances
         Whether to follow the distance from the centre, or else the position itself.
     out
-        Shape (5 statistics, 3 axes, windows), filled with NaN, which stays where samples are few.
+        Shape (4 statistics, 3 axes, windows), filled with NaN, which stays where samples are few.
     """
     for w in range(windows.shape[1]):
         first, stop = windows[0, w], windows[1, w]
         if stop - first < FEWEST_SAMPLES or math.isnan(centres[0, w] + centres[1, w]):
             continue
         for axis in range(3):
-            size = mean_u = mean_v = squares = moved = elapsed = bend = pace = 0.0
+            size = mean_u = mean_v = squares = moved = elapsed = 0.0
             pairs = triples = reversals = 0
             u0 = v0 = du = dv = last_u = last_v = 0.0
             for i in range(first, stop):
@@ -88,8 +91,6 @@ def summarise(
                         else:
                             triples += 1
                             reversals += du * last_u + dv * last_v < 0
-                            bend += math.sqrt((du - last_u) ** 2 + (dv - last_v) ** 2)
-                            pace += speed + math.sqrt(last_u * last_u + last_v * last_v)
                     u0, v0, last_u, last_v, before, j = u, v, du, dv, j, partner[j]
                     if j < 0 or j >= stop:
                         break
@@ -99,4 +100,27 @@ def summarise(
                 out[VARIANCE, axis, w] = squares / (stop - first - 1)
             if triples >= FEWEST_PAIRS:
                 out[FREQUENCY, axis, w] = reversals / triples / LAG
-                out[SMOOTHNESS, axis, w] = 1 - bend / pace if pace > 0 else np.nan
+
+
+@kernel
+def dispersions(
+    time: Floats, windows: Ints, lengths: Floats, step: float, memory: float, out: Floats
+) -> None:
+    """The variance expected of each window's samples, as a share of that without any gap.
+
+    Samples that survive in bursts lie close in time, and so vary too little. Under an exponential
+    autocorrelation, a sample variance is expected to be 1 less its mean over all pairs (Krige's
+    relation). `lengths` are the windows' seconds, `step` those between samples without a gap, and
+    `memory` is the time constant. `out` stays as it is where no sample is missing.
+    """
+    r = math.exp(-step / memory)
+    for w in range(windows.shape[1]):
+        n, full = windows[1, w] - windows[0, w], np.floor(lengths[w] / step)
+        if n < 2 or not n < full - 1:
+            continue
+        earlier = alike = 0.0
+        for i in range(windows[0, w] + 1, windows[1, w]):
+            earlier = (earlier + 1) * math.exp((time[i - 1] - time[i]) / memory)
+            alike += earlier
+        even = r * (full * (1 - r) - (1 - r**full)) / (1 - r) ** 2
+        out[w] = (1 - 2 * alike / (n * (n - 1))) / (1 - 2 * even / (full * (full - 1)))

@@ -12,8 +12,10 @@ import polars as pl
 from praxigram.numerics.parallel import parallel_map
 from praxigram.skill.features import formulas, tracks
 from praxigram.skill.features.formulas import approach_times, gaze_leads
+from praxigram.skill.features.quality import Examined, Whole, examine
 from praxigram.skill.features.tracks import SURFACE, UNKNOWN, Aligned, Recorded
-from praxigram.skill.measured import AXES, OF_UNITS, PERIODS
+from praxigram.skill.groups import ratio
+from praxigram.skill.measured import AXES, GAZE_SEEN, OF_UNITS, PERIODS, SEEN
 from praxigram.skill.units import FINISH
 from praxigram.stats.arrays import Floats
 from praxigram.study import Finding, Omission, Priority
@@ -39,11 +41,14 @@ class MeasuredSignals:
     units: pl.DataFrame
     omissions: tuple[Omission, ...] = ()
     facts: tuple[Finding, ...] = ()
+    whole: Whole | None = None
 
 
 class _Outcome(NamedTuple):
     gaze_space: str | None
     faults: set[str]
+    quality: dict[str, float | str | None]
+    hands: list[dict[str, float | str]]
 
 
 class _Sheet:
@@ -58,8 +63,13 @@ class _Sheet:
         self.repeated = units["repeated"].to_numpy()
         self.values: formulas.Values = {}
 
-    def fill(self, rows: slice, run: Aligned) -> _Outcome:
-        gaze = run.tracks.get("gaze")
+    def fill(self, rows: slice, recorded: Recorded) -> _Outcome:
+        run, span = recorded.aligned(), recorded.span
+        clock = recorded.samples.clock(span)
+        # What was lost while nobody worked does no harm.
+        clock = clock[(clock >= span[0]) & (clock <= span[1])]
+        examined = examine(recorded.samples, run.tracks, clock)
+        gaze = examined.tracks.get("gaze")
         begin, start, end = self.begin[rows], self.start[rows], self.end[rows]
         if run.first_sample <= np.fmin(start[0], end[0]):
             begin[0] = run.first_sample
@@ -74,18 +84,20 @@ class _Sheet:
         if gaze and run.gaze_space == SURFACE:
             leads = gaze_leads(gaze, hotspots, start, end)
             self.lead[rows] = np.where(self.repeated[rows], np.nan, leads)
-        found = _features(run, np.array([opens, closes]), np.tile(hotspots, len(PERIODS)))
+        found = _features(run, examined, np.array([opens, closes]), np.tile(hotspots, len(PERIODS)))
         for quantity, values in found.items():
             if quantity not in self.values:
                 self.values[quantity] = np.full((len(AXES), len(PERIODS), len(self.begin)), np.nan)
             self.values[quantity][..., rows] = values.reshape(len(AXES), len(PERIODS), -1)
-        return _Outcome(run.gaze_space if gaze else None, run.faults)
+        return _Outcome(
+            run.gaze_space if gaze else None, run.faults, examined.quality, examined.hands
+        )
 
     def table(self) -> pl.DataFrame:
         axes, periods = list(AXES), list(PERIODS)
         arrays = {"begin": self.begin, "approach": self.approach, "gaze_lead": self.lead} | {
             f.name: self.values[f.quantity][axes.index(f.axis), periods.index(f.period)]
-            for f in OF_UNITS
+            for f in (*OF_UNITS, *GAZE_SEEN)
             if f.quantity in self.values
         }
         finite = {name: np.where(np.isfinite(v), v, np.nan) for name, v in arrays.items()}
@@ -111,10 +123,18 @@ def measure_signals(
     outcomes = [outcome for _, batch in done for outcome in batch]
     found = _keep_one_space(units.with_columns(columns), [o.gaze_space for o in outcomes], names)
     faults = [outcome.faults for outcome in outcomes]
+    keys = units.filter(unit=1)
+    whole = Whole.of(keys, [o.quality for o in outcomes], [o.hands for o in outcomes])
     return MeasuredSignals(
         found.units,
-        (*found.omissions, *_refusals(faults, names)),
-        (*_on_other_clocks(runs, faults, names), *found.facts, *tracks.repairs(faults)),
+        (*found.omissions, *_refusals(faults, names), *whole.omissions()),
+        (
+            *_on_other_clocks(runs, faults, names),
+            *whole.facts(),
+            *found.facts,
+            *tracks.repairs(faults),
+        ),
+        whole,
     )
 
 
@@ -124,20 +144,20 @@ def _measure_batch(
     runs, units = batch
     sheet = _Sheet(units)
     edges = pairwise([0, *units["run_row"].rle().struct.field("len").cum_sum()])
-    outcomes = [
-        sheet.fill(slice(*rows), run.aligned()) for rows, run in zip(edges, runs, strict=True)
-    ]
+    outcomes = [sheet.fill(slice(*rows), run) for rows, run in zip(edges, runs, strict=True)]
     return sheet.table(), outcomes
 
 
-def _features(run: Aligned, spans: Floats, hotspots: Floats) -> formulas.Values:
-    usable = dict(run.tracks)
+def _features(run: Aligned, examined: Examined, spans: Floats, hotspots: Floats) -> formulas.Values:
+    usable = dict(examined.tracks)
     if tracks.HAND_ELSEWHERE in run.faults:
         del usable["hand"]
-    values = formulas.movement_features(usable, spans)
+    values = formulas.movement_features(usable, examined.motions.get("hand"), spans)
     gaze, hand = usable.get("gaze"), usable.get("hand")
     if hand:
         values |= formulas.distance_features("hand_hotspot", hand, spans, hotspots)
+    if gaze:
+        values[SEEN] = np.tile(ratio(gaze.seen(spans), spans[1] - spans[0]), (len(AXES), 1))
     if gaze and run.gaze_space == SURFACE:
         values |= formulas.distance_features("gaze_hotspot", gaze, spans, hotspots)
         if hand:

@@ -1,16 +1,32 @@
 """From a study to its measured units and runs."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.skill.features.recordings import SignalsResult
 from praxigram.skill.features.signals import MeasuredSignals, measure_signals
 from praxigram.skill.features.tracks import recorded_runs
-from praxigram.skill.measured import OF_RUNS, OF_UNITS, Feature, Measured
+from praxigram.skill.groups import columns_of
+from praxigram.skill.measured import (
+    GAZE_SEEN,
+    OF_HANDS,
+    OF_RUNS,
+    OF_UNITS,
+    QUALITY,
+    TOTAL_DURATION,
+    TOTAL_PATH,
+    Feature,
+    Measured,
+    run_means,
+)
 from praxigram.skill.units import FINISH, find_units
 from praxigram.stats.arrays import without_rounding_error
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.columns import plain_name
+from praxigram.study.measures import beside
 from praxigram.study.origin import FILE, LINE
 from praxigram.study.result import run_names
 from praxigram.study.trials import count_trials
@@ -18,6 +34,11 @@ from praxigram.study.values import as_numbers, as_text
 
 _PLACE = (*RUN_KEYS, "run_row", "unit", "step", "x", "y")
 _TIMES = ("begin", "approach", "start", "end")
+_NO_UNITS = pl.Schema(
+    dict.fromkeys((*_PLACE, *_TIMES, "difficulty", "duration"), pl.Float64)
+    | dict.fromkeys((*RUN_KEYS, "step"), pl.String)
+    | dict.fromkeys(("run_row", "unit"), pl.Int64)
+)
 
 
 def measure(study: Study, *, jobs: int | None = None) -> Measured:
@@ -26,7 +47,7 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
     Parameters
     ----------
     study
-        With timed `steps`, and any of gaze, hand and head in `signals`.
+        With timed `steps`, and any of gaze, hands and head in `signals`.
     jobs
         Workers; one per core by default. The result does not depend on it.
 
@@ -56,16 +77,56 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
     units = _with_durations(signals.units)
     of_units = [f for f in OF_UNITS if f.name in units.columns and units[f.name].count()]
     columns = list(dict.fromkeys(["duration", *(feature.name for feature in of_units)]))
+    seen = [one.name for one in GAZE_SEEN if one.name in units and units[one.name].count()]
     standards, unread = _standards(study)
-    runs = standards[study_rows].hstack(_run_features(units, columns))
-    features = (*of_units, *(feature for feature in OF_RUNS if runs[feature.name].count()))
-    return Measured(
-        units.select(*_PLACE, *_TIMES, "difficulty", *columns),
+    runs = standards[study_rows].hstack(
+        _run_features(units, [OF_UNITS[0], *(f for f in of_units if f != OF_UNITS[0])])
+    )
+    if whole := signals.whole:
+        hands = whole.features.rename({"hand_path": TOTAL_PATH.name}, strict=False)
+        known = [*hands.drop(columns, strict=False), whole.quality["gaze_lost"]]
+        runs = runs.hstack([column for column in known if column.count()])
+    of_runs = [
+        f for f in (*OF_RUNS, TOTAL_PATH, *OF_HANDS) if f.name in runs and f.name not in columns
+    ]
+    features = (*of_units, *(feature for feature in of_runs if runs[feature.name].count()))
+    measured = Measured(
+        units.select(*_PLACE, *_TIMES, "difficulty", *columns, *seen),
         runs,
         features,
         (*omissions, *signals.omissions, *unread),
         (*_lacking(features, signals.facts), *signals.facts),
         study,
+    )
+    return replace(measured, quality=whole.quality, motion=whole.motion) if whole else measured
+
+
+def measure_whole_runs(study: Study, recordings: SignalsResult) -> Measured:
+    """Without steps, a run lasts as long as the runs table says, or else as its recording does."""
+    standards, unread = _standards(study)
+    stated = study.runs.get_column(
+        "duration", default=pl.repeat(None, study.runs.height, eager=True)
+    )
+    runs = beside(recordings.runs, standards.with_columns(stated=stated.cast(pl.Float64)))
+    # One clock must time them all.
+    total = pl.col("stated" if (runs["stated"] > 0).fill_null(False).all() else "length")
+    runs = runs.with_columns(total_duration=pl.when(total > 0).then(total))
+    features = [f for f in (TOTAL_DURATION, *recordings.features) if runs[f.name].count()]
+    lost = ["gaze_lost"] if runs["gaze_lost"].count() else []
+    if runs["gaze_space"].n_unique() > 1:
+        runs = runs.with_columns(recordings.measures.runs["tracker"])
+    names = dict.fromkeys(
+        [*standards.columns, *lost, "total_duration", *(f.name for f in features)]
+    )
+    return Measured(
+        _NO_UNITS.to_frame(),
+        runs.select(*names),
+        tuple(features),
+        (*recordings.omissions, *unread),
+        recordings.facts,
+        study,
+        recordings.runs.select(*RUN_KEYS, *QUALITY),
+        recordings.motion,
     )
 
 
@@ -80,22 +141,16 @@ def _with_durations(units: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _run_features(units: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+def _run_features(units: pl.DataFrame, features: list[Feature]) -> pl.DataFrame:
     whole = pl.max_horizontal("start", "end").max() - pl.min_horizontal("start", "end").min()
     counts = units.group_by("run_row", maintain_order=True).agg(
         total_duration=pl.when(whole > 0).then(whole),
         step_count=pl.len().cast(pl.Float64),
         repeat_count=(pl.len() - pl.col("step").n_unique()).cast(pl.Float64),
     )
-    # Summed in row order, so that the last digit does not depend on the number of threads.
-    firsts = np.flatnonzero(units["unit"].to_numpy() == 1)
-    means = {}
-    for name in columns:
-        values = units[name].to_numpy()
-        known = np.add.reduceat(~np.isnan(values), firsts, dtype=np.int64)
-        totals = np.add.reduceat(np.nan_to_num(values), firsts)
-        means[name] = totals / np.where(known, known, np.nan)
-    return pl.DataFrame(means, nan_to_null=True).hstack(counts.drop("run_row"))
+    names = [feature.name for feature in features]
+    means = run_means(units, features, columns_of(units, names), counts.height)
+    return pl.DataFrame(means, names, orient="row", nan_to_null=True).hstack(counts.drop("run_row"))
 
 
 def _standards(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
@@ -150,7 +205,7 @@ def run_grades(study: Study) -> pl.Series:
     if "grade" in study.runs.columns:
         return study.run_numbers("grade")
     grades = pl.Series([None] * study.runs.height, dtype=pl.Float64)
-    steps = study.table("steps")
+    steps = study.table("steps") if study.has("steps") else pl.DataFrame()
     named = [name for name in steps.columns if plain_name(name) == "grade"]
     if not named:
         return grades

@@ -9,14 +9,20 @@ import numpy as np
 import polars as pl
 
 from praxigram.skill.features.loops import LAG, TOLERANCE, nearest
-from praxigram.stats.arrays import Floats, Ints
+from praxigram.stats.arrays import Bools, Floats, Ints
 from praxigram.study import Finding, Priority, Study
+from praxigram.study.schema import HANDS
 
 _COLUMNS = {
     "gaze": ("gaze_x", "gaze_y"),
-    "hand": ("hand_x", "hand_y"),
+    **{hand: (f"{hand}_x", f"{hand}_y", f"{hand}_z") for hand in HANDS},
     "head": ("head_vx", "head_vy"),
 }
+# Samples have a gap between them if they are over so many usual steps apart, and so many seconds.
+_GAP_STEPS, _GAP_SECONDS = 2.5, 0.03
+# Gaze this many times as far out as the middle 90% of it is wide has met its plane at a glancing
+# angle. A glance from a steady stare, whose noise is about a degree wide, stays within that.
+_FAR_OUT = 40
 # A clock has restarted if it falls back by more than so many seconds, for so many samples.
 _RESTART, _STEADY = 1.0, 5
 
@@ -37,7 +43,7 @@ _STRAY = 5
 
 @dataclass(frozen=True)
 class Track:
-    """Valid samples in strictly rising time. `points` has the shape (2, samples)."""
+    """Valid samples in strictly rising time. `points` has the shape (axes, samples)."""
 
     time: Floats
     points: Floats
@@ -51,26 +57,82 @@ class Track:
     @cached_property
     def partner(self) -> Ints:
         """For each sample, the one a lag later, or -1."""
-        return self.near(self.time + LAG, TOLERANCE)
+        return self.near(self.time + LAG, min(TOLERANCE, max(0.75 * self.step, 0.01)))
 
     @cached_property
     def step(self) -> float:
         """The usual seconds between samples."""
         return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 0.0
 
+    @cached_property
+    def longest_step(self) -> float:
+        """The most seconds between samples that are no gap."""
+        return max(_GAP_STEPS * self.step, _GAP_SECONDS)
+
+    @cached_property
+    def memory(self) -> float:
+        """The seconds in which the track's autocorrelation falls by a factor of e."""
+        paired = np.flatnonzero(self.partner >= 0)
+        total = self.points.var(axis=1).sum()
+        if not len(paired) or not total:
+            return LAG
+        moves = self.points[:, self.partner[paired]] - self.points[:, paired]
+        alike = 1 - (moves**2).sum(axis=0).mean() / (2 * total)
+        return float(-LAG / np.log(np.clip(alike, 0.01, 0.99)))
+
+    def seen(self, spans: Floats) -> Floats:
+        """The seconds of each span, of shape (2, n), that lie in no gap."""
+        steps = np.diff(self.time, prepend=self.time[0])
+        first, last = np.interp(spans, self.time, np.cumsum(steps * (steps <= self.longest_step)))
+        return np.asarray(last - first)
+
     def windows(self, spans: Floats) -> Ints:
         """The range of samples in each span, both of shape (2, n). Empty if an end is unknown."""
         found = np.searchsorted(self.time, spans)
-        found[:, np.isnan(spans[0] + spans[1])] = 0
+        found[:, np.isnan(spans).any(axis=0)] = 0
         return found
 
 
 @dataclass(frozen=True)
 class Samples:
-    """One run's rows as recorded, valid or not: their times, and each channel's x and y."""
+    """One run's rows as recorded, valid or not: their times, and each channel's axes.
+
+    Attributes
+    ----------
+    on_surface
+        Whether the gaze is said to be measured on a surface.
+    other_surface
+        Which rows are measured on another surface than most of the run's.
+    """
 
     time: Floats
     channels: dict[str, list[Floats]]
+    on_surface: bool
+    other_surface: Bools
+
+    def axes(self, channel: str) -> list[Floats]:
+        """x and y, and z if the run has it."""
+        axes = self.channels[channel]
+        return axes[:2] if np.isnan(axes[-1]).all() else axes
+
+    def valid(self, channel: str) -> Bools:
+        """A head at rest is real, but trackers write zeros for a position that they lost."""
+        axes = np.array(self.axes(channel))
+        return np.asarray(~np.isnan(axes).any(axis=0) & (axes.any(axis=0) | (channel == "head")))
+
+    @cached_property
+    def off_surface(self) -> Bools:
+        """The valid samples of gaze that miss the surface, so that their place means nothing."""
+        valid, points = self.valid("gaze"), np.array(self.channels["gaze"])
+        away = valid & self.other_surface
+        if (own := points[:, valid & ~away]).size:
+            low, middle, high = np.quantile(own, (0.05, 0.5, 0.95), axis=1)[..., None]
+            # A surface's own coordinates run from 0 to 1.
+            if self.on_surface and (np.abs(middle - 0.5) <= 0.5).all():
+                away |= valid & (np.abs(points - 0.5) > 0.5).any(axis=0)
+            elif width := float(np.hypot(*(high - low))[0]):
+                away |= valid & (np.hypot(*(points - middle)) > _FAR_OUT * width)
+        return away
 
     def clock(self, span: Floats) -> Floats:
         """The distinct times, rising, of the rows on the clock that `span` is on."""
@@ -80,14 +142,14 @@ class Samples:
         """The channels that the run has, and what had to be mended. `span` is that of its steps."""
         tracks = {}
         mended: set[str] = set()
-        for channel, (x, y) in self.channels.items():
-            valid = ~np.isnan(x + y)
-            # A head at rest is real, but trackers write (0, 0) for a position that they lost.
-            if channel != "head" and (zeros := (x == 0) & (y == 0)).any():
-                valid &= ~zeros
+        for channel in self.channels:
+            axes, valid = self.axes(channel), self.valid(channel)
+            if valid.sum() < np.count_nonzero(~np.isnan(sum(axes))):
                 mended.add(ZEROS)
+            if channel == "gaze":
+                valid &= ~self.off_surface
             if valid.any():
-                track = Track(self.time[valid], np.array([x[valid], y[valid]]))
+                track = Track(self.time[valid], np.array([axis[valid] for axis in axes]))
                 tracks[channel] = _rising(track, span, mended)
         return {name: track for name, track in tracks.items() if len(track.time)}, mended
 
@@ -101,17 +163,23 @@ class Recordings:
         self._edges = np.append(0, np.bincount(rows, minlength=study.runs.height).cumsum())
         self._time = signals["time"].to_numpy()
         self._channels = {
-            channel: [signals[name].to_numpy() for name in names]
+            channel: [signals[name].to_numpy() for name in names if name in signals.columns]
             for channel, names in _COLUMNS.items()
-            if all(name in signals.columns for name in names)
+            if all(name in signals.columns for name in names[:2])
         }
+        self._spaces, self._other = gaze_spaces(study), np.zeros(signals.height, dtype=bool)
+        if study.meets(["signals.surface"]):
+            surfaces = signals.select("surface").with_columns(row=rows)
+            name = pl.col("surface")
+            other = name != name.drop_nulls().mode().min().over("row")
+            self._other = surfaces.select(other.fill_null(False)).to_series().to_numpy()
 
     def samples(self, run: int) -> Samples:
         """Those of the run in this row of the study's runs."""
         rows: slice | Ints = slice(self._edges[run], self._edges[run + 1])
         rows = rows if self._order is None else self._order[rows]
         channels = {name: [axis[rows] for axis in axes] for name, axes in self._channels.items()}
-        return Samples(self._time[rows], channels)
+        return Samples(self._time[rows], channels, self._spaces[run] == SURFACE, self._other[rows])
 
 
 def repairs(faults: Sequence[set[str]]) -> Iterator[Finding]:
@@ -285,7 +353,7 @@ def _elsewhere(track: Track, area: Floats) -> bool:
     size = np.hypot(*(area[1] - area[0]))
     if not size:
         return False
-    x, y = track.points
+    x, y = track.points[:2]
     (left, low), (right, high) = area[0] - size, area[1] + size
     near = np.count_nonzero((x >= left) & (x <= right) & (y >= low) & (y <= high))
     normalised = np.count_nonzero((np.abs(x - 0.5) <= 1) & (np.abs(y - 0.5) <= 1))

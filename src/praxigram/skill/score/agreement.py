@@ -5,16 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from praxigram.numerics.parallel import parallel_map
 from praxigram.skill.groups import FEWEST_PEOPLE, centred, correlation_interval, ratio
-from praxigram.skill.score.model import fit_score
 from praxigram.skill.score.standardising import Design
 from praxigram.skill.score.weights import Standard, task_ranks
-from praxigram.stats.arrays import Floats, group_sums
+from praxigram.stats.arrays import Bools, Floats, Ints, group_sums
 from praxigram.stats.inference import Estimate, jackknife
 from praxigram.study import Finding, Priority
-
-_MOST_ALONE, _FOLDS = 10, 5
 
 
 class Interval(NamedTuple):
@@ -46,21 +42,17 @@ class Agreement:
     within_people: bool
 
 
-def left_out_scores(
-    design: Design, standard: Standard | None, *, seed: int, jobs: int | None
-) -> Floats:
-    """Score each person's runs by a fit to the others: one at a time, or a fifth if many."""
-    people = int(design.person.max()) + 1
-    if people < FEWEST_PEOPLE:
-        return np.full(len(design.person), np.nan)
-    folds = people if people <= _MOST_ALONE else _FOLDS
-    fold = (np.random.default_rng(seed).permutation(people) % folds)[design.person]
+def left_out_correlations(columns: Floats, person: Ints) -> tuple[Floats, Bools]:
+    """Correlate centred columns, first with everyone and then without each person in turn.
 
-    def without(number: int) -> Floats:
-        return fit_score(design, standard, fold != number, tested=False).skill
-
-    scores = np.array(list(parallel_map(without, range(folds), jobs=jobs)))
-    return scores[fold, np.arange(len(fold))]
+    Also gives who counts as a person: those with some value other than 0 in the first column.
+    """
+    products = (columns[:, :, None] * columns[:, None]).reshape(len(columns), -1)
+    sums = group_sums(products, person).reshape(-1, columns.shape[1], columns.shape[1])
+    compared = sums[:, 0, 0] > 1e-12
+    totals = sums.sum(axis=0) - np.vstack([0 * sums[:1], sums[compared]])
+    spreads = np.sqrt(np.abs(totals.diagonal(axis1=1, axis2=2)))
+    return ratio(totals, spreads[:, :, None] * spreads[:, None], 0), compared
 
 
 def agreement_of(
@@ -78,16 +70,10 @@ def agreement_of(
         [task_ranks(np.where(known, column, np.nan), design.task) - 0.5 for column in columns]
     )
     ranks = np.nan_to_num(centred(ranks, design.person) if standard.within_people else ranks)
-    products = (ranks[:, :, None] * ranks[:, None]).reshape(len(ranks), -1)
-    sums = group_sums(products, design.person).reshape(-1, len(columns), len(columns))
-    compared = sums[:, 0, 0] > 1e-12
+    matrices, compared = left_out_correlations(ranks, design.person)
     people, runs = int(compared.sum()), int((known & compared[design.person]).sum())
     if people < FEWEST_PEOPLE:
         return None
-    # The first matrix is of everyone, and each of the others lacks one person.
-    totals = sums.sum(axis=0) - np.vstack([0 * sums[:1], sums[compared]])
-    spreads = np.sqrt(np.abs(totals.diagonal(axis1=1, axis2=2)))
-    matrices = ratio(totals, spreads[:, :, None] * spreads[:, None], 0)
     df = max(runs - len(set(design.task[known])) - (people - 1) * standard.within_people, 1)
 
     def interval(estimates: Floats) -> Interval:
@@ -99,13 +85,14 @@ def agreement_of(
         # Where slower work is the better, duration is as strong a rival, read the other way round.
         sign = -1 if matrices[0, 0, 2] < 0 else 1
         time, between = sign * matrices[:, 0, 2], sign * matrices[0, 1, 2]
-        rival, gain = interval(time), _difference(score, time, between, df)
+        rival, gain = interval(time), _ends(difference(score, time, between, df))
         if rival.low < 0:  # The direction is in doubt, and choosing it has flattered duration.
-            gain = gain._replace(high=max(gain.high, _difference(score, -time, -between, df).high))
+            other = _ends(difference(score, -time, -between, df))
+            gain = gain._replace(high=max(gain.high, other.high))
     return Agreement(interval(score), rival, gain, people, runs, standard.within_people)
 
 
-def _difference(first: Floats, second: Floats, between: float, df: int) -> Interval:
+def difference(first: Floats, second: Floats, between: float, df: int) -> Estimate:
     """Of two correlations with one variable, from their jackknife replicates.
 
     The error is at least that of independent runs (Pearson and Filon, 1898).
@@ -115,19 +102,23 @@ def _difference(first: Floats, second: Floats, between: float, df: int) -> Inter
     rest = 1 - a**2 - b**2
     covariance = between * rest - a * b * (rest - between**2) / 2
     least = max((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * covariance, 0) / df
-    found = Estimate.of(found.value, np.maximum(found.error, np.sqrt(least)), found.df)
+    return Estimate.of(found.value, np.maximum(found.error, np.sqrt(least)), found.df)
+
+
+def _ends(found: Estimate) -> Interval:
     return Interval(*map(float, found.columns().values()))
 
 
-def agreement_finding(standard: Standard, agreement: Agreement | None) -> Finding:
-    """How the score does on people left out, beside duration."""
+def agreement_finding(standard: Standard, agreement: Agreement | None, *, learned: bool) -> Finding:
+    """How the score does on people left out and, if it is `learned`, how duration does."""
     if agreement is None:
         return Finding("skill.unchecked", priority=Priority.LIMIT)
     score, duration, gain = agreement.score, agreement.duration, agreement.gain
     verdict = None
-    if gain is not None:
+    if gain is not None and learned:
         unclear = "unclear" if gain.value > 0 else "no_better"
         verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else unclear
     values = {"standard": standard.name, **score._asdict(), "clear": score.low > 0}
+    values |= {"against": score.high < 0, "learned": learned}
     values |= {"duration": duration and duration.value, "versus_duration": verdict}
     return Finding("skill.agreement", values, priority=Priority.LIMIT)

@@ -1,29 +1,29 @@
-"""Fit the score to some runs, and give it for all."""
+"""The score: total duration, moved towards learned weights as far as held-out people bear out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
-from praxigram.skill.groups import ratio
-from praxigram.skill.score.standardising import Design, Standardised, standardise, times_done
-from praxigram.skill.score.weights import (
-    Standard,
-    choose,
-    contrast,
-    correlations,
-    learn_loadings,
-    prior_loadings,
-    regress,
-    weigh,
-)
+from praxigram.skill.groups import FEWEST_PEOPLE, centred, ratio
+from praxigram.skill.score.agreement import difference, left_out_correlations
+from praxigram.skill.score.standardising import Design
+from praxigram.skill.score.weights import Standard, correlations, criterion, learn_weights
 from praxigram.stats.arrays import Bools, Floats, Ints
 
 UNDONE_SCORE = -2.0
-"""What the share of a task that a run leaves undone counts as."""
+"""What the share of a task that an unfinished run leaves undone counts as."""
 
-# Weights fitted to noise would make the score rise with the trial, or set the operators apart by
-# their grades. These levels keep those false claims within the calibration benchmark's limit.
-_LEVEL_TO_LEARN = {"trial": 0.01, "grade": 0.1}
+_MOST_ALONE, _FOLDS = 10, 5
+# The shares of the score that the learned weights may take from total duration.
+_BLENDS = np.array([0.25, 0.5, 0.75, 1])
+# The one-sided confidence with which a blend must beat duration. Both were settled on the
+# simulated studies of benchmarks/skill_score.py, with seeds below 100.
+_CONFIDENCE = {"grade": 0.95, "trial": 0.9}
+# Where practice is a small part of what sets runs apart, the trial says little of who is skilled.
+# So each person's duration must follow it at least this closely, and so must everyone's score.
+_LEAST_WITH_TRIAL = 0.65
 
 
 @dataclass(frozen=True)
@@ -34,109 +34,122 @@ class Fit:
     ----------
     columns, weights
         The features in use, and the change in score for one standard deviation of each.
-    learned
-        Whether the standard had a part in the weights.
+    blend
+        The share of the score that is learned from the standard. The rest is total duration.
     parts
         Shape (runs, columns): what each feature adds to the score. NaN where it was not measured.
-    undone
-        The share of its task's usual length that each run falls short by.
     penalty
-        What that has taken from its score.
+        What being unfinished has taken from a run's score.
     """
 
     columns: Ints
     weights: Floats
-    learned: bool
+    blend: float
     skill: Floats
     error: Floats
     units: Floats
     parts: Floats
-    undone: Floats
     penalty: Floats
 
 
-def fit_score(
-    design: Design, standard: Standard | None, train: Bools, *, tested: bool = True
-) -> Fit:
-    """Learn scaling and weights from the runs in `train`, and score every run.
-
-    If `tested`, the standard has a part in the weights only where some feature clearly follows it.
-    """
-    scaled = standardise(design, train)
-    columns, loadings, learned = _loadings(design, scaled.runs, standard, train, tested)
-    runs, undone = scaled.runs[:, columns], _undone(design, train)
-    if not len(columns):
-        blank = np.full(len(train), np.nan)
-        return Fit(columns, loadings, False, blank, blank, blank[design.run], runs, undone, blank)
-    correlation = correlations(runs[train])
-    weights = weigh(loadings, correlation)
-    skill, unknown = _expected(runs, weights, correlation)
-    spread = float(np.sqrt(np.nanmean(skill[train] ** 2))) or 1
-    weights, skill, unknown = weights / spread, skill / spread, unknown / spread**2
-    departures = _unit_departures(design, scaled, columns, weights)
-    counts = np.bincount(design.run)
-    noise = (departures**2).sum() / max((counts[~np.isnan(skill)] - 1).sum(), 1)
-    penalty = undone * np.maximum(skill - UNDONE_SCORE, 0)
+def fit_score(design: Design, standard: Standard | None, train: Bools, *, seed: int = 0) -> Fit:
+    """Learn the weights from the runs in `train`, and score every run."""
+    blend = _supported_blend(design, standard, train, seed) if standard else 0.0
+    every = np.zeros(len(design.features))
+    every[0] = (blend - 1) * (~np.isnan(design.runs[train, 0])).any()
+    if standard and blend:
+        every += blend * learn_weights(design, standard, train)
+    columns = np.flatnonzero(every)
+    skill, unknown = _weighted(design, every, train)
+    spread = float(np.sqrt(np.nanmean(skill[train] ** 2))) if len(columns) else 1.0
+    weights, skill, unknown = every[columns] / spread, skill / spread, unknown / spread**2
+    departures = design.units[:, columns] @ weights
+    counts = np.bincount(design.run, minlength=len(skill)).astype(np.float64)
+    noise = (departures**2).sum() / max((counts[~np.isnan(skill)] - 1).sum(), 1) or np.nan
+    penalty = design.undone * design.unfinished * np.maximum(skill - UNDONE_SCORE, 0)
     return Fit(
         columns,
         weights,
-        learned,
+        blend,
         skill=skill - penalty,
-        error=np.sqrt(unknown + noise / counts),
+        error=np.sqrt(unknown + ratio(np.array(noise), counts)),
         units=skill[design.run] + departures,
-        parts=runs * weights,
-        undone=undone,
+        parts=design.runs[:, columns] * weights,
         penalty=penalty,
     )
 
 
-def _loadings(
-    design: Design, runs: Floats, standard: Standard | None, train: Bools, tested: bool
-) -> tuple[Ints, Floats, bool]:
-    """The features to use with their loadings: the prior ones if none follows the standard."""
-    usable = ~np.isnan(runs[train]).all(axis=0)
-    prior = prior_loadings(design.features) * usable
-    if standard is not None:
-        target = contrast(standard, design, train)
-        slopes = regress(runs, target, design.person, within=standard.within_people)
-        loadings = usable * learn_loadings(slopes, prior)
-        # Runs of one person, or of nobody named, are not ranked, so their grades always teach.
-        alone = standard.name == "grade" and not design.person.any()
-        trusted = not tested or alone or slopes.p <= _LEVEL_TO_LEARN[standard.name]
-        if trusted and len(columns := choose(loadings, design.features)):
-            return columns, loadings[columns], True
-    columns = choose(prior, design.features)
-    return columns, prior[columns], False
+def left_out_scores(design: Design, standard: Standard | None, *, seed: int) -> Floats:
+    """Score each person's runs by a fit to the others, which chooses its own blend."""
+    scores, everyone = np.full(len(design.person), np.nan), np.ones(len(design.person), dtype=bool)
+    for held in _folds(design.person, everyone, seed):
+        scores[held] = fit_score(design, standard, ~held, seed=seed).skill[held]
+    return scores
+
+
+def _folds(person: Ints, among: Bools, seed: int) -> Iterator[Bools]:
+    """The runs to hold out in turn: one person's, or a fifth of the people's if they are many."""
+    people = np.random.default_rng(seed).permutation(np.unique(person[among]))
+    if len(people) >= FEWEST_PEOPLE:
+        folds = len(people) if len(people) <= _MOST_ALONE else _FOLDS
+        yield from (among & np.isin(person, people[fold::folds]) for fold in range(folds))
+
+
+def _supported_blend(design: Design, standard: Standard, train: Bools, seed: int) -> float:
+    """The blend whose lead over duration on held-out people is surest, or 0 if none is sure."""
+    known = train & ~np.isnan(standard.values)
+    # Graded runs of one person, or of nobody named, can only be held out one by one.
+    alone = standard.name == "grade" and not design.person.any()
+    person = np.arange(len(train)) if alone else design.person
+    learned, duration = np.full(len(train), np.nan), -np.nan_to_num(design.runs[:, 0])
+    target = criterion(standard, design.task, known)
+    if standard.name == "trial":
+        own = centred(np.column_stack([target, duration])[known], person[known])
+        if left_out_correlations(own, person[known])[0][0, 0, 1] < _LEAST_WITH_TRIAL:
+            return 0.0
+    for held in _folds(person, known, seed):
+        rest = known & ~held
+        found, _ = _weighted(design, learn_weights(design, standard, rest), rest)
+        learned[held] = np.where(np.isnan(found), duration, found)[held]
+    if np.isnan(learned).all():
+        return 0.0
+    blends = np.outer(duration, 1 - _BLENDS) + np.outer(learned, _BLENDS)
+    columns = np.column_stack([target, duration, blends])
+    matrices, _ = left_out_correlations(columns[known], person[known])
+    if len(matrices) <= FEWEST_PEOPLE:
+        return 0.0
+    df = max(int(known.sum()) - len(np.unique(design.task[known])), 1)
+    margin, bounds = stdtrit(len(matrices) - 2, _CONFIDENCE[standard.name]), []
+    for at in range(2, columns.shape[1]):
+        gain = difference(matrices[:, 0, at], matrices[:, 0, 1], matrices[0, 1, at], df)
+        # Beating a duration that misleads is no proof that the blend follows the standard.
+        alone_gain = difference(matrices[:, 0, at], 0 * matrices[:, 0, 1], 0, df)
+        floor = _LEAST_WITH_TRIAL if standard.name == "trial" else margin * alone_gain.error
+        bounds.append(float(gain.value - margin * gain.error) * (alone_gain.value > floor))
+    return float(_BLENDS[np.argmax(bounds)]) if max(bounds) > 1e-6 else 0.0
+
+
+def _weighted(design: Design, weights: Floats, train: Bools) -> tuple[Floats, Floats]:
+    columns = np.flatnonzero(weights)
+    if not len(columns):
+        return np.full(len(train), np.nan), np.full(len(train), np.nan)
+    # Duration stands in for what a run lacks, even where it has no weight of its own.
+    columns = np.union1d(columns, [0])
+    runs = design.runs[:, columns]
+    return _expected(runs, weights[columns], correlations(runs[train]))
 
 
 def _expected(runs: Floats, weights: Floats, correlation: Floats) -> tuple[Floats, Floats]:
     """The mean and variance of the weighted sum, given the features that each run has."""
     mean, variance = np.full(len(runs), np.nan), np.full(len(runs), np.nan)
-    shared = correlation @ weights
-    alike: dict[bytes, list[int]] = {}
-    for row, pattern in enumerate(~np.isnan(runs)):
-        alike.setdefault(pattern.tobytes(), []).append(row)
-    for key, rows in alike.items():
-        has = np.frombuffer(key, dtype=bool)
+    shared, known = correlation @ weights, ~np.isnan(runs)
+    packed = np.ascontiguousarray(np.packbits(known, axis=1))
+    patterns = packed.view(f"V{packed.shape[1]}").ravel()
+    _, firsts, pattern = np.unique(patterns, return_index=True, return_inverse=True)
+    for number, has in enumerate(known[firsts]):
         if has.any():
+            rows = pattern == number
             stand_in = np.linalg.solve(correlation[has][:, has], shared[has])
             mean[rows] = runs[rows][:, has] @ stand_in
             variance[rows] = max(weights @ shared - stand_in @ shared[has], 0)
     return mean, variance
-
-
-def _unit_departures(
-    design: Design, scaled: Standardised, columns: Ints, weights: Floats
-) -> Floats:
-    """Each unit's score less its run's. A feature that a unit lacks is taken as its run's mean."""
-    apart = scaled.units[:, columns] - scaled.means[:, columns][design.run]
-    return np.nan_to_num(apart / scaled.scale[:, columns][design.run]) @ weights
-
-
-def _undone(design: Design, train: Bools) -> Floats:
-    """How far each run falls short of the units that two thirds of its task's runs have in common.
-
-    Only their number is compared, so that another way of doing the task costs nothing.
-    """
-    length = np.bincount(design.step_task, times_done(design, train, 2 / 3))[design.task]
-    return ratio(np.maximum(length - np.bincount(design.run), 0), length.astype(np.float64), 0)

@@ -10,15 +10,15 @@ import polars as pl
 
 from praxigram.estimates import fit_measure, standing_of
 from praxigram.estimates.standing import STANDING, who_is_ahead
+from praxigram.skill.groups import FEWEST_PEOPLE
 from praxigram.skill.measured import Measured
 from praxigram.skill.score.agreement import (
     Agreement,
     agreement_finding,
     agreement_of,
-    left_out_scores,
 )
 from praxigram.skill.score.curves import curve_findings, learning_curves
-from praxigram.skill.score.model import Fit, fit_score
+from praxigram.skill.score.model import Fit, fit_score, left_out_scores
 from praxigram.skill.score.standardising import Design, design_of
 from praxigram.skill.score.weights import Standard, standard_of
 from praxigram.stats.arrays import Floats, group_sums
@@ -52,6 +52,8 @@ class Scores:
         and versus_class.
     weights
         Heaviest first: feature, title, weight (per standard deviation) and share (of all weight).
+    blend
+        The share of the score that is learned from the standard. The rest is total duration.
     drags
         operator, title, channel and high: the quantities that most pull each operator's score down,
         the worst first, and whether theirs is too high or too low.
@@ -72,6 +74,7 @@ class Scores:
     standing: pl.DataFrame
     operators: pl.DataFrame
     weights: pl.DataFrame
+    blend: float
     drags: pl.DataFrame
     curves: pl.DataFrame
     curve_points: pl.DataFrame
@@ -90,7 +93,7 @@ class Scores:
         }
 
 
-def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -> Scores:
+def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
     """Score the skill of each run and unit, check the score, and fit learning curves.
 
     The method is in docs/methods/skill-score.md. Time and memory grow with units times features.
@@ -98,17 +101,14 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
     Parameters
     ----------
     measured
-        A study with at least one unit.
+        A study with at least one run.
     seed
         Decides who is left out together, when there are more than ten people.
-    jobs
-        The number of workers.
     """
     design = design_of(measured)
     standard = standard_of(measured, design)
-    fit = fit_score(design, standard, np.ones(len(measured.runs), dtype=bool))
-    taught_by = standard if fit.learned else None
-    left_out = left_out_scores(design, taught_by, seed=seed, jobs=jobs).round(_DECIMALS)
+    fit = fit_score(design, standard, np.ones(len(measured.runs), dtype=bool), seed=seed)
+    left_out = _left_out(design, standard, fit, seed)
     quantities, pushes = _pushes(design, fit)
     runs = measured.runs.select(
         "run",
@@ -119,8 +119,8 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         _series("left_out", left_out),
         "trial",
         "grade",
-        _series("undone", fit.undone),
-        pl.Series("reasons", _reasons(fit, quantities, pushes), pl.String),
+        _series("undone", design.undone),
+        pl.Series("reasons", _reasons(design, fit, quantities, pushes), pl.String),
         _series("penalty", fit.penalty),
     )
     measures = measured.no_measures.adding(runs, SKILL)
@@ -132,7 +132,7 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
     agreement = None
     if standard is not None and len(fit.columns):
         agreement = agreement_of(left_out, _duration(measured), standard, design)
-        facts.append(agreement_finding(standard, agreement))
+        facts.append(agreement_finding(standard, agreement, learned=fit.blend > 0))
     return Scores(
         runs=runs,
         units=_series("skill", fit.units),
@@ -140,6 +140,7 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
         standing=standing,
         operators=_operators(standing),
         weights=_weights(design, fit),
+        blend=fit.blend,
         drags=_drags(runs["operator"], quantities, pushes),
         curves=curves,
         curve_points=points,
@@ -152,6 +153,13 @@ def score_skill(measured: Measured, *, seed: int = 0, jobs: int | None = None) -
 
 def _series(name: str, values: Floats) -> pl.Series:
     return pl.Series(name, values.round(_DECIMALS) + 0.0, nan_to_null=True)
+
+
+def _left_out(design: Design, standard: Standard | None, fit: Fit, seed: int) -> Floats:
+    """Total duration learns nothing from anyone, so it is its own score on people left out."""
+    if fit.blend:
+        return left_out_scores(design, standard, seed=seed)
+    return fit.skill if design.person.max() + 1 >= FEWEST_PEOPLE else fit.skill * np.nan
 
 
 def _duration(measured: Measured) -> Floats:
@@ -182,7 +190,7 @@ def _operators(standing: pl.DataFrame) -> pl.DataFrame:
 
 def _omissions(runs: pl.DataFrame) -> tuple[Omission, ...]:
     names = run_names(runs.filter(pl.col("skill").is_null()))
-    reason = "given no skill score, since no other run of the task has features to compare"
+    reason = "given no skill score, for want of runs of the task that differ in duration"
     return (Omission("run", reason, names, "no_skill_score"),) if names else ()
 
 
@@ -217,7 +225,9 @@ def _drags(operator: pl.Series, quantities: pl.DataFrame, pushes: Floats) -> pl.
     )
 
 
-def _reasons(fit: Fit, quantities: pl.DataFrame, pushes: Floats) -> list[str | None]:
+def _reasons(
+    design: Design, fit: Fit, quantities: pl.DataFrame, pushes: Floats
+) -> list[str | None]:
     """For each run, the quantities that most push its score to its side of the average."""
     titles, pushes = (
         quantities.select("title", "rises").rows(),
@@ -230,10 +240,11 @@ def _reasons(fit: Fit, quantities: pl.DataFrame, pushes: Floats) -> list[str | N
         values = {"features": features, "above": above, "undone": undone}
         return str(Finding("skill.reasons", values))
 
+    short = design.undone * design.unfinished
     order = np.argsort(-pushes, axis=1, kind="stable")[:, :_MOST_REASONS]
     return [
         None if np.isnan(skill) else said(tuple(at[push[at] >= _LEAST_PART]), skill > 0, undone)
-        for skill, undone, push, at in zip(fit.skill, fit.undone, pushes, order, strict=True)
+        for skill, undone, push, at in zip(fit.skill, short, pushes, order, strict=True)
     ]
 
 
@@ -252,11 +263,10 @@ def _basis(measured: Measured, design: Design, standard: Standard | None, fit: F
     if not len(fit.columns):
         return Finding("skill.no_score", priority=Priority.LIMIT)
     name = standard.name if standard else measured.standard
-    if fit.learned:
-        return Finding("skill.learned_weights", {"standard": name}, priority=Priority.LIMIT)
-    why = "no_standard" if name is None else "constant" if standard is None else "not_followed"
-    if why == "not_followed" and name == "trial" and not design.person.any():
-        why = "one_operator"
-    used = {channel for column in fit.columns for channel in design.features[column].channels}
-    values = {"standard": name, "why": why, "channels": used}
-    return Finding("skill.prior_weights", values, priority=Priority.LIMIT)
+    if fit.blend:
+        values = {"standard": name, "share": fit.blend}
+        return Finding("skill.learned_weights", values, priority=Priority.LIMIT)
+    why = "no_standard" if name is None else "constant" if standard is None else "no_lead"
+    if why == "no_lead" and design.person.max() + 1 < FEWEST_PEOPLE:
+        why = "few_operators" if name == "trial" or design.person.any() else why
+    return Finding("skill.duration_alone", {"standard": name, "why": why}, priority=Priority.LIMIT)

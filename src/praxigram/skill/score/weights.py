@@ -1,4 +1,4 @@
-"""How much each feature counts: prior directions, moved by the trial or the grade."""
+"""What stands for skill, and the weights with which the features follow it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,25 +10,24 @@ import polars as pl
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from praxigram.skill.groups import centred, clustered_p, ratio
+from praxigram.skill.groups import Groups, centred, ratio
 from praxigram.skill.measured import Feature, Measured
 from praxigram.skill.score.standardising import Design
 from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
-from praxigram.stats.inference import adjust
 
 # Trials teach nothing unless at least this share of runs is off their task's commonest trial.
 _LEAST_VARIED = 0.2
 
-# The directions are those of Chen, Nakamura and Kondo (arXiv:2003.03025, section 5), who rank
-# duration first, then the head, then the gaze. The sizes, and the repeats, are our judgement.
+# The directions for duration, head and gaze are those of Chen, Nakamura and Kondo
+# (arXiv:2003.03025, section 5), who rank them in that order. The rest is our judgement.
 _PRIOR = {
-    "duration": -0.5,
+    "total_duration": -0.6,
     "head_variance": -0.35,
     "head_velocity": -0.35,
     "gaze_hotspot_distance": -0.3,
     "gaze_hotspot_variance": -0.3,
     "gaze_variance": -0.3,
-    "repeat_share": -0.3,
+    **dict.fromkeys(("hand_total_path", "left_path", "right_path"), -0.3),
 }
 # The odds that a feature follows skill at all, and the spread of its loading if it does.
 _EXPECTED_ODDS, _EXPECTED_SPREAD = 9.0, 0.25
@@ -36,6 +35,11 @@ _OTHER_ODDS, _OTHER_SPREAD = 0.1, 0.4
 _LEAST_LOADING, _LEAST_SHARE = 0.1, 0.3
 _MOST_OF_A_KIND = 10
 _RIDGE = 0.5
+# The standard errors by which a feature must go with pace, apart from practice. It was settled
+# on simulated studies with seeds below 100.
+_TIED_TO_PACE = 1.8
+# Less noisy than total duration, the best first: a pause holds none of the work's own time.
+_PACES = ("duration_before", "duration")
 
 
 @dataclass(frozen=True)
@@ -84,14 +88,51 @@ def task_ranks(values: Floats, task: Ints) -> Floats:
     return pl.DataFrame({"task": task, "value": values}).select(ranks).to_series().to_numpy()
 
 
-def contrast(standard: Standard, design: Design, train: Bools) -> Floats:
-    """How far each training run's standard is from those it is compared with. NaN for the rest."""
-    values = task_ranks(np.where(train, standard.values, np.nan), design.task)
+def criterion(standard: Standard, task: Ints, known: Bools) -> Floats:
+    """How far these runs' standard is from their task's, in ranks. NaN for the rest."""
+    values = task_ranks(np.where(known, standard.values, np.nan), task)
+    # Most is learned in the first trials.
+    return centred(np.log(values + 0.1) if standard.name == "trial" else values, task)
+
+
+def learn_weights(design: Design, standard: Standard, train: Bools) -> Floats:
+    """The weight of every feature, for a sum with a variance of 1, or all 0 if none has any."""
+    runs, person = design.runs[train], design.person[train]
+    target = criterion(standard, design.task, train)[train]
+    group = person if standard.within_people else np.zeros_like(person)
+    slopes = regress(runs, centred(target, group), person, group)
+    loadings = learn_loadings(slopes, prior_loadings(design.features))
+    loadings *= ~np.isnan(runs).all(axis=0)
     if standard.name == "trial":
-        # Most is learned in the first trials.
-        values = np.log(values + 0.1)
-    values = centred(values, design.task)
-    return centred(values, design.person) if standard.within_people else values
+        loadings *= _tied_to_pace(design, standard, train, loadings)
+    weights, columns = np.zeros(len(loadings)), choose(loadings, design.features)
+    if len(columns):
+        correlation = correlations(runs[:, columns])
+        found = weigh(loadings[columns], correlation)
+        weights[columns] = found / np.sqrt(found @ correlation @ found)
+    return weights
+
+
+def _tied_to_pace(design: Design, standard: Standard, train: Bools, loadings: Floats) -> Bools:
+    """The features that a trial may vouch for: duration, and signals that go with pace.
+
+    Tiredness and a slipping sensor follow the trial too. A sign of skill is also better in the
+    runs that are quicker than usual for their operator and their trial. Counts and times of steps
+    are so by arithmetic, and prove nothing by it.
+    """
+    person = design.person[train]
+    occasion = Groups(design.task[train], np.nan_to_num(standard.values[train])).codes
+    left = centred(centred(design.runs[train], person), occasion)
+    varying = {
+        one.name: at for at, one in enumerate(design.features) if not np.isnan(left[:, at]).all()
+    }
+    pace = next((varying[name] for name in _PACES if name in varying), 0)
+    slopes = regress(left, -left[:, pace], person, person)
+    error = np.sqrt(np.maximum(slopes.variance, slopes.clustered))
+    tied = slopes.value * np.sign(loadings) > _TIED_TO_PACE * error
+    tied &= [not {"time", "steps"} & set(one.channels) for one in design.features]
+    tied[0] = loadings[0] < 0
+    return np.asarray(tied)
 
 
 class Slopes(NamedTuple):
@@ -101,20 +142,11 @@ class Slopes(NamedTuple):
     ----------
     variance, clustered
         Of the slope, for independent runs, and with each person as one observation. NaN if unknown.
-    people
-        How many have the feature.
     """
 
     value: Floats
     variance: Floats
     clustered: Floats
-    people: Ints
-
-    @property
-    def p(self) -> float:
-        """Of the clearest slope, allowing for the number of features. 1 without two people."""
-        p = clustered_p(self.value, self.variance, self.clustered, self.people)
-        return float(np.fmin.reduce(adjust(p, control="fwer"), initial=1))
 
 
 def prior_loadings(features: Sequence[Feature]) -> Floats:
@@ -139,10 +171,9 @@ def learn_loadings(slopes: Slopes, prior: Floats) -> Floats:
     return np.where(informed, posterior, prior)
 
 
-def regress(runs: Floats, target: Floats, person: Ints, *, within: bool) -> Slopes:
-    """Regress standardised features, (runs, features), on the centred criterion, (runs,)."""
+def regress(runs: Floats, target: Floats, person: Ints, group: Ints) -> Slopes:
+    """Regress features, (runs, features), on a centred target, (runs,), within groups."""
     known = ~np.isnan(runs + target[:, None])
-    group = person if within else np.zeros_like(person)
     spread = np.sqrt(np.nansum(target**2) / max((~np.isnan(target)).sum(), 1))
     scaled = target / spread if spread > 1e-9 else np.zeros_like(target)
     x = np.nan_to_num(centred(np.where(known, scaled[:, None], np.nan), group))
@@ -153,11 +184,12 @@ def regress(runs: Floats, target: Floats, person: Ints, *, within: bool) -> Slop
     residuals = z - slope * x
     size = int(person.max()) + 1
     people = (group_sums(known * 1.0, person, size) > 0).sum(axis=0)
-    df = np.maximum(known.sum(axis=0) - (people if within else 1) - 1, 0)
+    groups = (group_sums(known * 1.0, group) > 0).sum(axis=0)
+    df = np.maximum(known.sum(axis=0) - groups - 1, 0)
     # Two imagined runs of ordinary spread keep a chance perfect fit from seeming certain.
     usual = ratio(((residuals**2).sum(axis=0) + 2) / (df + 2), squares)
     clustered = ratio((group_sums(x * residuals, person, size) ** 2).sum(axis=0), squares**2)
-    return Slopes(slope, usual, clustered * people / np.maximum(people - 1, 1), people)
+    return Slopes(slope, usual, clustered * people / np.maximum(people - 1, 1))
 
 
 def choose(loadings: Floats, features: Sequence[Feature]) -> Ints:

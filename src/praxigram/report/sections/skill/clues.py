@@ -114,8 +114,8 @@ def _skill(measured: Measured, clues: Clues) -> Iterator[Block]:
             f"{' of one task' if clues.repeated or not by_trial else ', across tasks'}. A rank "
             f"correlation of −1 means that it always falls as the {clues.standard} rises, +1 that "
             "it always rises, and 0 that it does neither.",
-            "A feature is a mean over a run’s steps, except for the numbers of steps and the time "
-            "from first touch to last, which are totals.",
+            "Times, gaze and head are means over a run’s steps. Total time and the numbers of "
+            "steps are of the whole run." * bool(measured.units.height),
             said(clues.facts, "skill.trial_stands_in", "skill.few_operators"),
         )
     )

@@ -4,16 +4,19 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from praxigram.report.blocks import Column
-from praxigram.report.formatting import MISSING, number_column, text_column
-from praxigram.study import Finding
+from praxigram.report.blocks import Column, Table
+from praxigram.report.formatting import MISSING, cap_note, number_column, sentences, text_column
+from praxigram.study import RUN_KEYS, Finding
 from praxigram.wording import percent
 
+_MOST_ROWS = 500
 _MOVEMENTS = {
     "Gaze speed": pl.col("gaze_velocity"),
     "Gaze spread": pl.col("gaze_variance").sqrt(),
     "Head speed": pl.col("head_velocity"),
     "Hand speed": pl.col("hand_speed"),
+    "Left hand speed": pl.col("left_speed"),
+    "Right hand speed": pl.col("right_speed"),
 }
 MOVEMENT_NOTE = (
     "Figures are in the recording’s own units. A speed is the mean movement in a second, and the "
@@ -50,3 +53,29 @@ def movement_columns(table: pl.DataFrame, period: str = "") -> list[Column]:
         for title, value in _MOVEMENTS.items()
         if value.meta.root_names()[0] in table
     ]
+
+
+def quality_table(runs: pl.DataFrame, file: str) -> Table:
+    """Each run's length, rate and losses, which this file has in full."""
+    shown = runs.head(_MOST_ROWS)
+    columns = [
+        *known_columns(shown, *RUN_KEYS),
+        number_column("Length (s)", shown["length"], 1),
+        number_column("Rate (Hz)", shown["rate"]),
+    ]
+    meanings = []
+    if shown["gaze_lost"].count():
+        columns.append(share_column("Gaze lost", shown["gaze_lost"]))
+        columns.append(number_column("Longest gap (s)", shown["longest_gap"], 2))
+        meanings.append(
+            "Gaze lost is the share of the time without a usable sample, as in a blink or a pause "
+            "of the tracker. A gap is one such stretch."
+        )
+    if shown["gaze_off_surface"].sum():
+        columns.append(share_column("Off the surface", shown["gaze_off_surface"]))
+    if shown["hand_lost"].count():
+        columns.append(share_column("Hand unseen", shown["hand_lost"]))
+        meanings.append("Hand unseen is the share of the time without the hand that is seen least.")
+    note = sentences(*meanings, cap_note(shown.height, runs.height, "run", file))
+    columns += known_columns(shown, "withheld")
+    return Table("Length and quality", columns, note, sortable=runs.height > 1)

@@ -97,17 +97,18 @@ def _runs(scores: Scores) -> Table:
     ranked = scores.runs.sort("skill", descending=True, nulls_last=True, maintain_order=True)
     half, cut = _MOST_ROWS // 2, len(ranked) > _MOST_ROWS
     shown = pl.concat([ranked[:half], ranked[-half:]]) if cut else ranked
-    unfinished = bool(shown["undone"].sum())
+    unfinished, errors = bool(shown["penalty"].sum()), bool(shown["error"].count())
     columns = [
         *known_columns(shown, "run", "operator", "task", "trial", "grade"),
         number_column("Skill", shown["skill"], 2),
-        number_column("Error", shown["error"], 2),
+        *([number_column("Error", shown["error"], 2)] if errors else []),
         *(_unfinished(shown) if unfinished else []),
         Column("Main reasons", shown["reasons"].fill_null("nothing to compare with").to_list()),
     ]
     note = sentences(
         "The error is one standard error. It is larger for a run with few steps or a missing "
-        "channel. High and low are against other runs of the same steps.",
+        "channel." * errors,
+        "High and low are against other runs of the same task.",
         "Not done is the share by which a run has fewer steps than its task usually takes. That "
         f"share counts as a score of {number(UNDONE_SCORE)}, and the penalty is what this has "
         "already taken from the run’s skill." * unfinished,
@@ -118,12 +119,14 @@ def _runs(scores: Scores) -> Table:
 
 
 def _unfinished(runs: pl.DataFrame) -> list[Column]:
-    runs = runs.select(pl.when(pl.col("undone") > 0).then(pl.col("undone", "penalty")))
+    runs = runs.select(pl.when(pl.col("penalty") > 0).then(pl.col("undone", "penalty")))
     return [share_column("Not done", runs["undone"]), number_column("Penalty", runs["penalty"], 2)]
 
 
 def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
-    yield Paragraph(said(scores.facts, "skill.learned_weights", "skill.prior_weights"))
+    yield Paragraph(said(scores.facts, "skill.learned_weights", "skill.duration_alone"))
+    if not scores.blend:
+        return
     shown = scores.weights.head(_MOST_WEIGHTS)
     columns = [
         Column("Feature", [title[:1].upper() + title[1:] for title in shown["title"]]),
@@ -148,14 +151,14 @@ def _weights(measured: Measured, scores: Scores) -> Iterator[Block]:
 
 
 def _agreement(scores: Scores) -> Iterator[Block]:
-    yield Heading("Does it hold for people it has not seen?")
+    yield Heading("Does it hold for people it has not seen?" if scores.blend else "Does it hold?")
     if scores.standard is None:
         yield Paragraph(
             "That cannot be checked without a grade, or trials that vary within a task."
         )
         return
     yield Paragraph(said(scores.facts, "skill.agreement", "skill.unchecked"))
-    if (agreement := scores.agreement) is None:
+    if (agreement := scores.agreement) is None or not scores.blend:
         return
     pairs = (
         ("Skill score", agreement.score, _BLUE),

@@ -20,15 +20,15 @@ from praxigram.report.blocks import (
     Table,
 )
 from praxigram.report.charts.presets.skill import trace_plot
-from praxigram.report.formatting import cap_note, number_column, sentences, shortened
+from praxigram.report.formatting import cap_note, sentences, shortened
 from praxigram.report.sections.skill.columns import (
     MOVEMENT_NOTE,
     known_columns,
     movement_columns,
-    share_column,
+    quality_table,
 )
 from praxigram.skill import SignalsResult
-from praxigram.skill.recordings import MOST_TRACED
+from praxigram.skill.features.recordings import MOST_TRACED
 from praxigram.study import RUN_KEYS
 from praxigram.study.result import run_names
 
@@ -37,6 +37,8 @@ _PLACES = ("Across (x)", "Up and down (y)")
 _CHANNELS = {
     "gaze": ("Where the gaze is", _PLACES),
     "hand": ("Where the hand is", _PLACES),
+    "left": ("Where the left hand is", _PLACES),
+    "right": ("Where the right hand is", _PLACES),
     "head": ("How fast the head turns", ("Left and right", "Up and down")),
 }
 _SPACES = {
@@ -56,21 +58,7 @@ def _tables(runs: pl.DataFrame) -> Iterator[Block]:
     shown, several = runs.head(_MOST_ROWS), runs.height > 1
     names = known_columns(shown, *RUN_KEYS)
     cut = cap_note(shown.height, runs.height, "run", "recordings.csv")
-    quality = [
-        number_column("Length (s)", shown["length"], 1),
-        number_column("Rate (Hz)", shown["rate"]),
-    ]
-    meaning = ""
-    if shown["gaze_lost"].count():
-        quality += [
-            share_column("Gaze lost", shown["gaze_lost"]),
-            number_column("Longest gap (s)", shown["longest_gap"], 2),
-        ]
-        meaning = (
-            "Gaze lost is the share of the time without a usable sample, as in a blink or a pause "
-            "of the tracker. A gap is one such stretch."
-        )
-    yield Table("Length and quality", [*names, *quality], sentences(meaning, cut), sortable=several)
+    yield quality_table(runs, "recordings.csv")
     if movement := movement_columns(shown):
         note = sentences(
             MOVEMENT_NOTE, "Compare only runs recorded in the same way." * several, cut
@@ -80,7 +68,8 @@ def _tables(runs: pl.DataFrame) -> Iterator[Block]:
 
 def _marking(result: SignalsResult) -> Iterator[Block]:
     yield Paragraph(
-        "Skill is measured step by step. To mark the steps, open steps_template.csv and give each "
+        "Steps show where the time goes, and which are hard. "
+        "To mark them, open steps_template.csv and give each "
         "one a row: its run, a name, and its start and end in seconds. Save it as steps.csv "
         "beside the recordings, and run the same command again."
     )

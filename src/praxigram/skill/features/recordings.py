@@ -8,9 +8,9 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.skill.features.formulas import movement_features
-from praxigram.skill.features.loops import SLOWEST_RATE
+from praxigram.skill.features.quality import Examined, Whole, examine
 from praxigram.skill.features.tracks import RESTARTED, Recordings, Track, gaze_spaces, repairs
-from praxigram.skill.measured import AXES, OF_UNITS, as_measure
+from praxigram.skill.measured import AXES, OF_HANDS, OF_UNITS, Feature, as_measure
 from praxigram.stats.arrays import Floats
 from praxigram.study import RUN_KEYS, Finding, Measures, Omission, Priority, Result, Study
 from praxigram.study.result import run_names
@@ -18,15 +18,11 @@ from praxigram.study.result import run_names
 MOST_TRACED = 40
 TRACE_POINTS = 300
 
-_QUALITY = ("start", "end", "length", "rate", "gaze_lost", "longest_gap", "longest_gap_start")
-_WHOLE = [feature for feature in OF_UNITS if feature.period == "unit"]
+_OF_HANDS = [feature.name for feature in OF_HANDS]
+_MOVEMENT = [f for f in OF_UNITS if f.period == "unit" and f.name not in _OF_HANDS]
 _TRACES = pl.Schema(
     {"row": pl.Int64, "channel": pl.String} | dict.fromkeys(("time", "x", "y"), pl.Float64)
 )
-# Rows further apart than this multiple of nearly all others have a pause between them, unless
-# it lasts fewer seconds than fast trackers' timestamps jitter by.
-_PAUSE, _JITTER = 1.5, 0.025
-_MUCH_LOST = 0.3
 # No stretch covers this span, so the first is kept where a clock restarts.
 _ALL_TIME = np.array([-1e300, 1e300])
 
@@ -39,8 +35,10 @@ class SignalsResult(Result):
     ----------
     runs
         run, operator, task; start, end and length (seconds); rate (samples a second); gaze_lost (a
-        share of the length); longest_gap and longest_gap_start (seconds); samples; gaze_space; and
-        the features of the whole run, named as in `units.csv`.
+        share of the length); longest_gap and longest_gap_start (seconds);
+        gaze_off_surface; hand_lost; withheld; samples; gaze_space; and the run's features.
+    motion
+        As `Measured.motion`.
     traces
         For the first 40 runs: row (of `runs`), channel, time, x and y. Each point is the median of
         a 300th of the run, and is null where nothing was seen.
@@ -52,8 +50,14 @@ class SignalsResult(Result):
     title = "Recordings"
 
     runs: pl.DataFrame
+    motion: pl.DataFrame
     traces: pl.DataFrame
     measures: Measures
+
+    @property
+    def features(self) -> list[Feature]:
+        """Those that some run has."""
+        return _features(self.runs)
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -81,66 +85,40 @@ def summarize_signals(study: Study) -> SignalsResult:
         )
     recordings = Recordings(study)
     counts = np.bincount(study.run_rows("signals"), minlength=study.runs.height)
-    figures, faults, traces = [], [], [_TRACES.to_frame()]
+    figures, quality, hands, faults, traces = [], [], [], [], [_TRACES.to_frame()]
     for row, run in enumerate(np.flatnonzero(counts).tolist()):
         samples = recordings.samples(run)
         clock = samples.clock(_ALL_TIME)
         tracks, mended = samples.tracks(_ALL_TIME)
-        found = _timing(clock) | _movement(tracks)
-        if "gaze" in samples.channels:
-            found |= _losses(clock, tracks["gaze"].time if "gaze" in tracks else clock[:0])
-        figures.append(found)
+        examined = examine(samples, tracks, clock)
+        figures.append(_movement(examined))
+        quality.append(examined.quality)
+        hands.append(examined.hands)
         faults.append(mended)
         if row < MOST_TRACED:
             traces += [_trace(row, channel, track, clock) for channel, track in tracks.items()]
     every = study.runs.select(RUN_KEYS).with_columns(
         samples=counts, gaze_space=pl.Series(gaze_spaces(study), dtype=pl.String)
     )
-    runs = _table(every.filter(counts > 0), figures)
+    whole = Whole.of(every.filter(counts > 0), quality, hands)
+    runs = _table(every.filter(counts > 0), whole, figures)
     return SignalsResult(
         runs=runs,
+        motion=whole.motion,
         traces=pl.concat(traces),
         measures=_measures(study, runs),
         settings={},
-        facts=(*_findings(runs), *repairs(faults)),
-        omissions=tuple(_omissions(every, faults)),
+        facts=(*_findings(runs), *whole.facts(), *repairs(faults)),
+        omissions=(*_omissions(every, faults), *whole.omissions()),
     )
 
 
-def _usual_step(clock: Floats) -> tuple[float, float]:
-    """The mean time between rows, leaving out pauses, and the longest that is no pause."""
-    steps = np.diff(clock)
-    longest = max(_PAUSE * float(np.quantile(steps, 0.9, method="lower")), _JITTER)
-    return float(steps[steps <= longest].mean()), longest
-
-
-def _timing(clock: Floats) -> dict[str, float]:
-    rate = 1 / _usual_step(clock)[0] if len(clock) > 1 else np.nan
-    return {"start": clock[0], "end": clock[-1], "length": clock[-1] - clock[0], "rate": rate}
-
-
-def _losses(clock: Floats, seen: Floats) -> dict[str, float]:
-    """A row stands for the time until the next, so rows that are absent count as lost too."""
-    if len(clock) < 2:
-        return {}
-    step, longest = _usual_step(clock)
-    edges = np.append(clock, clock[-1] + step)
-    held, valid = np.diff(edges), np.isin(clock, seen)
-    held[held > longest] = step
-    opens, closes = np.append(clock[0], (clock + held)[valid]), np.append(clock[valid], edges[-1])
-    gaps = (closes - opens).round(6)
-    worst = int(gaps.argmax())
+def _movement(run: Examined) -> dict[str, float]:
+    # The hand's own figures are withheld together.
+    hand = run.motions.get("hand") if "path" in next(iter(run.hands), {}) else None
+    values, axes = movement_features(run.tracks, hand, _ALL_TIME[:, None]), list(AXES)
     return {
-        "gaze_lost": gaps.sum() / (edges[-1] - edges[0]),
-        "longest_gap": gaps[worst],
-        "longest_gap_start": opens[worst] if gaps[worst] else np.nan,
-    }
-
-
-def _movement(tracks: dict[str, Track]) -> dict[str, float]:
-    values, axes = movement_features(tracks, _ALL_TIME[:, None]), list(AXES)
-    return {
-        f.name: values[f.quantity][axes.index(f.axis), 0] for f in _WHOLE if f.quantity in values
+        f.name: values[f.quantity][axes.index(f.axis), 0] for f in _MOVEMENT if f.quantity in values
     }
 
 
@@ -160,21 +138,19 @@ def _trace(row: int, channel: str, track: Track, clock: Floats) -> pl.DataFrame:
     )
 
 
-def _table(runs: pl.DataFrame, figures: list[dict[str, float]]) -> pl.DataFrame:
-    features = [feature.name for feature in _WHOLE]
-    table = pl.DataFrame(figures, dict.fromkeys([*_QUALITY, *features], pl.Float64))
-    table = table.select(pl.when(pl.all().is_finite()).then(pl.all()))
-    return runs.hstack(table).select(
-        *RUN_KEYS,
-        pl.col(_QUALITY).round(6) + 0.0,
-        "samples",
-        "gaze_space",
-        *(name for name in features if table[name].count()),
-    )
+def _table(runs: pl.DataFrame, whole: Whole, figures: list[dict[str, float]]) -> pl.DataFrame:
+    table = pl.DataFrame(figures, {feature.name: pl.Float64 for feature in _MOVEMENT})
+    table = table.select(pl.when(pl.all().is_finite()).then(pl.all())).hstack(whole.features)
+    known = [column for column in table if column.count()]
+    return whole.quality.hstack([runs["samples"], runs["gaze_space"], *known])
+
+
+def _features(runs: pl.DataFrame) -> list[Feature]:
+    return [feature for feature in (*_MOVEMENT, *OF_HANDS) if feature.name in runs]
 
 
 def _measures(study: Study, runs: pl.DataFrame) -> Measures:
-    described = (as_measure(f, runs[f.name]) for f in _WHOLE if f.name in runs.columns)
+    described = (as_measure(f, runs[f.name]) for f in _features(runs))
     measures = Measures.of(study, runs, described, basis="recordings")
     # Gaze in pixels and gaze in degrees are as unlike as two trackers.
     kind = [name for name in ("tracker", "gaze_space") if name in measures.runs.columns]
@@ -194,7 +170,7 @@ def _omissions(every: pl.DataFrame, faults: list[set[str]]) -> Iterator[Omission
 
 def _findings(runs: pl.DataFrame) -> Iterator[Finding]:
     ranges = {name: (runs[name].min(), runs[name].max()) for name in ("length", "rate")}
-    channels = {channel for f in _WHOLE if f.name in runs for channel in f.channels}
+    channels = {channel for f in _features(runs) for channel in f.channels}
     values = {"runs": runs.height, "channels": channels, **ranges}
     yield Finding("skill.recordings", values, priority=Priority.ANSWER)
     if (known := runs.drop_nulls("gaze_lost")).height:
@@ -203,10 +179,3 @@ def _findings(runs: pl.DataFrame) -> Iterator[Finding]:
         values = {"runs": known.height, "share": known["gaze_lost"].median()}
         values |= {"gap": gap, "start": start, "run": run_names(worst)[0]}
         yield Finding("skill.gaze_lost", values)
-    poor = known.filter(pl.col("gaze_lost") > _MUCH_LOST)
-    if known.height > 1 and poor.height:
-        names = run_names(poor.sort("gaze_lost", descending=True, maintain_order=True))
-        yield Finding("skill.much_gaze_lost", {"share": _MUCH_LOST, "runs": names})
-    if slow := runs.filter(pl.col("rate") < SLOWEST_RATE).height:
-        values = {"runs": slow, "rate": SLOWEST_RATE}
-        yield Finding("skill.slow_sampling", values, priority=Priority.LIMIT)
