@@ -256,8 +256,6 @@ def _step_table(models: Mapping[str, TaskModel], skill: SkillResult | None) -> p
 
 
 def _by_task(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    named = (
-        table.select(pl.repeat(task, pl.len()).alias("task"), pl.exclude("task"))
-        for task, table in tables.items()
-    )
-    return pl.concat(named, how="diagonal_relaxed")
+    owners = np.repeat(np.arange(len(tables)), [table.height for table in tables.values()])
+    joined = pl.concat(tables.values(), how="diagonal_relaxed", rechunk=True)
+    return joined.select(pl.Series("task", list(tables), pl.String)[owners], pl.exclude("task"))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Self
 
+import numpy as np
 import polars as pl
 from polars import col
 from pydantic import Field, field_validator, model_validator
@@ -138,16 +139,19 @@ def joined_timings(first: Timing | None, second: Timing | None) -> Timing | None
 
 
 def _runs_by_count(runs: TaskRuns) -> dict[int, dict[int, int]]:
-    done = pl.DataFrame({"run": runs.run_of_step, "code": runs.codes})
-    times = done.group_by("run", "code").len("count")
+    cells, times = np.unique(runs.codes * len(runs) + runs.run_of_step, return_counts=True)
+    limit = int(times.max()) + 1
+    pairs, numbers = np.unique(cells // len(runs) * limit + times, return_counts=True)
     counts: dict[int, dict[int, int]] = {}
-    for code, count, number in times.group_by("code", "count").len().iter_rows():
-        counts.setdefault(code, {})[count] = number
+    for pair, number in zip(pairs.tolist(), numbers.tolist(), strict=True):
+        counts.setdefault(pair // limit, {})[pair % limit] = number
     return counts
 
 
 def timings_by_code(codes: Ints, times: Floats) -> dict[int, Timing]:
     """The timing of each code that has any known time."""
+    if np.isnan(times).all():
+        return {}
     known = pl.DataFrame({"code": codes, "time": times}).drop_nans()
     logs = (col("time") + _LOG_OFFSET).log()
     spread = (_SD_PER_MAD * (logs - logs.median()).abs().median()).clip(0, 50)

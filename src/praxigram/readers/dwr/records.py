@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -39,6 +40,7 @@ _IPV6 = r"(?:(?:[0-9a-f]{1,4}:){3}|(?:[0-9a-f]{1,4}:){0,2}[0-9a-f]{0,4}::)[0-9a-
 _ADDRESS = f"(?i){_IPV6}|{_IPV4}"
 
 
+@lru_cache(maxsize=4096)
 def field_key(name: str) -> str:
     """Spell a field's name so that letter case, spaces and punctuation do not matter.
 
