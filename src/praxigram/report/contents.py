@@ -79,6 +79,10 @@ def _tasks(result: TaskResult, analysis: Analysis) -> Iterable[Section]:
     return [*outcomes.failure_sections(result), *task.sections(result, analysis)]
 
 
+def _task_glance(result: TaskResult, analysis: Analysis) -> Iterable[Chart]:
+    return [*outcomes.glance(result), *glances.tasks(result, analysis)]
+
+
 def _checks(result: CheckResult, analysis: Analysis) -> Iterable[Section]:
     return [*outcomes.risk_sections(result), *checks.sections(result, analysis)]
 
@@ -156,7 +160,7 @@ _BUILT_IN: dict[type[Result], Page] = {
         glance=reliability.glance,
         order=55,
     ),
-    TaskResult: Page(_tasks, "How the work is done", glance=glances.tasks, order=40, label="Tasks"),
+    TaskResult: Page(_tasks, "How the work is done", glance=_task_glance, order=40, label="Tasks"),
     ProfilesResult: Page(
         _profiles_and_uses, "What kinds of operator there are", glance=glances.profiles, order=50
     ),

@@ -42,6 +42,11 @@ def test_the_figures_are_those_worked_by_hand():
     assert first["length_auc"] == 0.5
 
 
+def test_a_run_that_ends_on_another_step_has_not_stopped_early():
+    found = patterns(study_of(*[("t", "abc", 1)] * 20, *[("t", "acb", 0)] * 10))
+    assert found == [("order", ["c", "b"])]
+
+
 def test_runs_without_steps_are_a_pattern_and_are_listed_among_the_failures():
     failures = learn_task(study_of(*[("t", "ab", 1)] * 10, *[("t", "", 0)] * 10)).failures
     assert failures.patterns["kind"][0] == "no steps"

@@ -72,6 +72,13 @@ def test_each_run_is_told_where_it_left_the_successful_ways(model):
     assert runs["risk"][0] < 0.2 < 0.8 < min(runs["risk"][1], runs["risk"][3])
 
 
+def test_a_new_order_of_steps_that_may_swap_is_no_departure():
+    loose = [("t", f"{start}yz", 1) for start in ("abc", "bca", "cab", "cba")]
+    model = learn_task(study_of(*loose, ("t", "z", 0))).model
+    runs = risks(study_of(("t", "acbyz", None), ("t", "acbzy", None), ("t", "acyz", None)), model)
+    assert runs["left_at"].to_list() == [None, 4, 3]
+
+
 def test_there_is_no_risk_without_both_outcomes():
     study = study_of(*RUNS[:5])
     result = check_runs(study, learn_task(study).model)

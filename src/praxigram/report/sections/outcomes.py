@@ -54,6 +54,7 @@ _DIFFERENCES = {
     SAME_STEPS: "Same steps as a success",
     NO_SUCCESS: "No success to compare with",
 }
+_DIFFERS = ~col("kind").is_in([SAME_STEPS, NO_SUCCESS])
 _ABOUT = {"stopped early": "before ", "replaced": "with ", "order": "at "}
 
 
@@ -67,7 +68,7 @@ def failure_sections(result: TaskResult) -> Iterator[Section]:
     if failures.operators.height:
         table = _operators(failures.operators)
         yield Section("operator-failures", "How each operator fails", Place.RESULTS, [table])
-    differing = failures.runs.filter(col("left_at").is_not_null())
+    differing = failures.runs.filter(_DIFFERS)
     if differing.height:
         # Each kind of difference, and within it each operator, gets its turn.
         turn = pl.int_range(pl.len())
@@ -93,11 +94,11 @@ def risk_sections(result: CheckResult) -> Iterator[Section]:
     ]
     note = sentences(
         "The risk is the chance of failure, judged from the steps and never from the run’s own "
-        "outcome. A run leaves the successful ways at its first step that no success had there.",
+        "outcome. A run leaves the successful ways where it first does what successes do not.",
         cap_note(shown.height, runs.height, "run", "checked_runs.csv"),
     )
     blocks: list[Block] = [Table("Runs, the riskiest first", columns, note, sortable=True, page=10)]
-    if (differing := runs.filter(col("left_at").is_not_null())).height:
+    if (differing := runs.filter(_DIFFERS)).height:
         blocks += _side_by_side(differing, "risky-run", "checked_runs.csv")
     yield Section("risk", "The risk of failure", Place.RESULTS, blocks)
 
@@ -116,23 +117,35 @@ def _pattern(kind: str, steps: list[str]) -> str:
     return f"{kind.capitalize()}: {', '.join(names)}" if names else kind.capitalize()
 
 
+def _labels(patterns: pl.DataFrame) -> list[str]:
+    rows = patterns.select("rank", "kind", "steps").rows()
+    return [f"{rank}. {_pattern(kind, steps)}" for rank, kind, steps in rows]
+
+
+def glance(result: TaskResult) -> Iterator[Chart]:
+    """The leading patterns, if there are several."""
+    if result.failures:
+        leading = result.failures.patterns.filter(col("echoes").is_null())
+        yield from _pattern_chart(leading.head(_MOST_PATTERNS))
+
+
+def _pattern_chart(shown: pl.DataFrame) -> Iterator[Chart]:
+    if shown.height > 1:
+        rows = shown.select(
+            label=pl.Series(_labels(shown)), value=(100 * col("difference")).round()
+        )
+        spec = bars(rows, Axis("Rise in failures (percentage points)"))
+        yield Chart(spec, "How much more often the runs with each pattern fail")
+
+
 def _patterns(patterns: pl.DataFrame, several_tasks: bool) -> Iterator[Block]:
-    names = [_pattern(kind, steps) for kind, steps in patterns.select("kind", "steps").rows()]
-    patterns = patterns.with_columns(label=pl.Series(names))
     leading = patterns.filter(col("echoes").is_null())
     shown = leading.head(_MOST_PATTERNS)
     yield Paragraph(
         "Runs are compared with other runs of the same task. These patterns go with failure more "
         "than chance would allow, the clearest first. That does not show that they cause it."
     )
-    if shown.height > 1:
-        rows = shown.select(
-            label=pl.format("{}. {}", "rank", "label"), value=(100 * col("difference")).round()
-        )
-        yield Chart(
-            bars(rows, Axis("Rise in the failure rate (percentage points)")),
-            "How much more often the runs with each pattern fail",
-        )
+    yield from _pattern_chart(shown)
     note = cap_note(shown.height, leading.height, "pattern", "failure_patterns.csv")
     yield _pattern_table("Patterns that go with failure", shown, several_tasks, note)
     yield Terms(
@@ -161,7 +174,7 @@ def _pattern_table(title: str, rows: pl.DataFrame, several_tasks: bool, note: st
         for task, tasks in rows.select("task", "tasks").rows()
     ]
     columns = [
-        Column("Pattern", [f"{rank}. {label}" for rank, label in rows["rank", "label"].rows()]),
+        Column("Pattern", _labels(rows)),
         *[Column("In", where)] * several_tasks,
         rates("Failed with it", "failed", "runs"),
         rates("Without it", "other_failed", "other_runs"),
@@ -179,11 +192,11 @@ def _operators(table: pl.DataFrame) -> Table:
     rows = []
     for own in groups[:_MOST_OPERATORS]:
         first = own.row(0, named=True)
-        kinds = own.filter(~col("kind").is_in([SAME_STEPS, NO_SUCCESS])).head(2).to_dicts()
+        kinds = own.filter(_DIFFERS).head(2).to_dicts()
         ways = [
             f"{_DIFFERENCES[kind['kind']]} in {counted(kind['runs'], 'run')}"
             + (
-                f" ({kind['step_runs']:,} × {_ABOUT.get(kind['kind'], '')}{named(kind['step'])})"
+                f", most often {_ABOUT.get(kind['kind'], '')}{named(kind['step'])}"
                 if kind["step"]
                 else ""
             )
@@ -193,11 +206,11 @@ def _operators(table: pl.DataFrame) -> Table:
         failed = f"{first['of_failed']:,} of {first['of_runs']:,}"
         rows.append((first["operator"], failed, *[*ways, MISSING, MISSING][:2], *rest))
     names, *others = zip(*rows, strict=True)
-    titles = ("Failed", "Most often", "Next most often", "Same steps", "No success")
+    titles = ("Failed", "Commonest way", "Next way", "Same steps", "No success")
     columns = [
         text_column("Operator", pl.Series(names)),
         *(
-            Column(title, cells, numeric="often" not in title)
+            Column(title, cells, numeric="way" not in title)
             for title, cells in zip(titles, others, strict=True)
         ),
     ]
@@ -217,7 +230,7 @@ def _difference(run: dict[str, Any]) -> str:
 def _side_by_side(runs: pl.DataFrame, picker: str, file: str) -> list[Block]:
     shown = runs.head(_MOST_PANELS)
     panels = [
-        (shortened(name, 120), _panel(run))
+        (shortened(name, 120), _panel(name, run))
         for name, run in zip(run_names(shown), shown.to_dicts(), strict=True)
     ]
     opening = sentences(
@@ -227,15 +240,14 @@ def _side_by_side(runs: pl.DataFrame, picker: str, file: str) -> list[Block]:
     return [Paragraph(opening), Picker(picker, "Run", panels)]
 
 
-def _panel(run: dict[str, Any]) -> list[Block]:
+def _panel(name: str, run: dict[str, Any]) -> list[Block]:
     own, other = run["steps"], run["nearest_steps"]
     rows: list[tuple[str, Cell, Cell, str]] = []
     for edit in Indel.opcodes(own, other):
         spans = range(edit.src_start, edit.src_end), range(edit.dest_start, edit.dest_end)
         for here, there in zip_longest(*spans):
-            remark = {"equal": "", "insert": "Only in the success"}.get(
-                edit.tag, "Only in this run"
-            )
+            step = other[there or 0] if here is None else own[here]
+            remark = "" if edit.tag == "equal" else _remark(own.count(step), other.count(step))
             cells = (_step(own, here, bool(remark)), _step(other, there, bool(remark)))
             rows.append(("" if here is None else str(here + 1), *cells, remark))
     first = next((at for at, row in enumerate(rows) if row[-1]), 0)
@@ -243,6 +255,7 @@ def _panel(run: dict[str, Any]) -> list[Block]:
     shown = rows[start : start + _MOST_ROWS]
     by = f" by {named(run['nearest_operator'])}" if run["nearest_operator"] else ""
     summary = sentences(
+        f"This is run {shortened(name, 200)}.",
         f"{_difference(run)}.",
         f"It left the successful ways at step {run['left_at']:,}." if run["left_step"] else "",
         f"Its risk is {_risk(run['risk'])}." if "risk" in run else "",
@@ -252,6 +265,14 @@ def _panel(run: dict[str, Any]) -> list[Block]:
     columns = [Column(title, [row[at] for row in shown]) for at, title in enumerate(titles)]
     note = f"Only the {_MOST_ROWS} rows around the first difference are shown."
     return [Paragraph(summary), Table("Step by step", columns, note * (len(shown) < len(rows)))]
+
+
+def _remark(here: int, there: int) -> str:
+    """What to say of a step that has no partner, from how often each of the two runs has it."""
+    if here == there:
+        return "At another point"
+    side = "this run" if here > there else "the success"
+    return f"More often in {side}" if here and there else f"Only in {side}"
 
 
 def _step(steps: list[str | None], at: int | None, differs: bool) -> Cell:

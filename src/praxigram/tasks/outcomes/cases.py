@@ -17,7 +17,7 @@ from praxigram.tasks.outcomes.ways import as_way
 from praxigram.tasks.sequences import UNNAMED_TASK
 
 # These bound the work. The tasks share the runs and the steps, but each may have the fewest runs.
-_STUDIED_RUNS, _STUDIED_STEPS = 20_000, 2_000_000
+_STUDIED_RUNS, _STUDIED_STEPS, _STUDIED_OF_TASK = 20_000, 2_000_000, 300_000
 _REMEMBERED_STEPS, _REMEMBERED_OF_TASK = 500_000, 20_000
 _FEWEST_RUNS, _MOST_OF_TASK = 30, 5_000
 
@@ -64,7 +64,8 @@ def gather_cases(
         tasks.setdefault(task, []).append(case)
     share = max(len(tasks), 1)
     most = min(_STUDIED_RUNS // share, _MOST_OF_TASK)
-    sample = {task: _sample(tasks[task], most, _STUDIED_STEPS // share) for task in sorted(tasks)}
+    room = min(_STUDIED_STEPS // share, _STUDIED_OF_TASK)
+    sample = {task: _sample(tasks[task], most, room) for task in sorted(tasks)}
     return Cases(sample, runs.height)
 
 

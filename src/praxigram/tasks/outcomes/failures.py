@@ -14,7 +14,7 @@ from praxigram.study.ordering import natural_order
 from praxigram.tasks.outcomes.cases import Cases
 from praxigram.tasks.outcomes.model import LONGEST_RECORD, Outcomes
 from praxigram.tasks.outcomes.risk import RiskModel
-from praxigram.tasks.outcomes.ways import departure
+from praxigram.tasks.outcomes.ways import Successes
 
 NO_SUCCESS, SAME_STEPS = "no success", "same steps"
 RISK = ("risk", "left_at", "left_step", "nearest_run", "nearest_operator")
@@ -76,12 +76,12 @@ def failed_runs(cases: Cases) -> pl.DataFrame:
     rows, ways = [], cases.spelled()[1]
     for task, own in cases.tasks.items():
         runs = list(zip(own, ways[task], strict=True))
-        good = {way: Success(c.run, c.operator, c.steps) for c, way in runs if not c.failed}
-        known, beside = list(good), {}
+        good = [(Success(c.run, c.operator, c.steps), way) for c, way in runs if not c.failed]
+        successes, beside = Successes([way for _, way in good]), {}
         for case, way in runs:
             if case.failed and way not in beside:
-                left_at, at = departure(way, known) if known else (None, 0)
-                beside[way] = _beside(case.steps, left_at, good[known[at]] if known else None)
+                left_at, at = successes.departure(way)
+                beside[way] = _beside(case.steps, left_at, None if at is None else good[at][0])
             if case.failed:
                 rows.append((task, case.run, case.operator, *beside[way]))
     keys = ("task", "run", "operator")

@@ -129,7 +129,10 @@ def _patterns(
     done = bags.counts > 0
     yield ("no steps", ()), np.array([not way for way in ways])
     ends = np.array([ord(way[-1]) if way else -1 for way in ways])[:, None] == bags.codes
-    early = (ends & (2 * ends.sum(axis=0) < done.sum(axis=0))).any(axis=1, keepdims=True)
+    # A run that only changed its order also ends on an unusual step, but has got as far.
+    reach, onward = done.sum(axis=1, keepdims=True), done & ~ends
+    short = reach + 0.5 < (reach * onward).sum(axis=0) / onward.sum(axis=0).clip(1)
+    early = (ends & short & (ends.sum(axis=0) < onward.sum(axis=0))).any(axis=1, keepdims=True)
     yield ("stopped early", ()), early[:, 0]
     for at in np.flatnonzero(ends[~early[:, 0]].any(axis=0)):
         yield ("stopped early", (steps[at],)), early[:, 0] & ~done[:, at]

@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.tasks.outcomes.model import LONGEST_RECORD, PREDICTORS, Outcomes, Record, Weights
-from praxigram.tasks.outcomes.ways import Bags, as_way, departure
+from praxigram.tasks.outcomes.ways import Bags, Successes, as_way
 
 # These are round numbers set by judgement. The regression rescales what they give.
 _BANDWIDTH = 0.1
@@ -53,7 +53,7 @@ class Comparison(NamedTuple):
     Attributes
     ----------
     left_at, nearest
-        As `departure` gives them. None if the task has no success.
+        As `Successes.departure` gives them. None if the task has no success.
     """
 
     risk: float
@@ -100,19 +100,19 @@ class RiskModel:
         known = {((r.run, r.operator), way): at for at, (r, way) in enumerate(own)}
         asked = [(way, known.get((name, way), -1)) for name, way in zip(names, ways, strict=True)]
         distinct = list(dict.fromkeys(asked))
+        good = np.flatnonzero(~pool.failed[: pool.own]).tolist()
+        successes = Successes([pool.ways[at] for at in good])
+        among_good = {place: at for at, place in enumerate(good)}
         found: list[Comparison] = []
         for first in range(0, len(distinct), _BATCH):
             some, selves = zip(*distinct[first : first + _BATCH], strict=True)
             seen = np.array(selves)[:, None] != np.arange(len(pool.ways))
             risks = _chance(self.outcomes.finished, self._predictors(some, pool, seen))
-            successes = (seen & ~pool.failed)[:, : pool.own]
-            for risk, way, row in zip(risks.tolist(), some, successes, strict=True):
-                others = np.flatnonzero(row).tolist()
-                if not others:
-                    found.append(Comparison(risk))
-                    continue
-                left_at, nearest = departure(way, [pool.ways[at] for at in others])
-                found.append(Comparison(risk, left_at, pool.records[others[nearest]]))
+            for risk, way, own_place in zip(risks.tolist(), some, selves, strict=True):
+                left_at, at = successes.departure(way, without=among_good.get(own_place))
+                found.append(
+                    Comparison(risk, left_at, None if at is None else pool.records[good[at]])
+                )
         answers = dict(zip(distinct, found, strict=True))
         return [answers[key] for key in asked]
 

@@ -1,9 +1,10 @@
-"""Runs as strings with a character for each step, which compare quickly, and their traits."""
+"""Runs as strings with a character for each step, their traits, and where they go astray."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cdist
 
@@ -11,6 +12,9 @@ from praxigram.numerics.arrays import Bools, Ints
 
 # Pairs grow as the square of this, and rarer steps share too few runs to show an order.
 _MOST_ORDERED = 40
+# Set by judgement, so that a few lucky runs do not excuse a slip.
+_NEARLY_ALL = 0.9
+_NEVER = np.iinfo(np.int16).max
 
 
 def as_way(codes: Iterable[int]) -> str:
@@ -18,19 +22,72 @@ def as_way(codes: Iterable[int]) -> str:
     return "".join(map(chr, codes))
 
 
-def departure(way: str, successes: Sequence[str]) -> tuple[int | None, int]:
-    """Where a run left the successful ways, and which of them is the fewest edits away.
+class Successes:
+    """A task's successful runs, against which others are set.
 
-    The place counts from 1, and is that of the first step that no success had after the same steps.
-    It is one past the last if the run stopped where none did, and None if it went a successful way.
-
-    >>> [departure(way, ["abc", "bac"]) for way in ("bxc", "ab", "abc")]
-    [(2, 0), (3, 0), (None, 0)]
+    A step's first, second and later turns in a run count as different steps.
     """
-    nearest = int(cdist([way], successes, scorer=Indel.distance)[0].argmin())
-    if way == successes[nearest]:
-        return None, nearest
-    return 1 + int(cdist([way], successes, scorer=Prefix.similarity).max()), nearest
+
+    def __init__(self, ways: Sequence[str]) -> None:
+        self._ways = ways
+        self._columns: dict[tuple[str, int], int] = {}
+        runs = [[self._columns.setdefault(t, len(self._columns)) for t in _turns(w)] for w in ways]
+        self._places = np.full((len(ways), len(self._columns)), _NEVER, np.int16)
+        for places, columns in zip(self._places, runs, strict=True):
+            places[columns] = np.arange(len(columns))
+        self._tallies: dict[int | None, tuple[int, Ints]] = {}
+
+    def departure(self, way: str, *, without: int | None = None) -> tuple[int | None, int | None]:
+        """Where a run left the successful ways, from 1, and which success is the fewest edits away.
+
+        Once no success begins as the run does, it leaves at a step that no success has, or that
+        comes without one that successes have before it. It leaves one past its end if it lacks a
+        step that successes have. Both are None if there is no success other than `without`.
+
+        >>> successes = Successes(["abcd", "bacd", "abdc"])
+        >>> [successes.departure(way)[0] for way in ("axcd", "acd", "abc", "badc")]
+        [2, 2, 4, None]
+        """
+        others = [at for at in range(len(self._ways)) if at != without]
+        if not others:
+            return None, None
+        ways = [self._ways[at] for at in others]
+        nearest = others[cdist([way], ways, scorer=Indel.distance)[0].argmin()]
+        if way == self._ways[nearest]:
+            return None, nearest
+        shared = cdist([way], ways, scorer=Prefix.similarity).max()
+        undone = np.ones(len(self._columns), bool)
+        for at, turn in enumerate(_turns(way)):
+            column = self._columns.get(turn)
+            if column is None or (at >= shared and self._is_early(column, undone, without)):
+                return at + 1, nearest
+            undone[column] = False
+        return len(way) + 1 if self._is_early(None, undone, without) else None, nearest
+
+    def _is_early(self, column: int | None, undone: Bools, without: int | None) -> bool:
+        """Whether no success has this step, or it needs an `undone` one. None is the end."""
+        if column not in self._tallies:
+            self._tallies[column] = _earlier(self._places, column)
+        having, earlier = self._tallies[column]
+        if without is not None:
+            own, own_earlier = _earlier(self._places[without : without + 1], column)
+            having, earlier = having - own, earlier - own_earlier
+        return not having or bool((earlier[undone] >= _NEARLY_ALL * having).any())
+
+
+def _turns(way: str) -> Iterator[tuple[str, int]]:
+    times: dict[str, int] = {}
+    for step in way:
+        times[step] = times.get(step, 0) + 1
+        yield step, times[step]
+
+
+def _earlier(places: NDArray[np.int16], column: int | None) -> tuple[int, Ints]:
+    """How many runs have a step, and in how many of them each step comes before it."""
+    if column is None:
+        return len(places), (places < _NEVER).sum(axis=0)
+    having = places[places[:, column] < _NEVER]
+    return len(having), (having < having[:, [column]]).sum(axis=0)
 
 
 class Bags(NamedTuple):
