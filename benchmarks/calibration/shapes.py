@@ -19,7 +19,10 @@ from praxigram.shapes.motion import learn_motion
 from praxigram.shapes.motion.episodes import Clock, cut_episodes
 from praxigram.shapes.motion.fitting import Fit
 from praxigram.shapes.motion.validation import baseline_errors, extrapolate_driver
+from praxigram.shapes.shares import find_shares
 from praxigram.shapes.specimens import specimen_examples
+from praxigram.shapes.tracking import group_frames
+from praxigram.stats.inference import LEVEL
 from praxigram.study import Study
 from tests.shapes.motion.groups import chased, frames_of
 
@@ -57,6 +60,13 @@ class Tracks(NamedTuple):
     noise: str = "normal"
     memory: float = 0.8
     between: float = 0.3
+
+
+class Walks(NamedTuple):
+    """Ten animals that keep together. Their steps have this noise, and they rest so much."""
+
+    noise: str
+    resting: float = 0
 
 
 class Chases(NamedTuple):
@@ -122,6 +132,65 @@ def specimen_links(design: Specimens, rng):
     truth = _true_link(replicates, noise, 0.5)
     yield from _link_tallies("link among specimens", links, col("second") == "b", truth)
     yield false_claim("mirrored specimen", [n.code == "shape.reflected" for n in examples.notes])
+
+
+def allometry(design: Specimens, rng):
+    """Size has nothing to do with shape, and then a landmark is moved with it."""
+    count, noise, replicates = design
+    owner, log_size = (
+        np.arange(count).repeat(replicates),
+        _series(rng, count, replicates, noise, 0.5),
+    )
+    deviations = _deviations(rng, count, replicates, noise)
+
+    def claimed() -> bool:
+        table = _landmarks(deviations, log_size=log_size, individual=owner)
+        examples = specimen_examples(table, [], mirror=False)
+        return (
+            find_shares(examples, find_differences(examples, seed=0), seed=0)["p"] < LEVEL
+        ).any()
+
+    yield false_claim("allometry", claimed())
+    deviations[:, 0] += log_size
+    yield power("allometry", claimed())
+
+
+def specimen_checks(design: Specimens, rng):
+    """The specimens are all sound. Then one is mirrored, one swapped and one misplaced."""
+    count, noise, replicates = design
+    deviations = 3 * _deviations(rng, count, replicates, noise)
+
+    def changed() -> pl.Series:
+        found = specimen_examples(_landmarks(deviations), [], mirror=False).outliers
+        return found.filter(col("action") != "kept")["specimen"]
+
+    yield Tally(
+        "sound specimen set aside, of specimens", "false claims", len(changed()), len(deviations)
+    )
+    points = MEAN_SHAPE + 0.05 * deviations.reshape(-1, *MEAN_SHAPE.shape)
+    points[0, :, 0] *= -1
+    points[1, [1, 2]] = points[1, [2, 1]]
+    points[2, 3] += 4
+    deviations = (points - MEAN_SHAPE) / 0.05
+    yield power("faulty specimen", np.isin([*"012"], changed()))
+
+
+def track_checks(design: Walks, rng):
+    """The tracks are sound. Then ten fixes are moved by 100 typical steps."""
+    shape = (10, 2, 1000)
+    moving = (rng.random((10, 1, 100)) >= design.resting).repeat(10, axis=2)
+    steps = NOISES[design.noise](rng, (20, 1000)).reshape(shape) * moving
+    places = lfilter([1], [1, -0.99], steps) + rng.normal(0, 0.05, shape)
+    who, time = np.indices((10, 1000)).reshape(2, -1)
+
+    def found() -> pl.DataFrame:
+        tracks = {"id": who, "time": time, "x": places[:, 0].ravel(), "y": places[:, 1].ravel()}
+        return group_frames(Study(tracks=pl.DataFrame(tracks))).outliers
+
+    yield Tally("sound position flagged, of positions", "false claims", found().height, len(who))
+    times = rng.choice(1000, 10, replace=False)
+    places[np.arange(10), 0, times] += 100
+    yield power("wild fix", np.isin(times, found().filter(reason="wild_fix")["time"]))
 
 
 def group_differences(design: Groups, rng):
@@ -207,6 +276,39 @@ CHECKS = [
             Specimens(5, "autocorrelated", 6),
             Specimens(30, "unequal", 3),
         ],
+    ),
+    Check(
+        allometry,
+        [
+            Specimens(8),
+            Specimens(20, "skewed"),
+            Specimens(100, "skewed"),
+            Specimens(8, "autocorrelated", 6),
+            Specimens(30, "unequal", 3),
+        ],
+    ),
+    Check(
+        specimen_checks,
+        [
+            Specimens(10),
+            Specimens(30, "skewed"),
+            Specimens(200),
+            Specimens(200, "skewed"),
+            Specimens(30, "unequal", 3),
+        ],
+        share=0.25,
+    ),
+    Check(
+        track_checks,
+        [
+            Walks("normal"),
+            Walks("skewed"),
+            Walks("unequal"),
+            Walks("normal", 0.5),
+            Walks("autocorrelated", 0.9),
+            Walks("normal", 0.9),
+        ],
+        share=0.1,
     ),
     Check(
         group_differences,

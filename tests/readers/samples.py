@@ -161,6 +161,7 @@ SAMPLES = _encoded(
         "eye-tracker gazepoint": {"User 1_all_gaze.csv": eye_logs.GAZEPOINT},
         "xes": {"log.xes": xes.SAMPLE},
         "tps": {"skulls.tps": shapes.TPS},
+        "tps with specimens": {"a.tps": shapes.TPS, "a.csv": "ID,sex\n007,f\nb,m\n"},
         "deeplabcut": {"mice.csv": shapes.DLC},
         "sleap": {"flies.csv": shapes.SLEAP},
         "idtracker": {"trajectories.csv": shapes.IDTRACKER},

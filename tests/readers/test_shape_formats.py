@@ -92,10 +92,22 @@ def test_tps_is_scaled_and_named(load, text):
 
 
 @pytest.mark.parametrize("scale", ["SCALE=", ""])
-def test_tps_is_not_scaled_if_one_scale_is_missing(load, scale):
+def test_tps_is_not_scaled_if_half_the_scales_are_missing(load, scale):
     study = load(TPS.replace("SCALE=0.5", scale))
     assert points(study)[1] == (4.5, 0)
     assert "SCALE is missing for 1 specimen" in study.notes[0]
+
+
+def test_a_specimen_without_a_scale_has_no_size_among_those_with_one(load):
+    study = load(TPS + "LM=3\n0 0\n400 0\n0 300\nID=c\n")
+    assert points(study)[1] == (9, 0)
+    sizes = study.table("landmarks")["centroid_size"].gather_every(3).to_list()
+    assert sizes == [pytest.approx(78**0.5), pytest.approx(2.1699, abs=1e-4), None]
+
+
+def test_minus_one_is_missing_among_pixels_of_which_some_are_negative(load):
+    study = load("LM=3\n100 101\n300 -4\n-1 -1\nID=a\nLM=3\n99 100\n310 5\n200 300\nID=b\n")
+    assert points(study)[1:3] == [(300, -4), (None, None)]
 
 
 def test_tps_names_by_image_where_ids_repeat(load):
@@ -107,7 +119,7 @@ def test_tps_in_three_dimensions(load):
     assert load("LM3=2\n1 2 3\n4 5 6\n").table("landmarks")["z"].to_list() == [3, 6]
 
 
-def test_minus_one_is_missing_only_among_positive_coordinates(load):
+def test_minus_one_is_real_on_a_coarse_grid_with_negative_coordinates(load):
     marked = TPS.replace("4.5 0.0", "-1 -1")
     missing, real = load(marked), load(marked.replace("5.0 1.0", "-5.0 1.0"))
     assert (points(missing)[1], points(real)[1]) == ((None, None), (-2, -2))

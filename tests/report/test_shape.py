@@ -60,6 +60,6 @@ def test_each_specimen_is_plotted_once_in_its_group():
     points, _ = growing(30)
     kinds = [f"kind {number}" for number in range(10)] * 3
     result = fit_shape(Study(landmarks=landmark_table(points, kind=kinds)))
-    [section] = specimens.sections(result)
+    section = next(specimens.sections(result))
     drawn = Counter(mark["fill"] for mark in Drawn(section.blocks[1].spec).marks("symbol"))
     assert sorted(drawn.values()) == [3] * 8 + [6]

@@ -60,12 +60,14 @@ def test_the_order_of_rows_does_not_matter():
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
-def test_a_mirror_image_is_not_aligned_away_but_pointed_out(dimensions):
+def test_a_mirror_image_is_reflected_unless_it_is_to_be_kept(dimensions):
     points, _ = growing(dimensions=dimensions)
+    plain = fit(points)
     points[5, :, 0] *= -1
     result = fit(points)
-    assert result.scores["mode_1"].abs().arg_max() == 5
-    assert "1 specimen would fit far better as a mirror image (5)" in result.findings[0]
+    assert_allclose(result.modes["eigenvalue"], plain.modes["eigenvalue"])
+    assert "1 specimen is a mirror image of the others, and was reflected: 5." in result.findings
+    assert fit(points, options={"keep_outliers": True}).scores["mode_1"].abs().arg_max() == 5
 
 
 def test_incomplete_specimens_stray_landmarks_and_constants_are_reported():

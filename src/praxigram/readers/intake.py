@@ -19,6 +19,7 @@ from praxigram.readers.formats import FORMATS, NATIVE, TENSORBOARD
 from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
 from praxigram.readers.protocol import Reading, ReadOptions
+from praxigram.readers.specimens import specimen_sheets, with_specimens
 from praxigram.readers.stand_ins import with_stand_ins
 from praxigram.readers.study_file.drafts import draft_text
 from praxigram.readers.study_file.formats import presets
@@ -87,6 +88,10 @@ class Intake:
         candidates, unloaded = native.load(rest, options, self.frames)
         headers = [name for part in parts for name in part.account.columns]
         native.check_chosen_columns(candidates, options, logs, headers)
+        marked = [part.frame for part in parts if part.table == "landmarks"]
+        marked += [frame for name, frame in logs.tables.items() if name == "landmarks"]
+        specimens, candidates = specimen_sheets(candidates, marked)
+        self.accounts += (sheet.account for sheet in specimens)
         formats = [name for name in presets() if self.format in (None, name)]
         sorted_out = triage(
             candidates,
@@ -115,7 +120,7 @@ class Intake:
             puzzling = {account.files for account in sorted_out.puzzles}
             self.accounts += (account for account in accounts if account.files not in puzzling)
             reading = overlay(*join_steps(overlay(*join_steps(logs, mapped)), own))
-            reading = with_stand_ins(with_sheets(reading, sheets))
+            reading = with_stand_ins(with_sheets(with_specimens(reading, specimens), sheets))
             reading = with_kinds(reading, found.file) if found.file else reading
             omissions += (*unread, *unloaded, *sorted_out.omissions, *reading.omissions)
             omissions += (omission for part in unasked for omission in part.omissions)
@@ -126,6 +131,7 @@ class Intake:
                 before, reading = len(reading.omissions), apply_names(reading, self.names)
                 omissions += reading.omissions[before:]
             read = {file.path for part in (*parts, *unasked) for file in part.stack.parts}
+            read |= {sheet.item.source.path for sheet in specimens}
             read |= {source.path for source in used} | suites | self._logged - logs.unread
             study = Study(
                 **reading.tables,

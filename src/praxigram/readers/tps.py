@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,8 +18,10 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
 from praxigram.readers.protocol import Reading, ReadOptions
+from praxigram.readers.specimens import IMAGE
 from praxigram.readers.tabular import peek, read_text
 from praxigram.study.omission import Omission
+from praxigram.study.schema import SIZE
 from praxigram.wording import counted, quoted
 
 __all__ = ["claim", "read"]
@@ -27,6 +30,9 @@ _OPENING = re.compile(r"\s*LM3?\s*=\s*\d+\s+[-+.\dN]", re.IGNORECASE)
 _NAME = re.compile(r"\.tps(\.gz)?$", re.IGNORECASE)
 _AXES = {"LM": 2, "LM3": 3}
 _MISSING = -1
+# On a grid with more steps than this, a real point seldom falls on -1 in every axis.
+_COARSE_GRID = 50
+_MOST_REPLICATES = 10
 
 _Lines = Iterator[tuple[int, str]]
 
@@ -43,6 +49,10 @@ class _Specimen:
     @property
     def place(self) -> str:
         return f"{self.file}, line {self.line}"
+
+    @property
+    def image(self) -> str:
+        return PureWindowsPath(self.keys.get("IMAGE", "")).stem.strip()
 
 
 def claim(files: Sequence[Path]) -> list[Path]:
@@ -64,7 +74,8 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
             Omission("value", "points on curves, which are not landmarks", curves, "curve_points")
         )
     specimens, odd = _alike(specimens)
-    notes += _apply_scales(specimens)
+    columns, scaling = _apply_scales(specimens)
+    columns |= _individuals(specimens) | {IMAGE: [each.image or None for each in specimens]}
     sources = [labels[each.file] for each in specimens]
     names, naming = _names(specimens, sources)
     count, axes = specimens[0].points.shape
@@ -74,11 +85,12 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
         "specimen": pl.Series(names).gather(owner),
         "landmark": pl.Series(np.tile(np.arange(1, count + 1), len(specimens))).cast(pl.String),
         **dict(zip("xyz"[:axes], points.T, strict=True)),
+        **{name: pl.Series(values).gather(owner) for name, values in columns.items()},
     }
     if len(files) > 1:
         landmarks["file"] = pl.Series(sources).gather(owner)
     table = pl.DataFrame(landmarks, nan_to_null=True)
-    return Reading({"landmarks": table}, (*omissions, *odd), (*notes, *naming))
+    return Reading({"landmarks": table}, (*omissions, *odd), (*notes, *scaling, *naming))
 
 
 def _parse(text: str, file: str) -> list[_Specimen]:
@@ -169,12 +181,16 @@ def _mark_missing(specimens: Sequence[_Specimen]) -> Iterator[str]:
         return
     pairs = list(zip(specimens, marked, strict=True))
     opening = f"{specimens[0].file} has {counted(count, 'landmark')} at -1 on every axis, taken as"
-    if any((each.points[~marks] < 0).any() for each, marks in pairs):
-        yield f"{opening} real, because other coordinates are negative too. Write NA if missing."
+    values = np.unique(np.concatenate([each.points[~marks].ravel() for each, marks in pairs]))
+    values = values[~np.isnan(values)]
+    coarse = len(values) > 1 and np.ptp(values) < _COARSE_GRID * np.diff(values).min()
+    [(_, most)] = Counter(at for marks in marked for at in np.flatnonzero(marks)).most_common(1)
+    if (values < 0).any() and (coarse or 2 * most > len(specimens)):
+        yield f"{opening} real, because the others are like them. Write NA if they are missing."
         return
     for each, marks in pairs:
         each.points[marks] = np.nan
-    yield f"{opening} missing, because no other coordinate is negative."
+    yield f"{opening} missing, as tpsDig marks them."
 
 
 def _alike(specimens: Sequence[_Specimen]) -> tuple[list[_Specimen], list[Omission]]:
@@ -189,7 +205,11 @@ def _alike(specimens: Sequence[_Specimen]) -> tuple[list[_Specimen], list[Omissi
         other = next(each for each in digitised if each.points.shape != usual)
         raise InputError(
             f"The specimen at {kept[0].place} has {size}, and that at {other.place} does not. "
-            "Give specimens with the same landmarks, writing NA for a missing coordinate."
+            + (
+                "Give specimens with the same landmarks, writing NA for a missing coordinate."
+                if other.file == kept[0].file
+                else "They look like separate data sets, so give one of the files at a time."
+            )
         )
     odd = tuple(each.place for each in specimens if each.points.shape != usual)
     return kept, [
@@ -197,26 +217,46 @@ def _alike(specimens: Sequence[_Specimen]) -> tuple[list[_Specimen], list[Omissi
     ] if odd else []
 
 
-def _apply_scales(specimens: Sequence[_Specimen]) -> list[str]:
-    """Scale all specimens or none, since sizes in mixed units cannot be compared."""
+def _apply_scales(specimens: Sequence[_Specimen]) -> tuple[dict[str, list[Any]], list[str]]:
+    """Scale the specimens. If a few have no scale, a column of sizes leaves theirs open."""
     lacking = [each.place for each in specimens if each.scale is None]
     if len(lacking) == len(specimens):
-        return []
-    if lacking:
-        return [
-            f"SCALE is missing for {counted(len(lacking), 'specimen')} (first at {lacking[0]}), so "
-            "none was scaled. Shapes are unaffected, but sizes may not be comparable."
-        ]
-    with np.errstate(over="ignore"):
+        return {}, []
+    missing = f"SCALE is missing for {counted(len(lacking), 'specimen')}"
+    missing += "".join(f" (first at {place})" for place in lacking[:1])
+    if 2 * len(lacking) >= len(specimens):
+        unscaled = "so none was scaled. Shapes are unaffected, but sizes may not be comparable."
+        return {}, [f"{missing}, {unscaled}"]
+    with np.errstate(over="ignore", invalid="ignore"):
         for each in specimens:
             each.points *= each.scale or 1
-    return ["Each specimen's coordinates were multiplied by its SCALE."]
+        if not lacking:
+            return {}, ["Each specimen's coordinates were multiplied by its SCALE."]
+        sizes = [np.linalg.norm(each.points - each.points.mean(axis=0)) for each in specimens]
+    known = [
+        float(s) if each.scale and s >= 0 else None
+        for s, each in zip(sizes, specimens, strict=True)
+    ]
+    return {SIZE: known}, [
+        f"{missing}, whose shape is used but not its size. The others were scaled."
+    ]
+
+
+def _individuals(specimens: Sequence[_Specimen]) -> dict[str, list[Any]]:
+    """An ID that comes a few times is one individual, digitised again.
+
+    Plain numbers are left alone, since each file that tpsUtil makes counts from 0.
+    """
+    ids = [each.keys.get("ID") or None for each in specimens]
+    counts = Counter(filter(None, ids))
+    named = len(counts) > 2 and not all(name.isdecimal() for name in counts)
+    return {"individual": ids} if named and 1 < max(counts.values()) <= _MOST_REPLICATES else {}
 
 
 def _names(specimens: Sequence[_Specimen], files: Sequence[str]) -> tuple[list[str], list[str]]:
     """The first way of naming that tells all the specimens apart, and any note on it."""
     ids = [each.keys.get("ID", "") for each in specimens]
-    images = [PureWindowsPath(each.keys.get("IMAGE", "")).stem.strip() for each in specimens]
+    images = [each.image for each in specimens]
     in_files = [name and f"{file} {name}" for file, name in zip(files, ids, strict=True)]
     ways = {"ID": ids, "IMAGE": images, "file and ID": in_files}
     way = next((w for w, names in ways.items() if len({*names} - {""}) == len(names)), "order")

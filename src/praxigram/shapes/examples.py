@@ -14,13 +14,18 @@ from praxigram.numerics.arrays import Floats, Ints
 from praxigram.shapes.procrustes import Mirror
 from praxigram.stats.arrays import without_rounding_error
 from praxigram.study import Finding, Omission
+from praxigram.study.columns import plain_name
 from praxigram.wording import listed, quoted
 
 _FEWEST_GUESSED = 5
-_INDIVIDUALS = {"individual", "animal", "subject", "participant", "patient", "person", "operator"}
+_INDIVIDUALS = {
+    *("individual", "ind", "indiv", "indv", "animal", "organism", "specimen"),
+    *("subject", "participant", "patient", "person", "operator"),
+}
+_REPLICATE = r"(?i)^(.+?)(?:[-_. ]?rep(?:licate)?|[-_. ]r)[-_. ]?\d{1,2}$"
 _OCCASIONS = {
     *("age", "time", "date", "day", "days", "week", "weeks", "month", "months", "year", "years"),
-    *("visit", "session", "stage", "trial", "replicate", "repeat", "side"),
+    *("visit", "session", "stage", "trial", "replicate", "rep", "repeat", "side"),
 }
 _CODED_GROUPS = {"group", "species", "site", "sex", "population", "treatment", "condition"}
 
@@ -57,12 +62,21 @@ def specimen_traits(table: pl.DataFrame, columns: Sequence[str], specimens: pl.S
     single = [distinct[name] for name in columns if distinct[name].list.len().max() == 1]
     traits = pl.DataFrame([column.list.first() for column in single])
     individual = _individual(traits)
+    stems = specimens.str.extract(_REPLICATE).alias("individual")
+    if not individual and "individual" not in traits and not stems.has_nulls() and _repeats(stems):
+        traits, individual = pl.DataFrame([*traits, stems]), stems.name
     groupings = (one.name for one in traits if one.name != individual and _is_grouping(one))
     return Traits(traits, individual, tuple(groupings))
 
 
 def _words(column: pl.Series) -> set[str]:
-    return set(re.findall(r"[^\W_]+", column.name.casefold())) - {"id", "name", "number", "code"}
+    return set(re.findall(r"[^\W_]+", plain_name(column.name))) - {
+        "id",
+        "name",
+        "number",
+        "no",
+        "code",
+    }
 
 
 def _is_named(column: pl.Series, names: set[str]) -> bool:
@@ -79,7 +93,10 @@ def _is_grouping(column: pl.Series) -> bool:
 
 
 def _individual(traits: pl.DataFrame) -> str | None:
-    """A column named as one, or else one whose every value comes once on each shared occasion."""
+    """A column named as one, or else one whose every value comes once on each shared occasion.
+
+    Failing those, it is one of whole numbers that all repeat, each within a single group.
+    """
     repeated = [column for column in traits if _repeats(column)]
     if named := [
         one for one in repeated if _is_named(one, _INDIVIDUALS) or one.name.casefold() == "id"
@@ -88,11 +105,21 @@ def _individual(traits: pl.DataFrame) -> str | None:
     occasions = [
         one for one in repeated if _words(one) & _OCCASIONS and 2 * one.n_unique() <= len(one)
     ]
-    for column in repeated:
+    likely = [
+        one
+        for one in repeated
+        if not _words(one) & (_OCCASIONS | _CODED_GROUPS)
+        and _FEWEST_GUESSED <= one.n_unique() <= len(one) / 1.5
+    ]
+    for column in likely:
+        if any(pl.DataFrame([column, one]).is_unique().all() for one in occasions):
+            return column.name
+    for column in likely:
+        within = (pl.DataFrame([column, one]).n_unique() for one in repeated if _is_grouping(one))
         if (
-            not _words(column) & (_OCCASIONS | _CODED_GROUPS)
-            and _FEWEST_GUESSED <= column.n_unique() <= len(column) / 1.5
-            and any(pl.DataFrame([column, one]).is_unique().all() for one in occasions)
+            column.dtype.is_integer()
+            and column.is_duplicated().all()
+            and column.n_unique() in within
         ):
             return column.name
     return None
@@ -172,6 +199,10 @@ class Examples:
         For a group with a driver, its speed straight away from it.
     outliers
         What the checks found, as in `outliers.csv`.
+    outlying
+        For landmarks, each row of `outliers` as it was given, aligned, or NaN if it has gaps.
+    log_size
+        For landmarks whose sizes differ, their logarithms, named as the column that gave them.
     """
 
     keys: pl.DataFrame
@@ -188,6 +219,8 @@ class Examples:
     traits: Traits | None = None
     away: Floats | None = None
     outliers: pl.DataFrame = field(default_factory=pl.DataFrame)
+    outlying: Floats | None = None
+    log_size: Covariate | None = None
 
     def values(self, name: str) -> Floats:
         """Those of one quantity, whether or not it is an extra."""

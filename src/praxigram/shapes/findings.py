@@ -40,6 +40,12 @@ def difference_findings(differences: pl.DataFrame) -> Iterator[Finding]:
         yield Finding("shape.groups", values, subject=row["column"], priority=_ANSWER)
 
 
+def size_findings(shares: pl.DataFrame) -> Iterator[Finding]:
+    """How much of the variation in shape goes with size."""
+    for row in shares.filter(kind="size").iter_rows(named=True):
+        yield Finding("shape.allometry", row, subject=row["term"])
+
+
 def pace_finding(examples: Examples, frames: Frames) -> Finding:
     """The median, 10th and 90th percentiles of the speed and area of a group without a driver."""
     values = {name: np.quantile(examples.values(name), [0.5, 0.1, 0.9]) for name in _RESPONSES}

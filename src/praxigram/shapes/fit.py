@@ -27,6 +27,7 @@ from praxigram.shapes.meanings import Meaning, mode_meanings
 from praxigram.shapes.model import ShapeModel
 from praxigram.shapes.motion import Motion, learn_motion
 from praxigram.shapes.motion.episodes import UnlearnableError
+from praxigram.shapes.shares import find_shares
 from praxigram.shapes.specimens import specimen_examples
 from praxigram.shapes.tracking import group_frames
 from praxigram.shapes.tracking.frames import Frames
@@ -71,6 +72,10 @@ class ShapeResult(Result):
         How the tracks were prepared.
     outliers
         The positions or specimens that the checks found, and what was done with each.
+    outlying
+        For landmarks, each of those specimens as it was given, aligned to the mean.
+    shares
+        For landmarks, how much of the variation in shape goes with size and with each grouping.
     """
 
     name = "shape"
@@ -93,6 +98,8 @@ class ShapeResult(Result):
     motion: Motion | None
     remarks: tuple[Finding, ...]
     outliers: pl.DataFrame
+    outlying: Floats | None
+    shares: pl.DataFrame
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -103,6 +110,8 @@ class ShapeResult(Result):
             tables["shape_links"] = self.links
         if self.differences.height:
             tables["shape_groups"] = self.differences
+        if self.shares.height:
+            tables["shape_shares"] = self.shares
         if self.response:
             tables["shape_response"] = self.response.bands
         if self.motion:
@@ -170,7 +179,9 @@ def fit_shape(
         )
     frames = None
     if study.has("landmarks") and (driver, members, fps) == (None, None, None):
-        examples = specimen_examples(study.table("landmarks"), names or (), mirror=mirror)
+        examples = specimen_examples(
+            study.table("landmarks"), names or (), mirror=mirror, keep_outliers=keep_outliers
+        )
         if study.has("tracks"):
             unused = Finding("shape.tracks_unused", priority=Priority.LIMIT)
             examples = replace(examples, notes=(*examples.notes, unused))
@@ -212,7 +223,8 @@ def fit_examples(
     links = find_links(quantities, changes, examples.clusters)
     meanings = mode_meanings(model, scores, [*quantities, *changes], links)
     differences, response = find_differences(examples, seed=seed), measure_response(given)
-    found = list(findings.difference_findings(differences))
+    shares = find_shares(examples, differences, seed=seed)
+    found = [*findings.difference_findings(differences), *findings.size_findings(shares)]
     if frames and response:
         found += findings.response_findings(response, links, frames)
     elif frames:
@@ -249,6 +261,8 @@ def fit_examples(
         motion=None,
         remarks=frames.remarks if frames else (),
         outliers=examples.outliers,
+        outlying=examples.outlying,
+        shares=shares,
     )
 
 

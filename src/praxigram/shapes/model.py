@@ -15,8 +15,8 @@ from praxigram.numerics.arrays import Floats
 from praxigram.readers.models import read_model
 from praxigram.shapes.motion import Dynamics
 from praxigram.shapes.procrustes import centroid_sizes, from_tangent, to_tangent
-from praxigram.shapes.specimens import SIZE
 from praxigram.study.options import Checked
+from praxigram.study.schema import SIZE
 from praxigram.wording import listed, quoted
 
 Number = Annotated[float, Field(ge=-1e120, le=1e120)]

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from praxigram.errors import InputError
-from praxigram.numerics.arrays import Bools, Floats, Ints
+from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.pca import principal_components
 
 _MOST_ROUNDS = 200
@@ -63,15 +63,9 @@ def from_tangent(points: Floats, reference: Floats) -> Floats:
     return np.asarray(away + along[:, None, None] * reference)
 
 
-def look_reflected(points: Floats, reference: Floats) -> Bools:
-    """Which sets would lie less than half as far from the reference if they were reflected."""
-    flipped = points.copy()
-    flipped[:, :, 0] *= -1
-    plain, other = (
-        np.linalg.norm(superimposed(one, reference) - reference, axis=(1, 2))
-        for one in (points, flipped)
-    )
-    return np.asarray(2 * other < plain)
+def reflected(points: Floats) -> Floats:
+    """The mirror images of one set or of several, with their landmarks' names unchanged."""
+    return np.asarray(points * np.r_[-1, np.ones(points.shape[-1] - 1)])
 
 
 def _standardised(points: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.differences import individual_numbers
 from praxigram.shapes.examples import (
     Clusters,
+    Covariate,
     Examples,
     Traits,
     check_numeric,
@@ -23,24 +25,40 @@ from praxigram.shapes.procrustes import (
     centroid_sizes,
     consensus,
     landmark_mirror,
-    look_reflected,
+    superimposed,
     to_tangent,
 )
+from praxigram.shapes.screening import ACTIONS, Fault, screen
 from praxigram.study import Finding, Omission, Priority
+from praxigram.study.columns import plain_name
 from praxigram.study.ordering import by_name
 from praxigram.study.origin import with_origin
+from praxigram.study.schema import SIZE
 from praxigram.study.values import as_numbers
 from praxigram.wording import quoted
 
-SIZE = "centroid_size"
 _OWN_COLUMNS = ("specimen", "landmark", "x", "y", "z")
 _FEWEST_LANDMARKS = 3
 _FEWEST_SPECIMENS = 3
 _MOST_LOADINGS = 20_000_000
+_SIZES = (SIZE, "cs", "csize", "size")
+_LOG_SIZES = tuple(f"{log}{name}" for log in ("log", "log_", "ln", "ln_") for name in _SIZES)
+# Aligned landmarks have a size of 1, give or take what projecting and sliding them does.
+_RESIZED = 0.05
+_SAME_SIZE = 1e-3
+_SET_ASIDE = {
+    "half_digitised": "some of the specimen's landmarks were never placed",
+    "swapped_landmarks": "two of the specimen's landmarks are swapped",
+    "misplaced_landmark": "a landmark of the specimen is misplaced",
+    "scrambled": "the specimen's landmarks are in no order like the others'",
+}
+_OUTLIERS = dict.fromkeys(("specimen", "reason", "action", "landmarks"), pl.String)
 
 
-def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: bool) -> Examples:
-    """Align the specimens that have every landmark and every extra."""
+def specimen_examples(
+    table: pl.DataFrame, extras: Sequence[str], *, mirror: bool, keep_outliers: bool = False
+) -> Examples:
+    """Align the specimens that have every landmark and every extra, and pass the checks."""
     columns = [name for name in table.columns if name not in _OWN_COLUMNS]
     numeric = [name for name in columns if table[name].dtype.is_numeric()]
     names = chosen_names(extras, [*numeric, SIZE], columns)
@@ -53,15 +71,33 @@ def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: boo
         for name in names
     }
     collapsed = np.ptp(points, axis=1).max(axis=1) == 0
-    faults = [
+    lacks = [
         ("missing_landmark", "the specimen lacks a landmark", np.isnan(sizes)),
         ("zero_size", "all of the specimen's landmarks are in one place", collapsed),
-        *(("no_extra", f"the specimen has no {n}", ~np.isfinite(values[n])) for n in names),
     ]
-    kept = _usable(faults, specimens, omissions)
+    given, complete = points, np.flatnonzero(_usable(lacks, specimens, [*omissions]))
+    gaps = np.asarray(np.isnan(points).any(axis=2))
+    faults = [
+        Fault(at, code, np.nan, tuple(np.flatnonzero(gaps[at]).tolist()))
+        for code, _, rows in lacks
+        for at in np.flatnonzero(rows).tolist()
+    ]
+    if not keep_outliers:
+        points, sole = points.copy(), _sole(specimen_traits(table, columns, specimens), len(points))
+        points[complete], found = screen(points[complete], sole[complete])
+        faults += [replace(one, specimen=int(complete[one.specimen])) for one in found]
+    for code, reason in _SET_ASIDE.items():
+        rows = [one.specimen for one in faults if one.reason == code]
+        lacks.append((code, reason, np.isin(np.arange(len(points)), rows)))
+    lacks += [("no_extra", f"the specimen has no {n}", ~np.isfinite(values[n])) for n in names]
+    kept, outliers = _usable(lacks, specimens, omissions), _outliers(faults, specimens, labels)
     points, specimens = points[kept], specimens.filter(kept)
     reflection, reference = landmark_mirror(points) if mirror else (None, consensus(points))
     traits = specimen_traits(table, columns, specimens)
+    outlying, whole = given[[one.specimen for one in faults]], outliers["distance"].is_not_null()
+    outlying[whole], outlying[~whole] = superimposed(outlying[whole], reference), np.nan
+    log_size = _log_size(traits, sizes[kept])
+    scaled = traits.table[SIZE].is_not_null().to_numpy() if SIZE in traits.table else slice(None)
     return Examples(
         keys=specimens.to_frame(),
         labels=labels,
@@ -74,13 +110,62 @@ def specimen_examples(table: pl.DataFrame, extras: Sequence[str], *, mirror: boo
         traits=traits,
         mirror=reflection,
         reference=reference,
-        size=float(sizes[kept].mean()),
+        size=float(sizes[kept][scaled].mean()),
+        outliers=outliers,
+        outlying=outlying,
+        log_size=log_size,
         omissions=tuple(omissions),
         notes=(
-            *_reflections(specimens.filter(look_reflected(points, reference)), reflection, labels),
-            *_traits_notes(traits, names),
+            *_outlier_findings(outliers),
+            *_pairings(reflection, labels),
+            *_traits_notes(traits, [*names, *([log_size.name] if log_size else [])]),
         ),
     )
+
+
+def _sole(traits: Traits, count: int) -> Bools:
+    """Which specimens are the only one of a group."""
+    alone = (traits.table[name] for name in traits.groupings)
+    marks = [(one.is_unique() & one.is_not_null()).to_numpy() for one in alone]
+    return np.asarray(np.any([np.zeros(count, np.bool_), *marks], axis=0))
+
+
+def _outliers(faults: Sequence[Fault], specimens: pl.Series, labels: Sequence[str]) -> pl.DataFrame:
+    rows = [
+        (
+            specimens[one.specimen],
+            one.reason,
+            ACTIONS[one.reason],
+            ", ".join(labels[at] for at in one.landmarks) or None,
+            one.distance,
+        )
+        for one in faults
+    ]
+    return pl.DataFrame(rows, {**_OUTLIERS, "distance": pl.Float64}, orient="row").fill_nan(None)
+
+
+def _outlier_findings(outliers: pl.DataFrame) -> Iterator[Finding]:
+    if len(names := outliers.filter(action="reflected")["specimen"]):
+        yield Finding("shape.reflected", {"specimens": names}, priority=Priority.LIMIT)
+    if (rows := outliers.filter(action="set aside")).height:
+        yield Finding("shape.set_aside", {"specimens": rows}, priority=Priority.LIMIT)
+    if len(names := outliers.filter(action="kept")["specimen"]):
+        yield Finding("shape.rare", {"specimens": names}, priority=Priority.LIMIT)
+
+
+def _log_size(traits: Traits, measured: Floats) -> Covariate | None:
+    """The user's column of sizes, or else the landmarks' own if those were not resized to 1."""
+    numeric = {plain_name(one.name): one for one in traits.table if one.dtype.is_numeric()}
+    word = next((word for word in (*_SIZES, *_LOG_SIZES) if word in numeric), None)
+    if word is None and np.allclose(measured, 1, atol=_RESIZED):
+        return None
+    values = measured if word is None else numeric[word].cast(pl.Float64).to_numpy()
+    if word not in _LOG_SIZES:
+        values = np.log(np.where(values > 0, values, np.nan))
+    known = values[np.isfinite(values)]
+    if not len(known) or np.ptp(known) < _SAME_SIZE:
+        return None
+    return Covariate(SIZE if word is None else numeric[word].name, values)
 
 
 def _distinct(names: pl.Series) -> pl.Series:
@@ -165,11 +250,7 @@ def _traits_notes(traits: Traits, extras: Sequence[str]) -> Iterator[Finding]:
         yield Finding("shape.spare_columns", values, priority=Priority.HINT)
 
 
-def _reflections(
-    reflected: pl.Series, mirror: Mirror | None, labels: Sequence[str]
-) -> Iterator[Finding]:
-    if len(reflected):
-        yield Finding("shape.reflected", {"specimens": reflected}, priority=Priority.ALERT)
+def _pairings(mirror: Mirror | None, labels: Sequence[str]) -> Iterator[Finding]:
     if mirror is not None:
         pairs = [(labels[a], labels[b]) for a, b in enumerate(mirror.partners) if a < b]
         yield Finding("shape.mirrored", {"pairs": pairs}, priority=Priority.LIMIT)

@@ -19,6 +19,9 @@ ANGULAR_SCALE = ("degrees_per_pixel", "gaze_aspect")
 UNIQUE_PART = "unique part"
 """The role of a tracked point that belongs to no animal, such as a corner of the arena."""
 
+SIZE = "centroid_size"
+"""The size of a specimen. It is measured on its landmarks, unless they have such a column."""
+
 CLUSTER = "cluster"
 CATEGORY_NAMES = ("category", "task_category", "domain", "suite", "tag")
 """The names of a further column that sorts a benchmark's tasks into kinds."""

@@ -58,6 +58,18 @@ def landmark_cloud(shapes: Floats, mean: Floats, labels: Sequence[str], *, span:
     )
 
 
+def specimen_plot(shape: Floats, mean: Floats) -> Spec:
+    """One specimen's landmarks (points, 2), each joined to its place in the mean."""
+    both = np.stack([shape, mean], axis=1)
+    under = [
+        overlay(_xy(both), "line", color=MUTED, strokeWidth=0.8),
+        overlay(_xy([mean]).drop("path"), "circle", color=INK, size=14, opacity=1),
+    ]
+    key = [Entry("As given", "dot", BLUE), Entry("Mean", "dot", INK)]
+    x, y = _bare(both[..., 0]), _bare(both[..., 1])
+    return points(_xy([shape]), x, y, size=30, equal=True, under=under, key=key, height=170)
+
+
 def outline_cloud(shapes: Floats, mean: Floats) -> Spec:
     """Faint outlines (n, points, 2) under their mean."""
     under = [

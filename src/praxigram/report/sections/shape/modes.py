@@ -44,7 +44,7 @@ def sections(result: ShapeResult) -> Iterator[Section]:
     yield Section("modes", "How the shape varies", Place.RESULTS, list(_modes(result)))
 
 
-def _drawn(model: ShapeModel, vectors: Floats) -> Floats:
+def drawn(model: ShapeModel, vectors: Floats) -> Floats:
     """The points (n, points, dimensions) to draw. Landmarks are turned to show most."""
     layout = (len(model.labels), model.dimensions)
     points = vectors[:, : model.width].reshape(-1, *layout)[:, :: _step(model)]
@@ -62,8 +62,8 @@ def _step(model: ShapeModel) -> int:
 
 def _mean_shape(result: ShapeResult) -> Iterator[Block]:
     model, total = result.model, result.scores.height
-    mean = _drawn(model, np.array([model.mean]))[0]
-    shapes = _drawn(model, result.aligned.reshape(-1, model.width))
+    mean = drawn(model, np.array([model.mean]))[0]
+    shapes = drawn(model, result.aligned.reshape(-1, model.width))
     most = _MOST_DOTS // len(mean) if model.alignment else _MOST_OUTLINES
     shapes = shapes[:: -(-len(shapes) // most)]
     reach = np.abs(shapes).max(axis=(1, 2))
@@ -155,7 +155,7 @@ def _slider(result: ShapeResult, mode: int) -> dict[str, Any]:
     """What `assets/modes.js` draws. Lengths are in units of the mean shape's span."""
     model = result.model
     vectors = np.array([model.mean, model.modes[mode - 1].change])
-    mean, change = _drawn(model, vectors)
+    mean, change = drawn(model, vectors)
     span = float(np.ptp(mean, axis=0).max())
     moved = _REACH * np.linalg.norm(change, axis=1).max() / span
     # Real differences between skulls or wings are often too small to see.

@@ -2,25 +2,85 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
-from praxigram.report.blocks import Block, Chart, Column, Paragraph, Place, Section, Table
+from praxigram.report.blocks import (
+    Block,
+    Card,
+    Cards,
+    Chart,
+    Column,
+    Paragraph,
+    Place,
+    Section,
+    Table,
+)
 from praxigram.report.charts.base import Axis
 from praxigram.report.charts.plots import points
-from praxigram.report.formatting import cap_note, sentences, text_column
+from praxigram.report.charts.presets.shapes import specimen_plot
+from praxigram.report.formatting import cap_note, sentences, shortened, text_column
+from praxigram.report.sections.shape.modes import drawn
 from praxigram.shapes import ShapeResult
 from praxigram.wording import figure
 
 _MOST_ROWS = 10
-_FOUND = {"wild_fix": "Wild fix", "jump": "Jump"}
+_MOST_DRAWN = 6
+_FOUND = {
+    "wild_fix": "Wild fix",
+    "jump": "Jump",
+    "mirror_image": "Mirror image",
+    "missing_landmark": "Incomplete",
+    "zero_size": "Not digitised",
+    "half_digitised": "Half digitised",
+    "swapped_landmarks": "Swapped landmarks",
+    "misplaced_landmark": "Misplaced landmark",
+    "scrambled": "Scrambled",
+    "rare_shape": "Rare shape",
+}
 _KEEP = "To take everything as it is, give the option --keep-outliers."
 
 
 def sections(result: ShapeResult) -> Iterator[Section]:
     """What was found before fitting, if anything was."""
     if result.outliers.height:
-        blocks = list(_positions(result.outliers))
+        blocks = list(_specimens(result) if result.model.alignment else _positions(result.outliers))
         yield Section("outliers", "What the checks found", Place.RESULTS, blocks)
+
+
+def _specimens(result: ShapeResult) -> Iterator[Block]:
+    yield Paragraph(
+        "A mirror image is reflected. A specimen that lies far from the others is set aside if it "
+        "differs as an error of digitising would, and is otherwise kept as a rare shape. " + _KEEP
+    )
+    found = result.outliers.with_row_index().with_columns(pl.col("reason").replace(_FOUND))
+    # One of each kind comes before a second of any.
+    found = found.sort(pl.int_range(pl.len()).over("reason"), maintain_order=True)
+    shown = found.head(_MOST_ROWS)
+    columns = [
+        text_column("Specimen", shown["specimen"]),
+        text_column("Found", shown["reason"]),
+        text_column("Done", shown["action"]),
+        *[text_column("Landmarks", shown["landmarks"].fill_null(""))]
+        * bool(shown["landmarks"].count()),
+    ]
+    yield Table("", columns, cap_note(shown.height, found.height, "specimen", "outliers.csv"))
+    rows = found.drop_nulls("distance").head(_MOST_DRAWN)
+    if result.outlying is None or rows.is_empty():
+        return
+    model = result.model
+    mean = drawn(model, np.array([model.mean]))[0, :, :2]
+    shapes = drawn(model, result.outlying[rows["index"]].reshape(rows.height, -1))[..., :2]
+    yield Cards(
+        [
+            Card(
+                shortened(name, 40),
+                reason,
+                [Chart(specimen_plot(shape, mean), f"{name}, as given")],
+            )
+            for (name, reason), shape in zip(rows["specimen", "reason"].rows(), shapes, strict=True)
+        ]
+    )
 
 
 def _positions(outliers: pl.DataFrame) -> Iterator[Block]:

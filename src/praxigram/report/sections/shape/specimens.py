@@ -39,6 +39,26 @@ def sections(result: ShapeResult) -> Iterator[Section]:
     if blocks:
         title = "How the groups differ" if result.differences.height else "The specimens"
         yield Section("specimens", title, Place.RESULTS, blocks)
+    if result.shares.height > 1:
+        yield Section("shape-shares", "What explains shape", Place.RESULTS, _shares(result.shares))
+
+
+def _shares(shares: pl.DataFrame) -> list[Block]:
+    names = [
+        f"Size ({term})" if kind == "size" else term for term, kind in shares["term", "kind"].rows()
+    ]
+    columns = [
+        text_column("Term", pl.Series(names)),
+        Column("Alone", list(map(percent, shares["share"])), numeric=True),
+    ]
+    if shares["own_share"].count():
+        columns.append(Column("Beyond the others", list(map(percent, shares["own_share"])), True))
+    introduction = (
+        "Each figure is a share of the variation in shape. Terms that go together, such as sex and "
+        "size, explain some of the same variation, so their shares alone can add up to too much."
+    )
+    note = "Sizes can be compared only if every specimen was measured at the same scale."
+    return [Paragraph(introduction), Table("", columns, note * ("size" in shares["kind"]))]
 
 
 def _plots(result: ShapeResult, traits: Traits) -> Iterator[Block]:
