@@ -19,7 +19,7 @@ from scipy.special import log_softmax
 import praxigram
 from praxigram.tasks import learn_task
 from praxigram.tasks.checking import EXPECTED, check_runs
-from praxigram.tasks.following import Follower, follower
+from praxigram.tasks.following import Follower, follower, judge
 from praxigram.tasks.model import TaskBook
 
 Folds = list[tuple[TaskBook, pl.DataFrame]]
@@ -45,8 +45,10 @@ def leave_out(steps: pl.DataFrame, groups: list[list[str]]) -> Folds:
 
 
 def checked(folds: Folds) -> pl.DataFrame:
-    """The checks of all folds."""
-    return pl.concat(check_runs(praxigram.Study(steps=s), book).checks for book, s in folds)
+    """The checks of all folds, on copies that remember no forecast of other weights."""
+    return pl.concat(
+        check_runs(praxigram.Study(steps=s), book.model_copy(deep=True)).checks for book, s in folds
+    )
 
 
 def hits(checks: pl.DataFrame) -> str:
@@ -96,7 +98,7 @@ def cross_check(folds: Folds, errors: pl.DataFrame) -> None:
     print("Weights on all recipes:", fit_weights(folds, tasks).round(2))
     by_habit = {}
     for habit in HABITS:
-        with patch.object(follower, "SHARES", habit):
+        with patch.object(judge, "SHARES", habit):
             by_habit[habit] = checked(folds)
         print(f"Habit {habit}: F1 {agreement(by_habit[habit], errors)[0]:.3f}")
     scored = []
@@ -105,7 +107,7 @@ def cross_check(folds: Folds, errors: pl.DataFrame) -> None:
         scores = {h: agreement(c.filter(inside), errors)[0] for h, c in by_habit.items()}
         habit, weights = max(HABITS, key=scores.__getitem__), fit_weights(folds, half)
         print("One half chooses", habit, weights.round(2))
-        with patch.object(follower, "SHARES", habit), patch.object(follower, "_WEIGHTS", weights):
+        with patch.object(judge, "SHARES", habit), patch.object(follower, "_WEIGHTS", weights):
             scored.append(checked(folds).filter(~inside))
     checks = pl.concat(scored)
     print(f"On the other half: {hits(checks)}, F1 {agreement(checks, errors)[0]:.3f}")

@@ -123,7 +123,10 @@ def test_each_state_has_its_own_time():
 
 def test_new_runs_join_a_saved_model():
     saved = States.model_validate_json(learned(["abc", "abbc"]).model_dump_json())
-    assert learned(["xabc", "ac"], earlier=saved) == learned(["abc", "abbc", "xabc", "ac"])
+    assert (
+        learned(["xabc", "ac"], earlier=saved).states
+        == learned(["abc", "abbc", "xabc", "ac"]).states
+    )
 
 
 @quick

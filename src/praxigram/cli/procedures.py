@@ -56,7 +56,11 @@ def task(
     job: Job,
     manual: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Each right order in full (task, variant, step)."),
+        typer.Option(
+            metavar="FILE",
+            help="The right way, as a list of steps or rules, or a table of orders. It wins "
+            "over what the runs do.",
+        ),
     ] = None,
     update: Annotated[
         Path | None,

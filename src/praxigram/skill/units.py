@@ -6,6 +6,7 @@ from praxigram.errors import InputError
 from praxigram.skill.hotspots import name_hotspots
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.result import run_names
+from praxigram.study.schema import UNLABELLED
 
 SHORTEST_TOUCH = 0.3
 """Seconds. A shorter touch is taken for an error of detection (Chen et al., section 5)."""
@@ -40,6 +41,7 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
         *(pl.lit(None, pl.Float64).alias(name) for name in _NUMBERS if name not in steps.columns),
         run_row=study.run_rows("steps"),
     )
+    steps = labelled(steps)
     if not steps["start"].count() and not steps["end"].count():
         raise InputError(
             "The steps have no times, and skill needs them. Add the columns start and "
@@ -49,6 +51,11 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
     brief, kept = steps.filter(brushes), steps.filter(~brushes)
     ordered = in_step_order(name_hotspots(kept), ties_by_end=True)
     return _as_units(ordered), [brief_touches(brief)] if brief.height else []
+
+
+def labelled(steps: pl.DataFrame) -> pl.DataFrame:
+    """The steps without those that have neither a label nor a place."""
+    return steps.filter(pl.col("step").ne_missing(UNLABELLED)) if "step" in steps.columns else steps
 
 
 def in_step_order(steps: pl.DataFrame, *, ties_by_end: bool = False) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from praxigram.study.geography import projected
 from praxigram.study.omission import Omission
 from praxigram.study.origin import FILE, LINE, places, source_name, with_origin
 from praxigram.study.ratings import merge_ratings
-from praxigram.study.schema import RUN_KEYS, Column, Schema
+from praxigram.study.schema import RUN_KEYS, UNLABELLED, Column, Schema
 from praxigram.study.spellings import plain_word
 from praxigram.study.values import (
     LARGEST_VALUE,
@@ -70,6 +70,9 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
     frame, omissions = _without_huge_values(frame, schema)
     if schema.name == "steps" and {"start", "duration"} <= {*frame.columns} and "end" not in frame:
         frame = frame.with_columns(end=pl.col("start") + pl.col("duration"))
+    if schema.name == "steps":
+        frame, unlabelled = _with_unlabelled_steps(frame)
+        omissions += unlabelled
 
     for code, reason, fault in _faults(frame, schema, present):
         rows = frame.select(fault.fill_null(False)).to_series()
@@ -91,6 +94,21 @@ def check_table(frame: pl.DataFrame, schema: Schema) -> CheckedTable:
     return CheckedTable(
         frame, (*omissions, *repeats), notes + projection, ratings, bool(projection)
     )
+
+
+def _with_unlabelled_steps(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[Omission]]:
+    """Keep the timed steps that have neither label nor place, or they would pass for skips."""
+    times = [name for name in ("start", "end") if name in frame.columns]
+    if not times or "step" not in frame.columns or not 0 < frame["step"].count() < frame.height:
+        return frame, []
+    blank = pl.col("step").is_null() & pl.any_horizontal(pl.col(times).is_not_null())
+    if {"x", "y"} <= set(frame.columns):
+        blank &= pl.any_horizontal(pl.col("x", "y").is_null())
+    if not (where := places(frame.filter(blank), "steps")):
+        return frame, []
+    named = frame.with_columns(step=pl.when(blank).then(pl.lit(UNLABELLED)).otherwise("step"))
+    reason = "the step has no label, so it may be any step"
+    return named, [Omission("value", reason, where, "unlabelled_step")]
 
 
 def _without_huge_values(

@@ -7,6 +7,9 @@ from typing import Literal
 RUN_KEYS = ("run", "operator", "task")
 """The columns that together identify a run."""
 
+UNLABELLED = "(no label)"
+"""The name of a step that has a time but no label. Something was done, and it may be any step."""
+
 OF_RUNS = ("events", "trials", "scores", "steps", "signals", "tracker_events", "tracks")
 """The tables whose rows belong to runs."""
 

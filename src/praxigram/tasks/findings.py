@@ -1,7 +1,7 @@
 """What the task models, and the checks of runs against them, found."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 from polars import col
@@ -11,7 +11,7 @@ from praxigram.study.result import run_names
 from praxigram.tasks.events import TrainingRuns, clearest_response, lacks_kinds
 from praxigram.tasks.free_play import transition_counts
 from praxigram.tasks.mistakes import WHAT
-from praxigram.tasks.model import TaskBook, TaskResult
+from praxigram.tasks.model import TaskBook, TaskModel, TaskResult
 
 _ANSWER, _LIMIT = Priority.ANSWER, Priority.LIMIT
 _MOST_DESCRIBED = 3
@@ -30,6 +30,7 @@ def task_findings(
     free = [name for name, model in tasks.items() if model.free_play]
     procedures = [name for name in tasks if name not in free and not tasks[name].unsolved]
     yield from _procedures(result, procedures)
+    yield from _against_manual(result)
     if free:
         yield _free_play(result, free)
     if given.events is not None and result.responses is not None:
@@ -51,6 +52,7 @@ def task_findings(
         yield result.sampling
     if checked < learned and procedures:
         yield Finding("tasks.mistakes_sampled", {"runs": checked}, priority=_LIMIT)
+    yield from false_alarms(tasks.values())
     yield from _provisional(result)
     if thin := [name for name in procedures if tasks[name].runs < _FEW_RUNS]:
         yield Finding("tasks.few_runs", {"tasks": thin, "fewest": _FEW_RUNS}, priority=_LIMIT)
@@ -74,13 +76,54 @@ def _procedures(result: TaskResult, names: list[str]) -> Iterator[Finding]:
             "essential": essential,
             "unessential": len(models[name].steps) - essential,
             "rules": rules[name],
-            "main_path": result.states.filter("main", task=name)["step"],
+            "main_path": models[name].states.main_path,
         }
         yield Finding("tasks.procedure", values, subject=name, priority=_ANSWER)
+        if len(models) == 1 and (branches := result.branches.head(_MOST_DESCRIBED)).height:
+            yield Finding("tasks.branches", {"branches": branches}, subject=name)
+
+
+def _against_manual(result: TaskResult) -> Iterator[Finding]:
+    if result.manual_conflicts is None:
+        return
+    models = {name: model for name, model in result.model.tasks.items() if model.manual}
+    if result.manual_conflicts.is_empty():
+        yield Finding("tasks.manual_kept")
+    for habits in result.manual_conflicts.partition_by("task")[:_MOST_DESCRIBED]:
+        values = {"habits": habits.head(_MOST_DESCRIBED), "count": habits.height}
+        yield Finding("tasks.manual_broken", values, subject=habits["task"][0], priority=_ANSWER)
+    unseen = [name for m in models.values() for name, step in m.steps.items() if not step.runs]
+    if unseen:
+        yield Finding("tasks.manual_unseen", {"steps": unseen}, priority=_LIMIT)
+
+
+def false_alarms(models: Iterable[TaskModel]) -> Iterator[Finding]:
+    """How many good runs can be expected to get a mistake, over the tasks that have a measure."""
+    measured = [model.tolerance for model in models if model.tolerance]
+    for careless in (False, True):
+        if alike := [one for one in measured if (one.basis == "careless") == careless]:
+            runs = sum(one.runs for one in alike)
+            values = {
+                "tasks": len(alike),
+                "all_tasks": len(alike) == len(measured),
+                "runs": runs,
+                "flagged": sum(one.flagged for one in alike),
+                "rate": sum(one.false_alarms * one.runs for one in alike) / max(runs, 1),
+                "vouched": all(one.basis == "outcomes" for one in alike),
+            }
+            if careless:
+                yield Finding("tasks.false_alarms_unset", values, priority=_LIMIT)
+            else:
+                yield Finding("tasks.false_alarms", values, priority=_LIMIT)
 
 
 def _provisional(result: TaskResult) -> Iterator[Finding]:
-    rules = result.edges.filter("enforced")
+    """The learned rules that chance may explain, where no tolerance allows for that."""
+    models = result.model.tasks
+    strict = [
+        n for n, m in models.items() if not (m.manual or (m.tolerance and m.tolerance.surprise))
+    ]
+    rules = result.edges.filter("enforced", col("task").is_in(strict))
     if unsure := rules.filter(supported=False).height:
         values = {"unsure": unsure, "rules": rules.height}
         yield Finding("tasks.provisional_rules", values, priority=_LIMIT)
@@ -145,5 +188,6 @@ def model_limits(rows: pl.DataFrame, book: TaskBook) -> Iterator[Finding]:
         yield Finding("checks.free_play", values, priority=_LIMIT)
     if loose := [name for name, m in used.items() if not (m.enforces_order or m.free_play)]:
         yield Finding("checks.no_rules", {"tasks": loose}, priority=_LIMIT)
+    yield from false_alarms(used.values())
     if book.simulated:
         yield Finding("checks.simulated_model", priority=_LIMIT)

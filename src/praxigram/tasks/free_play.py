@@ -112,7 +112,7 @@ def learn_chain(runs: TaskRuns, *, earlier: States | None = None) -> States:
     seen = done.drop_nulls().group_by("step", "next").len().rows()
     for step, to, count in (*seen, *transition_counts([earlier] if earlier else []).rows()):
         moves.setdefault(step, Counter())[to] += count
-    for state in old:
+    for state in (state for state in old if state.visits):
         totalled = state.model_dump(include={"runs", "visits", "starts", "ends"})
         counts.setdefault(state.step, Counter()).update(totalled)
     names = sorted(counts, key=lambda step: (-counts[step]["visits"], step))

@@ -17,6 +17,8 @@ from praxigram.study.options import checked
 from praxigram.tasks.events import BASIS, alert_responses, training_runs
 from praxigram.tasks.findings import task_findings
 from praxigram.tasks.free_play import is_free_play, learn_chain, simulator_tasks
+from praxigram.tasks.main_path import branch_table, main_path
+from praxigram.tasks.manual import Manual, Source, load_manuals
 from praxigram.tasks.mistakes import tally_mistakes
 from praxigram.tasks.model import Failures, Habit, TaskBook, TaskModel, TaskResult, load_tasks
 from praxigram.tasks.order import edge_table, learn_order
@@ -26,9 +28,10 @@ from praxigram.tasks.outcomes.findings import failure_findings, verdict_findings
 from praxigram.tasks.outcomes.patterns import find_patterns
 from praxigram.tasks.outcomes.verdicts import judge_runs
 from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes, manual_scores
-from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
-from praxigram.tasks.states import learn_states, state_table, transition_table, variant_table
+from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns, unlabelled_places
+from praxigram.tasks.states import align, learn_states, state_table, transition_table, variant_table
 from praxigram.tasks.steps import describe_steps, learn_routine
+from praxigram.tasks.tolerance import calibrate
 from praxigram.wording import quoted
 
 Facts = dict[str, dict[str, dict[str, object]]]
@@ -50,7 +53,7 @@ _STEPS = {
 def learn_task(
     study: Study,
     *,
-    manual: pl.DataFrame | str | Path | None = None,
+    manual: Source | None = None,
     earlier: TaskBook | str | Path | None = None,
     skill: SkillResult | Literal[False] | None = None,
     seed: int = 0,
@@ -66,7 +69,8 @@ def learn_task(
         Without one, the operators' labelled inputs among the events are the steps. Where runs
         have a score, a grade or a status, each task is learned from those that went well.
     manual
-        Each right order in full (task, variant, step), to score the prototypes against.
+        How the task should be done, which wins over what the runs do: each right order in full
+        (task, variant, step) or rules (task, before, after), as a file, a table or a list.
     earlier
         A model, or its `task.json`, to add these runs to. Edits made in it are kept.
     skill
@@ -105,6 +109,9 @@ def learn_task(
     taught = [good[r.task] or r for r in tasks]
     old = {name: model for name, model in old.items() if not (model.unsolved and good.get(name))}
     chosen = {runs.task: choose_prototypes(runs, assessed, options) for runs in taught}
+    recorded = {r.task: r.steps for r in tasks if not free[r.task]}
+    manuals, unscored = ({}, ()) if manual is None else load_manuals(manual, recorded)
+    judged_runs = verdicts.failed.is_not_null().to_numpy()
     work = [
         (
             r,
@@ -113,6 +120,8 @@ def learn_task(
             old.get(r.task),
             free[r.task],
             not good[r.task],
+            manuals.get(r.task),
+            bool(judged_runs[r.rows].all()),
             seed,
         )
         for r in taught
@@ -123,7 +132,8 @@ def learn_task(
     book = TaskBook(
         simulated=study.simulated or bool(known and known.simulated),
         source=known.source if known else "events" if from_events else "steps",
-        tasks=old | dict(zip(chosen, learned, strict=True)),
+        tasks={name: _with_main_path(model) for name, model in old.items()}
+        | dict(zip(chosen, learned, strict=True)),
         operators=(known.operators if known else {}) | _habits(assessed),
         outcomes=remember(cases.tasks, known.outcomes if known else None, seed),
     )
@@ -131,10 +141,14 @@ def learn_task(
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
     # Neither a run of free play nor a failed one is a run to learn from.
     best = best.filter(col("task").is_in([name for name in good if good[name] and not free[name]]))
+    blanks = {} if from_events else unlabelled_places(study)
     tallies = {
-        r.task: tally_mistakes(models[r.task], r, tasks=len(tasks), seed=seed) for r in tasks
+        r.task: tally_mistakes(models[r.task], r, tasks=len(tasks), seed=seed, blanks=blanks)
+        for r in tasks
     }
-    scores, unscored = (None, ()) if manual is None else manual_scores(best, manual)
+    conflicts = {
+        n: m.manual.conflicts(m.order, m.steps, m.runs) for n, m in models.items() if m.manual
+    }
     unchecked = tuple(sorted({name for tally in tallies.values() for name in tally.unchecked}))
     too_many = Omission(
         "operator", "too many to list everyone's own mistakes", unchecked, "too_many"
@@ -151,7 +165,11 @@ def learn_task(
         mistakes=_by_task({task: tally.common for task, tally in tallies.items()}),
         operator_mistakes=_by_task({task: tally.operators for task, tally in tallies.items()}),
         responses=None if given.events is None else alert_responses(given.events),
-        manual_scores=scores,
+        branches=_by_task({r.task: branch_table(r) for r in taught}).filter(
+            col("task").is_in(list(recorded))
+        ),
+        manual_conflicts=_by_task(conflicts) if conflicts else None,
+        manual_scores=manual_scores(best, manuals),
         sampling=given.sampling,
         failures=Failures(search.patterns, failures, operator_failures(failures, cases))
         if cases.total
@@ -174,6 +192,8 @@ def _model(
     old: TaskModel | None,
     free: bool,
     unsolved: bool,
+    new_manual: Manual | None,
+    vouched: bool,
     seed: int,
 ) -> TaskModel:
     if unsolved and old and not old.unsolved:
@@ -181,6 +201,13 @@ def _model(
     loose = free or unsolved
     done = old.runs if old else 0
     steps = describe_steps(runs, facts, old.steps if old else {}, done, free_play=loose)
+    manual = new_manual or (old.manual if old else None)
+    if manual:
+        edits = {} if new_manual or not old else old.steps
+        steps = {
+            name: step.model_copy(update={"essential": edits.get(name, step).essential})
+            for name, step in manual.described(steps).items()
+        }
     states = old.states if old else None
     parts = {
         "runs": done + len(runs),
@@ -188,14 +215,32 @@ def _model(
         "unsolved": unsolved,
         "steps": steps,
         "order": learn_order(
-            runs, earlier=old.order if old else None, enforce=not loose, seed=seed
+            runs,
+            earlier=old.order if old else None,
+            enforce=not loose,
+            overrule=manual.imposed if manual else dict,
+            seed=seed,
         ),
-        "states": learn_chain(runs, earlier=states)
-        if free
-        else learn_states(runs, prototypes, earlier=states),
+        "states": learn_chain(runs, earlier=states),
+        "manual": manual,
         "routine": learn_routine(runs, steps, earlier=old.routine if old else None),
     }
-    return checked(TaskModel, parts, source=f"The model of {quoted(runs.task)} cannot be extended")
+    model = checked(TaskModel, parts, source=f"The model of {quoted(runs.task)} cannot be extended")
+    if free:
+        return model
+    vouched &= not old or (old.tolerance is not None and old.tolerance.basis == "outcomes")
+    states = learn_states(runs, prototypes, main=main_path(model), earlier=states)
+    return model.model_copy(
+        update={"states": states, "tolerance": calibrate(model, vouched=vouched)}
+    )
+
+
+def _with_main_path(model: TaskModel) -> TaskModel:
+    """A model of format version 1 has none."""
+    if model.free_play or model.states.main:
+        return model
+    states = model.states.model_copy(update={"main": tuple(align(model.states, main_path(model)))})
+    return model.model_copy(update={"states": states})
 
 
 def _skill_if_timed(

@@ -5,14 +5,15 @@ it is plain which step was at fault.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from praxigram.tasks.following import Check, Follower, remarks
+from praxigram.study.schema import UNLABELLED
+from praxigram.tasks.following import Check, Judge, remarks
 from praxigram.tasks.model import TaskModel
 from praxigram.tasks.sequences import TaskRuns
 
@@ -64,9 +65,13 @@ class Tally(NamedTuple):
     unchecked: tuple[str, ...]
 
 
-def find_slips(
-    steps: Sequence[str | None], checks: Sequence[Check], follower: Follower
-) -> list[Slip]:
+def slips_of(model: TaskModel, steps: Sequence[str], *, tolerant: bool = True) -> list[Slip]:
+    """The mistakes of a whole run."""
+    judge = Judge(model, tolerant=tolerant)
+    return find_slips(steps, [judge.observe(step) for step in steps], judge)
+
+
+def find_slips(steps: Sequence[str | None], checks: Sequence[Check], follower: Judge) -> list[Slip]:
     """The mistakes of a run that `follower` has followed to its end. One made again counts once."""
     missing, done = follower.missing, set(steps)
     undone = (_skipped(step, turn=step in done) for step in missing)
@@ -77,7 +82,7 @@ def find_slips(
 
 
 def _flagged(
-    steps: Sequence[str | None], checks: Sequence[Check], follower: Follower
+    steps: Sequence[str | None], checks: Sequence[Check], follower: Judge
 ) -> Iterator[Slip]:
     last = {step: at for at, step in enumerate(steps)}
     times = Counter(steps)
@@ -131,10 +136,17 @@ def some_runs(column: str) -> pl.Expr:
     return col(column).unique().sort().head(3)
 
 
-def tally_mistakes(model: TaskModel, runs: TaskRuns, *, tasks: int = 1, seed: int = 0) -> Tally:
+def tally_mistakes(
+    model: TaskModel,
+    runs: TaskRuns,
+    *,
+    tasks: int = 1,
+    seed: int = 0,
+    blanks: Mapping[int, Sequence[int]] | None = None,
+) -> Tally:
     """Check a task's own runs, or a sample that takes the operators in turn if they are many.
 
-    The effort is shared among this many `tasks`.
+    The effort is shared among this many `tasks`. `blanks` is as `unlabelled_places` gives it.
     """
     queue = (
         runs.runs.select("run", "operator", length=np.diff(runs.bounds))
@@ -145,20 +157,22 @@ def tally_mistakes(model: TaskModel, runs: TaskRuns, *, tasks: int = 1, seed: in
     queue = queue.sort("turn", maintain_order=True)
     wanted = int(queue.filter(col("turn") < _RUNS_EACH)["length"].sum())
     room = max(min(wanted, _MOST_STEPS // tasks), _STEPS)
-    known: dict[bytes, int] = {}
+    known: dict[tuple[object, ...], int] = {}
     slips: list[list[Slip]] = []
     ways = []
     if model.allows_anything:
         ways, slips = [0] * len(runs), [[]]
     for index in queue["index"][len(ways) :]:
-        codes = runs[index]
-        if (key := codes.tobytes()) not in known:
+        codes, gaps = runs[index], (blanks or {}).get(runs.rows[index], ())
+        if (key := (codes.tobytes(), *gaps)) not in known:
             if room <= 0:
                 break
             room -= len(codes)
             known[key] = len(slips)
-            follower, steps = Follower(model), [runs.steps[code] for code in codes]
-            slips.append(find_slips(steps, [follower.observe(step) for step in steps], follower))
+            steps = [runs.steps[code] for code in codes.tolist()]
+            for at in gaps:
+                steps.insert(at, UNLABELLED)
+            slips.append(slips_of(model, steps))
         ways.append(known[key])
     checked = queue.head(len(ways)).with_columns(
         way=pl.Series(ways), of_runs=pl.len().over("operator").cast(pl.Int64)

@@ -10,11 +10,14 @@ from pydantic import Field, model_validator
 from praxigram.readers.models import read_model
 from praxigram.study import Finding, Result
 from praxigram.study.options import Checked
+from praxigram.tasks.manual import Manual
 from praxigram.tasks.order import Order
 from praxigram.tasks.outcomes.model import Outcomes
 from praxigram.tasks.states import States
 from praxigram.tasks.steps import Routine, Step
 from praxigram.wording import quoted
+
+Basis = Literal["outcomes", "typical", "standard", "careless"]
 
 
 class Habit(Checked):
@@ -22,6 +25,36 @@ class Habit(Checked):
 
     searches: bool | None = None
     checks: bool | None = None
+
+
+class Tolerance(Checked):
+    """How far a run may stray before it is flagged, and what that rests on.
+
+    Attributes
+    ----------
+    surprise
+        Departures pass until their surprises add up to more than this. At 0, none passes.
+    skips, repeats
+        Whether that holds for a step that is never done, and for one that is done too often.
+    basis
+        Which runs were taken for good: those with good "outcomes", or the "typical" ones.
+        No departure passes where the task has "standard" ways, from which some runs slip, or where
+        many runs are "careless". The runs without a mistake are then the good ones.
+    runs, flagged
+        How many good runs were held out in turn, and how many of them were flagged.
+    """
+
+    surprise: float = Field(default=0, ge=0)
+    skips: bool = False
+    repeats: bool = False
+    basis: Basis = "typical"
+    runs: int = Field(default=0, ge=0)
+    flagged: int = Field(default=0, ge=0)
+
+    @property
+    def false_alarms(self) -> float:
+        """The share of new good runs that can be expected to get a mistake."""
+        return (self.flagged + 1) / (self.runs + 1)
 
 
 class TaskModel(Checked):
@@ -41,6 +74,8 @@ class TaskModel(Checked):
         The hidden Markov model.
     routine
         What people tend to do next.
+    manual, tolerance
+        How it should be done, if that was given, and how far a run may stray.
     """
 
     runs: int = Field(ge=1)
@@ -50,6 +85,8 @@ class TaskModel(Checked):
     order: Order
     states: States
     routine: Routine
+    manual: Manual | None = None
+    tolerance: Tolerance | None = None
 
     @property
     def enforces_order(self) -> bool:
@@ -64,7 +101,8 @@ class TaskModel(Checked):
 
     @model_validator(mode="after")
     def _knows_its_steps(self) -> Self:
-        if unknown := sorted(self.order.named() - set(self.steps)):
+        named = {*self.order.named(), *(self.manual.steps if self.manual else ())}
+        if unknown := sorted(named - set(self.steps)):
             raise ValueError(
                 f"the order names {quoted(unknown[0])}, which is not among the steps. Correct its "
                 "spelling or, if you deleted it, put it back with essential set to false"
@@ -142,6 +180,10 @@ class TaskResult(Result):
     responses
         alert, step, count, share, usual_share, seconds, alerts: the first input after each alert,
         if the steps are labelled events.
+    branches
+        kind ("choice" or "loop"), steps, runs, share: where the runs leave the main path.
+    manual_conflicts
+        kind, step, other, runs, of_runs: the habits that contradict the manual, if there is one.
     manual_scores
         recall, precision, f: the prototypes against the manual, if one was given.
     sampling
@@ -163,6 +205,8 @@ class TaskResult(Result):
     mistakes: pl.DataFrame
     operator_mistakes: pl.DataFrame
     responses: pl.DataFrame | None
+    branches: pl.DataFrame
+    manual_conflicts: pl.DataFrame | None
     manual_scores: pl.DataFrame | None
     sampling: Finding | None
     failures: Failures | None = None
@@ -181,6 +225,8 @@ class TaskResult(Result):
                 pl.col("seen_in").list.join("; ")
             ),
             "alert_responses": self.responses,
+            "branches": self.branches.with_columns(pl.col("steps").list.join("; ")),
+            "manual_conflicts": self.manual_conflicts,
             "manual_scores": self.manual_scores,
         }
         if self.failures:

@@ -6,7 +6,6 @@ runs, by the skill features at each and by global features of each run's bag of 
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
@@ -19,15 +18,13 @@ from scipy.sparse import csr_array
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.readers.manual import read_manual
 from praxigram.skill import SkillResult
 from praxigram.skill.clues import CHANCE, Clues, leading
 from praxigram.stats.arrays import without_rounding_error
-from praxigram.study import Omission
 from praxigram.study.options import Checked
-from praxigram.study.values import as_polars, as_text
+from praxigram.tasks.manual import Manual
 from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
-from praxigram.wording import counted, listed, quoted
+from praxigram.wording import counted
 
 POOL = 5
 """How many runs each hotspot votes for (section 6.4)."""
@@ -297,53 +294,11 @@ def _best(steps: list[Hashable], variants: list[list[Hashable]]) -> ManualScore:
     return max(scores, key=lambda score: (score.f, score.recall))
 
 
-def manual_scores(
-    prototypes: pl.DataFrame, manual: pl.DataFrame | str | Path
-) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
-    """task, recall, precision and f for the tasks that the manual covers, and the others."""
-    tasks = prototypes["task"].unique(maintain_order=True).to_list()
-    if not tasks:
-        raise InputError(
-            "The runs are free play, with no procedure to score against a manual. Leave the "
-            "manual out, or give the inputs as a steps table."
-        )
-    orders = _orders(manual, tasks)
-    if tasks == [UNNAMED_TASK] and len(orders) == 1:
-        orders = {UNNAMED_TASK: next(iter(orders.values()))}
-    covered = [task for task in tasks if task in orders]
-    if not covered:
-        raise InputError(
-            f"The manual covers {listed(map(quoted, orders))}, but the runs are of "
-            f"{listed(map(quoted, tasks))}. Name the tasks alike in both."
-        )
+def manual_scores(prototypes: pl.DataFrame, manuals: Mapping[str, Manual]) -> pl.DataFrame | None:
+    """task, recall, precision and f, for the tasks whose manual gives right orders in full."""
     rows = []
-    for task in covered:
-        sequences = prototypes.filter(pl.col("task") == task)["steps"].to_list()
-        score = score_against_manual(sequences, orders[task])
-        rows.append((task, score.recall, score.precision, score.f))
-    left = [
-        ("not_in_manual", "the manual lacks it, so its prototypes are not scored", tasks, orders),
-        ("no_runs", "it is in the manual, but has no runs", orders, tasks),
-    ]
-    omissions = (Omission("task", why, tuple(sorted({*a} - {*b})), c) for c, why, a, b in left)
-    return (
-        pl.DataFrame(rows, ["task", "recall", "precision", "f"], orient="row"),
-        tuple(omission for omission in omissions if omission.items),
-    )
-
-
-def _orders(manual: pl.DataFrame | str | Path, tasks: list[str]) -> dict[str, list[list[str]]]:
-    table = read_manual(manual) if isinstance(manual, str | Path) else as_polars(manual, "manual")
-    if not {"task", "variant", "step"} <= set(table.columns):
-        raise InputError("The manual must have the columns task, variant and step.")
-    table = pl.DataFrame([as_text(table[name]) for name in ("task", "variant", "step")])
-    if table["task"].has_nulls() and len(tasks) > 1:
-        raise InputError(
-            f"The manual names no task, but the runs are of {listed(map(quoted, tasks))}. "
-            "Add a task column to it."
-        )
-    orders: dict[str, list[list[str]]] = {}
-    variants = table.group_by("task", "variant", maintain_order=True).agg("step")
-    for task, _, steps in variants.iter_rows():
-        orders.setdefault(task or tasks[0], []).append(steps)
-    return orders
+    for task, manual in manuals.items():
+        if manual.orders and (sequences := prototypes.filter(task=task)["steps"].to_list()):
+            score = score_against_manual(sequences, manual.orders)
+            rows.append((task, score.recall, score.precision, score.f))
+    return pl.DataFrame(rows, ["task", "recall", "precision", "f"], orient="row") if rows else None

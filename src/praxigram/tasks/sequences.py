@@ -10,9 +10,10 @@ from polars import col
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.skill.hotspots import name_hotspots
-from praxigram.skill.units import accidental, brief_touches, in_step_order
+from praxigram.skill.units import accidental, brief_touches, in_step_order, labelled
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.ordering import natural_order
+from praxigram.study.schema import UNLABELLED
 from praxigram.wording import quoted
 
 UNNAMED_TASK = "task"
@@ -119,12 +120,21 @@ def runs_by_task(study: Study) -> tuple[list[TaskRuns], pl.DataFrame, tuple[Omis
 
 
 def meant_steps(study: Study) -> tuple[pl.DataFrame, tuple[Omission, ...]]:
-    """The ordered steps without the brushes, and the record of those."""
-    steps = ordered_steps(study)
+    """The ordered steps that are labelled and no brushes, and the record of the brushes."""
+    steps = labelled(ordered_steps(study))
     brief = accidental(steps)
     if not brief.any():
         return steps, ()
     return steps.filter(~brief), (brief_touches(steps.filter(brief)),)
+
+
+def unlabelled_places(study: Study) -> dict[int, list[int]]:
+    """By row of `study.runs`: where among its steps, brushes apart, the unlabelled ones are."""
+    if UNLABELLED not in study.table("steps").get_column("step", default=pl.Series([""])):
+        return {}
+    steps = ordered_steps(study)
+    steps = steps.filter(~accidental(steps)).with_columns(at=pl.int_range(pl.len()).over("run_row"))
+    return dict(steps.filter(step=UNLABELLED).group_by("run_row").agg("at").rows())
 
 
 def split_tasks(steps: pl.DataFrame) -> tuple[list[TaskRuns], pl.DataFrame]:

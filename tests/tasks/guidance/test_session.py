@@ -140,6 +140,15 @@ def test_missing_or_impossibly_quick_times_make_no_expert(guide, gap):
     assert [view.skill.level for view in views] == ["novice"] * 7 + ["intermediate"]
 
 
+def test_a_first_timer_who_taps_quickly_is_no_expert_until_a_second_run(guide):
+    session = guide.start("new", at=0)
+    first = [session.done(step, end=2.0 * n) for n, step in enumerate(STEPS, 1)]
+    assert "expert" not in [view.skill.level for view in first]
+    session.restart(at=20)
+    second = [session.done(step, end=20 + 2.0 * n) for n, step in enumerate(STEPS, 1)]
+    assert second[-1].skill.level == "expert"
+
+
 def test_skill_carries_over_to_the_next_run(guide):
     session = guide.start("new")
     perform(session, pause=1, seconds=2)

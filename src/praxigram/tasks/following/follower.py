@@ -1,17 +1,17 @@
 """One run, followed step by step: the forecast of its next step, and the verdict on each."""
 
+from itertools import islice
+
 import numpy as np
 
-from praxigram.numerics.arrays import Bools, Floats
-from praxigram.tasks.following import remarks
+from praxigram.numerics.arrays import Floats
+from praxigram.tasks.following.judge import Judge
 from praxigram.tasks.following.patterns import Alignment
-from praxigram.tasks.following.remarks import FINE, Check
-from praxigram.tasks.following.tables import CompiledModel, Progress, compiled
+from praxigram.tasks.following.tables import CompiledModel, Progress
 from praxigram.tasks.model import TaskModel
 
-# The chance that is left for a step against the pattern, and for a repeat that is no mistake.
+# The chance that is left for a step against the pattern, or against a manual.
 _UNLIKELY = 0.05
-_USUAL_STUTTER = 0.2
 
 WEIGHTS = {
     "rules waiting": -2.0,
@@ -28,58 +28,25 @@ _WEIGHTS = np.array(list(WEIGHTS.values()))
 # A recorded way loses half of its vote for each wrong guess, and wrong guesses fade.
 _DECAY = 0.8
 _RARE = 0.05
-
-SHARES = (0.7, 0.6)
-"""The share of runs that must keep an order for it to count: after one slip, and after more."""
-
-# After this many steps within the rules, a run has recovered.
-_WATCHED_STEPS = 10
+# Forecasts are kept for up to this many first occurrences, and hold this many chances in all.
+_LONGEST_SHARED, _MOST_SHARED = 30, 100_000
 
 
-class Follower:
-    """Says what is expected next, and judges each step by that step and earlier ones alone.
-
-    The first follower of a model prepares it, and further ones are cheap.
-    """
+class Follower(Judge):
+    """A judge that also says what is expected next."""
 
     def __init__(self, model: TaskModel) -> None:
-        self._tables = tables = compiled(model)
-        self._progress = Progress(tables)
-        self.forecast = Forecast(tables, self._progress)
-        self._alignment = Alignment(tables.patterns) if tables.patterns else None
-        self._times: dict[int, int] = {}
-        self._last = len(tables.names)
-        self._leaps: list[int] = []
-        self._pointed_out: set[int] = set()
-        self._habits = Habits(tables, self._progress)
+        super().__init__(model)
+        self._forecast = Forecast(self._tables, self._progress)
+        self._taken = 0
 
     @property
-    def done(self) -> tuple[str, ...]:
-        """The model's steps that were done, in the order of their first occurrence."""
-        return tuple(self._tables.names[step] for step in self._times)
-
-    @property
-    def remaining(self) -> tuple[str, ...]:
-        """The needed steps that are still to come, without those that were passed over."""
-        return self._with_turns_owed(self._progress.open.copy())
-
-    @property
-    def missing(self) -> tuple[str, ...]:
-        """The needed steps that were never done, and any repeated step with a turn to come."""
-        owed = self._progress.needed.copy()
-        owed[list(self._pointed_out)] = True
-        return self._with_turns_owed(owed & ~self._progress.done)
-
-    @property
-    def finished(self) -> bool:
-        """Whether the run has begun and no step remains. Free play never finishes."""
-        return bool(self._times) and not self._tables.free_play and not self.remaining
-
-    def turns(self, step: str) -> int:
-        """How often the run's pattern of repeats has this step of the model, if it is in one."""
-        return (
-            self._alignment.pattern.steps.count(self._tables.number[step]) if self._alignment else 0
-        )
+    def forecast(self) -> "Forecast":
+        """The forecast of first occurrences, brought up to date."""
+        for step in islice(self._times, self._taken, None):
+            self._forecast.take(step)
+        self._taken = len(self._times)
+        return self._forecast
 
     def expected(self, count: int = 3) -> list[tuple[str, float]]:
         """The likeliest next steps with their chances, the likeliest first. There may be fewer."""
@@ -87,100 +54,23 @@ class Follower:
         best = np.argsort(-chances.round(12), kind="stable")[: max(count, 0)].tolist()
         return [(self._tables.names[s], float(chances[s])) for s in best if chances[s] > 0]
 
-    def observe(self, step: str, *, seconds: float | None = None) -> Check:
-        """Take the next step, which lasted `seconds`. An unknown step changes nothing."""
-        code = self._tables.number.get(step)
-        if code is None:
-            return remarks.unseen(step) if self._tables.free_play else remarks.unknown(step)
-        self._times[code] = times = self._times.get(code, 0) + 1
-        check = self._first_time(code) if times == 1 else FINE
-        if self._alignment and self._tables.patterned[code]:
-            in_pattern = self._in_pattern(code, self._alignment)
-            check = check if check.skipped or in_pattern is FINE else in_pattern
-        elif times > self._tables.most_times[code]:
-            check = remarks.repeated(step)
-        elif self._alignment and times == 1:
-            beside = self._beside_pattern(code, self._alignment)
-            check = check if check.mistake else beside
-        self._last = code
-        return check if check.mistake else remarks.pace(step, self._tables.steps[step], seconds)
-
     def _chances(self) -> Floats:
         if self._tables.chain is not None:
             return np.asarray(self._tables.chain[self._last])
         again = self._tables.again[self._last] * self._progress.done
-        chances: Floats = again + (1 - again.sum()) * self.forecast.chances()
+        chances: Floats = again + (1 - again.sum()) * self._new_chances()
         return self._with_pattern(chances, self._alignment) if self._alignment else chances
 
-    def _with_turns_owed(self, steps: Bools) -> tuple[str, ...]:
-        if self._alignment:
-            steps[self._alignment.owed()] = True
-        order = self._tables.usual_order
-        return tuple(self._tables.names[step] for step in order[steps[order]])
-
-    def _first_time(self, step: int) -> Check:
-        check = self._by_rules(step)
-        by_rule = check.mistake
-        if not (by_rule or self._tables.patterned[step] or self._tables.free_play):
-            check = self._habits.judge(step)
-        self._habits.note(step, check, by_rule=by_rule)
-        self.forecast.take(step)
-        return check
-
-    def _by_rules(self, step: int) -> Check:
-        tables, progress = self._tables, self._progress
-        overtaken = progress.overtakers[step] > 0
-        skipped = [s for s in progress.take(step).tolist() if s not in self._pointed_out]
-        if skipped:
-            self._leaps.append(step)
-            return self._skipping(step, sorted(skipped, key=lambda s: tables.first_open[s]))
-        if not overtaken:
-            return FINE
-        first = next(other for other in self._times if tables.overtaken[step, other])
-        # Going back to the start of what one step leapt over shows that step to be the slip.
-        if progress.overtakers[step] == 1 and first in self._leaps:
-            self._leaps.remove(first)
-            progress.withdraw(first)
-            self._pointed_out -= set(np.flatnonzero(progress.open).tolist())
-        # A repeated step that seems late may be its second turn, on time. The pattern will tell.
-        if tables.patterned[step]:
-            return FINE
-        return remarks.late(tables.names[step], tables.names[first])
-
-    def _skipping(self, step: int, skipped: list[int]) -> Check:
-        self._pointed_out.update(skipped)
-        remark = remarks.early if self._tables.aside[step] else remarks.skipping
-        return remark(self._tables.names[step], [self._tables.names[s] for s in skipped])
-
-    def _in_pattern(self, step: int, alignment: Alignment) -> Check:
-        tables, ahead = self._tables, alignment.ahead()
-        name, stutter = tables.names[step], step == self._last
-        if stutter and step not in alignment.due() and tables.again[step, step] >= _USUAL_STUTTER:
-            return FINE
-        if alignment.advance(step):
-            passed = self._open_until(alignment, alignment.done - 1)
-            self._progress.pass_over(passed)
-            return self._skipping(step, passed) if passed else FINE
-        if not ahead:
-            return remarks.repeated(name) if self._times[step] > tables.most_times[step] else FINE
-        if stutter and ahead[1:2] == (step,):
-            self._pointed_out.add(ahead[0])
-            return remarks.twice_without(name, tables.names[ahead[0]])
-        if stutter:
-            return remarks.repeated(name)
-        if step in ahead[1:]:
-            return self._skipping(step, list(ahead[: ahead.index(step, 1)]))
-        return remarks.out_of_turn(name, tables.names[ahead[0]])
-
-    def _beside_pattern(self, step: int, alignment: Alignment) -> Check:
-        earliest, _ = alignment.pattern.windows.get(step, (0, 0))
-        skipped = list(alignment.pattern.steps[alignment.done : earliest])
-        return FINE if alignment.reach(step) or not skipped else self._skipping(step, skipped)
-
-    def _open_until(self, alignment: Alignment, done: int) -> list[int]:
-        """The open steps that belong before more than `done` steps of the pattern are."""
-        windows = alignment.pattern.windows.items()
-        return [s for s, (_, latest) in windows if latest <= done and self._progress.open[s]]
+    def _new_chances(self) -> Floats:
+        known = self._tables.forecasts
+        # A pattern can pass steps over, so there the first occurrences do not settle the forecast.
+        if self._alignment or len(self._times) > _LONGEST_SHARED:
+            return self.forecast.chances()
+        if (chances := known.get(firsts := tuple(self._times))) is None:
+            chances = self.forecast.chances()
+            if len(known) * len(chances) < _MOST_SHARED:
+                known[firsts] = chances
+        return chances
 
     def _with_pattern(self, chances: Floats, alignment: Alignment) -> Floats:
         """Move the chance of the repeated steps to those that are due."""
@@ -250,6 +140,8 @@ class Forecast:
         common = (self._tables.has @ alike + self._tables.share) / (alike.sum() + 1)
         odds *= np.where(progress.needed, 1, common)
         odds[progress.done] = 0
+        if self._tables.has_manual:
+            odds *= np.where(self._tables.binding[progress.open].any(axis=0), _UNLIKELY**2, 1)
         odds /= odds.sum() or 1
         if not progress.open.any():
             votes = self._votes()
@@ -259,39 +151,3 @@ class Forecast:
     def _votes(self) -> Floats:
         weights = self._tables.weights * 0.5**self._misses
         return np.bincount(self._guesses, weights, len(self._after)).astype(np.float64)
-
-
-class Habits:
-    """Watches a run that has broken a rule of order."""
-
-    def __init__(self, tables: CompiledModel, progress: Progress) -> None:
-        self._tables, self._progress = tables, progress
-        self._blamed = np.zeros(len(tables.names), np.bool_)
-        self._flags = 0
-        self._watching = 0
-        self._left_several = False
-
-    def judge(self, step: int) -> Check:
-        """Whether a first occurrence that keeps the rules should be flagged all the same."""
-        tables, progress = self._tables, self._progress
-        left = progress.needed & ~progress.done & ~progress.open
-        # Going on from a leap over several steps shows that it was more than one step done early.
-        self._left_several |= bool(left.sum() > 1 and tables.precedes[left, step].any())
-        lost = progress.slips > 1 or self._left_several
-        # One slip is worth two flags at most.
-        if not self._watching or tables.edited[step] or (self._flags > 1 and not lost):
-            return FINE
-        done = progress.done if lost else progress.done & ~self._blamed
-        early = tables.ahead[:, step] * (progress.open & ~tables.edited)
-        late = tables.ahead[step] * (done & ~tables.edited)
-        if early.max() > SHARES[lost]:
-            return remarks.against_habit(tables.names[early.argmax()], tables.names[step])
-        if late.max() > SHARES[lost]:
-            return remarks.against_habit(tables.names[step], tables.names[late.argmax()])
-        return FINE
-
-    def note(self, step: int, check: Check, *, by_rule: bool) -> None:
-        """Take the verdict on a first occurrence, and whether it broke a rule."""
-        self._blamed[step] = bool(check.skipped)
-        self._flags += check.mistake
-        self._watching = _WATCHED_STEPS if by_rule else max(self._watching - 1, 0)

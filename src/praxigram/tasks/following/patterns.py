@@ -74,6 +74,17 @@ def find_patterns(
     )
 
 
+def given_patterns(orders: Sequence[Codes], repeated: Bools, tied: Bools) -> tuple[Pattern, ...]:
+    """The orders of the `repeated` steps that a manual gives."""
+    groups: dict[Codes, list[Codes]] = {}
+    for order in orders if repeated.any() else ():
+        groups.setdefault(tuple(step for step in order if repeated[step]), []).append(order)
+    return tuple(
+        Pattern(part, _windows(part, ways, np.ones(len(ways)), repeated, tied))
+        for part, ways in groups.items()
+    )
+
+
 def _edits(parts: Sequence[Sequence[int]], methods: Sequence[Codes]) -> Floats:
     return np.array([[Levenshtein.normalized_distance(p, m) for m in methods] for p in parts])
 
@@ -169,10 +180,18 @@ class Alignment:
 
     def owed(self) -> list[int]:
         """The steps that have a turn to come, in the likely pattern that ends soonest."""
-        likely = (place for place, cost in self._costs.items() if not cost)
-        rests = [self._patterns[number].steps[done:] for number, done, _ in likely]
-        rests.sort(key=len)
-        return list(set(rests[0]))
+        return list(set(self._soonest()[1]))
+
+    def behind(self) -> Codes:
+        """The turns that lie behind in that pattern."""
+        return self._soonest()[0]
+
+    def _soonest(self) -> tuple[Codes, Codes]:
+        likely = [
+            (self._patterns[p.pattern].steps, p.done) for p, c in self._costs.items() if not c
+        ]
+        steps, done = min(likely, key=lambda place: len(place[0]) - place[1])
+        return steps[:done], steps[done:]
 
     def due(self) -> dict[int, float]:
         """The steps of the pattern that may come next, each with its share."""

@@ -55,6 +55,11 @@ def unseen(step: str) -> Check:
     return Check(reason=f"{_named(step)} is in none of the recorded runs.")
 
 
+def unlabelled() -> Check:
+    """The step has no label."""
+    return Check(reason="This step has no label, so it is taken for any step that was due.")
+
+
 def skipping(step: str, skipped: Sequence[str]) -> Check:
     """The step came before others that it needs."""
     names = tuple(dict.fromkeys(skipped))

@@ -2,12 +2,15 @@
 
 import weakref
 from collections.abc import Mapping
+from copy import copy
 from graphlib import TopologicalSorter
+from typing import Self
 
 import numpy as np
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.tasks.following.patterns import Codes, find_patterns
+from praxigram.tasks.following.patterns import Codes, find_patterns, given_patterns
+from praxigram.tasks.manual import Manual
 from praxigram.tasks.model import TaskModel
 from praxigram.tasks.order import Order
 from praxigram.tasks.steps import Step
@@ -29,13 +32,22 @@ class CompiledModel:
         (steps, steps): once the second is done, the first is late. A step that is not essential
         may be a stray touch, so it makes no essential step late, unless the user edited its edges.
     needed
-        The steps that a run must have. `insisted` marks those that the user made essential.
+        The steps that a run must have. `insisted` marks those that the user, or a manual,
+        made essential.
     excuses
         (steps, steps): runs with the first do without the second, as in another method.
     ahead
         (steps, steps): the share of the runs with the second in which the first came before it.
     edited
-        The steps of the edges that the user has changed, for which habits count for nothing.
+        The steps of a manual, and of the edges that the user has changed, for which habits count
+        for nothing. `binding` has the pairs of `precedes` between them, which no tolerance covers.
+    requires
+        (steps, steps): by the manual, a run with the second must have the first.
+    ways, weights, orders
+        The recorded ways, how many runs each stands for, and the manual's right orders.
+    first, having
+        In how many runs the first of two steps came before the second; and how many have each
+        step, and lastly the number of all runs.
     after, before
         (steps + 1, ways): each step's neighbours among a way's first occurrences; -1 if absent.
     has
@@ -43,6 +55,8 @@ class CompiledModel:
     follows, again
         (steps + 1, steps): in how many runs the second came straight after the first, for the
         first time, and the chance that it comes next as a repeat.
+    forecasts
+        The chances of the next new step after some first occurrences, which many runs share.
     chain
         In free play, (steps + 1, steps): the chance that the second comes straight after the first.
     """
@@ -55,20 +69,48 @@ class CompiledModel:
         self.share = np.array([min((step.runs + 0.5) / (model.runs + 1), 1) for step in steps])
         self.insisted = np.array([s.essential and 2 * s.runs < model.runs for s in steps])
         self.needed = self.insisted | [_is_needed(step, model.runs) for step in steps]
-        self.most_times = [_most_times(step.runs_by_count) for step in steps]
+        self.most_times = [most_times(step.runs_by_count) for step in steps]
         self.free_play = model.free_play
         self.chain = self._chain(model) if model.free_play else None
         if model.free_play:
             self.needed = self.insisted = np.array([step.essential for step in steps])
             self.most_times = [np.inf] * len(steps)
         self._read_order(model)
-        ways, self.weights = self._ways(model)
-        self._read_habits(ways)
+        self.ways, self.weights = self._ways(model)
+        self._read_habits(self.ways)
+        self.has_manual = model.manual is not None
+        self.orders: list[Codes] = []
+        self.requires = np.zeros_like(self.precedes)
         twice = [2 * (s.runs - s.runs_by_count.get(1, 0)) > model.runs for s in steps]
         repeated = self.needed & twice & (not model.free_play)
+        if model.manual:
+            repeated = self._read_manual(model.manual, repeated)
+        self.binds = bool(self.binding.any() or self.insisted.any())
+        self.forecasts: dict[tuple[int, ...], Floats] = {}
         tied = self.precedes[repeated].any(axis=0) | self.precedes[:, repeated].any(axis=1)
-        self.patterns = find_patterns(ways, self.weights, repeated, tied & ~repeated)
+        self.patterns = (
+            given_patterns(self.orders, repeated, tied & ~repeated)
+            if self.orders
+            else find_patterns(self.ways, self.weights, repeated, tied & ~repeated)
+        )
         self.patterned: Bools = repeated & bool(self.patterns)
+
+    def _read_manual(self, manual: Manual, repeated: Bools) -> Bools:
+        """Let the manual say which steps are needed. Gives those that have a pattern of repeats."""
+        essential = np.array([step.essential for step in self.steps.values()])
+        self.requires = manual.requirements(self.number) & self.precedes
+        self.orders = [tuple(self.number[step] for step in order) for order in manual.orders]
+        if self.orders:
+            counts = np.array([np.bincount(way, minlength=len(essential)) for way in self.orders])
+            # A step of every order that is not essential was made optional by the user.
+            optional = counts.all(axis=0) & ~essential
+            self.order_has = (counts > 0) & ~optional
+            self.requires[optional] = False
+            self.needed = self.insisted = essential
+            self.most_times = np.maximum(self.most_times, counts.max(axis=0)).tolist()
+            repeated = (counts > 1).any(axis=0) & ~optional
+        self.excuses &= ~self.insisted
+        return repeated
 
     def _chain(self, model: TaskModel) -> Floats:
         size, states = len(self.names), model.states.states
@@ -95,7 +137,12 @@ class CompiledModel:
             direct = later.get(step, [])
             self.precedes[step] = self.precedes[direct].any(axis=0)
             self.precedes[step, direct] = True
-        self.edited = np.isin(self.names, list(_steps_of_edited_edges(model.order)))
+        edited = {
+            *_steps_of_edited_edges(model.order),
+            *(model.manual.steps if model.manual else ()),
+        }
+        self.edited = np.array([name in edited for name in self.names])
+        self.binding = self.precedes & np.outer(self.edited, self.edited)
         essential = np.array([step.essential for step in model.steps.values()])
         self.aside = ~essential & ~self.edited
         self.overtaken = self.precedes & ~np.outer(essential, self.aside)
@@ -128,6 +175,7 @@ class CompiledModel:
         self.has = (self.after[:-1] >= 0).astype(np.float64)
         having = first.diagonal().copy()
         np.fill_diagonal(first, 0)
+        self.first, self.having = first, np.append(having, self.weights.sum())
         self.again = repeats / (visits[:, None] + 1)
         self.ahead = first / (having + 1)
         self.hindrance = -np.log1p(-self.ahead)
@@ -151,7 +199,7 @@ def _is_needed(step: Step, runs: int) -> bool:
     return step.essential and (without < 2 or without < _OPTIONAL_SHARE * runs)
 
 
-def _most_times(runs_by_count: Mapping[int, int]) -> float:
+def most_times(runs_by_count: Mapping[int, int]) -> float:
     """How often a step may be done: up to the count from which few runs go on to another."""
     reached = total = sum(max(runs, 0) for runs in runs_by_count.values())
     if total < _FEWEST_RUNS:
@@ -203,11 +251,38 @@ class Progress:
         self.just_skipped = np.zeros_like(self.done)
         self.slips = 0
 
+    def fork(self) -> Self:
+        """A copy that goes its own way."""
+        other = copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                setattr(other, name, value.copy())
+        return other
+
+    def breaks_binding_rule(self, step: int) -> bool:
+        """Whether doing this step now would go against the manual, or an edit of the user's."""
+        tables = self._tables
+        wanted = tables.binding[:, step] & (self.open | tables.requires[:, step])
+        wanted |= tables.precedes[:, step] & tables.insisted
+        return bool((wanted & ~self.done).any() or (tables.binding[step] & self.done).any())
+
+    def unchosen(self) -> Bools:
+        """What the nearest of a manual's right orders has, and the run does not."""
+        if not self._tables.orders:
+            return np.zeros_like(self.done)
+        has = self._tables.order_has
+        lacking = has & ~self.done
+        nearest = np.lexsort((lacking.sum(axis=1), (self.done & ~has).sum(axis=1)))[0]
+        return np.asarray(lacking[nearest])
+
     def take(self, step: int) -> Ints:
         """Do a step for the first time. Gives the open steps that it passes over."""
         earlier = self._tables.precedes[:, step]
         self.done[step] = True
         self.needed &= ~self._tables.excuses[step]
+        if self._tables.has_manual:
+            self.needed |= self._tables.requires[:, step]
+            self._reopen()
         self.just_skipped = self.open & self.needed & earlier
         self.overtakers += self._tables.overtaken[:, step]
         self.slips += bool(self.just_skipped.any())

@@ -110,7 +110,8 @@ class View:
     current
         The step under way.
     expected
-        The likeliest next steps, each with its probability.
+        The steps to offer, each with its probability. None of them would be a mistake. The
+        likeliest is first, unless a skip is to be made up for or the run is on the main path.
     remaining, skipped
         The essential steps not yet done, and the steps that were passed over and are still undone.
     mistake, mistakes
@@ -234,21 +235,39 @@ class SkillEstimate:
         self._merit = _MovingAverage()
         self._rank = 0
         self._changed_at = self._timed = 0
-        self._informed = False
+        self._informed = self._completed = self._practised = False
 
-    def add(self, slow: float | None, *, mistake: bool, essential: bool, last: bool) -> None:
-        """Count a step, which may be a run's `last`. Without a time, a right one is typical."""
+    def begin_run(self) -> None:
+        """Note that another run begins."""
+        self._practised = self._completed
+
+    def add(
+        self,
+        slow: float | None,
+        *,
+        mistake: bool,
+        essential: bool,
+        last: bool,
+        tapped: bool = False,
+    ) -> None:
+        """Count a step, which may be a run's `last`. Without a time, a right one is typical.
+
+        It was `tapped` if only its end is known, so that its time is just that between two reports.
+        """
         merit = min(-(slow or 0), _MOST_MERIT) - (0 if essential else _DETOUR_COST)
         self._merit.add(-_MISTAKE_COST if mistake else merit)
         # Anyone can follow detailed advice for a few steps: without times, it takes a whole run.
         self._timed += slow is not None
+        self._completed |= last
         self._informed |= last or self._timed >= STEPS_BETWEEN_CHANGES
         if not self._informed or self._merit.count - self._changed_at < STEPS_BETWEEN_CHANGES:
             return
         # A level is kept until the score is well under what it took to reach it.
         earned = sum(self._merit.value > bound for bound in _LEVEL_BOUNDS)
         kept = sum(self._merit.value > bound - _MARGIN for bound in _LEVEL_BOUNDS)
-        rank = max(earned, min(self._rank, kept))
+        # Quick taps on what is offered show no knowledge of the task, so that takes a second run.
+        best = len(LEVELS) - 1 - (tapped and not self._practised)
+        rank = max(min(earned, best), min(self._rank, kept))
         if rank != self._rank:
             self._rank, self._changed_at = rank, self._merit.count
 

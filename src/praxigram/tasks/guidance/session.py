@@ -2,13 +2,14 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import islice
 
 from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH
-from praxigram.tasks.following import Follower
+from praxigram.tasks.following import Check, Follower
 from praxigram.tasks.guidance.advice import (
     Advice,
     HabitEstimate,
@@ -31,6 +32,7 @@ MOST_STEPS = 100_000
 _MOST_UNDER_WAY = 16
 _RECENT_STEPS = 12
 _RECENT_MISTAKES = 5
+_OFFERED, _TRIED = 3, 8
 _UNKNOWN_STEP = Step()
 
 
@@ -81,13 +83,15 @@ class Session:
     def restart(self, *, at: float | None = None) -> View:
         """Begin another run, keeping what has been learned of the operator."""
         _check_times(at)
+        self._skill.begin_run()
         self._follower = Follower(self._model)
-        self._look_ahead()
         self._count = 0
         self._way: tuple[str, ...] = ()
         self._recent: deque[str] = deque(maxlen=_RECENT_STEPS)
         self._mistakes: deque[Mistake] = deque(maxlen=_RECENT_MISTAKES)
         self._skipped: dict[str, None] = {}
+        self._main = iter(self._model.states.main_path)
+        self._look_ahead(next(self._main, None))
         self._under_way: dict[str, _Begun] = {}
         self._last_end: float | None = None
         self._since = at
@@ -185,9 +189,29 @@ class Session:
         # Where only whole steps are reported, there is no "during".
         return self._habit.timing if self._hears_starts else "before"
 
-    def _look_ahead(self) -> None:
-        self._expected = tuple(self._follower.expected())
-        self._remaining, self._complete = self._follower.remaining, self._follower.finished
+    def _look_ahead(self, lead: str | None) -> None:
+        """Offer the likeliest steps that would be no mistake, after the `lead` if there is one."""
+        follower, self._lead = self._follower, lead
+        self._remaining = follower.remaining
+        self._complete = follower.finished and (lead is None or lead in self._skipped)
+        chances = dict(follower.expected(len(self._steps)))
+        tried = dict.fromkeys(
+            [*filter(None, [lead]), *islice(chances, _TRIED), *self._remaining[:1]]
+        )
+        sound = (step for step in tried if not self._is_mistake(step, follower.tried(step)))
+        self._expected = tuple((step, chances.get(step, 0.0)) for step in islice(sound, _OFFERED))
+
+    def _is_mistake(self, step: str, check: Check) -> bool:
+        """Making up for a skip is none, and nor is what only follows from an earlier mistake."""
+        return bool(check.what) and step not in self._skipped
+
+    def _note_skips(self, step: str, skipped: Sequence[str]) -> None:
+        follower, coming = self._follower, {step}
+        if step in self._skipped:
+            # The operator has gone back, so what is again still to come is no longer skipped.
+            coming.update(follower.remaining)
+        owed = (name for name in self._skipped if name not in coming or follower.lacks_turn(name))
+        self._skipped = dict.fromkeys([*owed, *(name for name in skipped if name != step)])
 
     def _step(self, name: str) -> Step:
         return self._steps.get(name, _UNKNOWN_STEP)
@@ -206,22 +230,20 @@ class Session:
         if self._count >= MOST_STEPS:
             raise InputError(f"A run may have {MOST_STEPS:,} steps. Restart to begin another.")
         check = self._follower.observe(step)
-        self._look_ahead()
+        mistake, made_up = self._is_mistake(step, check), step in self._skipped
         self._count += 1
         self._way = (*self._way, step)[:LONGEST_RECORD]
-        if step in self._skipped:
-            # The operator has gone back, so what is again still to come is no longer skipped.
-            coming = set(self._remaining)
-            self._skipped = {name: None for name in self._skipped if name not in coming}
-        self._skipped.update(dict.fromkeys(check.skipped))
-        self._skipped.pop(step, None)
-        if check.mistake:
+        self._note_skips(step, check.skipped if mistake else ())
+        if step != self._lead or mistake:
+            self._main = iter(())
+        # A skip is to be made up for at once. If the operator goes on instead, so does the advice.
+        mending = made_up or (mistake and bool(check.skipped))
+        self._look_ahead(next(iter(self._skipped) if mending else self._main, None))
+        if mistake:
             self._mistakes.append(Mistake(self._count, step, check.kind or "", check.reason or ""))
         pause = None if self._current is not None else _between(self._last_end, start)
         self._recent.append(step)
-        self._under_way[step] = _Begun(
-            start, time_z_score(pause, self._step(step).wait), check.mistake
-        )
+        self._under_way[step] = _Begun(start, time_z_score(pause, self._step(step).wait), mistake)
         if len(self._under_way) > _MOST_UNDER_WAY:
             del self._under_way[next(name for name in self._under_way if name != step)]
         self._since, self._stopped = start, False
@@ -235,7 +257,13 @@ class Session:
             known = [part for part in (begun.slow_pause, slow_step) if part is not None]
             slow = sum(known) / len(known) if known else None
         essential = step.essential or self._model.free_play
-        self._skill.add(slow, mistake=begun.mistake, essential=essential, last=self._complete)
+        self._skill.add(
+            slow,
+            mistake=begun.mistake,
+            essential=essential,
+            last=self._complete,
+            tapped=begun.start is None,
+        )
         self._habit.add(begun.slow_pause, slow_step)
         self._last_end = end
         if self._current is None:

@@ -52,7 +52,12 @@ _Move = Callable[[Bools], Bools]
 
 
 def learn_order(
-    runs: TaskRuns, *, earlier: Order | None = None, enforce: bool = True, seed: int = 0
+    runs: TaskRuns,
+    *,
+    earlier: Order | None = None,
+    enforce: bool = True,
+    overrule: Callable[[dict[Pair, bool]], dict[Pair, bool]] = dict,
+    seed: int = 0,
 ) -> Order:
     """Learn the order of a task's steps, and how noisy its runs are, from first occurrences.
 
@@ -62,6 +67,8 @@ def learn_order(
         An order to which `runs` are added. A user's edits of its edges are kept.
     enforce
         Whether firm edges become rules. If not, they only describe the runs.
+    overrule
+        Changes the learned edges, as a manual does, before the user's edits are applied.
     seed
         Chooses the sample, if there are over 2,000 runs or 40,000 first occurrences.
 
@@ -81,7 +88,7 @@ def learn_order(
     drawn = np.argwhere(transitive_reduction(closed) | enforced).tolist()
     learned = {(sample.steps[a], sample.steps[b]): bool(enforced[a, b]) for a, b in drawn}
     corrections = Corrections.of(earlier)
-    edges = corrections.applied(learned)
+    edges = corrections.applied(overrule(learned))
 
     place = {step: code for code, step in enumerate(sample.steps)}
     depth = dict(zip(sample.steps, closed.sum(0).tolist(), strict=True))

@@ -268,7 +268,11 @@ class Graph:
 
 
 def learn_states(
-    runs: TaskRuns, prototypes: Sequence[int], *, earlier: States | None = None
+    runs: TaskRuns,
+    prototypes: Sequence[int],
+    *,
+    main: Sequence[str] = (),
+    earlier: States | None = None,
 ) -> States:
     """Learn a task's hidden Markov model (Chen, Nakamura and Kondo, arXiv:2003.03025, 6.5).
 
@@ -276,6 +280,8 @@ def learn_states(
     ----------
     prototypes
         Positions in `runs`, the best first. Each step of a prototype lies in a state of its own.
+    main
+        The steps of the main path, which is laid down first. Otherwise the first prototype is.
     earlier
         A model to add the runs to. It has its prototypes, so these are aligned like any run.
 
@@ -286,25 +292,32 @@ def learn_states(
     ('636737636', {2: 1, 3: 2})
     """
     old = earlier.states if earlier else ()
-    names = list(dict.fromkeys([*runs.steps, *(state.step for state in old)]))
+    names = list(dict.fromkeys([*runs.steps, *(state.step for state in old), *main]))
     if len(names) > MOST_STEP_NAMES:
         raise InputError(
             f"With the earlier model, the task {quoted(runs.task)} has {len(names):,} different "
             f"steps, and at most {MOST_STEP_NAMES:,} can be modelled. Learn it afresh."
         )
     graph = Graph(names, earlier)
-    nodes = _aligned(graph, runs, prototypes, earlier.runs if earlier else 0)
-    return _described(graph, names, runs, nodes, old)
+    code = {name: number for number, name in enumerate(names)}
+    path = np.array([code[step] for step in main]) if main else runs[prototypes[0]]
+    nodes, path = _aligned(graph, runs, prototypes, path, earlier.runs if earlier else 0)
+    return _described(graph, names, runs, nodes, path, old)
 
 
-def _aligned(graph: Graph, runs: TaskRuns, prototypes: Sequence[int], done: int) -> Ints:
-    """The node of every step of every run, after `done` others. Identical runs align once."""
+def _aligned(
+    graph: Graph, runs: TaskRuns, prototypes: Sequence[int], main: Ints, done: int
+) -> tuple[Ints, Ints]:
+    """The node of each step of the runs, after `done` others, and of each step of the main path.
+
+    Identical runs align once.
+    """
     text, edges = runs.codes.astype(_KEY).tobytes(), (runs.bounds * _KEY.itemsize).tolist()
     keys = [text[begin:end] for begin, end in pairwise(edges)]
     copies = Counter(keys)
     best = [keys[run] for run in prototypes]
-    leading = dict.fromkeys([*(() if done else best), *_methods(copies, best, done + len(runs))])
-    usual = len(next(iter(leading))) if leading else int(np.median(np.diff(edges)))
+    first, methods = main.astype(_KEY).tobytes(), _methods(copies, best, done + len(runs))
+    leading, usual = dict.fromkeys([first, *(() if done else best), *methods]), len(first)
     # Common runs and those of a usual length go first, so that odd ones find the paths laid.
     others = sorted(copies.keys() - leading, key=lambda k: (-copies[k], abs(len(k) - usual), k))
     queue = [*leading, *others]
@@ -314,7 +327,7 @@ def _aligned(graph: Graph, runs: TaskRuns, prototypes: Sequence[int], done: int)
     begins = dict(zip(queue, bounds[:-1].tolist(), strict=True))
     shifts = np.array([begins[key] for key in keys]) - runs.bounds[:-1]
     places: Ints = np.arange(len(runs.codes)) + np.repeat(shifts, np.diff(runs.bounds))
-    return paths[places]
+    return paths[places], paths[: len(main)]
 
 
 def _methods(copies: Counter[bytes], prototypes: Sequence[bytes], total: int) -> list[bytes]:
@@ -329,14 +342,19 @@ def _methods(copies: Counter[bytes], prototypes: Sequence[bytes], total: int) ->
 
 
 def _described(
-    graph: Graph, names: Sequence[str], runs: TaskRuns, nodes: Ints, old: Sequence[State]
+    graph: Graph,
+    names: Sequence[str],
+    runs: TaskRuns,
+    nodes: Ints,
+    main: Ints,
+    old: Sequence[State],
 ) -> States:
     moves, size = graph.arrays.moves, len(graph.step_of)
     run = runs.run_of_step
     comers = np.bincount(pl.Series(run * size + nodes).unique().to_numpy() % size, minlength=size)
     timings, before = timings_by_code(nodes, runs.seconds), dict(enumerate(old, 2))
     # A run that was searched again may have passed by a state that was made for it.
-    order = np.array([node for node in graph.order if graph.arrays.visits[node]])
+    order = np.array([node for node in graph.order if graph.arrays.visits[node] or node in main])
     states = []
     for node in order.tolist():
         was = before.get(node)
@@ -351,7 +369,8 @@ def _described(
                 seconds=joined_timings(was.seconds if was else None, timings.get(node)),
             )
         )
-    return States(states=tuple(states))
+    number = {node: place for place, node in enumerate(order.tolist())}
+    return States(states=tuple(states), main=tuple(number[node] for node in main.tolist()))
 
 
 def _commonest(counts: Floats) -> dict[int, int]:

@@ -101,7 +101,7 @@ def smoothed(
         start + (1 - start.sum()) / size,
         csr_array(chances.T),
         floor,
-        1 - ends / visits,
+        1 - ends / np.maximum(visits, 1),
     )
 
 
@@ -115,7 +115,7 @@ class State(Checked):
     Attributes
     ----------
     runs, visits
-        How many runs came here, and how many times in all.
+        How many runs came here, and how many times in all. Only a manual has states with none.
     starts, ends
         How many runs began and ended here.
     next
@@ -125,8 +125,8 @@ class State(Checked):
     """
 
     step: str
-    runs: _Count = Field(ge=1)
-    visits: _Count = Field(ge=1)
+    runs: _Count
+    visits: _Count
     starts: _Count = 0
     ends: _Count = 0
     next: dict[int, _Count] = Field(default_factory=dict, max_length=MOST_SUCCESSORS)
@@ -142,19 +142,23 @@ class State(Checked):
 class States(Checked):
     """The states of a task, numbered from 0 in the task's order.
 
-    A transition to a higher number goes forward, and any other goes back.
+    A transition to a higher number goes forward, and any other goes back. `main` has the states
+    of the main path.
     """
 
     states: tuple[State, ...] = Field(min_length=1, max_length=MOST_STATES)
+    main: tuple[int, ...] = ()
 
     @model_validator(mode="after")
     def _is_connected(self) -> Self:
         for number, state in enumerate(self.states):
             if missing := [to for to in state.next if not 0 <= to < len(self.states)]:
                 raise ValueError(f"state {number} leads to state {missing[0]}, which is not there")
+        if not all(0 <= number < len(self.states) for number in self.main):
+            raise ValueError("the main path has a state that is not there")
         if len(self.states) - len({state.step for state in self.states}) > MOST_REPEATS:
             raise ValueError(f"at most {MOST_REPEATS} states may repeat another state's step")
-        if max(state.runs for state in self.states) > self.runs:
+        if max(state.runs for state in self.states) > self.runs or not self.runs:
             raise ValueError("a state has more runs than all the states have starts")
         return self
 
@@ -162,6 +166,11 @@ class States(Checked):
     def runs(self) -> int:
         """How many runs were aligned."""
         return sum(state.starts for state in self.states)
+
+    @property
+    def main_path(self) -> list[str]:
+        """The steps of the main path."""
+        return [self.states[number].step for number in self.main]
 
     @cached_property
     def markov(self) -> Markov:

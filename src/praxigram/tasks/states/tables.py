@@ -1,6 +1,5 @@
 """The states, the transitions and the variants of a task, as tables."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -24,7 +23,7 @@ def state_table(states: States) -> pl.DataFrame:
         (whether it is on the main path) and position: 0, 1, 2 and so on along the main path, and
         a fraction for a state between two of those.
     """
-    size, main = len(states.states), _main_path(states)
+    size, main = len(states.states), sorted(set(states.main))
     rows = [(s.step, s.runs, s.seconds.typical if s.seconds else None) for s in states.states]
     schema = pl.Schema({"step": pl.String, "runs": pl.Int64, "seconds": pl.Float64})
     position = np.interp(np.arange(size), [-1, *main, size], np.arange(-1, len(main) + 1))
@@ -37,54 +36,6 @@ def state_table(states: States) -> pl.DataFrame:
         main=pl.int_range(size).is_in(main),
         position=pl.Series(position.round(4)),
     )
-
-
-def _main_path(states: States) -> list[int]:
-    """The way forward through the most that is usual, and the least that is rare.
-
-    A state counts for the runs that visit it, less a quarter of all runs, or less half if its
-    step is optional. Of equal ways, the one with the commoner moves wins.
-    """
-    size, half = len(states.states), states.runs / 2
-    visitors: Counter[str] = Counter()
-    for state in states.states:
-        visitors[state.step] += state.runs
-    worth = [(0.0, 0)] * size
-    onward: list[int | None] = [None] * size
-    for number in reversed(range(size)):
-        state = states.states[number]
-        ways: dict[int | None, tuple[float, int]] = {
-            to: (worth[to][0], worth[to][1] + count)
-            for to, count in sorted(state.next.items())
-            if to > number
-        }
-        if state.ends or not ways:
-            ways[None] = (0.0, state.ends)
-        onward[number] = max(ways, key=ways.__getitem__)
-        gain, moves = ways[onward[number]]
-        rare = half / 2 if visitors[state.step] >= half else half
-        worth[number] = (gain + state.runs - rare, moves)
-    starts = [number for number, state in enumerate(states.states) if state.starts]
-    path = [max(starts, key=worth.__getitem__)] if starts else []
-    while path and (following := onward[path[-1]]) is not None:
-        path.append(following)
-    return _one_method(path, states, visitors)
-
-
-def _one_method(path: list[int], states: States, visitors: Counter[str]) -> list[int]:
-    """Keep each step only as often as a run has it, where a path strings two methods together.
-
-    The earlier place wins unless the later is much commoner, so that one method stays whole.
-    """
-    places: dict[str, list[int]] = {}
-    for number in path:
-        places.setdefault(states.states[number].step, []).append(number)
-    kept = []
-    for step, numbers in places.items():
-        most = max(states.states[number].runs for number in numbers)
-        ranked = sorted(numbers, key=lambda number: 2 * states.states[number].runs < most)
-        kept += ranked[: max(1, round(visitors[step] / states.runs))]
-    return sorted(kept)
 
 
 def transition_table(states: States) -> pl.DataFrame:
@@ -103,8 +54,8 @@ def transition_table(states: States) -> pl.DataFrame:
     for number, state in enumerate(states.states):
         for to, count in state.next.items():
             kind = "forward" if to > number else "back"
-            rows.append((str(number), str(to), count, count / state.visits, kind))
-        rows.append((str(number), "END", state.ends, state.ends / state.visits, "forward"))
+            rows.append((str(number), str(to), count, count / max(state.visits, 1), kind))
+        rows.append((str(number), "END", state.ends, state.ends / max(state.visits, 1), "forward"))
     table = pl.DataFrame(rows, ["from", "to", "count", "probability", "kind"], orient="row")
     return table.filter(col("count") > 0)
 
@@ -141,7 +92,7 @@ def variant_table(runs: TaskRuns, steps: Mapping[str, Step]) -> pl.DataFrame:
 
 def has_loose_path(states: States) -> bool:
     """Whether, from a typical state of the main path, most runs do not go on to the next."""
-    path = ["START", *map(str, _main_path(states)), "END"]
+    path = ["START", *map(str, states.main), "END"]
     steps = pl.DataFrame({"from": path[:-1], "to": path[1:]})
-    chances = steps.join(transition_table(states), on=["from", "to"])
+    chances = steps.join(transition_table(states), on=["from", "to"], how="left").fill_null(0)
     return chances.select(col("probability").median() < 0.5).item() is True

@@ -44,6 +44,7 @@ def _panel(task: TaskView) -> list[Block]:
         return [opening, *inputs.free_play(task), *inputs.alerts(task), *own]
     return [
         opening,
+        *lists.habits(task),
         *states.blocks(task),
         *order.blocks(task),
         *lists.steps(task),

@@ -13,11 +13,16 @@ from praxigram.report.charts.rows import bars
 from praxigram.report.charts.theme import BLUE, GREY, Look
 from praxigram.report.formatting import cap_note, sentences, shortened
 from praxigram.report.sections.task.view import TaskView
-from praxigram.wording import counted, percent
+from praxigram.wording import counted, named, percent
 
 _MOST_ESSENTIAL, _MOST_UNESSENTIAL = 40, 12
 _MOST_SEQUENCES, _LONGEST_SEQUENCE = 5, 50
 _MOST_MISTAKES = 6
+_HABITS = {
+    "order": "{} comes before {}, which the manual puts first.",
+    "skipped": "{} is skipped.",
+    "extra": "{} is done, though the manual lacks it. That counts as no mistake.",
+}
 _NUMBERS = "Numbers are those of the steps above."
 
 
@@ -48,7 +53,7 @@ def steps(task: TaskView) -> Iterator[Block]:
         f"Bars for {len(essential):,} essential and {len(others):,} unessential steps.",
         sentences(
             "The share of runs that have each step. A step is essential if at least half of the "
-            "runs have it, unless task.json was edited to say otherwise.",
+            "runs have it, unless a manual or an edit of task.json says otherwise.",
             cap_note(len(rows), len(known), "step", "task_steps.csv"),
         ),
         large=True,
@@ -142,11 +147,38 @@ def compared(usual: Sequence[str], other: Sequence[str]) -> list[Chip]:
     return chips
 
 
+def habits(task: TaskView) -> Iterator[Block]:
+    """What most runs do against the manual."""
+    if task.model.manual is None or task.result.manual_conflicts is None:
+        return
+    found = task.rows(task.result.manual_conflicts)
+    yield Heading("Habits against the manual")
+    if found.is_empty():
+        yield Paragraph("No habit of most runs goes against the manual.")
+        return
+    shown = found.head(_MOST_UNESSENTIAL)
+    yield Paragraph("At least half of the runs do these things. The manual wins over them.")
+    yield Bullets(
+        [
+            _HABITS[kind].format(named(step), named(other)) + f" ({runs:,} of {counted(of, 'run')})"
+            for kind, step, other, runs, of in shown.drop("task").rows()
+        ]
+    )
+    if note := cap_note(shown.height, found.height, "habit", "manual_conflicts.csv"):
+        yield Note(note)
+
+
 def mistakes(task: TaskView) -> Iterator[Block]:
     """What the model finds wrong in the very runs that it was learned from."""
     found = task.rows(task.result.mistakes)
     worst = found.sort("runs", descending=True, maintain_order=True).head(_MOST_MISTAKES)
     yield Heading("The commonest mistakes")
+    if (tolerance := task.model.tolerance) and tolerance.surprise:
+        yield Paragraph(
+            "Good runs of this task vary, so small departures pass. A run gets a mistake only once "
+            f"it strays further than they do, as about {percent(tolerance.false_alarms)} of new "
+            "good runs will."
+        )
     if found.is_empty():
         yield Paragraph("The model finds no mistake in these runs.")
         return
@@ -154,7 +186,9 @@ def mistakes(task: TaskView) -> Iterator[Block]:
     yield Bullets([f"{shortened(reason, 400)} ({counted(runs, 'run')})" for runs, reason in rows])
     yield Note(
         sentences(
-            "A mistake is a departure from what most runs do; it may be a sound way of working.",
+            "A mistake is a departure from the manual or, where it is silent, from most runs."
+            if task.model.manual
+            else "A mistake is a departure from what most runs do. It may be a sound way to work.",
             "common_mistakes.csv has more." * (found.height > worst.height),
         )
     )

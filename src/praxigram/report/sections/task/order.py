@@ -28,13 +28,17 @@ def blocks(task: TaskView) -> Iterator[Block]:
         return
     free = [named(task.label(step), most=60) for step in task.numbers if step not in ruled]
     firm = sum(rule[2] for rule in rules)
+    tolerance = task.model.tolerance
+    beyond = ", if the run strays further than good runs do" * bool(
+        tolerance and tolerance.surprise
+    )
     yield Chart(
         precedence_chart(rules, {step: task.label(step) for step in shown}),
         f"A graph of {counted(len(rules), 'rule')} of order among {counted(len(shown), 'step')}.",
         sentences(
             "Each dot is a step, and a line leads down to the steps that come after it. Steps in "
             "one grey band may come in any order.",
-            "A solid line is a rule: breaking it counts as a mistake." * bool(firm),
+            f"A solid line is a rule: breaking it counts as a mistake{beyond}." * bool(firm),
             "A dashed line is the usual order, but is not enforced." * (firm < len(rules)),
             f"Free to come at any time: {listed(free, most=4)}." * bool(free),
             cut * (len(shown) < len(bound)),

@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from praxigram.report.blocks import Block, Chart, Details, Heading, Note, Paragraph
+from praxigram.report.blocks import Block, Bullets, Chart, Details, Heading, Note, Paragraph
 from praxigram.report.charts.flow import Move, Node, flow_chart
 from praxigram.report.formatting import sentences, shortened
 from praxigram.report.sections.task.view import TaskView
 from praxigram.tasks.states.tables import has_loose_path
-from praxigram.wording import counted, percent
+from praxigram.wording import counted, listed, named, percent
 
 _MOST_MAIN, _MOST_BESIDE, _MOST_DETOURS = 30, 6, 6
 _MOST_PARTS, _MOST_ESSENTIAL_BESIDE = 7, 15
@@ -41,12 +41,17 @@ def blocks(task: TaskView) -> Iterator[Block]:
         for stretch in stretches(len(path) - 2)
     ]
     yield Heading("The model")
-    if loose:
-        yield Paragraph(
-            "The runs take many different routes. The main path is only one way through "
-            "the usual steps."
+    manual = task.model.manual
+    yield Paragraph(
+        sentences(
+            "The main path follows the manual, as near to the runs as it can."
+            if manual
+            else "The main path is the recorded way that is most like all the others.",
+            "The runs take many different routes, and this is only one of them." * loose,
         )
+    )
     yield _chart(parts[0], _legend(parts[0], len(task.doubtful)))
+    yield from _branches(task)
     yield from (Details(part.title, [_chart(part)]) for part in parts[1:])
     drawn = sum(len(part.nodes) - 2 for part in parts)
     moves = {(part.ids[m.source], part.ids[m.target]) for part in parts for m in part.moves}
@@ -57,6 +62,22 @@ def blocks(task: TaskView) -> Iterator[Block]:
             f"{counted(states.height, 'state')} and {transitions.height - len(moves):,} of "
             f"{counted(transitions.height, 'move')}. states.csv and transitions.csv have them all."
         )
+
+
+def _branches(task: TaskView) -> Iterator[Block]:
+    items = []
+    for kind, steps, share in (
+        task.rows(task.result.branches).select("kind", "steps", "share").rows()
+    ):
+        names = [named(task.label(step), most=60) for step in steps]
+        items.append(
+            f"Choice: {listed(names, last='or')}. {percent(share)} of the runs take one of them."
+            if kind == "choice"
+            else f"Loop: {listed(names)}. {percent(share)} of the runs go round it again."
+        )
+    if items:
+        yield Heading("Choices and loops")
+        yield Bullets(items)
 
 
 def stretches(length: int) -> list[range]:
@@ -88,11 +109,12 @@ def _part(task: TaskView, path: list[str], stretch: range, *, detours: int) -> P
 
 
 def _beside(task: TaskView, stretch: pl.DataFrame) -> pl.DataFrame:
-    """The commonest states off the main path, and one for each essential step that it lacks."""
+    """The commonest states off the main path, and one for each essential or branching step."""
     ranked = task.rows(task.result.states).sort(
         "main", "runs", descending=True, maintain_order=True
     )
     essential = [name for name, step in task.model.steps.items() if step.essential]
+    essential += [step for steps in task.rows(task.result.branches)["steps"] for step in steps]
     needed = col("step").is_first_distinct() & col("step").is_in(essential)
     off = ranked.with_columns(needed=needed).filter(
         ~col("main"), col("state").is_in(stretch["state"].implode())
@@ -141,6 +163,12 @@ def _moves(task: TaskView, ids: list[str], nodes: list[Node], detours: int) -> l
     path = [number for number, node in enumerate(nodes) if node.kind != "side"]
     steps = set(pairwise(path))
     needed = [move for move in moves if move[:2] in steps]
+    untaken = sorted(steps - {move[:2] for move in needed})
+    needed += [Move(*pair, 0, "In the manual, but in no run") for pair in untaken]
+    for loop in task.rows(task.result.branches).filter(kind="loop")["steps"]:
+        states = task.rows(task.result.states).filter(col("step").is_in(loop.implode()))["state"]
+        inside = {row.get(str(state)) for state in states}
+        needed += [m for m in moves if m.target < m.source and inside >= set(m[:2])][:1]
     onward = [move for move in moves if move.source != move.target]
     for side in (number for number, node in enumerate(nodes) if node.kind == "side"):
         needed += [move for move in onward if move.target == side][:1]
