@@ -139,3 +139,13 @@ def test_lund_runs_as_it_comes(data, tmp_path):
     saccades = (coded.rle().struct["value"] == 2).sum()
     assert events["run"].n_unique() == 22
     assert (events["kind"] == "saccade").sum() == pytest.approx(saccades, rel=0.15)
+
+
+def test_an_eyelinks_own_events_come_out_whole_and_the_detected_ones_are_like_them(data):
+    study = praxigram.read(data / "gaze/eyelink_trials")
+    own, detected = (
+        dict(praxigram.analyze_gaze(study, events=source).events["kind"].value_counts().rows())
+        for source in ("tracker", "detect")
+    )
+    assert own == {"fixation": 266, "saccade": 213, "blink": 23}
+    assert detected["fixation"] == pytest.approx(266, rel=0.1)

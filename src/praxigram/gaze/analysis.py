@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -129,6 +130,9 @@ class _Found:
         self._values: list[tuple[int, str, float, str | None]] = []
         self._heat = HeatMaps(recordings.surfaces)
         self.quality: list[dict[str, Any]] = []
+        for row in chain(*recordings.unusable.values()):
+            if events := (self._marked or {}).get(row):
+                self._keep("events", row, _unplaced(events))
 
     def add(self, recording: Recording) -> None:
         """Analyse one more recording."""
@@ -198,7 +202,7 @@ class _Found:
         found, withheld, omissions = self._measures(quality["row"], areas)
         return GazeResult(
             events=self._named(
-                self._table("events"),
+                self._table("events").sort("row", maintain_order=True),
                 *(_name("kind", KINDS), "start", "end"),
                 (col("end") - col("start")).alias("duration"),
                 *("x", "y", "amplitude"),
@@ -327,28 +331,31 @@ def _of_one_eye(marked: Mapping[str, Any]) -> Events:
     return Events(kind[own], start[own], end[own])
 
 
+def _unplaced(events: Events) -> dict[str, Any]:
+    """The columns of events of which only the kinds and the times are known."""
+    count = len(events.kind)
+    return (
+        {"kind": events.kind, "start": events.start, "end": events.end}
+        | dict.fromkeys(("x", "y", "amplitude"), np.full(count, np.nan))
+        | dict.fromkeys(("surface", "area"), np.full(count, -1))
+    )
+
+
 def _described(events: Events, recording: Recording) -> dict[str, Any]:
-    """Where each fixation and pursuit lay, and how far each saccade went."""
-    gaze, start, end = recording.gaze, events.start, events.end
-    steady = (events.kind == FIXATION) | (events.kind == PURSUIT)
-    middle = (start + end) / 2
+    """With where each fixation and pursuit lay, and how far each saccade went."""
+    gaze, start, end, columns = recording.gaze, events.start, events.end, _unplaced(events)
+    steady, middle = (events.kind == FIXATION) | (events.kind == PURSUIT), (start + end) / 2
     area = recording.area[np.searchsorted(recording.seen.time[:-1], middle)]
-    points, amplitude = np.full((2, len(start)), np.nan), np.full(len(start), np.nan)
-    surface = np.full(len(start), -1)
+    columns["area"] = np.where(steady, area, -1)
     if gaze:
-        points = np.where(steady, gaze.means(gaze.points, start, end), np.nan)
-        surface = np.where(steady, gaze.surface[np.searchsorted(gaze.time[:-1], middle)], -1)
-        before = np.maximum(np.searchsorted(gaze.time, start, "right") - 1, 0)
-        after = np.maximum(np.searchsorted(gaze.time, end, "right") - 1, 0)
+        columns["x"], columns["y"] = np.where(steady, gaze.means(gaze.points, start, end), np.nan)
+        surface = gaze.surface[np.searchsorted(gaze.time[:-1], middle)]
+        columns["surface"] = np.where(steady, surface, -1)
+        before, after = np.maximum(np.searchsorted(gaze.time, (start, end), "right") - 1, 0)
         known = (gaze.surface[before] == gaze.surface[after]) & (gaze.scale_from != "assumed")
         size = np.hypot(*(gaze.degrees[:, after] - gaze.degrees[:, before]))
-        amplitude = np.where(known & (events.kind == SACCADE), size, np.nan)
-    columns = {"kind": events.kind, "start": start, "end": end, "x": points[0], "y": points[1]}
-    return columns | {
-        "amplitude": amplitude,
-        "surface": surface,
-        "area": np.where(steady, area, -1),
-    }
+        columns["amplitude"] = np.where(known & (events.kind == SACCADE), size, np.nan)
+    return columns
 
 
 def _quiet_eye(gaze: Gaze, looks: Looks, times: Floats, *, sound: bool) -> dict[str, Floats]:

@@ -118,13 +118,14 @@ class GazeResult(Result):
 
 def findings(result: GazeResult, zeros: int) -> Iterator[Finding]:
     """What the eyes did, where they looked, and how far the recordings can be trusted."""
-    quality, runs = result.quality, result.measures.runs
+    runs = result.measures.runs
     if result.areas.height:
         yield from _of_areas(result)
     if result.events.height:
         counts = dict(result.events["kind"].value_counts().rows())
         values = {kind: counts.get(kind, 0) for kind in ("fixation", "saccade", "pursuit", "blink")}
-        values |= {"runs": quality.height, "tracker": result.settings["events"] == "tracker"}
+        values["runs"] = result.events.n_unique(RUN_KEYS)
+        values["tracker"] = result.settings["events"] == "tracker"
         faults = col("code").is_in(["slow_sampling", "noisy_gaze", "gaze_lost"])
         rough = result.withheld.filter(faults, measure="saccade_rate").height
         yield Finding("gaze.events", values | {"rough": rough}, priority=Priority.ANSWER)
