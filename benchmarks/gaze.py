@@ -259,7 +259,6 @@ def shifts(whole: pl.DataFrame, damaged: list[pl.DataFrame], pixel: float | None
 
 def steadiness(data: Path) -> None:
     lund = lund_signals(data)
-    assembly = pl.read_csv(data / "assembly/signals.csv.gz", infer_schema_length=None)
     cuts = {
         f"{share:.0%} cut in {burst} s": partial(with_bursts, share=share, burst=burst)
         for share, burst in ((0.1, 0.4), (0.3, 0.4), (0.3, 2.0), (0.7, 0.4), (0.7, 2.0))
@@ -267,23 +266,20 @@ def steadiness(data: Path) -> None:
     # The recordings are too short for some measures, so each kind of stimulus is also one run.
     long = lund.with_columns(run=pl.format("all {}", col("run").str.extract("(img|video|trial)")))
     long = long.with_columns(time=pl.int_range(pl.len()).over("run") / 500)
-    for title, signals, pixel, everies, seeds in (
-        ("Lund 2013", pl.concat([lund, long]), PIXEL, (2, 4, 8, 16), range(10)),
-        ("assembly", assembly, None, (2,), range(1)),
-    ):
-        damages = {f"1 sample in {every}": [thinned(signals, every)] for every in everies}
-        damages |= {name: [cut(signals, seed=s) for s in seeds] for name, cut in cuts.items()}
-        for every, size in itertools.product((1, 8, 16), (0.1, 0.2, 0.4)) if pixel else ():
-            noisy = [with_noise(thinned(signals, every), size / pixel, s) for s in range(3)]
-            damages[f"{size}° noise, 1 in {every}"] = noisy
-        cell = pl.format("{} ({})", col("change").round(1), col("given").round(2)).fill_null("-")
-        table = pl.concat(
-            shifts(signals, damaged, pixel).select("measure", damage=pl.lit(name), cell=cell)
-            for name, damaged in damages.items()
-        )
-        print(f"{title}: percent change (share of the values still given)")
-        shown = table.filter(~col("measure").str.contains("q(01|10|11)"))
-        print(shown.pivot("measure", index="damage", values="cell"))
+    signals = pl.concat([lund, long])
+    damages = {f"1 sample in {every}": [thinned(signals, every)] for every in (2, 4, 8, 16)}
+    damages |= {name: [cut(signals, seed=s) for s in range(10)] for name, cut in cuts.items()}
+    for every, size in itertools.product((1, 8, 16), (0.1, 0.2, 0.4)):
+        noisy = [with_noise(thinned(signals, every), size / PIXEL, s) for s in range(3)]
+        damages[f"{size}° noise, 1 in {every}"] = noisy
+    cell = pl.format("{} ({})", col("change").round(1), col("given").round(2)).fill_null("-")
+    table = pl.concat(
+        shifts(signals, damaged, PIXEL).select("measure", damage=pl.lit(name), cell=cell)
+        for name, damaged in damages.items()
+    )
+    print("Percent change (share of the values still given)")
+    shown = table.filter(~col("measure").str.contains("q(01|10|11)"))
+    print(shown.pivot("measure", index="damage", values="cell"))
 
 
 if __name__ == "__main__":

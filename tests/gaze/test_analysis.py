@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars import col
 
-import praxigram
 from benchmarks import gaze as benchmark
 from praxigram import InputError, Study, analyze_gaze
 from praxigram.gaze.looks import entropy
@@ -254,9 +253,11 @@ def test_real_recordings_measure_alike_when_thinned_or_cut(data):
         assert moved["change"].abs().max() < 6
 
 
-def test_the_entropy_of_real_assemblies_does_not_move_when_most_gaze_is_cut(data):
-    signals = praxigram.read(data / "assembly").table("signals").filter(task="house")
-    cut = [benchmark.with_bursts(signals, 0.5, 0.4, 0)]
-    moved = benchmark.shifts(signals, cut, None).filter(measure="gaze_entropy")
-    assert moved["given"].item() > 0.5
-    assert abs(moved["change"].item()) < 2
+def test_real_assemblies_that_lost_most_of_their_gaze_have_events_but_no_measures(data):
+    result = analyze_gaze(data / "assembly")
+    poor = result.quality.filter(col("gaze_lost") > 0.4)["run"].to_list()
+    assert len(poor) > 380
+    values = result.measures.runs.filter(col("run").is_in(poor)).select(result.measures.names)
+    assert values.count().sum_horizontal().item() == 0
+    assert (result.events["run"].n_unique(), len(result.heat_maps)) == (395, 6)
+    assert "rough" in result.findings[0]

@@ -132,6 +132,14 @@ def test_a_study_of_steps_gets_the_measures_only_if_they_are_named():
     assert praxigram.measure_runs(study, columns=["Saccade rate"]).runs["saccade_rate"].item() > 2
 
 
+def test_a_named_measure_that_is_withheld_says_why():
+    slow, sound = samples(scan(10, 15), "slow"), samples(scan(10))
+    found = praxigram.measure_runs(study_of(slow, sound), columns=["saccade_rate"])
+    assert [one.items for one in found.omissions] == [("saccade_rate of run slow",)]
+    with pytest.raises(InputError, match="supports saccade_rate: gaze is sampled fewer than 25"):
+        praxigram.measure_runs(study_of(slow), columns=["saccade_rate"])
+
+
 def test_lund_runs_as_it_comes(data, tmp_path):
     run("gaze", data / "gaze/lund2013", "-o", tmp_path, "--no-report")
     events = pl.read_csv(tmp_path / "gaze_events.csv")

@@ -8,7 +8,8 @@ import polars as pl
 
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.errors import InputError
-from praxigram.gaze import GazeResult, analyze_gaze, has_areas, has_gaze
+from praxigram.gaze import GazeResult, analyze_gaze, has_areas, has_gaze, is_gaze_measure
+from praxigram.gaze.measures import withheld_omissions
 from praxigram.metrics import MetricsResult, compute_metrics
 from praxigram.skill import SkillResult, summarize_signals
 from praxigram.skill.features import measure
@@ -21,6 +22,7 @@ from praxigram.study.measure import SKILL, Direction, measure_of
 from praxigram.study.measures import beside
 from praxigram.study.schema import HANDS
 from praxigram.suites import Suite, suite_of
+from praxigram.wording import listed
 
 
 def measure_runs(
@@ -65,10 +67,10 @@ def measure_runs(
         # Runs that have steps may have no log, or one that the metrics excluded.
         every = beside(study.runs.select(RUN_KEYS), measures.runs)
         measures = replace(measures, runs=every).adding(skill.scores.runs, SKILL)
-    named = [*(columns or ()), *also]
+    named, withheld = [*(columns or ()), *also], tuple[Omission, ...]()
     measures = _with_movement(measures, skill, named, default=columns is None)
     if (columns is None and _is_about_gaze(study)) or (has_gaze(study) and lacks(measures, named)):
-        measures = _with_gaze(measures, gaze)
+        measures, withheld = _with_gaze(measures, gaze, named)
     if columns is not None or also:
         measures = replace(
             measures.choose([*(measures.names if columns is None else columns), *also]),
@@ -76,6 +78,8 @@ def measure_runs(
                 one for one in measures.omissions if columns is None or one.code == "broke_off"
             ),
         )
+    if withheld:
+        measures = replace(measures, omissions=(*measures.omissions, *withheld))
     ends = {plain_name(name): one.better for name, one in (suite.measures if suite else {}).items()}
     return measures.describing(
         *(replace(m, better=ends[key]) for m in measures if (key := plain_name(m.name)) in ends)
@@ -103,18 +107,31 @@ def _is_about_gaze(study: Study) -> bool:
     return has_gaze(study) and (alone or has_areas(study))
 
 
-def _with_gaze(measures: Measures, gaze: GazeResult | None) -> Measures:
-    """Without a result that says why values are withheld, the measures say so."""
+def _with_gaze(
+    measures: Measures, gaze: GazeResult | None, named: Sequence[str]
+) -> tuple[Measures, tuple[Omission, ...]]:
+    """With the measures of gaze, and why values of them are withheld, unless a result says that."""
     told = gaze is not None
     try:
         gaze = gaze or analyze_gaze(measures.study)
     except InputError as error:
-        left_out = Omission("metric", str(error), ("the measures of gaze",), "no_gaze")
-        return replace(measures, omissions=(*measures.omissions, left_out))
+        if any(map(is_gaze_measure, named)):
+            raise
+        return measures, (Omission("metric", str(error), ("the measures of gaze",), "no_gaze"),)
     every = beside(measures.study.runs.select(RUN_KEYS), measures.runs)
-    omissions = (*measures.omissions, *(() if told else gaze.omissions))
-    measures = replace(measures, runs=every, omissions=omissions)
-    return measures.adding(gaze.measures.runs, *gaze.measures)
+    measures = replace(measures, runs=every).adding(gaze.measures.runs, *gaze.measures)
+    withheld, wanted = gaze.withheld, set(map(plain_name, named))
+    if asked := [
+        name for name in withheld["measure"].unique().sort() if plain_name(name) in wanted
+    ]:
+        withheld = withheld.filter(pl.col("measure").is_in(asked))
+    for name in asked:
+        if name not in measures.runs.columns:
+            reasons = listed(
+                one.reason for one in withheld_omissions(withheld.filter(measure=name))
+            )
+            raise InputError(f"No run's gaze supports {name}: {reasons}.")
+    return measures, () if told else tuple(withheld_omissions(withheld))
 
 
 def has_hands(study: Study) -> bool:

@@ -24,7 +24,7 @@ from praxigram.gaze.detection import (
 )
 from praxigram.gaze.heat import HeatMaps
 from praxigram.gaze.looks import Looks, find_looks, find_visits
-from praxigram.gaze.measures import MEASURES, WITHHELD, Value
+from praxigram.gaze.measures import MEASURES, Value
 from praxigram.gaze.recordings import Gaze, Recording, Recordings, has_gaze
 from praxigram.gaze.result import GazeResult, findings
 from praxigram.numerics.parallel import worker_count
@@ -147,7 +147,7 @@ class _Found:
             unmarked = self._marked is not None and not len(looks.start)
             blind = "no_tracker_events" if unmarked else fault
             values += measures.of_movements(gaze, looks, blind)
-            values.append(measures.gaze_entropy(gaze, events.resolution))
+            values.append(measures.gaze_entropy(gaze, events.resolution, lost))
             if (steps := self._steps.get(row)) is not None:
                 quiet = _quiet_eye(gaze, looks, steps["start"], sound=not blind)
                 self._keep("quiet_eye", row, {"step_row": steps["step_row"]} | quiet)
@@ -199,7 +199,9 @@ class _Found:
         quality = quality.with_columns(col("scale", "head").cast(pl.String))
         areas = self._areas(quality["row"])
         moves = self._table("transitions").group_by("row", "from", "to").len("count")
-        found, withheld, omissions = self._measures(quality["row"], areas)
+        found, withheld, omissions = self._measures(
+            quality["row"], areas.join(quality["row", "gaze_lost"], on="row", maintain_order="left")
+        )
         return GazeResult(
             events=self._named(
                 self._table("events").sort("row", maintain_order=True),
@@ -271,9 +273,10 @@ class _Found:
         described, values = list(MEASURES), list(self._values)
         for area in sorted(ranked[:MOST_AREAS]):
             described += (pair := measures.area_measures(area))
-            own = areas.filter(aoi=area).select("row", "share", "first_look", "sure")
-            for row, share, first, sure in own.iter_rows():
-                values.append((row, pair[0].name, share, None))
+            own = areas.filter(aoi=area).select("row", "share", "first_look", "sure", "gaze_lost")
+            for row, share, first, sure, lost in own.iter_rows():
+                partial = lost > measures.MOST_LOST_FOR_ANY
+                values.append((row, pair[0].name, share, "gaze_lost" if partial else None))
                 if first is not None:
                     values.append((row, pair[1].name, first, None if sure else "gaze_lost"))
         schema = {"row": int, "measure": str, "value": float, "code": str}
@@ -307,10 +310,7 @@ class _Found:
             reason = "the tracker marked both eyes, and the one that fixated longer is used"
             items = tuple(f"the other eye's events of run {name}" for name in names)
             yield Omission("value", reason, items, "other_eye")
-        for (code,), own in withheld.group_by("code", maintain_order=True):
-            pairs = zip(own["measure"], run_names(own), strict=True)
-            items = tuple(f"{measure} of run {run}" for measure, run in pairs)
-            yield Omission("value", WITHHELD[code], items, code)
+        yield from measures.withheld_omissions(withheld)
 
 
 def _name(column: str, names: Any) -> pl.Expr:

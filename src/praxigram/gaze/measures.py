@@ -8,16 +8,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from praxigram.gaze.detection import BLINK, FIXATION, MAX_FILLED_GAP, RESOLVED, Events, longest_step
 from praxigram.gaze.looks import Looks, Visits, entropy
 from praxigram.gaze.recordings import Gaze, Recording
 from praxigram.stats.arrays import Floats
-from praxigram.study import Measure
+from praxigram.study import Measure, Omission
 from praxigram.study.columns import plain_name
+from praxigram.study.result import run_names
 
 SLOWEST_RATE = 25.0
-MOST_LOST_FOR_RATES = 0.4
+MOST_LOST_FOR_ANY = 0.4
+"""Trackers lose some places more than others, so what is left of less may be unlike the whole."""
 MOST_LOST = 0.2
 """For the measures that need an unbroken sequence. Blinks alone seldom take half of this."""
 _FEWEST_SECONDS = 3.0
@@ -42,6 +45,14 @@ WITHHELD = {
     "other_unit": "the pupil is not in millimetres, as that of other runs is",
 }
 """Why a run may lack a measure, by code."""
+
+
+def withheld_omissions(withheld: pl.DataFrame) -> Iterator[Omission]:
+    """One for each reason, from rows of a run's keys, a measure and a code."""
+    for (code,), own in withheld.group_by("code", maintain_order=True):
+        pairs = zip(own["measure"], run_names(own), strict=True)
+        items = tuple(f"{measure} of run {run}" for measure, run in pairs)
+        yield Omission("value", WITHHELD[code], items, code)
 
 
 def _style(name: str, title: str, unit: str, high: str, low: str, meaning: str) -> Measure:
@@ -154,7 +165,7 @@ def fault_of(gaze: Gaze, events: Events, lost: float) -> str | None:
     return _unless(
         ("slow_sampling", 1 / gaze.step < SLOWEST_RATE - 0.5),
         ("noisy_gaze", events.resolution * gaze.doubt > RESOLVED),
-        ("gaze_lost", lost > MOST_LOST_FOR_RATES),
+        ("gaze_lost", lost > MOST_LOST_FOR_ANY),
     )
 
 
@@ -176,7 +187,7 @@ def of_movements(gaze: Gaze, looks: Looks, fault: str | None) -> Iterator[Value]
     yield Value("saccade_amplitude", sizes.sum() / (len(sizes) or 1), fault)
 
 
-def gaze_entropy(gaze: Gaze, resolution: float) -> Value:
+def gaze_entropy(gaze: Gaze, resolution: float, lost: float) -> Value:
     """Noise scatters gaze over more squares, and so counts against this measure too."""
     degrees = gaze.points * gaze.scale[:, None]
     across, up = np.clip(degrees // _CELL, -1000, 1000).astype(np.int64)
@@ -185,6 +196,7 @@ def gaze_entropy(gaze: Gaze, resolution: float) -> Value:
     cells[gaze.off_surface] = -1
     fault = _unless(
         ("noisy_gaze", resolution * gaze.doubt > _CELL),
+        ("gaze_lost", lost > MOST_LOST_FOR_ANY),
         ("little_gaze", gaze.held.sum() < _FEWEST_SECONDS_FOR_ENTROPY),
     )
     return Value("gaze_entropy", entropy(cells), fault)
@@ -210,7 +222,10 @@ def of_visits(recording: Recording, visits: Visits, lost: float, fault: str | No
     seen, (left, reached) = recording.seen, visits.transitions
     rate = 60 * seen.is_clear(visits.start).sum() / (seen.exposure or 1)
     in_areas = recording.area[recording.area >= 0]
-    brief = _unless(("little_gaze", len(in_areas) * seen.step < _FEWEST_SECONDS_FOR_ENTROPY))
+    brief = _unless(
+        ("gaze_lost", lost > MOST_LOST_FOR_ANY),
+        ("little_gaze", len(in_areas) * seen.step < _FEWEST_SECONDS_FOR_ENTROPY),
+    )
     broken = fault or _unless(
         ("gaze_lost", lost > MOST_LOST), ("few_events", len(left) < _FEWEST_TRANSITIONS)
     )
