@@ -153,7 +153,7 @@ def test_an_analysis_gets_what_it_names_and_runs_only_where_its_needs_are_met(re
         raise AssertionError
 
     assert second(STUDY, seed=7).tables()["again"].rows() == [("x", 7, None)]
-    assert list(praxigram.analyze_study(STUDY).by_name) == ["first", "second"]
+    assert list(praxigram.analyze_study(STUDY).by_name) == ["summary", "first", "second"]
     with pytest.raises(praxigram.InputError, match="lacks what Third needs"):
         third(STUDY)
 
