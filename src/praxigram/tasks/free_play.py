@@ -96,21 +96,23 @@ def learn_chain(runs: TaskRuns, *, earlier: States | None = None) -> States:
     [('a', {0: 1, 1: 1}), ('b', {0: 1})]
     """
     old = earlier.states if earlier else ()
-    done = pl.DataFrame({"run": runs.run_of_step, "step": pl.Series(runs.steps).gather(runs.codes)})
-    done = done.with_columns(next=col("step").shift(-1).over("run"))
-    totals = done.with_columns(first=col("run").is_first_distinct()).group_by("step")
+    size, codes = len(runs.steps), runs.codes
+    firsts, lasts = runs.bounds[:-1], runs.bounds[1:] - 1
+    visitors = np.unique(runs.run_of_step * size + codes) % size
+    tallied = {"runs": visitors, "visits": codes, "starts": codes[firsts], "ends": codes[lasts]}
+    totals = {name: np.bincount(own, minlength=size).tolist() for name, own in tallied.items()}
     counts = {
-        row.pop("step"): Counter(row)
-        for row in totals.agg(
-            runs=col("run").n_unique(),
-            visits=pl.len(),
-            starts=col("first").sum(),
-            ends=col("next").null_count(),
-        ).iter_rows(named=True)
+        step: Counter({name: total[code] for name, total in totals.items()})
+        for code, step in enumerate(runs.steps)
     }
+    onward = np.delete(np.arange(len(codes)), lasts)
+    pairs, times = np.unique(codes[onward] * size + codes[onward + 1], return_counts=True)
+    seen = [
+        (runs.steps[pair // size], runs.steps[pair % size], count)
+        for pair, count in zip(pairs.tolist(), times.tolist(), strict=True)
+    ]
     moves: dict[str, Counter[str]] = {}
-    seen = done.drop_nulls().group_by("step", "next").len().rows()
-    for step, to, count in (*seen, *transition_counts([earlier] if earlier else []).rows()):
+    for step, to, count in (*seen, *(transition_counts([earlier]).rows() if earlier else ())):
         moves.setdefault(step, Counter())[to] += count
     for state in (state for state in old if state.visits):
         totalled = state.model_dump(include={"runs", "visits", "starts", "ends"})

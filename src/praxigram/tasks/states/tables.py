@@ -1,6 +1,9 @@
 """The states, the transitions and the variants of a task, as tables."""
 
+from collections import Counter
 from collections.abc import Mapping
+from heapq import nsmallest
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -77,17 +80,18 @@ def variant_table(runs: TaskRuns, steps: Mapping[str, Step]) -> pl.DataFrame:
     [(1, ['a', 'b'], 3, 0.75), (2, ['b', 'a'], 1, 0.25)]
     """
     essential = np.array([name in steps and steps[name].essential for name in runs.steps])
-    done = pl.DataFrame({"run": runs.run_of_step, "code": runs.codes}).filter(essential[runs.codes])
-    done = done.filter((col("run").diff().ne_missing(0)) | (col("code").diff() != 0))
-    ways = done.group_by("run").agg("code").group_by("code").agg(runs=pl.len().cast(pl.Int64))
-    ways = ways.sort("runs", col("code").list.len(), "code", descending=[True, True, False])
-    names = pl.element().replace_strict(dict(enumerate(runs.steps)), return_dtype=pl.String)
-    return ways.head(MOST_VARIANTS).select(
-        variant=pl.int_range(1, pl.len() + 1),
-        steps=col("code").list.eval(names),
-        runs="runs",
-        share=col("runs") / len(runs),
-    )
+    run, codes = (values[essential[runs.codes]] for values in (runs.run_of_step, runs.codes))
+    fresh = (np.diff(run, prepend=-1) != 0) | (np.diff(codes, prepend=-1) != 0)
+    edges = np.flatnonzero(np.diff(run[fresh], prepend=-1, append=-1)).tolist()
+    flat = codes[fresh].tolist()
+    ways = Counter(tuple(flat[begin:end]) for begin, end in pairwise(edges))
+    commonest = nsmallest(MOST_VARIANTS, ways, key=lambda way: (-ways[way], -len(way), way))
+    rows = [
+        (variant, [runs.steps[code] for code in way], ways[way], ways[way] / len(runs))
+        for variant, way in enumerate(commonest, 1)
+    ]
+    schema = pl.Schema({"variant": int, "steps": list[str], "runs": int, "share": float})
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def has_loose_path(states: States) -> bool:
