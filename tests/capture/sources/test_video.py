@@ -1,5 +1,7 @@
 import pickle
 import sys
+import zlib
+from fractions import Fraction
 
 import av
 import cv2
@@ -62,9 +64,10 @@ def test_depth_that_cannot_be_paired_after_a_gap_is_not_guessed(tmp_path):
     assert "No depth for 6 frames, from frame 4" in recording.problems[0]
 
 
+@pytest.mark.parametrize("codec", ["mpeg4", "png"])
 @pytest.mark.parametrize("rotation", [90, 180, -90])
-def test_rotation_is_undone(tmp_path, rotation):
-    recording = only(write_video(tmp_path / "v.mp4", [0], rotation=rotation))
+def test_rotation_is_undone(tmp_path, rotation, codec):
+    recording = only(write_video(tmp_path / "v.mov", [0], rotation=rotation, codec=codec))
     (frame,) = recording.frames()
     corner = {90: (-4, 4), 180: (-4, -4), -90: (4, -4)}[rotation]  # positive is anticlockwise
     assert frame.colour[corner][2] > 200
@@ -78,6 +81,20 @@ def test_rotation_is_undone(tmp_path, rotation):
 def test_a_picture_is_mirrored_after_it_is_turned(tmp_path, rotation, corner):
     (frame,) = only(write_video(tmp_path / "v.mp4", [0], rotation=rotation, mirror=True)).frames()
     assert frame.colour[corner][2] > 200
+
+
+def test_frames_with_a_colour_profile_are_read(tmp_path):
+    png = cv2.imencode(".png", np.zeros((48, 64, 3), np.uint8))[1].tobytes()
+    profile = b"iCCPname\0\0" + zlib.compress(bytes(200))
+    chunk = (len(profile) - 4).to_bytes(4) + profile + zlib.crc32(profile).to_bytes(4)
+    with av.open(str(tmp_path / "v.mov"), "w") as container:
+        stream = container.add_stream("png", rate=30, width=64, height=48, pix_fmt="rgb24")
+        for number in range(5):
+            packet = av.Packet(png[:33] + chunk + png[33:])
+            packet.stream, packet.time_base = stream, Fraction(1, 30)
+            packet.pts = packet.dts = number
+            container.mux(packet)
+    assert len(seen(only(tmp_path))) == 5
 
 
 def test_longer_sound_is_no_sign_of_a_cut(tmp_path):

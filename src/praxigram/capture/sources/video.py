@@ -35,6 +35,9 @@ _PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _UNSURE = -1
 _DAMAGED = "damaged. Copy the images again"
 
+Matrix = tuple[int, int, int, int]
+"""FFmpeg's display matrix (a, b, c, d), which shows the pixel (x, y) at (ax + cy, bx + dy)."""
+
 
 @dataclass(frozen=True)
 class Video:
@@ -57,6 +60,7 @@ class Video:
     path: Path
     width: int
     height: int
+    matrix: Matrix
     stamps: Ints
     tick: float
     indexed: int
@@ -71,7 +75,7 @@ class Video:
                 number = int(np.searchsorted(self.stamps, stamp))
                 if not last < number < len(self.stamps):
                     continue
-                picture = _upright(frame)
+                picture = _upright(frame, self.matrix)
                 if picture.shape[:2] == (self.height, self.width):
                     last, count = number, count + 1
                     yield number, float(self.stamps[number] - self.stamps[0]) * self.tick, picture
@@ -88,7 +92,7 @@ def open_video(path: Path) -> Video:
     """List a video's timestamps, which needs no decoding, and measure its first frame."""
     with _opened(path) as (container, stream):
         tick = float(stream.time_base or 0)
-        promised = stream.frames
+        promised, codec = stream.frames, stream.codec_context.name
         indexed = 0 if container.format.name == "avi" else promised  # AVI counts dropped frames.
         by_order = container.format.name == "avi"
         stored = [p.pts for p in _stamped(container, stream, by_order) if not p.is_discard]
@@ -103,7 +107,8 @@ def open_video(path: Path) -> Video:
     if first is None or not tick:
         raise InputError(f"{path} has no frame that can be decoded. Copy or export it again.")
     check_size(path, first[1].width, first[1].height)
-    height, width = _upright(first[1]).shape[:2]
+    matrix = _display_matrix(first[1], codec)
+    height, width = _upright(first[1], matrix).shape[:2]
     span = float(stamps[-1] - stamps[0]) * tick
     step = span / max(len(stamps) - 1, 1)
     shortfall = None
@@ -113,7 +118,7 @@ def open_video(path: Path) -> Video:
             f"{path.name} is cut short: it ends at {span:.2f} s of {duration:.2f} s. "
             "Copy it again to get the rest."
         )
-    return Video(path, width, height, stamps, tick, indexed, by_order, shortfall)
+    return Video(path, width, height, matrix, stamps, tick, indexed, by_order, shortfall)
 
 
 @contextmanager
@@ -209,16 +214,24 @@ def _frames(
         yield from stream.decode(None)
 
 
-def _upright(frame: VideoFrame) -> Image:
-    """The picture as a player shows it: turned by quarters, and mirrored, as its file asks."""
+def _display_matrix(frame: VideoFrame, codec: str) -> Matrix:
+    """How the file asks for its pictures to be turned and mirrored."""
+    # PyAV frees the name of a PNG's colour profile twice, and crashes, if side data is looked at.
+    if codec not in ("png", "apng") and (stored := frame.side_data.get("DISPLAYMATRIX")):
+        a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5].tolist()
+        return a, b, c, d
+    cosine, sine = ((1, 0), (0, 1), (-1, 0), (0, -1))[round(frame.rotation / 90) % 4]
+    return cosine, -sine, sine, cosine
+
+
+def _upright(frame: VideoFrame, matrix: Matrix) -> Image:
+    """The picture as a player shows it, to the nearest quarter turn."""
     picture: np.ndarray = frame.to_ndarray(format="bgr24")
-    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
-        # FFmpeg's display matrix shows the pixel (x, y) at (a x + c y, b x + d y).
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-        if abs(b) > abs(a):
-            picture, a, d = cv2.transpose(picture), c, b
-        if a < 0 or d < 0:
-            picture = cv2.flip(picture, -1 if a < 0 and d < 0 else int(a < 0))
+    a, b, c, d = matrix
+    if abs(b) > abs(a):
+        picture, a, d = cv2.transpose(picture), c, b
+    if a < 0 or d < 0:
+        picture = cv2.flip(picture, -1 if a < 0 and d < 0 else int(a < 0))
     return np.ascontiguousarray(picture, dtype=np.uint8)
 
 
