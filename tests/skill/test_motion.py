@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 import praxigram
 from praxigram import Study
-from praxigram.analyze import Analysis
+from praxigram.analyze import Analysis, with_operators
 from praxigram.report.sections.skill import sections
 from praxigram.skill import assess_skill, summarize_signals
 from praxigram.skill.features.motion import motion_of, spectral_arc_length
@@ -138,6 +138,19 @@ def trained():
 def test_whole_runs_are_scored_from_their_grades(trained):
     runs = assess_skill(trained).scores.runs
     assert spearmanr(runs["left_out"], runs["grade"])[0] > 0.85
+
+
+def test_who_trails_in_skill_is_told_what_to_practise():
+    rng = np.random.default_rng(0)
+    person, trial = np.indices((8, 5)).reshape(2, -1)
+    seconds = rng.normal(60, 2, 40) + 30 * (person == 0)
+    runs = pl.DataFrame(
+        {"run": np.arange(40), "operator": person, "trial": trial, "duration": seconds}
+    )
+    time, points = shaking(0, 30, 1)
+    study = Study(runs=runs, signals=pl.concat(hands(n, time, right=points) for n in range(40)))
+    advised = with_operators(Analysis(study, (assess_skill(study),)))["operators"]
+    assert advised.practice.select("operator", "what").rows() == [("0", "Pace")]
 
 
 def test_comparisons_learning_and_profiles_take_the_hands(trained):

@@ -102,8 +102,8 @@ def test_a_feature_that_drifts_with_the_trial_does_not_pass_for_skill():
     )
 
 
-def test_two_people_cannot_show_a_better_measure_than_duration():
-    scores = score(planted(people=2, graded=True)[0])
+def test_three_people_cannot_show_a_better_measure_than_duration():
+    scores = score(planted(people=3, graded=True)[0])
     assert scores.weights["feature"].to_list() == ["total_duration"]
     assert fact(scores, "duration_alone").values["why"] == "few_operators"
 

@@ -231,7 +231,10 @@ def practice_of(
 
 
 def advice_findings(
-    operators: pl.DataFrame, weaknesses: pl.DataFrame, comparisons: pl.DataFrame
+    operators: pl.DataFrame,
+    weaknesses: pl.DataFrame,
+    comparisons: pl.DataFrame,
+    drags: pl.DataFrame | None,
 ) -> Iterator[Finding]:
     """Who is behind at something, and at what most are. Nothing if nobody could be compared."""
     if (lost := weaknesses.filter(kind="fleet")).height:
@@ -259,7 +262,10 @@ def advice_findings(
         return
     firsts = behind.unique("operator", keep="first", maintain_order=True)
     firsts = firsts.sort("p_adjusted", "p", maintain_order=True)
-    clearest = firsts.select("operator", "kind", "title", "mistake").head(_MOST_NAMED)
+    clearest = firsts.select("operator", "kind", "title", "mistake").head(_MOST_NAMED).to_dicts()
+    if drags is not None:
+        for gap in clearest:
+            gap["drags"] = drags.filter(operator=gap["operator"]).to_dicts()
     values = counts | {"behind": firsts.height, "clearest": clearest}
     yield Finding("advice.behind", values, priority=Priority.ANSWER)
     shared = (

@@ -157,11 +157,12 @@ def join_operators(
     evidence = advice.runs_that_show(
         study, weaknesses, [*observed, *(one for _, one in compared)], missed
     )
+    drags = sources.skill.scores.drags if sources.skill else None
     practice = advice.practice_of(
         weaknesses,
         evidence,
         sources.measures,
-        drags=sources.skill.scores.drags if sources.skill else None,
+        drags=drags,
         scaled=standing is not None,
         ids_suffice=study.runs.select("operator", "run").is_unique().all(),
     )
@@ -184,7 +185,7 @@ def join_operators(
     operators = operators.sort(order, nulls_last=True, maintain_order=True)
     listed = operators.select("operator")
     return OperatorsResult(
-        facts=(*ahead, *advice.advice_findings(operators, weaknesses, comparisons)),
+        facts=(*ahead, *advice.advice_findings(operators, weaknesses, comparisons, drags)),
         operators=operators,
         practice=listed.join(practice, on="operator", maintain_order="left_right"),
         evidence=evidence,

@@ -25,7 +25,8 @@ With less, most steps have no sample, and those that have are the long ones.
 # Rows further apart than this multiple of nearly all others have a pause between them, unless
 # it lasts fewer seconds than fast trackers' timestamps jitter by.
 _PAUSE, _JITTER = 1.5, 0.025
-_MUCH_LOST = 0.3
+# A hand leaves a camera's view in ordinary work, so more of it may be lost without remark.
+_MUCH_LOST = {"gaze": 0.3, "hand": 0.5}
 
 
 @dataclass(frozen=True)
@@ -170,13 +171,13 @@ class Whole:
     def facts(self) -> Iterator[Finding]:
         """How much was lost, and what is withheld for it."""
         runs, known = self.quality, self.quality.drop_nulls("gaze_lost")
-        for channel in ("gaze", "hand"):
-            poor = runs.filter(pl.col(f"{channel}_lost") > _MUCH_LOST)
+        for channel, much in _MUCH_LOST.items():
+            poor = runs.filter(pl.col(f"{channel}_lost") > much)
             if runs.height > 1 and poor.height:
                 names = run_names(
                     poor.sort(f"{channel}_lost", descending=True, maintain_order=True)
                 )
-                values = {"channel": channel, "share": _MUCH_LOST, "runs": names}
+                values = {"channel": channel, "share": much, "runs": names}
                 yield Finding("skill.much_lost", values, priority=Priority.LIMIT)
         if (away := known.filter(pl.col("gaze_off_surface") > 0)).height:
             worst = away.top_k(1, by=["gaze_off_surface", "run"])

@@ -1,13 +1,13 @@
 """The score: total duration, moved towards learned weights as far as held-out people bear out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
 
 from praxigram.skill.groups import FEWEST_PEOPLE, centred, ratio
-from praxigram.skill.score.agreement import difference, left_out_correlations
+from praxigram.skill.score.agreement import agreement_of, difference, left_out_correlations
 from praxigram.skill.score.standardising import Design
 from praxigram.skill.score.weights import Standard, correlations, criterion, learn_weights
 from praxigram.stats.arrays import Bools, Floats, Ints
@@ -38,6 +38,8 @@ class Fit:
         The share of the score that is learned from the standard. The rest is total duration.
     parts
         Shape (runs, columns): what each feature adds to the score. NaN where it was not measured.
+    left_out
+        Each run's score from a fit without its person. NaN with fewer than three people.
     penalty
         What being unfinished has taken from a run's score.
     """
@@ -49,11 +51,31 @@ class Fit:
     error: Floats
     units: Floats
     parts: Floats
+    left_out: Floats
     penalty: Floats
 
 
 def fit_score(design: Design, standard: Standard | None, train: Bools, *, seed: int = 0) -> Fit:
-    """Learn the weights from the runs in `train`, and score every run."""
+    """Learn the weights from the runs in `train`, and score every run.
+
+    Choosing the blend is part of the fit, so that choice is in turn tried on people held out of it.
+    If it then does no better than duration, the score is duration.
+    """
+    duration = _fit(design, None, train, seed)
+    if standard is None or not (fit := _fit(design, standard, train, seed)).blend:
+        return duration
+    left_out = np.full(len(train), np.nan)
+    for held in _folds(design.person, train, seed):
+        left_out[held] = _fit(design, standard, train & ~held, seed).skill[held]
+    quickness = np.where(np.isnan(left_out), np.nan, np.nan_to_num(duration.skill))
+    untimed = np.full(len(train), np.nan)
+    ours, rival = (agreement_of(one, untimed, standard, design) for one in (left_out, quickness))
+    if ours and rival and ours.score.value <= rival.score.value:
+        return duration
+    return replace(fit, left_out=left_out)
+
+
+def _fit(design: Design, standard: Standard | None, train: Bools, seed: int) -> Fit:
     blend = _supported_blend(design, standard, train, seed) if standard else 0.0
     every = np.zeros(len(design.features))
     every[0] = (blend - 1) * (~np.isnan(design.runs[train, 0])).any()
@@ -75,16 +97,10 @@ def fit_score(design: Design, standard: Standard | None, train: Bools, *, seed: 
         error=np.sqrt(unknown + ratio(np.array(noise), counts)),
         units=skill[design.run] + departures,
         parts=design.runs[:, columns] * weights,
+        # Duration learns nothing from anyone, and `fit_score` replaces this where more is learned.
+        left_out=skill - penalty + (0 if design.person.max() + 1 >= FEWEST_PEOPLE else np.nan),
         penalty=penalty,
     )
-
-
-def left_out_scores(design: Design, standard: Standard | None, *, seed: int) -> Floats:
-    """Score each person's runs by a fit to the others, which chooses its own blend."""
-    scores, everyone = np.full(len(design.person), np.nan), np.ones(len(design.person), dtype=bool)
-    for held in _folds(design.person, everyone, seed):
-        scores[held] = fit_score(design, standard, ~held, seed=seed).skill[held]
-    return scores
 
 
 def _folds(person: Ints, among: Bools, seed: int) -> Iterator[Bools]:

@@ -18,7 +18,7 @@ from praxigram.skill.score.agreement import (
     agreement_of,
 )
 from praxigram.skill.score.curves import curve_findings, learning_curves
-from praxigram.skill.score.model import Fit, fit_score, left_out_scores
+from praxigram.skill.score.model import Fit, fit_score
 from praxigram.skill.score.standardising import Design, design_of
 from praxigram.skill.score.weights import Standard, standard_of
 from praxigram.stats.arrays import Floats, group_sums
@@ -108,7 +108,6 @@ def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
     design = design_of(measured)
     standard = standard_of(measured, design)
     fit = fit_score(design, standard, np.ones(len(measured.runs), dtype=bool), seed=seed)
-    left_out = _left_out(design, standard, fit, seed)
     quantities, pushes = _pushes(design, fit)
     runs = measured.runs.select(
         "run",
@@ -116,7 +115,7 @@ def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
         "task",
         _series("skill", fit.skill),
         _series("error", fit.error),
-        _series("left_out", left_out),
+        _series("left_out", fit.left_out),
         "trial",
         "grade",
         _series("undone", design.undone),
@@ -131,7 +130,7 @@ def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
     facts.append(_basis(measured, design, standard, fit))
     agreement = None
     if standard is not None and len(fit.columns):
-        agreement = agreement_of(left_out, _duration(measured), standard, design)
+        agreement = agreement_of(fit.left_out, _duration(measured), standard, design)
         facts.append(agreement_finding(standard, agreement, learned=fit.blend > 0))
     return Scores(
         runs=runs,
@@ -153,13 +152,6 @@ def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
 
 def _series(name: str, values: Floats) -> pl.Series:
     return pl.Series(name, values.round(_DECIMALS) + 0.0, nan_to_null=True)
-
-
-def _left_out(design: Design, standard: Standard | None, fit: Fit, seed: int) -> Floats:
-    """Total duration learns nothing from anyone, so it is its own score on people left out."""
-    if fit.blend:
-        return left_out_scores(design, standard, seed=seed)
-    return fit.skill if design.person.max() + 1 >= FEWEST_PEOPLE else fit.skill * np.nan
 
 
 def _duration(measured: Measured) -> Floats:
@@ -267,6 +259,6 @@ def _basis(measured: Measured, design: Design, standard: Standard | None, fit: F
         values = {"standard": name, "share": fit.blend}
         return Finding("skill.learned_weights", values, priority=Priority.LIMIT)
     why = "no_standard" if name is None else "constant" if standard is None else "no_lead"
-    if why == "no_lead" and design.person.max() + 1 < FEWEST_PEOPLE:
+    if why == "no_lead" and design.person.max() + 1 <= FEWEST_PEOPLE:
         why = "few_operators" if name == "trial" or design.person.any() else why
     return Finding("skill.duration_alone", {"standard": name, "why": why}, priority=Priority.LIMIT)

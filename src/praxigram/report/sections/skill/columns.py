@@ -61,7 +61,7 @@ def quality_table(runs: pl.DataFrame, file: str) -> Table:
     columns = [
         *known_columns(shown, *RUN_KEYS),
         number_column("Length (s)", shown["length"], 1),
-        number_column("Rate (Hz)", shown["rate"]),
+        number_column("Rate (Hz)", shown["rate"].round(1)),
     ]
     meanings = []
     if shown["gaze_lost"].count():

@@ -176,7 +176,7 @@ def _agreement(scores: Scores) -> Iterator[Block]:
         dots(rows, Axis(f"Correlation with the {scores.standard}", span), interval="95% interval"),
         f"Agreement with the {scores.standard} of the skill score and of total time alone.",
         sentences(
-            f"Each of {agreement.people:,} people was scored with weights and scaling learned "
+            f"Each of {agreement.people:,} people was scored with weights learned "
             "without them. 1 is the same order of runs, and 0 is no relation. Lines are 95% "
             "intervals.",
             "Runs are compared only with the same person’s." if agreement.within_people else "",
