@@ -78,6 +78,17 @@ def staged_orders(design: Stages, rng):
     yield power("order flag, for two stages swapped", "order" in checks["kind"])
 
 
+def loose_orders(design: Orders, rng):
+    """Each step comes about a place away from its usual one, and every such run is good."""
+    places = np.arange(design.steps)
+    runs = [np.argsort(places + rng.normal(size=design.steps)) for _ in range(design.runs + 2)]
+    runs[1] = np.roll(runs[1], 1)
+    book = _learned(_steps(runs[2:])).model
+    good, leaping = check_runs(Study(steps=_steps(runs[:2])), book).runs["mistakes"]
+    yield false_claim("mistake, in a good run of a loose task", good)
+    yield power("mistake, for a loose task's last step done first", leaping > 0)
+
+
 def _responds(design: Alerts, rng, chance: float) -> bool:
     """Whether a response is named, if input 0 follows alert 0 with this chance."""
     length, logs = 60, []
@@ -114,6 +125,7 @@ CHECKS = [
         share=0.5,
     ),
     Check(staged_orders, [Stages(5), Stages(10), Stages(20), Stages(100)], share=0.25),
+    Check(loose_orders, [Orders(runs, 10, 10) for runs in (10, 20, 60)], share=0.5),
     Check(
         alerts,
         [Alerts(1, 1), Alerts(2, 2, burst=3), Alerts(5, 4, streak=4), Alerts(40, 10, 3, 4)],

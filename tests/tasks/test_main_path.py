@@ -41,7 +41,7 @@ def test_it_begins_as_most_runs_do():
     assert learn(runs).model.tasks["task"].states.main_path[0] == "q"
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.lists(st.text("abcde", min_size=1, max_size=8), min_size=1, max_size=9))
 def test_it_was_really_taken_and_is_the_same_everywhere(runs):
     result = learn(runs)

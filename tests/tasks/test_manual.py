@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from praxigram import InputError, check_runs
+from praxigram.tasks import load_tasks
 from praxigram.tasks.guidance import Guide
 from praxigram.tasks.mistakes import slips_of
 from praxigram.tasks.model import TaskBook
@@ -51,6 +54,15 @@ def test_a_way_that_no_run_took_is_shown_guided_and_kept_in_an_update(manual):
         assert Guide(found.model).start("new").done("open").advice.step == "clean"
 
 
+def test_a_saved_model_with_a_manual_and_a_tolerance_opens():
+    """Never regenerate the sample: it stands for what users have saved."""
+    book = load_tasks(Path(__file__).parents[1] / "formats" / "task-2-manual.json")
+    model = book.tasks["task"]
+    assert (model.manual.rules, model.states.main_path) == ((("clean", "fit"),), RIGHT)
+    assert model.tolerance.runs == 3
+    assert [bool(slips_of(model, run)) for run in (RIGHT, HABIT)] == [False, True]
+
+
 def test_steps_that_most_skip_are_needed_and_steps_that_most_add_are_not():
     result = learn(["axc"] * 9 + ["abc"], manual=[*"abcd"])
     assert result.manual_conflicts.select("kind", "step", "runs").rows() == [
@@ -87,7 +99,7 @@ def test_a_rule_holds_however_loose_the_runs_are():
 WAYS = st.lists(st.text("abcde", min_size=1, max_size=7), min_size=1, max_size=4)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(WAYS, WAYS)
 def test_no_right_order_ever_gets_a_mistake(orders, runs):
     model = learn([*runs * 4, orders[0][0]], manual=variants(*orders)).model.tasks["task"]

@@ -91,5 +91,6 @@ def test_a_timed_step_without_a_label_is_no_skip(run, skipped):
     checked = check_runs(study, result.model)
     assert result.steps["step"].to_list() == [*"abcd"]
     assert "".join(result.mistakes["step"]) == "".join(checked.mistakes["step"]) == skipped
+    assert result.model.tasks["task"].tolerance.basis == "typical"
     assert checked.checks.height == len(rows)
     assert [omission.code for omission in study.omissions] == ["unlabelled_step"]

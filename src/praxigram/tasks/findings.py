@@ -76,6 +76,7 @@ def _procedures(result: TaskResult, names: list[str]) -> Iterator[Finding]:
             "essential": essential,
             "unessential": len(models[name].steps) - essential,
             "rules": rules[name],
+            "manual": models[name].manual is not None,
             "main_path": models[name].states.main_path,
         }
         yield Finding("tasks.procedure", values, subject=name, priority=_ANSWER)
@@ -123,8 +124,8 @@ def _provisional(result: TaskResult) -> Iterator[Finding]:
     strict = [
         n for n, m in models.items() if not (m.manual or (m.tolerance and m.tolerance.surprise))
     ]
-    rules = result.edges.filter("enforced", col("task").is_in(strict))
-    if unsure := rules.filter(supported=False).height:
+    rules = result.edges.filter("enforced")
+    if unsure := rules.filter(col("task").is_in(strict), supported=False).height:
         values = {"unsure": unsure, "rules": rules.height}
         yield Finding("tasks.provisional_rules", values, priority=_LIMIT)
 

@@ -112,6 +112,7 @@ def learn_task(
     recorded = {r.task: r.steps for r in tasks if not free[r.task]}
     manuals, unscored = ({}, ()) if manual is None else load_manuals(manual, recorded)
     judged_runs = verdicts.failed.is_not_null().to_numpy()
+    blanks = {} if from_events else unlabelled_places(study)
     work = [
         (
             r,
@@ -122,6 +123,7 @@ def learn_task(
             not good[r.task],
             manuals.get(r.task),
             bool(judged_runs[r.rows].all()),
+            list(blanks),
             seed,
         )
         for r in taught
@@ -141,7 +143,6 @@ def learn_task(
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
     # Neither a run of free play nor a failed one is a run to learn from.
     best = best.filter(col("task").is_in([name for name in good if good[name] and not free[name]]))
-    blanks = {} if from_events else unlabelled_places(study)
     tallies = {
         r.task: tally_mistakes(models[r.task], r, tasks=len(tasks), seed=seed, blanks=blanks)
         for r in tasks
@@ -194,6 +195,7 @@ def _model(
     unsolved: bool,
     new_manual: Manual | None,
     vouched: bool,
+    with_blanks: list[int],
     seed: int,
 ) -> TaskModel:
     if unsolved and old and not old.unsolved:
@@ -209,6 +211,8 @@ def _model(
             for name, step in manual.described(steps).items()
         }
     states = old.states if old else None
+    # The way of a run with an unlabelled step is not known in full.
+    whole = runs.only(np.flatnonzero(~np.isin(runs.rows, with_blanks))) if with_blanks else runs
     parts = {
         "runs": done + len(runs),
         "free_play": free,
@@ -223,13 +227,17 @@ def _model(
         ),
         "states": learn_chain(runs, earlier=states),
         "manual": manual,
-        "routine": learn_routine(runs, steps, earlier=old.routine if old else None),
+        "routine": learn_routine(whole or runs, steps, earlier=old.routine if old else None),
     }
     model = checked(TaskModel, parts, source=f"The model of {quoted(runs.task)} cannot be extended")
     if free:
         return model
     vouched &= not old or (old.tolerance is not None and old.tolerance.basis == "outcomes")
-    states = learn_states(runs, prototypes, main=main_path(model), earlier=states)
+    path = main_path(model)
+    # A prototype that goes round a loop would unroll it into further states.
+    most = [max(path.count(step), 1) for step in runs.steps]
+    plain = [n for n in prototypes if (np.bincount(runs[n], minlength=len(most)) <= most).all()]
+    states = learn_states(runs, plain, main=path, earlier=states)
     return model.model_copy(
         update={"states": states, "tolerance": calibrate(model, vouched=vouched)}
     )

@@ -24,8 +24,8 @@ _ORDER_ALARMS, _OTHER_ALARMS = 0.04, 0.01
 _MARGIN = 4.0
 # With fewer runs, that none of them breaks a rule says little, so all their surprises count.
 _MANY_RUNS = 50
-# Runs are careless if this share of them skip something, and either as many break the order or
-# this share of the steps is skipped.
+# Runs are careless if this share of them skip something, and either this share of the steps is
+# skipped, or as many runs break the order and some step is skipped by no more than that.
 _SKIPPING_RUNS, _SKIPPED_STEPS = 0.07, 0.2
 # A step is an option if over this share of the runs do without it, at this p-value.
 _OPTIONAL, _CLEARLY = 0.1, 0.01
@@ -37,12 +37,15 @@ _MINORITY = 1 / 3
 # Tukey's fence for values that are far out, in interquartile ranges above the upper quartile.
 _FAR_OUT = 3.0
 _MANY_WAYS = 20
+# A rule needs this many runs too.
+_FEWEST_RUNS = 3
 
 
 def calibrate(model: TaskModel, *, vouched: bool) -> Tolerance | None:
     """The tolerance of a model's runs, all of which are good if outcomes have `vouched` for them.
 
-    There is none where nothing is flagged, or a manual gives the right orders in full.
+    There is none where nothing is flagged, a manual gives the right orders in full, or hardly any
+    run is good.
     """
     tables = compiled(model)
     if model.allows_anything or model.free_play or tables.orders or not tables.ways:
@@ -64,11 +67,11 @@ def calibrate(model: TaskModel, *, vouched: bool) -> Tolerance | None:
     suspect = ~clean | [bool(found - {"unknown"}) for found in alone]
     scores = np.array([judge.final_surprise for judge in judges])
     basis: Basis = "outcomes"
-    runs = tables.weights / unit
+    runs = tables.weights / unit * [not judge.disobeyed for judge in judges]
     if not vouched:
         basis, good = _good_runs(tables, scores, clean, broke)
         runs = runs * good
-    if (total := float(runs.sum())) < 1:
+    if (total := float(runs.sum())) < _FEWEST_RUNS:
         return None
     if total >= _MANY_RUNS:
         scores *= suspect
@@ -107,14 +110,12 @@ def _good_runs(
         orders[tuple(step for step in dict.fromkeys(way) if usual[step])] += weight
     alike = sum(n * (n - 1) for n in orders.values())
     standard = alike >= _STANDARD * (1 + complete.all()) * total * (total - 1)
-    scattered = lacks.any(axis=1).mean() > _SKIPPED_STEPS if len(lacks) else False
-    if weights @ ~complete >= _SKIPPING_RUNS * total and (
-        scattered or weights @ broke >= _SKIPPING_RUNS * total
-    ):
+    lacking, some = lacks @ weights, _SKIPPING_RUNS * total
+    scattered = np.count_nonzero(lacking) > _SKIPPED_STEPS * len(lacking)
+    slipping = weights @ broke >= some and ((lacking > 0) & (lacking <= max(some, 1))).any()
+    if weights @ ~complete >= some and (scattered or slipping):
         # A step that clearly many do without is an option, and rules that most break are no rules.
-        optional = (
-            bdtrc(round(float((lacks @ weights).max())) - 1, round(total), _OPTIONAL) < _CLEARLY
-        )
+        optional = bdtrc(round(float(lacking.max())) - 1, round(total), _OPTIONAL) < _CLEARLY
         if standard or (not optional and 2 * weights @ clean >= weights @ complete):
             return "careless", clean
     rules = tables.precedes & np.outer(usual, usual)

@@ -33,6 +33,11 @@ class Judge:
         Whether departures pass while the run is within the model's tolerance.
     held_out
         If the run is one of the model's own, how many of those it stands for.
+
+    Attributes
+    ----------
+    disobeyed
+        Whether the run has gone against a manual, or an edit of the user's.
     """
 
     def __init__(self, model: TaskModel, *, tolerant: bool = True, held_out: float = 0) -> None:
@@ -43,6 +48,7 @@ class Judge:
         self._habits = Habits(tables, self._progress)
         self._surprise = Surprise(tables, held_out)
         self._scored = bool(held_out or self._tolerance.surprise)
+        self.disobeyed = False
         self._times: dict[int, int] = {}
         self._last = len(tables.names)
         self._leaps: list[int] = []
@@ -131,6 +137,7 @@ class Judge:
             return remarks.unseen(step) if tables.free_play else remarks.unknown(step)
         self._times[code] = times = self._times.get(code, 0) + 1
         binding = tables.binds and times == 1 and self._progress.breaks_binding_rule(code)
+        self.disobeyed |= binding
         check = self._first_time(code) if times == 1 else FINE
         if self._alignment and tables.patterned[code]:
             in_pattern = self._in_pattern(code, self._alignment)

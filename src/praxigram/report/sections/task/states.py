@@ -114,7 +114,8 @@ def _beside(task: TaskView, stretch: pl.DataFrame) -> pl.DataFrame:
         "main", "runs", descending=True, maintain_order=True
     )
     essential = [name for name, step in task.model.steps.items() if step.essential]
-    essential += [step for steps in task.rows(task.result.branches)["steps"] for step in steps]
+    branching = {step for steps in task.rows(task.result.branches)["steps"] for step in steps}
+    essential += [s for s in branching if task.model.steps[s].runs >= _fewest(task.model.runs)]
     needed = col("step").is_first_distinct() & col("step").is_in(essential)
     off = ranked.with_columns(needed=needed).filter(
         ~col("main"), col("state").is_in(stretch["state"].implode())
@@ -168,7 +169,8 @@ def _moves(task: TaskView, ids: list[str], nodes: list[Node], detours: int) -> l
     for loop in task.rows(task.result.branches).filter(kind="loop")["steps"]:
         states = task.rows(task.result.states).filter(col("step").is_in(loop.implode()))["state"]
         inside = {row.get(str(state)) for state in states}
-        needed += [m for m in moves if m.target < m.source and inside >= set(m[:2])][:1]
+        back = [m for m in moves if m.target < m.source and inside >= set(m[:2])]
+        needed += back[:1] + [m for m in back if m.source in path or m.target in path][:2]
     onward = [move for move in moves if move.source != move.target]
     for side in (number for number, node in enumerate(nodes) if node.kind == "side"):
         needed += [move for move in onward if move.target == side][:1]

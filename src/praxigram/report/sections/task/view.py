@@ -27,11 +27,12 @@ class TaskView:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """Each step's number: the essential steps in the task's order, then the others."""
+        """Each step's number: the essential steps from the main path on, then the others."""
         steps = self.model.steps
         states = self.rows(self.result.states).sort("main", "runs", "state", descending=True)
         usual = states.filter(pl.col("main") | pl.col("step").is_first_distinct()).sort("state")
-        essential = [s for s in dict.fromkeys([*usual["step"], *steps]) if steps[s].essential]
+        ordered = dict.fromkeys([*self.model.states.main_path, *usual["step"], *steps])
+        essential = [s for s in ordered if steps[s].essential]
         others = sorted((s for s in steps if not steps[s].essential), key=lambda s: -steps[s].runs)
         return {step: number for number, step in enumerate([*essential, *others], 1)}
 
