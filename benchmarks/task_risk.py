@@ -4,9 +4,11 @@
 
 Each fold runs `praxigram task` on the others' logs, and `praxigram check` on its own steps without
 their scores. AgentDojo's folds are its six pipelines, and tau-bench's are its four trials.
+With --speed, it only gives the processor time of `praxigram analyze` on AgentDojo's 726 tasks.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tarfile
@@ -26,8 +28,8 @@ KEYS = ["run", "operator", "task"]
 USER_TASK = col("task").str.split("/").list.head(2).list.join("/")
 
 
-def command(*words) -> None:
-    line = [sys.executable, "-m", "praxigram", *map(str, words), "--no-report"]
+def command(*words, report: bool = False) -> None:
+    line = [sys.executable, "-m", "praxigram", *map(str, words), *["--no-report"] * (not report)]
     subprocess.run(line, check=True, capture_output=True)
 
 
@@ -99,11 +101,17 @@ def evaluate(name: str, logs: Path, fold: str, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", type=Path, help="holds agentdojo and tau-bench-airline")
-    agents = parser.parse_args().agents
+    parser.add_argument("--speed", action="store_true")
+    options = parser.parse_args()
+    agents = options.agents
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         with tarfile.open(agents / "agentdojo" / "runs.tar.gz") as archive:
             archive.extractall(folder / "dojo", filter="data")
+        if options.speed:
+            command("analyze", folder / "dojo", "-o", folder / "out", report=True)
+            print(f"{os.times().children_user + os.times().children_system:.1f} CPU seconds")
+            return
         evaluate("AgentDojo", folder / "dojo", "operator", folder)
         evaluate("tau-bench", agents / "tau-bench-airline", "run", folder)
 
