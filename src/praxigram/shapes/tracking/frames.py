@@ -46,6 +46,16 @@ _NO_ROLE = ""
 
 
 @dataclass(frozen=True)
+class Tracked:
+    """Everyone's cleaned places in one run, at the times `clock`. Its frames are the `ticks`."""
+
+    clock: Floats
+    ticks: Ints
+    members: Placed
+    drivers: Placed | None
+
+
+@dataclass(frozen=True)
 class Frames:
     """The n usable frames of a study's tracks, run after run in time order.
 
@@ -82,6 +92,8 @@ class Frames:
         "m" if the tracks came in degrees, and otherwise unknown.
     outliers
         The wild fixes and jumps, as in `outliers.csv`.
+    tracked, ids
+        The individuals of each run, and the id of each one's number.
     members, driver_role
         The roles, where the tracks have them.
     notes
@@ -109,6 +121,8 @@ class Frames:
     climb: Floats | None = None
     length_unit: str | None = None
     outliers: pl.DataFrame = field(default_factory=pl.DataFrame)
+    tracked: tuple[Tracked, ...] = ()
+    ids: pl.Series = field(default_factory=pl.Series)
 
     @property
     def speed(self) -> Floats:
@@ -172,7 +186,7 @@ def group_frames(
             f"No run of the tracks can be used: {causes}. A shape needs two or more individuals, "
             "followed together over several frames."
         )
-    courses, outlines, areas = zip(*traced.values(), strict=True)
+    courses, tracked, outlines, areas = zip(*traced.values(), strict=True)
     firsts = np.cumsum([0, *(course.stretch[-1] + 1 for course in courses)])
     runs, outliers = study.runs[list(traced)], _outliers(study, log)
     return Frames(
@@ -195,6 +209,8 @@ def group_frames(
         climb=_joined([course.climb for course in courses]) if log.height_shares else None,
         length_unit=log.length_unit,
         outliers=outliers,
+        tracked=tracked,
+        ids=log.ids,
     )
 
 
@@ -238,6 +254,7 @@ class _Log:
     outliers: list[pl.DataFrame] = field(default_factory=list)
     height_shares: list[float] = field(default_factory=list)
     flattened: list[str] = field(default_factory=list)
+    ids: pl.Series = field(default_factory=pl.Series)
     positions: int = 0
     rows: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     runs: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -291,10 +308,11 @@ def _times(tracks: pl.DataFrame, fps: float | None) -> tuple[Floats, str, list[F
 
 def _trace_runs(
     study: Study, roles: Roles, time: Floats, points: int, log: _Log, *, check: bool
-) -> Iterator[tuple[int, tuple[Trajectory, Floats, Floats]]]:
-    """Each usable run's row of the study's runs, with its course, outlines and areas."""
+) -> Iterator[tuple[int, tuple[Trajectory, Tracked, Floats, Floats]]]:
+    """Each usable run's row of the study's runs, with its course, places, outlines and areas."""
     tracks, runs = study.table("tracks"), study.runs
-    ids = tracks["id"].cast(pl.Enum(tracks["id"].unique().sort()))
+    log.ids = tracks["id"].unique().sort()
+    ids = tracks["id"].cast(pl.Enum(log.ids))
     who = ids.to_physical().to_numpy().astype(np.int64)
     x, y = tracks["x"].to_numpy(), tracks["y"].to_numpy()
     # Polars gives some columns writable and some not, and each mixture would be compiled anew.
@@ -315,11 +333,11 @@ def _trace_runs(
         group = samples(rows, roles.member_rows, name, z)
         drivers = None if roles.driver_rows is None else samples(rows, roles.driver_rows, name)
         if followed := _follow_run(group, drivers, name, log):
-            course, placed = followed
+            course, tracked = followed
             outline, area = np.empty((len(course.time), points, 2)), np.empty(len(course.time))
-            level = np.ascontiguousarray(placed.place[:, :2])
+            level = np.ascontiguousarray(tracked.members.place[:, :2])
             trace_outlines(level, course.bounds, course.centre, course.facing, outline, area)
-            yield run, (course, outline, area)
+            yield run, (course, tracked, outline, area)
 
 
 def _rows_by_run(run: Ints) -> Iterator[tuple[int, Ints]]:
@@ -373,7 +391,7 @@ def _without_repeats(samples: Samples, run: str, log: _Log) -> Samples:
 
 def _follow_run(
     group: Samples, drivers: Samples | None, run: str, log: _Log
-) -> tuple[Trajectory, Placed] | None:
+) -> tuple[Trajectory, Tracked] | None:
     if not len(group.time):
         log.runs["no_members"].append(run)
         return None
@@ -399,7 +417,7 @@ def _follow_run(
     log.openings += int(usable.sum()) - len(course.time)
     log.bridged += members.bridged
     log.several_drivers |= driver is not None and bool(np.diff(driver.bounds).max() > 1)
-    return course, members
+    return course, Tracked(clock, np.searchsorted(clock, course.time), members, driver)
 
 
 def _joined(parts: list[Floats]) -> Floats:

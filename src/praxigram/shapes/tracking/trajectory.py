@@ -73,6 +73,9 @@ class Placed:
         (n,) and (n, axes): how many were followed from the tick before, and their summed movement.
     bridged
         How many of the places lie in gaps.
+    spans, slots
+        (pieces, 2) and (places,): the first and the end tick of each unbroken piece of track, and
+        its rows of `place`, piece after piece.
     """
 
     bounds: Ints
@@ -81,6 +84,8 @@ class Placed:
     stayed: Ints
     moved: Floats
     bridged: int
+    spans: Ints
+    slots: Ints
 
 
 def in_order(rows: Ints, who: Ints, time: Floats, x: Floats, y: Floats) -> Samples:
@@ -135,9 +140,10 @@ def place_on(clock: Floats, samples: Samples, step: float, shortest_limit: float
     who, place = np.empty(bounds[-1], np.int64), np.empty((bounds[-1], axes))
     stayed, moved = np.zeros(size, np.int64), np.zeros((size, axes))
     pieces = np.column_stack([seen.who[heads], heads, tails, first, end])
-    _fill(clock, seen.time, seen.place, pieces, bounds.copy(), who, place, stayed, moved)
+    slots = np.empty_like(who)
+    _fill(clock, seen.time, seen.place, pieces, bounds.copy(), who, place, stayed, moved, slots)
     bridged = int(np.maximum(end - first - (tails - heads + 1), 0).sum())
-    return Placed(bounds, who, place, stayed, moved, bridged)
+    return Placed(bounds, who, place, stayed, moved, bridged, np.column_stack([first, end]), slots)
 
 
 def _usual(steps: Floats) -> float:
@@ -201,8 +207,10 @@ def _fill(
     place: Floats,
     stayed: Ints,
     moved: Floats,
+    slots: Ints,
 ) -> None:
     """Walk each unbroken piece of track: its individual, first and last row, and ticks."""
+    filled = 0
     for piece in range(len(pieces)):
         row, tail, first = pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
         previous = 0
@@ -215,6 +223,7 @@ def _fill(
             share = max(share, -1.0)
             slot = free[tick]
             free[tick] += 1
+            slots[filled], filled = slot, filled + 1
             who[slot] = pieces[piece, 0]
             stayed[tick] += tick > first
             for axis in range(place.shape[1]):
