@@ -11,11 +11,12 @@ from praxigram.report.sections.simulator import sections
 from praxigram.shapes.motion import Dynamics, learn_motion
 from praxigram.shapes.tracking import group_frames
 from praxigram.simulation import simulate_herding
+from tests.shapes.motion.groups import following
 
 AWKWARD_ROLE = "</script><b>&"
 
-ROLL = """([model, path]) => {
-  let state = flockModel.start(model, path[0]);
+ROLL = """([model, path, velocity]) => {
+  let state = flockModel.start(model, path[0], velocity);
   return path.map((driver) => {
     state = flockModel.step(model, state, driver);
     return [...state.centre, ...state.velocity, state.area, ...state.outline.flat()];
@@ -101,13 +102,32 @@ def test_the_page_steps_as_python_does(page, herd):
         | {"course": course, "walls": [(0.6, 0.8, 0.6 * x + 0.8 * y + 4), (-1, 0, 4 - x)]}
         | {"form": saved["form"] | {"areas": (15, 20)}}
     )
+    own = {"persistence": 0.9, "adapt": 0.1, "settle": 0.2, "pace": 1.5, "caution": 0.4}
+    led = {"match": 0.5, "pull": 0.2, "gap": 9}
+    roaming = Dynamics(**saved | {"course": course | own | led})
     path = np.repeat(np.random.default_rng(0).normal((x, y), 20, (30, 2)), 10, axis=0)
-    for model in (herd.model, busy):
-        rolled = model.roll(path)
+    for model in (herd.model, busy, roaming):
+        rolled = model.roll(path, start=model.start(driver=path[0], velocity=(1, -0.5)))
         outlines = rolled["outline"].to_numpy().reshape(len(path), -1)
         expected = np.hstack([rolled["x", "y", "vx", "vy", "area"].to_numpy(), outlines])
-        found = page.evaluate(ROLL, [model.model_dump(mode="json"), path.tolist()])
+        found = page.evaluate(ROLL, [model.model_dump(mode="json"), path.tolist(), [1, -0.5]])
         assert_allclose(found, expected, rtol=0, atol=1e-9)
+
+
+def test_the_autopilot_leads_a_following_group_to_its_goal(page):
+    model = learn_motion(following(runs=3), jobs=1).model
+    goal = np.add(model.home, (-8, 6))
+    centre = page.evaluate(
+        """([model, goal]) => {
+          let state = flockModel.start(model, [model.home[0] + 3, model.home[1]]);
+          for (let k = 0; k < 200; k++) {
+            state = flockModel.step(model, state, flockModel.plan(model, state, goal)[0].driver);
+          }
+          return state.centre;
+        }""",
+        [model.model_dump(mode="json"), goal.tolist()],
+    )
+    assert np.hypot(*(goal - centre)) < 1
 
 
 def test_a_widget_brings_its_script_once_and_only_when_used():

@@ -108,7 +108,16 @@ def test_a_saved_model_of_version_1_still_predicts():
     model = load_shape(VERSION_1)
     near, far = model.predict({"distance": [5, 15]}).extras["speed"]
     assert near > 1.5 * far > 0
-    assert model.dynamics is not None
+    # Release 0.2.0 rolls this file to the same place.
+    rolled = model.dynamics.roll([np.subtract(model.dynamics.home, (6, 2))], times=[10])
+    assert rolled["x", "y"].row(-1) == pytest.approx((61.119586, 30.882487))
+
+
+def test_a_saved_model_of_version_2_still_follows_its_leader():
+    dynamics = load_shape(VERSION_1.with_name("shape-2.json")).dynamics
+    assert dynamics.behaviour == "following"
+    leader = np.add(dynamics.home, (0, 20))
+    assert np.hypot(*(leader - dynamics.roll([leader], times=[60])["x", "y"].row(-1))) < 5
 
 
 @pytest.mark.parametrize(
@@ -117,7 +126,7 @@ def test_a_saved_model_of_version_1_still_predicts():
         ({"mean": [1, 2]}, "must have 43 numbers"),
         ({"modes": [{"eigenvalue": 1, "change": [0] * 43}]}, "must change in some mode"),
         ({"alignment": {"reference": [1] * 40, "size": 1}}, "unit size"),
-        ({"version": 2}, "later Praxigram"),
+        ({"version": 3}, "later Praxigram"),
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, damage, message):

@@ -75,7 +75,7 @@ class ShapeModel(Checked):
     """
 
     format: Literal["praxigram-shape"] = "praxigram-shape"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     simulated: bool = False
     labels: tuple[str, ...] = Field(min_length=3)
     dimensions: Literal[2, 3]

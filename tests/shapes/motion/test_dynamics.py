@@ -34,6 +34,19 @@ def test_one_step_worked_by_hand(model):
     assert_allclose(state.centre, [5.4, 3])
 
 
+def test_a_step_of_a_travelling_and_of_a_following_group_worked_by_hand(model):
+    rule = dict.fromkeys(("push", "startle", "steer", "rush"), 0) | {"drag": 0.5, "response": 1}
+    rule |= {"reach": 8, "core": 3, "step": 1, "top_speed": 99, "driver_speed": 99}
+    walker = changed(model, **rule, persistence=1, settle=0.5, pace=6, caution=8 / 9)
+    state = walker.step(walker.start(centre=(0, 0), velocity=(0, 2)), (-4, 0))
+    # One over the speed goes half way from 1/2 to 1/6. Felt is 9/16, so half of that is given up.
+    assert_allclose([state.cruise, state.velocity], [[0, 3], [0, (2 + 1.5) / 2]], atol=1e-12)
+    follower = changed(model, **rule, match=0.5, pull=2, gap=2.5)
+    state = follower.step(follower.start(centre=(0, 0), driver=(4, -6)), (4, 0))
+    # It wants half of the leader's (0, 6), and 2 × (5 − 2.5) × 4/5 towards it.
+    assert_allclose(state.velocity, [4 / 2, 3 / 2])
+
+
 def test_a_group_that_was_speeding_up_starts_with_more_surge(model):
     state = changed(model, drag=0.1, momentum=0.5).start(velocity=(3, 0), trend=(1, 0))
     assert_allclose(state.surge, [0.3 + 1, 0])

@@ -12,7 +12,7 @@ from praxigram.shapes.motion.episodes import Clock, cut_episodes
 from praxigram.shapes.motion.fitting import fit_centre_rule
 from praxigram.shapes.motion.validation import _gain, extrapolate_driver, make_folds
 from praxigram.shapes.tracking import group_frames
-from tests.shapes.motion.groups import chased
+from tests.shapes.motion.groups import chased, following, frames_of, travelling
 
 FRAMES = chased()
 
@@ -67,7 +67,7 @@ def test_a_forecast_sees_nothing_after_its_start():
     train, later = cut(chased(seed=1)), (np.arange(len(FRAMES.time)) > 100)[:, None]
     names = ("centre", "velocity", "driver")
     altered = replace(FRAMES, **{name: getattr(FRAMES, name) + 9 * later for name in names})
-    fit = fit_centre_rule(train, ["driver_velocity"])
+    fit = fit_centre_rule(train, "resting", ["driver_velocity"])
     tests = [episodes[episodes.frame <= 100] for episodes in (cut(FRAMES), cut(altered))]
     assert not np.allclose(tests[0].path, tests[1].path)
     assert_array_equal(*(fit.centres(test, extrapolate_driver(train, test)) for test in tests))
@@ -91,7 +91,33 @@ def test_a_term_is_used_only_where_it_was_planted(motion, planted, term):
 
 
 def test_a_group_that_ignores_the_driver_is_said_to():
-    assert "barely moves away" in str(learn_motion(chased(push=0), jobs=1).facts[-1])
+    assert "ignores it" in str(learn_motion(chased(push=0), jobs=1).facts[-1])
+
+
+@pytest.mark.parametrize(
+    ("frames", "behaviours"),
+    [
+        (FRAMES, {"resting"}),
+        (travelling(), {"steady", "slowing", "coasting"}),
+        (travelling(shy=1.5, runs=12, frames=55, jitter=0.01), {"travelling"}),
+        (following(runs=4), {"following"}),
+        (following(runs=3, delay=3, jitter=0.02), {"following"}),
+    ],
+    ids=["resting", "walking", "giving way", "making for a leader", "treading its path"],
+)
+def test_the_planted_form_is_chosen_and_no_rival_is_clearly_better(frames, behaviours):
+    learned = learn_motion(frames, jobs=1)
+    assert learned.model.behaviour in behaviours
+    assert learned.forecast["gain"].min() > -0.02
+
+
+def test_a_perfectly_steady_group_is_forecast_exactly():
+    velocity = np.repeat([1, 2j, -3], 100)
+    centre = velocity * np.tile(0.2 * np.arange(100), 3)
+    learned = learn_motion(frames_of(3, centre, velocity, 0 * centre + 5 + 5j, abs(velocity)))
+    assert not column(learned, "praxigram", "error").any()
+    start = learned.model.start(centre=(0, 0), velocity=(0, 30))
+    assert_allclose(learned.model.roll([(1, 1)], times=[5], start=start)["x", "y"][-1], [[0, 150]])
 
 
 @pytest.mark.parametrize(
@@ -143,7 +169,8 @@ def test_real_sheep_are_forecast_and_stay_sane_beside_a_parked_dog(data):
     sheep = learn_motion(frames, jobs=1)
     assert sheep.held_out == "trial"
     assert_allclose(column(sheep, "constant_velocity", "error"), [0.251, 0.766, 3.194], rtol=0.02)
-    assert (column(sheep, "constant_velocity", "gain") > [-0.02, 0.04, 0.11]).all()
+    assert (column(sheep, "constant_velocity", "gain") > [0.08, 0.13, 0.16]).all()
+    assert sheep.model.behaviour == "resting"
     assert len(sheep.omissions[0].items) == 2
     home = np.array(sheep.model.home)
     for gap in (0, 1, 5, 30, 1000):

@@ -2,6 +2,7 @@
 
 // The rules of shapes/motion/dynamics.py. A test holds the two together.
 const flockModel = (() => {
+  const TINY = 1e-150;
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
   const wrapped = (angle) => angle - 2 * Math.PI * Math.round(angle / (2 * Math.PI));
   const influence = (square, reach) => Math.max(1 - square / reach ** 2, 0) ** 2;
@@ -16,9 +17,17 @@ const flockModel = (() => {
     const square = (x - driver[0]) ** 2 + (y - driver[1]) ** 2;
     const felt = influence(square, c.reach), soft = 1 / Math.sqrt(square + c.core ** 2);
     const ux = (x - driver[0]) * soft, uy = (y - driver[1]) * soft;
-    const approach = ((driver[0] - state.driver[0]) * ux + (driver[1] - state.driver[1]) * uy) / c.step;
-    const gain = felt * (c.push + c.startle * felt ** 3 + c.rush * clamp(approach, 0, c.driver_speed));
-    const surge = [ux, uy].map((u, d) => state.surge[d] + c.response * (gain * u - state.surge[d]));
+    const run = driver.map((value, d) => (value - state.driver[d]) / c.step);
+    const gain = felt * (c.push + c.startle * felt ** 3 + c.rush * clamp(run[0] * ux + run[1] * uy, 0, c.driver_speed));
+    const adapted = state.cruise.map((value, d) => value + c.adapt * (state.velocity[d] - value));
+    const kept = c.pace / ((1 - c.settle) * c.pace + c.settle * Math.hypot(...adapted) + TINY);
+    const cruise = adapted.map((value) => kept * value);
+    const taken = c.match * Math.min(c.driver_speed / (Math.hypot(...run) + TINY), 1);
+    const drawn = Math.min(c.pull * (1 / soft - c.gap), 2 * c.top_speed);
+    const surge = [ux, uy].map((u, d) => {
+      const wish = (1 - c.caution * felt) * cruise[d] + taken * run[d] - drawn * u;
+      return state.surge[d] + c.response * (gain * u + c.drag * wish - state.surge[d]);
+    });
     const sideways = c.steer * felt * (vy * ux - vx * uy);
     [vx, vy] = [(1 - c.drag) * (vx + sideways * uy) + surge[0], (1 - c.drag) * (vy - sideways * ux) + surge[1]];
     for (const [nx, ny, offset] of walls) {
@@ -27,9 +36,9 @@ const flockModel = (() => {
       vx -= lost * nx;
       vy -= lost * ny;
     }
-    const cut = Math.min(c.top_speed / Math.hypot(vx, vy), 1);
+    const cut = Math.min(Math.max(c.top_speed, Math.hypot(...cruise)) / Math.hypot(vx, vy), 1);
     [vx, vy] = [vx * cut, vy * cut];
-    return { centre: [x + c.step * vx, y + c.step * vy], velocity: [vx, vy], surge, driver };
+    return { centre: [x + c.step * vx, y + c.step * vy], velocity: [vx, vy], surge, cruise, driver };
   }
 
   function area(points) {
@@ -46,8 +55,9 @@ const flockModel = (() => {
     return { ...state, facing, scores, outline, area: held };
   }
 
-  function start({ form, home }, driver) {
-    const state = { centre: home, velocity: [0, 0], surge: [0, 0], driver };
+  function start({ course, form, home }, driver, velocity = [0, 0]) {
+    const [surge, cruise] = [course.drag, course.persistence].map((share) => velocity.map((value) => share * value));
+    const state = { centre: home, velocity, surge, cruise, driver };
     return shaped(form, state, bearing(driver, home), form.modes.map(() => 0));
   }
 
@@ -65,14 +75,17 @@ const flockModel = (() => {
   }
 
   // A post is a place to stand: an angle from straight behind the group, and a share of the reach.
+  // A leader's posts lie in front of the group, and come nearer, so that it can stop.
   const POSTS = [1.1, 0.85, 0.65, 0.45, 0.25].flatMap((far) => [0, 0.4, -0.4, 0.9, -0.9].map((side) => [side, far]));
   const LOOK_AHEAD = 40;
 
   // The driver goes round the group and not through it, which would send it the wrong way.
-  function towardsPost({ course }, { centre, driver }, goal, [side, far]) {
+  function towardsPost({ course, behaviour }, { centre, driver }, goal, [side, far]) {
     const stride = Math.max(course.driver_speed, 1.5 * course.top_speed) * course.step;
     const radius = distance(centre, driver), angle = bearing(centre, driver);
-    const round = wrapped(bearing(goal, centre) + side - angle), out = far * course.reach - radius;
+    const leads = behaviour === "following", from = leads ? bearing(centre, goal) : bearing(goal, centre);
+    const wanted = leads ? Math.min(far * course.reach, course.gap + far * distance(centre, goal)) : far * course.reach;
+    const round = wrapped(from + side - angle), out = wanted - radius;
     const share = Math.min(stride / Math.hypot(round * radius, out), 1);
     return along(centre, angle + share * round, radius + share * out);
   }
@@ -95,7 +108,8 @@ const flockModel = (() => {
 function startSimulator(widget) {
   const { clamp, distance } = flockModel;
   const { model, labels, millisecondsPerStep } = JSON.parse(widget.firstElementChild.textContent);
-  const { course, home } = model;
+  const { course, home, behaviour } = model;
+  const pushed = behaviour === "resting" || behaviour === "travelling", led = behaviour === "following";
   widget.insertAdjacentHTML("beforeend", `
     <div class="controls">
       <button class="button pilot" type="button" aria-pressed="false">Autopilot</button>
@@ -115,6 +129,8 @@ function startSimulator(widget) {
   const write = (selector, text) => part(selector).textContent === text || (part(selector).textContent = text);
   const arena = part(".arena");
   arena.setAttribute("aria-label", "Arena. The arrow keys move the driver, or the goal under autopilot.");
+  if (!pushed) set(".reach", { visibility: "hidden" });
+  if (!pushed && !led) part(".pilot").style.display = "none";
   write(".members", labels.members);
   write(".driver text", labels.driver);
 
@@ -133,14 +149,14 @@ function startSimulator(widget) {
   let before, state, driver, goal, camera, trail, planned, piloted, owed, lastTime, frame;
 
   function reset() {
-    driver = [home[0] - 1.01 * course.reach, home[1]];
+    driver = [home[0] - (led ? Math.max(course.gap, course.core) : 1.01 * course.reach), home[1]];
     goal = [home[0] + 0.27 * span, home[1] + 0.18 * span];
     // Where there is a boundary, the first goal must lie well inside it.
     for (const [nx, ny, offset] of model.walls) {
       const room = 0.6 * (offset - nx * home[0] - ny * home[1]), out = nx * (goal[0] - home[0]) + ny * (goal[1] - home[1]);
       if (out > room) goal = mix(home, goal, room / out);
     }
-    before = state = flockModel.start(model, driver);
+    before = state = flockModel.start(model, driver, [course.persistence ? course.pace : 0, 0]);
     [camera, trail, owed] = [home, [], 0];
     pilot(false);
   }

@@ -38,6 +38,23 @@ _MODELS = {
     "rule_based": ("Rule-based", "it keeps one speed, and turns away from a driver within range."),
     "static": ("Static", "its velocity depends only on where the driver is, as in the 1997 paper."),
 }
+_PUSHED = "The group feels the driver only while its centre is inside the orange circle."
+_STEERED = (
+    "The autopilot tries out moves on the same model, and makes the one that brings the group "
+    "nearest its goal."
+)
+# For each form that heeds the driver: what to try, and what the form means.
+_BEHAVIOURS = {
+    "resting": (
+        "Move the driver towards the group and watch it respond.",
+        f"{_PUSHED} It rests when left alone.",
+    ),
+    "travelling": (
+        "Move the driver into the group’s way and watch it respond.",
+        f"{_PUSHED} It keeps its own course when left alone.",
+    ),
+    "following": ("Move the driver and watch the group follow.", ""),
+}
 
 
 def sections(motion: Motion) -> Iterator[Section]:
@@ -47,10 +64,15 @@ def sections(motion: Motion) -> Iterator[Section]:
 
 
 def _simulator(motion: Motion) -> Iterator[Block]:
+    heeds = motion.model.behaviour in _BEHAVIOURS
+    invitation, form = _BEHAVIOURS.get(motion.model.behaviour, ("", ""))
     yield Paragraph(
-        "Move the driver towards the group and watch it respond. This is a model learned from the "
-        "tracks, not a recording. The autopilot tries out moves on the same model, and makes the "
-        "one that brings the group nearest its goal."
+        sentences(
+            invitation
+            or "This group ignores the driver, as heeding it did not help the forecasts.",
+            "This is a model learned from the tracks, not a recording.",
+            _STEERED * heeds,
+        )
     )
     labels = {
         "members": shortened(motion.members or "group", 24),
@@ -66,21 +88,20 @@ def _simulator(motion: Motion) -> Iterator[Block]:
     pace = _duration(motion, motion.model.course.step * 1000 / _MILLISECONDS_PER_STEP)
     yield Note(
         sentences(
-            "The blue shape is the group’s outline, and the arrow its velocity. The group feels "
-            "the driver only while its centre is inside the orange circle.",
+            "The blue shape is the group’s outline, and the arrow its velocity.",
+            form,
             "The grey line encloses everywhere that the group went; it slows on the way there."
             * bool(motion.model.walls),
             "Lengths are in the tracks’ own unit.",
             f"One second here stands for {pace}." * (pace != "1 s"),
-            "The model gives the average response, so a real group wanders more. That the group "
-            "is never drawn to the driver, and rests when left alone, is assumed and not learned.",
+            "The model gives the average response, so a real group wanders more.",
         )
     )
 
 
 def _forecasts(motion: Motion) -> Iterator[Block]:
     yield Heading("How well it forecasts")
-    yield Bullets([str(fact) for fact in (*motion.facts, motion.terms_remark)])
+    yield Bullets([str(fact) for fact in (*motion.facts, motion.terms_remark) if fact])
     horizons = motion.forecast.partition_by("horizon", maintain_order=True)
     titles = [f"{_duration(motion, rows['horizon'][0])} ahead" for rows in horizons]
     names = [_MODELS[model][0] for model in horizons[0]["model"]]

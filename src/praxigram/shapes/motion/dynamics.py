@@ -1,11 +1,11 @@
-"""The simulator of a driven group: how its centre moves, and how its outline follows.
+"""The simulator of a group beside a driver: how its centre moves, and how its outline follows.
 
 The forecasts, the roll-outs and the report's page all use these rules.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Annotated, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,11 @@ Amount = Annotated[float, Field(ge=0, le=1e100)]
 Size = Annotated[float, Field(ge=1e-100, le=1e100)]
 Number = Annotated[float, Field(ge=-1e100, le=1e100)]
 
+Behaviour = Literal["resting", "travelling", "following", "coasting", "slowing", "steady"]
+"""The forms of the rule. Each fits some of its constants, and switches the others off."""
+
 _LARGEST = 1e100
+_TINY = 1e-150
 _MOST_STEPS = 1_000_000
 
 
@@ -55,6 +59,19 @@ class CentreRule(Checked):
         The distance from the boundary at which braking starts.
     top_speed, driver_speed
         The most that the group may reach, and the most of the driver's speed that counts.
+    persistence, memory
+        The cruise, the velocity that a group keeps up by itself, starts as the share `persistence`
+        of its velocity. With a `memory` of 1, its recent mean velocity is taken instead.
+    adapt
+        How far the cruise moves towards the present velocity.
+    settle, pace
+        How far the cruise moves towards the group's own speed, and that speed.
+    caution
+        The share of the cruise that the group gives up beside the driver.
+    match
+        The share of the driver's velocity that a following group takes up.
+    pull, gap
+        Its speed towards the driver for each length beyond the `gap` that it keeps.
     """
 
     drag: Annotated[float, Field(gt=0, le=1)]
@@ -71,6 +88,15 @@ class CentreRule(Checked):
     margin: Size
     top_speed: Size
     driver_speed: Amount
+    persistence: Share = 0
+    memory: Share = 0
+    adapt: Share = 0
+    settle: Share = 0
+    pace: Size = 1
+    caution: Share = 0
+    match: Share = 0
+    pull: Amount = 0
+    gap: Amount = 0
 
     def constants(self) -> Floats:
         """The fields in order, as `travel` takes them."""
@@ -80,11 +106,11 @@ class CentreRule(Checked):
 def travel(constants: Floats, walls: Floats, starts: Floats, paths: Floats) -> Floats:
     """Roll n groups along the driver's `paths` (n, steps, 2).
 
-    `starts` (n, 8) holds the centre, velocity, surge and driver of each. Each row of `walls`
-    holds an outward normal, and how far along it the boundary lies. The result (n, steps, 6)
-    holds the centre, velocity and surge after each step.
+    `starts` (n, 10) holds the centre, velocity, surge, cruise and driver of each. Each row of
+    `walls` holds an outward normal, and how far along it the boundary lies. The result
+    (n, steps, 8) holds the first four after each step.
     """
-    states = np.empty((*paths.shape[:2], 6))
+    states = np.empty((*paths.shape[:2], 8))
     _travel(constants, walls, np.ascontiguousarray(starts), np.ascontiguousarray(paths), states)
     return states
 
@@ -93,6 +119,12 @@ def first_surge(constants: Floats, velocity: Floats, trend: Floats) -> Floats:
     """The surge that keeps up a velocity, plus some of its lead over the recent mean `trend`."""
     drag, _, momentum = constants[:3].tolist()
     return np.asarray(drag * velocity + momentum * (velocity - trend))
+
+
+def first_cruise(constants: Floats, velocity: Floats, trend: Floats) -> Floats:
+    """The velocity that a group sets out to keep up by itself."""
+    persistence, memory = constants[14:16].tolist()
+    return np.asarray(persistence * (velocity + memory * (trend - velocity)))
 
 
 def influence(distance: Floats, reach: float) -> Floats:
@@ -105,18 +137,30 @@ def _travel(
     constants: Floats, walls: Floats, starts: Floats, paths: Floats, states: Floats
 ) -> None:
     drag, response, _, push, startle, steer, reach, rush, brake = constants[:9]
-    step, core, margin, top_speed, driver_speed = constants[9:]
+    step, core, margin, top_speed, driver_speed = constants[9:14]
+    adapt, settle, pace, caution, match, pull, gap = constants[16:]
     for i in range(len(starts)):
-        x, y, vx, vy, sx, sy, last_x, last_y = starts[i]
+        x, y, vx, vy, sx, sy, cx, cy, last_x, last_y = starts[i]
         for k in range(paths.shape[1]):
             driver_x, driver_y = paths[i, k, 0], paths[i, k, 1]
             square = (x - driver_x) ** 2 + (y - driver_y) ** 2
             felt = max(1 - square / reach**2, 0.0) ** 2
             soft = 1 / math.sqrt(square + core**2)
             ux, uy = (x - driver_x) * soft, (y - driver_y) * soft
-            approach = ((driver_x - last_x) * ux + (driver_y - last_y) * uy) / step
+            dx, dy = (driver_x - last_x) / step, (driver_y - last_y) / step
+            approach = dx * ux + dy * uy
             gain = felt * (push + startle * felt**3 + rush * min(max(approach, 0.0), driver_speed))
-            sx, sy = sx + response * (gain * ux - sx), sy + response * (gain * uy - sy)
+            cx, cy = cx + adapt * (vx - cx), cy + adapt * (vy - cy)
+            if settle > 0:
+                kept = pace / ((1 - settle) * pace + settle * math.sqrt(cx * cx + cy * cy) + _TINY)
+                cx, cy = kept * cx, kept * cy
+            wish_x, wish_y = (1 - caution * felt) * cx, (1 - caution * felt) * cy
+            if match > 0 or pull > 0:
+                taken = match * min(driver_speed / (math.sqrt(dx * dx + dy * dy) + _TINY), 1.0)
+                drawn = min(pull * (1 / soft - gap), 2 * top_speed)
+                wish_x, wish_y = wish_x + taken * dx - drawn * ux, wish_y + taken * dy - drawn * uy
+            sx += response * (gain * ux + drag * wish_x - sx)
+            sy += response * (gain * uy + drag * wish_y - sy)
             sideways = steer * felt * (vy * ux - vx * uy)
             vx, vy = (1 - drag) * (vx + sideways * uy) + sx, (1 - drag) * (vy - sideways * ux) + sy
             for w in range(len(walls)):
@@ -124,13 +168,15 @@ def _travel(
                 if near > 0:
                     lost = brake * min(near, 1.0) * max(vx * walls[w, 0] + vy * walls[w, 1], 0.0)
                     vx, vy = vx - lost * walls[w, 0], vy - lost * walls[w, 1]
-            if vx * vx + vy * vy > top_speed**2:
-                cut = top_speed / math.sqrt(vx * vx + vy * vy)
+            most = max(top_speed**2, cx * cx + cy * cy)
+            if vx * vx + vy * vy > most:
+                cut = math.sqrt(most / (vx * vx + vy * vy))
                 vx, vy = vx * cut, vy * cut
             x, y = x + step * vx, y + step * vy
             last_x, last_y = driver_x, driver_y
             states[i, k, 0], states[i, k, 1], states[i, k, 2] = x, y, vx
             states[i, k, 3], states[i, k, 4], states[i, k, 5] = vy, sx, sy
+            states[i, k, 6], states[i, k, 7] = cx, cy
 
 
 class Mode(Checked):
@@ -247,6 +293,8 @@ class State:
         (modes,): the outline's principal components.
     outline
         (points, 2).
+    cruise
+        (2,): the velocity that the group keeps up by itself.
     """
 
     time: float
@@ -257,6 +305,7 @@ class State:
     facing: float
     scores: Floats
     outline: Floats
+    cruise: Floats = field(default_factory=lambda: np.zeros(2))
 
     @property
     def speed(self) -> float:
@@ -279,6 +328,11 @@ class Dynamics(Checked):
         that the side lies.
     home, distance
         The group's median position, and the driver's median distance from it.
+    behaviour
+        The form of `course`. A resting group moves only when pushed, a travelling one keeps its own
+        course, and a following one goes after the driver. The rest ignore the driver: a steady
+        group keeps its velocity, a slowing one a share of it, and a coasting one also goes by how
+        it has just moved.
     """
 
     course: CentreRule
@@ -286,6 +340,7 @@ class Dynamics(Checked):
     walls: Annotated[tuple[tuple[Number, Number, Number], ...], Field(max_length=64)]
     home: tuple[Number, Number]
     distance: Size
+    behaviour: Behaviour = "resting"
 
     @model_validator(mode="after")
     def _unit_normals(self) -> Self:
@@ -318,15 +373,18 @@ class Dynamics(Checked):
         points = place + rotated(self.form.outline(scores), facing)
         recent = motion if trend is None else _points("trend", trend)
         surge = first_surge(self.course.constants(), motion, recent)
-        return State(0.0, place, motion, surge, chaser, facing, scores, points)
+        cruise = first_cruise(self.course.constants(), motion, recent)
+        return State(0.0, place, motion, surge, chaser, facing, scores, points, cruise)
 
     def step(self, state: State, driver: ArrayLike) -> State:
         """The state `course.step` later, when the driver has moved to `driver` (x, y)."""
         course, chaser = self.course, _points("driver", driver)
-        start = np.concatenate([state.centre, state.velocity, state.surge, state.driver])
+        start = np.concatenate(
+            [state.centre, state.velocity, state.surge, state.cruise, state.driver]
+        )
         walls = np.array(self.walls, dtype=float).reshape(-1, 3)
         moved = travel(course.constants(), walls, start[None], chaser[None, None])
-        centre, velocity, surge = moved.reshape(3, 2)
+        centre, velocity, surge, cruise = moved.reshape(4, 2)
 
         away, facing = centre - chaser, state.facing
         if math.hypot(*away) < course.reach:
@@ -335,7 +393,7 @@ class Dynamics(Checked):
         scores = self.form.settled(state.scores, predictors(course, away, velocity, facing))
         outline = centre + rotated(self.form.outline(scores), facing)
         time = state.time + course.step
-        return State(time, centre, velocity, surge, chaser, facing, scores, outline)
+        return State(time, centre, velocity, surge, chaser, facing, scores, outline, cruise)
 
     def roll(
         self, path: ArrayLike, *, times: ArrayLike | None = None, start: State | None = None

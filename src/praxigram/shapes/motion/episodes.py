@@ -7,7 +7,7 @@ import numpy as np
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.shapes.motion.dynamics import first_surge, lengths, travel
+from praxigram.shapes.motion.dynamics import first_cruise, first_surge, lengths, travel
 from praxigram.shapes.tracking.frames import Frames
 
 HORIZONS = np.array([5, 10, 25])
@@ -67,7 +67,8 @@ class Episodes:
     def roll(self, constants: Floats, walls: Floats, path: Floats) -> Floats:
         """Where each group goes, (n, STEPS, 2), under a `CentreRule` if the driver takes `path`."""
         surge = first_surge(constants, self.velocity, self.trend)
-        starts = np.hstack([self.centre, self.velocity, surge, self.driver])
+        cruise = first_cruise(constants, self.velocity, self.trend)
+        starts = np.hstack([self.centre, self.velocity, surge, cruise, self.driver])
         return travel(constants, walls, starts, path)[..., :2]
 
     def errors(self, centres: Floats) -> Floats:

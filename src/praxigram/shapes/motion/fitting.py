@@ -8,12 +8,36 @@ from scipy.optimize import least_squares
 
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.pca import principal_components
-from praxigram.shapes.motion.dynamics import CentreRule, Mode, OutlineRule, lengths, predictors
+from praxigram.shapes.motion.dynamics import (
+    Behaviour,
+    CentreRule,
+    Mode,
+    OutlineRule,
+    lengths,
+    predictors,
+)
 from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Clock, Episodes, evenly_spaced
 from praxigram.shapes.tracking.frames import Frames
 
 DRIVER_VELOCITY = "driver_velocity"
 BOUNDARY = "boundary"
+
+_PUSHED = ("push", "startle", "steer", "reach")
+_FITTED: dict[Behaviour, tuple[str, ...]] = {
+    "steady": (),
+    "slowing": ("drag", "response", "persistence"),
+    "coasting": ("drag", "response", "momentum", "persistence", "memory"),
+    "resting": ("drag", "response", "momentum", *_PUSHED),
+    "travelling": (
+        *("drag", "response", "momentum", *_PUSHED),
+        *("memory", "adapt", "settle", "pace", "caution"),
+    ),
+    "following": ("drag", "response", "momentum", "match", "pull", "gap"),
+}
+_OF_TERMS = {DRIVER_VELOCITY: "rush", BOUNDARY: "brake"}
+_SWITCHED_OFF = {"drag": 1.0, "response": 1.0} | dict.fromkeys(
+    ("momentum", "push", "startle", "steer", "rush", "brake"), 0.0
+)
 
 _MOST_FITTED = 800
 _WALLS = 12
@@ -37,16 +61,22 @@ class Fit:
         return episodes.roll(self.course.constants(), self.walls, path)
 
 
-def fit_centre_rule(episodes: Episodes, terms: Collection[str]) -> Fit:
+def fit_centre_rule(episodes: Episodes, behaviour: Behaviour, terms: Collection[str] = ()) -> Fit:
     """Find the constants with the least mean centre error at the three horizons.
 
     Each horizon's error counts relative to that of constant velocity. The bounds make any
-    result safe: the driver only repels, its reach ends, and the group always loses speed.
+    result safe: the driver's push ends with its reach, and no velocity can grow without limit.
     """
     walls = _walls(episodes) if BOUNDARY in terms else np.empty((0, 3))
     measured = _measured(episodes)
-    ranges = _ranges(episodes, measured["top_speed"], terms)
-    base = CentreRule(**{"rush": 0, "brake": 0} | measured | {k: v[1] for k, v in ranges.items()})
+    if behaviour != "resting":
+        # A group that is not pushed along may well be faster than any in the training tracks.
+        measured["top_speed"] *= 2
+    ranges = _ranges(episodes, measured, behaviour, terms)
+    fixed = _SWITCHED_OFF | measured | {"persistence": float(behaviour in ("travelling", "steady"))}
+    base = CentreRule(**fixed | {name: values[1] for name, values in ranges.items()})
+    if not ranges:
+        return Fit(base, walls)
     free = [list(CentreRule.model_fields).index(name) for name in ranges]
     low, first, high = np.array(list(ranges.values())).T
 
@@ -76,6 +106,8 @@ def _measured(episodes: Episodes) -> dict[str, float]:
         "core": _distance(episodes, 0.5) / 4,
         "margin": max(float(lengths(episodes.velocity).mean()) * STEPS * episodes.step, _TINY),
         "top_speed": top_speed,
+        "pace": max(float(np.median(lengths(episodes.trend))), top_speed / 100),
+        "reach": 1.2 * _distance(episodes, 0.99),
         "driver_speed": float(np.quantile(lengths(episodes.driver_velocity), 0.995)),
     }
 
@@ -85,10 +117,11 @@ def _distance(episodes: Episodes, quantile: float) -> float:
 
 
 def _ranges(
-    episodes: Episodes, speed: float, terms: Collection[str]
+    episodes: Episodes, measured: dict[str, float], behaviour: Behaviour, terms: Collection[str]
 ) -> dict[str, tuple[float, float, float]]:
     """The least value, first guess and greatest value of each constant to be fitted."""
     near, far = _distance(episodes, 0.1), _distance(episodes, 0.99)
+    speed, pace, step = measured["top_speed"], measured["pace"], episodes.step
     ranges = {
         "drag": (1 / STEPS, 0.06, 1),
         "response": (0.1, 0.4, 1),
@@ -97,12 +130,24 @@ def _ranges(
         "startle": (0, 0.02 * speed, speed),
         "steer": (0, 0.02, 1),
         "reach": (near, 1.2 * far, 2 * far),
+        "rush": (0, 0.02, 1),
+        "brake": (0, 0.05, 1),
+        "persistence": (0, 0.8, 1),
+        "memory": (0, 0.5, 1),
+        "adapt": (0, 0.1, 1),
+        "settle": (0, 0.05, 1),
+        "pace": (pace / 2, pace, 2 * pace),
+        "caution": (0, 0.1, 1),
+        "match": (0, 0.5, 1),
+        "pull": (0, 0.02 / step, 0.5 / step),
+        "gap": (0, _distance(episodes, 0.5) / 2, 2 * far),
     }
-    if DRIVER_VELOCITY in terms:
-        ranges["rush"] = (0, 0.02, 1)
-    if BOUNDARY in terms:
-        ranges["brake"] = (0, 0.05, 1)
-    return ranges
+    if behaviour != "resting":
+        # Here the drag only says how soon a group reaches the velocity that it wants.
+        ranges["drag"] = (1 / STEPS, 0.2, 1)
+    return {
+        name: ranges[name] for name in (*_FITTED[behaviour], *map(_OF_TERMS.__getitem__, terms))
+    }
 
 
 def _walls(episodes: Episodes) -> Floats:

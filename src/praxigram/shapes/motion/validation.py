@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.numerics.parallel import parallel_map
-from praxigram.shapes.motion.dynamics import Dynamics, directions, influence, lengths
+from praxigram.shapes.motion.dynamics import Behaviour, Dynamics, directions, influence, lengths
 from praxigram.shapes.motion.episodes import (
     HORIZONS,
     STEPS,
@@ -20,12 +20,8 @@ from praxigram.shapes.motion.episodes import (
     UnlearnableError,
     cut_episodes,
 )
-from praxigram.shapes.motion.fitting import (
-    BOUNDARY,
-    DRIVER_VELOCITY,
-    fit_centre_rule,
-    fit_outline_rule,
-)
+from praxigram.shapes.motion.fitting import fit_centre_rule, fit_outline_rule
+from praxigram.shapes.motion.selection import Choice, Selection
 from praxigram.shapes.tracking.frames import Frames
 from praxigram.stats.arrays import codes, group_sums
 from praxigram.stats.inference import Estimate, jackknife
@@ -36,7 +32,6 @@ _MOST_FOLDS = 8
 _BLOCKS = 5
 _FEWEST_TRAINED = 8
 _FEWEST_CLUSTERS = 5
-_LEAST_GAIN = 0.005
 
 Baseline = Callable[[Episodes, Episodes, Floats], Floats]
 """From training episodes, test episodes and the driver's guessed path, centres (n, STEPS, 2)."""
@@ -58,7 +53,7 @@ class Motion:
     terms
         The optional terms in use, of "driver_velocity" and "boundary".
     term_gains
-        The share by which each of the two lowered the held-out error.
+        The share by which each of the two lowered the held-out error of a resting group.
     held_out, folds, starts
         What was held out ("trial", "run" or "block of time"), in how many folds, and the number
         of moments that were forecast from.
@@ -78,7 +73,7 @@ class Motion:
 
     @property
     def facts(self) -> tuple[Finding, ...]:
-        """How well it forecasts at the longest horizon, and whether its group responds at all."""
+        """How well it forecasts at the longest horizon, and how its group behaves."""
         last = self.forecast.filter(pl.col("horizon") == pl.col("horizon").max())
         ours, constant, *others = last.iter_rows(named=True)
         best = min(others, key=lambda row: row["error"])
@@ -89,12 +84,16 @@ class Motion:
             "constant_velocity": constant | {"verdict": _verdict(constant)},
             "best": best | {"verdict": _verdict(best)},
         }
-        unmoved = [Finding("shape.barely_responds")] * _barely_responds(self.model)
-        return Finding("shape.forecast", values), *unmoved
+        found = Finding("shape.forecast", values)
+        if self.model.behaviour != "resting":
+            return found, Finding("shape.behaviour", {"behaviour": self.model.behaviour})
+        return found, *[Finding("shape.barely_responds")] * _barely_responds(self.model)
 
     @property
-    def terms_remark(self) -> Finding:
-        """Which optional terms the simulator uses."""
+    def terms_remark(self) -> Finding | None:
+        """Which optional terms the simulator uses, if its form has any."""
+        if not self.term_gains:
+            return None
         rows = [{"term": term, "gain": gain} for term, gain in self.term_gains.items()]
         used = [row for row in rows if row["term"] in self.terms]
         return Finding("shape.terms", {"used": used, "unused": [r for r in rows if r not in used]})
@@ -120,6 +119,8 @@ def _barely_responds(model: Dynamics) -> bool:
 def learn_motion(frames: Frames, *, jobs: int | None = None) -> Motion:
     """Learn how a group's velocity and outline respond to its driver.
 
+    Held-out tracks decide whether the group rests, travels by itself or follows.
+
     Time and memory are linear in the frames: the fits see a capped sample.
 
     Raises
@@ -134,23 +135,24 @@ def learn_motion(frames: Frames, *, jobs: int | None = None) -> Motion:
     if not np.quantile(lengths(episodes.velocity), 0.99):
         raise UnlearnableError("motionless")
     folds = make_folds(frames, clock, episodes)
-    tested = validate(episodes, folds, jobs=jobs)
-    fit = fit_centre_rule(episodes, tested.terms)
+    forecast, choice = validate(episodes, folds, jobs=jobs)
+    fit = fit_centre_rule(episodes, choice.behaviour, choice.terms)
     model = Dynamics(
         course=fit.course,
         form=fit_outline_rule(frames, frames.driver, clock, fit.course),
         walls=fit.walls.tolist(),
         home=np.median(episodes.centre, axis=0).tolist(),
         distance=float(np.median(lengths(episodes.centre - episodes.driver))) or fit.course.core,
+        behaviour=choice.behaviour,
     )
     short = np.setdiff1d(frames.run, frames.run[clock.starts(episodes.step)])
     names = run_names(frames.runs[short])
     reason = "from the forecasts only, as it is too short to test the longest on"
     return Motion(
         model=model,
-        forecast=tested.forecast,
-        terms=tested.terms,
-        term_gains=tested.gains,
+        forecast=forecast,
+        terms=choice.terms,
+        term_gains=choice.term_gains,
         held_out=folds.by,
         folds=len(folds.tests),
         starts=len(episodes),
@@ -181,15 +183,6 @@ class Folds:
     clusters: Ints
 
 
-@dataclass(frozen=True)
-class Validation:
-    """The table of forecast errors, each optional term's gain, and the terms that are kept."""
-
-    forecast: pl.DataFrame
-    gains: dict[str, float]
-    terms: tuple[str, ...]
-
-
 def make_folds(frames: Frames, clock: Clock, episodes: Episodes) -> Folds:
     """Hold out by trial where there are several, else by run, else by blocks of time."""
     run = frames.run[episodes.frame]
@@ -210,59 +203,40 @@ def make_folds(frames: Frames, clock: Clock, episodes: Episodes) -> Folds:
     return Folds("block of time", tests, trains, clusters)
 
 
-def validate(episodes: Episodes, folds: Folds, *, jobs: int | None) -> Validation:
+def validate(episodes: Episodes, folds: Folds, *, jobs: int | None) -> tuple[pl.DataFrame, Choice]:
     """Forecast every episode from the other folds, without the driver's future path.
 
-    The optional terms that a fold is scored with are chosen on the other folds' errors.
+    The form and terms that a fold is scored with are chosen on the other folds' errors. Gives the
+    table of errors, and the choice that all the folds make.
     """
     splits = [(episodes[a], episodes[b]) for a, b in zip(folds.trains, folds.tests, strict=True)]
     paths = [extrapolate_driver(train, test) for train, test in splits]
     order = np.argsort(np.concatenate([np.flatnonzero(test) for test in folds.tests]))
 
-    def fold_errors(terms: tuple[str, ...], k: int) -> Floats:
+    def fold_errors(behaviour: Behaviour, terms: tuple[str, ...], k: int) -> Floats:
         train, test = splits[k]
-        return test.errors(fit_centre_rule(train, terms).centres(test, paths[k]))
+        return test.errors(fit_centre_rule(train, behaviour, terms).centres(test, paths[k]))
 
-    tried: dict[tuple[str, ...], Floats] = {}
-    for terms in ((), (DRIVER_VELOCITY,), (BOUNDARY,)):
-        work = partial(fold_errors, terms)
+    @cache
+    def held_out(behaviour: Behaviour, terms: tuple[str, ...]) -> Floats:
+        work = partial(fold_errors, behaviour, terms)
         folded = parallel_map(work, range(len(splits)), jobs=jobs, label="Testing forecasts")
-        tried[terms] = np.vstack(folded)[order]
+        return np.vstack(folded)[order]
 
-    ours = np.empty_like(tried[()])
-    for k, test in enumerate(folds.tests):
-        chosen = _select_terms(tried, folds.clusters, ~test)[1]
-        ours[test] = tried[chosen][test] if chosen in tried else fold_errors(chosen, k)
     parts = [baseline_errors(a, b, path) for (a, b), path in zip(splits, paths, strict=True)]
-    errors = {"praxigram": ours} | {n: np.vstack([p[n] for p in parts])[order] for n in BASELINES}
-    table = _table(errors, folds, episodes.step)
-    return Validation(
-        table, *_select_terms(tried, folds.clusters, np.ones(len(episodes), dtype=bool))
-    )
+    baselines = {name: np.vstack([part[name] for part in parts])[order] for name in BASELINES}
+    selection = Selection(episodes, held_out, list(baselines.values()), folds.clusters)
+    ours = np.empty((len(episodes), len(HORIZONS)))
+    for test in folds.tests:
+        choice = selection.choose(~test)
+        ours[test] = held_out(choice.behaviour, choice.terms)[test]
+    table = _table({"praxigram": ours} | baselines, folds, episodes.step)
+    return table, selection.choose(np.ones(len(episodes), dtype=bool))
 
 
 def baseline_errors(train: Episodes, test: Episodes, path: Floats) -> dict[str, Floats]:
     """Each baseline's errors (n, horizons) on `test`, given the driver's extrapolated `path`."""
     return {name: test.errors(baseline(train, test, path)) for name, baseline in BASELINES.items()}
-
-
-def _select_terms(
-    tried: dict[tuple[str, ...], Floats], clusters: Ints, rows: Bools
-) -> tuple[dict[str, float], tuple[str, ...]]:
-    """Each term's mean gain, and the terms that gain more than one clustered standard error."""
-    plain, labels = tried[()][rows], codes(clusters[rows])
-    gains, kept = {}, []
-    for term in (DRIVER_VELOCITY, BOUNDARY):
-        each = _ratio(plain - tried[term,][rows], plain.mean(axis=0)).mean(axis=1)
-        gains[term] = float(each.mean())
-        error = np.linalg.norm(group_sums(each - each.mean(), labels)) / len(each)
-        if gains[term] > max(float(error), _LEAST_GAIN):
-            kept.append(term)
-    return gains, tuple(kept)
-
-
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0))
 
 
 def _table(errors: dict[str, Floats], folds: Folds, step: float) -> pl.DataFrame:
