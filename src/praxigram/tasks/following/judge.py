@@ -134,7 +134,7 @@ class Judge:
         if code is None:
             if step == UNLABELLED:
                 return self._blank()
-            return remarks.unseen(step) if tables.free_play else remarks.unknown(step)
+            return remarks.unseen(step) if tables.allows_new_steps else remarks.unknown(step)
         self._times[code] = times = self._times.get(code, 0) + 1
         binding = tables.binds and times == 1 and self._progress.breaks_binding_rule(code)
         self.disobeyed |= binding

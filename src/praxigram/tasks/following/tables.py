@@ -71,6 +71,7 @@ class CompiledModel:
         self.needed = self.insisted | [_is_needed(step, model.runs) for step in steps]
         self.most_times = [most_times(step.runs_by_count) for step in steps]
         self.free_play = model.free_play
+        self.allows_new_steps = model.free_play or model.allows_anything
         self.chain = self._chain(model) if model.free_play else None
         if model.free_play:
             self.needed = self.insisted = np.array([step.essential for step in steps])
