@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from praxigram import Study
+from praxigram import Study, read
 from praxigram.shapes import fit_shape
 from praxigram.shapes.tracking import group_frames
 from praxigram.simulation import simulate_herding
@@ -84,6 +84,18 @@ def test_moving_far_during_a_gap_is_no_jump():
     places = ring(frames=400)
     places[100:200, 1] = places[202:300, 1] = np.nan
     assert found(places) == []
+
+
+def test_real_aircraft_that_park_and_are_logged_in_bursts_lose_nothing(data):
+    assert group_frames(read(data / "dwr/export")).outliers.is_empty()
+
+
+def test_one_fast_logger_does_not_cost_the_slow_ones_their_place():
+    tracks = study_of(ring(frames=1200)).table("tracks")
+    frames = group_frames(
+        Study(tracks=tracks.filter((pl.col("id") == "0") | (pl.col("time") % 60 == 0)))
+    )
+    assert np.median(frames.area) == pytest.approx(283, rel=0.02)
 
 
 def test_clean_simulated_tracks_lose_next_to_nothing():

@@ -72,6 +72,11 @@ def test_up_to_half_may_be_mirror_images(flipped, seed):
     }
 
 
+def test_a_group_that_is_spelled_in_two_ways_is_pointed_out():
+    study = Study(landmarks=landmark_table(wings(4), sex=["f", "F", "m", "m"]))
+    assert "values of 'sex' 'F' and 'f' are spelled almost alike" in study.notes[0]
+
+
 def test_landmarks_along_a_line_are_not_mirror_images():
     line = np.column_stack([np.arange(4.0), np.zeros(4)])
     assert (
@@ -156,7 +161,7 @@ def test_a_table_of_specimens_is_joined_by_name(sheet, tmp_path):
     ("rows", "message"),
     [
         ("0,f\n1,m\n0,m\n", "line 2 and b.csv, line 4 give different"),
-        ("p,f\nq,m\n", "Name them alike"),
+        ("p,f\nq,m\n", "name them alike"),
     ],
 )
 def test_a_table_of_specimens_that_does_not_fit_is_refused(rows, message, tmp_path, monkeypatch):

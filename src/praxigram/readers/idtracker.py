@@ -32,12 +32,19 @@ def claim(files: Sequence[Path]) -> list[Path]:
 
 def _is_trajectories(path: Path) -> bool:
     """Boxes and specimens are written as x1, y1, x2, y2 too, so a doubtful file needs the name."""
-    names = [plain_name(name) for name in header_names(path)]
-    timed = names[:1] == ["time"]
-    count = (len(names) - timed) // 2
-    expected = [f"{axis}{number + 1}" for number in range(count) for axis in "xy"]
-    named = "trajectories" in path.name.lower()
-    return count > 0 and names[timed:] == expected and (named or (timed and count > 2))
+    names = header_names(path)
+    time, axes = _columns(names)
+    if "trajectories" in path.name.lower():
+        return bool(axes)
+    return bool(time) and len(names) == len(axes) + 1 and len(axes) > 4
+
+
+def _columns(headers: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The column of times, and those of x and y for animal after animal, if all are whole."""
+    plain = {plain_name(header): header for header in headers}
+    given = {name for name in plain if name[:1] in "xy" and name[1:].isdecimal()}
+    expected = [f"{axis}{number + 1}" for number in range(len(given) // 2) for axis in "xy"]
+    return plain.get("time"), [plain[name] for name in expected] if given == set(expected) else []
 
 
 def read(files: Sequence[Path], options: ReadOptions) -> Reading:
@@ -48,16 +55,21 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     parts, omissions = [], [Omission("file", reason, names, "side_file")] * bool(beside)
     for path, run in run_names([path for path in files if path not in beside], options).items():
         table = read_table(path, name=options.name(path))
-        if table.frame.is_empty():
+        time, columns = _columns(table.frame.columns)
+        if table.frame.is_empty() or not columns:
             raise InputError(f"{table.name} has a header but no frames. Save it in full.")
-        timed = table.frame.width % 2
-        axes = [table.numbers(name).to_numpy() for name in table.frame.columns[timed:]]
+        axes = [table.numbers(name).to_numpy() for name in columns]
         places = np.column_stack(axes).reshape(table.frame.height, -1, 2)
         ids = [str(number + 1) for number in range(places.shape[1])]
         tracks = as_tracks(run, np.arange(len(places), dtype=np.float64), ids, places, table)
-        if timed:
-            seconds = times.seconds(table, table.frame.columns[0])
+        if time:
+            seconds = times.seconds(table, time)
             tracks = tracks.with_columns(time=seconds.gather(tracks["frame"].cast(pl.Int64)))
         parts.append(tracks)
         omissions += table.omissions
+        used = {time, *columns}
+        if unused := tuple(name for name in table.frame.columns if name not in used):
+            omissions.append(
+                Omission("column", "not a time or a position", unused, "unused_column")
+            )
     return Reading({"tracks": stack(parts)}, tuple(omissions), unread=frozenset(beside))

@@ -106,10 +106,11 @@ def _as_sheet(item: Candidate, known: dict[str, pl.Series]) -> Sheet | None:
                     fits[own, key] = shared
     if fits:
         return Sheet(item, *max(fits, key=fits.__getitem__))
-    if stated and item.source.direct and table.frame.height:
+    if item.source.direct and item.alone and (stated or item.lacks("runs")):
+        examples = listed(map(quoted, known["specimen"].sort().head(3)))
         raise InputError(
-            f"{table.name} has specimens such as {quoted(table.texts(stated).min())}, and the "
-            f"landmarks have others, such as {quoted(known['specimen'].min())}. Name them alike."
+            f"{table.name} has no column that names the specimens of the landmarks, such as "
+            f"{examples}. Add one called specimen, and name them alike in both."
         )
     return None
 

@@ -169,5 +169,5 @@ def _smooth_changes(reference: Floats, others: Floats) -> Floats:
     if count >= 4 * len(first):
         terms = np.column_stack([terms, reference[:, first] * reference[:, second]])
     sample = others[:: -(-len(others) // _MOST_COMPARED)]
-    modes = principal_components(sample).axes[: min(_LEADING_MODES, count // 6)]
+    modes = principal_components(sample).axes[: min(_LEADING_MODES, count // 4)]
     return np.column_stack([np.kron(terms, np.eye(axes)), modes.T])

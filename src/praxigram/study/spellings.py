@@ -5,6 +5,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from praxigram.study.origin import FILE
 from praxigram.wording import listed, quoted
 
 _NAMES = {"runs": ("operator", "task"), "steps": ("step",), "tracks": ("role",)}
@@ -30,14 +31,17 @@ def plain_words(words: pl.Expr) -> pl.Expr:
 
 def lookalike_notes(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     """Say which names count as two although they differ only as `plain_word` ignores."""
-    for table, columns in _NAMES.items():
+    groups_of_specimens = tables.get("landmarks", pl.DataFrame()).select(pl.col(pl.String))
+    own = [name for name in groups_of_specimens.columns if name not in ("specimen", FILE)]
+    for table, columns in {**_NAMES, "landmarks": own}.items():
         for column in (name for name in columns if name in tables.get(table, ())):
             groups: dict[str, list[str]] = {}
             for name in tables[table][column].unique().drop_nulls().sort():
                 groups.setdefault(plain_word(name), []).append(name)
             if alike := [" and ".join(map(quoted, g)) for g in groups.values() if len(g) > 1]:
+                what = f"values of {quoted(column)}" if table == "landmarks" else f"{column}s"
                 yield (
-                    f"The {column}s {listed(alike, most=3, last='as well as')} are spelled almost "
+                    f"The {what} {listed(alike, most=3, last='as well as')} are spelled almost "
                     f"alike, and count separately{_EXCEPT.get(column, '')}. If they are one, "
                     "spell them one way."
                 )

@@ -167,8 +167,9 @@ class Table:
             return False
         if len(self.parts) == 1 and spelling.marks_shown(cells.head(_SAMPLE)).sum() > 0:
             return False
-        doubtful = self._separated(";").any() or (self._file_marks < 0).any()
-        return bool(doubtful and cells.str.contains(".", literal=True).any())
+        if not cells.str.contains(".", literal=True).any():
+            return False
+        return bool(self._separated(";").any() or (self._file_marks < 0).any())
 
     def _separated(self, separator: str | None) -> NDArray[np.bool_]:
         return np.array([part.separator == separator for part in self.parts])

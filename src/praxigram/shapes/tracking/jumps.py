@@ -27,7 +27,6 @@ _FLIGHT_SPEED = 30
 _TRIP_SPEED = 10
 # In radii of the group, at a moment for which this many of its fixes stand.
 _FAR_FROM_GROUP, _GROUP_FIXES = 10, 60
-_FEWEST_MOVES = 20
 
 
 def without_jumps(samples: Samples, *, in_metres: bool) -> tuple[Samples, pl.DataFrame | None]:
@@ -46,7 +45,7 @@ def without_jumps(samples: Samples, *, in_metres: bool) -> tuple[Samples, pl.Dat
     at = samples.located()
     seen, step = samples.take(at), samples.step()
     speed = _speeds(seen, step)
-    limit = _TOO_FAST * _usual_speed(speed)
+    limit = _TOO_FAST * _usual_speed(seen)
     if not (speed > limit).any():
         return samples, None
     spikes, track = _spikes(seen, speed, step, limit)
@@ -100,14 +99,16 @@ def _speeds(seen: Samples, step: float) -> Floats:
     return speed
 
 
-def _usual_speed(speed: Floats) -> float:
-    """Where most steps round to nothing, those that do not give the scale."""
+def _usual_speed(seen: Samples) -> float:
+    """Where most steps are of no length, as when a vehicle is parked, the others give the scale."""
+    speed = _speeds(seen, 0)
     known = speed[~np.isnan(speed)]
     moves = known[known > 0]
-    if not len(moves):
+    # A few moves in a group that is otherwise still may be the very faults that are sought.
+    if 100 * len(moves) <= len(known):
         return 0.0
-    rounded = np.median(moves) if len(moves) >= _FEWEST_MOVES else 0
-    return float(np.quantile(known, _USUAL) or rounded)
+    usual = np.quantile(known, _USUAL)
+    return float(max(usual, np.median(moves)) if 2 * len(moves) < len(known) else usual)
 
 
 def _windows(who: Ints, at: Ints) -> Ints:
@@ -134,7 +135,8 @@ def _spikes(seen: Samples, speed: Floats, step: float, limit: float) -> tuple[In
     # A running median follows a dash from one place to another, and not one there and back.
     track = np.median(seen.place[_windows(seen.who, at)], axis=1)
     offsets = _lengths(seen.place[at] - track)
-    jump = np.fmin(speed[bounds[:-1]], np.r_[speed, np.nan][bounds[1:]])
+    edges = np.where(sudden, np.r_[speed, np.nan], np.nan)[bounds]
+    jump = np.fmin(edges[:-1], edges[1:])
     wild = offsets > np.maximum(limit, np.repeat(jump[brief], sizes[brief]) / 2) * step
     return at[wild], track[wild]
 

@@ -157,11 +157,13 @@ def _joined(samples: Samples, step: float, shortest_limit: float) -> Bools:
     joined = np.zeros(len(samples.time), np.bool_)
     limit = max((BRIDGED_STEPS + 0.5) * step, shortest_limit)
     starts = np.flatnonzero(np.diff(samples.who, prepend=-1, append=-1))
-    for start, end in pairwise(starts.tolist()):
-        steps = np.diff(samples.time[start:end])
+    each = [np.diff(samples.time[start:end]) for start, end in pairwise(starts.tolist())]
+    # One fast logger can give most of the samples, so the individuals count alike here.
+    slowest = _SLOWEST * max(step, np.median([_usual(steps) for steps in each] or [0]))
+    for (start, end), steps in zip(pairwise(starts.tolist()), each, strict=True):
         short = steps <= limit
         if not short.all():
-            short |= steps <= min(1.5 * _usual(steps), _SLOWEST * step)
+            short |= steps <= min(1.5 * _usual(steps), slowest)
         joined[start : end - 1] = short & ~samples.breaks[start + 1 : end]
     return joined
 
