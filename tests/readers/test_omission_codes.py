@@ -22,7 +22,7 @@ def test_codes_outlast_the_grouping_of_omissions(tmp_path):
         "not_data": ("README.md",),
         "not_a_table": ("a.png", "b.png"),
         "duplicate": ("runs.csv, line 3",),
-        "missing_value": ("steps.csv, line 3",),
+        "unlabelled_step": ("steps.csv, line 3",),
         "impossible_value": ("steps.csv, line 4",),
         "huge_value": ("steps.csv, line 5, column 'end'",),
     }
