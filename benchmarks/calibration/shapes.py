@@ -1,6 +1,6 @@
 """Shape models: links, differences between groups, the response to a driver, and forecasts."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.calibration.harness import Check, Tally, coverage, false_claim, power
 from benchmarks.calibration.noise import NOISES
+from praxigram.shapes.collective import measure_group
 from praxigram.shapes.differences import find_differences
 from praxigram.shapes.fit import fit_examples
 from praxigram.shapes.groups import group_examples, measure_response
@@ -24,7 +25,8 @@ from praxigram.shapes.specimens import specimen_examples
 from praxigram.shapes.tracking import group_frames
 from praxigram.stats.inference import LEVEL
 from praxigram.study import Study
-from tests.shapes.motion.groups import chased, frames_of
+from tests.shapes.flocks import flock
+from tests.shapes.motion.groups import chased, following, frames_of, travelling
 
 MEAN_SHAPE = np.array([[0.0, 0], [4, 0], [5, 2], [2, 4], [0, 3]])
 LINK = 0.5
@@ -75,6 +77,25 @@ class Chases(NamedTuple):
     runs: int
     frames: int
     push: float = 1.5
+
+
+class Flocks(NamedTuple):
+    """Runs of a flock at 5 Hz. `flock` says what its kinds are."""
+
+    kind: str
+    runs: int
+    frames: int
+    animals: int = 8
+    memory: float = 2
+    jitter: float = 0.01
+
+
+class Journeys(NamedTuple):
+    """Runs of a group that walks its own way, gives way to a vehicle, follows or is chased."""
+
+    kind: str
+    runs: int
+    frames: int
 
 
 def _series(rng, rows: int, length: int, noise: str, between: float, memory: float = 0):
@@ -265,7 +286,68 @@ def forecasts(design: Chases, rng):
     yield power("better or worse forecast", verdicts[better] == "better")
 
 
+def leaders(design: Flocks, rng):
+    """Nobody leads. Where the animals share a course, one is then made to take it 0.6 s early."""
+
+    def found(lead: int) -> pl.Series:
+        tracks = flock(**design._asdict(), lead=lead, seed=rng.integers(2**32))
+        group = measure_group(group_frames(Study(tracks=tracks)))
+        return pl.concat(
+            table.filter("leads")["id"] for table in (group.individuals, group.leaders)
+        )
+
+    yield false_claim("leader", len(found(0)))
+    if design.kind == "together":
+        named = found(3)
+        yield power("leader", "a0" in named)
+        yield false_claim("leader, beside the true one", (named != "a0").any())
+
+
+def forms(design: Journeys, rng):
+    """How often the held-out forecasts are within 2% of the best baseline at every horizon."""
+    simulate = {
+        "walking": travelling,
+        "giving way": partial(travelling, shy=1, jitter=0.005),
+        "following": following,
+        "treading a path": partial(following, delay=3, jitter=0.01),
+        "chased": chased,
+    }[design.kind]
+    frames = simulate(runs=design.runs, frames=design.frames, seed=rng.integers(2**32))
+    forecast = learn_motion(frames, jobs=1).forecast
+    yield power("forecast within 2% of the best baseline", forecast["gain"].min() > -0.02)
+    yield false_claim("forecast clearly worse than a baseline", forecast["gain_high"].min() < 0)
+
+
 CHECKS = [
+    Check(
+        leaders,
+        [
+            Flocks("together", 1, 80),
+            Flocks("together", 1, 600),
+            Flocks("together", 1, 600, animals=2),
+            Flocks("together", 1, 300, animals=40, jitter=0.05),
+            Flocks("together", 1, 300, memory=20),
+            Flocks("together", 8, 100),
+            Flocks("aligning", 1, 600),
+            Flocks("aligning", 6, 100, animals=4),
+            Flocks("apart", 1, 300),
+            Flocks("apart", 1, 150, animals=3, memory=20, jitter=0),
+        ],
+    ),
+    Check(
+        forms,
+        [
+            Journeys("walking", 1, 600),
+            Journeys("walking", 6, 150),
+            Journeys("giving way", 4, 55),
+            Journeys("giving way", 12, 55),
+            Journeys("giving way", 6, 150),
+            Journeys("following", 4, 150),
+            Journeys("treading a path", 4, 150),
+            Journeys("chased", 4, 150),
+        ],
+        share=0.1,
+    ),
     Check(
         specimen_links,
         [

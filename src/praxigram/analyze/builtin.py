@@ -9,7 +9,7 @@ from praxigram.analyze import profiles
 from praxigram.analyze.comparison import compare_if_allowed
 from praxigram.analyze.competency import allows_competency, competency_results
 from praxigram.analyze.learning import allows_learning, fit_learning
-from praxigram.analyze.measuring import has_hands, measure_runs
+from praxigram.analyze.measuring import has_hands, likely_driver, measure_runs
 from praxigram.analyze.registry import Outcome, register_analysis
 from praxigram.analyze.reliability import allows_reliability, assess_reliability
 from praxigram.analyze.scored_runs import score_measures
@@ -25,19 +25,13 @@ from praxigram.suites import Suite
 from praxigram.tasks import events_allow_tasks, learn_task
 
 _MOST_RUNS_TO_SUMMARISE = 20
-_DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
 
 @register_analysis("shape", label="shape models")
 def _shape(study: Study, seed: int, jobs: int | None) -> Result | None:
     if not study.has("tracks") and not study.has("landmarks"):
         return None
-    driver = None
-    if study.meets(["tracks.role"]):
-        roles = set(study.table("tracks")["role"].drop_nulls().unique().str.to_lowercase())
-        drivers = roles & _DRIVERS
-        driver = drivers.pop() if len(drivers) == 1 < len(roles) else None
-    return fit_shape(study, driver=driver, seed=seed, jobs=jobs)
+    return fit_shape(study, driver=likely_driver(study), seed=seed, jobs=jobs)
 
 
 register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_metrics)

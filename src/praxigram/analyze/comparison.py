@@ -13,6 +13,7 @@ from praxigram.errors import InputError
 from praxigram.gaze import GazeResult
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
+from praxigram.shapes import ShapeResult
 from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
 from praxigram.study.attempts import Attempts
@@ -94,6 +95,7 @@ def compare_if_allowed(
     gaze: GazeResult | None = None,
     suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
+    shape: ShapeResult | None = None,
 ) -> ComparisonResult | None:
     """The comparison by the columns that look like conditions, if there are any."""
     if not condition_columns(study.runs):
@@ -106,6 +108,7 @@ def compare_if_allowed(
         gaze=gaze,
         suite=suite,
         columns=columns,
+        shape=shape,
     )
     return _by_likely_conditions(measures)
 

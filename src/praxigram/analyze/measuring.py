@@ -11,6 +11,9 @@ from praxigram.errors import InputError
 from praxigram.gaze import GazeResult, analyze_gaze, has_areas, has_gaze, is_gaze_measure
 from praxigram.gaze.measures import withheld_omissions
 from praxigram.metrics import MetricsResult, compute_metrics
+from praxigram.shapes import ShapeResult
+from praxigram.shapes.collective import GROUP_MEASURES, measure_group
+from praxigram.shapes.tracking import group_frames
 from praxigram.skill import SkillResult, summarize_signals
 from praxigram.skill.features import measure
 from praxigram.skill.measured import OF_HANDS, OF_UNITS, TOTAL_PATH, feature_measures
@@ -24,6 +27,8 @@ from praxigram.study.schema import HANDS
 from praxigram.suites import Suite, suite_of
 from praxigram.wording import listed
 
+_DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
+
 
 def measure_runs(
     study: Study,
@@ -32,6 +37,7 @@ def measure_runs(
     performance: PerformanceResult | None = None,
     skill: SkillResult | None = None,
     gaze: GazeResult | None = None,
+    shape: ShapeResult | None = None,
     suite: Suite | str | Path | None = None,
     columns: Sequence[str] | None = None,
     also: Sequence[str] = (),
@@ -42,10 +48,11 @@ def measure_runs(
     columns of numbers in its runs table that are no ids, counters or clocks. Registered measures
     are added to either, and so is the motion of the hands. So are the measures of gaze, if the
     study has areas of interest or little else than gaze. Any feature of gaze or skill can be named.
+    A study of little else than tracks gives the measures of its group, which can be named in any.
 
     Parameters
     ----------
-    metrics, performance, gaze
+    metrics, performance, gaze, shape
         Results already drawn from this study, which are then not computed again.
     skill
         The study's skill, to add its score.
@@ -69,6 +76,7 @@ def measure_runs(
         measures = replace(measures, runs=every).adding(skill.scores.runs, SKILL)
     named, withheld = [*(columns or ()), *also], tuple[Omission, ...]()
     measures = _with_movement(measures, skill, named, default=columns is None)
+    measures = with_group(measures, named, shape, default=columns is None)
     if (columns is None and _is_about_gaze(study)) or (has_gaze(study) and lacks(measures, named)):
         measures, withheld = _with_gaze(measures, gaze, named)
     if columns is not None or also:
@@ -132,6 +140,39 @@ def _with_gaze(
             )
             raise InputError(f"No run's gaze supports {name}: {reasons}.")
     return measures, () if told else tuple(withheld_omissions(withheld))
+
+
+def likely_driver(study: Study) -> str | None:
+    """The one role of the tracks that is named like a driver, if there is one."""
+    if not study.meets(["tracks.role"]):
+        return None
+    roles = set(study.table("tracks")["role"].drop_nulls().unique().str.to_lowercase())
+    drivers = roles & _DRIVERS
+    return drivers.pop() if len(drivers) == 1 < len(roles) else None
+
+
+def with_group(
+    measures: Measures, named: Sequence[str], shape: ShapeResult | None = None, *, default: bool
+) -> Measures:
+    """Add the `named` measures of a tracked group and, by `default`, all if it has only tracks.
+
+    A column of the user's own wins over a measure of the same name.
+    """
+    study, asked = measures.study, set(map(plain_name, named))
+    everything = default and not any(map(study.has, ("steps", "events", "scores")))
+    taken = set(map(plain_name, measures.runs.columns))
+    wanted = {m.name for m in GROUP_MEASURES if everything or asked & {m.name, plain_name(m.title)}}
+    if not wanted - taken or not study.has("tracks"):
+        return measures
+    if (group := shape.group if shape else None) is None:
+        try:
+            frames = group_frames(study, driver=likely_driver(study))
+        except InputError as error:
+            lost = Omission("metric", str(error), ("the measures of the group",), "no_group")
+            return replace(measures, omissions=(*measures.omissions, lost))
+        group = measure_group(frames)
+        measures = replace(measures, omissions=(*measures.omissions, *frames.omissions))
+    return measures.adding(group.by_run, *(m for m in group.described if m.name in wanted - taken))
 
 
 def has_hands(study: Study) -> bool:

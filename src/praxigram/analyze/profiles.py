@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from praxigram.analyze.competency import class_overall
-from praxigram.analyze.measuring import lacks
+from praxigram.analyze.measuring import lacks, with_group
 from praxigram.analyze.scored_runs import score_measures
 from praxigram.errors import InputError
 from praxigram.gaze import analyze_gaze, has_areas, has_gaze, is_gaze_measure
@@ -198,7 +198,8 @@ def assign_profiles(
     metrics = metrics or metrics_for(model, study)
     if not metrics and has_gaze(study) and _are_of_gaze(study, [c.name for c in model.columns]):
         return assign_runs(_of_gaze(study), model)
-    return assign_runs(metrics.measures if metrics else Measures.of_table(study, ()), model)
+    own = metrics.measures if metrics else Measures.of_table(study, ())
+    return assign_runs(with_group(own, [c.name for c in model.columns], default=False), model)
 
 
 def metrics_for(model: ProfileModel, study: Study) -> MetricsResult | None:
@@ -211,7 +212,8 @@ def metrics_for(model: ProfileModel, study: Study) -> MetricsResult | None:
 
 def _of_table(study: Study, columns: Sequence[str] | None, label: str | None) -> Measures:
     """If `columns` are named, no others are read, and so a typo in those is no error."""
-    return Measures.of_table(study, () if columns else None, label=label or "grade")
+    own = Measures.of_table(study, () if columns else None, label=label or "grade")
+    return with_group(own, columns or (), default=not columns)
 
 
 def _of_gaze(study: Study) -> Measures:

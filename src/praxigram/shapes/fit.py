@@ -13,6 +13,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.numerics.entropy import WEIGHTINGS
 from praxigram.numerics.progress import stage
 from praxigram.shapes import findings
+from praxigram.shapes.collective import GroupMotion, measure_group
 from praxigram.shapes.decomposition import (
     build_model,
     changes_of_shape,
@@ -68,6 +69,8 @@ class ShapeResult(Result):
         The least and the greatest value of each extra.
     response, motion
         What the group does near its driver, and the simulator learned from that, or None.
+    group
+        For tracks, the measures of each frame, individual and run, and who leads.
     remarks
         How the tracks were prepared.
     outliers
@@ -100,6 +103,7 @@ class ShapeResult(Result):
     outliers: pl.DataFrame
     outlying: Floats | None
     shares: pl.DataFrame
+    group: GroupMotion | None = None
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables to save, by file name without its ending."""
@@ -116,7 +120,7 @@ class ShapeResult(Result):
             tables["shape_response"] = self.response.bands
         if self.motion:
             tables["forecast"] = self.motion.forecast
-        return tables
+        return tables | (self.group.tables() if self.group else {})
 
     def figures(self) -> dict[str, Any]:
         """The headline figures."""
@@ -202,6 +206,10 @@ def fit_shape(
         "keep_outliers": keep_outliers,
         "seed": seed,
     }
+    if frames is not None:
+        with stage("Measuring the group"):
+            group = measure_group(frames)
+        result = replace(result, group=group, facts=(*result.facts, *group.facts))
     if frames is not None and frames.driver is not None:
         result = _with_motion(result, frames, jobs=jobs)
     return replace(result, settings=settings)

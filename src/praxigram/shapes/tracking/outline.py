@@ -46,7 +46,7 @@ def _trace(
             rotated[i, 0], rotated[i, 1] = cos * x + sin * y, cos * y - sin * x
             middle_x += rotated[i, 0] / count
             middle_y += rotated[i, 1] / count
-        _sort(rotated, count)
+        sort_points(rotated, count)
         sides = _convex_hull(rotated, count, hull)
         area[frame] = _measure(hull, sides, along)
         if area[frame] > _FLAT * along[sides] ** 2:
@@ -59,7 +59,7 @@ def _trace(
 
 
 @subkernel
-def _sort(points: Floats, count: int) -> None:
+def sort_points(points: Floats, count: int) -> None:
     """Shell's sort by x, then y: in place, and quick for a handful as for thousands."""
     gap = count
     while gap > 1:

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from praxigram.analyze import Analysis
 from praxigram.report.blocks import Section
 from praxigram.report.sections import simulator
-from praxigram.report.sections.shape import links, modes, outliers, response, scaling, specimens
+from praxigram.report.sections.shape import (
+    links,
+    modes,
+    outliers,
+    response,
+    scaling,
+    specimens,
+    tracks,
+)
 from praxigram.shapes import ShapeResult
 
 
 def sections(result: ShapeResult, analysis: Analysis) -> Iterator[Section]:
     """The answers, the mean shape and its modes, the links, the simulator and the scaling."""
     yield from response.sections(result)
+    yield from tracks.sections(result)
     yield from specimens.sections(result)
     yield from outliers.sections(result)
     yield from modes.sections(result)
