@@ -5,12 +5,14 @@ import pytest
 import praxigram
 from benchmarks import inputs
 from praxigram.numerics import kernels
+from tests.shapes.flocks import flock
 
 
 @pytest.mark.parametrize(
     ("analyse", "tables"),
     [
         (praxigram.compute_metrics, inputs.events(2000, 100, "random")),
+        (praxigram.fit_shape, {"tracks": flock(frames=80, animals=4, lead=3)}),
     ],
 )
 def test_results_do_not_depend_on_when_numba_takes_over(analyse, tables, monkeypatch):

@@ -2,6 +2,7 @@ from collections import Counter
 
 import altair as alt
 import numpy as np
+import polars as pl
 import pytest
 
 from praxigram import Analysis, Study
@@ -11,6 +12,7 @@ from praxigram.report.sections import shape
 from praxigram.report.sections.shape import specimens
 from praxigram.shapes import fit_shape
 from tests.report.drawn import Drawn
+from tests.shapes.flocks import flock
 from tests.specimens import growing, landmark_table
 
 NAME = "</script><b>age"
@@ -52,6 +54,29 @@ def test_a_slider_moves_the_shape_and_the_extras(open_html, solid):
     mode.get_by_role("slider").press("End")
     assert mode.locator(".now").inner_html() != before
     assert row.nth(2).text_content() == high
+    assert visit.page.evaluate("document.documentElement.scrollWidth") == 390
+    assert visit.errors == visit.requests == []
+
+
+def test_the_time_slider_shows_each_moments_places_and_measures(open_html):
+    tracks = flock(runs=2, animals=5, lead=4).with_columns(pl.col("id").replace("a1", NAME))
+    result = fit_shape(Study(tracks=tracks))
+    visit = open_html(render_sections(list(shape.tracks.sections(result))), width=390)
+    widget = visit.page.locator('[data-kind="tracks"]')
+    widget.get_by_role("combobox").select_option("run1")
+    widget.get_by_role("slider").press("End")
+    assert widget.locator("output").text_content() == "59.8 s"
+    shown = [float(text) for text in widget.locator(".series b").all_text_contents()]
+    last = result.group.by_frame[-1].select(one.name for one in result.group.described).row(0)
+    assert shown == pytest.approx(last, rel=0.02, abs=0.01)
+
+    places = tracks.filter(run="run1", time=59.8).sort("id")
+    assert widget.locator(".dots title").all_text_contents() == places["id"].to_list()
+    dots = widget.locator("circle").evaluate_all(
+        "(dots) => dots.map((dot) => [dot.cx.baseVal.value, -dot.cy.baseVal.value])"
+    )
+    drawn, true = (one - one.mean(axis=0) for one in (np.array(dots), places["x", "y"].to_numpy()))
+    assert drawn / drawn.std() == pytest.approx(true / true.std(), abs=0.01)
     assert visit.page.evaluate("document.documentElement.scrollWidth") == 390
     assert visit.errors == visit.requests == []
 

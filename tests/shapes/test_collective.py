@@ -123,6 +123,14 @@ def test_runs_too_short_to_test_alone_show_a_leader_together():
     assert "too short" in str(measured(flock(frames=50, lead=4)).facts[-1])
 
 
+def test_the_runs_of_one_trial_count_once():
+    tracks = flock(runs=6, frames=50, lead=4)
+    copies = pl.concat(tracks.with_columns(col("run") + f"-{copy}") for copy in range(4))
+    runs = copies.select("run", trial=col("run").str.slice(3, 1).cast(int) + 1).unique()
+    repeated = measure_group(group_frames(Study(tracks=copies, runs=runs)))
+    assert_allclose(repeated.leaders["p"], measured(tracks).leaders["p"])
+
+
 def test_with_equal_runs_the_test_is_students():
     values = np.random.default_rng(0).normal(0.5, 1, 8)
     found = asymmetry(3 * values, np.full(8, 3.0), np.zeros(8, int), serial=False)

@@ -80,7 +80,7 @@ def find_leads(
     peak = np.nan_to_num(heights, nan=-2).round(9).argmax(axis=1)
     correlation = heights[np.arange(count), peak]
     delay = np.where(np.isnan(correlation), np.nan, peak // 2 * (1 - 2 * (peak % 2)) * interval)
-    return Leads(delay, correlation, evidence[..., 0], evidence[..., 1])
+    return Leads(delay.round(9), correlation, evidence[..., 0], evidence[..., 1])
 
 
 def asymmetry(sums: Floats, pairs: Floats, owner: Ints, *, serial: bool) -> Estimate:

@@ -203,7 +203,7 @@ def _measure_run(
     run: Tracked, centre: Floats, driver: Floats | None, seconds: bool
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The columns of one run's frames, and those of its members and then of its drivers."""
-    interval = float(np.median(np.diff(run.clock)))
+    interval = float(f"{np.median(np.diff(run.clock)):.6g}")
     # As for the centre, a span of exactly so many ticks and a half is rounded down.
     lag = max(round(VELOCITY_SECONDS * seconds / interval * (1 - 1e-4)), 1)
     frame_of = np.full(len(run.clock), -1)
@@ -282,17 +282,31 @@ def _tested(frames: Frames, columns: dict[str, Any]) -> tuple[pl.DataFrame, pl.D
         )
         .select(*RUN_KEYS, "id", "role", pl.exclude(*RUN_KEYS, "id", "role", "who", "member"))
     )
-    repeated = table.filter(col("pairs") > 0).filter(pl.len().over("id") >= FEWEST_CLUSTERS)
-    repeated = repeated.sort("id", maintain_order=True)
-    leaders = repeated.group_by("id", maintain_order=True).agg(
-        col("role").first(), col("delay", "correlation").median(), runs=pl.len().cast(pl.Int64)
-    )
-    who = np.repeat(np.arange(leaders.height), leaders["runs"])
-    across = asymmetry(repeated["sums"].to_numpy(), repeated["pairs"].to_numpy(), who, serial=False)
+    leaders, across = _across_runs(table.with_columns(cluster=_clusters(frames.runs)[run]))
     within = asymmetry(sums, pairs, owner, serial=True)
     families = 1 + bool(leaders.height and np.isfinite(within.error).any())
     table = table.drop("sums", "pairs", *["driver_distance"] * (frames.driver is None))
     return _with_test(table, within, families), _with_test(leaders, across, families)
+
+
+def _clusters(runs: pl.DataFrame) -> pl.Series:
+    """Number each run's trial, since its runs are alike, or the run itself if trials are few."""
+    trials = runs.select(pl.struct("operator", "task", "trial").rank("dense")).to_series()
+    enough = not runs["trial"].has_nulls() and trials.n_unique() >= FEWEST_CLUSTERS
+    return trials if enough else pl.int_range(runs.height, eager=True)
+
+
+def _across_runs(table: pl.DataFrame) -> tuple[pl.DataFrame, Estimate]:
+    """The ids that were followed in enough clusters of runs, and their asymmetry over those."""
+    enough = col("cluster").n_unique().over("id") >= FEWEST_CLUSTERS
+    table = table.filter(col("pairs") > 0).filter(enough).sort("id", maintain_order=True)
+    leaders = table.group_by("id", maintain_order=True).agg(
+        col("role").first(), col("delay", "correlation").median(), runs=pl.len().cast(pl.Int64)
+    )
+    totals = table.group_by("id", "cluster", maintain_order=True).agg(col("sums", "pairs").sum())
+    who = totals["id"].rle_id().cast(pl.Int64).to_numpy()
+    sums, pairs = (totals[name].to_numpy() for name in ("sums", "pairs"))
+    return leaders, asymmetry(sums, pairs, who, serial=False)
 
 
 def _with_test(table: pl.DataFrame, lead: Estimate, families: int) -> pl.DataFrame:
