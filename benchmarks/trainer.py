@@ -39,6 +39,7 @@ from praxigram.simulation.uav.mission import shipped_missions
 
 PERIOD = 1 / TICKS_PER_SECOND
 TARGET = 0.9
+LEAD, RENEW_EVERY = 20, 5  # The ticks that the page lets the clock run ahead, as in link.js.
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,10 @@ def earlier_lesson(folder: Path, runs: int) -> None:
 
 async def fly(room: Room, token: str, until: float, rng: random.Random, tally: Tally) -> str | None:
     """Fly with a gesture about every second, abort at `until`, and give the run if it ended."""
-    arrivals, next_gesture, number = {}, 0.0, 0
+    arrivals, next_gesture, number, allowed = {}, 0.0, 0, LEAD
     async with room.socket() as socket:
-        await socket.send(
-            json.dumps({"token": token, "mission": rng.choice(shipped_missions()).name})
-        )
+        mission = rng.choice(shipped_missions()).name
+        await socket.send(json.dumps({"token": token, "mission": mission, "until": allowed}))
         with suppress(ConnectionClosed):
             async for text in socket:
                 now, message = monotonic(), json.loads(text)
@@ -134,6 +134,10 @@ async def fly(room: Room, token: str, until: float, rng: random.Random, tally: T
                     tally.replies[message["type"]] += 1
                     continue
                 arrivals.setdefault(message["tick"], now)
+                if message["tick"] + LEAD >= allowed + RENEW_EVERY:
+                    allowed = message["tick"] + LEAD
+                    with suppress(ConnectionClosed):
+                        await socket.send(json.dumps({"until": allowed}))
                 if now >= min(next_gesture, until) and not message["view"]["outcome"]:
                     next_gesture = now + rng.expovariate(1)
                     actions = [{"kind": "abort"}] if now >= until else gesture(message["view"], rng)
@@ -163,6 +167,8 @@ async def lesson(room: Room, trainees: int, seconds: float) -> tuple[list[Tally]
     tokens = [await room.join(f"Trainee {number}") for number in range(trainees)]
     flying = asyncio.gather(*(trainee(room, t, n, seconds) for n, t in enumerate(tokens)))
     async with room.client(room.key) as instructor:
+        standard = {"percent_found": 50, "most_lost": 1}
+        (await instructor.put("class/settings", json={"standard": standard})).raise_for_status()
         report = (await instructor.post("class/report")).raise_for_status()
         while not flying.done():
             await asyncio.sleep(2)

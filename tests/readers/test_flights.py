@@ -84,7 +84,7 @@ DAMAGE = {
     "two in one": (LINES * 2, f"damaged at line {len(LINES) + 1}"),
     "a bad value": ([LINES[0], LINES[1].replace(":300", ':"fast"')], "line 2 (speed"),
     "deep nesting": ([LINES[0], "[" * 10**5 + "\n", LINES[1]], "damaged at line 2"),
-    "a later version": (['{"format":"praxigram flight","version":2}'], "later Praxigram. Upgrade"),
+    "a later version": (['{"format":"praxigram flight","version":3}'], "later Praxigram. Upgrade"),
 }
 
 

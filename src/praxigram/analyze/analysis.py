@@ -32,6 +32,8 @@ class Analysis:
         Inputs that are not part of the study, such as a model. Saving never disturbs them.
     hints
         What one more column or table would add. `suggestions` has them as sentences.
+    name
+        What the report calls the study, in place of the name of its folder.
     """
 
     study: Study
@@ -39,6 +41,7 @@ class Analysis:
     skipped: tuple[Omission, ...] = ()
     other_files: tuple[Path, ...] = ()
     hints: tuple[Finding, ...] = ()
+    name: str = ""
 
     @classmethod
     def of(cls, result: Result) -> "Analysis":

@@ -97,7 +97,7 @@ def fly(
             return
         missions = mission_files.load_missions(mission) if mission else None
         saved = load_profiles(options.model_file(model, "profiles.json")) if model else None
-        access = None if host is None else Access.create(host)
+        access = None if host is None else Access.create(host, output)
         app = trainer_app(output, missions=missions, model=saved, access=access)
         say(f"  {omission}" for omission in app.state.omissions)
         warm_up(saved)

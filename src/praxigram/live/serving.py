@@ -6,11 +6,13 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from threading import Thread
 from time import monotonic
 from typing import Any
 
 import uvicorn
+from filelock import BaseFileLock, FileLock, Timeout
 from starlette.applications import Starlette
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -20,6 +22,7 @@ from praxigram.wording import quoted
 
 HOST = "127.0.0.1"
 MOST_CONNECTIONS = 200
+LOCK_FILE = ".server.lock"
 
 # The system's buffers for each connection of an app that keeps time. Left alone, they would queue
 # megabytes of stale messages for a slow reader, and let one read of a flood hold 40,000 frames.
@@ -27,9 +30,31 @@ _BUFFER_BYTES = {socket.SO_SNDBUF: 64 * 1024, socket.SO_RCVBUF: 4 * 1024}
 _PINGS = {"ws_ping_interval": 5.0, "ws_ping_timeout": 10.0}  # the 15 s of docs/trainer.md
 
 
+def lock_folder(folder: Path) -> BaseFileLock:
+    """Make a study folder, and keep every other server from recording in it.
+
+    Keep the lock as the app's ``state.lock``, and it is released when the app has been served. The
+    system releases it if the process is killed.
+    """
+    lock = FileLock(folder / LOCK_FILE, blocking=False, thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another Praxigram server is recording in {folder}. Use that one, stop it, or choose "
+            "another folder with -o."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be written: {error.strerror}. Choose another folder."
+        ) from error
+    return lock
+
+
 def serve(app: Starlette, *, host: str = HOST, port: int, ready: Callable[..., None]) -> None:
     """Serve until interrupted. `ready` is given each address, once they can be visited."""
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    with _unlocking(app), _listen(host, port) as listener, suppress(KeyboardInterrupt):
         ready(*_addresses(listener))
         _server(app, listener).run([listener])
 
@@ -40,7 +65,7 @@ def serving(app: Starlette, *, port: int = 0) -> Iterator[str]:
 
     Port 0 is any free one.
     """
-    with _listen(HOST, port) as listener:
+    with _unlocking(app), _listen(HOST, port) as listener:
         server, address = _server(app, listener), _addresses(listener)[0]
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -49,6 +74,15 @@ def serving(app: Starlette, *, port: int = 0) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def _unlocking(app: Starlette) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        if lock := getattr(app.state, "lock", None):
+            lock.release()
 
 
 def _listen(host: str, port: int) -> socket.socket:

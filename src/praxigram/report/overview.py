@@ -149,8 +149,8 @@ def study_name(analysis: Analysis) -> str:
 
     A name such as "data" says nothing, and is passed over. The home folder is never named.
     """
-    if not (inputs := analysis.inputs):
-        return ""
+    if analysis.name or not (inputs := analysis.inputs):
+        return analysis.name
     first = analysis.study.files[0].absolute()
     start = first if len(inputs) == 1 else first.parents[inputs[0].count("/")]
     for path in (start, *start.parents[:2]):

@@ -8,6 +8,7 @@ are only ever values, and are never read as templates.
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -18,6 +19,9 @@ import jinja2.runtime
 from praxigram import wording
 from praxigram.study import Finding, Omission
 from praxigram.study.finding import TEMPLATES
+
+AT_TERMINAL = ContextVar("at_terminal", default=True)
+"""Whether the reader ran a command, and so can be told of others. Templates ask `at_terminal()`."""
 
 
 def sentence(finding: Finding) -> str:
@@ -117,7 +121,11 @@ def _compiled(source: str) -> jinja2.Template:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
-    environment.globals |= {"part": _part, "gap_figures": gap_figures}
+    environment.globals |= {
+        "part": _part,
+        "gap_figures": gap_figures,
+        "at_terminal": AT_TERMINAL.get,
+    }
     environment.filters |= {
         "against": wording.against,
         "agree": _agree,

@@ -80,9 +80,14 @@ def judge_standard(
     *,
     last: int = 1,
     per_task: bool = False,
+    tasks: Sequence[str] = (),
+    forecast: bool = True,
     seed: int = 0,
 ) -> StandardResult:
-    """Hold operators to a standard. `praxigram.check_standard` describes the options."""
+    """Hold operators to a standard. `praxigram.check_standard` describes most of the options.
+
+    A standard for each task also holds for `tasks` that nobody has tried yet.
+    """
     used = measures.choose(need.measure.name for need in requirements)
     dated = used.practice.count() > 0
     placed = used.runs["operator"].is_not_null() & (used.practice.is_not_null() | (not dated))
@@ -97,7 +102,7 @@ def judge_standard(
         )
     values = used.runs.select(used.names)
     parts, judged = {}, []
-    for task, own in _scopes(keys, requirements, per_task).items():
+    for task, own in _scopes(keys, requirements, per_task, tasks).items():
         runs = keys if task is None else keys.filter(task=task)
         parts[task] = part = follow(
             runs,
@@ -106,7 +111,7 @@ def judge_standard(
             operators=everyone["operator"],
             last=last,
             seed=seed,
-            forecast=dated,
+            forecast=dated and forecast,
         )
         judged.append(part.runs.hstack(values[runs["row"]].select(pl.all().name.prefix("value_"))))
 
@@ -124,7 +129,7 @@ def judge_standard(
     stated = {"requirements": list(map(_stated, requirements)), "last": last, "per_task": per_task}
     facts = [
         *_statuses(operators, curve, stated),
-        *_forecasts(progress, dated=dated, per_task=per_task),
+        *_forecasts(progress, dated=dated and forecast, per_task=per_task),
         *_obstacles(operators, shortfalls, requirements, last),
         *_order(keys, dated=dated, per_task=per_task),
     ]
@@ -145,7 +150,7 @@ def judge_standard(
 
 
 def _scopes(
-    runs: pl.DataFrame, requirements: Sequence[Requirement], per_task: bool
+    runs: pl.DataFrame, requirements: Sequence[Requirement], per_task: bool, due: Sequence[str]
 ) -> dict[str | None, list[Requirement]]:
     """The requirements on each task that has any, or on all runs together under None."""
     if not per_task:
@@ -157,7 +162,7 @@ def _scopes(
             f"{len(tasks):,}. Leave out --per-task, or name the column with --column task=NAME."
         )
     named = {need.task for need in requirements if need.task is not None}
-    tasks = by_name(pl.Series("task", list({*tasks, *named})).to_frame(), "task")["task"]
+    tasks = by_name(pl.Series("task", list({*tasks, *named, *due})).to_frame(), "task")["task"]
     scopes = {}
     for task in tasks:
         own = [need for need in requirements if need.task == task]

@@ -8,8 +8,14 @@ import pytest
 
 import praxigram
 from praxigram.live.trainer.class_report import ClassReport
+from praxigram.live.trainer.course import Course
 from praxigram.live.trainer.logbook import Logbook
+from praxigram.simulation.uav.mission import shipped_missions
 from tests.live.trainer.scripted_runs import record
+
+
+def report_of(folder):
+    return ClassReport(folder, Course(folder, shipped_missions()))
 
 
 def settled(report):
@@ -39,7 +45,7 @@ def test_a_built_report_outlives_a_restart_and_is_never_input(study_folder):
     finished = record(logbook, "trainee-01")
     flying = logbook.start("trainee-02", finished.engine.mission, simulated=True)
     before = praxigram.read(study_folder)
-    report = ClassReport(study_folder)
+    report = report_of(study_folder)
     assert report.status()["state"] == "none"
 
     assert report.start()["state"] == "building"
@@ -55,12 +61,12 @@ def test_a_built_report_outlives_a_restart_and_is_never_input(study_folder):
     flying.advance(40)
     flying.close()
     record(logbook, "trainee-03", until=20)
-    assert ClassReport(study_folder).status() == status | {"flown_since": 2}
+    assert report_of(study_folder).status() == status | {"flown_since": 2}
 
 
 def test_one_build_runs_at_a_time_at_low_priority_and_stops_on_closing(tmp_path, stand_in):
     started = stand_in("import time; time.sleep(600)")
-    report = ClassReport(tmp_path)
+    report = report_of(tmp_path)
     states = [report.start()["state"] for _ in range(3)]
     priority = os.getpriority(os.PRIO_PROCESS, started[0].pid)
 
@@ -84,7 +90,7 @@ def test_one_build_runs_at_a_time_at_low_priority_and_stops_on_closing(tmp_path,
     ids=["refusal", "crash"],
 )
 def test_a_failure_is_told_and_keeps_the_earlier_report(tmp_path, stand_in, code, message):
-    report = ClassReport(tmp_path)
+    report = report_of(tmp_path)
     report.page.parent.mkdir()
     report.page.write_text("earlier")
     stand_in(code)

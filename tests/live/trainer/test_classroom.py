@@ -13,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from praxigram.errors import InputError
 from praxigram.live import guards, serving
 from praxigram.live.trainer import Access, access, reviews, trainer_app
-from praxigram.live.trainer.access import CODES_FILE, Roster, tidy_name
+from praxigram.live.trainer.access import CLASSROOM_FILE, CODES_FILE, Roster, tidy_name
 
 
 @pytest.fixture
@@ -39,12 +39,24 @@ def test_invisible_characters_make_no_new_name(classroom):
         assert classroom.knock(f"Ana{blank}").json()["needs"] == "personal_code"
 
 
-def test_two_servers_on_one_folder_keep_each_others_codes(classroom, start_trainer):
-    second = start_trainer(access=Access.create())
-    ana, ben = classroom.knock("Ana").json(), second.knock("Ben").json()
-    assert classroom.knock("ben").json()["needs"] == "personal_code"
-    stored = Roster(classroom.folder, [], classroom=True).trainees()
-    assert [each.personal_code for each in stored] == [ana["personal_code"], ben["personal_code"]]
+def test_a_second_server_on_a_folder_is_refused_and_changes_nothing(classroom, start_trainer):
+    with pytest.raises(InputError, match="Another Praxigram server is recording"):
+        start_trainer(access=Access.create())
+    assert Access.create(folder=classroom.folder) == classroom.access
+    assert classroom.short_run(classroom.join("Ana"))
+
+
+def test_a_sign_in_outlasts_the_server_but_not_new_codes(classroom, start_trainer):
+    folder, token = classroom.folder, classroom.join("Ana")
+    assert stat.S_IMODE((folder / CLASSROOM_FILE).stat().st_mode) == 0o600
+    for deleted, status in [("nothing", 200), (CODES_FILE, 401), (CLASSROOM_FILE, 401)]:
+        classroom.short_run(token)
+        classroom.stop()
+        (folder / deleted).unlink(missing_ok=True)
+        classroom = start_trainer(access=Access.create(folder=folder))
+        assert classroom.ask("me", token).status_code == status
+        (ana,) = classroom.ask("class", classroom.access.instructor_key).json()["trainees"]
+        token = classroom.join(**ana)
 
 
 @pytest.mark.parametrize("name", ["", "\u3164", " \u200b", "a" * 61, "a\x1b[2J", None])
@@ -60,13 +72,16 @@ def test_a_tidy_name_stays_as_it_is(text):
 
 
 def test_codes_are_private_and_outlast_the_server(trainer, start_trainer):
-    trainer.short_run(trainer.join("Ana"))
+    trainer.short_run(open_token := trainer.join("Ana"))
     assert not (trainer.folder / CODES_FILE).exists()
+    trainer.stop()
     first = start_trainer(access=Access.create())
+    assert first.ask("me", open_token).status_code == 401
     assert first.knock("ana").json()["needs"] == "personal_code"
     first.join("Ben")
     assert stat.S_IMODE((first.folder / CODES_FILE).stat().st_mode) == 0o600
     listed = first.ask("class", first.access.instructor_key).json()["trainees"]
+    first.stop()
     second = start_trainer(access=Access.create())
     tokens = [second.join(**trainee) for trainee in listed]
     assert [len(second.ask("me", token).json()["runs"]) for token in tokens] == [1, 0]
@@ -75,7 +90,7 @@ def test_codes_are_private_and_outlast_the_server(trainer, start_trainer):
 def test_a_damaged_file_of_codes_is_left_alone(tmp_path):
     (tmp_path / CODES_FILE).write_text('{"Ana": ""}')
     with pytest.raises(InputError, match="is damaged"):
-        Roster(tmp_path, ["Ben"], classroom=True)
+        Roster(tmp_path, ["Ben"], Access.create())
     assert (tmp_path / CODES_FILE).read_text() == '{"Ana": ""}'
 
 
@@ -91,7 +106,11 @@ def test_a_trainee_sees_nothing_of_another(classroom):
     for path in ("setup", "me", *(f"runs/{mine}/{p}" for p in ("debrief", "replay", "views"))):
         text = classroom.ask(path, own).raise_for_status().text
         assert not [word for word in ("Zenobia", theirs, str(classroom.folder)) if word in text]
-    for method, path in [("GET", "class"), ("GET", "class/report"), ("POST", "class/report")]:
+    for method, path in [
+        *(("GET", path) for path in ("class", "class/report", "class/trainee?name=Zenobia")),
+        ("POST", "class/report"),
+        ("PUT", "class/settings"),
+    ]:
         assert classroom.ask(path, own, method).status_code == 403
         assert classroom.ask(path, classroom.access.join_code, method).status_code == 401
     whole = classroom.ask("class", key).json()
@@ -119,7 +138,9 @@ def test_the_report_is_behind_a_ticket_and_in_a_sandbox(classroom):
     assert classroom.get("/report/report.html").status_code == 404
 
 
-def test_hosts_and_origins(trainer, classroom):
+def test_hosts_and_origins(classroom, start_trainer, tmp_path):
+    trainer = start_trainer(tmp_path / "alone")
+
     def status(server, host, **headers):
         return server.get("/api/setup", headers={"host": host, **headers}).status_code
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from starlette.applications import Starlette
 from typer.testing import CliRunner
 
 import praxigram
@@ -58,7 +59,7 @@ def test_bad_missions_and_models_stop_it_before_it_makes_a_study(fly, tmp_path):
 
 def test_an_address_that_cannot_be_used(fly):
     with pytest.raises(praxigram.InputError, match="an IPv4 address of this machine"):
-        serving.serve(None, host="127.0.0.1", port=0, ready=print)
+        serving.serve(Starlette(), host="127.0.0.1", port=0, ready=print)
 
 
 def test_a_killed_server_loses_nothing_and_a_new_one_adds_to_its_study(study_folder, start_trainer):

@@ -8,45 +8,15 @@ from typer.testing import CliRunner
 from praxigram.cli.app import app
 from praxigram.live.serving import serving
 from praxigram.live.trainer import trainer_app
-from praxigram.live.trainer.playback import Playback
 from praxigram.simulation.uav.mission import MOST_WAYPOINTS, shipped_missions
-from tests.live.trainer.player import Player
+from tests.live.trainer.player import WAYPOINTS, recorded
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
-WAYPOINTS = "#map [data-waypoint].selected"  # Not the sample in the map's key.
 SEVEN = {"agility", "consumption", "score", "attention", "aggressiveness", "precision", "reflexes"}
 
 
-@pytest.fixture
-def visit(chromium, patient):
-    """Open the trainer on a laptop. The page may raise no error and ask no other server."""
-    page, faults = chromium.new_page(reduced_motion="reduce"), []
-    page.set_viewport_size({"width": 1366, "height": 660})
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("console", lambda said: refusal(said.text) or faults.append(said.text))
-    expected = []
-
-    def refusal(text):
-        return any(f"status of {status}" in text for status in expected)
-
-    def visit(address, refusals=()):
-        expected.extend(refusals)
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-        page.goto(address)
-        return Player(page)
-
-    yield visit
-    page.close()
-    assert faults == []
-
-
-def recorded(folder):
-    (journal,) = (folder / "flights").glob("*.jsonl")
-    return Playback(journal)
-
-
 def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
-    trainer, visit, tmp_path
+    trainer, visit, clock, tmp_path
 ):
     player = visit(trainer.address)
     page = player.page
@@ -69,6 +39,8 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     player.press("#path-fly")
 
     player.press("[data-speed='100']")
+    clock.await_inputs(9)
+    clock.run_to(label="search area")
     alert = page.locator("#alerts .alert", has_text="Search area 1")
     expect(alert).to_be_visible()
     player.press("[data-speed='1']")
@@ -78,8 +50,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     expect(page.locator(WAYPOINTS)).to_have_count(6)
 
     # Runs under 20 s of play are not measured.
-    while recorded(trainer.folder).ticks < 21 * 20:
-        page.wait_for_timeout(1000)
+    clock.run_to(21 * 20)
     player.press("#abort")
     player.press("#confirm-yes")
     expect(page.locator("[data-metric]")).to_have_count(7)
@@ -107,7 +78,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     assert row["aggressiveness"] == pytest.approx((0.15 + 0.5 + 1 + 0.5) / 4)
 
 
-def test_a_slow_double_click_or_a_slow_link_adds_one_waypoint(trainer, visit):
+def test_a_slow_double_click_or_a_slow_link_adds_one_waypoint(trainer, visit, clock):
     player = visit(trainer.address)
     page, waypoints = player.page, player.page.locator(WAYPOINTS)
     player.join("Ana")
@@ -141,7 +112,7 @@ def test_a_slow_double_click_or_a_slow_link_adds_one_waypoint(trainer, visit):
     assert kinds == ["select UAV", "set mode", "add waypoint", "add waypoint", "abort"]
 
 
-def test_the_coach_waits_for_each_action_and_nothing_is_recorded(trainer, visit):
+def test_the_coach_waits_for_each_action_and_nothing_is_recorded(trainer, visit, clock):
     player = visit(trainer.address)
     page, player.size = player.page, (150, 100)
 
@@ -168,12 +139,19 @@ def test_the_coach_waits_for_each_action_and_nothing_is_recorded(trainer, visit)
     player.slide("#throttle", 60)
     told("simulation speed")
     player.slide("#pace-slider", -10)
+    told("one is coming")
+    clock.run_to(label="low fuel")
     told("low on fuel")
     player.press("[data-mode=add]")
     told("click the fuel station")
     player.click(80, 45)
+    told("Well answered")
+    clock.run_to(label="refuelled")
+    clock.run_to(label="search area")
     told("A target hides")
     player.click(122, 68)
+    told("The target is found when")
+    clock.run_to(label="target 1")
     expect(page.locator("#ending-title")).to_have_text("You are ready to fly")
     player.press("#ending-next")
     expect(page.locator("#missions .suggested")).to_contain_text("Coast watch")
@@ -220,7 +198,7 @@ def test_names_stay_text_and_a_refusal_and_a_stopped_server_are_explained(study_
         page.keyboard.press("w")
         player.click(200, 30)
         expect(page.locator("#notice")).to_contain_text("at most 50 waypoints")
-    expect(page.locator("#ending-words")).to_contain_text("saved, as an unfinished run")
+    expect(page.locator("#paused-words")).to_contain_text("Your flight is saved")
 
 
 def test_the_back_button_leaves_a_briefing_and_asks_before_ending_a_flight(trainer, visit):

@@ -73,6 +73,7 @@ gestures = st.one_of(
     st.tuples(st.just(do.SetMode("monitor")), st.builds(do.MoveWaypoint, ids, points)),
     st.tuples(st.just(do.SetMode("add")), st.builds(do.AddWaypoint, points, st.none() | ids)),
     st.tuples(st.just(do.SetMode("add")), st.builds(do.DeleteWaypoint, ids)),
+    st.tuples(st.just(do.UndoEdit())),
     st.tuples(st.just(do.SetMode("manual")), st.builds(do.ReplacePath, paths)),
 )
 
@@ -111,8 +112,26 @@ def test_a_replay_gives_each_snapshot_and_all_that_was_seen(
     for line in read_journal(book.path(journal.run)).lines:
         inputs += line.input is not None
         again = replay(run.mission, run.history[:inputs], until=line.tick)
-        assert snapshot(again, routes=line.kind != "checkpoint") == line.state
+        assert snapshot(again, routes=line.is_event) == line.state
     assert Logbook(book.folder).entries() == book.entries()
+
+
+def test_undo_restores_a_route_without_turning_back_to_waypoints_passed():
+    engine = replay(MISSION, [(0, do.SelectUav("Avocet")), (0, do.SetMode("add"))], until=0)
+    for action in (do.DeleteWaypoint(1), do.DeleteWaypoint(5), do.SetSimulationSpeed(100)):
+        engine.apply(action)
+    at_once = engine.copy()
+    while engine.view().uavs[0].route[0].id != 3:
+        engine.advance(20)
+    for flown, routes in [
+        (engine, [[3, 4, 5, 2], [3, 4, 5, 1, 2]]),
+        (at_once, [[2, 3, 4, 5], [1, 2, 3, 4, 5]]),
+    ]:
+        for route in routes:
+            flown.apply(do.UndoEdit())
+            assert [waypoint.id for waypoint in flown.view().uavs[0].route] == route
+        with pytest.raises(InputError, match="no edit to undo"):
+            flown.apply(do.UndoEdit())
 
 
 def test_a_changed_engine_is_noticed_from_where_it_matters(monkeypatch):

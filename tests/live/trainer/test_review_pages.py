@@ -1,5 +1,7 @@
 """The instructor's page and the replay, in a real browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -37,7 +39,7 @@ def test_the_instructor_follows_a_class_without_exposing_it(page, study_folder, 
     page.keyboard.press("Enter")
     expect(page.locator("#join-code")).to_have_text(room.access.join_code)
     assert "#" not in page.url
-    assert "found" not in page.inner_text("main")
+    assert not re.search(r"\d found|trainee</i>", page.inner_text("main"))
     assert newcomer["personal_code"] not in page.content()
 
     # On a busy machine, the choice is made before the browser tells of the unfolding.
@@ -65,7 +67,7 @@ def test_the_instructor_follows_a_class_without_exposing_it(page, study_folder, 
     with room.flight(newcomer["token"]) as pilot:
         pilot.until("tick")
         page.clock.fast_forward(3000)
-        expect(page.locator("#flying bdi")).to_have_text(["trainee 3"])
+        expect(page.locator("#flying .flying bdi")).to_have_text(["trainee 3"])
     expect(page.locator("#runs tr")).to_have_count(3)
     expect(link).to_be_focused()
     assert page.evaluate("getSelection().toString()") == MARKUP
@@ -107,6 +109,13 @@ def test_an_unfinished_run_replays_as_far_as_it_goes(page, study_folder, start_t
     expect(last_alert).to_have_attribute("aria-current", "true")
     expect_fuel_at(alerts[-1].time)
 
+    # A click a little before an alert's mark still lands on the alert.
+    box = page.locator("#lane-alerts .sign").first.bounding_box()
+    page.mouse.click(box["x"] + 1, box["y"] + box["height"] / 2)
+    first_alert = page.locator("#events button:has([data-kind=alert])").first
+    expect(first_alert).to_have_attribute("aria-current", "true")
+    expect(page.locator("#scrub")).to_have_value(str(round(alerts[0].time * 20)))
+
     width = page.locator("#scrub").bounding_box()["width"]
     page.click("#scrub", position={"x": width * 0.91, "y": 10})
     expect(page.locator("#position")).to_have_text("0:36 of 0:40")
@@ -124,9 +133,7 @@ def test_back_shows_nothing_of_a_trainee_who_signed_out(page, study_folder, star
     page.fill("#name", "trainee 1")
     page.fill("#join-code", room.access.join_code)
     page.keyboard.press("Enter")
-    page.fill(
-        "#personal-code", Roster(study_folder, [], classroom=True).trainees()[0].personal_code
-    )
+    page.fill("#personal-code", Roster(study_folder, [], room.access).trainees()[0].personal_code)
     page.keyboard.press("Enter")
     with page.expect_response(f"**/api/runs/{run}/debrief") as debrief:
         page.get_by_role("link", name="Debrief").click()

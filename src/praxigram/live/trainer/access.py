@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import hmac
 import logging
 import re
 import secrets
@@ -27,6 +28,7 @@ from praxigram.study.options import Checked
 MOST_NAME_CHARACTERS = 60
 MOST_TRAINEES = 2000
 CODES_FILE = ".personal-codes.json"
+CLASSROOM_FILE = ".classroom-codes.json"
 
 # Without 0, 1, I, L and O, which are misread from a board. Eight give about 10¹² codes, so a right
 # code can always be let in, however many wrong ones came from its address.
@@ -40,7 +42,7 @@ _BLANKS = re.compile(
 _CODES = TypeAdapter(dict[str, Annotated[str, StringConstraints(pattern=r"\w")]])
 
 JOIN_PATH = "/api/join"
-JOIN_AGAIN = "The trainer does not know you, perhaps since it was restarted. Join again."
+JOIN_AGAIN = "The trainer does not know you. Join again."
 
 # A refusal that comes late slows its sender down, and costs the server nothing.
 _HOLD_SECONDS = 0.5
@@ -93,9 +95,20 @@ class Access:
     host: str = "127.0.0.1"
 
     @classmethod
-    def create(cls, host: str = "127.0.0.1") -> Self:
-        """Fresh secrets for a classroom at `host`."""
-        return cls(new_code(), secrets.token_urlsafe(24), own_names() | {host.lower()}, host)
+    def create(cls, host: str = "127.0.0.1", folder: Path | None = None) -> Self:
+        """The secrets of a classroom at `host`: those kept in a study folder, or else new ones."""
+        kept = _read_codes(folder / CLASSROOM_FILE, "the class gets new codes") if folder else {}
+        return cls(
+            kept.get("join_code") or new_code(),
+            kept.get("instructor_key") or secrets.token_urlsafe(24),
+            own_names() | {host.lower()},
+            host,
+        )
+
+    def keep(self, folder: Path) -> None:
+        """Save the secrets, for the next start on this study folder."""
+        codes = {"join_code": self.join_code, "instructor_key": self.instructor_key}
+        _write_codes(folder / CLASSROOM_FILE, codes)
 
     def is_key(self, token: str) -> bool:
         """Say, in constant time, whether this is the instructor's key."""
@@ -104,29 +117,34 @@ class Access:
 
 @dataclass(frozen=True)
 class Trainee:
-    """Someone who has joined. The token lasts until the server stops."""
+    """Someone who has joined. Their token lasts as long as their code and the instructor's key."""
 
     name: str
     personal_code: str | None = field(repr=False)
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+    token: str = field(repr=False)
 
 
 class Roster:
     """The trainees of a study. Only in a classroom do they have personal codes."""
 
-    def __init__(self, folder: Path, flown: Iterable[str], *, classroom: bool) -> None:
-        self._file = folder / CODES_FILE if classroom else None
+    def __init__(self, folder: Path, flown: Iterable[str], access: Access | None) -> None:
+        self._file = folder / CODES_FILE if access else None
+        # Outside a classroom anyone may take any name, so a token there need be no secret.
+        self._key = access.instructor_key.encode() if access else b""
         self._by_name: dict[str, Trainee] = {}
         self._by_token: dict[bytes, Trainee] = {}
         self._enrolling = asyncio.Lock()
         try:
-            stored = self._stored()
+            remedy = "every trainee gets a new personal code"
+            stored = _read_codes(self._file, remedy) if self._file else {}
             codes = {_folded(name): code for name, code in stored.items()}
             for name in (*flown, *stored):
                 if self.named(name) is None:
                     self._add(self._new(name, codes.get(_folded(name))))
             if len(self._by_name) > len(codes):
                 self._save(self.trainees())
+            if access:
+                access.keep(folder)
         except OSError as error:
             raise InputError(f"{self._file}: {error.strerror}. Choose another folder.") from None
 
@@ -145,10 +163,6 @@ class Roster:
     async def enrol(self, name: str) -> Trainee | None:
         """Add a trainee once their code is on disk. None if the name is taken."""
         async with self._enrolling:
-            # Another server on this folder may have given out codes, which saving must keep.
-            for other, code in (await asyncio.to_thread(self._stored)).items():
-                if self.named(other) is None:
-                    self._add(self._new(other, code))
             if self.named(name):
                 return None
             if len(self._by_name) >= MOST_TRAINEES:
@@ -162,29 +176,33 @@ class Roster:
             return trainee
 
     def _new(self, name: str, code: str | None = None) -> Trainee:
-        return Trainee(name, (code or new_code()) if self._file else None)
+        code = (code or new_code()) if self._file else None
+        signed = f"{code} {_folded(name)}".encode()
+        return Trainee(name, code, hmac.new(self._key, signed, "sha256").hexdigest())
 
     def _add(self, trainee: Trainee) -> None:
         self._by_name[_folded(trainee.name)] = self._by_token[_digest(trainee.token)] = trainee
 
-    def _stored(self) -> dict[str, str]:
-        if self._file is None or not self._file.exists():
-            return {}
-        try:
-            return _CODES.validate_json(self._file.read_text("utf-8-sig"))
-        except ValueError:
-            raise InputError(
-                f"The study's {CODES_FILE} is damaged. "
-                "Delete it and start again, and every trainee gets a new personal code."
-            ) from None
-
     def _save(self, trainees: list[Trainee]) -> None:
-        if self._file is None:
-            return
-        codes = {each.name: each.personal_code or "" for each in trainees}
-        with atomic_path(self._file) as draft:
-            draft.write_bytes(_CODES.dump_json(codes, indent=1))
-            draft.chmod(0o600)
+        if self._file is not None:
+            _write_codes(self._file, {each.name: each.personal_code or "" for each in trainees})
+
+
+def _read_codes(file: Path, if_deleted: str) -> dict[str, str]:
+    try:
+        return _CODES.validate_json(file.read_text("utf-8-sig")) if file.exists() else {}
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}. Choose another folder.") from None
+    except ValueError:
+        raise InputError(
+            f"The study's {file.name} is damaged. Delete it and start again, and {if_deleted}."
+        ) from None
+
+
+def _write_codes(file: Path, codes: dict[str, str]) -> None:
+    with atomic_path(file) as draft:
+        draft.write_bytes(_CODES.dump_json(codes, indent=1))
+        draft.chmod(0o600)
 
 
 def _folded(text: str) -> str:

@@ -1,7 +1,7 @@
-"""Who may start a flight, and of what."""
+"""Who may start or resume a flight, and of what."""
 
 import asyncio
-from collections.abc import Sequence
+import math
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from starlette.websockets import WebSocket
 from praxigram.errors import InputError
 from praxigram.live.guards import TokenBucket, parse_message
 from praxigram.live.trainer.access import JOIN_AGAIN, Roster, Trainee, address
-from praxigram.live.trainer.flying import Flight, content, dismiss, unsaved
+from praxigram.live.trainer.course import Course
+from praxigram.live.trainer.flying import Flight, Tick, content, dismiss, unsaved
 from praxigram.live.trainer.journal import Journal
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.simulation.uav.engine import Engine
@@ -21,26 +22,27 @@ from praxigram.wording import listed, quoted
 MOST_FLIGHTS = 100
 MOST_UNKNOWN_SOCKETS = 64
 GREETING_SECONDS = 5
-# A page that closes one flight and opens the next may be heard in the other order.
-HANDOVER_SECONDS = 1
+# A page that closes one flight and opens the next may be heard in the other order. A page that is
+# flying allows more ticks four times a second, so one that is silent for this long is not.
+HANDOVER_SECONDS = 2
 
 
 class _Greeting(Checked):
     token: str
     mission: str | None = None
     tutorial: bool = False
+    resume: str | None = None
+    until: Tick | None = None
 
 
 class Airfield:
     """Turns sockets into flights, one at a time for each trainee."""
 
-    def __init__(self, logbook: Logbook, roster: Roster, missions: Sequence[Mission]) -> None:
-        self._logbook, self._roster = logbook, roster
-        self._missions = {mission.name: mission for mission in missions}
-        if not missions or len(self._missions) < len(missions):
-            raise InputError("Give at least one mission, and each a name of its own.")
+    def __init__(self, logbook: Logbook, roster: Roster, course: Course) -> None:
+        self._logbook, self._roster, self._course = logbook, roster, course
         self._tutorial = load_mission(Path(__file__).with_name("tutorial.toml"))
         self._landings: dict[Trainee, asyncio.Event] = {}
+        self._flights: dict[Trainee, Flight] = {}
         self._unknown: dict[asyncio.Timeout, str] = {}
         self._starts = TokenBucket(rate=0.2, burst=15)
 
@@ -48,13 +50,16 @@ class Airfield:
         """Serve one socket from its first message to its last."""
         await socket.accept()
         try:
-            trainee, mission = self._check(await self._greeting(socket))
+            greeting = await self._greeting(socket)
+            trainee, mission = self._check(greeting)
             await self._make_room(trainee)
             self._landings[trainee] = asyncio.Event()
             try:
-                flight = Flight(socket, await self._record(trainee, mission))
+                record = await self._record(trainee, mission, greeting.resume)
+                flight = self._flights[trainee] = Flight(socket, record, greeting.until)
                 await flight.fly()
             finally:
+                self._flights.pop(trainee, None)
                 self._landings.pop(trainee).set()
         except InputError as error:
             await dismiss(socket, str(error))
@@ -81,34 +86,44 @@ class Airfield:
         return parse_message(content(message), _Greeting)
 
     def _check(self, greeting: _Greeting) -> tuple[Trainee, Mission | None]:
-        """The trainee, and their mission unless it is the tutorial."""
+        """The trainee, and their mission unless it is the tutorial or is being resumed."""
         if (trainee := self._roster.holding(greeting.token)) is None:
             raise InputError(JOIN_AGAIN)
         if not self._starts.take(trainee):
             raise InputError("You have started too many flights. Wait a few seconds.")
-        if greeting.tutorial:
+        if greeting.tutorial or greeting.resume:
             return trainee, None
-        if greeting.mission not in self._missions:
-            choices = listed(map(quoted, self._missions), last="or")
+        missions = {mission.name: mission for mission in self._course.missions}
+        if greeting.mission not in missions:
+            choices = listed(map(quoted, missions), last="or")
             raise InputError(f"There is no mission {quoted(greeting.mission)}. Choose {choices}.")
-        return trainee, self._missions[greeting.mission]
+        return trainee, missions[greeting.mission]
 
     async def _make_room(self, trainee: Trainee) -> None:
+        """Wait for the trainee's other flight to stop, or stop it if its page has fallen silent."""
         if landed := self._landings.get(trainee):
+            flight = self._flights.get(trainee)
+            allowed = flight.until if flight else math.inf
             with suppress(TimeoutError):
                 await asyncio.wait_for(landed.wait(), HANDOVER_SECONDS)
+            if flight and flight.until == allowed < math.inf:
+                flight.oust()
+                await landed.wait()
         if trainee in self._landings:
             raise InputError(
-                "You are already flying in another tab. End that flight first. "
-                "If its connection was lost, try again in 15 seconds."
+                "You are already flying in another tab or on another device. Close that one first."
             )
         if len(self._landings) >= MOST_FLIGHTS:
             raise InputError(f"{MOST_FLIGHTS} flights are in the air. Wait for one to end.")
 
-    async def _record(self, trainee: Trainee, mission: Mission | None) -> Journal | Engine:
-        if mission is None:
-            return Engine(self._tutorial)
+    async def _record(
+        self, trainee: Trainee, mission: Mission | None, paused: str | None
+    ) -> Journal | Engine:
         try:
-            return await asyncio.to_thread(self._logbook.start, trainee.name, mission)
+            if paused:
+                return await asyncio.to_thread(self._logbook.resume, trainee.name, paused)
+            if mission:
+                return await asyncio.to_thread(self._logbook.start, trainee.name, mission)
         except OSError as error:
             raise InputError(unsaved(error)) from None
+        return Engine(self._tutorial)

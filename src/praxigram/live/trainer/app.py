@@ -16,8 +16,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
-from praxigram.live.guards import local_app
-from praxigram.live.serving import reachable
+from praxigram.live.guards import local_app, read_message
+from praxigram.live.serving import lock_folder, reachable
 from praxigram.live.trainer.access import (
     JOIN_AGAIN,
     JOIN_PATH,
@@ -28,6 +28,7 @@ from praxigram.live.trainer.access import (
 )
 from praxigram.live.trainer.airfield import Airfield
 from praxigram.live.trainer.class_report import ClassReport
+from praxigram.live.trainer.course import ClassSettings, Course, Standing
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.live.trainer.reviews import Reviews
 from praxigram.profiles.model import ProfileModel
@@ -60,19 +61,26 @@ def trainer_app(
     Parameters
     ----------
     missions
-        Those on offer. By default, the four shipped.
+        Those that the instructor can set. By default, the four shipped.
     model
         Saved profiles, in which debriefs place each run.
     access
         The codes of a classroom. Without them, all who reach the server may see every run.
+
+    Raises
+    ------
+    InputError
+        If another server is recording in the folder.
     """
     missions = shipped_missions() if missions is None else missions
+    lock = lock_folder(Path(folder))
+    course = Course(Path(folder), missions)
     logbook = Logbook(Path(folder))
     flown = [entry.operator for entry in logbook.entries()]
-    roster = Roster(logbook.folder, flown, classroom=access is not None)
+    roster = Roster(logbook.folder, flown, access)
     auth = Authenticator(roster, access)
     reviews = Reviews(logbook, auth, model)
-    desk = _Desk(logbook, roster, auth, missions, access)
+    desk = _Desk(logbook, roster, auth, course, access)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -90,11 +98,13 @@ def trainer_app(
             Route("/api/setup", desk.setup),
             Route(JOIN_PATH, auth.join, methods=["POST"]),
             Route("/api/me", desk.me),
-            WebSocketRoute("/api/flight", Airfield(logbook, roster, missions).socket),
+            WebSocketRoute("/api/flight", Airfield(logbook, roster, course).socket),
             Route("/api/runs/{run}/debrief", reviews.debrief),
             Route("/api/runs/{run}/replay", reviews.replay),
             Route("/api/runs/{run}/views", reviews.views),
             Route("/api/class", desk.whole_class),
+            Route("/api/class/settings", desk.settings, methods=["PUT"]),
+            Route("/api/class/trainee", desk.trainee),
             Route("/api/class/report", desk.report, methods=["GET", "POST"]),
             Route("/report/{ticket}", desk.report_page),
         ],
@@ -104,6 +114,7 @@ def trainer_app(
         lifespan=lifespan,
     )
     app.state.real_time = True
+    app.state.lock = lock
     app.state.omissions = logbook.omissions
     return app
 
@@ -116,30 +127,66 @@ class _Desk:
         logbook: Logbook,
         roster: Roster,
         auth: Authenticator,
-        missions: Sequence[Mission],
+        course: Course,
         access: Access | None,
     ) -> None:
         self._logbook, self._roster, self._auth, self._access = logbook, roster, auth, access
-        self._missions = [
-            mission.model_dump(include={"name", "briefing", "size", "time_limit"})
-            | {part: len(getattr(mission, part)) for part in ("uavs", "targets", "dangers")}
-            for mission in missions
-        ]
+        self._course = course
         self._hosts = reachable(access.host if access else "127.0.0.1")
+        self._judging = asyncio.Lock()
         self._ticket = secrets.token_urlsafe(24)
-        self.class_report = ClassReport(logbook.folder)
+        self.class_report = ClassReport(logbook.folder, course)
 
     async def setup(self, _: Request) -> Response:
-        return _json(classroom=self._access is not None, missions=self._missions)
+        missions = [
+            mission.model_dump(include={"name", "briefing", "size", "time_limit"})
+            | {part: len(getattr(mission, part)) for part in ("uavs", "targets", "dangers")}
+            for mission in self._course.missions
+        ]
+        return _json(classroom=self._access is not None, missions=missions)
 
     async def me(self, request: Request) -> Response:
         if (trainee := self._auth.trainee(request)) is None:
             raise HTTPException(401, JOIN_AGAIN)
-        runs = self._logbook.entries(trainee.name)
-        return _json(name=trainee.name, personal_code=trainee.personal_code, runs=runs)
+        return _json(**await self._record_of(trainee.name), personal_code=trainee.personal_code)
+
+    async def trainee(self, request: Request) -> Response:
+        """A trainee's page for the instructor, which may be on a projector and so has no code."""
+        self._require_instructor(request)
+        name = request.query_params.get("name", "")
+        if not (self._roster.named(name) or self._logbook.entries(name)):
+            raise HTTPException(404, "There is no such trainee.")
+        return _json(**await self._record_of(name))
+
+    async def _record_of(self, name: str) -> dict[str, Any]:
+        standing = (await self._standings()).get(name, Standing())
+        return {
+            "name": name,
+            "runs": self._logbook.entries(name),
+            "paused": self._logbook.resumable().get(name),
+            "settings": self._course.in_force,
+            "standing": standing,
+        }
+
+    async def _standings(self) -> dict[str, Standing]:
+        if self._course.settings.standard is None:
+            return {}
+        async with self._judging:
+            return await asyncio.to_thread(self._course.standings, self._logbook.entries())
+
+    async def settings(self, request: Request) -> Response:
+        self._require_instructor(request)
+        settings = await read_message(request, ClassSettings)
+        try:
+            async with self._judging:
+                await asyncio.to_thread(self._course.change, settings)
+        except OSError as error:
+            raise HTTPException(500, f"That could not be saved ({error.strerror}).") from None
+        return _json(settings=self._course.in_force)
 
     async def whole_class(self, request: Request) -> Response:
         self._require_instructor(request)
+        standings, runs = await self._standings(), self._logbook.entries()
         return _json(
             folder=self._logbook.folder.resolve().name,
             addresses=[f"http://{host}:{request.scope['server'][1]}" for host in self._hosts],
@@ -148,7 +195,11 @@ class _Desk:
                 {"name": each.name, "personal_code": each.personal_code}
                 for each in self._roster.trainees()
             ],
-            runs=self._logbook.entries(),
+            runs=[vars(run) | {"is_result": run.is_result} for run in runs],
+            paused=[entry.run for entry in self._logbook.resumable().values()],
+            settings=self._course.in_force,
+            available=list(self._course.available),
+            standings=standings,
         )
 
     async def report(self, request: Request) -> Response:

@@ -1,4 +1,4 @@
-"""The class report, built by `praxigram analyze` in a process that yields to those who fly."""
+"""The class report, built in a process that yields to those who fly."""
 
 import os
 import subprocess
@@ -11,9 +11,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from praxigram.live.trainer.course import Course
+
 # The size of each journal when the report's build began. Journals only grow, so this tells what
 # the report lacks, whatever the clock or a copy of the folder does to the files' times.
 _COVERED = ".flights.json"
+_SETTINGS = ".settings.json"
 _Sizes = TypeAdapter(dict[str, int])
 _THREAD_POOLS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _LOWEST_PRIORITY = 19
@@ -28,29 +31,29 @@ class ClassReport:
         The report, which stays whole while another is built or if that fails.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, course: Course) -> None:
+        self._course = course
         self._folder = folder.absolute()
         self.page = self._folder / "report" / "report.html"
         self._lock = threading.RLock()
         self._build: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
         self._failure = ""
         self._closed = False
-        # No run is ever resumed, so the journals already here are measured once, before any flight.
-        self._settled: dict[str, int] = {}
-        self._settled = self._journal_sizes()
 
     def start(self) -> dict[str, Any]:
         """Begin a build unless one is under way, and give the `status`."""
         with self._lock:
             if self._build is None and not self._closed:
                 self._failure = ""
-                sizes = self._journal_sizes()
+                sizes, settings = self._journal_sizes(), self._course.in_force.model_dump_json()
                 try:
-                    process = _analyze(self._folder, self.page.parent)
+                    process = _analyze(self._folder, self.page.parent, settings)
                 except OSError as error:
                     self._failure = f"The analysis could not start: {error.strerror}."
                 else:
-                    waiter = threading.Thread(target=self._wait, args=(process, sizes), daemon=True)
+                    waiter = threading.Thread(
+                        target=self._wait, args=(process, sizes, settings), daemon=True
+                    )
                     self._build = process, waiter
                     waiter.start()
             return self.status()
@@ -64,6 +67,7 @@ class ClassReport:
             ``state`` is "none", "building", "ready" or "failed", and ``message`` says so in words.
             If there is a page, in any state, ``built`` is its time and ``flown_since`` counts the
             runs that it lacks, in whole or part. Otherwise they are None and 0.
+            ``settings_changed`` says whether the class has been set up otherwise since.
         """
         with self._lock:
             found = self.page.is_file()
@@ -81,6 +85,7 @@ class ClassReport:
                 "message": message,
                 "built": built.isoformat(timespec="seconds") if built else None,
                 "flown_since": self._flown_since() if found else 0,
+                "settings_changed": found and self._settings_changed(),
             }
 
     def close(self) -> None:
@@ -92,7 +97,7 @@ class ClassReport:
             process.terminate()
             waiter.join()
 
-    def _wait(self, process: subprocess.Popen[bytes], sizes: dict[str, int]) -> None:
+    def _wait(self, process: subprocess.Popen[bytes], sizes: dict[str, int], settings: str) -> None:
         _, said = process.communicate()
         with self._lock:
             self._build = None
@@ -102,6 +107,14 @@ class ClassReport:
             # Without the record, every run counts as flown since, which errs on the safe side.
             with suppress(OSError):
                 self.page.with_name(_COVERED).write_bytes(_Sizes.dump_json(sizes))
+                self.page.with_name(_SETTINGS).write_bytes(settings.encode())
+
+    def _settings_changed(self) -> bool:
+        try:
+            used = self.page.with_name(_SETTINGS).read_bytes()
+        except OSError:
+            return True
+        return used != self._course.in_force.model_dump_json().encode()
 
     def _flown_since(self) -> int:
         try:
@@ -114,19 +127,17 @@ class ClassReport:
         try:
             with os.scandir(self._folder / "flights") as files:
                 return {
-                    file.name: self._settled.get(file.name) or file.stat().st_size
-                    for file in files
-                    if file.name.endswith(".jsonl")
+                    file.name: file.stat().st_size for file in files if file.name.endswith(".jsonl")
                 }
         except OSError:
             return {}
 
 
-def _analyze(study: Path, output: Path) -> subprocess.Popen[bytes]:
+def _analyze(study: Path, output: Path, settings: str) -> subprocess.Popen[bytes]:
     # -P keeps files in the working folder from being imported in place of libraries.
-    command = [sys.executable, "-P", "-m", "praxigram", "analyze", str(study), "-o", str(output)]
+    command = [sys.executable, "-P", "-m", "praxigram.live.trainer.class_analysis"]
     process = subprocess.Popen(
-        [*command, "--jobs", "1"],
+        [*command, str(study), str(output), settings],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

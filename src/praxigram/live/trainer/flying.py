@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 from pydantic_core import to_json
@@ -15,7 +16,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from praxigram.errors import InputError
 from praxigram.live.guards import TokenBucket, parse_message
-from praxigram.live.trainer.journal import Journal
+from praxigram.live.trainer.journal import Journal, PauseCause
 from praxigram.simulation.uav.engine import TICKS_PER_SECOND, Engine
 from praxigram.simulation.uav.inputs import parse_input
 from praxigram.study.options import Checked
@@ -26,9 +27,12 @@ MOST_INPUTS = 20_000
 MOST_PLAY_SECONDS = 2 * 3600
 MOST_TICKS_OWED = 10
 PATIENCE_SECONDS = 10
+# A shorter wait for the page passes unrecorded, like a stall of the server.
+PAUSE_AFTER_SECONDS = 3
 
 # What sending raises once the other side has left or has stopped reading.
 _GONE = (WebSocketDisconnect, RuntimeError, TimeoutError)
+_SERVICE_RESTART = 1012  # The code with which uvicorn closes sockets when it is told to stop.
 _log = logging.getLogger(__name__)
 
 
@@ -53,18 +57,35 @@ class Schedule:
         return owed
 
 
+Tick = Annotated[int, Field(strict=True, ge=0, le=10**9)]
+
+
 class _Order(Checked):
-    id: int = Field(strict=True, ge=-(2**53), le=2**53)
-    input: Any
+    """An input with its id, or the tick `until` which the clock may run."""
+
+    id: int | None = Field(None, strict=True, ge=-(2**53), le=2**53)
+    input: Any = None
+    until: Tick | None = None
 
 
 class Flight:
     """Keeps a run's clock, takes its inputs and shows it. A bare engine flies unrecorded.
 
     The clock, the reading, the sending and the disk each have a task, so none waits for another.
+
+    Parameters
+    ----------
+    until
+        The tick at which the clock waits, until the page allows a later one. The page keeps that a
+        little ahead of what it has been shown. So the mission stands still as soon as a connection
+        fails, which the network may take many seconds to report. None sets no such bound.
     """
 
-    def __init__(self, socket: WebSocket, record: Journal | Engine) -> None:
+    def __init__(
+        self, socket: WebSocket, record: Journal | Engine, until: int | None = None
+    ) -> None:
+        self.until = math.inf if until is None else until
+        self._allowed = asyncio.Event()
         self._socket, self._record = socket, record
         self._journal = None if isinstance(record, Engine) else record
         self._engine = record if isinstance(record, Engine) else record.engine
@@ -73,15 +94,21 @@ class Flight:
         self._outbox = deque([self._started()])
         self._to_save, self._to_send = asyncio.Event(), asyncio.Event()
         self._tick_sent, self._events_sent = -1, 0
-        self._over = False
+        self._over = self._ousted = False
+        self._close_code: int | None = None
         self._problem: str | None = None
 
     async def fly(self) -> None:
         """Play until the run ends or cannot go on. The journal is then closed."""
         jobs = (self._keep_time, self._listen, self._push)
         tasks = [asyncio.create_task(self._end_with(job)) for job in jobs]
+        cause: PauseCause = "server stopped"
         try:
             await self._save()
+            if self._close_code != _SERVICE_RESTART:
+                cause = (
+                    "flight stopped" if self._problem and not self._ousted else "connection lost"
+                )
         except OSError as error:
             self._problem = unsaved(error)
         finally:
@@ -89,9 +116,15 @@ class Flight:
                 task.cancel()
             try:
                 if self._journal:
-                    self._journal.close()
+                    self._journal.close(cause)
             except OSError as error:
                 self._problem = self._problem or unsaved(error)
+
+    def oust(self) -> None:
+        """Stop, so that the trainee can fly from another page."""
+        self._problem = "This flight has been taken up in another tab or on another device."
+        self._over = self._ousted = True
+        self._to_save.set()
 
     async def take_leave(self) -> None:
         """Send what is left to send, then how the flight ended."""
@@ -121,17 +154,32 @@ class Flight:
         while self._engine.outcome is None:
             if self._engine.play_time >= MOST_PLAY_SECONDS:
                 raise InputError(f"A run may last at most {MOST_PLAY_SECONDS // 60} minutes.")
+            if self._engine.tick >= self.until:
+                await self._wait_for_page()
+                schedule = Schedule(monotonic())
             await asyncio.sleep(schedule.due - monotonic())
             if self._over:
                 return
-            self._record.advance(schedule.take(monotonic()))
+            ticks = min(schedule.take(monotonic()), self.until - self._engine.tick)
+            self._record.advance(int(ticks))
             self._to_send.set()
+
+    async def _wait_for_page(self) -> None:
+        while self._engine.tick >= self.until:
+            self._allowed.clear()
+            try:
+                async with asyncio.timeout(PAUSE_AFTER_SECONDS):
+                    await self._allowed.wait()
+            except TimeoutError:
+                if self._journal:
+                    self._journal.pause("connection lost")
 
     async def _listen(self) -> None:
         messages = TokenBucket(MOST_MESSAGES_A_SECOND, 2 * MOST_MESSAGES_A_SECOND)
         while self._engine.outcome is None:
             message = await self._socket.receive()
             if self._over or message["type"] != "websocket.receive":
+                self._close_code = message.get("code")
                 return
             if not messages.take():
                 raise InputError(
@@ -139,15 +187,21 @@ class Flight:
                 )
             if len(self._engine.history) >= MOST_INPUTS:
                 raise InputError(f"A run may have at most {MOST_INPUTS:,} inputs.")
-            self._unsaved.append(self._obey(content(message)))
-            self._to_save.set()
+            if reply := self._obey(content(message)):
+                self._unsaved.append(reply)
+                self._to_save.set()
             await asyncio.sleep(0)  # Receiving does not yield while messages are waiting.
 
-    def _obey(self, text: bytes) -> dict[str, Any]:
+    def _obey(self, text: bytes) -> dict[str, Any] | None:
         number = None
         try:
             order = parse_message(text, _Order)
-            number = order.id
+            if order.until is not None and order.input is None:
+                self.until = max(self.until, order.until)
+                self._allowed.set()
+                return None
+            if (number := order.id) is None:
+                raise InputError("An input needs an id.")
             self._record.apply(parse_input(to_json(order.input)))
         except InputError as error:
             return {"type": "refused", "id": number, "error": str(error)}
@@ -190,6 +244,7 @@ class Flight:
         mission = self._engine.mission
         shown = mission.model_dump(include={"name", "briefing", "size", "time_limit"})
         counts = {"targets": len(mission.targets), "uavs": len(mission.uavs)}
+        shown["fleet"] = [uav.name for uav in mission.uavs]
         return {"type": "started", "run": self._run, "mission": shown | counts}
 
 

@@ -5,20 +5,24 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, Literal
 
 from praxigram.errors import InputError
-from praxigram.readers.flights.lines import Header, Line, encode
+from praxigram.readers.flights.lines import Contents, Header, Line, encode
 from praxigram.readers.tabular import limits
 from praxigram.simulation.uav.engine import TICKS_PER_SECOND, Engine
 from praxigram.simulation.uav.inputs import Input
 from praxigram.simulation.uav.snapshot import snapshot
 
+PauseCause = Literal["connection lost", "flight stopped", "server stopped"]
+
 _WRITE = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
 class Journal:
-    """An engine and the file of its run. `Logbook.start` makes one.
+    """An engine and the file of its run. `Logbook.start` and `Logbook.resume` make one.
 
     Whatever `apply` or `advance` did is with the operating system when it returns, so it outlives
     the process. After an `OSError` the engine is ahead of the file, and so the journal takes
@@ -27,7 +31,10 @@ class Journal:
     Parameters
     ----------
     path
-        A file that does not exist yet.
+        The journal's file.
+    record
+        The header of a run whose file does not exist yet, or all that the file holds of a run that
+        the engine has flown again. That run stays paused until the next input or tick.
     on_write
         Told the last line after each write, and whether the run goes on.
     """
@@ -35,11 +42,12 @@ class Journal:
     def __init__(
         self,
         path: Path,
-        header: Header,
+        record: Header | Contents,
         engine: Engine,
         on_write: Callable[[Line | None, bool], None],
     ) -> None:
-        self.run = header.run
+        new = isinstance(record, Header)
+        self.run = (record if isinstance(record, Header) else record.header).run
         self.engine = engine
         self._path = path
         self._on_write = on_write
@@ -47,14 +55,41 @@ class Journal:
         self._events = self._fixes = self._size = 0
         self._failure: OSError | None = None
         self._folder_synced = os.name != "posix"
-        first = encode(header)
-        self._file: int | None = os.open(path, _WRITE | os.O_CREAT | os.O_EXCL, 0o666)
+        file = os.open(path, _WRITE | (os.O_CREAT | os.O_EXCL) * new, 0o666)
+        self._file: int | None = file
         try:
-            self._append(self._file, first)
+            if isinstance(record, Header):
+                self._append(file, encode(record))
+            else:
+                self._reopen(file, record)
         except OSError:
-            os.close(self._file)
-            path.unlink(missing_ok=True)
+            if self._file is not None:
+                os.close(file)
+            if new:
+                path.unlink(missing_ok=True)
             raise
+
+    @property
+    def _paused(self) -> bool:
+        return self._last is not None and self._last.kind == "pause"
+
+    def _reopen(self, file: int, contents: Contents) -> None:
+        """Finish what a killed server left undone: a torn line, a tick's events, and the pause."""
+        stopped = datetime.fromtimestamp(os.fstat(file).st_mtime, UTC)
+        data = self._path.read_bytes()
+        if contents.torn:
+            data = data[: data.rstrip().rfind(b"\n") + 1]
+            os.ftruncate(file, len(data))
+        self._size = len(data)
+        if not data.endswith(b"\n"):
+            self._append(file, b"\n")
+        self._last = contents.lines[-1] if contents.lines else None
+        self._events = sum(line.is_event for line in contents.lines)
+        self._fixes = sum(len(line.fixes) for line in contents.lines)
+        if len(self.engine.events) > self._events:
+            self._write()
+        if self.engine.outcome is None and not self._paused:
+            self._write(kind="pause", label="server stopped", at=stopped)
 
     def apply(self, action: Input) -> None:
         """Carry out an input and record it.
@@ -66,13 +101,13 @@ class Journal:
         OSError
             If it could not be recorded.
         """
-        self._require_open()
+        self._go_on()
         self.engine.apply(action)
         self._write(action)
 
     def advance(self, ticks: int = 1) -> None:
         """Let ticks pass, or fewer if the run ends, and record what happens in them."""
-        self._require_open()
+        self._go_on()
         engine = self.engine
         last = engine.tick + ticks
         while engine.tick < last and engine.outcome is None:
@@ -88,22 +123,28 @@ class Journal:
             with suppress(OSError):  # Some network drives cannot do this for a folder.
                 _sync(self._path.parent, os.O_RDONLY)
 
-    def close(self) -> None:
-        """Stop recording. A run that has not ended stays unfinished."""
-        if self._file is not None and self.engine.tick > (self._last.tick if self._last else 0):
-            with suppress(OSError):  # It holds no event, only the last part of a second.
-                self._write()
+    def pause(self, cause: PauseCause) -> None:
+        """Record that the run stands still. The next input or tick records that it goes on."""
+        if self._file is not None and not self._paused:
+            self._write(kind="pause", label=cause, at=datetime.now(UTC))
+
+    def close(self, cause: PauseCause = "connection lost") -> None:
+        """Stop recording. A run that has not ended is paused."""
+        with suppress(OSError):  # Resuming writes the pause if it is missing.
+            self.pause(cause)
         self._release()
 
-    def _require_open(self) -> None:
+    def _go_on(self) -> None:
         if self._failure is not None:
             raise OSError(self._failure.errno, self._failure.strerror)
         if self._file is None and self.engine.outcome is None:
             raise InputError("The run was left unfinished. Start another.")
+        if self._paused:
+            self._write(kind="resume", at=datetime.now(UTC))
 
-    def _write(self, action: Input | None = None) -> None:
+    def _write(self, action: Input | None = None, **mark: Any) -> None:
         assert self._file is not None
-        lines = self._new_lines(action)
+        lines = self._new_lines(action, mark)
         try:
             self._append(self._file, b"".join(map(encode, lines)))
         except OSError as error:
@@ -113,18 +154,19 @@ class Journal:
         self._last = lines[-1]
         self._events, self._fixes = len(self.engine.events), len(self.engine.fixes)
         if self.engine.outcome is None:
-            self._on_write(self._last, True)
+            self._on_write(self._last, not self._paused)
         else:
             self._release()
 
-    def _new_lines(self, action: Input | None) -> list[Line]:
-        """The events not yet written, or else a checkpoint."""
+    def _new_lines(self, action: Input | None, mark: dict[str, Any]) -> list[Line]:
+        """The events not yet written, or else a checkpoint or what `mark` makes of one."""
         engine = self.engine
         rows = [event._asdict() for event in engine.events[self._events :]]
         state = snapshot(engine, routes=bool(rows))
         if not rows:
             times = {"time": engine.play_time, "mission_time": state.mission_time}
             rows = [{**times, "kind": "checkpoint", "speed": engine.speed, "mode": engine.mode}]
+            rows[0] |= mark
         rows[0] |= {"input": action and asdict(action), "fixes": engine.fixes[self._fixes :]}
         return [
             Line(line=number, tick=engine.tick, state=state, **row)

@@ -14,18 +14,21 @@ import polars as pl
 from praxigram._version import __version__
 from praxigram.errors import InputError
 from praxigram.live.trainer.journal import Journal
+from praxigram.live.trainer.playback import Playback
+from praxigram.metrics import MetricSettings
 from praxigram.readers import flights, read
 from praxigram.readers.flights.gathering import UNFINISHED, gather
 from praxigram.readers.flights.lines import FORMAT, VERSION, Header, Line
 from praxigram.readers.flights.tables import totals
 from praxigram.readers.walk import find_sources
-from praxigram.simulation.uav.engine import Engine
+from praxigram.simulation.uav.engine import Engine, replay
 from praxigram.simulation.uav.mission import Mission
 from praxigram.simulation.uav.snapshot import snapshot
 from praxigram.study import Study
 from praxigram.wording import quoted
 
 FLYING = "flying"
+FALSE_START_SECONDS = MetricSettings.model_fields["min_duration"].default
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,12 @@ class Entry:
     targets_detected: int
     vehicles: int
     vehicles_lost: int
+
+    @property
+    def is_result(self) -> bool:
+        """Whether the run has ended, and was no false start: one aborted before it could count."""
+        false_start = self.outcome == "aborted" and self.duration < FALSE_START_SECONDS
+        return self.outcome not in (FLYING, UNFINISHED) and not false_start
 
 
 class Logbook:
@@ -68,11 +77,18 @@ class Logbook:
         expected = [path for path in self._flights.glob("run-*.jsonl") if path in names]
         found = gather(sorted({*flights.claim(list(names)), *expected}), names.__getitem__)
         self.omissions = found.omissions
-        self._entries = {each.row["run"]: _entry(each.row) for each in found.flights}
+        self._entries = {each.row["run"]: entry_of(each.row) for each in found.flights}
         self._paths: dict[str, Path] = {each.row["run"]: each.path for each in found.flights}
         self._renamed = {each.row["run"] for each in found.flights} - {
             each.header.run for each in found.flights
         }
+        # Adding to an older format would spoil it, and adding to a copy would fork the run.
+        self._appendable = {
+            each.row["run"]
+            for each in found.flights
+            if each.header.version == VERSION
+            and each.path == self._flights / f"{each.row['run']}.jsonl"
+        } - self._renamed
         self._starting = threading.Lock()
 
     def start(self, operator: str, mission: Mission, *, simulated: bool = False) -> Journal:
@@ -103,8 +119,38 @@ class Logbook:
                 except FileExistsError:
                     continue
                 self._paths[header.run] = path
+                self._appendable.add(header.run)
                 self._update(header, None, True)
                 return journal
+
+    def resumable(self) -> dict[str, Entry]:
+        """Each operator's latest run, if it has not ended. Starting another gives it up."""
+        latest = {entry.operator: entry for entry in self.entries()}
+        return {
+            operator: entry
+            for operator, entry in latest.items()
+            if entry.outcome in (FLYING, UNFINISHED) and entry.run in self._appendable
+        }
+
+    def resume(self, operator: str, run: str) -> Journal:
+        """Fly the operator's paused run again up to where it stopped, and go on recording it."""
+        entry = self.resumable().get(operator)
+        if entry is None or (entry.run, entry.outcome) != (run, UNFINISHED):
+            raise InputError("That flight is no longer paused. See your list of runs.")
+        path = self._paths[run]
+        try:
+            playback = Playback(path)
+        except InputError:  # Its words may hold the path.
+            playback = None
+        if playback is None or playback.disagreement:
+            self._appendable.discard(run)
+            raise InputError(
+                "That flight cannot be resumed, as its record or the simulator has changed. "
+                "Start another."
+            )
+        engine = replay(playback.mission, playback.history, until=playback.ticks)
+        contents = playback.contents
+        return Journal(path, contents, engine, partial(self._update, contents.header))
 
     def entries(self, operator: str | None = None) -> list[Entry]:
         """The runs of one operator or of all, oldest first."""
@@ -138,8 +184,11 @@ class Logbook:
         outcome = line.label if line and line.kind == "end" else FLYING if goes_on else UNFINISHED
         state, time = (line.state, line.time) if line else (header.state, 0.0)
         said = {"started": header.started.isoformat(), "outcome": outcome}
-        self._entries[header.run] = _entry(vars(header) | said | totals(header.state, state, time))
+        self._entries[header.run] = entry_of(
+            vars(header) | said | totals(header.state, state, time)
+        )
 
 
-def _entry(row: Mapping[str, Any]) -> Entry:
+def entry_of(row: Mapping[str, Any]) -> Entry:
+    """The entry of a row of `runs`."""
     return Entry(**{field.name: row[field.name] for field in fields(Entry)})

@@ -38,10 +38,13 @@ class Playback:
         The last tick recorded.
     events, history
         The events, and the inputs with their ticks, as recorded.
+    pauses
+        The seconds of play at which the run was paused.
     """
 
     def __init__(self, path: Path) -> None:
-        self._header, self._lines, _ = read_journal(path)
+        self.contents = read_journal(path)
+        self._header, self._lines, _ = self.contents
         try:
             self.mission = Mission.model_validate(self._header.mission)
             self.history: list[tuple[int, Input]] = [
@@ -53,7 +56,8 @@ class Playback:
             cause = describe_problems(error) if isinstance(error, ValidationError) else str(error)
             raise InputError(f"{path.name} cannot be replayed. {cause.rstrip('.')}.") from error
         self.ticks = self._lines[-1].tick if self._lines else 0
-        self.events = [_event(line) for line in self._lines if line.kind != "checkpoint"]
+        self.events = [_event(line) for line in self._lines if line.is_event]
+        self.pauses = [line.time for line in self._lines if line.kind == "pause"]
 
     @property
     def disagreement(self) -> str | None:
@@ -102,7 +106,7 @@ class Playback:
                 engine.follow([] if line.input is None else [next(actions)], until=line.tick)
             except InputError:
                 return _Rehearsal(keyframes, line.tick)
-            recorded = [] if line.kind == "checkpoint" else [_event(line)]
+            recorded = [_event(line)] if line.is_event else []
             state = snapshot(engine, routes=bool(recorded))
             if not (
                 _alike(engine.events[events : events + 1], recorded)

@@ -106,6 +106,7 @@ class Reviews:
                 "mission": playback.mission.model_dump(include={"name", "size", "time_limit"}),
                 "ticks": playback.ticks,
                 "disagreement": playback.disagreement,
+                "pauses": playback.pauses,
                 "events": [event._asdict() for event in playback.events],
             }
 

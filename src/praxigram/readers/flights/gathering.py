@@ -95,13 +95,12 @@ def _flight(path: Path, contents: Contents) -> Flight:
         "fuel_drawn": sum(drawn, 0.0),
         "vehicles_destroyed": sum(line.label == "destroyed" for line in losses),
         "fuel_lost": sum((line.fuel for line in losses), 0.0),
+        "pauses": sum(line.kind == "pause" for line in lines),
         "simulated": header.simulated,
         "log_format": "trainer",
     }
     events: list[EventRow] = [
-        (line.time, line.kind, line.speed, line.mode, line.label)
-        for line in lines
-        if line.kind != "checkpoint"
+        (line.time, line.kind, line.speed, line.mode, line.label) for line in lines if line.is_event
     ]
     fixes = [fix for line in lines for fix in line.fixes]
     return Flight(path, header, row, events, fixes, len(lines), torn)

@@ -12,7 +12,7 @@ from praxigram.readers.tabular import read_text
 from praxigram.readers.tabular.content import unix_lines
 
 FORMAT = "praxigram flight"
-VERSION = 1
+VERSION = 2
 
 Point = tuple[float, float]
 Fix = tuple[float, str, float, float]
@@ -20,7 +20,16 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 Amount = Annotated[float, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1)]
 Kind = Literal[
-    "interaction", "waypoint", "alert", "detection", "refuel", "loss", "end", "checkpoint"
+    "interaction",
+    "waypoint",
+    "alert",
+    "detection",
+    "refuel",
+    "loss",
+    "end",
+    "checkpoint",
+    "pause",
+    "resume",
 ]
 
 
@@ -73,7 +82,10 @@ class Header(_Part):
 
 
 class Line(_Part):
-    """An event or a checkpoint. Its number, `line`, shows up a lost or repeated one."""
+    """An event, a checkpoint, or either end of a pause, which has the time of day `at`.
+
+    Its number, `line`, shows up a lost or repeated one.
+    """
 
     line: Count
     tick: Count
@@ -87,7 +99,13 @@ class Line(_Part):
     fuel: Amount = 0.0
     input: dict[str, Any] | None = None
     fixes: tuple[Fix, ...] = ()
+    at: AwareDatetime | None = None
     state: State
+
+    @property
+    def is_event(self) -> bool:
+        """Whether it tells of something in the mission, and not only of the record."""
+        return self.kind not in ("checkpoint", "pause", "resume")
 
 
 class Contents(NamedTuple):

@@ -34,6 +34,7 @@ from praxigram.report.charts.theme import MUTED, profile_badge
 from praxigram.report.formatting import MISSING, cap_note, number, sentences, shortened
 from praxigram.report.roster import Spread, measures_of
 from praxigram.report.sections import evidence, metrics, run_map, selection
+from praxigram.report.sentences import AT_TERMINAL
 from praxigram.study.measure import Measure
 from praxigram.wording import counted, percent
 
@@ -126,10 +127,11 @@ def _portraits(result: ProfilesResult) -> Iterator[Block]:
     table = _side_by_side(result, measures, centres, contrasts.average)
     charted = len(measures) >= FEWEST_AXES
     yield Details(f"The {result.noun}s side by side", [table]) if charted else table
-    yield Note(
-        f"To place later runs in these {result.noun}s, run “praxigram assign profiles.json "
-        "NEW-DATA -o NEW-FOLDER” with the profiles.json that was saved with this report."
-    )
+    if AT_TERMINAL.get():
+        yield Note(
+            f"To place later runs in these {result.noun}s, run “praxigram assign profiles.json "
+            "NEW-DATA -o NEW-FOLDER” with the profiles.json that was saved with this report."
+        )
 
 
 def _meanings(measures: list[Spread]) -> list[tuple[str, str]]:

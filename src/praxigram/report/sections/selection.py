@@ -24,6 +24,7 @@ from praxigram.report.blocks import (
     Terms,
 )
 from praxigram.report.formatting import decimals_for, number, number_column, sentences
+from praxigram.report.sentences import AT_TERMINAL
 from praxigram.wording import counted, listed
 
 _PAPER = "the rule of Rodríguez-Fernández, Menéndez and Camacho"
@@ -162,7 +163,8 @@ def _papers_choice(result: ProfilesResult) -> str:
         )
     tiny = sum(size < FEWEST_POINTS for size in sizes)
     return sentences(
-        f"With --selection paper, {_PAPER} would have picked {winner}, of "
+        f"{'With --selection paper' if AT_TERMINAL.get() else 'Of these'}, "
+        f"{_PAPER} would have picked {winner}, of "
         f"{listed((f'{size:,}' for size in sizes), most=20)} runs.",
         f"That makes {counted(tiny, 'group')} of only one or two runs, which are more likely "
         "strays than a kind of run."

@@ -33,6 +33,7 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
+from praxigram.report.sentences import AT_TERMINAL
 from praxigram.study.columns import plain_name
 from praxigram.study.measure import SEVEN_METRICS
 from praxigram.wording import counted, listed, percent
@@ -54,7 +55,7 @@ _HOW_TO_ASK = Terms(
 
 def sections(result: ProfilesResult) -> Iterator[Section]:
     """The shortlist, or how to ask for one."""
-    if result.shortlist is None and result.basis:
+    if result.shortlist is None and (result.basis or not AT_TERMINAL.get()):
         return
     if result.shortlist is None:
         why = "Nobody is ranked, because it is not known which end of each measure is better."
@@ -79,7 +80,8 @@ def _blocks(shortlist: Shortlist) -> Iterator[Block]:
         )
     )
     yield Details(f"The {shortlist.unit}s in order, with their means", [_table(shortlist)])
-    yield Details("How to rank in another way", [_HOW_TO_ASK])
+    if AT_TERMINAL.get():
+        yield Details("How to rank in another way", [_HOW_TO_ASK])
 
 
 def _ranking(shortlist: Shortlist) -> Card:

@@ -248,7 +248,7 @@ class Engine:
 
     def _edit(self, edit: Edit) -> None:
         flight = self._selected_flight()
-        if self._mode != edit.needs:
+        if edit.needs not in (None, self._mode):
             raise InputError(f"Cannot {edit.kind} in {self._mode} mode. Use {edit.needs} mode.")
         route = list(flight.route)
         match edit:
@@ -265,6 +265,12 @@ class Engine:
             case inputs.ReplacePath():
                 self._check_route(edit.positions, len(edit.positions))
                 route = [self._world.new_waypoint(position) for position in edit.positions]
+            case inputs.UndoEdit():
+                if not flight.edits:
+                    raise InputError(f"The route of {quoted(flight.uav.name)} has no edit to undo.")
+                route = list(flight.take_back_edit())
+        if not isinstance(edit, inputs.UndoEdit):
+            flight.note_edit(tuple(route))
         self._world.steer(flight, tuple(route), flight.speed)
 
     def _selected_flight(self) -> Flight:

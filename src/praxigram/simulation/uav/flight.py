@@ -9,6 +9,7 @@ from praxigram.simulation.uav.mission import Uav
 
 # A route that stays this near (km) is held rather than flown, or laps could be endlessly short.
 HOLDING_RADIUS = 1.0
+MOST_UNDONE = 50
 
 
 class Waypoint(NamedTuple):
@@ -31,6 +32,8 @@ class Flight:
         self.speed = uav.speed
         self.lost = False
         self.warned = False
+        # For each edit that can be undone: the route before it, and the next waypoint after it.
+        self.edits: tuple[tuple[tuple[Waypoint, ...], tuple[Waypoint, ...]], ...] = ()
         self._begin_leg(0.0, uav.position, uav.fuel, hold=not self.route)
 
     def position(self, time: float) -> Point:
@@ -58,6 +61,18 @@ class Flight:
         """Take up a new route or speed."""
         self.route, self.speed = route, speed
         self._begin_leg(time, self.position(time), self.fuel(time), hold=not route)
+
+    def note_edit(self, route: tuple[Waypoint, ...]) -> None:
+        """Remember the present route, which is about to give way to this one."""
+        self.edits = (*self.edits, (self.route, route[:1]))[-MOST_UNDONE:]
+
+    def take_back_edit(self) -> tuple[Waypoint, ...]:
+        """The route before the latest edit, without a return to waypoints passed since."""
+        (earlier, heading), self.edits = self.edits[-1], self.edits[:-1]
+        ids = [each.id for each in earlier]
+        shared = [ids.index(each.id) for each in self.route if each.id in ids]
+        start = shared[0] if shared and self.route[:1] != heading else 0
+        return earlier[start:] + earlier[:start]
 
     def arrive(self, fuel_drawn: float) -> None:
         """Reach the first waypoint, which goes to the back of the route."""

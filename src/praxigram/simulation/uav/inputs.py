@@ -83,13 +83,21 @@ class ReplacePath:
 
 
 @dataclass(frozen=True)
+class UndoEdit:
+    """Take back the latest edit of the route, in any mode. The UAV stays where it has got to."""
+
+    needs: ClassVar[None] = None
+    kind: Literal["undo"] = "undo"
+
+
+@dataclass(frozen=True)
 class Abort:
     """End the run now."""
 
     kind: Literal["abort"] = "abort"
 
 
-Edit = MoveWaypoint | AddWaypoint | DeleteWaypoint | ReplacePath
+Edit = MoveWaypoint | AddWaypoint | DeleteWaypoint | ReplacePath | UndoEdit
 Input = SelectUav | SetUavSpeed | SetSimulationSpeed | SetMode | Edit | Abort
 
 _ADAPTER: TypeAdapter[Input] = TypeAdapter(Annotated[Input, Field(discriminator="kind")])

@@ -22,6 +22,7 @@ class UavView:
     low_on_fuel: bool
     sensor_range: float
     sensor_works: bool
+    can_undo: bool
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def visible_uavs(world: World) -> tuple[UavView, ...]:
             low_on_fuel=flight.warned,
             sensor_range=flight.uav.sensor_range,
             sensor_works=world.sensor_ready(name, world.time) == world.time,
+            can_undo=bool(flight.edits),
         )
         for name, flight in world.flights.items()
         if not flight.lost

@@ -15,6 +15,7 @@ _DONE = {
     "add waypoint": "adding a waypoint",
     "delete waypoint": "deleting a waypoint",
     "replace path": "replacing its path",
+    "undo": "undoing an edit",
 }
 _INPUTS = {
     "select UAV": "selecting a UAV",

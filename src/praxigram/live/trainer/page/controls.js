@@ -43,7 +43,7 @@ export function createControls({ view, send, select, listen, redraw }) {
   for (const button of modes) listen(button, "click", () => setMode(button.dataset.mode));
   for (const button of paces) listen(button, "click", () => setPace(Number(button.dataset.speed)));
   listen(document, "keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
-    if (repeat || ctrlKey || metaKey || altKey || $("confirm").open) return;
+    if (repeat || ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return;
     const card = /^[1-9]$/.test(key) && $("fleet").children[key - 1];
     if (card && !card.disabled) select(card.dataset.uav);
     if (MODE_KEYS[key.toLowerCase()]) setMode(MODE_KEYS[key.toLowerCase()]);

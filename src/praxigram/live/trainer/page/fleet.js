@@ -18,23 +18,22 @@ export function createFleet({ map, select, listen }) {
     return card;
   }
 
-  const show = keyed($("fleet"), create, (card, { uav, burn, lost, selected }) => {
+  const show = keyed($("fleet"), create, (card, { uav, burn, selected }) => {
     const [, , state, gauge, figures] = card.children;
-    const range = burn ? ` · range ${(Math.round((uav.fuel / burn) * uav.speed / 10) * 10).toLocaleString("en-GB")} km` : "";
-    const troubles = [uav.low_on_fuel && "low fuel", !uav.sensor_works && "no sensor", holds(uav) && "holding"];
-    card.disabled = lost;
-    set(card, { "aria-pressed": selected, "data-low": uav.low_on_fuel });
-    set(gauge, { max: uav.capacity, value: lost ? 0 : Math.round(uav.fuel), "aria-label": "Fuel" });
-    say(state, lost ? "lost" : troubles.filter(Boolean).join(", "));
-    say(figures, lost ? "No longer flying" : `${Math.round(uav.fuel)} L${range}`);
+    card.disabled = !uav;
+    set(card, { "aria-pressed": selected, "data-low": Boolean(uav?.low_on_fuel) });
+    set(gauge, { max: uav?.capacity ?? 1, value: Math.round(uav?.fuel ?? 0), "aria-label": "Fuel" });
+    const range = uav && burn ? ` · range ${(Math.round((uav.fuel / burn) * uav.speed / 10) * 10).toLocaleString("en-GB")} km` : "";
+    const troubles = uav ? [uav.low_on_fuel && "low fuel", !uav.sensor_works && "no sensor", holds(uav) && "holding"] : ["lost"];
+    say(state, troubles.filter(Boolean).join(", "));
+    say(figures, uav ? `${Math.round(uav.fuel)} L${range}` : "No longer flying");
   });
 
-  function draw(view) {
+  function draw(view, names) {
     for (const uav of view.uavs) {
-      const before = known.get(uav.name);
-      known.set(uav.name, { key: uav.name, uav, time: view.mission_time, burn: burnRate(before, uav, view.mission_time) });
+      known.set(uav.name, { uav, time: view.mission_time, burn: burnRate(known.get(uav.name), uav, view.mission_time) });
     }
-    show([...known.values()].map((each) => ({ ...each, lost: !view.uavs.includes(each.uav), selected: each.key === view.selected })));
+    show(names.map((key) => ({ key, uav: view.uavs.find(({ name }) => name === key), burn: known.get(key)?.burn, selected: key === view.selected })));
   }
 
   return { draw };

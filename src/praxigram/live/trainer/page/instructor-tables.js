@@ -1,7 +1,7 @@
 import { $, element } from "/shared/common.js";
 import { holding } from "./keyed.js";
-import { reviewLinks } from "./runs.js";
-import { clock, outcomeWords, title } from "./words.js";
+import { reviewLinks, runAddress } from "./runs.js";
+import { clock, counted, outcomeWords, statusWords, title } from "./words.js";
 
 const dates = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 export const when = (iso) => dates.format(new Date(iso));
@@ -20,29 +20,40 @@ export function keep(parent, items, make) {
   });
 }
 
+const linked = (name) => Object.assign(holding("a", "", element("bdi", name)), { href: runAddress("trainee", { name }) });
+
 export function drawFlying(runs) {
-  const items = runs.map(({ run, operator, task }) => ({ run, operator, task }));
-  keep($("flying"), items, ({ operator, task }) => holding("li", "", element("bdi", operator), element("small", title(task))));
+  const items = runs.map(({ run, operator, task, outcome }) => ({ run, operator, task, outcome }));
+  keep($("flying"), items, ({ operator, task, outcome }) =>
+    holding("li", outcome, linked(operator), element("small", title(task) + (outcome === "paused" ? ", paused" : ""))));
 }
 
-export function drawGrid(names, missions, runs) {
-  const tasks = [...new Set([...missions, ...runs.map((run) => run.task)])];
-  const cells = new Map(names.map((name) => [name, tasks.map(() => ({ finished: 0, unfinished: 0 }))]));
+export function drawGrid(names, runs, { settings, standings }) {
+  const tasks = [...new Set([...settings.missions, ...runs.map((run) => run.task)])];
+  const standing = (name) => (Object.hasOwn(standings, name) ? standings[name] : { status: "not yet", missions: {} });
+  const cells = new Map(names.map((name) => [name, tasks.map((task) => ({ finished: 0, unfinished: 0, passed: standing(name).missions[task] === "met" }))]));
   for (const run of runs) {
     const cell = cells.get(run.operator)[tasks.indexOf(run.task)];
-    if (run.outcome === "flying") cell.flying = true;
-    else if (run.outcome === "unfinished") cell.unfinished += 1;
-    else Object.assign(cell, { finished: cell.finished + 1, latest: run });
+    if (run.is_result) Object.assign(cell, { finished: cell.finished + 1, latest: run });
+    else if (run.outcome === "flying" || run.outcome === "paused") cell.now = outcomeWords(run.outcome).toLowerCase();
+    else cell.unfinished += 1;
   }
-  const heading = (text) => element("th", text, { scope: "col" });
-  keep($("grid-head"), [tasks], () => holding("tr", "", ...["Trainee", ...tasks.map(title)].map(heading)));
-  keep($("grid"), [...cells], ([name, row]) => holding("tr", "", element("th", name, { scope: "row" }), ...row.map(gridCell)));
+  const headings = ["Trainee", ...(settings.standard ? ["Standard"] : []), ...tasks.map(title)];
+  keep($("grid-head"), [headings], () => holding("tr", "", ...headings.map((text) => element("th", text, { scope: "col" }))));
+  const rows = [...cells].map(([name, row]) => ({ name, row, status: settings.standard && standing(name).status }));
+  keep($("grid"), rows, ({ name, row, status }) => holding(
+    "tr",
+    "",
+    Object.assign(holding("th", "", linked(name)), { scope: "row" }),
+    ...(status ? [element("td", statusWords(status), { className: status === "met" ? "met" : "" })] : []),
+    ...row.map(gridCell),
+  ));
 }
 
-function gridCell({ latest, finished, unfinished, flying }) {
+function gridCell({ latest, finished, unfinished, now, passed }) {
   const score = latest ? `${latest.targets_detected} of ${latest.targets} found, ${latest.vehicles_lost} lost` : "–";
-  const notes = [finished && `${finished} finished`, unfinished && `${unfinished} unfinished`, flying && "flying now"];
-  return holding("td", "", score, element("small", notes.filter(Boolean).join(", ")));
+  const notes = [passed && "passed", latest?.outcome === "aborted" && "aborted", finished && counted(finished, "run"), unfinished && `${unfinished} not counted`, now];
+  return holding("td", passed ? "met" : "", score, element("small", notes.filter(Boolean).join(", ")));
 }
 
 export function drawRuns(runs) {
@@ -53,7 +64,7 @@ export function drawRuns(runs) {
 
 function runRow(run) {
   const flying = run.outcome === "flying";
-  const unfinished = run.outcome === "unfinished";
+  const unfinished = run.outcome === "unfinished" || run.outcome === "paused";
   const figure = (label, text) => {
     const cell = element("td", flying ? "" : text);
     if (!flying) cell.dataset.label = label;

@@ -1,6 +1,7 @@
 import { $, api, element, handler, write } from "/shared/common.js";
 import { drawFlying, drawGrid, drawRuns, keep, when } from "./instructor-tables.js";
-import { counted } from "./words.js";
+import { drawSettings, whenSaved } from "./instructor-settings.js";
+import { counted, standardWords } from "./words.js";
 
 const REFRESH_MS = 3000;
 const RUNS_AT_A_TIME = 100;
@@ -8,7 +9,7 @@ const byName = new Intl.Collator("en-GB", { numeric: true }).compare;
 
 // The view is kept in the history entry, so that Back from a debrief returns to it.
 const view = { trainee: "", most: RUNS_AT_A_TIME, open: false, ...history.state };
-let missions, group, timer;
+let group, timer;
 let asked = 0;
 
 function change(changes) {
@@ -24,9 +25,9 @@ function useKey(text) {
 function askForKey(tried) {
   group = undefined;
   write("offline", "");
-  $("class").hidden = true;
+  $("class").hidden = $("sign-out").hidden = true;
   $("unlock").hidden = false;
-  write("wrong-key", tried ? "That key does not open this class. The key changes each time the trainer starts, so copy it from the terminal again." : "");
+  write("wrong-key", tried ? "That key does not open this class. Copy it from the terminal again." : "");
   $("key").select();
   $("key").focus();
 }
@@ -37,7 +38,6 @@ async function refresh() {
   try {
     const latest = await api("GET", "class");
     const report = await api("GET", "class/report");
-    missions ??= (await api("GET", "setup")).missions.map((mission) => mission.name);
     if (turn !== asked) return;
     group = latest;
     sessionStorage.instructsWith = sessionStorage.token ?? "";
@@ -53,21 +53,27 @@ async function refresh() {
 }
 
 function draw() {
-  const { runs, trainees, join_code: code } = group;
+  const { trainees, join_code: code, settings, standings } = group;
+  const runs = group.runs.map((run) => (run.outcome === "unfinished" && group.paused.includes(run.run) ? { ...run, outcome: "paused" } : run));
   const names = [...new Set([...trainees.map((each) => each.name), ...runs.map((run) => run.operator)])].sort(byName);
   const flying = runs.filter((run) => run.outcome === "flying");
   $("unlock").hidden = true;
   $("class").hidden = false;
+  write("class-name", settings.name || "Your class");
   write("folder", `Study folder: ${group.folder}`);
   const hosts = group.addresses.map((address) => new URL(address).host);
   write("address", hosts.join(" or "));
   write("join-code", code ?? "");
   $("with-code").hidden = !code;
-  $("alone").hidden = $("missions").hidden = Boolean(code);
-  $("loopback").hidden = !code || !hosts.every((host) => host.startsWith("127."));
+  $("missions").hidden = Boolean(code);
+  $("sign-out").hidden = !code;
+  $("alone").hidden = !hosts.every((host) => host.startsWith("127."));
   write("summary", summary(names.length, runs.length, flying.length));
-  drawFlying(flying);
-  $("results").hidden = !runs.length;
+  drawFlying([...flying, ...runs.filter((run) => run.outcome === "paused")]);
+  const passed = Object.values(standings).filter(({ status }) => status === "met").length;
+  write("passed", settings.standard ? `${passed} of ${counted(names.length, "trainee")} ${passed === 1 ? "has" : "have"} passed. ${standardWords(settings.standard)}` : "");
+  drawSettings(group);
+  $("results").hidden = !names.length;
   if (view.open) drawResults(names, runs);
   drawCodes(trainees.filter((each) => each.personal_code));
 }
@@ -86,7 +92,7 @@ function drawResults(names, runs) {
   if (!names.includes(view.trainee)) view.trainee = "";
   offer("filter", "Everyone", names);
   if ($("filter").value !== view.trainee) $("filter").value = view.trainee;
-  drawGrid(names, missions, runs);
+  drawGrid(names, runs, group);
   const chosen = runs.filter((run) => !view.trainee || run.operator === view.trainee).reverse();
   drawRuns(chosen.slice(0, view.most));
   $("more").hidden = chosen.length <= view.most;
@@ -99,17 +105,17 @@ function drawCodes(trainees) {
   write("personal-code", trainees.find((each) => each.name === $("whose").value)?.personal_code ?? "");
 }
 
-function drawReport({ state, message, url, built, flown_since: since }) {
-  const anyEnded = group.runs.some((run) => run.outcome !== "flying");
+function drawReport({ state, message, url, built, flown_since: since, settings_changed: changed }) {
+  const anyEnded = group.runs.some((run) => !["flying", "unfinished"].includes(run.outcome));
   const words = {
-    none: anyEnded ? "The report compares the trainees' metrics, profiles and progress." : "Once a run has ended, you can build a report of the class here.",
+    none: anyEnded ? "The report shows the targets that each trainee found, the UAVs that they lost, who has passed and how they progress." : "Once a run has ended, you can build a report of the class here.",
     ready: built && `Built on ${when(built)}.`,
     failed: `The report could not be built. ${message}`,
   };
   write("report-state", words[state] ?? message);
   $("report-state").classList.toggle("failed", state === "failed");
-  const stale = since && state !== "building";
-  write("report-stale", stale ? `${counted(since, "run")} flown since the report was built. Build it again to include ${since === 1 ? "that run" : "them"}.` : "");
+  const flown = `${counted(since, "run")} flown since the report was built. Build it again to include ${since === 1 ? "that run" : "them"}.`;
+  write("report-stale", state === "building" ? "" : since ? flown : changed ? "The class's settings have changed since the report was built. Build it again to use them." : "");
   $("build").hidden = !anyEnded;
   $("build").ariaDisabled = state === "building";
   const label = state === "building" ? "Building…" : url ? "Build it again" : "Build the report";
@@ -132,6 +138,11 @@ $("build").onclick = handler(async () => {
   await api("POST", "class/report");
   await refresh();
 });
+$("sign-out").onclick = () => {
+  sessionStorage.clear();
+  location.reload();
+};
+whenSaved(refresh);
 $("results").open = view.open;
 $("results").ontoggle = () => change({ open: $("results").open });
 $("filter").onchange = () => change({ trainee: $("filter").value, most: RUNS_AT_A_TIME });

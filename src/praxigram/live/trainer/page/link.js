@@ -1,22 +1,38 @@
 // The connection for one flight. Its view includes inputs still on their way, so that controls
 // answer at once and a second click on the same thing is seen to change nothing.
 
-const SILENCE_MS = 3000;
+// The server's clock runs only so many ticks past the last that arrived here, which is a second. So
+// the mission stands still as soon as the connection fails.
+const [LEAD, RENEW_EVERY] = [20, 5];
+const [QUIET_MS, LOST_MS] = [2000, 15000];
 
+// A resumed flight is shown, and then waits for `go`.
 export function connect(request, on) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/flight`);
   const pending = new Map();
-  let [count, latest, silence] = [0];
+  let [count, tick, until, timers, latest] = [0, 0, request.resume ? 0 : LEAD, []];
+  const post = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
 
-  socket.onopen = () => socket.send(JSON.stringify({ token: sessionStorage.token, ...request }));
+  function expectMore(expected) {
+    timers.forEach(clearTimeout);
+    timers = expected ? [setTimeout(on.quiet, QUIET_MS), setTimeout(on.closed, LOST_MS)] : [];
+  }
+
+  function go() {
+    post({ until: (until = tick + LEAD) });
+    expectMore(true);
+  }
+
+  expectMore(true);
+  socket.onopen = () => post({ token: sessionStorage.token, until, ...request });
   socket.onclose = () => on.closed();
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    clearTimeout(silence);
-    silence = setTimeout(on.silent, SILENCE_MS);
     if (message.type === "tick") {
-      latest = message.view;
+      ({ view: latest, tick } = message);
       for (const [id, { taken }] of pending) if (taken) pending.delete(id);
+      if (until && tick + LEAD >= until + RENEW_EVERY) go();
+      else expectMore(until > 0);
     }
     if (message.type === "ack") pending.get(message.id).taken = true;
     if (message.type === "refused") pending.delete(message.id);
@@ -24,15 +40,16 @@ export function connect(request, on) {
   };
 
   return {
+    go,
     view: () => latest && [...pending.values()].reduce((view, { input }) => foresee(view, input), latest),
     send(input) {
       if (!latest || latest.outcome || socket.readyState !== WebSocket.OPEN) return;
       pending.set(++count, { input });
-      socket.send(JSON.stringify({ id: count, input }));
+      post({ id: count, input });
     },
     close() {
-      clearTimeout(silence);
-      socket.onclose = socket.onmessage = null;
+      expectMore(false);
+      socket.onopen = socket.onclose = socket.onmessage = null;
       socket.close();
     },
   };

@@ -7,7 +7,7 @@ import { fillBriefing, fillLobby } from "./lobby.js";
 import { runAddress } from "./runs.js";
 import { counted, outcomeWords } from "./words.js";
 
-let setup, chosen;
+let setup, me, chosen;
 
 function show(screen) {
   for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== screen;
@@ -58,7 +58,8 @@ async function enterLobby() {
   $("join-code-field").hidden = !setup.classroom;
   if (!sessionStorage.token) return askName();
   try {
-    fillLobby(await api("GET", "me"), setup.missions, brief);
+    me = await api("GET", "me");
+    fillLobby(me, setup.missions, brief);
     show("lobby");
   } catch (error) {
     if (error.status !== 401) throw error;
@@ -78,7 +79,7 @@ async function leaveFlight() {
 
 function brief(mission) {
   chosen = mission;
-  fillBriefing(mission);
+  fillBriefing(mission, me.paused);
   show("briefing");
   $("start").focus({ preventScroll: true });
 }
@@ -93,14 +94,14 @@ function announce(title, words, next) {
 }
 
 async function explainFailure({ error, run }) {
-  const kept = run ? " All that you did until then is saved, as an unfinished run." : "";
+  const kept = run ? " All that you did until then is saved." : "";
   const title = error ? "The flight cannot go on" : "The connection was lost";
   await announce(title, (error ?? "The server no longer answers.") + kept, "Back to the missions");
 }
 
-async function flyMission() {
+async function flyMission(request) {
   show("flight");
-  const end = await fly({ mission: chosen.name });
+  const end = await fly(request);
   if (end.outcome) {
     const { mission, view } = end;
     const found = view.areas.filter((area) => area.target).length;
@@ -108,7 +109,7 @@ async function flyMission() {
     if (end.outcome !== "aborted") await announce(outcomeWords(end.outcome), summary, "See your debrief");
     return location.assign(runAddress("debrief", { run: end.run }));
   }
-  await explainFailure(end);
+  if (!end.left) await explainFailure(end);
   await leaveFlight();
 }
 
@@ -130,8 +131,13 @@ async function takeTutorial() {
 $("join-form").onsubmit = handler(join);
 $("sign-out").onclick = handler(askName);
 $("tutorial").onclick = handler(takeTutorial);
-$("start").onclick = handler(flyMission);
+$("start").onclick = handler(() => flyMission({ mission: chosen.name }));
+$("go-on").onclick = handler(() => flyMission({ resume: me.paused.run }));
 $("back").onclick = handler(() => show("lobby"));
 $("ending-next").onclick = () => $("ending").close();
 addEventListener("popstate", goBack);
-handler(enterLobby)();
+handler(async () => {
+  await enterLobby();
+  // A reload in mid-mission goes straight back to the flight.
+  if (me?.paused && me.paused.run === sessionStorage.flying) await flyMission({ resume: me.paused.run });
+})();

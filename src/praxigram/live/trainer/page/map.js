@@ -8,7 +8,7 @@ import { createLabels } from "./map-labels.js";
 const COLOURS = ["#0072b2", "#007f5f", "#aa4499", "#332288", "#77771f", "#3a9ad1", "#882255", "#444444"];
 const MARGIN = 14;
 const NARROW = 520; // Below this width, places go by short names.
-const LAYERS = ["ground", "pings", "areas", "dangers", "stations", "sensors", "routes", "targets", "losses", "uavs", "waypoints", "draft"];
+const LAYERS = ["ground", "pings", "areas", "dangers", "stations", "sensors", "routes", "targets", "losses", "uavs", "waypoints", "draft", "cursor"];
 
 // `uavs` names the whole fleet, for a map whose first view may come after a loss.
 export function createMap(container, { uavs = [] } = {}) {
@@ -76,6 +76,7 @@ export function createMap(container, { uavs = [] } = {}) {
       set(path, { points: line([from, to]) });
       set(dot, { cx, cy, r: 5 });
     }),
+    cursor: layer("cursor", () => [svg("path", { d: SHAPES.crosshair })]),
     pings: layer("pings", () => [svg("circle")], ([ring], { radius = 0 }) => set(ring, { r: Math.max(radius * scale + 6, 22) })),
   };
 
@@ -107,10 +108,10 @@ export function createMap(container, { uavs = [] } = {}) {
     for (const uav of last.uavs) if (!flies(view, uav.name)) losses.set(uav.name, uav.position);
   }
 
-  // `draft` is a path being drawn for the selected UAV, and `pings` are places to point at.
-  function draw(view, { draft = [], pings = [] } = {}) {
+  // `draft` is a path being drawn for the selected UAV, `pings` are places to point at, and `cursor` is the keyboard's place.
+  function draw(view, { draft = [], pings = [], cursor } = {}) {
     remember(view);
-    [last, lastExtras] = [view, { draft, pings }];
+    [last, lastExtras] = [view, { draft, pings, cursor }];
     if (!width) ({ width, height } = frame.getBoundingClientRect());
     if (!width) return;
     if (groundKey !== (groundKey = `${view.size} ${width} ${height}`)) drawGround(view.size);
@@ -146,6 +147,7 @@ export function createMap(container, { uavs = [] } = {}) {
     show.waypoints(fleet.flatMap(waypoints));
     const pilot = fleet.find((uav) => uav.look === "selected");
     show.draft(pilot ? draft.map((to, key) => ({ key, to, from: draft[key - 1] ?? pilot.position, colour: pilot.colour })) : []);
+    show.cursor(cursor ? [{ key: "cursor", at: cursor }] : []);
     show.pings(pings.map((ping) => ({ ...ping, look: "" })));
   }
 
@@ -166,7 +168,7 @@ export function createMap(container, { uavs = [] } = {}) {
 const flies = (view, name) => view.uavs.some((uav) => uav.name === name);
 
 // Numbers run from the oldest waypoint, so that they hold still as the UAV goes round.
-function waypoints({ route, colour, look }) {
+export function waypoints({ route, colour, look }) {
   const ids = route.map(([id]) => id);
   const first = ids.indexOf(Math.min(...ids));
   return route.map(([key, at], index) => ({

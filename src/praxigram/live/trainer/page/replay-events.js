@@ -1,7 +1,9 @@
 import { $, element } from "/shared/common.js";
+import { nearest } from "./geometry.js";
 import { clock, describe } from "./words.js";
 
 const LANES = { alert: "alerts", interaction: "actions", waypoint: "actions" };
+const [MOUSE_REACH, FINGER_REACH] = [10, 20]; // In pixels.
 
 function sign(event) {
   const mark = element("span", "", { className: "sign" });
@@ -9,15 +11,23 @@ function sign(event) {
   return mark;
 }
 
+// Draws a mark for each event, and gives a function that finds the event that a pointer is on.
 export function drawLanes(events, last) {
-  for (const event of events) {
+  const marks = events.slice(1).map((event) => {
     const mark = sign(event);
     mark.style.left = `${(100 * event.tick) / Math.max(last, 1)}%`;
-    $(`lane-${LANES[event.kind] ?? "outcomes"}`).append(mark);
-  }
+    return $(`lane-${LANES[event.kind] ?? "outcomes"}`).appendChild(mark);
+  });
+  return ({ clientX, clientY, pointerType }) => {
+    const placed = marks.map((mark, index) => {
+      const { x, y, width, height } = mark.getBoundingClientRect();
+      return { index: index + 1, at: [x + width / 2, y + height / 2] };
+    });
+    return nearest(placed, [clientX, clientY], pointerType === "touch" ? FINGER_REACH : MOUSE_REACH)?.index;
+  };
 }
 
-// Lists the events, and gives a function that marks the one that the playhead has reached.
+// Lists the events, and gives functions to `choose` one, and to `follow` the playhead through them.
 export function listEvents(events, seek) {
   const list = $("events");
   let current;
@@ -54,8 +64,10 @@ export function listEvents(events, seek) {
   };
 
   // Of several events in one tick, the one that was chosen stays marked.
-  return (tick) => {
+  function follow(tick) {
     const index = events.findLastIndex((event) => event.tick <= tick);
     if (events[current]?.tick !== events[index].tick) mark(index);
-  };
+  }
+
+  return { choose, follow };
 }

@@ -8,6 +8,7 @@ import { clock, hours, outcomeWords, title } from "./words.js";
 
 const TICKS_PER_SECOND = 20;
 const GLIMPSES = 100;
+const DRAG_PIXELS = 8;
 // Back from another tab, the replay goes on from where it was.
 const LONGEST_FRAME_MS = 250;
 
@@ -93,13 +94,24 @@ function onKey(press) {
   press.preventDefault();
 }
 
+// A click on a mark goes to that very event, where the slider alone could stop just short of it.
+function landOnMarks(eventAt, choose) {
+  let pressed;
+  $("scrub").onpointerdown = (press) => (pressed = { index: eventAt(press), x: press.clientX });
+  // A finger on a slider makes no click in some browsers, and in others moves it only with the click.
+  $("scrub").onpointerup = $("scrub").onclick = ({ clientX }) => {
+    if (pressed?.index && Math.abs(clientX - pressed.x) < DRAG_PIXELS) choose(pressed.index);
+  };
+}
+
 async function open() {
-  const { entry, mission, ticks, disagreement, events: recorded } = await fetchRun("replay");
+  const { entry, mission, ticks, disagreement, pauses, events: recorded } = await fetchRun("replay");
   const span = new URLSearchParams({ start: 0, count: disagreement ? 1 : GLIMPSES, every: Math.ceil((ticks + 1) / GLIMPSES) });
   const { views: glimpses } = await fetchRun(`views?${span}`);
   const fleet = glimpses[0].uavs.map((uav) => uav.name);
   const cutShort = !recorded.some((event) => event.kind === "end");
-  const happened = recorded.map((event) => ({ ...event, tick: Math.round(event.time * TICKS_PER_SECOND) }));
+  const breaks = pauses.map((time) => ({ time, kind: "interaction", words: "The flight was paused." }));
+  const happened = [...recorded, ...breaks].map((event) => ({ ...event, tick: Math.round(event.time * TICKS_PER_SECOND) })).sort((one, other) => one.tick - other.tick);
   last = ticks;
   events = [{ tick: 0, time: 0, kind: "interaction", words: "The mission began." }, ...happened];
   if (cutShort) events.push({ tick: last, time: last / TICKS_PER_SECOND, kind: "end", words: "The record stops here, before the end of the mission." });
@@ -122,8 +134,9 @@ async function open() {
     if (problem) play(false);
     show();
   });
-  drawLanes(events.slice(1), last);
-  follow = listEvents(events, seek);
+  const list = listEvents(events, seek);
+  follow = list.follow;
+  landOnMarks(drawLanes(events, last), list.choose);
   $("play").onclick = () => play(!playing);
   $("scrub").oninput = () => seek(Number($("scrub").value));
   addEventListener("keydown", onKey);

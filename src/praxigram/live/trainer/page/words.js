@@ -24,9 +24,20 @@ const OUTCOMES = {
   aborted: "Aborted",
   unfinished: "Unfinished",
   flying: "Flying now",
+  paused: "Paused",
 };
 
 export const outcomeWords = (outcome) => OUTCOMES[outcome] ?? title(outcome ?? "flying");
+
+const STATUSES = { met: "Passed", lapsed: "Passed earlier", "not yet": "Not passed yet" };
+
+export const statusWords = (status = "not yet") => STATUSES[status];
+
+export function standardWords({ percent_found: percent, most_lost: lost, last, every_mission: every }) {
+  const find = percent === 100 ? "every target" : `at least ${percent}% of the targets`;
+  const runs = last === 1 ? "the latest run" : `each of the latest ${last} runs`;
+  return `To pass, find ${find} and lose ${lost ? `at most ${counted(lost, "UAV")}` : "no UAV"}, in ${runs} of ${every ? "every mission" : "any missions"}.`;
+}
 
 export function describe({ kind, label, uav, speed, mode, fuel }) {
   if (kind === "end") return `The run ended: ${outcomeWords(label).replace(/^./, (first) => first.toLowerCase())}.`;
@@ -40,6 +51,7 @@ export function describe({ kind, label, uav, speed, mode, fuel }) {
     "add waypoint": `Added a waypoint for ${uav}.`,
     "delete waypoint": `Deleted a waypoint of ${uav}.`,
     "replace path": `Drew a new path for ${uav}.`,
+    undo: `Undid an edit to the route of ${uav}.`,
     abort: "Aborted the mission.",
     "search area": "A new search area was reported.",
     "danger area": "A danger area appeared.",
