@@ -1,13 +1,23 @@
 import json
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from praxigram.errors import InputError
 from praxigram.live.guidance.notes import Note, Notebook
+from praxigram.live.guidance.pictures import check_whole
 from praxigram.tasks.guidance import Guide
 
-GIF = b"GIF89a" + bytes(20)
+_NOISE = np.random.default_rng(0).integers(0, 256, (24, 24, 3), np.uint8)
+PICTURES = {
+    kind: cv2.imencode(f".{kind}", _NOISE)[1].tobytes() for kind in ("png", "jpeg", "gif", "webp")
+}
+GIF, _JPEG = PICTURES["gif"], PICTURES["jpeg"]
+_SCANS = [cv2.IMWRITE_JPEG_PROGRESSIVE, 1, cv2.IMWRITE_JPEG_RST_INTERVAL, 1]
+PICTURES["progressive"] = cv2.imencode(".jpeg", _NOISE, _SCANS)[1].tobytes()
+PICTURES["thumbnail"] = b"\xff\xd8\xff\xe1" + (len(_JPEG) + 2).to_bytes(2) + _JPEG + _JPEG[2:]
 
 
 def test_notes_are_saved_beside_the_model_and_come_back(client, model_file, tea_json):
@@ -17,7 +27,7 @@ def test_notes_are_saved_beside_the_model_and_come_back(client, model_file, tea_
     assert (served.content, served.headers["content-type"]) == (GIF, "image/gif")
     assert model_file.read_text() == tea_json
     saved = {path.name for path in model_file.parent.iterdir()}
-    assert saved == {"task.json", "task.notes.json", "task.pictures"}
+    assert saved == {"task.json", "task.notes.json", "task.pictures", "task.study"}
 
     guide = Guide(model_file)
     Notebook(model_file, guide)
@@ -33,7 +43,35 @@ def test_only_real_pictures_of_real_steps_are_taken(client, model_file):
     assert client.put("/api/picture?step=fill", content=b"<svg/>").status_code == 400
     assert client.put("/api/picture?step=../x", content=GIF).status_code == 400
     assert client.put("/api/picture?step=fill", content=GIF + bytes(16 << 20)).status_code == 413
-    assert list(model_file.parent.iterdir()) == [model_file]
+    assert {path.name for path in model_file.parent.iterdir()} == {"task.json", "task.study"}
+
+
+@pytest.mark.parametrize("image", PICTURES.values(), ids=PICTURES)
+def test_a_picture_cut_anywhere_is_refused(image):
+    check_whole(image)
+    check_whole(image + b"what a phone adds")
+    for size in range(len(image)):
+        with pytest.raises(InputError):
+            check_whole(image[:size])
+
+
+def test_a_stale_edit_is_refused_and_told_what_is_there(client, model_file):
+    def write(text, replaces):
+        return client.put("/api/text?step=fill", json={"text": text, "replaces": replaces})
+
+    assert write("First.", "How to fill.").status_code == 200
+    assert write("First.", "How to fill.").status_code == 200
+    late = write("Second.", "How to fill.")
+    assert (late.status_code, late.json()["text"]) == (409, "First.")
+    notes = model_file.with_name("task.notes.json")
+    notes.write_text(notes.read_text().replace("First.", "By hand."))
+    assert write("Second.", "First.").json()["text"] == "By hand."
+
+    unseen = "/api/picture?step=fill&replaces="
+    assert client.put(unseen, content=GIF).status_code == 200
+    assert client.put(unseen, content=PICTURES["png"]).status_code == 409
+    assert client.delete(unseen).status_code == 409
+    assert client.get(unseen).content == GIF
 
 
 def test_only_pictures_in_the_models_folder_are_served(model_file):

@@ -116,6 +116,7 @@ SAMPLES = _encoded(
         "crew": {f"{_RUN_FOLDER}/action_reward.csv": crew.text(-7, steps=5)},
         "crew wide": {f"{_RUN_FOLDER}/data.csv": crew.WIDE},
         "trainer": {"flight.jsonl": (STORED / "flight-1.jsonl").read_bytes()},
+        "guidance": {"session.jsonl": (STORED / "guidance-1.jsonl").read_bytes()},
         "monitor": {"ppo/0.monitor.csv": agents.monitor((2.5, 10, 1.5), (1206.5, 30, 9.25))},
         "marl-eval": {
             "all.json": json.dumps(agents.marl({"1": agents.evaluations([1.5, 2], [3, 4])}))

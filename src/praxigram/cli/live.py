@@ -26,6 +26,16 @@ def guide(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", help="The task.json that `praxigram task` wrote.")
     ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="STUDY",
+            show_default="task.study, beside the model",
+            help="The folder that gathers the sessions.",
+        ),
+    ] = None,
     port: Port = 8765,
     replay: Annotated[
         list[Path] | None,
@@ -47,7 +57,9 @@ def guide(
         if replay:
             study = read(*replay, format=format, columns=columns, study=study_file, prefer="steps")
             say([f"Input: {study.summary}", *(f"  {omission}" for omission in study.omissions)])
-        serve(guidance_app(model, recordings=study), port=port, ready=_announce)
+        app = guidance_app(model, recordings=study, study=output)
+        say(f"  {omission}" for omission in app.state.omissions)
+        serve(app, port=port, ready=lambda address: _announce(address, app.state.study))
 
 
 def fly(
@@ -116,8 +128,9 @@ def _require_extra() -> None:
         raise InputError(f"This command needs the extra `live`. {how_to_install('live')}")
 
 
-def _announce(address: str) -> None:
-    say([f"Guidance is at {address}", "Press Ctrl+C to stop."])
+def _announce(address: str, study: Path) -> None:
+    folder = f"Sessions are recorded in {study.resolve()}"
+    say([f"Guidance is at {address}", folder, "Press Ctrl+C to stop."])
 
 
 def _announce_trainer(addresses: tuple[str, ...], study: Path, access: "Access | None") -> None:

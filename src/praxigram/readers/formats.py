@@ -13,6 +13,7 @@ from praxigram.readers import (
     eye_trackers,
     flights,
     gpx,
+    guidance,
     idtracker,
     marl_eval,
     monitor,
@@ -114,6 +115,7 @@ def _guarded(module: str, claim: Claim, read: Callable[..., Any]) -> Format:
 for _name, _module in {
     "crew": crew,
     "trainer": flights,
+    "guidance": guidance,
     "xes": xes,
     "monitor": monitor,
     "marl-eval": marl_eval,

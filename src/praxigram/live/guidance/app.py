@@ -1,7 +1,9 @@
 """The routes of the guidance server, and its WebSocket: events in, views out."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,8 +17,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from praxigram.errors import InputError
 from praxigram.live.guards import local_app, parse_message, read_body, read_message
 from praxigram.live.guidance.messages import Event, Opening, Replay, Wording
-from praxigram.live.guidance.notes import MOST_PICTURE_BYTES, Note, Notebook
+from praxigram.live.guidance.notes import MOST_PICTURE_BYTES, Note, Notebook, StaleNoteError
 from praxigram.live.guidance.stations import MOST_WATCHERS, Station, Stations
+from praxigram.live.serving import lock_folder
 from praxigram.study import Study
 from praxigram.tasks.guidance import Guide, performed_steps, recorded_runs
 from praxigram.tasks.sequences import TaskRuns
@@ -51,18 +54,27 @@ async def _listen(socket: WebSocket, station: Station) -> None:
     while (message := await socket.receive())["type"] == "websocket.receive":
         try:
             station.accept(parse_message(message.get("text") or message.get("bytes") or "", Event))
-        except InputError as error:
+        except (InputError, HTTPException) as error:
+            words = error.detail if isinstance(error, HTTPException) else str(error)
             # The other side may have left already.
             with suppress(WebSocketDisconnect, RuntimeError):
-                await socket.send_json({"error": str(error)})
+                await socket.send_json({"error": words})
         await asyncio.sleep(_REST_SECONDS)
 
 
-def guidance_app(model: str | Path, *, recordings: Study | None = None) -> Starlette:
-    """The guidance server for a `task.json`, with recorded runs that it can replay."""
-    desk = _Desk(Path(model), recordings)
+def guidance_app(
+    model: str | Path, *, recordings: Study | None = None, study: str | Path | None = None
+) -> Starlette:
+    """The guidance server for a `task.json`, with recorded runs that it can replay.
+
+    Sessions are recorded in the folder `study`, by default `task.study` beside the model. The app's
+    `state` has that `study`, and the `omissions` of the journals that could not be resumed.
+    """
+    model = Path(model)
+    folder = model.with_name(f"{model.stem}.study") if study is None else Path(study)
+    desk = _Desk(model, recordings, folder)
     session = "/api/sessions/{id}"
-    return local_app(
+    app = local_app(
         [
             Route("/api/model", desk.model),
             Route("/api/sessions", desk.sessions, methods=["GET", "POST"]),
@@ -76,17 +88,22 @@ def guidance_app(model: str | Path, *, recordings: Study | None = None) -> Starl
         ],
         page=Path(__file__).with_name("page"),
     )
+    app.state.study, app.state.lock = folder, desk.lock
+    app.state.omissions = desk.omissions
+    return app
 
 
 class _Desk:
     """Answers requests. All run on the one event loop, so sessions need no locks."""
 
-    def __init__(self, model: Path, recordings: Study | None) -> None:
+    def __init__(self, model: Path, recordings: Study | None, study: Path) -> None:
         self._guide = Guide(model)
         self._notebook = Notebook(model, self._guide)
-        self._stations = Stations()
         self._orders = {task: _usual_order(self._guide, task) for task in self._guide.steps}
         self._recordings = [] if recordings is None else _recordings(recordings, self._guide)
+        self.lock = lock_folder(study)
+        self._stations = Stations(self._guide, study)
+        self.omissions = self._stations.omissions
 
     async def model(self, _: Request) -> Response:
         shown = {"essential", "hard", "text", "picture"}
@@ -108,18 +125,14 @@ class _Desk:
             return JSONResponse(
                 [
                     {"id": s.id, "operator": s.session.operator, "task": s.session.task}
-                    for s in self._stations
-                    if s.replayed is None
+                    for s in self._stations.live()
                 ]
             )
         opening = await read_message(request, Opening)
         task = self._guide.task_named(opening.task)
-        known = self._stations.live(opening.operator, task)
-        station = known or self._stations.open(self._guide.start(opening.operator, task))
-        station.session.describe(
-            level=opening.level, searches=opening.searches, checks=opening.checks
-        )
-        station.refresh()
+        known = self._stations.find(opening.operator, task)
+        station = known or self._stations.open(opening.operator, task)
+        station.describe(opening)
         return JSONResponse(station.snapshot(), 200 if known else 201)
 
     async def session(self, request: Request) -> Response:
@@ -157,38 +170,45 @@ class _Desk:
             raise HTTPException(404, "There is no such recording. See /api/recordings.")
         names, runs, index = self._recordings[replay.recording]
         session = self._guide.start(names["operator"], names["task"])
-        station = self._stations.open(session, replayed=names["run"], speed=replay.speed)
-        station.play(performed_steps(runs, index))
+        steps = performed_steps(runs, index)
+        station = self._stations.replay(session, names["run"], steps, replay.speed)
         return JSONResponse(station.snapshot(), 201)
 
     async def text(self, request: Request) -> Response:
         wording = await read_message(request, Wording)
-        self._notebook.note(*self._place(request), Note(text=wording.text))
-        return self._noted(request)
+        new, old = Note(text=wording.text), Note(text=wording.replaces)
+        return self._edit(request, partial(self._notebook.note, note=new, replaces=old))
 
     async def picture(self, request: Request) -> Response:
-        task, step = self._place(request)
+        notebook, old = self._notebook, Note(picture=request.query_params.get("replaces"))
         if request.method == "PUT":
-            self._notebook.add_picture(task, step, await read_body(request, MOST_PICTURE_BYTES))
-        elif request.method == "DELETE":
-            self._notebook.note(task, step, Note(picture=""))
-        else:
-            try:
-                image, media_type = self._notebook.picture(task, step)
-            except InputError as error:
-                raise HTTPException(404, str(error)) from None
-            return Response(image, media_type=media_type)
-        return self._noted(request)
+            image = await read_body(request, MOST_PICTURE_BYTES)
+            return self._edit(request, partial(notebook.add_picture, image=image, replaces=old))
+        if request.method == "DELETE":
+            return self._edit(request, partial(notebook.note, note=Note(picture=""), replaces=old))
+        place = self._place(request)
+        try:
+            image, media_type = notebook.picture(*place)
+        except InputError as error:
+            raise HTTPException(404, str(error)) from None
+        return Response(image, media_type=media_type)
 
     def _place(self, request: Request) -> tuple[str, str]:
         query = request.query_params
         return self._guide.task_named(query.get("task")), query.get("step", "")
 
-    def _noted(self, request: Request) -> Response:
+    def _edit(self, request: Request, change: Callable[[str, str], None]) -> Response:
+        """Change a step's note. The answer has the note as it then is, also if it was stale."""
+        place, refusal = self._place(request), {}
+        try:
+            change(*place)
+        except StaleNoteError as error:
+            refusal = {"error": str(error)}
         for station in self._stations:
             station.refresh()
-        step = self._guide.step(*self._place(request))
-        return JSONResponse({"text": step.text, "picture": step.picture})
+        step = self._guide.step(*place)
+        note = {"text": step.text, "picture": step.picture}
+        return JSONResponse(note | refusal, 409 if refusal else 200)
 
 
 def _usual_order(guide: Guide, task: str) -> list[str]:

@@ -16,6 +16,7 @@ _FIELDS = {
     "done": {"step", "start", "end"},
     "finish": set(),
     "restart": set(),
+    "undo": set(),
 }
 
 
@@ -24,7 +25,7 @@ class Opening(Checked):
 
     operator: Name
     task: Name | None = None
-    level: Level | None = None
+    level: Literal[Level, "adaptive"] | None = None
     searches: bool | None = None
     checks: bool | None = None
 
@@ -37,9 +38,10 @@ class Replay(Checked):
 
 
 class Event(Checked):
-    """Something that the operator did."""
+    """Something that the operator did, perhaps in answer to one `revision` of the view."""
 
-    event: Literal["started", "ended", "done", "finish", "restart"]
+    event: Literal["started", "ended", "done", "finish", "restart", "undo"]
+    revision: int | None = None
     step: Name = ""
     time: Seconds | None = None
     start: Seconds | None = None
@@ -50,12 +52,13 @@ class Event(Checked):
         fields, given = _FIELDS[self.event], set(self.model_dump(exclude_defaults=True))
         if "step" in fields - given:
             raise ValueError("step is missing")
-        if stray := sorted(given - fields - {"event"}):
+        if stray := sorted(given - fields - {"event", "revision"}):
             raise ValueError(f"{self.event} takes no {stray[0]}")
         return self
 
 
 class Wording(Checked):
-    """An instructor's words for a step."""
+    """An instructor's words for a step, and those that they are meant to replace."""
 
     text: str = Field(max_length=10_000)
+    replaces: str | None = None

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from pathlib import Path
 from typing import Literal
 
@@ -10,20 +9,13 @@ from pydantic import Field
 
 from praxigram.errors import InputError
 from praxigram.files import atomic_path
+from praxigram.live.guidance.pictures import check_whole, image_kind
 from praxigram.readers.models import read_model
 from praxigram.study.options import Checked
 from praxigram.tasks.guidance import Guide
 from praxigram.wording import quoted
 
 MOST_PICTURE_BYTES = 16 * 1024 * 1024
-
-# SVG is left out because it can carry scripts.
-_SIGNATURES = {
-    "png": rb"\x89PNG\r\n\x1a\n",
-    "jpeg": rb"\xff\xd8\xff",
-    "gif": rb"GIF8[79]a",
-    "webp": rb"(?s)RIFF....WEBP",
-}
 
 
 class Note(Checked):
@@ -41,6 +33,10 @@ class NoteFile(Checked):
     tasks: dict[str, dict[str, Note]] = Field(default_factory=dict)
 
 
+class StaleNoteError(InputError):
+    """A note has changed since its editor saw it."""
+
+
 class Notebook:
     """Keeps the notes of the model at `path`, and attaches them to its guide."""
 
@@ -55,23 +51,33 @@ class Notebook:
                 if step in guide.steps.get(task, ()):
                     guide.attach(task, step, text=note.text, picture=note.picture)
 
-    def note(self, task: str, step: str, note: Note) -> None:
-        """Save a note, and then show it."""
-        self._guide.step(task, step)
-        # Reading anew keeps whatever has been typed into the file meanwhile.
-        saved = self._read()
+    def note(self, task: str, step: str, note: Note, *, replaces: Note | None = None) -> None:
+        """Save a note and then show it, unless the step no longer has what it `replaces`."""
+        saved = self._current(task, step, replaces or Note(), note)
         notes = saved.tasks.setdefault(task, {})
         notes[step] = notes.get(step, Note()).model_copy(update=note.model_dump(exclude_none=True))
         _write(self.file, saved.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
         self._guide.attach(task, step, text=note.text, picture=note.picture)
 
-    def add_picture(self, task: str, step: str, image: bytes) -> None:
-        """Save a picture under a name made from its content, and attach it."""
-        self._guide.step(task, step)
-        kind = _image_kind(image)
-        name = f"{self._pictures}/{hashlib.sha256(image).hexdigest()[:16]}.{kind}"
+    def add_picture(self, task: str, step: str, image: bytes, *, replaces: Note) -> None:
+        """Save a whole picture under a name made from its content, and attach it."""
+        check_whole(image)
+        name = f"{self._pictures}/{hashlib.sha256(image).hexdigest()[:16]}.{image_kind(image)}"
+        self._current(task, step, replaces, Note(picture=name))
         _write(self._inside(name), image)
         self.note(task, step, Note(picture=name))
+
+    def _current(self, task: str, step: str, replaces: Note, new: Note) -> NoteFile:
+        """The file as it is now, with whatever has been typed into it meanwhile."""
+        self._guide.step(task, step)
+        saved = self._read()
+        own = saved.tasks.get(task, {}).get(step, Note())
+        self._guide.attach(task, step, text=own.text, picture=own.picture)
+        for field, seen in replaces.model_dump(exclude_none=True).items():
+            now = getattr(self._guide.step(task, step), field) or ""
+            if now not in (seen, getattr(new, field)):
+                raise StaleNoteError(f"Someone has changed this step's {field} meanwhile.")
+        return saved
 
     def picture(self, task: str, step: str) -> tuple[bytes, str]:
         """A step's picture, and its media type."""
@@ -89,7 +95,7 @@ class Notebook:
                 f"The picture {quoted(name)} cannot be read: {error.strerror}. "
                 "Check its permissions."
             ) from None
-        return image, f"image/{_image_kind(image)}"
+        return image, f"image/{image_kind(image)}"
 
     def _inside(self, name: str) -> Path:
         if "\0" not in name:
@@ -102,13 +108,6 @@ class Notebook:
         if not self.file.exists():
             return NoteFile()
         return read_model(self.file, NoteFile, made_by="guide", file_name=self.file.name)
-
-
-def _image_kind(image: bytes) -> str:
-    for kind, signature in _SIGNATURES.items():
-        if re.match(signature, image):
-            return kind
-    raise InputError("That is not a PNG, JPEG, GIF or WebP picture. Save it as one of those.")
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Literal
 
 from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH
@@ -71,12 +72,16 @@ class Session:
     def describe(
         self,
         *,
-        level: Level | None = None,
+        level: Level | Literal["adaptive"] | None = None,
         searches: bool | None = None,
         checks: bool | None = None,
     ) -> None:
-        """State what is known of the operator, which then need not be estimated."""
-        self._skill.stated = level or self._skill.stated
+        """State what is known of the operator, which then need not be estimated.
+
+        None leaves a thing as it is, and the level "adaptive" follows the estimate again.
+        """
+        if level is not None:
+            self._skill.stated = None if level == "adaptive" else level
         stated = Habit(searches=searches, checks=checks).model_dump(exclude_none=True)
         self._habit.known = self._habit.known.model_copy(update=stated)
 

@@ -2,7 +2,9 @@
 import { $, api, element, handler, listed, write } from "/shared/common.js";
 import { showPicture } from "./picture.js";
 
-const RETRY_MS = 2000;
+export const RETRY_MS = 2000;
+// The default limit of a double click on Windows and macOS. Phones allow less.
+const DOUBLE_TAP_MS = 500;
 const LONG_NAME = 28;
 const LEVELS = {
   novice: "Every step in detail",
@@ -43,7 +45,7 @@ function drawWarning({ skipped, mistake }) {
 }
 
 function drawChoices(view, send) {
-  const { current, replay, finished, skipped, expected } = view;
+  const { current, replay, finished, skipped, expected, undo } = view;
   const coming = finished ? [] : expected.filter(([, chance], rank) => !rank || chance >= 0.1).map(([step]) => step);
   const steps = replay !== null ? coming : current !== null ? [current] : [...new Set([...coming, ...skipped.slice(0, 3)])];
   write("choices-title", !steps.length ? "" : replay !== null ? "Can come next" : "Tap when done");
@@ -60,6 +62,7 @@ function drawChoices(view, send) {
   buttons.slice(steps.length).forEach((button) => button.remove());
   $("others").hidden = $("restart").hidden = replay !== null;
   $("finish").hidden = replay !== null || finished;
+  write("undo", undo ? `Undo “${undo.step ?? $(undo.event).textContent}”` : "");
 }
 
 function drawProgress({ count, recent, current, mistakes, remaining, skill, timing }) {
@@ -85,54 +88,103 @@ function drawRisk({ risk }) {
   write("risk", `${Math.min(Math.max(Math.round(100 * risk), 1), 99)}%`);
 }
 
-// Shows a session until the function that it returns is called.
+// Shows a session until the function that it returns is called, which leaves nothing of it in the page.
 export function openBench(id, model) {
-  const send = (event) => handler(() => api("POST", `sessions/${id}/events`, event));
-  let socket, retry, task, open = true;
+  const blank = $("bench").cloneNode(true);
+  let socket, retry, shown, pause, resting = false, open = true;
+
+  // The second tap of a double tap would land on whatever the first one brought under the finger.
+  function rest(on) {
+    resting = on;
+    for (const button of $("bench").querySelectorAll("button")) button.ariaDisabled = on;
+  }
+
+  function restBriefly() {
+    clearTimeout(pause);
+    rest(true);
+    pause = setTimeout(rest, DOUBLE_TAP_MS, false);
+  }
+
+  const tap = (action) => (event) => resting || handler(action)(event);
+
+  // With the revision, the server refuses a tap that was meant for a view that has since changed.
+  const send = (event) => tap(async () => {
+    rest(true);
+    try {
+      draw(await api("POST", `sessions/${id}/events`, { ...event, revision: shown.revision }));
+    } catch (error) {
+      if (open && (!error.status || error.status === 409)) connect();
+      throw error;
+    } finally {
+      if (open) restBriefly();
+    }
+    $("others").open = false;
+    scrollTo(0, 0);
+  });
 
   function draw(view) {
-    if (task !== view.task) {
-      task = view.task;
-      const { steps } = model.tasks.find((known) => known.task === task);
+    if (!open || view.revision < shown?.revision) return;
+    if (!shown) {
+      const steps = model.tasks.find(({ task }) => task === view.task)?.steps ?? [];
       $("all-steps").replaceChildren(...steps.map(({ step }) => element("button", step, { onclick: send({ event: "done", step }) })));
     }
-    write("who", [view.operator, task, view.replay !== null && `replay of run ${view.replay}`].filter(Boolean).join(" · "));
+    shown = view;
+    write("who", [view.operator, view.task, view.replay !== null && `replay of run ${view.replay}`].filter(Boolean).join(" · "));
     drawCard(view);
     drawWarning(view);
     drawChoices(view, send);
     drawProgress(view);
     drawRisk(view);
+    if ($("bench").hidden) restBriefly();
+    else rest(resting);
     $("bench").hidden = false;
   }
 
+  function disconnect() {
+    clearTimeout(retry);
+    if (socket) socket.onclose = socket.onmessage = null;
+    socket?.close();
+  }
+
   function connect() {
-    socket = new WebSocket(`ws://${location.host}/api/sessions/${id}/socket`);
-    socket.onopen = () => write("problem", "");
-    socket.onmessage = ({ data }) => open && draw(JSON.parse(data));
+    disconnect();
+    const own = socket = new WebSocket(`ws://${location.host}/api/sessions/${id}/socket`);
+    socket.onmessage = ({ data }) => {
+      if ($("bench").hidden) write("problem", "");
+      draw(JSON.parse(data));
+    };
     socket.onclose = async () => {
-      if (!open) return;
       // Old advice is worse than none.
       $("bench").hidden = true;
+      write("problem", "The connection to the guide is lost. Every step that it showed is saved. Trying again…");
+      retry = setTimeout(connect, RETRY_MS);
       const ended = await api("GET", `sessions/${id}`).then(() => false, (error) => error.status === 404);
-      if (!open) return;
-      write("problem", ended ? "This session has ended." : "The connection to the guide is lost. Trying again…");
-      if (ended) $("problem").append(" ", element("a", "Start another", { href: "#" }));
-      else retry = setTimeout(connect, RETRY_MS);
+      if (!open || !ended || socket !== own) return;
+      close();
+      write("problem", "This session has ended.");
+      $("problem").append(" ", element("a", "Start another", { href: "#" }));
     };
   }
 
   function close() {
+    if (!open) return;
     open = false;
-    clearTimeout(retry);
-    socket.close();
+    disconnect();
+    clearTimeout(pause);
+    window.ononline = document.onvisibilitychange = null;
+    $("bench").replaceWith(blank);
   }
 
-  $("finish").onclick = send({ event: "finish" });
-  $("restart").onclick = send({ event: "restart" });
-  $("leave").onclick = handler(async () => {
+  for (const event of ["finish", "restart", "undo"]) $(event).onclick = send({ event });
+  $("leave").onclick = tap(async () => {
+    const { operator, task, replay } = shown;
+    if (replay === null && !confirm(`End the session of ${operator} at “${task}”? It ends on every screen, and cannot be resumed. Its steps stay in the record.`)) return;
+    await api("DELETE", `sessions/${id}`);
     close();
-    await api("DELETE", `sessions/${id}`).finally(() => { location.hash = ""; });
+    location.replace("#");
   });
+  // A tablet that has slept may hold a dead connection without knowing it.
+  window.ononline = document.onvisibilitychange = () => document.hidden || connect();
   connect();
   return close;
 }
