@@ -138,6 +138,7 @@ def test_a_silent_page_stops_the_clock_and_gives_way_to_another(trainer, monkeyp
 def test_a_reload_a_lost_network_and_sleep_each_pause_the_flight(trainer, visit, clock):
     player = visit(trainer.address, screen=(1024, 768), touch=True)
     page, resume = player.page, player.page.locator("#resume")
+    page.clock.install()
     player.join("Ana")
     player.start("Coast watch")
     player.press("#fleet [data-uav=Avocet]")
@@ -158,13 +159,19 @@ def test_a_reload_a_lost_network_and_sleep_each_pause_the_flight(trainer, visit,
             page.evaluate(SET_HIDDEN, hidden)
             expect(page.locator("#paused")).to_be_visible()
 
+    def silence():
+        # The server is never told that this connection is over.
+        page.evaluate("WebSocket.prototype.close = () => {}; 0")
+        page.clock.fast_forward(15_000)
+        expect(page.locator("#paused")).to_be_visible()
+
     def left_for_later():
         page.reload()
         player.press("#paused-leave")
         expect(page.locator("#runs")).to_contain_text("Paused")
         player.press("#go-on")
 
-    for interrupt in (page.reload, offline, asleep, left_for_later):
+    for interrupt in (page.reload, offline, asleep, silence, left_for_later):
         interrupt()
         expect(resume).to_be_enabled()
         expect(page.locator("#paused-words")).to_contain_text("speed 1000")
@@ -178,7 +185,7 @@ def test_a_reload_a_lost_network_and_sleep_each_pause_the_flight(trainer, visit,
     player.press("#confirm-yes")
     page.wait_for_url("**/debrief.html*")
     run = recorded(trainer.folder)
-    assert marks(run) == [("pause", "connection lost"), ("resume", "")] * 4
+    assert marks(run) == [("pause", "connection lost"), ("resume", "")] * 5
     assert (run.disagreement, run.views(run.ticks, 1)) == (None, [clock.engine.view()])
 
 

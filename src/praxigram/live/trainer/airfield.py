@@ -106,7 +106,7 @@ class Airfield:
             allowed = flight.until if flight else math.inf
             with suppress(TimeoutError):
                 await asyncio.wait_for(landed.wait(), HANDOVER_SECONDS)
-            if flight and flight.until == allowed < math.inf:
+            if flight and not landed.is_set() and flight.until == allowed < math.inf:
                 flight.oust()
                 await landed.wait()
         if trainee in self._landings:

@@ -205,7 +205,8 @@ class _Desk:
     async def report(self, request: Request) -> Response:
         self._require_instructor(request)
         report = self.class_report
-        status = report.start() if request.method == "POST" else report.status()
+        # In a thread, as both measure every journal.
+        status = await asyncio.to_thread(report.start if request.method == "POST" else report.status)
         link = {"url": f"/report/{self._ticket}"} if report.page.is_file() else {}
         return _json(**status | link)
 
