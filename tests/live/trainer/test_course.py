@@ -152,3 +152,16 @@ def test_the_class_report_tells_of_targets_and_uavs_and_of_no_command(study_fold
     passed = [e.operator for e in results[1::2] if (e.targets_detected, e.vehicles_lost) == (3, 0)]
     assert analysis["standard"].operators.filter(status="met")["operator"].to_list() == passed
     assert not analysis.failed
+
+
+def test_what_a_class_has_not_flown_enough_for_names_no_option(study_folder):
+    book = Logbook(study_folder)
+    for mission in range(4):
+        journal = book.start(f"trainee {mission // 2}", shipped_missions()[mission], simulated=True)
+        journal.apply(do.SetSimulationSpeed(200))
+        journal.advance(500)
+        journal.apply(do.Abort())
+    skipped = analyze_class(praxigram.read(study_folder, jobs=1), ClassSettings()).skipped
+    assert {one.reason.partition(".")[0] for one in skipped} == {
+        "The runs so far do not allow that"
+    }

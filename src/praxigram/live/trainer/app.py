@@ -206,7 +206,9 @@ class _Desk:
         self._require_instructor(request)
         report = self.class_report
         # In a thread, as both measure every journal.
-        status = await asyncio.to_thread(report.start if request.method == "POST" else report.status)
+        status = await asyncio.to_thread(
+            report.start if request.method == "POST" else report.status
+        )
         link = {"url": f"/report/{self._ticket}"} if report.page.is_file() else {}
         return _json(**status | link)
 

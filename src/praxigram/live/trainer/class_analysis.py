@@ -5,7 +5,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -26,9 +26,13 @@ from praxigram.report.formatting import cap_note, number_column, sentences, text
 from praxigram.report.sentences import AT_TERMINAL
 from praxigram.standards import StandardResult
 from praxigram.study import Finding, Omission, Priority, Result, Study
+from praxigram.study.attempts import FAILED
 from praxigram.study.ordering import by_name
 
 _MOST_DRAWN = 30
+_NOT_YET = (
+    "The runs so far do not allow that. It may take more trainees, or more runs of a mission."
+)
 _TOTALS = (
     pl.len().alias("runs"),
     col("targets_detected", "targets", "vehicles_lost", "vehicles").sum(),
@@ -84,9 +88,11 @@ def analyze_class(study: Study, settings: ClassSettings) -> Analysis:
     results += plan.everything()
     if standard := judge_class(entries, settings, forecast=True):
         results = [*(one for one in results if not isinstance(one, StandardResult)), standard]
-    return with_operators(
-        Analysis(study, tuple(results), tuple(plan.attempt.skipped), name=settings.name)
-    )
+    # An analysis's own refusal names options and columns, where a class can only fly more.
+    skipped = [
+        one if one.code == FAILED else replace(one, reason=_NOT_YET) for one in plan.attempt.skipped
+    ]
+    return with_operators(Analysis(study, tuple(results), tuple(skipped), name=settings.name))
 
 
 def _sections(result: MissionsResult, _: Analysis) -> Iterator[Section]:
