@@ -2,7 +2,8 @@
 
     python benchmarks/skill.py STUDY [--repeats 1]
 
-STUDY is a folder with runs.csv, steps.csv and signals.csv.gz. Each command runs in a fresh process.
+STUDY is a folder with runs.csv, signals.csv.gz and perhaps steps.csv.
+Each command runs in a fresh process.
 """
 
 import argparse
@@ -19,7 +20,7 @@ FILES = ("runs.csv", "steps.csv", "signals.csv.gz")
 
 def write_copies(source: Path, folder: Path) -> None:
     """Write the study several times over, each time with other runs and operators."""
-    for name in FILES:
+    for name in (name for name in FILES if (source / name).exists()):
         table = pl.read_csv(source / name, infer_schema=False)
         ids = [column for column in ("run", "operator") if column in table.columns]
         copies = pl.concat(table.with_columns(pl.col(ids) + f"-{n}") for n in range(COPIES))

@@ -324,6 +324,8 @@ CHECKS = [
     Check(scores, SMALL + GRADED, 0.3),
     Check(scores, [replace(one, features=12) for one in PLANTED + PLANTED_GRADES], 0.2),
     Check(scores, LARGE, 0.1),
+    # With few people the score seldom leaves duration, and so has no lead to find.
+    Check(scores, [Design(60, 4, features=12, graded=True, effect=3)], 0.2),
     Check(clues, SMALL + GRADED + ORDERED + PLANTED + PLANTED_GRADES, 0.25),
     Check(clues, LARGE, 0.1),
     Check(steps, _times(SMALL + PLANTED, 10), 0.15),

@@ -1,6 +1,6 @@
 """How well the score follows the trial or grade of people who had no part in fitting it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +90,18 @@ def agreement_of(
             other = _ends(difference(score, -time, -between, df))
             gain = gain._replace(high=max(gain.high, other.high))
     return Agreement(interval(score), rival, gain, people, runs, standard.within_people)
+
+
+def allowing_for_fit(held_out: Agreement, apparent: Agreement) -> Agreement:
+    """Widen the interval of the lead to hold that of the final fit on its own runs.
+
+    Fits to fewer people may choose other blends than the final one, whose lead is in question.
+    """
+    if not held_out.gain or not apparent.gain:
+        return held_out
+    ours, theirs = held_out.gain, apparent.gain
+    gain = Interval(ours.value, min(ours.low, theirs.low), max(ours.high, theirs.high))
+    return replace(held_out, gain=gain)
 
 
 def difference(first: Floats, second: Floats, between: float, df: int) -> Estimate:

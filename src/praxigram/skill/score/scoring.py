@@ -16,6 +16,7 @@ from praxigram.skill.score.agreement import (
     Agreement,
     agreement_finding,
     agreement_of,
+    allowing_for_fit,
 )
 from praxigram.skill.score.curves import curve_findings, learning_curves
 from praxigram.skill.score.model import Fit, fit_score
@@ -131,6 +132,9 @@ def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
     agreement = None
     if standard is not None and len(fit.columns):
         agreement = agreement_of(fit.left_out, _duration(measured), standard, design)
+        if agreement and fit.blend:
+            apparent = agreement_of(fit.skill, _duration(measured), standard, design)
+            agreement = allowing_for_fit(agreement, apparent or agreement)
         facts.append(agreement_finding(standard, agreement, learned=fit.blend > 0))
     return Scores(
         runs=runs,
