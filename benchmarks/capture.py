@@ -1,7 +1,9 @@
 """Score capture on rendered recordings or, with --speed, measure its time and memory.
 
-All video is simulated, and is rendered once into the temporary folder. Seeds from 100 were not
-used for tuning. Run: python benchmarks/capture.py [--speed]
+The simulated video is rendered once into the temporary folder. Seeds from 100 were not used for
+tuning. --speed also times the real clips in ../shared/data, and with --peer, MediaPipe's own
+pipeline on the same video. PYTHON is that of an environment with mediapipe 0.10.21.
+Run: python benchmarks/capture.py [--hand skin] [--speed [--peer PYTHON]]
 """
 
 import argparse
@@ -23,11 +25,22 @@ from praxigram.capture import CaptureResult, capture_study
 from praxigram.capture.sources import find_recordings
 from praxigram.simulation.video import Scene, panel_map, write_recording
 
-CLIPS = Path(tempfile.gettempdir()) / "praxigram-capture-benchmark"
+CLIPS = Path(tempfile.gettempdir()) / "praxigram-capture-clips"
 MAP = CLIPS / "map.png"
 ORDERS = ([0, 1, 2, 3, 5], [0, 2, 1, 3, 5])
 EDGES = {("START", "0"), ("0", "1"), ("0", "2"), ("1", "3"), ("2", "3"), ("3", "5"), ("5", "END")}
 FPS = 30
+REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "video" / "hands_at_table"
+PEER = """
+import sys, time, cv2, mediapipe
+trackers = [mediapipe.solutions.hands.Hands(max_num_hands=2) for _ in sys.argv[1:]]
+wall, cpu = time.perf_counter(), time.process_time()
+for path, hands in zip(sys.argv[1:], trackers):
+    video = cv2.VideoCapture(path)
+    while (read := video.read())[0]:
+        hands.process(cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB))
+print(time.perf_counter() - wall, time.process_time() - cpu)
+"""
 
 
 def scene_of(skin: int) -> Scene:
@@ -85,13 +98,22 @@ def best_from_images(scene: Scene) -> float:
     return min(np.corrcoef(shifts[:, axis], turns[:, axis])[0, 1] for axis in (0, 1))
 
 
-def accuracy() -> None:
+def without_depth(folder: Path) -> Path:
+    """A copy of a recording's colour video alone."""
+    (copy := CLIPS / "colour" / folder.name).mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(folder / "video.mp4", copy / "video.mp4")
+    lines = (folder / "camera.toml").read_text().splitlines(keepends=True)
+    (copy / "camera.toml").write_text("".join(line for line in lines if "depth" not in line))
+    return copy
+
+
+def accuracy(hand: str, *, depth: bool) -> None:
     """Capture five recordings, and learn skill and task from the folder that is written."""
-    folders = [rendered(skin) for skin in range(5)]
+    folders = [rendered(skin) if depth else without_depth(rendered(skin)) for skin in range(5)]
     planted = scene_of(0).truth.hotspots.filter(pl.col("hotspot").is_in(ORDERS[0]))
     with tempfile.TemporaryDirectory() as out:
         planted.rename({"hotspot": "name"}).write_csv(names := Path(out) / "names.csv")
-        result = capture_study(folders, surface_map=MAP, names=names)
+        result = capture_study(folders, surface_map=MAP, names=names, hand=hand)
         praxigram.save(praxigram.Analysis(result.study, (result,)), f"{out}/study", report=False)
         study = praxigram.read(f"{out}/study")
     scores = pl.DataFrame(score_run(result, f.name, scene_of(n)) for n, f in enumerate(folders))
@@ -144,32 +166,43 @@ def peak_megabytes(folder: Path) -> float:
     return int(subprocess.check_output([sys.executable, "-c", code, folder, MAP])) / 1024
 
 
-def sift_on_every_frame(frames: list[np.ndarray]) -> None:
-    """The plain method: SIFT, a ratio test and RANSAC. It decodes nothing and finds no hand."""
-    sift, matcher = cv2.SIFT.create(), cv2.BFMatcher()
-    places, features = sift.detectAndCompute(panel_map(), None)
-    for frame in frames:
-        points, described = sift.detectAndCompute(frame, None)
-        pairs = matcher.knnMatch(described, features, k=2)
-        good = [best for best, second in pairs if best.distance < 0.75 * second.distance]
-        ends = np.array([(points[m.queryIdx].pt, places[m.trainIdx].pt) for m in good])
-        cv2.findHomography(ends[:, 0], ends[:, 1], cv2.RANSAC, 3)
+def real_clip() -> Path:
+    """The three real clips of two hands, each padded to 640 x 480."""
+    folder = CLIPS / "real"
+    folder.mkdir(exist_ok=True)
+    for source in sorted(REAL.glob("*.mp4")):
+        recording = find_recordings(source)[0]
+        with av.open(str(folder / source.name), "w") as video:
+            stream = video.add_stream("mpeg4", rate=15, options={"qmin": "2", "qmax": "3"})
+            stream.width, stream.height = 640, 480
+            for frame in recording.frames():
+                padded = cv2.copyMakeBorder(frame.colour, 0, 120, 0, 0, cv2.BORDER_REPLICATE)
+                video.mux(stream.encode(av.VideoFrame.from_ndarray(padded, format="bgr24")))
+            video.mux(stream.encode())
+    return folder
 
 
-def speed() -> None:
-    """Time one recording against the plain method, and compare the memory of two lengths."""
-    folder, count = rendered(0), scene_of(0).truth.frames.height
-    sample = [f.colour for f in islice(find_recordings(folder)[0].frames(), 0, None, 5)]
-    for name, frames, work in (
-        ("capture", count, lambda: capture_study(folder, surface_map=MAP)),
-        ("SIFT on every frame", len(sample), lambda: sift_on_every_frame(sample)),
-    ):
-        wall, cpu = perf_counter(), process_time()
-        work()
-        wall, cpu = perf_counter() - wall, process_time() - cpu
-        print(
-            f"{name}: {frames / wall:.1f} frames a second, {1000 * cpu / frames:.0f} ms of CPU each"
-        )
+def speed(peer: str | None) -> None:
+    """Time capture beside MediaPipe, and compare the memory of two lengths."""
+    cases = {"rendered, with depth": [rendered(0) / "video.mp4"]}
+    cases["real, with a stitched map"] = sorted(real_clip().glob("*.mp4"))
+    capture_study(looped(3), surface_map=MAP)  # Imports and weights are not part of the pace.
+    for case, videos in cases.items():
+        wall, cpu, frames = perf_counter(), process_time(), 0
+        for video in videos:
+            given = (
+                {"paths": video.parent, "surface_map": MAP}
+                if len(videos) == 1
+                else {"paths": video}
+            )
+            frames += capture_study(**given).recordings["frames"].sum()
+        times = {"capture": (perf_counter() - wall, process_time() - cpu)}
+        if peer:
+            done = subprocess.run([peer, "-c", PEER, *videos], capture_output=True, check=True)
+            times["MediaPipe, hands only"] = tuple(map(float, done.stdout.split()))
+        for name, (wall, cpu) in times.items():
+            pace, cost = frames / wall, 1000 * cpu / frames
+            print(f"{case}: {name}: {pace:.0f} frames a second, {cost:.0f} ms of CPU each")
     short, long = peak_megabytes(looped(3)), peak_megabytes(looped(30))
     print(f"Peak memory: {short:.0f} MB for 3 s, {long:.0f} MB for 30 s ({long / short:.2f} times)")
 
@@ -177,7 +210,14 @@ def speed() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--speed", action="store_true", help="measure time and memory instead")
-    measure = speed if parser.parse_args().speed else accuracy
+    parser.add_argument("--peer", metavar="PYTHON", help="a Python that has mediapipe 0.10.21")
+    parser.add_argument("--hand", choices=["model", "skin"], default="model")
+    options = parser.parse_args()
     CLIPS.mkdir(exist_ok=True)
     cv2.imwrite(str(MAP), panel_map())
-    measure()
+    if options.speed:
+        speed(options.peer)
+    else:
+        for depth in True, False:
+            print("With depth" if depth else "\nWithout depth")
+            accuracy(options.hand, depth=depth)

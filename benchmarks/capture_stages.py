@@ -1,4 +1,4 @@
-"""Score the hand and registration stages of capture, each on its own.
+"""Score the registration stage of capture on its own.
 
 The video is simulated, with seeds that were not used for tuning. --graffiti adds the real Oxford
 pair, from a folder with graf1.png, graf3.png and H1to3p.xml.
@@ -6,7 +6,6 @@ Run: python benchmarks/capture_stages.py [--graffiti FOLDER]
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from time import process_time
 
@@ -15,46 +14,11 @@ import numpy as np
 import polars as pl
 
 from praxigram.capture.frames import Camera, Frame
-from praxigram.capture.hand import HandFinder
 from praxigram.capture.registration import Locator, register, stitch_map
 from praxigram.capture.registration.geometry import project
-from praxigram.capture.touches import find_touches
 from praxigram.simulation.video import Scene, panel_map
 
 FPS = 15
-
-
-def overlaps(stays: pl.DataFrame, found: pl.DataFrame) -> np.ndarray:
-    """For each true stay and each found touch, the seconds that they share."""
-    a, b = (table.select("start", "end").to_numpy() for table in (stays, found))
-    return np.minimum(a[:, 1:], b[:, 1]) - np.maximum(a[:, :1], b[:, 0])
-
-
-def score_hand(scene: Scene, frames: list[Frame], camera: Camera, width: int) -> dict[str, float]:
-    """Touches from the found fingertip and the renderer's own homographies."""
-    truth, finder, start = scene.truth, HandFinder(camera), process_time()
-    finder.learn(frames[: 3 * FPS])
-    hands = [finder.find(frame) for frame in frames]
-    seconds = process_time() - start
-    tips = np.array([(*hand.tip, 1, hand.height) if hand else (np.nan,) * 4 for hand in hands])
-    places = np.einsum("nij,nj->ni", truth.homographies, tips[:, :3])
-    times = truth.frames["time"].to_numpy()
-    found = find_touches(times, places[:, :2] / places[:, 2:], tips[:, 3], map_width=width)
-    touches, hovers = overlaps(truth.touches, found), overlaps(truth.hovers, found)
-    is_found = touches.max(axis=1) > 0
-    matched = touches.argmax(axis=1)[is_found]
-    others = np.setdiff1d(np.arange(found.height), matched)
-    errors = found["x", "y"].to_numpy()[matched] - truth.touches["x", "y"].to_numpy()[is_found]
-    taken = int((hovers[:, others] > 0).any(axis=1).sum())
-    return {
-        "touches": truth.touches.height,
-        "found": len(set(matched)),
-        "hovers": truth.hovers.height,
-        "taken": taken,
-        "other_false": len(others) - taken,
-        "worst_percent": 100 * np.linalg.norm(errors, axis=1).max() / width,
-        "ms": 1000 * seconds / len(frames),
-    }
 
 
 def score_registration(
@@ -81,22 +45,20 @@ def score_registration(
 
 def simulated() -> None:
     """One recording for each skin tone, each on a panel of its own."""
-    hands, maps = [], []
+    rows = []
     for k in range(5):
         scene = Scene([3, 1, 5, 0, 4, 2], seed=1900 + k, skin=k, panel=20 + k, fps=FPS, hovers=2)
         frames = [Frame(index, *parts) for index, parts in enumerate(scene.frames())]
         camera, true_map = Camera(*scene.size, *scene.camera), panel_map(20 + k)
-        plain = [replace(frame, depth=None) for frame in frames]
-        for case, given in ("with depth", frames), ("colour alone", plain):
-            hands.append({"case": case} | score_hand(scene, given, camera, true_map.shape[1]))
         for case, surface in ("true map", true_map), ("stitched map", stitch_map(frames)):
-            scores = score_registration(scene, frames, camera, surface, true_map)
-            maps.append({"case": case} | scores)
+            rows.append(
+                {"case": case} | score_registration(scene, frames, camera, surface, true_map)
+            )
     worst, ms = pl.col("worst_percent").max(), pl.col("ms").mean()
-    for rows in hands, maps:
-        cases = pl.DataFrame(rows).group_by("case", maintain_order=True)
-        totals = cases.agg(pl.exclude("worst_percent", "ms").sum(), worst, ms)
-        print(totals.write_csv(float_precision=2))
+    cases = pl.DataFrame(rows).group_by("case", maintain_order=True)
+    print(
+        cases.agg(pl.exclude("worst_percent", "ms").sum(), worst, ms).write_csv(float_precision=2)
+    )
 
 
 def graffiti(folder: Path) -> None:

@@ -4,18 +4,26 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from praxigram.capture.touches import find_hotspots, find_touches
+from praxigram.capture.hotspots import find_hotspots
+from praxigram.capture.result import CONFIDENT
+from praxigram.capture.touches import FingerPath, confidence, find_stays, one_at_a_time
 
 A, B, LOST = (100.0, 200.0), (400.0, 220.0), (np.nan, np.nan)
 AIR = (10, A, 0.05)
 
 
-def touches(*spells, fps=20):
-    """Find the touches in spells of (frames, place, height)."""
+def stays(*spells, fps=20, tremor=0.0, seen=True):
+    """Find the stays in spells of (frames, place, height)."""
     counts, places, heights = zip(*spells, strict=True)
     times = np.arange(sum(counts)) / fps
-    tips = np.repeat(places, counts, axis=0)
-    return find_touches(times, tips, np.repeat(heights, counts), map_width=800).rows()
+    tips, heights = np.repeat(places, counts, axis=0), np.repeat(heights, counts)
+    slips = np.diff(tremor * np.sin(12 * times[:, None] + (0, 2)), axis=0, prepend=0)
+    path = FingerPath(times, tips, heights, slips, np.full(len(times), seen))
+    return find_stays(path, scale=1500, measured=np.isfinite(heights))
+
+
+def touches(*spells, **options):
+    return stays(*spells, **options).select("start", "end", "x", "y", "inferred").rows()
 
 
 def test_a_touch_has_its_times_and_place():
@@ -66,10 +74,42 @@ def test_touches_are_inferred_once_the_depth_ends():
     assert [row[2:] for row in touches((10, A, 0.0), (30, B, np.nan))] == [(*A, False), (*B, True)]
 
 
+MOVING = [(1, (300.0 - 40 * n, 300.0), np.nan) for n in range(4)]
+PAUSE = (20, A, np.nan)
+
+
+@pytest.mark.parametrize(
+    ("spells", "options", "change", "is_step"),
+    [
+        pytest.param([AIR, (9, A, 0.002), AIR], {}, None, True, id="measured"),
+        pytest.param([AIR, (9, A, 0.009), AIR], {"seen": False}, None, False, id="barely, unseen"),
+        pytest.param([*MOVING, PAUSE, *MOVING], {"tremor": 5e-5}, None, True, id="dead still"),
+        pytest.param([*MOVING, PAUSE, *MOVING], {"tremor": 1e-3}, 0.0, False, id="hovering"),
+        pytest.param([*MOVING, PAUSE, *MOVING], {"tremor": 1e-3}, 0.5, True, id="left a change"),
+        pytest.param([*MOVING, PAUSE, *MOVING], {"tremor": np.nan}, None, False, id="just a pause"),
+        pytest.param([*MOVING, PAUSE], {"tremor": 5e-5}, None, False, id="resting to the end"),
+    ],
+)
+def test_a_touch_must_be_earned(spells, options, change, is_step):
+    found = stays(*spells, **options).with_columns(change=pl.lit(change, pl.Float64))
+    assert (found.select(confidence()).item() >= CONFIDENT) == is_step
+
+
+def test_fingers_that_stay_together_are_one_touch_of_their_hand():
+    rows = [
+        ("left", "thumb", 0.0, 1.0, 0.95),
+        ("left", "index", 0.1, 0.9, 0.8),
+        ("right", "index", 0.1, 0.9, 0.2),
+        ("right", "middle", 0.2, 0.9, 0.9),
+        ("left", "ring", 0.9, 2.0, 0.6),
+    ]
+    table = pl.DataFrame(rows, ["hand", "finger", "start", "end", "confidence"], orient="row")
+    assert one_at_a_time(table).rows() == [rows[1], rows[3], rows[4]]
+
+
 def test_no_frames_give_an_empty_table_and_no_hotspots():
-    found = find_touches([], [], [], map_width=800)
+    found = stays((0, A, 0.0))
     numbers, hotspots = find_hotspots(found, map_width=800)
-    assert found.columns == ["start", "end", "x", "y", "inferred"]
     assert hotspots.columns == ["hotspot", "x", "y", "touches"]
     assert len(found) == len(numbers) == len(hotspots) == 0
 

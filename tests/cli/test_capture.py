@@ -22,11 +22,12 @@ def test_from_video_to_a_named_task(praxigram, tmp_path, monkeypatch):
     summary = json.loads((out / "results.json").read_text())
     assert summary["simulated"]
     assert [omission["items"] for omission in summary["left_out"]] == [["broken"]]
-    assert (out / "report.html").read_text().count('src="data:image/jpeg') == 3
+    assert pl.read_csv(out / "steps.csv")["hand", "inferred"].rows() == [("right", False)] * 2
     with av.open(str(out / "overlays" / "1-good.mp4")) as video:
         assert len(list(video.decode(video=0))) == scene.truth.frames.height
     signals = read(out).table("signals")
-    assert min(signals[name].count() for name in ("gaze_x", "hand_x", "head_vx")) > 20
+    assert min(signals[name].count() for name in ("gaze_x", "hand_x", "right_x", "head_vx")) > 20
+    assert signals["left_x"].count() == 0
 
     follow = capturing.follow
 
@@ -59,3 +60,9 @@ def test_a_missing_extra_says_what_to_install(praxigram, tmp_path, monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "cv2", None)
     assert "praxigram[video]" in praxigram("capture", "clip.mp4", "-o", tmp_path, status=2)
+
+
+def test_without_the_weights_capture_stops_and_skin_needs_none(praxigram, data, tmp_path):
+    command = "capture", data / "video" / "realsense", "--models", tmp_path, "--no-report"
+    assert "pip download" in praxigram(*command, "-o", tmp_path / "out", status=2)
+    assert "by its colour" in praxigram(*command, "-o", tmp_path / "out", "--hand", "skin")

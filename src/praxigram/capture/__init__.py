@@ -15,7 +15,7 @@ __all__ = ["CaptureResult", "capture_study", "register"]
 
 # Imported on first use, since they need the extra `video`.
 _MODULES = {"capture_study": "pipeline", "register": "registration"}
-_OF_THE_EXTRA = ("av", "cv2")
+_OF_THE_EXTRA = ("ai_edge_litert", "av", "cv2", "platformdirs")
 
 
 def __getattr__(name: str) -> Any:
@@ -24,7 +24,7 @@ def __getattr__(name: str) -> Any:
     try:
         return getattr(import_module(f"praxigram.capture.{_MODULES[name]}"), name)
     except ImportError as error:
-        if error.name not in _OF_THE_EXTRA:
+        if (error.name or "").partition(".")[0] not in _OF_THE_EXTRA:
             raise
         raise InputError(
             f"Reading video needs the extra `video`. {how_to_install('video')}"

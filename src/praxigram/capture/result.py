@@ -10,9 +10,13 @@ from polars import col
 
 from praxigram.study import Finding, Priority, Result, Study
 
+CONFIDENT = 0.5
+"""The confidence from which a touch becomes a step."""
+
 # Shares of a recording's frames, set by judgement.
 _FEW_REGISTERED = 0.8
-_FIXED = 0.95
+_FEW_HANDS = 0.3
+_MUCH_CARRIED = 0.3
 _MOST_PROBLEMS = 10
 _LIMIT = Priority.LIMIT
 
@@ -39,9 +43,15 @@ class CaptureResult(Result):
         hotspot (its number), name (if the user gave one), x, y, touches, runs.
     recordings
         run, frames, seconds, the shares of the frames that were `registered`, had `depth`,
-        showed a `hand` and had a `still` camera, touches, and `problems` in words.
+        showed a `hand` and `both_hands`; the share of the hands that were `carried` where the
+        networks missed them; whether the camera is `fixed`; the `touches` that became steps and
+        the `doubtful` ones that did not; and `problems` in words.
+    touches
+        Every touch, with its evidence, its `confidence` and whether it was `kept` as a step.
+    hands
+        Each hand in each frame, with its fingertip and landmarks in pixels of the video.
     snapshots
-        run, start, step, jpeg: a small picture of each touch, up to a limit.
+        The touches that have a small picture, as `jpeg`. There is a limit to their number.
     overlays
         The overlay videos in the work folder, by the name that they are saved under.
     """
@@ -52,6 +62,8 @@ class CaptureResult(Result):
     study: Study
     hotspots: pl.DataFrame
     recordings: pl.DataFrame
+    touches: pl.DataFrame
+    hands: pl.DataFrame
     snapshots: pl.DataFrame
     surface_map: SurfaceMap
     overlays: Mapping[str, Path]
@@ -63,6 +75,8 @@ class CaptureResult(Result):
             "runs": self.study.runs,
             "signals": self.study.table("signals").drop("operator", "task"),
             "hotspots": self.hotspots,
+            "touches": self.touches,
+            "hands": self.hands,
         }
 
     def figures(self) -> dict[str, Any]:
@@ -79,15 +93,25 @@ class CaptureResult(Result):
 
 
 def capture_findings(
-    recordings: pl.DataFrame, steps: pl.DataFrame, hotspots: pl.DataFrame
+    recordings: pl.DataFrame, touches: pl.DataFrame, hotspots: pl.DataFrame, *, by_skin: bool
 ) -> Iterator[Finding]:
     """The outcome first, then each reason to doubt it."""
+    steps = touches.filter("kept")
     counts = {"recordings": recordings.height, "touches": steps.height, "hotspots": hotspots.height}
     if steps.height:
         values = counts | {"inferred": steps["inferred"].sum()}
         yield Finding("capture.touches", values, priority=Priority.ANSWER)
     else:
         yield Finding("capture.no_touches", counts, priority=Priority.ANSWER)
+    if doubtful := recordings["doubtful"].sum():
+        yield Finding("capture.doubtful", {"touches": doubtful})
+    if touches["keep"].count() or touches["name"].count():
+        verdicts = {"accepted": touches["keep"].sum(), "rejected": (~touches["keep"]).sum()}
+        yield Finding("capture.corrected", verdicts | {"renamed": steps["name"].count()})
+    if runs := recordings.filter("fixed")["run"].to_list():
+        yield Finding("capture.fixed_camera", {"runs": runs})
+    if by_skin:
+        yield Finding("capture.skin_model", {}, priority=_LIMIT)
     placed = round((recordings["registered"] * recordings["frames"]).sum())
     yield Finding(
         "capture.registered", {"frames": recordings["frames"].sum(), "registered": placed}
@@ -107,8 +131,6 @@ def _doubts(recordings: pl.DataFrame, steps: pl.DataFrame) -> Iterator[Finding]:
     inferred = col("run").is_in(steps.filter("inferred")["run"].implode())
     if runs := where(inferred | (col("depth") == 0)):
         yield Finding("capture.no_depth", {"runs": runs}, priority=_LIMIT)
-    if runs := where(col("still") > _FIXED, col("hand") > 0):
-        yield Finding("capture.fixed_camera", {"runs": runs}, priority=_LIMIT)
     if runs := where(col("registered") == 0):
         yield Finding("capture.unregistered", {"runs": runs}, priority=_LIMIT)
     if runs := where(col("registered").is_between(0, _FEW_REGISTERED, closed="none")):
@@ -116,5 +138,9 @@ def _doubts(recordings: pl.DataFrame, steps: pl.DataFrame) -> Iterator[Finding]:
         yield Finding("capture.partly_registered", values, priority=_LIMIT)
     if runs := where(col("hand") == 0):
         yield Finding("capture.no_hand", {"runs": runs}, priority=_LIMIT)
+    if runs := where(col("hand").is_between(0, _FEW_HANDS, closed="none")):
+        yield Finding("capture.few_hands", {"runs": runs, "share": _FEW_HANDS}, priority=_LIMIT)
+    if runs := where(col("carried") > _MUCH_CARRIED):
+        yield Finding("capture.carried", {"runs": runs, "share": _MUCH_CARRIED}, priority=_LIMIT)
     if steps.height and (runs := where(col("hand") > 0, col("touches") == 0)):
         yield Finding("capture.hand_without_touch", {"runs": runs}, priority=_LIMIT)

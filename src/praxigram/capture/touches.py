@@ -1,91 +1,172 @@
-"""Touches from the fingertip's path, the hotspots that they share, and their names."""
+"""Touches from the paths of the fingertips, each with the evidence for it and a confidence.
+
+With depth, the evidence is the gap under the finger. Without it, a finger that rests on something
+is stiller than one in the air, and a touch may leave a change behind.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
-from scipy.cluster.hierarchy import fcluster, linkage
+from numpy.typing import NDArray
+from polars import col
 
-from praxigram.errors import InputError
-from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.readers.tabular import read_table
-from praxigram.study import Omission
-from praxigram.study.columns import plain_name
-from praxigram.wording import quoted
+from praxigram.capture.result import CONFIDENT
+from praxigram.numerics.arrays import Bools, Floats
 
 Indices = NDArray[np.intp]
 
-# Heights in metres. A finger 2 cm up is hovering, so both lie well below that.
+# In metres. A finger 2 cm up is hovering, so both heights lie well below that.
 DOWN = 0.010
 UP = 0.015
-# Durations in seconds.
+STILL = 0.008
+_CLEAR_OF_IT = 0.02
+# In seconds.
 LONGEST_DROPOUT = 0.25
 SHORTEST_LIFT = 0.08
 SHORTEST_TOUCH = 0.1
-SHORTEST_DWELL = 0.3
-# Distances as shares of the map's width.
-STILL = 0.015
-HOTSPOT_SPAN = 0.035
+SHORTEST_DWELL = 0.2
+_TREMOR_WINDOW = 0.3
+_REACH_TIME = 1.0
 
-_COLUMNS = pl.Schema(
-    {"start": pl.Float64, "end": pl.Float64, "x": pl.Float64, "y": pl.Float64}
-    | {"inferred": pl.Boolean}
+_EVEN_TREMOR = 0.00025
+"""Metres. Between rendered touches and hovers, on seeds below 100."""
+_SLIGHT_CHANGE, _PLAIN_CHANGE = 0.1, 0.3
+"""Shares of a spot from which a change counts at all, and in full. In the real clips of the
+benchmark, an object that was taken or put down changed 0.3 or more."""
+
+STAYS = pl.Schema(
+    dict.fromkeys(("start", "end", "x", "y", "height", "tremor", "seen"), pl.Float64)
+    | {"reaches": pl.Int64, "inferred": pl.Boolean}
 )
 
-_REACH = 0.04
-"""How far a named place may lie from its hotspot, as a share of the map's width."""
+
+@dataclass(frozen=True)
+class FingerPath:
+    """One fingertip through a recording, NaN where unknown.
+
+    Attributes
+    ----------
+    time
+        (n,) seconds, rising, not necessarily evenly.
+    place
+        (n, 2) in pixels of the map.
+    height
+        (n,) metres between the fingertip and the surface.
+    slip
+        (n, 2) metres that it has moved over the surface since the frame before.
+    seen
+        (n,) False where the hand was only carried over from another frame.
+    """
+
+    time: Floats
+    place: Floats
+    height: Floats
+    slip: Floats
+    seen: Bools
 
 
-def find_touches(
-    times: ArrayLike, tips_on_map: ArrayLike, heights: ArrayLike, *, map_width: float
-) -> pl.DataFrame:
-    """Find when and where the fingertip rests on the machine.
+def find_stays(path: FingerPath, *, scale: float, measured: Bools) -> pl.DataFrame:
+    """Find when and where a fingertip stays put, on the surface or at an unknown height.
 
     Parameters
     ----------
-    times
-        (n,) seconds, rising, not necessarily evenly.
-    tips_on_map
-        (n, 2) in pixels of the map; NaN where the frame has no hand or is not registered.
-    heights
-        (n,) metres between the fingertip and the surface; NaN where unknown.
-    map_width
-        In pixels.
+    scale
+        Pixels of the map to a metre.
+    measured
+        (n,) whether the height of any finger of this hand is known. Nothing is inferred there.
 
     Returns
     -------
     polars.DataFrame
-        start, end, x, y and inferred, in order of time. A touch is inferred if the fingertip
-        dwelt there but no height was measured meanwhile, so it may have been hovering.
-
-    Examples
-    --------
-    >>> heights = [0.05, 0.0, 0.0, 0.0, 0.05]
-    >>> find_touches([0, 0.1, 0.2, 0.3, 0.4], [(40, 30)] * 5, heights, map_width=800).rows()
-    [(0.1, 0.3, 40.0, 30.0, False)]
+        start, end, x, y; the median `height`; the `tremor` in metres; the share of frames `seen`;
+        how many of the two `reaches`, there and away, were seen; and whether it is `inferred`,
+        for lack of a height. What is unknown is null.
     """
-    time = np.asarray(times, dtype=np.float64)
-    tip = np.asarray(tips_on_map, dtype=np.float64).reshape(-1, 2)
-    height = np.asarray(heights, dtype=np.float64)
-    seen = np.isfinite(tip).all(axis=1) & np.isfinite(time)
-    time, tip, height = time[seen], tip[seen], height[seen]
-    measured = np.isfinite(height)
+    placed = np.isfinite(path.place).all(axis=1)
+    time, tip, height = path.time[placed], path.place[placed], path.height[placed]
+    slip, seen = path.slip[placed], path.seen[placed]
     # Slow video has long gaps between all its frames, and those are no dropouts.
     dropout = max(LONGEST_DROPOUT, 1.5 * float(np.median(np.diff(time)))) if len(time) > 1 else 0
     kinds = [
-        (False, SHORTEST_TOUCH, _contacts(np.flatnonzero(measured), time, height, dropout)),
-        (True, SHORTEST_DWELL, _unmeasured(time, measured, dropout)),
+        (
+            False,
+            SHORTEST_TOUCH,
+            _contacts(np.flatnonzero(np.isfinite(height)), time, height, dropout),
+        ),
+        (True, SHORTEST_DWELL, _unmeasured(time, measured[placed], dropout)),
     ]
     rows = [
-        (time[stay[0]], time[stay[-1]], *np.median(tip[stay], axis=0), inferred)
+        (
+            *time[stay[[0, -1]]],
+            *np.median(tip[stay], axis=0),
+            np.median(height[stay]),
+            _tremor(time[stay[0] : stay[-1] + 1], slip[stay[0] : stay[-1] + 1]),
+            seen[stay].mean(),
+            _reaches(stay, time, tip, _CLEAR_OF_IT * scale),
+            inferred,
+        )
         for inferred, shortest, spells in kinds
         for spell in spells
-        for stay in _stays(spell, time, tip, STILL * map_width, shortest)
+        for stay in _stays(spell, time, tip, STILL * scale, shortest)
     ]
-    return pl.DataFrame(sorted(rows), schema=_COLUMNS, orient="row")
+    return pl.DataFrame(rows, schema=STAYS, orient="row").fill_nan(None).sort("start")
+
+
+def confidence() -> pl.Expr:
+    """From 0 to 1, for stays with a column `change`. It ranks touches, and is no probability.
+
+    The evidence is added up as log odds, with weights set by judgement: a measured contact, a
+    finger as still as the surface, or a plain change is each enough, and a pause alone is not.
+    """
+    gap = ((DOWN - col("height")) / 0.002).clip(upper_bound=3)
+    stillness = (3 * (_EVEN_TREMOR / col("tremor")).log(2)).clip(-2, 2).fill_null(-2)
+    changed = (col("change").fill_null(0) - _SLIGHT_CHANGE) / (_PLAIN_CHANGE - _SLIGHT_CHANGE)
+    change = 3.5 * changed.clip(0, 1)
+    # A hand that lies there from the start, or to the end, may be resting or holding on.
+    inferred = stillness + change - 2.5 * (2 - col("reaches"))
+    odds = pl.when("inferred").then(inferred).otherwise(gap) - 2 * (1 - col("seen"))
+    return (1 / (1 + (-odds).exp())).round(2)
+
+
+def one_at_a_time(stays: pl.DataFrame) -> pl.DataFrame:
+    """Of the fingers of one `hand` that stay together, keep a sure one: the index, if it is.
+
+    Stays are together if they share half of the shorter one's time.
+    """
+    sure, index = col("confidence") >= CONFIDENT, col("finger") == "index"
+    ranked = stays.sort(sure, index, "confidence", descending=True, maintain_order=True)
+    start, end, hand = (ranked[name].to_numpy() for name in ("start", "end", "hand"))
+    left = np.ones(ranked.height, np.bool_)
+    for row in range(ranked.height):
+        if left[row]:
+            shared = np.minimum(end, end[row]) - np.maximum(start, start[row])
+            together = 2 * shared >= np.minimum(end - start, end[row] - start[row])
+            left[row + 1 :] &= ~(together & (hand == hand[row]))[row + 1 :]
+    return ranked.filter(left).sort("start", "hand")
+
+
+def _tremor(time: Floats, slip: Floats) -> float:
+    """The root mean square distance from the mean place, in the stiller of a stay's windows."""
+    frames = max(3, round(_TREMOR_WINDOW / float(np.median(np.diff(time)))))
+    if len(time) <= frames:
+        return np.nan
+    windows = np.lib.stride_tricks.sliding_window_view(slip[1:], frames, axis=0)
+    places = np.pad(windows.cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
+    spreads = np.sqrt(places.var(axis=2).sum(axis=1))
+    spreads = spreads[np.isfinite(spreads)]
+    return float(np.quantile(spreads, 0.25)) if len(spreads) else np.nan
+
+
+def _reaches(stay: Indices, time: Floats, tip: Floats, distance: float) -> int:
+    """Count the sides of a stay on which the fingertip is seen well away from it."""
+    first, last = np.searchsorted(time, time[stay[[0, -1]]] + (-_REACH_TIME, _REACH_TIME))
+    place = np.median(tip[stay], axis=0)
+    sides = tip[first : stay[0]][::-1], tip[stay[-1] + 1 : last]
+    away = (np.hypot(*(side - place).T) > distance for side in sides)
+    # One stray position does not count, unless it is the last before the hand leaves the view.
+    return sum(int(far.sum() >= 2 or far[-1:].any()) for far in away)
 
 
 def _contacts(frames: Indices, time: Floats, height: Floats, dropout: float) -> Iterator[Indices]:
@@ -149,112 +230,3 @@ def _rests(spell: Indices, tip: Floats, radius: float) -> Iterator[Indices]:
         total += tip[frame]
     if len(spell) - first > 1:
         yield spell[first:]
-
-
-def find_hotspots(touches: pl.DataFrame, *, map_width: float) -> tuple[Ints, pl.DataFrame]:
-    """Group the touches of all recordings of a machine into hotspots, by average linkage.
-
-    Parameters
-    ----------
-    touches
-        With x and y in pixels of the map.
-    map_width
-        In pixels.
-
-    Returns
-    -------
-    numbers
-        The hotspot of each touch. They count from 1, left to right.
-    hotspots
-        hotspot, x, y (the median of its touches) and touches.
-
-    Examples
-    --------
-    >>> touches = pl.DataFrame({"x": [500.0, 100.0, 504.0], "y": [80.0, 90.0, 80.0]})
-    >>> numbers, hotspots = find_hotspots(touches, map_width=800)
-    >>> numbers.tolist(), hotspots.rows()
-    ([2, 1, 2], [(1, 100.0, 90.0, 1), (2, 502.0, 80.0, 2)])
-    """
-    points = touches.select(pl.col("x", "y").cast(pl.Float64))
-    grouped = points.with_columns(group=_groups(points.to_numpy(), HOTSPOT_SPAN * map_width))
-    hotspots = (
-        grouped.group_by("group")
-        .agg(pl.col("x", "y").median(), touches=pl.len().cast(pl.Int64))
-        .sort("x", "y", "group")
-        .with_columns(hotspot=pl.int_range(1, pl.len() + 1))
-    )
-    numbers = grouped.join(hotspots, on="group", maintain_order="left")["hotspot"].to_numpy()
-    return numbers, hotspots.select("hotspot", "x", "y", "touches")
-
-
-def _groups(points: Floats, span: float) -> Ints:
-    # Linkage needs memory for every pair, so it sees only the occupied cells of a fine grid.
-    cell = span / 4
-    cells, member = np.unique(np.round(points / cell), axis=0, return_inverse=True)
-    if len(cells) < 2:
-        return np.zeros(len(points), dtype=np.int64)
-    labels = fcluster(linkage(cells * cell, "average"), span, "distance")
-    return np.asarray(labels[member.ravel()], dtype=np.int64)
-
-
-@dataclass(frozen=True)
-class Name:
-    """One row of the table: a name for a place (x, y) or, failing that, for a hotspot's number."""
-
-    text: str
-    x: float | None
-    y: float | None
-    hotspot: float | None
-    row: str
-
-
-def read_names(path: Path) -> list[Name]:
-    """The rows that give a name, from a table with name, and x and y or hotspot."""
-    table = read_table(path)
-    headers = {plain_name(header): header for header in table.frame.columns}
-    if "name" not in headers or not ({"x", "y"} <= headers.keys() or "hotspot" in headers):
-        raise InputError(
-            f"{path.name} needs the column name, and either x and y or hotspot. Copy hotspots.csv, "
-            "and fill in its names."
-        )
-    absent = [None] * table.frame.height
-    numbers = [table.numbers(headers[n]) if n in headers else absent for n in ("x", "y", "hotspot")]
-    rows = enumerate(zip(table.texts(headers["name"]), *numbers, strict=True))
-    return [
-        Name(text, x, y, number, table.place(row)) for row, (text, x, y, number) in rows if text
-    ]
-
-
-def name_hotspots(
-    hotspots: pl.DataFrame, names: list[Name], *, map_width: int
-) -> tuple[pl.DataFrame, list[Omission]]:
-    """Add the column `name`. A place outranks a number, since numbers shift with new recordings."""
-    claims = sorted(
-        ((*claim, name) for name in names if (claim := _claim(name, hotspots, map_width))),
-        key=lambda claim: claim[1],
-    )
-    given: dict[int, tuple[float, Name]] = {}
-    for number, distance, name in claims:
-        nearest, first = given.setdefault(number, (distance, name))
-        if distance == nearest and first.text != name.text:
-            raise InputError(
-                f"{name.row}: hotspot {number} is named both {quoted(first.text)} and "
-                f"{quoted(name.text)}. Keep one of the two."
-            )
-    texts = {number: name.text for number, (_, name) in given.items()}
-    used = {name for number, _, name in claims if texts[number] == name.text}
-    unused = tuple(f"{name.row} ({quoted(name.text)})" for name in names if name not in used)
-    column = pl.Series([texts.get(number) for number in hotspots["hotspot"]], dtype=pl.String)
-    omission = Omission("row", "no hotspot was found for this name", unused, "no_hotspot")
-    return hotspots.with_columns(name=column), [omission] if unused else []
-
-
-def _claim(name: Name, hotspots: pl.DataFrame, map_width: int) -> tuple[int, float] | None:
-    """The hotspot that a row means, and how far off it is."""
-    if name.x is None or name.y is None:
-        known = name.hotspot is not None and name.hotspot in hotspots["hotspot"].to_list()
-        return (int(name.hotspot or 0), 0) if known else None
-    distances = np.hypot(*(hotspots.select("x", "y").to_numpy() - (name.x, name.y)).T)
-    if not (distances <= _REACH * map_width).any():
-        return None
-    return hotspots["hotspot"][int(distances.argmin())], float(distances.min())

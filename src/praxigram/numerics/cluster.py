@@ -254,7 +254,15 @@ def _version_reader() -> Callable[[], Versions]:
         found = {"Python": "{}.{}".format(*sys.version_info), "praxigram": "missing"}
         with suppress(ImportError):
             found["praxigram"] = import_module("praxigram._version").__version__
-        for name in ("numpy", "scipy", "numba", "polars", "av", "opencv-python-headless"):
+        for name in (
+            "numpy",
+            "scipy",
+            "numba",
+            "polars",
+            "av",
+            "opencv-python-headless",
+            "ai-edge-litert",
+        ):
             with suppress(metadata.PackageNotFoundError):
                 found[name] = metadata.version(name)
         return found

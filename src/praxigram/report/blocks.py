@@ -138,13 +138,6 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Gallery:
-    """Small pictures side by side, as many as fit."""
-
-    pictures: Sequence[Picture]
-
-
-@dataclass(frozen=True)
 class Widget:
     """Something to play with, and a `description` for those who cannot see it.
 
@@ -257,7 +250,6 @@ Block: TypeAlias = (
     | Key
     | Chart
     | Picture
-    | Gallery
     | Widget
     | Table
     | Cards

@@ -1,21 +1,20 @@
-import io
-
-import cv2
-import numpy as np
 import polars as pl
 import pytest
 
-from praxigram.capture.frames import Frame
-from praxigram.capture.pipeline.following import Snapshots
 from praxigram.capture.result import capture_findings
 
-SOUND = dict(frames=149, registered=1.0, depth=1.0, hand=1.0, still=0.1, touches=2, problems="")  # noqa: C408
+SOUND = {"frames": 149, "registered": 1.0, "depth": 1.0, "hand": 1.0, "carried": 0.1}
+SOUND |= {"fixed": False, "touches": 2, "doubtful": 0, "problems": ""}
 
 
 def told(inferred, *recordings):
     table = pl.DataFrame([{"run": f"r{n}"} | SOUND | each for n, each in enumerate(recordings)])
-    steps = pl.DataFrame({"run": "r0", "inferred": inferred})
-    return list(map(str, capture_findings(table, steps, pl.DataFrame({"hotspot": [1]}))))
+    touches = pl.DataFrame(
+        {"run": "r0", "inferred": inferred, "kept": True, "keep": None, "name": None}
+    )
+    return list(
+        map(str, capture_findings(table, touches, pl.DataFrame({"hotspot": [1]}), by_skin=False))
+    )
 
 
 def test_a_sound_recording_raises_no_doubt():
@@ -25,11 +24,19 @@ def test_a_sound_recording_raises_no_doubt():
     ]
 
 
-def test_pauses_before_a_fixed_camera_are_only_possible_touches():
-    first, _, depth, camera = told([True, True], {"depth": 0.0, "still": 0.99})
+def test_without_depth_touches_are_only_possible_and_the_doubtful_are_counted():
+    first, doubtful, *_, depth = told([True, True], {"depth": 0.0, "doubtful": 3})
     assert first.startswith("Found 2 possible touches")
-    assert "mid-air" in depth
-    assert camera.startswith("The camera is fixed in r0")
+    assert doubtful.startswith("3 doubtful touches")
+    assert depth.startswith("Where depth is missing (r0)")
+
+
+@pytest.mark.parametrize(
+    ("flaw", "warning"),
+    [({"hand": 0.1}, "under 30% of the frames of r1"), ({"carried": 0.5}, "In r1, over 30%")],
+)
+def test_hands_too_poor_to_use_are_named(flaw, warning):
+    assert warning in told([False], {}, flaw)[-1]
 
 
 def test_another_scene_is_told_from_a_poor_map():
@@ -39,10 +46,3 @@ def test_another_scene_is_told_from_a_poor_map():
     assert "No frame of r1 fits the map" in text
     assert "sharp" not in text
     assert "sharp" in " ".join(told([False], {"registered": 0.5}))
-
-
-def test_a_snapshot_is_grey_beyond_the_frame():
-    snapshots = Snapshots(io.BytesIO())
-    snapshots.offer(Frame(0, 0.0, np.full((240, 320, 3), 250, np.uint8), None), (0, 120))
-    picture = cv2.imdecode(np.frombuffer(snapshots.nearest(0), np.uint8), cv2.IMREAD_GRAYSCALE)
-    assert (picture[:, :80].mean(), picture[:, 96:].mean()) == pytest.approx((128, 250), abs=2)

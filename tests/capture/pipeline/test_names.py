@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from praxigram import InputError
-from praxigram.capture.touches import name_hotspots, read_names
+from praxigram.capture.hotspots import correct, name_hotspots, read_corrections, read_names
 
 HOTSPOTS = pl.DataFrame({"hotspot": [1, 2], "x": [100.0, 500.0], "y": [50.0, 50.0]})
 
@@ -49,3 +49,46 @@ def test_names_that_fit_nothing_are_reported(named):
 def test_unusable_names_are_refused(named, text, message):
     with pytest.raises(InputError, match=message):
         named(text)
+
+
+TOUCHES = pl.DataFrame(
+    {"run": ["007", "007", "b"], "hand": ["left", "right", "left"], "start": 1.0, "end": 2.0}
+)
+
+
+@pytest.fixture
+def corrected(tmp_path):
+    def apply(text):
+        (tmp_path / "fix.csv").write_text(text)
+        table, omissions = correct(TOUCHES, read_corrections(tmp_path / "fix.csv"))
+        return table["keep", "name"].rows(), [item for each in omissions for item in each.items]
+
+    return apply
+
+
+def test_a_correction_finds_its_touch_by_run_hand_and_time(corrected):
+    text = (
+        "run,hand,time,keep,name\n007,Right,1.5,No,\nb,,2,,lever\nb,left,9,yes,\nc,left,1.5,no,\n"
+    )
+    assert corrected(text) == (
+        [(None, None), (False, None), (None, "lever")],
+        ["fix.csv, line 4", "fix.csv, line 5"],
+    )
+
+
+def test_a_file_without_corrections_changes_nothing(corrected):
+    assert corrected("run,hand,time,keep,name\n") == ([(None, None)] * 3, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("run,time\nb,1\n", "keep or name"),
+        ("run,time,keep\nb,1,maybe\n", "line 2: keep is 'maybe'"),
+        ("run,time,keep\nb,,no\n", "line 2 needs a run and a time"),
+        ("run,time,keep\nb,1.2,no\nb,1.4,yes\n", "correct the same touch differently"),
+    ],
+)
+def test_unusable_corrections_are_refused(corrected, text, message):
+    with pytest.raises(InputError, match=message):
+        corrected(text)

@@ -2,7 +2,8 @@ from itertools import count, islice
 
 import pytest
 
-from praxigram.capture.pipeline.following import kept, read_ahead
+from praxigram.capture.pipeline.files import kept
+from praxigram.capture.pipeline.following import read_ahead
 
 
 def test_reading_ahead_is_bounded_and_closes_its_source():

@@ -1,5 +1,5 @@
-"""Finding the hand and its fingertip in a frame."""
+"""Finding the hands and their fingertips in the frames of a recording."""
 
-from praxigram.capture.hand.finder import Hand, HandFinder
+from praxigram.capture.hand.anatomy import Hand
 
-__all__ = ["Hand", "HandFinder"]
+__all__ = ["Hand"]

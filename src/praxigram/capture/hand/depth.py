@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from praxigram.capture.frames import Camera, Depth
+from praxigram.capture.hand.anatomy import FINGER_RADIUS
 from praxigram.capture.hand.segmentation import Mask, Plane, dilate, entry, erode, pixels, regions
 from praxigram.numerics.arrays import Floats
 
@@ -14,11 +15,11 @@ _CLEAR = 0.025
 _ABOVE_BUTTONS = 0.016
 _PROUD = 0.005
 _NEAREST = 0.1
+_TALLEST_CONTROL = 0.05
 
 # In metres: an adult's index finger near its end, and how far from the eye it usually works.
-_RADIUS = 0.008
 _THICKNESS = 0.012
-_USUAL_DISTANCE = 0.5
+USUAL_DISTANCE = 0.5
 # Pixels from the centre of a mask's last pixel to the outline.
 _RIM = 0.5
 
@@ -46,7 +47,7 @@ class HeightMap:
         self._smooth = np.asarray(cv2.medianBlur(_filled(self.height, self.known), 3))
         self._clearance = self._smooth - self._floor()
 
-    def distance(self, point: Plane) -> float:
+    def distance(self, point: Plane | Floats) -> float:
         """Give the depth in metres at a pixel, holes filled."""
         x, y = point.astype(int)
         return max(float(self._plane[y, x] - self._smooth[y, x]), _NEAREST)
@@ -59,9 +60,13 @@ class HeightMap:
         place += drop * normal / np.linalg.norm(normal)
         return np.asarray(place[:2] / place[2] * focal + centre, dtype=np.float32)
 
+    def clear(self) -> Mask:
+        """Mark what stands clear of the surface."""
+        return self._clearance > _CLEAR
+
     def limbs(self) -> list[Mask]:
         """Give the regions that stand clear of the surface and reach in from the image's edge."""
-        found = regions(dilate(erode(self._clearance > _CLEAR, 1), 1), smallest=0.002)
+        found = regions(dilate(erode(self.clear(), 1), 1), smallest=0.002)
         return [region for region in found if entry(region) is not None]
 
     def could_be_fingers(self) -> Mask:
@@ -80,6 +85,13 @@ class HeightMap:
         floor = cv2.morphologyEx(padded, cv2.MORPH_OPEN, np.ones((2 * reach + 1,) * 2, np.uint8))
         floor = cv2.resize(floor[reach:-reach, reach:-reach], self._smooth.shape[::-1])
         return np.asarray(floor, dtype=np.float32)
+
+
+def height_map_of(depth: Depth | None, focal: float) -> HeightMap | None:
+    """The height map, if enough of the depth is known."""
+    if depth is None or np.mean(depth[::8, ::8] > 0) <= 0.1:
+        return None
+    return HeightMap(depth, focal)
 
 
 def _fit_plane(depth: Depth) -> Floats:
@@ -103,15 +115,15 @@ def _filled(height: Plane, known: Mask) -> Plane:
 
 
 def locate_tip(
-    hand: Mask, origin: Plane, height_map: HeightMap | None, camera: Camera
+    hand: Mask, end: Plane, height_map: HeightMap | None, camera: Camera
 ) -> tuple[Plane, float]:
-    """Give the pad of the finger farthest from `origin`, and the gap under it in metres or NaN."""
+    """Give the pad of the finger that ends at `end`, and the gap under it in metres or NaN."""
     points = pixels(hand)
-    end = points[np.argmax(np.hypot(*(points - origin).T))]
     radius = max(
-        _RADIUS * camera.fx / (height_map.distance(end) if height_map else _USUAL_DISTANCE), 1
+        FINGER_RADIUS * camera.fx / (height_map.distance(end) if height_map else USUAL_DISTANCE), 1
     )
     away = np.hypot(*(points - end).T)
+    away -= away.min()
     # A finger touches with its pad, a little under one radius short of the end of its outline.
     pad = points[away <= 1.5 * radius].mean(axis=0)
     heading = pad - points[away <= 5 * radius].mean(axis=0)
@@ -123,7 +135,8 @@ def locate_tip(
     # The map is true only for the machine's face, and from aside a finger on a button is seen
     # beside its place there. Its outline is half its thickness up.
     tip = height_map.lowered(pad, _THICKNESS / 2 + float(np.clip(surface - face, 0, 0.03)), camera)
-    return tip + _RIM * heading, nail - surface - _THICKNESS
+    # What stands higher than any control is something held in the air.
+    return tip + _RIM * heading, max(nail - surface - _THICKNESS, surface - face - _TALLEST_CONTROL)
 
 
 def _levels(

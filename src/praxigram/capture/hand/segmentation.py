@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from praxigram.capture.frames import Image
+from praxigram.capture.frames import Camera, Depth, Frame, Image
+from praxigram.numerics.arrays import Floats
 
 Mask = NDArray[np.bool_]
 Plane = NDArray[np.float32]
@@ -19,7 +21,47 @@ _DECAY = 0.9
 # Light multiplies brightness, so on a log scale dark skin is resolved as finely as light skin.
 _LOG = np.log(np.arange(256) + 8.0)
 
+_MOST_VIVID_SKIN = 175  # of 255
 _CHANGE = 14  # of 255
+_WORKING_WIDTH = 320
+
+
+class Reduced:
+    """A frame shrunk by the whole factor `step`, to about 320 pixels across, and its `lens`."""
+
+    def __init__(self, frame: Frame, camera: Camera) -> None:
+        self.frame = frame
+        self.step = step = max(1, round(frame.colour.shape[1] / _WORKING_WIDTH))
+        values = (value / step for value in (camera.fx, camera.fy, camera.cx, camera.cy))
+        self.lens = Camera(camera.width // step, camera.height // step, *values)
+        self.colour = shrunk(frame.colour, step)
+        self.depth: Depth | None = None
+        if frame.depth is not None:
+            rows, columns = self.colour.shape[:2]
+            self.depth = frame.depth[step // 2 :: step, step // 2 :: step][:rows, :columns].copy()
+
+    @cached_property
+    def hsv(self) -> Image:
+        """See `to_hsv`."""
+        return to_hsv(self.colour)
+
+    @cached_property
+    def grey(self) -> Image:
+        """The brightness."""
+        return np.asarray(cv2.cvtColor(self.colour, cv2.COLOR_BGR2GRAY), np.uint8)
+
+    def enlarged(self, points: Floats) -> Floats:
+        """Reduced positions in pixels of the frame."""
+        return (points + 0.5) * self.step - 0.5
+
+
+def shrunk(image: Image, factor: int) -> Image:
+    """Average each square of `factor` pixels, and drop the rows and columns that are left over."""
+    if factor == 1:
+        return image
+    height, width = (max(side // factor, 1) for side in image.shape[:2])
+    whole = image[: height * factor, : width * factor]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def dilate(mask: Mask, reach: int) -> Mask:
@@ -65,6 +107,11 @@ def could_be_skin(hsv: Image) -> Mask:
     """Mark what is reddish or yellowish at all, however dark or pale."""
     hue, saturation = hsv[..., 0], hsv[..., 1]
     return ((hue <= 22) | (hue >= 170)) & (saturation >= 25)
+
+
+def paint(hsv: Image) -> Mask:
+    """Mark areas more vivid than skin, and their blurred rims, which can have its very colour."""
+    return dilate(erode(hsv[..., 1] > _MOST_VIVID_SKIN, 1), 3)
 
 
 class SkinModel:
@@ -123,15 +170,16 @@ def compare(before: Image, now: Image) -> tuple[Change, Change]:
     if shift is None:
         nothing = np.zeros(now.shape[:2], dtype=np.bool_)
         return Change(nothing, nothing), Change(nothing, nothing)
-    return _change(old, new, np.linalg.pinv(shift), size), _change(new, old, shift, size)
+    return change_from(old, new, np.linalg.pinv(shift), size), change_from(new, old, shift, size)
 
 
-def _change(
+def change_from(
     image: cv2.typing.MatLike,
     other: cv2.typing.MatLike,
     shift: cv2.typing.MatLike,
     size: tuple[int, ...],
 ) -> Change:
+    """Give where an image differs from another that `shift` carries onto it, drawn at `size`."""
     small = image.shape[1::-1]
     other = cv2.warpPerspective(other, shift, small, borderMode=cv2.BORDER_REPLICATE)
     shared = cv2.warpPerspective(np.ones(image.shape[:2], np.uint8), shift, small) > 0

@@ -9,29 +9,31 @@ from pathlib import Path
 import polars as pl
 
 from praxigram.capture.frames import Image
-from praxigram.capture.pipeline.following import (
-    MOST_SNAPSHOTS,
-    Followed,
-    Run,
-    follow,
+from praxigram.capture.hand.weights import Weights, load_weights
+from praxigram.capture.hotspots import correct, read_corrections, read_names
+from praxigram.capture.pipeline import tables
+from praxigram.capture.pipeline.files import (
     image_key,
     kept,
     key_of,
     png,
-    read_ahead,
     read_map,
     saved_map,
     work_folder,
 )
+from praxigram.capture.pipeline.following import Followed, Run, follow, read_ahead
 from praxigram.capture.pipeline.overlay import make_overlays
+from praxigram.capture.pipeline.touching import MOST_SNAPSHOTS
 from praxigram.capture.registration import stitch_map
 from praxigram.capture.result import CaptureResult, capture_findings
 from praxigram.capture.sources import Recording, find_recordings, other_files
-from praxigram.capture.touches import Name, find_hotspots, name_hotspots, read_names
 from praxigram.errors import InputError
 from praxigram.numerics.parallel import parallel_each, worker_count
 from praxigram.numerics.progress import stage
 from praxigram.study import Omission, Study
+from praxigram.wording import quoted
+
+_FINDERS = ("model", "skin")
 
 
 def capture_study(
@@ -39,13 +41,18 @@ def capture_study(
     *,
     surface_map: str | Path | None = None,
     names: str | Path | None = None,
+    corrections: str | Path | None = None,
+    hand: str = "model",
+    models: str | Path | None = None,
+    fixed: bool = False,
     overlay: bool = False,
     work: str | Path | None = None,
     jobs: int | None = None,
 ) -> CaptureResult:
     """Find the hotspots, steps and signals in recordings of work at one machine.
 
-    The method is that of Chen, Nakamura and Kondo (arXiv:2003.03025), section 4.2.
+    The method is that of Chen, Nakamura and Kondo (arXiv:2003.03025), section 4.2, with
+    MediaPipe's networks for the hands.
 
     Parameters
     ----------
@@ -56,6 +63,14 @@ def capture_study(
         A photograph of the machine's surface. By default the first recording is stitched into one.
     names
         A table that names the hotspots: name, and x and y or hotspot.
+    corrections
+        A table that rejects, accepts or renames single touches, as the report saves it.
+    hand
+        "model" follows both hands with the networks, and "skin" one hand by its colour.
+    models
+        A folder with the networks' weights. By default they are fetched once, with a notice.
+    fixed
+        Whether the camera stands still. That is recognised anyway, unless the scene is very bare.
     overlay
         Whether to make videos that show what was found. They need `work`.
     work
@@ -65,25 +80,31 @@ def capture_study(
     """
     if overlay and work is None:
         raise InputError("Overlay videos need a folder to be kept in. Give one as work.")
+    if hand not in _FINDERS:
+        raise InputError(
+            f"There is no way to find hands called {quoted(hand)}. Choose model or skin."
+        )
     worker_count(jobs)  # A bad value is refused before the map is stitched.
     wanted = [] if names is None else read_names(Path(names))
+    said = [] if corrections is None else read_corrections(Path(corrections))
     recordings = find_recordings(paths)
-    options = {Path(file).name for file in (surface_map, names) if file}
+    weights = None if hand == "skin" else load_weights(None if models is None else Path(models))
+    options = {Path(file).name for file in (surface_map, names, corrections) if file}
     others = tuple(n for n in other_files(paths, recordings) if Path(n).name not in options)
     with work_folder(None if work is None else Path(work)) as folder:
         if surface_map is None:
-            image, origin = _stitched(recordings, folder)
+            image, origin = _stitched(recordings, folder, fixed)
         else:
             image, origin = read_map(Path(surface_map)), f"taken from {Path(surface_map).name}"
-        runs, unread = _follow_all(recordings, image, folder, jobs)
-        touches, hotspots, unnamed = _hotspots(touch_table(runs), wanted, image.shape[1])
-        overlays = make_overlays(runs, hotspots, image, folder, jobs) if overlay else {}
-    steps, summary = step_table(touches, hotspots), recording_table(runs)
-    snapshots = steps.select("run", "start", "step", touches["jpeg"]).drop_nulls("jpeg")
+        runs, unread = _follow_all(recordings, image, weights, fixed, folder, jobs)
+        touches, unmatched = correct(tables.touch_table(runs), said)
+        touches, hotspots, unnamed = tables.with_hotspots(touches, wanted, image.shape[1])
+        overlays = make_overlays(runs, touches, hotspots, image, folder, jobs) if overlay else {}
+    summary = tables.recording_table(runs, touches)
     study = Study(
-        runs=run_table(runs),
-        steps=steps,
-        signals=signal_table(runs),
+        runs=tables.run_table(runs),
+        steps=tables.step_table(touches, hotspots),
+        signals=tables.signal_table(runs, touches),
         files=[file for r, _ in runs for file in r.files if file.parent != r.depth_folder],
         omissions=[Omission("file", "part of no recording", others, "no_recording")]
         if others
@@ -91,30 +112,34 @@ def capture_study(
         notes=[f"The map is {origin}."],
     )
     return CaptureResult(
-        settings={"map": origin, "overlay": overlay},
-        facts=tuple(capture_findings(summary, steps, hotspots)),
-        omissions=(*unread, *unnamed),
+        settings={"map": origin, "hand": hand, "fixed": fixed, "overlay": overlay},
+        facts=tuple(capture_findings(summary, touches, hotspots, by_skin=weights is None)),
+        omissions=(*unread, *unmatched, *unnamed),
         study=study,
         source=study,
         hotspots=hotspots,
         recordings=summary,
-        snapshots=snapshots.head(MOST_SNAPSHOTS),
+        touches=touches.drop("jpeg"),
+        hands=tables.hand_table(runs),
+        snapshots=touches.drop_nulls("jpeg").head(MOST_SNAPSHOTS),
         surface_map=saved_map(image),
         overlays=overlays,
     )
 
 
-def _stitched(recordings: Sequence[Recording], folder: Path) -> tuple[Image, str]:
+def _stitched(recordings: Sequence[Recording], folder: Path, fixed: bool) -> tuple[Image, str]:
     """The map from the first recording that gives one, and where it is from."""
 
     def stitch(recording: Recording, path: Path) -> None:
-        path.write_bytes(png(stitch_map(read_ahead(recording.frames()))))
+        path.write_bytes(png(stitch_map(read_ahead(recording.frames()), fixed=fixed)))
 
     errors = []
     for recording in recordings:
         try:
             with stage("Stitching the map"):
-                path = kept(folder / f"{key_of(recording.files)}.png", partial(stitch, recording))
+                path = kept(
+                    folder / f"{key_of(recording.files, fixed)}.png", partial(stitch, recording)
+                )
         except InputError as error:
             errors.append(error)
         else:
@@ -123,10 +148,16 @@ def _stitched(recordings: Sequence[Recording], folder: Path) -> tuple[Image, str
 
 
 def _follow_all(
-    recordings: Sequence[Recording], image: Image, folder: Path, jobs: int | None
+    recordings: Sequence[Recording],
+    image: Image,
+    weights: Weights | None,
+    fixed: bool,
+    folder: Path,
+    jobs: int | None,
 ) -> tuple[list[Run], list[Omission]]:
-    map_key, ahead = image_key(image), worker_count(jobs) > 1
-    shown = pl.when(pl.int_range(pl.len()) < max(1, MOST_SNAPSHOTS // len(recordings))).then("jpeg")
+    method, ahead = (image_key(image), weights is None, fixed), worker_count(jobs) > 1
+    rank = pl.col("confidence").rank("ordinal", descending=True)
+    shown = pl.when(rank <= max(1, MOST_SNAPSHOTS // len(recordings))).then("jpeg")
     outcomes: dict[str, Followed | InputError] = {}
     waiting: list[tuple[Recording, Path]] = []
 
@@ -135,7 +166,7 @@ def _follow_all(
 
     for recording in recordings:
         try:
-            path = folder / f"{key_of(recording.files, map_key, recording.settings)}.zip"
+            path = folder / f"{key_of(recording.files, method, recording.settings)}.zip"
             if followed := Followed.read(path):
                 note(recording, followed)
             else:
@@ -147,7 +178,7 @@ def _follow_all(
 
     def one(item: tuple[Recording, Sequence[Path]]) -> Followed | InputError:
         try:
-            return follow(item[0], image, ahead=ahead)
+            return follow(item[0], image, weights, fixed=fixed, ahead=ahead)
         except InputError as error:
             return error
 
@@ -184,93 +215,3 @@ def _unread(recording: Recording, error: InputError) -> Omission:
     for prefix in folder.absolute(), folder:  # A cluster's workers have the absolute path.
         reason = reason.replace(f"{prefix}{os.sep}", "")
     return Omission("run", reason, (recording.name,), "unreadable")
-
-
-def _hotspots(
-    touches: pl.DataFrame, names: list[Name], map_width: int
-) -> tuple[pl.DataFrame, pl.DataFrame, list[Omission]]:
-    """The touches with their hotspots' numbers, the hotspots, and the names that fit none."""
-    numbers, hotspots = find_hotspots(touches, map_width=map_width)
-    touches = touches.with_columns(hotspot=numbers)
-    runs = touches.group_by("hotspot").agg(runs=pl.col("run").n_unique())
-    hotspots = hotspots.join(runs, on="hotspot", maintain_order="left")
-    hotspots, unused = name_hotspots(hotspots, names, map_width=map_width)
-    columns = "hotspot", "name", pl.col("x", "y").round(1), "touches", "runs"
-    return touches, hotspots.select(columns), unused
-
-
-def touch_table(runs: Sequence[Run]) -> pl.DataFrame:
-    """Every touch of every run."""
-    return pl.concat(_of_run(followed.touches, recording) for recording, followed in runs)
-
-
-def step_table(touches: pl.DataFrame, hotspots: pl.DataFrame) -> pl.DataFrame:
-    """Each touch as a step at its hotspot. Both tables have the column `hotspot`."""
-    places = hotspots.select("hotspot", "name", "x", "y")
-    return (
-        touches.rename({"x": "touch_x", "y": "touch_y"})
-        .join(places, on="hotspot", maintain_order="left")
-        .select(
-            "run",
-            pl.coalesce("name", pl.format("hotspot-{}", "hotspot")).alias("step"),
-            pl.col("start", "end").round(4),
-            "x",
-            "y",
-            pl.col("touch_x", "touch_y").round(1),
-            "inferred",
-        )
-    )
-
-
-def signal_table(runs: Sequence[Run]) -> pl.DataFrame:
-    """Hand and head at each frame, and gaze at the tracker's own times."""
-    return pl.concat(_of_run(_signals(followed), recording) for recording, followed in runs)
-
-
-def _signals(followed: Followed) -> pl.DataFrame:
-    time = pl.col("time").round(4)
-    frames = followed.frames.select(time, "hand_x", "hand_y", "head_vx", "head_vy")
-    gaze = followed.gaze.with_columns(time).unique("time", keep="first", maintain_order=True)
-    both = gaze.join(frames, on="time", how="full", coalesce=True, maintain_order="right_left")
-    return both.sort("time", maintain_order=True).with_columns(
-        pl.exclude("time").fill_nan(None).round(2)
-    )
-
-
-def run_table(runs: Sequence[Run]) -> pl.DataFrame:
-    """One row per recording, without the columns that no recording states."""
-    rows = []
-    for recording, followed in runs:
-        stated = recording.settings
-        names = recording.name, stated.operator, stated.task, stated.trial
-        rows.append((*names, _seconds(followed), stated.simulated or None))
-    columns = ["run", "operator", "task", "trial", "duration", "simulated"]
-    table = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
-    return table.select(column for column in table if column.count())
-
-
-def recording_table(runs: Sequence[Run]) -> pl.DataFrame:
-    """How well each recording was followed."""
-    registered = pl.col("homography").arr.first().arr.first().is_not_nan()
-    return pl.concat(
-        followed.frames.select(
-            run=pl.lit(recording.name),
-            frames=pl.len(),
-            seconds=_seconds(followed),
-            registered=registered.mean(),
-            depth=pl.col("depth").mean(),
-            hand=pl.col("hand").mean(),
-            still=((pl.col("head_vx") == 0) & (pl.col("head_vy") == 0)).mean(),
-            touches=followed.touches.height,
-            problems=pl.lit(" ".join(followed.problems["problem"])),
-        )
-        for recording, followed in runs
-    )
-
-
-def _seconds(followed: Followed) -> float:
-    return round(float(followed.frames["time"][-1]), 4)
-
-
-def _of_run(table: pl.DataFrame, recording: Recording) -> pl.DataFrame:
-    return table.select(pl.lit(recording.name).alias("run"), pl.all())

@@ -52,6 +52,8 @@ _STRAY = 1.5
 _NARROW = 0.12
 # Views after which a camera that has moved is given a new resting place to be compared with.
 _RESETTLE = 15
+# Grey levels by which most pixels of one bare scene may differ between two pictures of it.
+_SAME_SHADE = 12
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,14 @@ class Pose:
         3 x 3, from pixels of the frame to pixels of the map. None if the frame is not registered.
     head_vx, head_vy
         Degrees a second since the frame before, positive to the right and down. NaN if unknown.
+    motion
+        3 x 3, from pixels of the frame before to pixels of this one. None if unknown.
     """
 
     homography: Homography | None
     head_vx: float
     head_vy: float
+    motion: Homography | None = None
 
 
 class Locator:
@@ -83,10 +88,12 @@ class Locator:
         An 8-bit image of the surface at any scale, or None to measure head motion only.
     camera
         Its focal lengths turn pixels into angles.
+    fixed
+        Whether the camera is known not to move. The map is then found once, and needs no detail.
     """
 
-    def __init__(self, surface_map: Image | None, camera: Camera) -> None:
-        self._camera = camera
+    def __init__(self, surface_map: Image | None, camera: Camera, *, fixed: bool = False) -> None:
+        self._camera, self._fixed = camera, fixed
         self._surface = (
             None
             if surface_map is None
@@ -111,16 +118,18 @@ class Locator:
             self._motion = MotionTracker()
         if elapsed < 0:
             self._next_search = -math.inf
-        step = self._motion.advance(view)
-        velocity = self._head_velocity(step, view, elapsed)
+        step = np.eye(3) if self._fixed else self._motion.advance(view)
+        motion = None if step is None else inverse(view.from_original) @ step @ view.from_original
+        movement = *self._head_velocity(motion, elapsed), motion
         if self._surface is None or view.is_tiny:
-            return Pose(None, *velocity)
-        self._carry(view, self._surface, step)
+            return Pose(None, *movement)
+        if not self._fixed:
+            self._carry(view, self._surface, step)
         if self._to_map is None and self._time >= self._next_search:
             self._search(view, self._surface, View(grey, longest=_SEARCH_SIDE, hidden=hidden))
         if self._to_map is None:
-            return Pose(None, *velocity)
-        return Pose(in_original_pixels(self._to_map, view, self._surface), *velocity)
+            return Pose(None, *movement)
+        return Pose(in_original_pixels(self._to_map, view, self._surface), *movement)
 
     def _carry(self, view: View, surface: View, step: Homography | None) -> None:
         """Move the homography on by one frame, and check it against the map when that is due."""
@@ -156,30 +165,35 @@ class Locator:
         found = match(detailed, surface)
         to_detailed = detailed.from_original @ inverse(view.from_original)
         if found is None or not self._anchor(view, surface, found @ to_detailed):
+            if self._fixed:
+                self._adopt(_same_view(view, surface, bare=True))
             self._next_search = self._time + self._wait
             self._wait = min(2 * self._wait, _LONGEST_WAIT)
 
-    def _head_velocity(
-        self, step: Homography | None, view: View, elapsed: float
-    ) -> tuple[float, float]:
+    def _head_velocity(self, motion: Homography | None, elapsed: float) -> tuple[float, float]:
         """Apply eq. 2 of Chen, Nakamura and Kondo to the image motion on the optical axis."""
-        if step is None or elapsed <= 0:
+        if motion is None or elapsed <= 0:
             return math.nan, math.nan
         camera = self._camera
         axis = np.array([[camera.cx, camera.cy]])
-        back = inverse(step @ view.from_original) @ view.from_original
         # Where the point now looked at lay in the frame before: to the right after a right turn.
-        shift = (project(back, axis) - axis)[0]
+        shift = (project(inverse(motion), axis) - axis)[0]
         vx, vy = np.degrees(np.arctan(shift / (camera.fx, camera.fy))) / elapsed
         return float(vx), float(vy)
 
 
-def _same_view(view: View, surface: View) -> Homography | None:
-    """Return the plain change of scale, if the map was taken by this camera from this very spot."""
+def _same_view(view: View, surface: View, *, bare: bool = False) -> Homography | None:
+    """Return the plain change of scale, if the map was taken by this camera from this very spot.
+
+    For a `bare` scene, which has too few edges to tell, the same shape and shades have to do.
+    """
     down, across = np.divide(surface.grey.shape, view.grey.shape)
     resize = scaling(across, down)
     drawn, _ = surface.seen_from(resize, view.grey.shape)
-    return resize if is_still(normalise_contrast(drawn), view.levelled) else None
+    if bare:
+        alike = np.median(cv2.absdiff(drawn, view.grey).astype(np.float32)) < _SAME_SHADE
+        return resize if alike and math.isclose(across, down, rel_tol=0.02) else None
+    return resize if is_still(normalise_contrast(drawn), view) else None
 
 
 class MotionTracker:
@@ -221,7 +235,7 @@ class MotionTracker:
         if self._rest is None:
             self._rest = view
             return
-        still = is_still(self._rest.levelled, view.levelled)
+        still = is_still(self._rest.levelled, view)
         self.is_fixed = still and self._away == 0
         self._away = 0 if still else self._away + 1
         if self._away > _RESETTLE:

@@ -45,7 +45,7 @@ class _KeyFrame:
     depth: Depth | None
 
 
-def stitch_map(frames: Iterable[Frame]) -> Image:
+def stitch_map(frames: Iterable[Frame], *, fixed: bool = False) -> Image:
     """Build a map of the surface that a recording shows, without the hand that moves over it.
 
     Up to 24 sharp frames, evenly spread over the recording, are registered to the most central
@@ -55,6 +55,8 @@ def stitch_map(frames: Iterable[Frame]) -> Image:
     ----------
     frames
         Read once, in order. Only the key frames are held in memory.
+    fixed
+        Whether the camera is known not to move, so that the frames need no registering.
 
     Returns
     -------
@@ -76,7 +78,8 @@ def stitch_map(frames: Iterable[Frame]) -> Image:
     colours = [key.colour for key in keys]
     clear = [clear_of_hand(key.depth, key.colour.shape) for key in keys]
     views = [View(to_grey(colour), longest=_MATCH_SIDE) for colour in colours]
-    placed = _centred(views, _largest_group(views))
+    unmoved: dict[int, Homography] = dict.fromkeys(range(len(keys)), np.eye(3))
+    placed = unmoved if fixed else _centred(views, _largest_group(views))
     return blend([colours[i] for i in placed], [clear[i] for i in placed], list(placed.values()))
 
 
@@ -131,7 +134,7 @@ def _largest_group(views: list[View]) -> dict[int, Homography]:
 
 
 def _align(view: View, other: View, guess: Homography | None = None) -> Homography | None:
-    if is_still(other.levelled, view.levelled):
+    if is_still(other.levelled, view):
         return np.eye(3)
     if guess is None:
         guess = match(view, other)

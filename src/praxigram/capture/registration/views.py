@@ -46,11 +46,12 @@ _STRUCTURE = 40.0
 # Pixels of shift that would explain as much change as a still cell may show.
 _MAX_SHIFT = 0.35
 _MIN_CELLS = 4
-_MIN_SHARE = 0.15
+# An operator who faces the camera can leave as little as a tenth of the edges in place.
+_MIN_SHARE = 0.07
 # The still cells must reach across this share of the image, which a hand or a caption does not.
 _MIN_REACH = 0.5
-# Some must lie within this share of the shorter side from the centre, which a lens's rim does not.
-_MIDDLE = 0.4
+# Grey levels up to which a border is a lens's rim or a letterbox, whose edge never moves.
+_BLACK = 20
 
 
 class View:
@@ -83,6 +84,16 @@ class View:
     def levelled(self) -> Image:
         """The image with its lighting levelled."""
         return normalise_contrast(self.grey)
+
+    @cached_property
+    def off_the_rim(self) -> NDArray[np.bool_]:
+        """For each cell, whether it is clear of any black that fills two corners or more."""
+        _, parts = cv2.connectedComponents((self.grey <= _BLACK).view(np.uint8))
+        corners = parts[[0, 0, -1, -1], [0, -1, 0, -1]]
+        corners = corners[corners > 0]
+        rim = np.isin(parts, corners if len(corners) > 1 else []).view(np.uint8)
+        widened = cv2.dilate(rim, np.ones((_CELL + 1,) * 2, np.uint8))
+        return np.asarray(_cell_energy(widened.astype(np.float32)) == 0)
 
     @cached_property
     def features(self) -> tuple[Points, NDArray[np.float32]]:
@@ -200,8 +211,9 @@ def _refine_either_way(view: View, surface: View, guess: Homography) -> Homograp
     return None if back is None else inverse(back)
 
 
-def is_still(before: Image, after: Image) -> bool:
-    """Tell whether edges of both directions, all over two levelled images, have stayed put."""
+def is_still(before: Image, view: View) -> bool:
+    """Tell whether edges of both directions, all over a levelled image, are still in a view."""
+    after = view.levelled
     if before.shape != after.shape or min(before.shape) < 2 * _CELL:
         return False
     change = _cell_energy(np.asarray(cv2.absdiff(before, after), np.float32))
@@ -212,15 +224,14 @@ def is_still(before: Image, after: Image) -> bool:
     still = np.zeros(change.shape, bool)
     # An edge says nothing of motion along itself, so each direction needs its own witnesses.
     for slope in (across, down):
-        witnesses = slope > _STRUCTURE
+        witnesses = (slope > _STRUCTURE) & view.off_the_rim
         unmoved = witnesses & (change < _MAX_SHIFT**2 * slope)
         if unmoved.sum() < max(_MIN_CELLS, _MIN_SHARE * witnesses.sum()):
             return False
         still |= unmoved
     cells = np.argwhere(still) + 0.5
     size = np.array(still.shape, np.float64)
-    central = np.linalg.norm(cells - size / 2, axis=1) < _MIDDLE * size.min()
-    return bool(central.any() and (np.ptp(cells, axis=0) >= _MIN_REACH * size).all())
+    return bool((np.ptp(cells, axis=0) >= _MIN_REACH * size).all())
 
 
 def _cell_energy(values: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,21 +9,19 @@ from praxigram.capture import CaptureResult
 from praxigram.report.blocks import (
     Block,
     Column,
-    Gallery,
     Mark,
     Note,
     Paragraph,
-    Picker,
     Picture,
     Place,
     Section,
     Table,
+    Widget,
 )
 from praxigram.report.formatting import (
     cap_note,
     name_columns,
     number_column,
-    shortened,
     text_column,
 )
 from praxigram.wording import percent
@@ -43,7 +41,7 @@ def _map(result: CaptureResult) -> Iterator[Block]:
     surface, hotspots = result.surface_map, result.hotspots.head(_MOST_ROWS)
     yield Paragraph(
         "The map is a picture of what the camera faces, which should be the surface of one "
-        "machine. A hotspot is a place on it that the hand touches, and each touch is one step of "
+        "machine. A hotspot is a place on it that a hand touches, and each touch is one step of "
         "the task."
     )
     marks = [
@@ -72,16 +70,22 @@ def _map(result: CaptureResult) -> Iterator[Block]:
 
 def _recordings(recordings: pl.DataFrame) -> Iterator[Block]:
     shown = recordings.head(_MOST_ROWS)
-    shares = {"registered": "Registered", "depth": "With depth", "hand": "With a hand"}
+    shares = {
+        "registered": "Registered",
+        "depth": "With depth",
+        "hand": "With a hand",
+        "both_hands": "With both",
+    }
     columns = [
         text_column("Run", shown["run"]),
         number_column("Seconds", shown["seconds"], 1),
         number_column("Frames", shown["frames"]),
         *(Column(title, list(map(percent, shown[n])), numeric=True) for n, title in shares.items()),
         number_column("Touches", shown["touches"]),
+        number_column("Doubtful", shown["doubtful"]),
     ]
     yield Paragraph(
-        "A frame is registered when its place on the map is known. In the others, the hand and "
+        "A frame is registered when its place on the map is known. In the others, the hands and "
         "the gaze are left empty, not guessed."
     )
     note = cap_note(shown.height, recordings.height, "recording", "results.json")
@@ -91,20 +95,21 @@ def _recordings(recordings: pl.DataFrame) -> Iterator[Block]:
 def _touches(result: CaptureResult) -> Iterator[Block]:
     yield Paragraph(
         "Each picture is from the middle of a touch, with the fingertip at its centre. Grey is "
-        "beyond the edge of the video."
+        "beyond the edge of the video. The confidence ranks the touches, and is not a probability."
     )
-    panels = [
-        (shortened(run, 80), [_gallery(touches)])
-        for (run,), touches in result.snapshots.group_by("run", maintain_order=True)
-    ]
-    yield Picker("touches-of", "Run", panels)
-    total = result.study.table("steps").height
-    if note := cap_note(result.snapshots.height, total, "step", "steps.csv"):
+    yield Paragraph(
+        "Untick a touch that is wrong, tick a doubtful one that is right, or type another name for "
+        "its step. Then save the corrections, and run the same command again with --corrections "
+        "and that file. The video is not analysed again."
+    )
+    # A corrected touch without a picture goes along unseen, so that saving again does not lose it.
+    unseen = result.touches.join(result.snapshots, on=["run", "hand", "start"], how="anti")
+    corrected = unseen.filter(pl.col("keep").is_not_null() | pl.col("name").is_not_null())
+    rows = pl.concat([result.snapshots, corrected], how="diagonal").select(
+        *("run", "hand", "start", "confidence", "kept", "keep", "name", "step"),
+        time=((pl.col("start") + pl.col("end")) / 2).round(3),
+        jpeg=pl.col("jpeg").bin.encode("base64"),
+    )
+    yield Widget("touches", {"touches": rows.to_dicts()}, "The touches, to check and correct")
+    if note := cap_note(result.snapshots.height, result.touches.height, "row", "touches.csv"):
         yield Note(note)
-
-
-def _gallery(touches: pl.DataFrame) -> Gallery:
-    rows = touches.select("jpeg", "step", "start").rows()
-    return Gallery(
-        [Picture(jpeg, "A touch", f"{shortened(step, 40)}, {at:.1f} s") for jpeg, step, at in rows]
-    )

@@ -40,6 +40,8 @@ _ENDS = np.array([[list(_JOINTS).index(joint) for joint in bone] for bone in _BO
 _SHAPE = np.array(list(_JOINTS.values())) / 1000
 _THICKNESS = 0.7
 """Fingers and arms are wider than they are thick."""
+_SHEEN = 36
+"""Grey levels of the white light that skin of any tone reflects. It gives dark skin its shape."""
 _SHOULDER = (0.4, 0.85)
 _SHADOW_SLANT = (-0.45, 0.25)
 _SHADOW_SHRINK = 4
@@ -47,9 +49,10 @@ _SHADOW_SHRINK = 4
 
 @dataclass(frozen=True)
 class Layer:
-    """The hand alone: its shade (0 where it is absent) and its depth (infinite there)."""
+    """The hand alone: its shade and sheen (0 where it is absent) and its depth (infinite there)."""
 
     shade: Field
+    sheen: Field
     depth: Field
 
 
@@ -69,10 +72,20 @@ def _circles(joints: Floats, view: View) -> Floats:
 def draw_hand(joints: Floats, view: View) -> Layer:
     """Draw the hand as the camera sees it."""
     shape = view.size[::-1]
-    layer = Layer(np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32))
+    layer = Layer(
+        np.zeros(shape, np.float32), np.zeros(shape, np.float32), np.full(shape, np.inf, np.float32)
+    )
     for ends in _circles(joints, view):
         _draw_bone(layer, ends, view)
-    return layer
+    # Skin covers the bones, so the creases between them are soft, and so is the light on it.
+    cover = (layer.shade > 0).astype(np.float32)
+    side = 2 * round(view.size[0] / 160) + 1
+    weight = cover / np.maximum(cv2.blur(cover, (side, side)), 1e-3)
+    shade, sheen = (
+        np.asarray(weight * cv2.blur(each, (side, side)), np.float32)
+        for each in (layer.shade, layer.sheen)
+    )
+    return Layer((2 * shade + layer.shade) / 3, sheen, layer.depth)
 
 
 def _draw_bone(layer: Layer, ends: Floats, view: View) -> None:
@@ -91,6 +104,8 @@ def _draw_bone(layer: Layer, ends: Floats, view: View) -> None:
     nearest = (bulge > 0) & (depth < layer.depth[box])
     np.copyto(layer.depth[box], depth, where=nearest)
     np.copyto(layer.shade[box], 0.6 + 0.4 * bulge + 0.14 * across - 0.08 * down, where=nearest)
+    facing = np.maximum(0.3 * across - 0.3 * down + 0.9 * bulge, 0)
+    np.copyto(layer.sheen[box], _SHEEN * facing**6, where=nearest)
 
 
 def daylight(joints: Floats, view: View) -> Field:
@@ -116,8 +131,9 @@ def paint_hand(colour: Image, layer: Layer, skin: int, grain: Field, smear: Floa
     shade = shade * grain[: shade.shape[0], : shade.shape[1]]
     kernel = blur_kernel(smear)
     shade = np.asarray(cv2.filter2D(shade, -1, kernel))
+    sheen = np.asarray(cv2.filter2D(layer.sheen[box], -1, kernel))
     behind = 1 - cv2.filter2D(cover[box].astype(np.float32), -1, kernel)
-    blend = cv2.merge([shade * tone for tone in SKINS[skin]])
+    blend = cv2.merge([shade * tone + sheen for tone in SKINS[skin]])
     colour[box] = cv2.convertScaleAbs(blend + colour[box] * cv2.merge([behind] * 3))
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from praxigram.capture.frames import Camera, Frame
-from praxigram.capture.hand import HandFinder
-from praxigram.capture.touches import find_touches
+from praxigram.capture.hand.anatomy import INDEX
+from praxigram.capture.hand.skin import SkinFinder
+from praxigram.capture.pipeline.touching import on_map
+from praxigram.capture.touches import FingerPath, find_stays
 from praxigram.simulation.video import Scene
 
 CAMERA = Camera(320, 240, 300.8, 300.8, 159.5, 119.5)
@@ -21,7 +23,7 @@ def rendered(skin):
 
 
 def follow(frames, camera=CAMERA, lesson=24):
-    finder = HandFinder(camera)
+    finder = SkinFinder(camera)
     finder.learn(frames[:lesson])
     return [finder.find(frame) for frame in frames]
 
@@ -31,11 +33,11 @@ def tips(hands):
 
 
 def assert_touches_match(truth, hands):
-    places = np.einsum("nij,nj->ni", truth.homographies, np.c_[tips(hands), np.ones(len(hands))])
-    heights = [hand.height if hand else np.nan for hand in hands]
-    found = find_touches(
-        truth.frames["time"], places[:, :2] / places[:, 2:], heights, map_width=800
-    )
+    places = on_map(tips(hands), truth.homographies)
+    heights = np.array([hand.heights[INDEX] if hand else np.nan for hand in hands])
+    times = truth.frames["time"].to_numpy()
+    path = FingerPath(times, places, heights, np.zeros_like(places), np.ones(len(hands), bool))
+    found = find_stays(path, scale=1600, measured=np.isfinite(heights))
     assert len(found) == len(truth.touches)
     assert not found["inferred"].any()
     for columns, tolerance in ((["x", "y"], 8), (["start", "end"], 0.2)):
@@ -68,7 +70,7 @@ def test_without_depth_the_fingertip_is_followed_and_has_no_height(skin):
     hands = follow([replace(frame, depth=None) for frame in frames])
     miss = np.hypot(*(tips(hands) - truth.frames["tip_x", "tip_y"].to_numpy()).T)
     assert np.mean(miss[truth.frames["tip_x"].is_finite().to_numpy()] < 6) > 0.85
-    assert all(np.isnan(hand.height) for hand in hands if hand)
+    assert all(np.isnan(hand.heights).all() for hand in hands if hand)
 
 
 def drawn(index, x, *, gap=0.0, colour=SKIN):
@@ -94,7 +96,7 @@ def test_a_hand_that_comes_late_is_measured_against_the_button_under_it(gap, col
     hands = follow([drawn(n, x, gap=gap, colour=colour) for n, x in enumerate(path)], lesson=4)
     assert hands[:4] == [None] * 4
     assert hands[-1].tip == pytest.approx((200, 100), abs=3)
-    assert hands[-1].height == pytest.approx(gap, abs=0.003)
+    assert hands[-1].heights[INDEX] == pytest.approx(gap, abs=0.003)
 
 
 def test_a_tall_skin_coloured_part_is_no_hand_once_the_hand_has_left():
@@ -112,6 +114,28 @@ def test_blank_frames_have_no_hand(size, depth):
     assert follow(frames, Camera(*size[::-1], 500, 500, 20, 20)) == [None] * 3
 
 
+@pytest.mark.parametrize("scene", ["bare arm", "red tool", "sleeve from above"])
+def test_neither_a_red_tool_nor_an_elbow_is_the_fingertip(scene):
+    blots = np.random.default_rng(0).integers(70, 190, (24, 32, 1)) * np.array([1.15, 1, 0.9])
+    backdrop = cv2.resize(blots.astype(np.uint8), (320, 240), interpolation=cv2.INTER_NEAREST)
+    frames, truth = [], []
+    for n in range(30):
+        x, y = round(200 + 50 * np.sin(n / 4)), round(150 + 15 * np.cos(n / 4))
+        image = backdrop.copy()
+        if scene == "sleeve from above":
+            cv2.line(image, (160, -20), (160, 50), (20, 20, 20), 44)
+            cv2.line(image, (160, 60), (x, y - 40), SKIN, 28)
+            cv2.line(image, (x, y - 40), (x, y), SKIN, 9)
+        else:
+            if scene == "red tool":
+                cv2.line(image, (x, y + 20), (x - 70, y - 50), (40, 40, 205), 11, cv2.LINE_AA)
+            cv2.line(image, (x + 8, y + 40), (x + 25, 260), SKIN, 34)
+            cv2.line(image, (x + 5, y + 30), (x, y), SKIN, 9)
+        frames.append(Frame(n, n / 15, image, None))
+        truth.append((x, y))
+    assert np.hypot(*(tips(follow(frames, lesson=30)) - truth).T).max() < 12
+
+
 def test_the_hand_is_followed_in_real_colour_video(data):
     video = cv2.VideoCapture(str(data / "video/hand_clip/pick_and_place.mp4"))
     images = (video.read()[1] for _ in range(149))
@@ -123,5 +147,5 @@ def test_the_hand_is_followed_in_real_colour_video(data):
     # Model-labelled: the ends of the open fingers in frames 2 and 38, and the back of the hand
     # in frames 80 and 128, where it grips a tin and no finger points.
     assert np.hypot(*(tips(hands)[[1, 19]] - [(50, 235), (155, 275)]).T).max() < 25
-    assert hands[40].mask[190, 210]
-    assert hands[64].mask[370, 500]
+    assert hands[40].mask[190 // 3, 210 // 3]
+    assert hands[64].mask[370 // 3, 500 // 3]

@@ -1,4 +1,4 @@
-"""Track one user's hand through a recording, with depth or by colour and motion alone."""
+"""The skin model of Chen, Nakamura and Kondo: one hand, by depth or by colour and motion alone."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,23 +7,24 @@ import cv2
 import numpy as np
 
 from praxigram.capture.frames import Camera, Frame, Image
-from praxigram.capture.hand.depth import HeightMap, locate_tip
+from praxigram.capture.hand.anatomy import FINGERS, INDEX, LANDMARKS, Hand
+from praxigram.capture.hand.depth import USUAL_DISTANCE, HeightMap, height_map_of, locate_tip
 from praxigram.capture.hand.segmentation import (
     Change,
     Mask,
     Plane,
+    Reduced,
     SkinModel,
     compare,
     could_be_skin,
     dilate,
     entry,
     erode,
+    paint,
     pixels,
     regions,
-    to_hsv,
 )
 
-_WORKING_WIDTH = 320
 # In seconds: between the frames learned from, and for which a lost hand is looked for in place.
 _TRAINING_INTERVAL = 0.15
 _LOST_TIMEOUT = 0.3
@@ -31,25 +32,6 @@ _LOST_TIMEOUT = 0.3
 SMALLEST_HAND = 0.001
 """As a share of the image."""
 _DECAY = 0.97
-
-
-@dataclass(frozen=True)
-class Hand:
-    """A hand in one frame.
-
-    Attributes
-    ----------
-    mask
-        (height, width), true on the hand and, where depth shows it, the arm.
-    tip
-        Where the fingertip's pad touches, or would: x and y in pixels of the frame.
-    height
-        Metres between the fingertip and the surface, about 0 in a touch. NaN if unknown.
-    """
-
-    mask: Mask
-    tip: tuple[float, float]
-    height: float
 
 
 @dataclass(frozen=True)
@@ -72,13 +54,11 @@ class _TrainingFrame:
     change: Change | None
 
 
-class HandFinder:
+class SkinFinder:
     """Finds the hand in the frames of one recording, which must come in order."""
 
     def __init__(self, camera: Camera) -> None:
-        self._step = step = max(1, round(camera.width / _WORKING_WIDTH))
-        fx, fy, cx, cy = (value / step for value in (camera.fx, camera.fy, camera.cx, camera.cy))
-        self._camera = Camera(camera.width // step, camera.height // step, fx, fy, cx, cy)
+        self._camera = camera
         self._skin = SkinModel()
         self._tracker = Tracker()
         self._training: _TrainingFrame | None = None
@@ -95,7 +75,10 @@ class HandFinder:
 
     def find(self, frame: Frame) -> Hand | None:
         """Give the hand in a frame, or None if there is none."""
-        view = self._view(frame)
+        reduced = Reduced(frame, self._camera)
+        height_map = height_map_of(reduced.depth, reduced.lens.fx)
+        limbs = height_map.limbs() if height_map else []
+        view = _View(frame.time, reduced.colour, reduced.hsv, height_map, limbs)
         due = self._training_due(view.time)
         change = self._learn_from_motion(view) if due else None
         skin = self._skin.probability(view.hsv) > 0.5
@@ -107,28 +90,15 @@ class HandFinder:
             if due and hand is not None:
                 self._skin.add(view.hsv, erode(_far_end(hand), 1), ~dilate(hand, 3))
         else:
-            hand = self._by_colour(skin, change)
+            hand = self._by_colour(skin & ~paint(view.hsv), change)
         if due:
             self._training = _TrainingFrame(view, hand, change)
         if hand is not None or view.time - self._last_time > _LOST_TIMEOUT:
             self._last, self._last_time = hand, view.time
-        return None if hand is None else self._measure(frame, view, hand)
+        return None if hand is None else self._measure(reduced, view, hand)
 
     def _training_due(self, time: float) -> bool:
         return self._training is None or abs(time - self._training.view.time) >= _TRAINING_INTERVAL
-
-    def _view(self, frame: Frame) -> _View:
-        step = self._step
-        height, width = (side // step for side in frame.colour.shape[:2])
-        whole = np.s_[: height * step, : width * step]
-        small = cv2.resize(frame.colour[whole], (width, height), interpolation=cv2.INTER_AREA)
-        colour = np.asarray(small, dtype=np.uint8)
-        if frame.depth is not None:
-            depth = np.ascontiguousarray(frame.depth[whole][step // 2 :: step, step // 2 :: step])
-            if np.mean(depth[::8, ::8] > 0) > 0.1:
-                height_map = HeightMap(depth, self._camera.fx)
-                return _View(frame.time, colour, to_hsv(colour), height_map, height_map.limbs())
-        return _View(frame.time, colour, to_hsv(colour), None, [])
 
     def _learn_from_motion(self, view: _View) -> Change | None:
         """Learn from what moved in the last training frame, and give what has changed in `view`."""
@@ -144,7 +114,7 @@ class HandFinder:
                 if np.mean(left.solid[limb]) > 0.1:
                     self._skin.add(before.hsv, erode(_far_end(limb), 1), ~dilate(limb, 3))
         else:
-            sample = left.solid & could_be_skin(before.hsv)
+            sample = left.solid & could_be_skin(before.hsv) & ~paint(before.hsv)
             # What the hand covers or uncovers differs from one neighbouring frame, and the hand
             # from both. Until it has moved twice running, one has to do.
             twice = sample & (training.change.solid if training.change else False)
@@ -188,15 +158,31 @@ class HandFinder:
         latest = change or self._training.change
         return self._tracker.choose(skin, latest.solid if latest else None, self._last)
 
-    def _measure(self, frame: Frame, view: _View, hand: Mask) -> Hand:
+    def _measure(self, reduced: Reduced, view: _View, hand: Mask) -> Hand:
         origin = entry(hand) if view.height_map else None
-        if origin is None:
-            origin = self._tracker.arm_origin(hand)
-        tip, height = locate_tip(hand, origin, view.height_map, self._camera)
-        x, y = (tip + 0.5) * self._step - 0.5
-        size = frame.colour.shape[1::-1]
-        mask = cv2.resize(hand.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
-        return Hand(mask, (float(x), float(y)), height)
+        end = self._tracker.finger_end(hand) if origin is None else _farthest(hand, origin)
+        pads, heights = np.full((len(FINGERS), 2), np.nan), np.full(len(FINGERS), np.nan)
+        pads[INDEX], heights[INDEX] = locate_tip(hand, end, view.height_map, reduced.lens)
+        pads, landmarks = reduced.enlarged(pads), np.full((LANDMARKS, 2), np.nan)
+        return Hand(
+            0, hand, landmarks, pads[INDEX], pads, heights, self._camera.fx / USUAL_DISTANCE
+        )
+
+
+def _farthest(hand: Mask, origin: Plane) -> Plane:
+    points = pixels(hand)
+    return np.asarray(points[np.argmax(np.hypot(*(points - origin).T))])
+
+
+def _unless_elbow(hand: Mask, end: Plane) -> Plane:
+    """Keep an end of a patch, unless it is blunt and a finger sticks out elsewhere."""
+    depth = cv2.distanceTransform(hand.view(np.uint8), cv2.DIST_L2, 3)
+    bulk = depth > 0.45 * depth.max()  # A finger is about a third as wide as the forearm.
+    # In half-widths of the limb. A round end lies 0.45 beyond the bulk, and a finger much further.
+    reach = cv2.distanceTransform((~bulk).view(np.uint8), cv2.DIST_L2, 3) * hand / depth.max()
+    _, farthest, _, finger = cv2.minMaxLoc(reach)
+    is_blunt = reach[int(end[1]), int(end[0])] < 1
+    return np.array(finger, np.float32) if is_blunt and farthest > 1.25 else end
 
 
 def _with_fingers(limb: Mask, skin: Mask, height_map: HeightMap) -> Mask | None:
@@ -258,14 +244,15 @@ class Tracker:
             return patches[0]
         return None
 
-    def arm_origin(self, hand: Mask) -> Plane:
-        """Give where the arm enters the image or, for a sleeved arm, a point far along it."""
+    def finger_end(self, hand: Mask) -> Plane:
+        """Give the point farthest from where a bare arm enters, or from the sleeve."""
         origin = entry(hand)
         if origin is not None and self._at_edge >= 0.5 * self._sightings:
-            return origin
+            return _farthest(hand, origin)
         # Seen from the head, one's own arm comes from below.
         way = self._sleeve if self._sleeve.any() else np.array([0, 1])
-        return np.asarray(pixels(hand).mean(axis=0) + len(hand) * way / np.hypot(*way), np.float32)
+        shoulder = pixels(hand).mean(axis=0) + len(hand) * way / np.hypot(*way)
+        return _unless_elbow(hand, _farthest(hand, shoulder))
 
     def _candidates(self, skin: Mask) -> list[Mask]:
         bare_arm = self._at_edge > max(0.8 * self._sightings, 2)

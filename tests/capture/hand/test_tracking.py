@@ -1,0 +1,120 @@
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from praxigram.capture.frames import Camera, Frame
+from praxigram.capture.hand.fingertips import measure_hands
+from praxigram.capture.hand.networks import Crop, Networks, crop_around
+from praxigram.capture.hand.paths import right_hands
+from praxigram.capture.hand.tracking import HandTracker
+from praxigram.capture.hand.weights import load_weights
+from praxigram.capture.sources import find_recordings
+
+CAMERA = Camera(640, 360, 600, 600, 320, 180)
+
+
+@pytest.fixture(scope="module")
+def networks():
+    return Networks(load_weights())
+
+
+@pytest.fixture(scope="module")
+def clip(data):
+    def images(name, start, stop):
+        recording = find_recordings(data / f"video/hands_at_table/{name}.mp4")[0]
+        return [frame.colour for frame in islice(recording.frames(), start, stop)]
+
+    return images
+
+
+@pytest.fixture(scope="module")
+def mediapipe(data):
+    """The landmarks that MediaPipe's own pipeline gives for a frame's first hand."""
+    table = pl.read_csv(data / "video/hands_at_table/mediapipe_landmarks.csv.gz")
+    return lambda name, frame: table.filter(clip=name, frame=frame, hand=0)["x", "y"].to_numpy()
+
+
+def follow(networks, images):
+    frames = (Frame(n, n / 15, image, None) for n, image in enumerate(images))
+    return [measure_hands(moment) for moment in HandTracker(networks, CAMERA).follow(frames)]
+
+
+class Blinded:
+    """The networks, which see nothing in some of the images."""
+
+    def __init__(self, networks, images):
+        self._networks, self._hidden = networks, images
+
+    def _sees(self, image):
+        return not any(
+            np.array_equal(image[::20, ::20, 1], each[::20, ::20, 1]) for each in self._hidden
+        )
+
+    def palms(self, image, *more):
+        return self._networks.palms(image, *more) if self._sees(image) else []
+
+    def landmarks(self, image, crop):
+        found = self._networks.landmarks(image, crop)
+        return found if self._sees(image) else replace(found, presence=0.0)
+
+
+@pytest.mark.parametrize(("name", "frame"), [("blocks", 12), ("coffee", 0)])
+def test_detection_and_the_next_crop_agree_with_mediapipe(networks, clip, mediapipe, name, frame):
+    first, second = clip(name, frame, frame + 2)
+    (_, crop), *_ = networks.palms(first, Crop(np.array([320, 180]), 640), 0.3)
+    assert np.abs(networks.landmarks(first, crop).landmarks - mediapipe(name, frame)).max() < 2
+    following = networks.landmarks(second, crop_around(mediapipe(name, frame)))
+    assert np.abs(following.landmarks - mediapipe(name, frame + 1)).max() < 0.5
+
+
+def test_a_hand_is_carried_both_ways_through_frames_that_the_networks_miss(networks, clip):
+    images = clip("coffee", 0, 14)
+    blind = [0, 1, 8, 9, 10]
+    plain, carried = (
+        follow(networks, images),
+        follow(Blinded(networks, [images[n] for n in blind]), images),
+    )
+    assert [[hand.seen for hand in hands] for hands in carried] == [
+        [n not in blind] * 2 for n in range(14)
+    ]
+    for ours, theirs in zip(carried, plain, strict=True):
+        places = [
+            sorted(hand.landmarks.mean(axis=0).tolist() for hand in each) for each in (ours, theirs)
+        ]
+        assert np.abs(np.subtract(*places)).max() < 15
+
+
+def test_colour_alone_starts_no_hand(networks, clip):
+    images = clip("blocks", 20, 28)
+    assert follow(Blinded(networks, images), images) == [[]] * 8
+
+
+def test_a_hand_that_is_gone_is_not_carried_on(networks, clip):
+    images = clip("blocks", 22, 28)
+    bare = np.tile(images[0][240:, :160], (3, 4, 1))
+    assert [bool(hands) for hands in follow(networks, [*images, bare, bare])] == [True] * 6 + [
+        False
+    ] * 2
+
+
+def test_a_blue_hand_is_found(networks, clip, mediapipe):
+    hands = follow(networks, [image[..., ::-1].copy() for image in clip("coffee", 40, 52)])
+    wanted = mediapipe("coffee", 51).mean(axis=0)
+    assert min(np.hypot(*(hand.landmarks.mean(axis=0) - wanted)) for hand in hands[-1]) < 10
+
+
+@given(st.integers(0, 1000))
+def test_sides_outlast_wrong_frames_and_follow_a_swap_of_tracks(seed):
+    rng = np.random.default_rng(seed)
+    frames = np.repeat(np.arange(200), 2)
+    tracks = rng.permuted(np.tile([4, 9], (200, 1)), axis=1).ravel()
+    truth = (tracks == 4) == (frames < 100)
+    evidence = np.where(truth == (rng.random(400) < 0.8), 1, -1) / 30
+    found = right_hands(frames, tracks, evidence)
+    assert (found[::2] != found[1::2]).all()
+    assert (found == truth)[np.abs(frames - 100) > 12].all()
