@@ -117,6 +117,10 @@ def learn_chain(runs: TaskRuns, *, earlier: States | None = None) -> States:
     for state in (state for state in old if state.visits):
         totalled = state.model_dump(include={"runs", "visits", "starts", "ends"})
         counts.setdefault(state.step, Counter()).update(totalled)
+    # A run may have passed through several states of one step, and still counts once.
+    all_runs = sum(count["starts"] for count in counts.values())
+    for count in counts.values():
+        count["runs"] = min(count["runs"], all_runs)
     names = sorted(counts, key=lambda step: (-counts[step]["visits"], step))
     number = {step: place for place, step in enumerate(names)}
 
