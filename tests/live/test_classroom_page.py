@@ -6,12 +6,16 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect as expect_within
 
 import praxigram
+from praxigram.live.guidance import guidance_app
+from praxigram.live.serving import serving
 from tests.live.test_notes import PICTURES
 from tests.live.test_server import begin
+from tests.tea import STEPS
 
 SIZES = {"phone": (360, 640), "tablet": (1024, 768)}
 # Every wait is for a state, and this limit only ends a test that has failed.
@@ -99,6 +103,35 @@ def test_a_skip_is_on_the_screen_and_its_directions_agree(device, client):
     expect(page.locator("#trail small")).to_have_count(1)
 
 
+def test_a_quick_first_timer_is_guided_to_the_end(device, client):
+    page, session = start(visit(device, client.base_url)), begin(client, "Ana")
+    for number, step in enumerate(STEPS, 1):
+        expect(page.locator("#headline")).to_have_text(step)
+        client.post(f"{session}/events", json={"event": "done", "step": step, "end": 2 * number})
+    expect(page.locator("#headline")).to_have_text("All done")
+    expect(page.locator("#level")).to_contain_text("Every step")
+
+
+def test_the_risk_of_failure_rises_on_the_way_that_failed(device, tmp_path):
+    ways = ["abcd", "abxd"] * 15
+    rows = [(str(run), step) for run, way in enumerate(ways) for step in way]
+    study = praxigram.Study(
+        steps=pl.DataFrame(rows, ["run", "step"], orient="row"),
+        runs=pl.DataFrame({"run": [str(run) for run in range(30)], "score": [1, 0] * 15}),
+    )
+    (path := tmp_path / "task.json").write_text(
+        praxigram.learn_task(study, jobs=1).model.model_dump_json()
+    )
+    with serving(guidance_app(path)) as address:
+        page = start(visit(device, address))
+        do(page, "a", "b")
+        expect(page.locator("#risk")).to_have_text(re.compile(r"^[45]\d%$"))
+        session = page.url.rpartition("/")[2]
+        event = {"event": "done", "step": "x"}
+        page.request.post(f"{address}/api/sessions/{session}/events", data=event)
+        expect(page.locator("#risk")).to_have_text(re.compile(r"^[7-9]\d%$"))
+
+
 def test_adapt_to_me_holds_on_rejoining_and_back_shows_nobody(device, client):
     page = start(visit(device, client.base_url), level="Only the hard steps")
     expect(page.locator("#level")).to_have_text("Only the hard steps")
@@ -142,10 +175,11 @@ def test_a_dropped_connection_and_a_lost_answer_count_a_step_once(device, client
     sockets[0][1].on_message(lambda _: None)
     page.route("**/events", lambda route: (route.fetch(), route.abort()), times=1)
     do(page, "boil")
+    # The page has connected anew. Now that connection drops, and a sensor goes on meanwhile.
     sockets[-1][0].close()
-    while len(sockets) < 3:
-        page.wait_for_timeout(50)
-    do(page, "warm")
+    client.post(f"{begin(client, 'Ana')}/events", json={"event": "done", "step": "warm"})
+    shows(page, "fill", "boil", "warm")
+    assert len(sockets) >= 3
     page.reload()
     shows(page, "fill", "boil", "warm")
 

@@ -1,15 +1,17 @@
 """The page in a real browser, on the simulated sewing study."""
 
+import asyncio
+
 import polars as pl
 import pytest
-from playwright.sync_api import expect
 from polars import col
 
 from praxigram import Study
-from praxigram.live.guidance import guidance_app
+from praxigram.live.guidance import guidance_app, stations
 from praxigram.live.serving import serving
 from praxigram.simulation import simulate_sewing
 from praxigram.tasks.learn import learn_task
+from tests.live.test_classroom_page import PATIENCE, expect
 
 TASK = "sew a corner"
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
@@ -44,9 +46,24 @@ def address(sewing, by_skill, tmp_path_factory):
         yield address
 
 
+@pytest.fixture(autouse=True)
+def at_any_speed(monkeypatch):
+    """A replay waits for its page, and a session's clock moves only with its steps."""
+    play = stations.ReplayStation._play
+
+    async def play_once_watched(station, steps):
+        while not station.watchers:
+            await asyncio.sleep(0.01)
+        await play(station, steps)
+
+    monkeypatch.setattr(stations.ReplayStation, "_play", play_once_watched)
+    monkeypatch.setattr(stations, "monotonic", lambda: 0.0)
+
+
 @pytest.fixture
 def page(chromium, address):
     page, faults = chromium.new_page(), []
+    page.set_default_timeout(PATIENCE)
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
@@ -59,13 +76,14 @@ def page(chromium, address):
 def replay(page, run):
     """Replay a run to its end, and give each (kind, headline) that the card showed."""
     page.click(".brand")
+    expect(page.locator("#replays")).to_be_visible()
     option = page.locator("option", has_text=f"run {run}")
     page.select_option("[name=recording]", option.get_attribute("value"))
-    page.select_option("[name=speed]", "20" if run != "careless" else "100")
+    page.select_option("[name=speed]", "100")
     page.evaluate(WATCH_CARD)
     page.get_by_role("button", name="Replay").click()
     expect(page.locator("#who")).to_contain_text(f"replay of run {run}")
-    expect(page.locator("#cue")).to_have_text("End of the run", timeout=30_000)
+    expect(page.locator("#cue")).to_have_text("End of the run")
     return page.evaluate("cards")
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from praxigram.errors import InputError
 from praxigram.live.guidance import guidance_app, stations
 from praxigram.live.guidance.messages import Event
 from praxigram.live.serving import serving
+from praxigram.skill.features.tables import measure
 from praxigram.tasks.guidance import Guide
 from tests.live.test_server import begin
 from tests.tea import STEPS, tea_model
@@ -143,6 +145,19 @@ def test_the_folder_is_a_study_and_only_finished_runs_teach(client, study, model
     learned = praxigram.learn_task(found, earlier=model_file, jobs=1)
     assert learned.model.tasks["tea"].runs == 20 + 2
     assert [len(each.items) for each in learned.omissions if each.code == "unfinished"] == [1]
+    measured = measure(found)
+    assert measured.runs.height == found.runs["duration"].count() == 2
+    assert [each.code for each in measured.omissions] == ["unfinished"]
+
+
+def test_runs_can_be_added_to_a_model_in_which_a_step_has_two_states():
+    steps = pl.DataFrame(
+        [(str(n), s) for n in range(8) for s in "abcad"], ["run", "step"], orient="row"
+    )
+    first = praxigram.learn_task(praxigram.Study(steps=steps), jobs=1).model
+    assert [state.step for state in first.tasks["task"].states.states].count("a") == 2
+    second = praxigram.learn_task(praxigram.Study(steps=steps), earlier=first, jobs=1).model
+    assert second.tasks["task"].states.runs == 16
 
 
 def test_a_journal_cut_anywhere_resumes_with_its_whole_lines(guide, tmp_path):

@@ -24,6 +24,11 @@ Kind = Literal["started", "ended", "done", "finish", "restart", "undo", "describ
 
 # A later line gives away a journal whose first is damaged, which must not pass for a table.
 _MARK = re.compile(rf'"format"\s*:\s*"{FORMAT}"|\{{"line":\d+,"at":"[^"]+","clock":')
+_RUNS = {
+    **dict.fromkeys(("run", "operator", "task", "started", "outcome", "log_format"), pl.String),
+    "trial": pl.Int64,
+    "duration": pl.Float64,
+}
 _STEPS = {"run": pl.String, "step": pl.String, "start": pl.Float64, "end": pl.Float64}
 
 
@@ -187,8 +192,8 @@ def read(files: Sequence[Path], options: ReadOptions) -> Reading:
     used = {record.path for record in records if record.header.session in sessions}
     if empty := tuple(options.name(each.path) for each in records if each.path not in used):
         omissions += (Omission("file", "no step was done in the session", empty, "no_rows"),)
-    tables = {"runs": pl.DataFrame(runs), "steps": pl.DataFrame(steps, _STEPS)} if runs else {}
-    return Reading(tables, omissions, unread=frozenset(files) - used)
+    tables = {"runs": pl.DataFrame(runs, _RUNS), "steps": pl.DataFrame(steps, _STEPS)}
+    return Reading(tables if runs else {}, omissions, unread=frozenset(files) - used)
 
 
 def _runs(record: Record) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
@@ -207,13 +212,14 @@ def _runs(record: Record) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]
         first = next(line for line in lines if line.begins)
         own = first.clock if first.start is None else first.start
         steps = _steps(run, lines, origin=own if first.timed else opening.clock)
+        last = max(step[edge] or 0.0 for step in steps for edge in ("start", "end"))
         row = {
             "run": run,
             "operator": header.operator,
             "task": header.task,
             "started": opening.at,
             "outcome": "finished" if lines[-1].finished else "unfinished",
-            "duration": max(step[edge] or 0.0 for step in steps for edge in ("start", "end")),
+            "duration": last if lines[-1].finished else None,
             "log_format": "guidance",
         }
         yield row, steps

@@ -28,7 +28,7 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
         In time order within each run: run, operator, task, run_row (the row of `study.runs`), unit,
         step, x, y, begin, start, end and difficulty. A run's first unit has no `begin`.
     omissions
-        The touches that were too short.
+        The touches that were too short, and guided runs that are unfinished beside finished ones.
     """
     if "steps" in study.tables and not study.has("steps"):
         raise InputError(
@@ -47,10 +47,27 @@ def find_units(study: Study) -> tuple[pl.DataFrame, list[Omission]]:
             "The steps have no times, and skill needs them. Add the columns start and "
             "end, in seconds, to the steps table; start alone will do."
         )
+    finished, omissions = without_unfinished(study, steps)
+    steps, omissions = (finished, omissions) if finished.height else (steps, [])
     brushes = accidental(steps)
     brief, kept = steps.filter(brushes), steps.filter(~brushes)
     ordered = in_step_order(name_hotspots(kept), ties_by_end=True)
-    return _as_units(ordered), [brief_touches(brief)] if brief.height else []
+    return _as_units(ordered), omissions + ([brief_touches(brief)] if brief.height else [])
+
+
+def without_unfinished(study: Study, steps: pl.DataFrame) -> tuple[pl.DataFrame, list[Omission]]:
+    """The steps, which need run_row, without the guided runs that are under way or were left.
+
+    Such a run would pass for a quick one, and would teach that the later steps are optional.
+    """
+    if not {"log_format", "outcome"} <= set(study.runs.columns):
+        return steps, []
+    source, outcome = (study.runs[name].cast(pl.String) for name in ("log_format", "outcome"))
+    rows = ((source == "guidance") & (outcome == "unfinished")).arg_true()
+    if rows.is_empty():
+        return steps, []
+    omission = Omission("run", "it is unfinished", run_names(study.runs[rows]), "unfinished")
+    return steps.filter(~pl.col("run_row").is_in(rows.implode())), [omission]
 
 
 def labelled(steps: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ import polars as pl
 from polars import col
 
 from praxigram.errors import InputError
+from praxigram.skill.units import without_unfinished
 from praxigram.stats.arrays import Floats, Ints
 from praxigram.stats.inference import LEVEL, permutation_p
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
@@ -267,14 +268,12 @@ def training_runs(study: Study, source: str, seed: int) -> TrainingRuns:
     if not uses_events(study, source):
         tasks, steps, omissions = runs_by_task(study)
         idle = idle_runs(study, steps["run_row"], "step")
-        if len(unfinished := _unfinished_runs(study)):
-            steps = steps.filter(~col("run_row").is_in(unfinished.implode()))
+        steps, unfinished = without_unfinished(study, steps)
+        if unfinished:
             if steps.is_empty():
                 raise InputError("No guided run has been finished yet. Finish one first.")
             tasks, steps = split_tasks(steps)
-            names = run_names(study.runs[unfinished])
-            omissions += (Omission("run", "it is unfinished", names, "unfinished"),)
-        return TrainingRuns(tasks, steps, (*omissions, *idle), sum(map(len, tasks)))
+        return TrainingRuns(tasks, steps, (*omissions, *idle, *unfinished), sum(map(len, tasks)))
     events, runs, cut = sample_events(study, seed)
     omissions = idle_runs(study, runs, "labelled input")
     if len(cut):
@@ -282,14 +281,6 @@ def training_runs(study: Study, source: str, seed: int) -> TrainingRuns:
         omissions += (Omission("run", reason, run_names(study.runs[cut]), "truncated"),)
     tasks, steps = split_tasks(as_steps(events))
     return TrainingRuns(tasks, steps, omissions, len(runs), events, unlabelled_inputs(study))
-
-
-def _unfinished_runs(study: Study) -> pl.Series:
-    """The rows of guided runs that stop part-way, and would teach that later steps are optional."""
-    known = {"log_format", "outcome"} <= set(study.runs.columns)
-    source, outcome = (col(name).cast(pl.String) for name in ("log_format", "outcome"))
-    stopped = (source == "guidance") & (outcome == "unfinished") if known else pl.lit(False)
-    return study.runs.select(stopped).to_series().arg_true()
 
 
 def idle_runs(study: Study, busy: pl.Series, lacking: str) -> tuple[Omission, ...]:

@@ -68,7 +68,9 @@ def measure(study: Study, *, jobs: int | None = None) -> Measured:
         approach=pl.lit(None, pl.Float64),
     )
     names = pl.Series(run_names(study.runs))
-    if idle := tuple(names.gather(np.setdiff1d(np.arange(len(names)), study_rows))):
+    told = {name for omission in omissions if omission.kind == "run" for name in omission.items}
+    absent = names.gather(np.setdiff1d(np.arange(len(names)), study_rows))
+    if idle := tuple(name for name in absent if name not in told):
         omissions.append(Omission("run", "it has no step that counts as a touch", idle, "no_touch"))
     signals = MeasuredSignals(units)
     if study.has("signals"):

@@ -40,14 +40,16 @@ function drawCard(view) {
 function drawWarning({ skipped, mistake }) {
   $("warning").hidden = !skipped.length && !mistake;
   const slip = mistake ? `${MISTAKES[mistake.kind] ?? "Check this"}: ${mistake.step}` : "";
-  write("warning-title", skipped.length ? `Skipped: ${listed(skipped)}` : slip);
+  const title = skipped.length ? `Skipped: ${listed(skipped, skipped.join("").length > 2 * LONG_NAME ? 1 : 6)}` : slip;
+  write("warning-title", title);
+  $("warning").classList.toggle("long", title.length > LONG_NAME);
   write("warning-reason", mistake?.reason ?? "");
 }
 
 function drawChoices(view, send) {
   const { current, replay, finished, skipped, expected, undo } = view;
   const coming = finished ? [] : expected.filter(([, chance], rank) => !rank || chance >= 0.1).map(([step]) => step);
-  const steps = replay !== null ? coming : current !== null ? [current] : [...new Set([...coming, ...skipped.slice(0, 3)])];
+  const steps = replay !== null ? coming : current !== null ? [current] : [...new Set([...coming.slice(0, 1), ...skipped.slice(0, 2), ...coming])].slice(0, 3);
   write("choices-title", !steps.length ? "" : replay !== null ? "Can come next" : "Tap when done");
   $("next").classList.toggle("long", steps.some((step) => step.length > LONG_NAME));
   // Buttons stay in place where they can, so that a push does not swallow a tap or the focus.
