@@ -88,6 +88,7 @@ class Flocks(NamedTuple):
     animals: int = 8
     memory: float = 2
     jitter: float = 0.01
+    stray: float = 0.2
 
 
 class Journeys(NamedTuple):
@@ -323,6 +324,7 @@ CHECKS = [
         leaders,
         [
             Flocks("together", 1, 80),
+            Flocks("together", 1, 150, jitter=0.002, stray=0.03),
             Flocks("together", 1, 600),
             Flocks("together", 1, 600, animals=2),
             Flocks("together", 1, 300, animals=40, jitter=0.05),

@@ -16,11 +16,13 @@ def track_table(places, rate=RATE, **columns):
     return table.with_columns(id=pl.format("a{}", "id"), **constants)
 
 
-def flock(kind="together", runs=1, frames=300, animals=8, memory=2, jitter=0.01, lead=0, seed=0):
+def flock(
+    kind="together", runs=1, frames=300, animals=8, memory=2, jitter=0.01, stray=0.2, lead=0, seed=0
+):
     """Animals whose rate of turning wanders, and lasts about `memory` seconds.
 
     Those that are "together" share a course, which a0 takes `lead` frames early, and each strays
-    from it by its own amount. "aligning" ones each steer towards the others' last heading, and
+    from it by about `stray` radians. "aligning" ones steer towards the others' last heading, and
     those "apart" ignore each other. `jitter` is the mean error of the tags, which differ.
     """
     rng, kept = np.random.default_rng(seed), np.exp(-1 / (RATE * memory))
@@ -34,7 +36,7 @@ def flock(kind="together", runs=1, frames=300, animals=8, memory=2, jitter=0.01,
         own = wander(frames, animals)
         if kind == "together":
             course = 0.5 / RATE * wander(frames + lead, 1).cumsum(axis=0)
-            angle = course[:frames] + rng.uniform(0.1, 0.3, animals) * own
+            angle = course[:frames] + stray * rng.uniform(0.5, 1.5, animals) * own
             angle[:, :1] += course[lead:] - course[:frames]
         elif kind == "aligning":
             angle = np.zeros_like(own)

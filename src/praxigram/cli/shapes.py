@@ -21,7 +21,8 @@ def shape(
         ),
     ] = None,
     driver: Annotated[
-        str | None, typer.Option(metavar="ROLE", help="Who drives the group. Adds the simulator.")
+        str | None,
+        typer.Option(metavar="ROLE", help="Who drives or leads the group. Adds the simulator."),
     ] = None,
     members: Annotated[
         str | None,

@@ -161,7 +161,7 @@ def fit_shape(
         speed, heading, distance, area and the numeric columns of runs; by default speed, and with
         a driver heading and distance too.
     driver, members
-        The roles of whoever chases the group, and of those in it.
+        The roles of whoever chases, leads or passes the group, and of those in it.
     scale
         How the extras are weighted against the shape: entropy, none, zscore or mfa.
     fps

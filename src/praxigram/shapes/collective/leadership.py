@@ -23,8 +23,8 @@ _LONGEST_SECONDS, _FEWEST_LAGS, _MOST_LAGS = 5.0, 30, 200
 _BLOCKS, _SHORTEST_BLOCK = 16, 10
 # Past this many products in a run, the moments are thinned. It takes about half a second.
 _MOST_PRODUCTS = 100_000_000
-# An asymmetry below this is rounding error, however steady it is.
-_LEAST_ASYMMETRY = 1e-6
+# These keep rounding error from passing for an asymmetry, however steady it is.
+_LEAST_SCALE = _LEAST_ERROR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Leads:
         (n,): where its curve peaks, and how high. The delay is positive if the others follow.
     sums, pairs
         (n, blocks): its summed asymmetry, C(τ) − C(−τ), and the pairs of moments in that sum.
+        Each block is scaled by everyone's mean absolute asymmetry, so that no turn outweighs
+        the rest.
     """
 
     delay: Floats
@@ -68,7 +70,7 @@ def find_leads(
     block = np.where(kept, (np.cumsum(kept) - 1) * blocks // frames, -1)
     tested = int(np.clip(frames // blocks // 2, 1, lags))
     stride = -(-len(row) * lags // _MOST_PRODUCTS)
-    curves, evidence = np.zeros((count, lags + 1, 3)), np.zeros((count, blocks, 2))
+    curves, evidence = np.zeros((count, lags + 1, 3)), np.zeros((count, blocks, 3))
     tracks = placed.spans, placed.slots, row, movement.speed, movement.heading
     others, scratch = (order.headings, order.moving), np.empty((len(kept), 7))
     _correlate(*tracks, *others, block, int(member), tested, stride, scratch, curves, evidence)
@@ -80,11 +82,14 @@ def find_leads(
     peak = np.nan_to_num(heights, nan=-2).round(9).argmax(axis=1)
     correlation = heights[np.arange(count), peak]
     delay = np.where(np.isnan(correlation), np.nan, peak // 2 * (1 - 2 * (peak % 2)) * interval)
-    return Leads(delay.round(9), correlation, evidence[..., 0], evidence[..., 1])
+    sums, pairs, sizes = evidence.transpose(2, 0, 1)
+    # One scale for everyone in a block keeps the asymmetries adding up to 0, so favours nobody.
+    scale = sizes.sum(axis=0) / np.maximum(pairs.sum(axis=0), 1)
+    return Leads(delay.round(9), correlation, sums / (scale + _LEAST_SCALE), pairs)
 
 
 def asymmetry(sums: Floats, pairs: Floats, owner: Ints, *, serial: bool) -> Estimate:
-    """Each individual's mean of C(τ) − C(−τ), with an error from how its clusters differ.
+    """Each individual's mean asymmetry, with an error from how its clusters differ.
 
     Each cluster has a sum, a number of pairs and an `owner`, whose clusters lie together. `serial`
     ones follow each other in time, and the error then allows for their autocorrelation.
@@ -107,7 +112,7 @@ def asymmetry(sums: Floats, pairs: Floats, owner: Ints, *, serial: bool) -> Esti
             memory = np.nan_to_num(total(neighbours) / total(residuals**2) + 1 / clusters)
             inflation = (1 + memory.clip(0, 0.9)) / (1 - memory.clip(0, 0.9))
             variance, clusters = variance * inflation, clusters / inflation
-    error = np.maximum(np.sqrt(variance), _LEAST_ASYMMETRY)
+    error = np.maximum(np.sqrt(variance), _LEAST_ERROR)
     return Estimate.of(mean, error, np.maximum(clusters - 1, 1)).untested(~enough)
 
 
@@ -159,4 +164,5 @@ def _correlate(
                     lead, pairs = lead + (later - earlier), pairs + scratch[age + lag, 6]
             evidence[who, block[first + age], 0] += lead
             evidence[who, block[first + age], 1] += pairs
+            evidence[who, block[first + age], 2] += abs(lead)
         start += length

@@ -310,13 +310,14 @@ def _across_runs(table: pl.DataFrame) -> tuple[pl.DataFrame, Estimate]:
 
 
 def _with_test(table: pl.DataFrame, lead: Estimate, families: int) -> pl.DataFrame:
-    p = lead.scaled(-1).p_below
     values = {
         "asymmetry": lead.value,
-        "p": p,
-        "p_adjusted": adjust(p, control="fwer", families=families),
+        "p": lead.p,
+        "p_adjusted": adjust(lead.p, control="fwer", families=families),
     }
-    followed = (col("delay") > 0) & (col("correlation") >= _LEAST_CORRELATION)
+    followed = (
+        (col("asymmetry") > 0) & (col("delay") > 0) & (col("correlation") >= _LEAST_CORRELATION)
+    )
     return table.hstack(pl.DataFrame(values, nan_to_null=True)).with_columns(
         leads=((col("p_adjusted") < LEVEL) & followed).fill_null(False)
     )

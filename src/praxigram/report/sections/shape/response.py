@@ -30,8 +30,8 @@ def sections(result: ShapeResult) -> Iterator[Section]:
         f"{figure(interval[1])}, from leaving out each of the {clusters} in turn."
         if interval
         else "The tracks hold too few independent moments for an interval.",
-        "Tracks do not show who leads: a driver that follows the group gives the same figures as "
-        "one that pushes it.",
+        "This table does not show who leads: a driver that follows the group gives the same "
+        "figures as one that pushes it.",
     )
     blocks = (Paragraph(introduction), Table("", columns, note))
     yield Section("shape-response", "How the group responds", Place.RESULTS, blocks)

@@ -50,6 +50,12 @@ def _title(measure: Measure) -> str:
     return measure.title + f" ({measure.unit})" * bool(measure.unit)
 
 
+def _decimals(measure: Measure, group: GroupMotion) -> int:
+    """By size alone, since runs that differ only by rounding error need not be told apart."""
+    largest = group.by_run[measure.name].top_k(1).round(9)
+    return 2 if measure.name in _SHARES else decimals_for(largest)
+
+
 def _tracks(group: GroupMotion) -> Iterator[Block]:
     frames, replays = group.frames, group.replays
     yield Paragraph(
@@ -61,7 +67,7 @@ def _tracks(group: GroupMotion) -> Iterator[Block]:
             "name": one.name,
             "title": _title(one),
             "share": one.name in _SHARES,
-            "decimals": 2 if one.name in _SHARES else decimals_for(group.by_run[one.name]),
+            "decimals": _decimals(one, group),
         }
         for one in group.described
     ]
@@ -91,7 +97,10 @@ def _tracks(group: GroupMotion) -> Iterator[Block]:
     yield Table(
         "The means of each run",
         [text_column("Run", runs["run"])]
-        + [number_column(_title(one), runs[one.name]) for one in group.described],
+        + [
+            number_column(_title(one), runs[one.name], _decimals(one, group))
+            for one in group.described
+        ],
         cap_note(runs.height, group.by_run.height, "run", "group_runs.csv"),
         sortable=runs.height > 1,
         page=10,
@@ -147,7 +156,7 @@ def _leaders(group: GroupMotion) -> Iterator[Block]:
             *[text_column("Run", rows["run"])] * several,
             *_names(rows),
             *_lead_columns(rows, group),
-            *(number_column(_title(one), rows[one.name]) for one in own),
+            *(number_column(_title(one), rows[one.name], _decimals(one, group)) for one in own),
         ],
         sentences(
             "Turning first is not proof of being followed: all may answer one cue, some sooner "
@@ -173,7 +182,7 @@ def _lead_columns(rows: pl.DataFrame, group: GroupMotion) -> list[Column]:
     unit = "s" if group.frames.time_unit == "s" else "frames"
     return [
         Column("Leads", ["Yes" * leads for leads in rows["leads"]]),
-        number_column(f"Delay ({unit})", rows["delay"]),
+        number_column(f"Delay ({unit})", rows["delay"].round(3)),
         number_column("Correlation", rows["correlation"], 2),
         p_column("Adjusted p", rows["p_adjusted"]),
     ]
