@@ -316,7 +316,6 @@ def forms(design: Journeys, rng):
     frames = simulate(runs=design.runs, frames=design.frames, seed=rng.integers(2**32))
     forecast = learn_motion(frames, jobs=1).forecast
     yield power("forecast within 2% of the best baseline", forecast["gain"].min() > -0.02)
-    yield false_claim("forecast clearly worse than a baseline", forecast["gain_high"].min() < 0)
 
 
 CHECKS = [

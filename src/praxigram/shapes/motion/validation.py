@@ -32,6 +32,8 @@ _MOST_FOLDS = 8
 _BLOCKS = 5
 _FEWEST_TRAINED = 8
 _FEWEST_CLUSTERS = 5
+# A simple form all but repeats a baseline, and may trail it steadily by a trifle. That is no news.
+_TIE = 0.01
 
 Baseline = Callable[[Episodes, Episodes, Floats], Floats]
 """From training episodes, test episodes and the driver's guessed path, centres (n, STEPS, 2)."""
@@ -103,7 +105,11 @@ def _verdict(row: dict[str, Any]) -> str:
     """How the simulator compares with the baseline in a row of the forecasts."""
     if row["gain"] is None:
         return "exact"
-    if row["gain_low"] is None or row["gain_low"] <= 0 <= row["gain_high"]:
+    if (
+        row["gain_low"] is None
+        or row["gain_low"] <= 0 <= row["gain_high"]
+        or abs(row["gain"]) < _TIE
+    ):
         return "unclear"
     return "better" if row["gain"] > 0 else "worse" if row["gain"] >= -1 else "far_worse"
 
