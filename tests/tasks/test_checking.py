@@ -92,7 +92,7 @@ def test_unnamed_touches_take_the_nearest_hotspot(book):
 
 def test_common_mistakes_count_runs(book):
     runs = TaskRuns.of(["abcd", "acd", "acd", "abbbcd"])
-    table = tally_mistakes(book.tasks["tea"], runs).common
+    table = tally_mistakes({runs.task: book.tasks["tea"]}, [runs]).common
     assert table.select("kind", "step", "runs").rows() == [("order", "b", 2), ("repeat", "b", 1)]
 
 
@@ -118,7 +118,7 @@ def test_a_swap_or_a_leap_is_counted_once(book):
         ("“b” came late. It belongs before “c”.", 2),
         ("“d” came early. It belongs after “b” and “c”.", 1),
     ]
-    learned = tally_mistakes(book.tasks["tea"], TaskRuns.of(runs)).common
+    learned = tally_mistakes(book.tasks, [TaskRuns.of(runs, "tea")]).common
     for table in (learned, check_runs(Study(steps=steps(*runs)), book).mistakes):
         assert table.select("reason", "runs").rows() == expected
 
@@ -199,6 +199,6 @@ def test_a_sample_of_runs_takes_every_operator_and_weighs_them_by_their_runs(boo
     table = steps(*["abc" + "c" * n + "d" for n in range(1, 41)], *["acd"] * 2)
     who = (pl.col("run").cast(int) >= 40).cast(pl.String)
     (runs,), _, _ = runs_by_task(Study(steps=table.with_columns(operator=who)))
-    tally = tally_mistakes(book.tasks["tea"], runs)
+    tally = tally_mistakes({runs.task: book.tasks["tea"]}, [runs])
     assert tally.checked < 10
     assert tally.common.select("step", "runs").rows() == [("c", 40), ("b", 2)]

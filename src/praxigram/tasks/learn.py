@@ -143,16 +143,12 @@ def learn_task(
     best = _by_task({task: table.drop("index") for task, table in chosen.items()})
     # Neither a run of free play nor a failed one is a run to learn from.
     best = best.filter(col("task").is_in([name for name in good if good[name] and not free[name]]))
-    tallies = {
-        r.task: tally_mistakes(models[r.task], r, tasks=len(tasks), seed=seed, blanks=blanks)
-        for r in tasks
-    }
+    tally = tally_mistakes(models, tasks, seed=seed, blanks=blanks)
     conflicts = {
         n: m.manual.conflicts(m.order, m.steps, m.runs) for n, m in models.items() if m.manual
     }
-    unchecked = tuple(sorted({name for tally in tallies.values() for name in tally.unchecked}))
     too_many = Omission(
-        "operator", "too many to list everyone's own mistakes", unchecked, "too_many"
+        "operator", "too many to list everyone's own mistakes", tally.unchecked, "too_many"
     )
     left_out = with_outcomes_used(given.omissions) if cases.total else given.omissions
     result = TaskResult(
@@ -163,8 +159,8 @@ def learn_task(
         transitions=_by_task({name: transition_table(m.states) for name, m in models.items()}),
         variants=_by_task({r.task: variant_table(r, models[r.task].steps) for r in taught}),
         steps=_step_table(models, assessed),
-        mistakes=_by_task({task: tally.common for task, tally in tallies.items()}),
-        operator_mistakes=_by_task({task: tally.operators for task, tally in tallies.items()}),
+        mistakes=tally.common,
+        operator_mistakes=tally.operators,
         responses=None if given.events is None else alert_responses(given.events),
         branches=_by_task({r.task: branch_table(r) for r in taught}).filter(
             col("task").is_in(list(recorded))
@@ -177,11 +173,10 @@ def learn_task(
         else None,
         settings=options.model_dump(mode="json") | {"seed": seed},
         facts=(),
-        omissions=(*left_out, *verdicts.omissions, *unscored, *[too_many] * bool(unchecked)),
+        omissions=(*left_out, *verdicts.omissions, *unscored, *[too_many] * bool(tally.unchecked)),
         basis=BASIS if from_events else "",
     )
-    checked_runs = sum(tally.checked for tally in tallies.values())
-    found = task_findings(result, given, checked=checked_runs, seed=seed)
+    found = task_findings(result, given, checked=tally.checked, seed=seed)
     judged = (*verdict_findings(verdicts, models), *failure_findings(search, failures, cases))
     return replace(result, facts=(*judged, *found))
 

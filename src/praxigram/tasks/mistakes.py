@@ -4,14 +4,16 @@ A follower judges each step as it comes, so one slip may flag several. With the 
 it is plain which step was at fault.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from polars import col
 
+from praxigram.numerics.arrays import Ints
 from praxigram.study.schema import UNLABELLED
 from praxigram.tasks.following import Check, Judge, remarks
 from praxigram.tasks.model import TaskModel
@@ -47,14 +49,15 @@ class Slip(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """The mistakes in one task's runs.
+    """The mistakes in each task's runs.
 
     Attributes
     ----------
     common
-        kind, step, reason, runs, what: the commonest first. Estimates, if not all were `checked`.
+        task, kind, step, reason, runs, what: the commonest first. Estimates, if not all were
+        `checked`.
     operators
-        operator, kind, step, reason, runs, of_runs, what, seen_in: among the checked runs.
+        task, operator, kind, step, reason, runs, of_runs, what, seen_in: among the checked runs.
     unchecked
         The operators of whom no run was.
     """
@@ -137,33 +140,69 @@ def some_runs(column: str) -> pl.Expr:
 
 
 def tally_mistakes(
-    model: TaskModel,
-    runs: TaskRuns,
+    models: Mapping[str, TaskModel],
+    tasks: Sequence[TaskRuns],
     *,
-    tasks: int = 1,
     seed: int = 0,
     blanks: Mapping[int, Sequence[int]] | None = None,
 ) -> Tally:
-    """Check a task's own runs, or a sample that takes the operators in turn if they are many.
+    """Check each task's own runs, or a sample that takes the operators in turn if they are many.
 
-    The effort is shared among this many `tasks`. `blanks` is as `unlabelled_places` gives it.
+    `blanks` is as `unlabelled_places` gives it.
     """
-    queue = (
-        runs.runs.select("run", "operator", length=np.diff(runs.bounds))
-        .with_row_index()
-        .with_columns(total=pl.len().over("operator"))
-    )[np.random.default_rng(seed).permutation(len(runs))]
-    queue = queue.with_columns(turn=pl.int_range(pl.len()).over("operator"))
-    queue = queue.sort("turn", maintain_order=True)
-    wanted = int(queue.filter(col("turn") < _RUNS_EACH)["length"].sum())
+    slips: list[list[Slip]] = [[]]
+    ways = [_follow(models[r.task], r, slips, len(tasks), seed, blanks or {}) for r in tasks]
+    owners = np.repeat(np.arange(len(tasks)), list(map(len, tasks)))
+    who = ("task", "operator")
+    every = pl.concat((runs.runs for runs in tasks), rechunk=True).with_columns(
+        task=pl.Series([runs.task for runs in tasks])[owners], way=np.concatenate(ways)
+    )
+    every = every.with_columns(
+        size=pl.len().over("task"),
+        total=pl.len().over(who),
+        of_runs=(col("way") >= 0).sum().over(who).cast(pl.Int64),
+    )
+    weight = col("total") / col("of_runs")
+    checked = every.filter(col("way") >= 0)
+    checked = checked.with_columns(weight=weight * col("size") / weight.sum().over("task"))
+    made = checked.join(slip_table(slips), on="way", maintain_order="left")
+    common = commonest(made, "task", runs=col("weight").sum().round())
+    own = commonest(made.drop_nulls("operator"), *who, "of_runs")
+    seen = made.group_by(*who, *MISTAKE).agg(seen_in=some_runs("run"))
+    own = own.join(seen, on=(*who, *MISTAKE), nulls_equal=True, maintain_order="left")
+    return Tally(
+        common=common.sort("task", maintain_order=True),
+        operators=own.sort(who, maintain_order=True).select(
+            *who, *MISTAKE[:-1], "runs", "of_runs", "what", "seen_in"
+        ),
+        checked=checked.height,
+        unchecked=tuple(every.filter(of_runs=0)["operator"].drop_nulls().unique().sort()),
+    )
+
+
+def _follow(
+    model: TaskModel,
+    runs: TaskRuns,
+    slips: list[list[Slip]],
+    tasks: int,
+    seed: int,
+    blanks: Mapping[int, Sequence[int]],
+) -> Ints:
+    """Add each distinct run's mistakes to `slips`, and give each run's place there, or -1.
+
+    The effort is shared among this many `tasks`. `slips` begins with an empty list.
+    """
+    if model.allows_anything:
+        return np.zeros(len(runs), np.int64)
+    drawn = np.random.default_rng(seed).permutation(len(runs))
+    counters: defaultdict[str | None, Iterator[int]] = defaultdict(count)
+    turns = np.array([next(counters[name]) for name in runs.runs["operator"].to_numpy()[drawn]])
+    wanted = int(np.diff(runs.bounds)[drawn[turns < _RUNS_EACH]].sum())
     room = max(min(wanted, _MOST_STEPS // tasks), _STEPS)
     known: dict[tuple[object, ...], int] = {}
-    slips: list[list[Slip]] = []
-    ways = []
-    if model.allows_anything:
-        ways, slips = [0] * len(runs), [[]]
-    for index in queue["index"][len(ways) :]:
-        codes, gaps = runs[index], (blanks or {}).get(runs.rows[index], ())
+    ways = np.full(len(runs), -1)
+    for index in drawn[np.argsort(turns, kind="stable")].tolist():
+        codes, gaps = runs[index], blanks.get(runs.rows[index], ())
         if (key := (codes.tobytes(), *gaps)) not in known:
             if room <= 0:
                 break
@@ -173,22 +212,5 @@ def tally_mistakes(
             for at in gaps:
                 steps.insert(at, UNLABELLED)
             slips.append(slips_of(model, steps))
-        ways.append(known[key])
-    checked = queue.head(len(ways)).with_columns(
-        way=pl.Series(ways), of_runs=pl.len().over("operator").cast(pl.Int64)
-    )
-    weight = col("total") / col("of_runs")
-    checked = checked.with_columns(weight=weight * len(runs) / weight.sum())
-    made = checked.join(slip_table(slips), on="way", maintain_order="left")
-    own = commonest(made.drop_nulls("operator"), "operator", "of_runs")
-    seen = made.group_by("operator", *MISTAKE).agg(seen_in=some_runs("run"))
-    own = own.join(seen, on=("operator", *MISTAKE), nulls_equal=True, maintain_order="left")
-    others = queue.join(checked, on="operator", how="anti")["operator"].drop_nulls()
-    return Tally(
-        common=commonest(made, runs=col("weight").sum().round()),
-        operators=own.sort("operator", maintain_order=True).select(
-            "operator", *MISTAKE[:-1], "runs", "of_runs", "what", "seen_in"
-        ),
-        checked=len(ways),
-        unchecked=tuple(others.unique().sort()),
-    )
+        ways[index] = known[key]
+    return ways

@@ -34,7 +34,7 @@ _SLIP, _SLIP_WEIGHT = 0.1, 50.0
 _CARELESS_IF_SKIPPING, _CARELESS_WEIGHT = 0.7, 8.0
 # Past this, "an order that is mostly ignored" would explain runs that have none.
 _MOST_SLIP = 0.3
-_EM_ITERATIONS = 100
+_EM_ITERATIONS, _EM_CHANGE = 100, 1e-9
 
 # Work tends to converge: each step feeds one later step. This is the log-prior lost for each
 # successor more or fewer.
@@ -165,7 +165,15 @@ class Likelihood:
             slipped, chances = (weights * slips).sum(), (weights * (held + slips)).sum()
             slip = (slipped + _SLIP_WEIGHT * _SLIP) / (chances + _SLIP_WEIGHT)
             found = np.bincount(self._skipping, weights, 2) + _CARELESS_WEIGHT * self.prior.careless
-            rates = Rates(min(float(slip), _MOST_SLIP), found / (runs + _CARELESS_WEIGHT))
+            last, rates = (
+                rates,
+                Rates(min(float(slip), _MOST_SLIP), found / (runs + _CARELESS_WEIGHT)),
+            )
+            if (
+                abs(rates.slip - last.slip) + np.abs(rates.careless - last.careless).sum()
+                < _EM_CHANGE
+            ):
+                break
         share = float(weights.sum() / runs.sum())
         return rates, Noise(careless=round(share, 3), slip=round(rates.slip, 3))
 
