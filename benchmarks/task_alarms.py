@@ -97,6 +97,7 @@ def show(name: str, cases: Iterator[Case]) -> None:
         {
             "good": good,
             "stated": model.tolerance.false_alarms if model.tolerance else None,
+            "most": model.tolerance.most_false_alarms if model.tolerance else None,
             "ours": bool(slips_of(model, run)),
             "strict": bool(slips_of(model, run, tolerant=False)),
             "unseen": not set(run) <= set(model.steps),
@@ -109,7 +110,8 @@ def show(name: str, cases: Iterator[Case]) -> None:
         for rule in ("ours", "strict", "unseen")
     ]
     sizes = " / ".join(f"{side.height:,}" for side in (good, bad) if side.height)
-    print("|", " | ".join([name, sizes, f"{good['stated'].mean():.1%}", *cells]), "|", flush=True)
+    stated = ", or ".join(dict.fromkeys(f"{good[rate].mean():.1%}" for rate in ("stated", "most")))
+    print("|", " | ".join([name, sizes, stated, *cells]), "|", flush=True)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import praxigram
 from benchmarks import inputs
 from praxigram.numerics import kernels
 from tests.shapes.flocks import flock
+from tests.tasks.helpers import study_of
 
 
 @pytest.mark.parametrize(
@@ -13,6 +14,10 @@ from tests.shapes.flocks import flock
     [
         (praxigram.compute_metrics, inputs.events(2000, 100, "random")),
         (praxigram.fit_shape, {"tracks": flock(frames=80, animals=4, lead=3)}),
+        (
+            praxigram.learn_task,
+            {"steps": study_of(["abcde", "acbdbe", "badce", "abde"] * 3).table("steps")},
+        ),
     ],
 )
 def test_results_do_not_depend_on_when_numba_takes_over(analyse, tables, monkeypatch):

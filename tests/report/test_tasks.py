@@ -15,6 +15,8 @@ from praxigram.report.charts.precedence import arrange, crossings, precedence_ch
 from praxigram.report.page import render_report
 from praxigram.report.sections.task import lists, order, states
 from praxigram.report.sections.task.view import TaskView
+from praxigram.report.sections import glances
+from praxigram.tasks import check_runs
 from praxigram.tasks.learn import learn_task
 from tests.report.flaws import flaws
 
@@ -148,3 +150,13 @@ def test_hostile_names_stay_text_and_fit_a_phone(open_html):
     assert flaws(seen) == []
     assert f"1. {HOSTILE[0]}" in seen.page.locator("#tasks svg text").all_text_contents()
     assert seen.page.locator("#tasks :is(img, b, i)").count() == 0
+
+
+def test_the_overview_has_one_bar_for_a_mistake_with_several_reasons(monkeypatch):
+    model = learn_task(study_of(t=["abcde"] * 8)).model
+    result = check_runs(study_of(t=["adbce", "dabce", "dabce"]), model)
+    assert result.mistakes.select("step", "what").rows() == [("d", "early")] * 2
+    drawn, bars = [], glances.bars
+    monkeypatch.setattr(glances, "bars", lambda rows, axis: drawn.append(rows) or bars(rows, axis))
+    list(glances.checks(result, None))
+    assert drawn[0].select("label", "value").rows() == [("d: early", 3)]

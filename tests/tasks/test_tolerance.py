@@ -49,6 +49,14 @@ def test_the_rate_is_stated_on_learning_and_on_checking(loose):
         assert fact.values["rate"] == pytest.approx((fact.values["flagged"] + 1) / 41)
 
 
+def test_the_rate_says_which_tasks_it_leaves_out():
+    runs = [("many", str(run)) for run in range(6)] + [("few", "a"), ("few", "b")]
+    rows = [(*run, step) for run in runs for step in "xyz"]
+    result = learn_task(Study(steps=pl.DataFrame(rows, ["task", "run", "step"], orient="row")))
+    (fact,) = (fact for fact in result.facts if fact.code == "tasks.false_alarms")
+    assert "It leaves out 1 task with too few good runs" in str(fact)
+
+
 def test_an_edge_of_the_users_is_never_tolerated(loose):
     book = json.loads(loose.documents()["task.json"])
     book["tasks"]["task"]["order"]["edges"].append({"before": "f", "after": "g"})
@@ -68,7 +76,54 @@ def test_an_odd_run_is_a_mistake_unless_its_outcome_was_good():
 def test_careless_recordings_do_not_widen_the_tolerance():
     result = learn(["abcdef"] * 9 + ["acdef", "abcef", "fedcba", "abcdf"])
     assert mistakes(result, "abdcef") == [("late", "c")]
-    assert "tasks.false_alarms_unset" in [fact.code for fact in result.facts]
+    (fact,) = (fact for fact in result.facts if fact.code == "tasks.false_alarms")
+    assert (fact.values["rate"], fact.values["most"]) == pytest.approx((1 / 10, 5 / 14))
+    assert "If the 4 runs taken for faulty were good too, the rate would be 36%." in str(fact)
+
+
+def test_careless_recordings_of_a_loose_task_let_small_departures_pass_but_no_skip():
+    rng = np.random.default_rng(0)
+    runs = loose_runs(16, rng)
+    runs[:4] = [run.replace(step, "") for run, step in zip(runs, "bejk", strict=False)]
+    result = learn(runs)
+    model, fresh = result.model.tasks["task"], loose_runs(100, rng)
+    flagged, strictly = (
+        sum(bool(slips_of(model, run, tolerant=tolerant)) for run in fresh)
+        for tolerant in (True, False)
+    )
+    assert model.tolerance.basis == "careless"
+    assert flagged < 0.7 * strictly
+    assert mistakes(result, "abcdefghijk") == [("skipped", "l")]
+
+
+def test_a_tolerated_departure_is_called_unusual(loose):
+    model = loose.model.tasks["task"]
+    runs = loose_runs(30, np.random.default_rng(1))
+    checked = check_runs(study_of(runs), loose.model)
+    unusual = checked.checks.filter(kind="unusual")
+    departs = [bool(slips_of(model, run, tolerant=False)) for run in runs]
+    assert (checked.runs["unusual"] + checked.runs["mistakes"] > 0).to_list() == departs
+    assert unusual.height > 5
+    assert not unusual["mistake"].any()
+    (fact,) = (fact for fact in checked.facts if fact.code == "checks.unusual_steps")
+    assert str(fact).startswith(f"{unusual.height} steps were unusual")
+
+
+def test_few_runs_of_a_loose_task_cannot_show_that_one_repeat_is_a_mistake():
+    model = learn(loose_runs(10, np.random.default_rng(0))).model
+    checks = check_runs(study_of(["abbcdefghijkl"]), model).checks
+    assert (checks["kind"][2], checks["mistake"].any()) == ("unusual", False)
+
+
+def test_a_step_of_failed_runs_alone_is_called_so_even_after_an_update():
+    first = learn_task(study_of(["abc"] * 4 + ["axc"], score=[1] * 4 + [0]), skill=False, jobs=1)
+    later = study_of(["abc", "ayc"], score=[1, 0])
+    model = learn_task(later, earlier=first.model, skill=False, jobs=1).model
+    assert check_runs(study_of(["abxyzc"]), model).run_mistakes["reason"].to_list() == [
+        "“x” was seen only in runs that failed.",
+        "“y” was seen only in runs that failed.",
+        "“z” is not a step of this task.",
+    ]
 
 
 @pytest.mark.parametrize(

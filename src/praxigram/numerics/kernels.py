@@ -72,14 +72,29 @@ def linear_kernel(function: Callable[Arguments, Value]) -> Callable[Arguments, V
     takes to compile. The work must grow no faster than the arrays, and both ways must give the
     same bits: use arithmetic and square roots, but no `exp` or `log`, and no sum of NumPy's.
     """
-    return _LinearKernel(function)
+    return _LinearKernel(function, _elements)
+
+
+def counted_kernel(
+    work: Callable[..., int],
+) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
+    """Like `linear_kernel`, where `work` counts, from the arguments, the elements to visit."""
+    return lambda function: _LinearKernel(function, work)
+
+
+def _elements(*arguments: object) -> int:
+    return sum(one.size for one in arguments if isinstance(one, np.ndarray))
 
 
 class _LinearKernel(Kernel[Arguments, Value]):
     elements_left = 50_000  # About a twentieth of a second, for all kernels together.
 
+    def __init__(self, function: Callable[Arguments, Value], work: Callable[..., int]) -> None:
+        super().__init__(function)
+        self._work = work
+
     def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
-        size = 1 + sum(one.size for one in arguments if isinstance(one, np.ndarray))
+        size = 1 + (_LinearKernel.elements_left and self._work(*arguments))
         if size > _LinearKernel.elements_left:
             _LinearKernel.elements_left = 0
             return super().__call__(*arguments, **options)

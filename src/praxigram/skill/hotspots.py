@@ -2,9 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import Delaunay
+import scipy
 from scipy.special import entr
 
 from praxigram.stats.arrays import Floats, Ints
@@ -77,10 +75,12 @@ def _neighbours(cells: Floats) -> Ints:
     """Pairs of cells, of shape (2, m), that include every link of the shortest spanning tree."""
     if len(cells) < 5:
         return np.array(np.triu_indices(len(cells), 1))
-    corners = Delaunay(cells, qhull_options="QJ Qbb").simplices
+    corners = scipy.spatial.Delaunay(cells, qhull_options="QJ Qbb").simplices
     return np.array([corners.ravel(), np.roll(corners, 1, axis=1).ravel()], np.int64)
 
 
 def _linked(edges: Ints, size: int) -> Ints:
-    graph = coo_array((np.ones(edges.shape[1]), (edges[0], edges[1])), shape=(size, size))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+    graph = scipy.sparse.coo_array(
+        (np.ones(edges.shape[1]), (edges[0], edges[1])), shape=(size, size)
+    )
+    return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1], np.int64)

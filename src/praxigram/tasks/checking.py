@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import scipy
 from polars import col
-from scipy.spatial import KDTree
 
 from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH, is_brush
@@ -53,8 +53,9 @@ class CheckResult(Result):
         One row per step, in the input's order: run, step, expected_1 to expected_3, mistake, kind,
         reason, operator, task, start, and position (in its run's order of time, from 1).
     runs
-        run, operator, task, steps, mistakes, slow, missing (the needed steps left undone) and
-        flagged (its rows of `checks` that are marked, of which one mistake may cause several).
+        run, operator, task, steps, mistakes, slow, missing (the needed steps left undone),
+        flagged (its rows of `checks` that are marked, of which one mistake may cause several) and
+        unusual (its departures that the model tolerates).
         It has every run. The counts of mistakes are null for one that could not be checked.
         If the model saw outcomes, it also has risk, left_at, left_step, nearest_run and
         nearest_operator, as docs/outcomes.md describes them.
@@ -186,6 +187,7 @@ def _tally(rows: pl.DataFrame, made: pl.DataFrame) -> pl.DataFrame:
             slow=(col("kind") == "slow").sum(),
             missing=col("missing").last(),
             flagged=col("mistake").sum(),
+            unusual=(col("kind") == "unusual").sum(),
         )
         .drop("run_row")
     )
@@ -220,8 +222,9 @@ def _check_task(steps: pl.DataFrame, model: TaskModel) -> tuple[pl.DataFrame, pl
         for at, (expected, found) in enumerate(
             zip(run.expected, run.checks, strict=True), len(rows)
         ):
-            timed = not (found.reason or brushes[at])
-            check = pace(names[at], model.steps[names[at]], seconds[at]) if timed else found
+            timed = found.kind == "unusual" or not (found.reason or brushes[at])
+            slow = pace(names[at], model.steps[names[at]], seconds[at]) if timed else FINE
+            check = found if slow is FINE else slow
             rows.append((*expected, check.mistake, check.kind, check.reason))
     of_run = np.repeat(np.arange(len(sizes)), sizes.to_numpy())
     last = steps["run_row"].is_last_distinct()
@@ -336,7 +339,9 @@ def name_touches(steps: pl.DataFrame, model: TaskModel) -> pl.DataFrame:
     rows = unnamed.to_series().arg_true()
     if not spots or rows.is_empty():
         return steps
-    distance, nearest = KDTree(list(spots.values())).query(steps[rows].select("x", "y").to_numpy())
+    distance, nearest = scipy.spatial.KDTree(list(spots.values())).query(
+        steps[rows].select("x", "y").to_numpy()
+    )
     near = (distance <= _reach(spots)) & np.isfinite(distance)
     names = pl.Series(list(spots)).gather(np.asarray(nearest)[near])
     return steps.with_columns(steps["step"].clone().scatter(rows.filter(near), names))
@@ -350,4 +355,4 @@ def _reach(spots: Mapping[str, tuple[float, float]]) -> float:
     if not spots:
         return 0
     places = np.unique(list(spots.values()), axis=0)
-    return float(np.median(KDTree(places).query(places, k=[2])[0]) / 2)
+    return float(np.median(scipy.spatial.KDTree(places).query(places, k=[2])[0]) / 2)

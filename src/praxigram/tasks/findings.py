@@ -17,6 +17,8 @@ _ANSWER, _LIMIT = Priority.ANSWER, Priority.LIMIT
 _MOST_DESCRIBED = 3
 _MOST_RUNS = 3
 _FEW_RUNS = 5
+# Two false-alarm rates that are nearer than this are stated as one. It was set by judgement.
+_RATES_DIFFER = 0.02
 
 
 def task_findings(
@@ -76,7 +78,7 @@ def _procedures(result: TaskResult, names: list[str]) -> Iterator[Finding]:
             "essential": essential,
             "unessential": len(models[name].steps) - essential,
             "rules": rules[name],
-            "manual": models[name].manual is not None,
+            "manual": bool((manual := models[name].manual) and manual.orders),
             "main_path": models[name].states.main_path,
         }
         yield Finding("tasks.procedure", values, subject=name, priority=_ANSWER)
@@ -100,29 +102,32 @@ def _against_manual(result: TaskResult) -> Iterator[Finding]:
 
 def false_alarms(models: Iterable[TaskModel]) -> Iterator[Finding]:
     """How many good runs can be expected to get a mistake, over the tasks that have a measure."""
-    measured = [model.tolerance for model in models if model.tolerance]
-    for careless in (False, True):
-        if alike := [one for one in measured if (one.basis == "careless") == careless]:
-            runs = sum(one.runs for one in alike)
-            values = {
-                "tasks": len(alike),
-                "all_tasks": len(alike) == len(measured),
-                "runs": runs,
-                "flagged": sum(one.flagged for one in alike),
-                "rate": sum(one.false_alarms * one.runs for one in alike) / max(runs, 1),
-                "vouched": all(one.basis == "outcomes" for one in alike),
-            }
-            if careless:
-                yield Finding("tasks.false_alarms_unset", values, priority=_LIMIT)
-            else:
-                yield Finding("tasks.false_alarms", values, priority=_LIMIT)
+    judged = [m for m in models if not (m.free_play or m.allows_anything or m.manual) or m.tolerance]
+    measured = [model.tolerance for model in judged if model.tolerance]
+    if not (runs := sum(one.runs for one in measured)):
+        return
+    values = {
+        "tasks": len(measured),
+        "unmeasured": len(judged) - len(measured),
+        "runs": runs,
+        "flagged": sum(one.flagged for one in measured),
+        "rate": sum(one.false_alarms * one.runs for one in measured) / runs,
+        "doubted": sum(one.doubted for one in measured),
+        "most": sum(one.most_false_alarms * one.runs for one in measured) / runs,
+        "vouched": all(one.basis == "outcomes" for one in measured),
+    }
+    values["unsure"] = values["most"] - values["rate"] > _RATES_DIFFER
+    yield Finding("tasks.false_alarms", values, priority=_LIMIT)
 
 
 def _provisional(result: TaskResult) -> Iterator[Finding]:
     """The learned rules that chance may explain, where no tolerance allows for that."""
     models = result.model.tasks
     strict = [
-        n for n, m in models.items() if not (m.manual or (m.tolerance and m.tolerance.surprise))
+        name
+        for name, m in models.items()
+        if not m.manual
+        and not (m.tolerance and m.tolerance.surprise and m.tolerance.basis != "careless")
     ]
     rules = result.edges.filter("enforced")
     if unsure := rules.filter(col("task").is_in(strict), supported=False).height:
@@ -170,6 +175,8 @@ def check_findings(
         yield Finding("checks.run_mistakes", values, subject=name, priority=_ANSWER)
     if common.height and (first := common.row(0, named=True))["runs"] > 1:
         yield Finding("checks.commonest_mistake", first, subject=first["step"])
+    if unusual := runs["unusual"].sum():
+        yield Finding("checks.unusual_steps", {"steps": unusual})
     if slow := runs["slow"].sum():
         yield Finding("checks.slow_steps", {"steps": slow})
 

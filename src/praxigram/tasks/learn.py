@@ -1,6 +1,6 @@
 """From a study's steps to a model of each task."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -123,6 +123,7 @@ def learn_task(
             not good[r.task],
             manuals.get(r.task),
             bool(judged_runs[r.rows].all()),
+            recorded.get(r.task, ()),
             list(blanks),
             seed,
         )
@@ -190,11 +191,15 @@ def _model(
     unsolved: bool,
     new_manual: Manual | None,
     vouched: bool,
+    seen: Sequence[str],
     with_blanks: list[int],
     seed: int,
 ) -> TaskModel:
+    tried = sorted({*seen, *(old.failed_steps if old else ())})
     if unsolved and old and not old.unsolved:
-        return old
+        return old.model_copy(
+            update={"failed_steps": tuple(s for s in tried if s not in old.steps)}
+        )
     loose = free or unsolved
     done = old.runs if old else 0
     steps = describe_steps(runs, facts, old.steps if old else {}, done, free_play=loose)
@@ -213,6 +218,7 @@ def _model(
         "free_play": free,
         "unsolved": unsolved,
         "steps": steps,
+        "failed_steps": tuple(step for step in tried if step not in steps),
         "order": learn_order(
             runs,
             earlier=old.order if old else None,

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
-from scipy.sparse.csgraph import connected_components
 
 from praxigram.numerics.arrays import Bools, Floats
 from praxigram.tasks.following.tables import compiled
 from praxigram.tasks.mistakes import slips_of
 from praxigram.tasks.model import TaskModel
+from praxigram.tasks.order.model import strongly_connected
 from praxigram.tasks.sequences import TaskRuns
 
 # The limits were set by judgement. Under this share of the cases, a thing is taken for a slip.
@@ -110,9 +110,7 @@ def _branches(runs: TaskRuns) -> Iterator[tuple[str, list[int], int]]:
     looping = varying | returning
     for sides in choices:
         looping[sides] |= looping[sides].any() or _between(moves, sides, looping)
-    _, loop_of = connected_components(
-        (moves[:-1, :-1] > 0) & np.outer(looping, looping), connection="strong"
-    )
+    loop_of = strongly_connected((moves[:-1, :-1] > 0) & np.outer(looping, looping)).argmax(axis=1)
     for loop in dict.fromkeys(loop_of[varying].tolist()):
         steps = [step for step in commonest if loop_of[step] == loop]
         count = int(again[:, varying & (loop_of == loop)].any(axis=1).sum())

@@ -38,10 +38,12 @@ class Tolerance(Checked):
         Whether that holds for a step that is never done, and for one that is done too often.
     basis
         Which runs were taken for good: those with good "outcomes", or the "typical" ones.
-        No departure passes where the task has "standard" ways, from which some runs slip, or where
-        many runs are "careless". The runs without a mistake are then the good ones.
+        Those that break no rule are the good ones where the task has "standard" ways, from which
+        some runs slip, or where many runs are "careless".
     runs, flagged
         How many good runs were held out in turn, and how many of them were flagged.
+    doubted, doubted_flagged
+        The same for the runs that were taken for faulty, although no outcome or manual says so.
     """
 
     surprise: float = Field(default=0, ge=0)
@@ -50,11 +52,19 @@ class Tolerance(Checked):
     basis: Basis = "typical"
     runs: int = Field(default=0, ge=0)
     flagged: int = Field(default=0, ge=0)
+    doubted: int = Field(default=0, ge=0)
+    doubted_flagged: int = Field(default=0, ge=0)
 
     @property
     def false_alarms(self) -> float:
         """The share of new good runs that can be expected to get a mistake."""
         return (self.flagged + 1) / (self.runs + 1)
+
+    @property
+    def most_false_alarms(self) -> float:
+        """The same, if the doubted runs were good too."""
+        every = (self.flagged + self.doubted_flagged + 1) / (self.runs + self.doubted + 1)
+        return max(every, self.false_alarms)
 
 
 class TaskModel(Checked):
@@ -68,6 +78,8 @@ class TaskModel(Checked):
         Whether it is a stream of inputs with no procedure, so that only a user's edits make rules.
     unsolved
         Whether all those runs failed, so that it only shows what was tried.
+    failed_steps
+        The steps that were seen in failed runs alone, and so are not among `steps`.
     order
         Which step must come before which.
     states
@@ -82,6 +94,7 @@ class TaskModel(Checked):
     free_play: bool = False
     unsolved: bool = False
     steps: dict[str, Step] = Field(min_length=1)
+    failed_steps: tuple[str, ...] = ()
     order: Order
     states: States
     routine: Routine

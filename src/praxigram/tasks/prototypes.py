@@ -11,10 +11,10 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+import scipy
 from polars import col
 from pydantic import Field
 from rapidfuzz.distance import LCSseq
-from scipy.sparse import csr_array
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
@@ -158,18 +158,20 @@ def _table(runs: TaskRuns, chosen: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def bags_of(runs: TaskRuns) -> csr_array:
+def bags_of(runs: TaskRuns) -> "scipy.sparse.csr_array":
     """(runs, steps): how often each run has each step."""
     places = (runs.run_of_step, runs.codes)
-    return csr_array((np.ones(len(runs.codes)), places), shape=(len(runs), len(runs.steps)))
+    return scipy.sparse.csr_array(
+        (np.ones(len(runs.codes)), places), shape=(len(runs), len(runs.steps))
+    )
 
 
-def majority(bags: csr_array) -> Bools:
+def majority(bags: "scipy.sparse.csr_array") -> Bools:
     """(steps,): which are in at least `MAJORITY` of the runs."""
     return np.asarray((bags > 0).sum(axis=0) / bags.shape[0] >= MAJORITY)
 
 
-def describe_runs(runs: TaskRuns, bags: csr_array) -> pl.DataFrame:
+def describe_runs(runs: TaskRuns, bags: "scipy.sparse.csr_array") -> pl.DataFrame:
     """One row per run.
 
     Returns
@@ -191,7 +193,7 @@ def describe_runs(runs: TaskRuns, bags: csr_array) -> pl.DataFrame:
     )
 
 
-def _missing(bags: csr_array) -> Ints:
+def _missing(bags: "scipy.sparse.csr_array") -> Ints:
     by_step = bags.tocsc()
     needed = np.zeros(bags.shape[1])
     for step in np.flatnonzero(np.diff(by_step.indptr) >= _NEEDED * bags.shape[0]):

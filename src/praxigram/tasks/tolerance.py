@@ -24,8 +24,13 @@ _ORDER_ALARMS, _OTHER_ALARMS = 0.04, 0.01
 _MARGIN = 4.0
 # With fewer runs, that none of them breaks a rule says little, so all their surprises count.
 _MANY_RUNS = 50
+# With fewer runs, a repeat that none of them makes may yet be in over 5% of good runs.
+_ENOUGH_FOR_REPEATS = 19
+# Careless runs may stray by at most this many departures that no recorded run makes. It was chosen
+# on the cooking data, as the most that leaves the F1 of its order errors as it is with none.
+_MOST_UNPRECEDENTED = 1.5
 # Runs are careless if this share of them skip something, and either this share of the steps is
-# skipped, or as many runs break the order and some step is skipped by no more than that.
+# skipped, or as many runs (and two) break the order and some step is skipped by no more than that.
 _SKIPPING_RUNS, _SKIPPED_STEPS = 0.07, 0.2
 # A step is an option if over this share of the runs do without it, at this p-value.
 _OPTIONAL, _CLEARLY = 0.1, 0.01
@@ -67,20 +72,22 @@ def calibrate(model: TaskModel, *, vouched: bool) -> Tolerance | None:
     suspect = ~clean | [bool(found - {"unknown"}) for found in alone]
     scores = np.array([judge.final_surprise for judge in judges])
     basis: Basis = "outcomes"
-    runs = tables.weights / unit * [not judge.disobeyed for judge in judges]
+    runs = obedient = tables.weights / unit * [not judge.disobeyed for judge in judges]
+    loose = True
     if not vouched:
-        basis, good = _good_runs(tables, scores, clean, broke)
+        basis, good, loose = _good_runs(tables, scores, clean, broke)
         runs = runs * good
     if (total := float(runs.sum())) < _FEWEST_RUNS:
         return None
     if total >= _MANY_RUNS:
         scores *= suspect
-    limit = (
-        0.0
-        if basis in ("standard", "careless")
-        else _quantile(scores, runs) * (1 + _MARGIN / total)
-    )
-    lenient = [bool(limit and runs @ made > _OTHER_ALARMS * total) for made in (skips, repeats)]
+    limit = loose * _quantile(scores, runs)
+    if basis == "careless":
+        limit, lenient = min(limit, _MOST_UNPRECEDENTED * math.log(model.runs + 1)), [False, False]
+    else:
+        limit *= 1 + _MARGIN / total
+        lenient = [bool(limit and runs @ made > _OTHER_ALARMS * total) for made in (skips, repeats)]
+        lenient[1] |= bool(limit) and total < _ENOUGH_FOR_REPEATS
     flagged = scores > limit if limit else suspect
     flagged |= unknown | (skips & ~np.bool_(lenient[0])) | (repeats & ~np.bool_(lenient[1]))
     return Tolerance(
@@ -90,13 +97,15 @@ def calibrate(model: TaskModel, *, vouched: bool) -> Tolerance | None:
         basis=basis,
         runs=round(total),
         flagged=round(runs @ flagged),
+        doubted=round((obedient - runs).sum()),
+        doubted_flagged=round((obedient - runs) @ flagged),
     )
 
 
 def _good_runs(
     tables: CompiledModel, scores: Floats, clean: Bools, broke: Bools
-) -> tuple[Basis, Bools]:
-    """Which of the ways to take for good, where no outcome says.
+) -> tuple[Basis, Bools, bool]:
+    """Which ways to take for good, where no outcome says, and whether good runs may stray at all.
 
     Those that are `clean` have no mistake even when nothing is tolerated. Of the others, some
     `broke` a rule of order, and the rest only skip or repeat steps.
@@ -112,22 +121,22 @@ def _good_runs(
     standard = alike >= _STANDARD * (1 + complete.all()) * total * (total - 1)
     lacking, some = lacks @ weights, _SKIPPING_RUNS * total
     scattered = np.count_nonzero(lacking) > _SKIPPED_STEPS * len(lacking)
-    slipping = weights @ broke >= some and ((lacking > 0) & (lacking <= max(some, 1))).any()
+    slipping = weights @ broke >= max(some, 2) and ((lacking > 0) & (lacking <= max(some, 1))).any()
     if weights @ ~complete >= some and (scattered or slipping):
         # A step that clearly many do without is an option, and rules that most break are no rules.
         optional = bdtrc(round(float(lacking.max())) - 1, round(total), _OPTIONAL) < _CLEARLY
         if standard or (not optional and 2 * weights @ clean >= weights @ complete):
-            return "careless", clean
+            return "careless", clean, not (standard or tables.patterns)
     rules = tables.precedes & np.outer(usual, usual)
     swapping = sum(
         n for order, n in orders.items() if np.tril(rules[list(order)][:, list(order)]).any()
     )
     if tables.patterns or (standard and swapping < _MINORITY * total):
-        return "typical" if clean.all() else "standard", clean
+        return ("typical", clean, True) if clean.all() else ("standard", clean, False)
     if bdtr(round(float(weights @ broke)), round(total), _MINORITY) < LEVEL:
-        return "typical", ~broke
+        return "typical", ~broke, True
     low, high = np.quantile(scores, [0.25, 0.75], weights=weights, method="inverted_cdf")
-    return "typical", ~broke | (scores <= high + _FAR_OUT * (high - low))
+    return "typical", ~broke | (scores <= high + _FAR_OUT * (high - low)), True
 
 
 def _quantile(scores: Floats, runs: Floats) -> float:

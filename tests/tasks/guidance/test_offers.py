@@ -33,6 +33,15 @@ def test_every_single_skip_is_reported_at_the_end(task, with_manual):
             assert [(s.what, s.step) for s in slips] == [("skipped", s) for s in order[at : at + 1]]
 
 
+def test_second_tries_in_a_small_study_do_not_hide_the_pattern_of_repeats():
+    study = simulate_sewing(rate=1, seed=12, operators=4, trials=3).study
+    model = learn_task(study, skill=False, jobs=1).model.tasks["sew a corner"]
+    order = MANUAL["sew a corner"][0]
+    for at, step in enumerate(order):
+        slips = slips_of(model, order[:at] + order[at + 1 :])
+        assert [(s.what, s.step) for s in slips] == [("skipped", step)]
+
+
 @settings(max_examples=120, deadline=None, derandomize=True)
 @given(st.sampled_from([*MANUAL]), st.booleans(), st.lists(st.integers(0, 19), max_size=16))
 def test_an_offered_step_is_never_a_mistake(task, with_manual, taps):

@@ -84,7 +84,8 @@ def test_a_task_without_success_is_named_and_demands_nothing_until_it_has_one():
     assert check_runs(study_of(("hard", "ab", None)), first.model).run_mistakes.is_empty()
     later = learn_task(study_of(("hard", "ab", 1), ("easy", "x", 0)), earlier=first.model).model
     assert list(later.tasks["hard"].steps) == [*"ab"]
-    assert later.tasks["easy"] == first.model.tasks["easy"]
+    easy = first.model.tasks["easy"]
+    assert later.tasks["easy"] == easy.model_copy(update={"failed_steps": ("x",)})
 
 
 def test_checked_runs_has_every_run():

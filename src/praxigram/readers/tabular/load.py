@@ -14,6 +14,7 @@ from praxigram.study.omission import Omission
 from praxigram.wording import listed, quoted
 
 _ZIP = b"PK\x03\x04"
+_TAR, _TAR_AT = (b"ustar\0", b"ustar  \0"), 257
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _SMALL_FILE = 2**20  # bytes; a larger one gains nothing from being parsed with others
 _BATCH_BYTES = 2**26
@@ -113,6 +114,8 @@ def _open(path: Path, name: str) -> list[Table] | delimited.Text:
         return _read_sheets(path, name, data)
     if data.startswith(_OLD_EXCEL):
         raise InputError(f"{name} is an old or password-protected workbook. Save it as plain xlsx.")
+    if data.startswith(_TAR, _TAR_AT):
+        raise InputError(f"{name} is a tar archive. Unpack it, and give the folder.")
     data = content.as_utf8(data, name)
     if not data or data.isspace():
         raise _empty(name)

@@ -46,7 +46,7 @@ _KINDS = {
     "early": "A step came before others that it needs.",
     "out of turn": "A step that is done several times broke their usual pattern.",
     "repeated": "A step was done again, where the recorded runs seldom repeat it.",
-    "unknown": "The step is in none of the recorded runs.",
+    "unknown": "The step is in none of the runs that the task was learned from.",
 }
 _LONGEST_UNWRAPPED = 32
 

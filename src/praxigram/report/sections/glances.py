@@ -180,9 +180,15 @@ def placed(result: AssignResult, analysis: Analysis) -> Iterator[Chart]:
 
 def checks(result: CheckResult, analysis: Analysis) -> Iterator[Chart]:
     """The commonest mistakes."""
-    if (made := result.mistakes.head(_MOST_MARKERS)).height:
+    if result.mistakes.height:
         label = pl.concat_str("step", "what", separator=": ", ignore_nulls=True)
-        rows = made.select("task", label=label, value="runs", tip="reason")
+        # One bar holds all the reasons and tasks of a label. A run has at most one of them.
+        rows = result.mistakes.group_by(label=label, maintain_order=True).agg(
+            task=pl.when(col("task").n_unique() == 1).then(col("task").first()),
+            value=col("runs").sum(),
+            tip=col("reason").first(),
+        )
+        rows = rows.sort("value", descending=True, maintain_order=True).head(_MOST_MARKERS)
         yield Chart(_fitted(bars(rows, Axis("Runs"))), "The commonest mistakes")
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from praxigram.skill.features.loops import LAG
 from praxigram.skill.features.tracks import Track
@@ -161,11 +161,11 @@ def motion_of(track: Track) -> Motion | None:
     seen = (gaps <= track.longest_step)[np.searchsorted(clock, middles) - 1]
     if not seen.any():
         return None
-    cosines, tremor = _filtered(fft.dct(np.diff(places) / step, norm="forward"), step)
+    cosines, tremor = _filtered(scipy.fft.dct(np.diff(places) / step, norm="forward"), step)
     return Motion(
         track,
         np.interp(middles, clock, track.time),
-        fft.idct(cosines, n=count, norm="forward"),
+        scipy.fft.idct(cosines, n=count, norm="forward"),
         seen,
         step=clock[-1] / count,
         rate=1 / step,
@@ -215,7 +215,7 @@ def spectral_arc_length(
     smoothness, Journal of NeuroEngineering and Rehabilitation 12:112.
     """
     size = 2 ** (int(np.ceil(np.log2(speeds.shape[1]))) + padding)
-    spectra = np.abs(fft.rfft(speeds, size)[:, : int(highest * size / rate) + 1])
+    spectra = np.abs(scipy.fft.rfft(speeds, size)[:, : int(highest * size / rate) + 1])
     spectra /= spectra.max(axis=1, keepdims=True)
     last = spectra.shape[1] - 1 - np.argmax(spectra[:, ::-1] >= threshold, axis=1)[:, None]
     arcs = np.hypot(1 / np.maximum(last, 1), np.diff(spectra))

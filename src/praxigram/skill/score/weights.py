@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.optimize import nnls
+import scipy
 from scipy.special import expit
 
 from praxigram.skill.groups import Groups, centred, ratio
@@ -223,5 +223,5 @@ def weigh(loadings: Floats, correlation: Floats) -> Floats:
     signs = np.sign(loadings)
     ridged = correlation * np.outer(signs, signs) + _RIDGE * np.eye(len(signs))
     root = np.linalg.cholesky(ridged)
-    sizes, _ = nnls(root.T, np.linalg.solve(root, np.abs(loadings)))
+    sizes, _ = scipy.optimize.nnls(root.T, np.linalg.solve(root, np.abs(loadings)))
     return np.asarray(signs * sizes)

@@ -51,7 +51,7 @@ class Follower(Judge):
     def expected(self, count: int = 3) -> list[tuple[str, float]]:
         """The likeliest next steps with their chances, the likeliest first. There may be fewer."""
         chances = self._chances()
-        best = np.argsort(-chances.round(12), kind="stable")[: max(count, 0)].tolist()
+        best = (-chances).round(12).argsort(kind="stable")[: max(count, 0)].tolist()
         return [(self._tables.names[s], float(chances[s])) for s in best if chances[s] > 0]
 
     def _chances(self) -> Floats:

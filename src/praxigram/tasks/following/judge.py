@@ -134,7 +134,11 @@ class Judge:
         if code is None:
             if step == UNLABELLED:
                 return self._blank()
-            return remarks.unseen(step) if tables.allows_new_steps else remarks.unknown(step)
+            if tables.allows_new_steps:
+                return remarks.unseen(step)
+            return (remarks.only_in_failures if step in tables.failed_steps else remarks.unknown)(
+                step
+            )
         self._times[code] = times = self._times.get(code, 0) + 1
         binding = tables.binds and times == 1 and self._progress.breaks_binding_rule(code)
         self.disobeyed |= binding
@@ -153,9 +157,11 @@ class Judge:
         if self._scored:
             self._surprise.take(code, times)
         self._rests = [(way, at + 1) for way, at in self._rests if way[at : at + 1] == (code,)]
-        if check.mistake and not self._rests and (binding or not self._tolerates(check)):
+        departs = check.mistake and not self._rests
+        if departs and (binding or not self._tolerates(check)):
             return check
-        return remarks.pace(step, tables.steps[step], seconds)
+        pace = remarks.pace(step, tables.steps[step], seconds)
+        return remarks.unusual(step, check) if departs and check.what and pace is FINE else pace
 
     def _tolerates(self, check: Check) -> bool:
         tolerance = self._tolerance

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,7 @@ def find_patterns(
     methods = methods or [_consensus(common, tally)]
     edits = _edits(parts, methods)
     groups = [np.flatnonzero(edits.argmin(axis=1) == n).tolist() for n in range(len(methods))]
-    if not _is_firm(parts, weights, methods, edits):
+    if not _is_firm(_without_stutters(parts, methods), weights, methods):
         return ()
     return tuple(
         Pattern(method, _windows(method, [ways[w] for w in group], weights[group], repeated, tied))
@@ -89,9 +90,15 @@ def _edits(parts: Sequence[Sequence[int]], methods: Sequence[Codes]) -> Floats:
     return np.array([[Levenshtein.normalized_distance(p, m) for m in methods] for p in parts])
 
 
-def _is_firm(parts: list[Codes], weights: Floats, methods: list[Codes], edits: Floats) -> bool:
+def _without_stutters(parts: list[Codes], methods: list[Codes]) -> list[Codes]:
+    """A step done twice in a row is a second try, unless one of the orders has it so."""
+    doubled = {a for method in methods for a, b in pairwise(method) if a == b}
+    return [tuple(b for a, b in pairwise((-1, *p)) if a != b or a in doubled) for p in parts]
+
+
+def _is_firm(parts: list[Codes], weights: Floats, methods: list[Codes]) -> bool:
     """Whether the runs keep to these orders: closely, beyond chance, and at every place."""
-    most = _MOST_EDITS
+    most, edits = _MOST_EDITS, _edits(parts, methods)
     if len({step for method in methods for step in method}) > 1:
         rng = np.random.default_rng(0)
         shuffled = [rng.permutation(parts[n % len(parts)]).tolist() for n in range(_TRIED)]

@@ -22,7 +22,7 @@ class Check:
     Attributes
     ----------
     kind
-        "order", "repeat" or "unknown" for a mistake, "slow" for a remark, otherwise None.
+        "order", "repeat" or "unknown" for a mistake, "unusual" or "slow" for a remark, or None.
     reason
         A sentence that names the steps, if there is a kind.
     skipped
@@ -32,7 +32,7 @@ class Check:
     """
 
     mistake: bool = False
-    kind: Literal["order", "repeat", "unknown", "slow"] | None = None
+    kind: Literal["order", "repeat", "unknown", "unusual", "slow"] | None = None
     reason: str | None = None
     skipped: tuple[str, ...] = ()
     what: str = ""
@@ -48,6 +48,24 @@ def _named(step: str) -> str:
 def unknown(step: str) -> Check:
     """The step is not in the model."""
     return Check(True, "unknown", f"{_named(step)} is not a step of this task.", what="unknown")
+
+
+def only_in_failures(step: str) -> Check:
+    """The step is not in the model, since no run that went well has it."""
+    reason = f"{_named(step)} was seen only in runs that failed."
+    return Check(True, "unknown", reason, what="unknown")
+
+
+def unusual(step: str, departure: Check) -> Check:
+    """The step breaks a rule, while the run is still within the tolerance."""
+    how = {"late": "came late", "repeated": "was done again"}.get(
+        departure.what, "came out of turn"
+    )
+    if departure.skipped:
+        how = f"came without {listed(map(_named, departure.skipped), most=3)} before it"
+    return Check(
+        False, "unusual", f"{_named(step)} {how}. That is unusual, but no mistake in itself."
+    )
 
 
 def unseen(step: str) -> Check:

@@ -64,6 +64,7 @@ class CompiledModel:
     def __init__(self, model: TaskModel) -> None:
         self.steps = model.steps
         self.names = tuple(model.steps)
+        self.failed_steps = frozenset(model.failed_steps)
         self.number = {name: code for code, name in enumerate(self.names)}
         steps = model.steps.values()
         self.share = np.array([min((step.runs + 0.5) / (model.runs + 1), 1) for step in steps])
@@ -286,9 +287,10 @@ class Progress:
             self._reopen()
         self.just_skipped = self.open & self.needed & earlier
         self.overtakers += self._tables.overtaken[:, step]
-        self.slips += bool(self.just_skipped.any())
+        skipped: Ints = self.just_skipped.nonzero()[0]
+        self.slips += len(skipped) > 0
         self._reopen()
-        return np.flatnonzero(self.just_skipped)
+        return skipped
 
     def pass_over(self, steps: list[int]) -> None:
         """Stop waiting for these steps."""
@@ -302,8 +304,8 @@ class Progress:
 
     def _reopen(self) -> None:
         now: Bools = self.needed & ~self.done & (self.overtakers == 0)
-        for step in np.flatnonzero(now != self.open):
-            sign = 1 if now[step] else -1
-            self.waiting += sign * self._tables.precedes[step]
-            self.hindrance += sign * self._tables.hindrance[step]
+        for step in (now != self.open).nonzero()[0].tolist():
+            change = np.add if now[step] else np.subtract
+            change(self.waiting, self._tables.precedes[step], out=self.waiting)
+            change(self.hindrance, self._tables.hindrance[step], out=self.hindrance)
         self.open = now

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.numerics.kernels import kernel
+from praxigram.numerics.kernels import counted_kernel
 from praxigram.tasks.order.evidence import Evidence, Sample, draw_sample, weigh_pairs
 from praxigram.tasks.order.model import (
     MOST_RUNS,
@@ -195,7 +195,8 @@ def _log_beta(rate: Floats | float, mean: Floats | float) -> float:
     return float(np.sum(mean * np.log(rate) + (1 - mean) * np.log1p(-rate)))
 
 
-@kernel
+# Most comparisons of two steps end at once, so four count as one element.
+@counted_kernel(lambda codes, bounds, *_: int(np.square(np.diff(bounds)).sum()) // 4 + len(codes))
 def _tally(codes: Ints, bounds: Ints, needs: Bools, logs: Floats, work: Ints, out: Floats) -> None:
     """Replay each run. Only its own steps count, so a skipped step blocks nothing.
 

@@ -12,7 +12,6 @@ from typing import Annotated, Self
 import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
-from scipy.sparse.csgraph import connected_components
 from scipy.special import betainc
 
 from praxigram.numerics.arrays import Bools
@@ -56,10 +55,15 @@ def transitive_reduction(closed: Bools) -> Bools:
     return closed & ~_two_hops(closed)
 
 
+def strongly_connected(graph: Bools) -> Bools:
+    """Whether each of two nodes leads to the other, or they are the same."""
+    closed = transitive_closure(graph)
+    return closed & closed.T | np.eye(len(graph), dtype=np.bool_)
+
+
 def without_cycles(graph: Bools) -> Bools:
     """In each strongly connected component, keep the edges from earlier steps to later ones."""
-    _, component = connected_components(graph, connection="strong")
-    together = component[:, None] == component
+    together = strongly_connected(graph)
     inner = graph & together
     lateness = inner.sum(0) - inner.sum(1)
     kept: Bools = graph & (~together | (lateness[:, None] < lateness))

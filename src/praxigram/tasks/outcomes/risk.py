@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
-from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
@@ -150,16 +150,20 @@ class RiskModel:
         return self.outcomes.model_copy(update=update)
 
     @cached_property
-    def _profiles(self) -> csr_array:
+    def _profiles(self) -> "scipy.sparse.csr_array":
         """(tasks, steps): in how many runs each step is, as unit vectors of tf-idf."""
         cells = [
             (row, ord(step)) for row, ways in enumerate(self._ways) for w in ways for step in set(w)
         ]
         rows, columns = np.array(cells, np.int64).reshape(-1, 2).T
         shape = len(self._ways), len(self._codes)
-        counts = csr_array((np.ones(len(cells)), (rows, columns)), shape)
-        weighted = csr_array(counts * np.log1p(shape[0] / (counts > 0).sum(axis=0).clip(1)))
-        return csr_array(weighted / np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-9)[:, None])
+        counts = scipy.sparse.csr_array((np.ones(len(cells)), (rows, columns)), shape)
+        weighted = scipy.sparse.csr_array(
+            counts * np.log1p(shape[0] / (counts > 0).sum(axis=0).clip(1))
+        )
+        return scipy.sparse.csr_array(
+            weighted / np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-9)[:, None]
+        )
 
     @cached_property
     def _folders(self) -> Ints:

@@ -14,7 +14,7 @@ import polars as pl
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.numerics.kernels import kernel, subkernel
+from praxigram.numerics.kernels import counted_kernel, subkernel
 from praxigram.tasks.sequences import MOST_STEP_NAMES, TaskRuns
 from praxigram.tasks.states.model import MOST_REPEATS, MOST_SUCCESSORS, State, States
 from praxigram.tasks.steps import joined_timings, timings_by_code
@@ -63,7 +63,8 @@ class Arrays(NamedTuple):
     room: Bools
 
 
-@kernel
+# A call may stop at any run, so this counts all that are left, and a few places for each step.
+@counted_kernel(lambda _, codes, bounds, __, first, *___: 4 * int(len(codes) - bounds[first]))
 def align_runs(
     graph: Arrays,
     codes: Ints,

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
+import scipy
 from pydantic import Field, model_validator
-from scipy.sparse import csr_array, diags_array, eye_array
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.study.options import Checked
@@ -52,7 +52,7 @@ class Markov:
     columns: Mapping[str, int]
     emits: Ints
     start: Floats
-    arrivals: csr_array
+    arrivals: "scipy.sparse.csr_array"
     floor: Floats
     goes_on: Floats
 
@@ -80,18 +80,20 @@ class Markov:
 
 
 def smoothed(
-    steps: Sequence[str], moves: csr_array, *, starts: Ints, ends: Ints, visits: Ints
+    steps: Sequence[str], moves: "scipy.sparse.csr_array", *, starts: Ints, ends: Ints, visits: Ints
 ) -> Markov:
     """The model of states that show `steps`, given how often each move and so on was seen."""
     size = len(steps)
     columns = {step: column for column, step in enumerate(dict.fromkeys(steps))}
     onward = np.maximum(visits - ends, 1)
-    seen = diags_array(1 / onward) @ moves
+    seen = scipy.sparse.diags_array(1 / onward) @ moves
     unseen = _unseen(onward)
     # To skip a step is to make the move that would have followed the usual one.
-    skips = diags_array((visits > ends).astype(float)) @ seen[seen.argmax(axis=1)]
-    guesses = _SKIP * skips + _STAY * eye_array(size)
-    chances = diags_array(1 - unseen) @ seen + diags_array(unseen) @ guesses
+    skips = scipy.sparse.diags_array((visits > ends).astype(float)) @ seen[seen.argmax(axis=1)]
+    guesses = _SKIP * skips + _STAY * scipy.sparse.eye_array(size)
+    chances = (
+        scipy.sparse.diags_array(1 - unseen) @ seen + scipy.sparse.diags_array(unseen) @ guesses
+    )
     floor = (1 - chances.sum(axis=1)) / size
     usual, doubt = starts / starts.sum(), _unseen(starts.sum(keepdims=True))
     start = (1 - doubt) * usual + doubt * _SKIP * (seen.T @ usual)
@@ -99,7 +101,7 @@ def smoothed(
         columns,
         np.array([columns[step] for step in steps]),
         start + (1 - start.sum()) / size,
-        csr_array(chances.T),
+        scipy.sparse.csr_array(chances.T),
         floor,
         1 - ends / np.maximum(visits, 1),
     )
@@ -181,7 +183,7 @@ class States(Checked):
         starts, ends, visits = np.array([(s.starts, s.ends, s.visits) for s in self.states]).T
         return smoothed(
             [state.step for state in self.states],
-            csr_array((counts.astype(float), (sources, targets)), shape=(size, size)),
+            scipy.sparse.csr_array((counts.astype(float), (sources, targets)), shape=(size, size)),
             starts=starts,
             ends=ends,
             visits=visits,

@@ -176,8 +176,8 @@ def mistakes(task: TaskView) -> Iterator[Block]:
     if (tolerance := task.model.tolerance) and tolerance.surprise:
         yield Paragraph(
             "Good runs of this task vary, so small departures pass. A run gets a mistake only once "
-            f"it strays further than they do, as about {percent(tolerance.false_alarms)} of new "
-            "good runs will."
+            f"it strays further than they do, as up to about {percent(tolerance.false_alarms)} of "
+            "new good runs will."
         )
     if found.is_empty():
         yield Paragraph("The model finds no mistake in these runs.")
