@@ -13,9 +13,9 @@ from praxigram.report.charts.diagram import text_width, wrapped
 from praxigram.report.charts.flow import Move, lanes_of
 from praxigram.report.charts.precedence import arrange, crossings, precedence_chart, rules_among
 from praxigram.report.page import render_report
+from praxigram.report.sections import glances
 from praxigram.report.sections.task import lists, order, states
 from praxigram.report.sections.task.view import TaskView
-from praxigram.report.sections import glances
 from praxigram.tasks import check_runs
 from praxigram.tasks.learn import learn_task
 from tests.report.flaws import flaws

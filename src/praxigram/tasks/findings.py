@@ -102,7 +102,9 @@ def _against_manual(result: TaskResult) -> Iterator[Finding]:
 
 def false_alarms(models: Iterable[TaskModel]) -> Iterator[Finding]:
     """How many good runs can be expected to get a mistake, over the tasks that have a measure."""
-    judged = [m for m in models if not (m.free_play or m.allows_anything or m.manual) or m.tolerance]
+    judged = [
+        m for m in models if not (m.free_play or m.allows_anything or m.manual) or m.tolerance
+    ]
     measured = [model.tolerance for model in judged if model.tolerance]
     if not (runs := sum(one.runs for one in measured)):
         return

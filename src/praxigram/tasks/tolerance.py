@@ -27,7 +27,7 @@ _MANY_RUNS = 50
 # With fewer runs, a repeat that none of them makes may yet be in over 5% of good runs.
 _ENOUGH_FOR_REPEATS = 19
 # Careless runs may stray by at most this many departures that no recorded run makes. It was chosen
-# on the cooking data, as the most that leaves the F1 of its order errors as it is with none.
+# on the cooking data, where larger ones lower the F1 of the labelled order errors.
 _MOST_UNPRECEDENTED = 1.5
 # Runs are careless if this share of them skip something, and either this share of the steps is
 # skipped, or as many runs (and two) break the order and some step is skipped by no more than that.
