@@ -108,8 +108,10 @@ def asymmetry(sums: Floats, pairs: Floats, owner: Ints, *, serial: bool) -> Esti
         enough = total(np.sign(pairs)) >= FEWEST_CLUSTERS
         if serial:
             neighbours = residuals * np.roll(residuals, 1) * (owner == np.roll(owner, 1))
-            # The estimate of an autocorrelation is too low by about 1 / n.
-            memory = np.nan_to_num(total(neighbours) / total(residuals**2) + 1 / clusters)
+            # Its estimate r is too low by about (1 + 3r) / n. A further 1 / n allows for its error,
+            # without which slowly turning flocks failed the calibration benchmark.
+            memory = np.nan_to_num(total(neighbours) / total(residuals**2))
+            memory = np.nan_to_num(memory + (2 + 3 * memory) / clusters)
             inflation = (1 + memory.clip(0, 0.9)) / (1 - memory.clip(0, 0.9))
             variance, clusters = variance * inflation, clusters / inflation
     error = np.maximum(np.sqrt(variance), _LEAST_ERROR)
