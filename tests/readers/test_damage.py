@@ -23,8 +23,8 @@ from hypothesis import strategies as st
 import praxigram
 from praxigram import InputError, Study, read
 from praxigram.capture.gaze import map_gaze
+from praxigram.capture.hotspots import name_hotspots, read_names
 from praxigram.capture.sources import Recording
-from praxigram.capture.touches import name_hotspots, read_names
 from praxigram.readers import read_references
 from praxigram.readers.formats import FORMATS
 from praxigram.readers.manual import read_manual
