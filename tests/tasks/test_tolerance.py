@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from praxigram import Study, check_runs, learn_task
+from praxigram import Study, check_runs, learn_task, read
 from praxigram.tasks.mistakes import slips_of
 from praxigram.tasks.model import TaskBook
 from tests.tasks.helpers import learn, mistakes, study_of
@@ -149,3 +149,18 @@ def test_a_timed_step_without_a_label_is_no_skip(run, skipped):
     assert result.model.tasks["task"].tolerance.basis == "typical"
     assert checked.checks.height == len(rows)
     assert [omission.code for omission in study.omissions] == ["unlabelled_step"]
+
+
+def test_blank_labels_in_a_third_of_the_runs_of_a_file_make_no_mistake(tmp_path):
+    runs = ["abcde"] * 8 + ["abc e", "a cde", "ab de", "abc e"]
+    rows = [
+        f"r{n},{s.strip()},{3 * at},{3 * at + 2}"
+        for n, r in enumerate(runs)
+        for at, s in enumerate(r)
+    ]
+    (tmp_path / "steps.csv").write_text("\n".join(["run,step,start,end", *rows]))
+    study = read(tmp_path)
+    result = learn_task(study, jobs=1)
+    assert result.steps["step"].to_list() == [*"abcde"]
+    assert result.mistakes.is_empty()
+    assert [(one.code, len(one.items)) for one in study.omissions] == [("unlabelled_step", 4)]
