@@ -50,8 +50,9 @@ def events(study, *more):
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.replace("\n", "\r").replace(".0", ",0").encode(),
         lambda text: gzip.compress(text.split("**\n")[1].encode()),
+        lambda text: text.replace("   .\t   .\t    0.0", "0.0\t0.0\t0.0").encode(),
     ],
-    ids=["tabs", "spaces", "windows", "decimal commas", "packed with no preamble"],
+    ids=["tabs", "spaces", "windows", "decimal commas", "packed with no preamble", "zeros"],
 )
 def test_eyelink_gives_a_run_for_each_block(tmp_path, respell):
     study = read(tmp_path, {"p1.asc": respell(ASC)})

@@ -221,7 +221,9 @@ def _samples(
 
 def _add_samples(recording: Recording, rows: pl.DataFrame, block: _Block) -> None:
     def field(eye: int, index: int) -> pl.Expr:
-        return pl.col(f"field_{1 + 3 * eye + index}")
+        """An eye that is lost may be written as zeros, in place of dots."""
+        own = [pl.col(f"field_{1 + 3 * eye + at}") for at in range(3)]
+        return pl.when(pl.any_horizontal(one.ne_missing(0) for one in own)).then(own[index])
 
     x, y = (
         mean_of_eyes(field(0, axis), field(1, axis)) if len(block.eyes) > 1 else field(0, axis)
