@@ -219,8 +219,22 @@ def test_runs_without_gaze_or_with_a_restarted_clock_are_named():
     twice = pl.concat([signals, signals]).with_columns(run=pl.lit("twice"))
     empty = without(samples(scan(1), "empty"), (0, 1))
     result = analyze_gaze(study_of(signals, twice, empty))
-    left_out = {one.code: one.items for one in result.omissions if one.kind == "run"}
-    assert left_out == {"no_gaze": ("empty",), "clock_restarts": ("twice",)}
+    assert {one.code: one.items for one in result.omissions} == {
+        "no_gaze": ("empty",),
+        "clock_restarts": ("part of the signals of run twice",),
+    }
+    marked = pl.DataFrame({"run": ["r", "twice"], "kind": "fixation", "start": 1.0, "end": 2.0})
+    result = analyze_gaze(study_of(signals, twice, tracker_events=marked), events="tracker")
+    assert [one.items for one in result.omissions if one.kind == "run"] == [("twice",)]
+
+
+def test_gaze_in_shares_of_a_wide_picture_has_the_angles_that_it_has_in_pixels():
+    one = scan(order=[0, 1, 0, 1, 2, 1])
+    shares = samples(one, gaze_x=one.x / 32, gaze_y=one.y / 18)
+    wide = measured(study_of(shares, pixel=24, runs={"gaze_aspect": 32 / 18}))
+    assert wide == pytest.approx(measured(study_of(samples(one))))
+    with pytest.raises(InputError, match="gaze_aspect of 0"):
+        analyze_gaze(study_of(shares, runs={"gaze_aspect": 0.0}))
 
 
 @given(st.integers(0, 10**6), st.integers(3, 200), st.sampled_from([0.002, 0.04, 2.0]))

@@ -8,6 +8,8 @@ from typer.testing import CliRunner
 import praxigram
 from praxigram import InputError
 from praxigram.cli.app import app
+from praxigram.report.sections.gaze import _measures
+from praxigram.study import Priority
 from praxigram.study.areas import Area
 from tests.browser import chromium, open_html  # noqa: F401
 from tests.gaze.planted import corner_names, samples, scan, study_of
@@ -138,6 +140,14 @@ def test_a_named_measure_that_is_withheld_says_why():
     assert [one.items for one in found.omissions] == [("saccade_rate of run slow",)]
     with pytest.raises(InputError, match="supports saccade_rate: gaze is sampled fewer than 25"):
         praxigram.measure_runs(study_of(slow), columns=["saccade_rate"])
+
+
+def test_runs_that_support_no_measure_are_told_first_and_fill_no_table_with_dashes():
+    short = [samples(scan(2), run) for run in "ab"]
+    result = praxigram.analyze_gaze(study_of(*short, samples(scan(10), "long")))
+    assert {fact.code: fact.priority for fact in result.facts}["gaze.withheld"] == Priority.ANSWER
+    table = next(_measures(result))
+    assert table.note == "This leaves out 2 runs whose data support none of these."
 
 
 def test_lund_runs_as_it_comes(data, tmp_path):

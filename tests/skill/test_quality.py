@@ -77,7 +77,7 @@ def test_gaze_off_the_surface_is_counted_and_moves_no_feature(scale, stray, colu
     for name in ("gaze_variance", "gaze_velocity"):
         assert after.runs[name][0] == pytest.approx(before.runs[name][0], rel=0.02)
     assert (before.runs["gaze_off_surface"][0], after.runs["gaze_off_surface"][0]) == (0, 0.01)
-    assert "1% of the gaze lies off the surface" in " ".join(after.findings)
+    assert "1% of the gaze lies off the main surface" in " ".join(after.findings)
 
 
 def test_on_the_assemblies_lost_gaze_moves_no_score_even_where_the_gaze_counts(data):

@@ -83,7 +83,8 @@ def analyze_gaze(
     """
     worker_count(jobs)
     _check(study, events)
-    recordings = Recordings(study)
+    # Nothing says to which stretch of a restarted clock the tracker's own events belong.
+    recordings = Recordings(study, whole_runs=events == "tracker")
     found = _Found(study, recordings, own_events=events == "tracker")
     for recording in recordings:
         found.add(recording)
@@ -306,6 +307,10 @@ class _Found:
         for code, rows in self._recordings.unusable.items():
             if rows:
                 yield Omission("run", _UNUSABLE[code], run_names(self._keys[rows]), code)
+        if names := run_names(self._keys[self._recordings.restarted]):
+            reason = "the clock restarts, and only one stretch of samples is used"
+            items = tuple(f"part of the signals of run {name}" for name in names)
+            yield Omission("value", reason, items, "clock_restarts")
         if names := run_names(self._keys[self._two_eyed]):
             reason = "the tracker marked both eyes, and the one that fixated longer is used"
             items = tuple(f"the other eye's events of run {name}" for name in names)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praxigram.numerics.kernels import kernel, subkernel
+from praxigram.numerics.sampling import usual_step
 from praxigram.stats.arrays import Floats, Ints
 
 KINDS = ("fixation", "saccade", "pursuit", "blink")
@@ -129,18 +130,6 @@ def detect_events(
     if pursuit and resolution <= pursuit.resolution:
         _mark_pursuit(time, x, y, _parts(labels, bounds), pursuit, max(_BEND, resolution), labels)
     return Events(*_events(time, labels, bounds, step), resolution)
-
-
-def usual_step(time: Floats) -> float:
-    """The usual seconds between samples: the mean of the steps that are no pause."""
-    at = np.arange(0, len(time) - 1, len(time) // 1000 * 2 + 1)
-    steps = np.sort(time[at + 1] - time[at])
-    return float(steps[steps <= longest_step(steps[len(steps) * 6 // 10])].mean())
-
-
-def longest_step(step: float) -> float:
-    """The longest time between samples that skips none. Fast trackers' clocks jitter by steps."""
-    return max(1.6 * step, 0.025)
 
 
 def stretches(time: Floats, step: float) -> Ints:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from praxigram.gaze.detection import BLINK, FIXATION, MAX_FILLED_GAP, RESOLVED, Events, longest_step
+from praxigram.gaze.detection import BLINK, FIXATION, MAX_FILLED_GAP, RESOLVED, Events
 from praxigram.gaze.looks import Looks, Visits, entropy
 from praxigram.gaze.recordings import Gaze, Recording
 from praxigram.stats.arrays import Floats
@@ -37,7 +37,7 @@ PUPIL_MM = (1.5, 9.0)
 WITHHELD = {
     "slow_sampling": f"gaze is sampled fewer than {SLOWEST_RATE:g} times a second",
     "noisy_gaze": "the noise in the gaze would hide ordinary saccades",
-    "little_gaze": "too little gaze was seen",
+    "little_gaze": "the run has too few seconds of gaze",
     "gaze_lost": "lost gaze may hide part of what is counted",
     "few_events": "it would rest on too few eye movements",
     "no_scale": "the angle that the gaze moves through is not known",
@@ -141,17 +141,13 @@ def _unless(*faults: tuple[str, bool]) -> str | None:
 
 
 def data_quality(recording: Recording, events: Events) -> dict[str, float | str | None]:
-    """A sample stands for one step of time, so rows that are absent count as lost too."""
-    seen, gaze = recording.seen, recording.gaze
-    length = recording.end - recording.start + seen.step
-    gaps = np.diff(seen.time, prepend=recording.start - seen.step, append=recording.end + seen.step)
-    gaps = gaps[gaps > longest_step(seen.step)] - seen.step
-    lost = max(gaps.sum() / length, 1 - len(seen.time) / recording.rows)
+    """A run's row of the table of quality."""
+    gaze, clock = recording.gaze, recording.clock
     return {
-        "length": length,
-        "rate": 1 / seen.step,
-        "gaze_lost": min(float(lost), 1.0),
-        "longest_gap": float(gaps.max(initial=0)),
+        "length": clock.length + clock.step,
+        "rate": recording.loss.rate,
+        "gaze_lost": recording.loss.share,
+        "longest_gap": recording.loss.longest,
         "resolution": events.resolution,
         "scale": gaze.scale_from if gaze else None,
         "head": gaze.head if gaze else None,
@@ -163,9 +159,10 @@ def data_quality(recording: Recording, events: Events) -> dict[str, float | str 
 def fault_of(gaze: Gaze, events: Events, lost: float) -> str | None:
     """Why a recording's saccades cannot be counted like any other's, if they cannot."""
     return _unless(
+        # This comes first, since much loss also makes gaze look slow and noisy.
+        ("gaze_lost", lost > MOST_LOST_FOR_ANY),
         ("slow_sampling", 1 / gaze.step < SLOWEST_RATE - 0.5),
         ("noisy_gaze", events.resolution * gaze.doubt > RESOLVED),
-        ("gaze_lost", lost > MOST_LOST_FOR_ANY),
     )
 
 
@@ -195,8 +192,8 @@ def gaze_entropy(gaze: Gaze, resolution: float, lost: float) -> Value:
     cells = ((gaze.surface + 1) * (across.max() + 1) + across) * (up.max() + 1) + up
     cells[gaze.off_surface] = -1
     fault = _unless(
-        ("noisy_gaze", resolution * gaze.doubt > _CELL),
         ("gaze_lost", lost > MOST_LOST_FOR_ANY),
+        ("noisy_gaze", resolution * gaze.doubt > _CELL),
         ("little_gaze", gaze.held.sum() < _FEWEST_SECONDS_FOR_ENTROPY),
     )
     return Value("gaze_entropy", entropy(cells), fault)
@@ -246,7 +243,7 @@ def by_area(recording: Recording, visits: Visits, lost: float) -> dict[str, Any]
     areas = np.flatnonzero(dwell)
     first = np.full(len(dwell), np.nan)
     first[visits.area[::-1]] = visits.start[::-1]
-    waited = first[areas] - recording.start
+    waited = first[areas] - recording.clock.time[0]
     watched = np.append(0, seen.held.cumsum())[np.searchsorted(seen.time, first[areas])]
     hidden = waited - watched > MAX_FILLED_GAP + MOST_LOST / 2 * waited
     return {

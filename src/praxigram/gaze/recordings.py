@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
-from praxigram.gaze.detection import MAX_FILLED_GAP, stretches, usual_step
+from praxigram.gaze.detection import MAX_FILLED_GAP, stretches
+from praxigram.numerics.sampling import ALL_TIME, Clock, Loss, distinct_rows, usual_step
 from praxigram.stats.arrays import Bools, Floats, Ints
 from praxigram.study import Study
+from praxigram.study.schema import ANGULAR_SCALE
 from praxigram.wording import did_you_mean, quoted
 
 ELSEWHERE = -1
@@ -29,7 +31,6 @@ _ASSUMED_DOUBT = 1.5
 _FEWEST_SAMPLES = 3
 _FIXED_SPACES = ("surface", "screen")
 _POOLED = 500  # Samples of each run that decide the extent of its frame.
-_RESTART = 1.0
 # The reflex that steadies the eye is looked for over lags shorter than a fixation, in which the
 # head turns by so many degrees. Half of them must agree on its gain to within a third.
 _LAG, _TURN, _FEWEST_LAGS, _AGREEMENT = 0.05, 0.25, 10, 1 / 3
@@ -126,8 +127,8 @@ class Recording:
     ----------
     row
         Its place in the study's runs.
-    rows, start, end
-        The number of its rows and the times of the first and last, seen or not.
+    clock, loss
+        The times of its rows, seen or not, and how much of them the gaze misses.
     seen, area
         The samples that have a position or an area, and their places in `Recordings.areas`.
     frame
@@ -135,9 +136,8 @@ class Recording:
     """
 
     row: int
-    rows: int
-    start: float
-    end: float
+    clock: Clock
+    loss: Loss
     seen: Timeline
     area: Ints
     gaze: Gaze | None
@@ -164,13 +164,14 @@ class Recordings:
         Their names.
     spaces
         What each run of the study says that its gaze refers to, or "".
-    unusable
-        By code, the rows of the runs that give no recording.
+    unusable, restarted
+        By code, the rows of the runs that give no recording; and those of the runs that give only
+        a part, since their clock restarts. With `whole_runs`, those are unusable too.
     zeros
         How many positions were exactly (0, 0), which trackers write for one that they lost.
     """
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, *, whole_runs: bool = False) -> None:
         self._signals, runs, rows = study.table("signals"), study.runs, study.run_rows("signals")
         self._time = self._signals["time"].to_numpy()
         x, y = self._numbers("gaze_x"), self._numbers("gaze_y")
@@ -191,17 +192,19 @@ class Recordings:
         spaces = runs.get_column("gaze_space", default=pl.Series([""] * runs.height))
         self.spaces = spaces.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
         self.unusable: dict[str, list[int]] = {"no_gaze": [], "clock_restarts": []}
-        self._rows = dict(self._usable_rows(rows, runs.height))
+        self.restarted: list[int] = []
+        self._sections = study.section_codes()
+        self._rows = dict(self._usable_rows(study, whole_runs))
         self._frames, self._assumed = self._find_frames()
 
     def __iter__(self) -> Iterator[Recording]:
         for run, rows in self._rows.items():
             seen, pupil = rows[self._seen[rows]], self._pupil[rows]
+            clock = Clock(self._time[rows], self._sections[rows])
             yield Recording(
                 run,
-                len(rows),
-                self._time[rows[0]],
-                self._time[rows[-1]],
+                clock,
+                clock.loss(self._seen[rows]),
                 Timeline(self._time[seen]),
                 self._area[seen],
                 self._gaze(run, rows),
@@ -241,21 +244,22 @@ class Recordings:
                 codes[inside] = names.index(name)
         return names, codes
 
-    def _usable_rows(self, run_rows: Ints, runs: int) -> Iterator[tuple[int, Ints]]:
-        """Each run's rows in order of time. Of those that share a time, the first that is seen."""
-        edges = np.bincount(run_rows, minlength=runs).cumsum()[:-1]
-        for run, rows in enumerate(np.split(np.argsort(run_rows, kind="stable"), edges)):
-            time = self._time[rows]
-            if (time[1:] <= time[:-1]).any():
-                if _restarts(time):
-                    self.unusable["clock_restarts"].append(run)
-                    continue
-                order = np.lexsort((~self._seen[rows], time))
-                rows = rows[order[np.append(True, np.diff(time[order]) > 0)]]
-            if self._seen[rows].sum() < _FEWEST_SAMPLES:
+    def _usable_rows(self, study: Study, whole_runs: bool) -> Iterator[tuple[int, Ints]]:
+        """Each run's rows on one clock, in order of time."""
+        run_rows = study.run_rows("signals")
+        edges = np.bincount(run_rows, minlength=study.runs.height).cumsum()[:-1]
+        spans = _step_spans(study)
+        for run, every in enumerate(np.split(np.argsort(run_rows, kind="stable"), edges)):
+            span = spans.get(run, ALL_TIME)
+            kept, restarts = distinct_rows(self._time[every], self._seen[every], span)
+            usable = self._seen[every[kept]].sum() >= _FEWEST_SAMPLES
+            if restarts and (whole_runs or not usable):
+                self.unusable["clock_restarts"].append(run)
+            elif not usable:
                 self.unusable["no_gaze"].append(run)
             else:
-                yield run, rows
+                self.restarted += [run] * restarts
+                yield run, every[kept]
 
     def _find_frames(self) -> tuple[dict[int, tuple[str, bool]], dict[tuple[str, bool], float]]:
         """Runs share a frame if they share a space, and all or none are in shares of a picture."""
@@ -280,8 +284,8 @@ class Recordings:
             return None
         time, space, given = self._time[placed], self.spaces[run], self._scales[run]
         points = np.array([self._x[placed], self._y[placed]])
-        scale, source = np.full(2, given), "given"
-        if np.isnan(given):
+        scale, source = given, "given"
+        if np.isnan(given).any():
             scale, source = np.full(2, self._assumed[self._frames[run]]), "assumed"
         head = None if space in _FIXED_SPACES else self._head_angles(rows, time)
         gain = None if head is None else _reflex_gain(Timeline(time), points, head)
@@ -318,16 +322,29 @@ class Recordings:
         return None
 
 
+def _step_spans(study: Study) -> dict[int, Floats]:
+    """The first and the last time of each run's steps."""
+    if not (names := [name for name in ("start", "end") if study.meets([f"steps.{name}"])]):
+        return {}
+    steps = study.table("steps").select(*names, row=study.run_rows("steps"))
+    spans = steps.group_by("row").agg(
+        first=pl.min_horizontal(names).min(), last=pl.max_horizontal(names).max()
+    )
+    return {row: np.array(span) for row, *span in spans.drop_nulls().iter_rows()}
+
+
 def _given_scales(study: Study) -> Floats:
-    runs = study.runs
-    if "degrees_per_pixel" not in runs.columns:
-        return np.full(runs.height, np.nan)
-    if (wrong := runs.filter(pl.col("degrees_per_pixel") <= 0)).height:
-        raise InputError(
-            f"Run {quoted(wrong['run'][0])} has a degrees_per_pixel of "
-            f"{wrong['degrees_per_pixel'][0]:g}. Give a number above 0, or leave the cell empty."
-        )
-    return runs["degrees_per_pixel"].to_numpy()
+    """Shape (runs, 2): the degrees to a unit of x and of y, from their geometric mean and ratio."""
+    blank = pl.Series([None] * study.runs.height, dtype=pl.Float64)
+    mean, aspect = (study.runs.get_column(name, default=blank) for name in ANGULAR_SCALE)
+    for given in (mean, aspect):
+        if len(wrong := (given <= 0).arg_true()):
+            raise InputError(
+                f"Run {quoted(study.runs['run'][wrong[0]])} has a {given.name} of "
+                f"{given[wrong[0]]:g}. Give a number above 0, or leave the cell empty."
+            )
+    stretch = aspect.fill_null(1).to_numpy()[:, None] ** [0.5, -0.5]
+    return np.asarray(mean.to_numpy()[:, None] * stretch)
 
 
 def _require(area: str, noun: str, name: str, known: list[str]) -> None:
@@ -336,16 +353,6 @@ def _require(area: str, noun: str, name: str, known: list[str]) -> None:
         raise InputError(
             f"The area {quoted(area)} is for the {noun} {quoted(name)}, which no run has. {advice}"
         )
-
-
-def _restarts(time: Floats) -> bool:
-    """Whether the clock is set back, so that long stretches of rows claim the same time."""
-    falls = np.flatnonzero(np.diff(time) < -_RESTART) + 1
-    if len(falls) > len(time) / 20:
-        return False  # Rows in no order at all.
-    parts = [part for part in np.split(time, falls) if len(part) >= 10]
-    spans = np.array(sorted((np.median(part[:5]), np.median(part[-5:])) for part in parts))
-    return len(spans) > 1 and bool((spans[1:, 0] < spans[:-1, 1] - _RESTART / 2).any())
 
 
 def _reflex_gain(seen: Timeline, points: Floats, head: Floats) -> Floats | None:

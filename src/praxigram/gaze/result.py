@@ -181,7 +181,9 @@ def _of_quality(result: GazeResult) -> Iterator[Finding]:
         reasons = withheld.group_by("code").agg(runs=pl.struct(RUN_KEYS).n_unique())
         reasons = reasons.sort("runs", "code", descending=[True, False])
         values = {"runs": withheld.n_unique(RUN_KEYS), "total": quality.height, "reasons": reasons}
-        yield Finding("gaze.withheld", values, priority=Priority.LIMIT)
+        # If most runs have no measure of their movements, that is the answer.
+        most = 2 * withheld.filter(measure="saccade_rate").height > quality.height
+        yield Finding("gaze.withheld", values, priority=Priority.ANSWER if most else Priority.LIMIT)
     heads = dict(quality["head"].value_counts().rows())
     if "removed" in heads:
         yield Finding("gaze.head_removed", {"runs": heads["removed"]}, priority=Priority.LIMIT)

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
@@ -258,6 +259,14 @@ class Study:
     def run_rows(self, table: str) -> Ints:
         """For each row of a table about runs, the position of its run in `runs`."""
         return self._run_rows[table]
+
+    def section_codes(self) -> Ints:
+        """A code for the `section` of each row of the signals. A blank continues the one before."""
+        signals = self.table("signals")
+        if "section" not in signals.columns:
+            return np.broadcast_to(np.int64(0), signals.height)
+        codes = signals["section"].rank("dense").fill_null(strategy="forward").fill_null(0)
+        return codes.cast(pl.Int64).to_numpy()
 
     def track_origins(self, rows: pl.Series) -> pl.DataFrame:
         """The file, line and clock (the time of day, as text) of some rows of `tracks`."""

@@ -176,14 +176,17 @@ def _measures(result: GazeResult) -> Iterator[Block]:
     general = {measure.name for measure in MEASURES}
     if not (measures := [measure for measure in result.measures if measure.name in general]):
         return
-    runs = result.measures.runs
-    shown = runs.head(_MOST_ROWS)
+    runs = result.measures.runs.filter(
+        pl.any_horizontal(col(m.name).is_not_null() for m in measures)
+    )
+    shown, blank = runs.head(_MOST_ROWS), result.measures.runs.height - runs.height
     columns = [
         number_column(m.title + f" ({m.unit})" * bool(m.unit), shown[m.name]) for m in measures
     ]
     note = sentences(
         "A dash is a value that the run’s data cannot support."
         * any(shown[measure.name].null_count() for measure in measures),
+        f"This leaves out {counted(blank, 'run')} whose data support none of these." * bool(blank),
         cap_note(shown.height, runs.height, "run", "gaze_measures.csv"),
     )
     columns = [*name_columns(shown, *RUN_KEYS), *columns]

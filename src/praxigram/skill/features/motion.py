@@ -69,6 +69,7 @@ class Motion:
         gaps, usual = np.diff(self.track.time), self.speed[self.seen].mean()
         still = _lengths(np.diff(self.track.points)) < _PAUSED * usual * gaps
         paused = still & (gaps > max(_SHORTEST_PAUSE, self.track.longest_step))
+        paused |= np.diff(np.searchsorted(self.track.resumed, self.track.time, "right")) > 0
         return np.append(0, np.cumsum(gaps * ~paused))
 
     @cached_property

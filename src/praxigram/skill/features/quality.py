@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from praxigram.numerics.sampling import Loss
 from praxigram.skill.features.loops import SLOWEST_RATE
 from praxigram.skill.features.motion import SLOWEST_FOR_TREMOR, Motion, coordination, motion_of
 from praxigram.skill.features.tracks import Samples, Track
@@ -22,9 +23,6 @@ LEAST_SEEN = 0.25
 With less, most steps have no sample, and those that have are the long ones.
 """
 
-# Rows further apart than this multiple of nearly all others have a pause between them, unless
-# it lasts fewer seconds than fast trackers' timestamps jitter by.
-_PAUSE, _JITTER = 1.5, 0.025
 # A hand leaves a camera's view in ordinary work, so more of it may be lost without remark.
 _MUCH_LOST = {"gaze": 0.3, "hand": 0.5}
 
@@ -47,25 +45,31 @@ class Examined:
     hands: list[dict[str, float | str]]
 
 
-def examine(samples: Samples, tracks: dict[str, Track], clock: Floats) -> Examined:
-    """Judge the tracks over the times in `clock`, and measure the hands over all their samples."""
+def examine(samples: Samples, tracks: dict[str, Track], span: Floats) -> Examined:
+    """Judge the tracks within `span`, and measure the hands over all their samples."""
     quality: dict[str, float | str | None] = {}
     withheld: list[str] = []
-    if len(clock):
-        quality |= _timing(clock)
-        if "gaze" in samples.channels:
-            quality |= _gaze_quality(samples, clock)
+    clock, has_gaze = samples.clock(span)
+    if len(time := clock.time):
+        quality |= {
+            "start": time[0],
+            "end": time[-1],
+            "length": clock.length,
+            "rate": 1 / clock.step,
+        }
+        if "gaze" in samples.channels and len(time) > 1:
+            quality |= _gaze_quality(samples, clock.loss(has_gaze))
         withheld = [
             channel
             for channel in ("gaze", "head")
-            if channel in tracks and _seen(tracks[channel], clock) < LEAST_SEEN * np.ptp(clock)
+            if channel in tracks and _seen(tracks[channel], time) < LEAST_SEEN * clock.length
         ]
     found = {hand: motion_of(tracks[hand]) for hand in HANDS if hand in tracks}
     motions = {hand: motion for hand, motion in found.items() if motion}
     hands: list[dict[str, float | str]] = []
     for hand, motion in found.items():
         track = tracks[hand]
-        share = _seen(track, clock) / np.ptp(clock) if len(clock) > 1 else np.nan
+        share = _seen(track, time) / clock.length if len(time) > 1 else np.nan
         hands.append({"hand": hand, "axes": len(track.points), "lost": 1 - share})
         if motion and _seen(track, track.time) >= LEAST_SEEN * motion.active[-1]:
             hands[-1] |= motion.whole() | {"rate": motion.rate}
@@ -87,34 +91,14 @@ def _seen(track: Track, clock: Floats) -> float:
     return float(track.seen(clock[[0, -1], None])[0])
 
 
-def _usual_step(clock: Floats) -> tuple[float, float]:
-    """The mean time between rows, leaving out pauses, and the longest that is no pause."""
-    steps = np.diff(clock)
-    longest = max(_PAUSE * float(np.quantile(steps, 0.9, method="lower")), _JITTER)
-    return float(steps[steps <= longest].mean()), longest
-
-
-def _timing(clock: Floats) -> dict[str, float]:
-    rate = 1 / _usual_step(clock)[0] if len(clock) > 1 else np.nan
-    return {"start": clock[0], "end": clock[-1], "length": clock[-1] - clock[0], "rate": rate}
-
-
-def _gaze_quality(samples: Samples, clock: Floats) -> dict[str, float]:
-    """A row stands for the time until the next, so rows that are absent count as lost too."""
-    if len(clock) < 2:
-        return {}
-    step, longest = _usual_step(clock)
-    edges, found = np.append(clock, clock[-1] + step), samples.valid("gaze")
-    held, valid = np.diff(edges), np.isin(clock, samples.time[found], kind="sort")
-    held[held > longest] = step
-    opens, closes = np.append(clock[0], (clock + held)[valid]), np.append(clock[valid], edges[-1])
-    gaps = (closes - opens).round(6)
-    worst = int(gaps.argmax())
-    return {
-        "gaze_lost": gaps.sum() / (edges[-1] - edges[0]),
-        "longest_gap": gaps[worst],
-        "longest_gap_start": opens[worst] if gaps[worst] else np.nan,
-        "gaze_off_surface": samples.off_surface.sum() / found.sum() if found.any() else np.nan,
+def _gaze_quality(samples: Samples, loss: Loss) -> dict[str, float]:
+    found = samples.valid("gaze").sum()
+    # Other sensors may have rows of their own, so the gaze's rate comes before that of the rows.
+    return ({} if np.isnan(loss.rate) else {"rate": loss.rate}) | {
+        "gaze_lost": loss.share,
+        "longest_gap": loss.longest,
+        "longest_gap_start": loss.longest_start,
+        "gaze_off_surface": samples.off_surface.sum() / found if found else np.nan,
     }
 
 

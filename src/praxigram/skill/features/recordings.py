@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
+from praxigram.numerics.sampling import ALL_TIME
 from praxigram.skill.features.formulas import movement_features
 from praxigram.skill.features.quality import Examined, Whole, examine
 from praxigram.skill.features.tracks import RESTARTED, Recordings, Track, gaze_spaces, repairs
@@ -23,8 +24,6 @@ _MOVEMENT = [f for f in OF_UNITS if f.period == "unit" and f.name not in _OF_HAN
 _TRACES = pl.Schema(
     {"row": pl.Int64, "channel": pl.String} | dict.fromkeys(("time", "x", "y"), pl.Float64)
 )
-# No stretch covers this span, so the first is kept where a clock restarts.
-_ALL_TIME = np.array([-1e300, 1e300])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -88,14 +87,14 @@ def summarize_signals(study: Study) -> SignalsResult:
     figures, quality, hands, faults, traces = [], [], [], [], [_TRACES.to_frame()]
     for row, run in enumerate(np.flatnonzero(counts).tolist()):
         samples = recordings.samples(run)
-        clock = samples.clock(_ALL_TIME)
-        tracks, mended = samples.tracks(_ALL_TIME)
-        examined = examine(samples, tracks, clock)
+        tracks, mended = samples.tracks(ALL_TIME)
+        examined = examine(samples, tracks, ALL_TIME)
         figures.append(_movement(examined))
         quality.append(examined.quality)
         hands.append(examined.hands)
         faults.append(mended)
         if row < MOST_TRACED:
+            clock = samples.clock(ALL_TIME)[0].time
             traces += [_trace(row, channel, track, clock) for channel, track in tracks.items()]
     every = study.runs.select(RUN_KEYS).with_columns(
         samples=counts, gaze_space=pl.Series(gaze_spaces(study), dtype=pl.String)
@@ -116,7 +115,7 @@ def summarize_signals(study: Study) -> SignalsResult:
 def _movement(run: Examined) -> dict[str, float]:
     # The hand's own figures are withheld together.
     hand = run.motions.get("hand") if "path" in next(iter(run.hands), {}) else None
-    values, axes = movement_features(run.tracks, hand, _ALL_TIME[:, None]), list(AXES)
+    values, axes = movement_features(run.tracks, hand, ALL_TIME[:, None]), list(AXES)
     return {
         f.name: values[f.quantity][axes.index(f.axis), 0] for f in _MOVEMENT if f.quantity in values
     }

@@ -65,10 +65,8 @@ class _Sheet:
 
     def fill(self, rows: slice, recorded: Recorded) -> _Outcome:
         run, span = recorded.aligned(), recorded.span
-        clock = recorded.samples.clock(span)
         # What was lost while nobody worked does no harm.
-        clock = clock[(clock >= span[0]) & (clock <= span[1])]
-        examined = examine(recorded.samples, run.tracks, clock)
+        examined = examine(recorded.samples, run.tracks, span)
         gaze = examined.tracks.get("gaze")
         begin, start, end = self.begin[rows], self.start[rows], self.end[rows]
         if run.first_sample <= np.fmin(start[0], end[0]):

@@ -1,13 +1,13 @@
 """A run's samples as clean tracks, and which of them share the steps' clock and coordinates."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from praxigram.numerics.sampling import Clock, distinct_rows, on_one_clock
 from praxigram.skill.features.loops import LAG, TOLERANCE, nearest
 from praxigram.stats.arrays import Bools, Floats, Ints
 from praxigram.study import Finding, Priority, Study
@@ -23,8 +23,6 @@ _GAP_STEPS, _GAP_SECONDS = 2.5, 0.03
 # Gaze this many times as far out as the middle 90% of it is wide has met its plane at a glancing
 # angle. A glance from a steady stare, whose noise is about a degree wide, stays within that.
 _FAR_OUT = 40
-# A clock has restarted if it falls back by more than so many seconds, for so many samples.
-_RESTART, _STEADY = 1.0, 5
 
 SORTED = "sorted"
 REPEATS = "repeats"
@@ -43,10 +41,14 @@ _STRAY = 5
 
 @dataclass(frozen=True)
 class Track:
-    """Valid samples in strictly rising time. `points` has the shape (axes, samples)."""
+    """Valid samples in strictly rising time. `points` has the shape (axes, samples).
+
+    `resumed` has the times at which the recording went on after a pause.
+    """
 
     time: Floats
     points: Floats
+    resumed: Floats = field(default_factory=lambda: np.empty(0))
 
     def near(self, times: Floats, tolerance: float) -> Ints:
         """The sample nearest each of some rising times, or -1 where none is so near."""
@@ -103,12 +105,15 @@ class Samples:
         Whether the gaze is said to be measured on a surface.
     other_surface
         Which rows are measured on another surface than most of the run's.
+    section
+        As in `Clock`.
     """
 
     time: Floats
     channels: dict[str, list[Floats]]
     on_surface: bool
     other_surface: Bools
+    section: Ints
 
     def axes(self, channel: str) -> list[Floats]:
         """x and y, and z if the run has it."""
@@ -134,14 +139,21 @@ class Samples:
                 away |= valid & (np.hypot(*(points - middle)) > _FAR_OUT * width)
         return away
 
-    def clock(self, span: Floats) -> Floats:
-        """The distinct times, rising, of the rows on the clock that `span` is on."""
-        return np.unique(self.time[_on_one_clock(self.time, span)])
+    def clock(self, span: Floats) -> tuple[Clock, Bools]:
+        """The rows that lie in `span` and are on its clock, and which of them have gaze."""
+        seen = self.valid("gaze") if "gaze" in self.channels else np.zeros(len(self.time), np.bool_)
+        rows, _ = distinct_rows(self.time, seen | ~seen.any(), span)
+        rows = rows[(self.time[rows] >= span[0]) & (self.time[rows] <= span[1])]
+        return Clock(self.time[rows], self.section[rows]), seen[rows]
 
     def tracks(self, span: Floats) -> tuple[dict[str, Track], set[str]]:
         """The channels that the run has, and what had to be mended. `span` is that of its steps."""
         tracks = {}
         mended: set[str] = set()
+        resumed = np.empty(0)
+        if (self.section != self.section[:1]).any():
+            clock, _ = self.clock(span)
+            resumed = clock.time[clock.resumed]
         for channel in self.channels:
             axes, valid = self.axes(channel), self.valid(channel)
             if valid.sum() < np.count_nonzero(~np.isnan(sum(axes))):
@@ -149,7 +161,7 @@ class Samples:
             if channel == "gaze":
                 valid &= ~self.off_surface
             if valid.any():
-                track = Track(self.time[valid], np.array([axis[valid] for axis in axes]))
+                track = Track(self.time[valid], np.array([axis[valid] for axis in axes]), resumed)
                 tracks[channel] = _rising(track, span, mended)
         return {name: track for name, track in tracks.items() if len(track.time)}, mended
 
@@ -161,7 +173,7 @@ class Recordings:
         signals, rows = study.table("signals"), study.run_rows("signals")
         self._order = np.argsort(rows, kind="stable") if (rows[1:] < rows[:-1]).any() else None
         self._edges = np.append(0, np.bincount(rows, minlength=study.runs.height).cumsum())
-        self._time = signals["time"].to_numpy()
+        self._time, self._sections = signals["time"].to_numpy(), study.section_codes()
         self._channels = {
             channel: [signals[name].to_numpy() for name in names if name in signals.columns]
             for channel, names in _COLUMNS.items()
@@ -179,7 +191,13 @@ class Recordings:
         rows: slice | Ints = slice(self._edges[run], self._edges[run + 1])
         rows = rows if self._order is None else self._order[rows]
         channels = {name: [axis[rows] for axis in axes] for name, axes in self._channels.items()}
-        return Samples(self._time[rows], channels, self._spaces[run] == SURFACE, self._other[rows])
+        return Samples(
+            self._time[rows],
+            channels,
+            self._spaces[run] == SURFACE,
+            self._other[rows],
+            self._sections[rows],
+        )
 
 
 def repairs(faults: Sequence[set[str]]) -> Iterator[Finding]:
@@ -194,7 +212,7 @@ def _rising(track: Track, span: Floats, mended: set[str]) -> Track:
     time = track.time
     if (time[1:] > time[:-1]).all():
         return track
-    kept = _on_one_clock(time, span)
+    kept = on_one_clock(time, span)
     if len(kept) < len(time):
         mended.add(RESTARTED)
     if (np.diff(time[kept]) < 0).any():
@@ -202,42 +220,11 @@ def _rising(track: Track, span: Floats, mended: set[str]) -> Track:
     distinct, group, counts = np.unique(time[kept], return_inverse=True, return_counts=True)
     if len(distinct) < len(kept):
         mended.add(REPEATS)
-    return Track(distinct, np.array([np.bincount(group, p[kept]) / counts for p in track.points]))
-
-
-def _on_one_clock(time: Floats, span: Floats) -> Ints:
-    """The samples to keep, if the clock restarts.
-
-    Of two stretches that claim the same time, the earlier is on the steps' clock, unless the later
-    alone covers all the steps, as after a false start. Stretches that merely lie in the wrong
-    order are all kept.
-    """
-    cuts = [0, *_restarts(time), len(time)]
-    if len(cuts) == 2:
-        return np.arange(len(time))
-    stretches = [
-        (np.median(time[a:b][:_STEADY]), np.median(time[a:b][-_STEADY:]), a, b)
-        for a, b in pairwise(cuts)
-    ]
-    stretches.sort(key=lambda s: s[0] > span[0] + _RESTART or s[1] < span[1] - _RESTART)
-    taken = np.empty((0, 2))
-    kept = np.zeros(len(time), np.bool_)
-    for low, high, first, stop in stretches:
-        free = (np.minimum(taken[:, 1], high) <= np.maximum(taken[:, 0], low)).all()
-        if free and low <= span[1] and high >= span[0]:
-            taken = np.vstack([taken, (low, high)])
-            kept[first:stop] = True
-    return np.flatnonzero(kept)
-
-
-def _restarts(time: Floats) -> Iterator[int]:
-    falls = np.flatnonzero(np.diff(time) < -_RESTART) + 1
-    if len(falls) > max(1, len(time) / (4 * _STEADY)):
-        return  # Rows in no order at all.
-    for fall in falls[(falls >= _STEADY) & (falls <= len(time) - _STEADY)]:
-        before, after = time[fall - _STEADY : fall], time[fall : fall + _STEADY]
-        if after.max() < before.min() - _RESTART:
-            yield int(fall)
+    return Track(
+        distinct,
+        np.array([np.bincount(group, p[kept]) / counts for p in track.points]),
+        track.resumed,
+    )
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,7 @@ def _ranking(scores: Scores) -> Iterator[Block]:
         sentences(
             "Each dot is an operator’s mean over their tasks, early runs included, and each line "
             "its 95% interval. The order allows for luck, so a mean of few runs counts for less.",
+            "Among several operators a line may miss 0 by chance, so the findings ask for more.",
             f"The {half} highest and the {half} lowest are drawn." if cut else "",
             cap_note(len(shown), len(operators), "operator", "skill_operators.csv"),
         ),
