@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from praxigram.capture.frames import Camera, Frame
 from praxigram.capture.hand.fingertips import measure_hands
-from praxigram.capture.hand.networks import Crop, Networks, crop_around
+from praxigram.capture.hand.networks import Crop, Networks, Sighting, crop_around
 from praxigram.capture.hand.paths import right_hands
 from praxigram.capture.hand.tracking import HandTracker
 from praxigram.capture.hand.weights import load_weights
@@ -74,7 +74,7 @@ def test_detection_and_the_next_crop_agree_with_mediapipe(networks, clip, mediap
 
 def test_a_hand_is_carried_both_ways_through_frames_that_the_networks_miss(networks, clip):
     images = clip("coffee", 0, 14)
-    blind = [0, 1, 8, 9, 10]
+    blind = [0, 1, 8, 9]
     plain, carried = (
         follow(networks, images),
         follow(Blinded(networks, [images[n] for n in blind]), images),
@@ -100,6 +100,32 @@ def test_a_hand_that_is_gone_is_not_carried_on(networks, clip):
     assert [bool(hands) for hands in follow(networks, [*images, bare, bare])] == [True] * 6 + [
         False
     ] * 2
+
+
+def test_what_has_the_hands_colour_and_lies_still_is_not_carried_for_long(networks, clip):
+    images = clip("blocks", 38, 45)
+    frozen = [images[-1] // 2 * 2] * 12
+    hands = follow(Blinded(networks, frozen[:1]), images + frozen)
+    assert [bool(each) for each in hands] == [True] * 10 + [False] * 9
+
+
+@pytest.mark.parametrize("scale", [0.1, 0.25])
+def test_a_tiny_hand_of_another_colour_is_a_mistake(networks, clip, mediapipe, scale):
+    ghost = (mediapipe("blocks", 26) - mediapipe("blocks", 26)[9]) * scale + (80, 300)
+
+    class Haunted:
+        """The networks, which are also sure of a hand on the bare mat."""
+
+        def palms(self, image, *more):
+            return [*networks.palms(image, *more), (0.9, crop_around(ghost))]
+
+        def landmarks(self, image, crop):
+            if np.hypot(*(crop.centre - ghost[9])) < 40:
+                return Sighting(ghost, 0.99, 1.0)
+            return networks.landmarks(image, crop)
+
+    images = clip("blocks", 38, 46)
+    assert [len(hands) for hands in follow(Haunted(), images)] == [1] * 8
 
 
 def test_a_blue_hand_is_found(networks, clip, mediapipe):

@@ -64,10 +64,10 @@ def test_a_bare_scene_is_placed_once_the_camera_is_said_to_be_fixed(tmp_path, fi
 def test_only_a_lasting_change_counts():
     bare = np.full((40, 40, 3), (150, 160, 170), np.uint8)
     block, shaded = bare.copy(), bare.copy()
-    block[10:30, 10:30], shaded[10:30, 10:30] = (30, 30, 200), (105, 112, 119)
-    assert lasting_change(block, block, bare, bare) > 0.7
+    block[10:30, 14:30], shaded[10:30, 14:30] = (30, 30, 200), (105, 112, 119)
+    assert lasting_change(block, block, bare, bare) > 0.6
     assert lasting_change(shaded, shaded, bare, bare) == 0
-    assert lasting_change(block, block, bare, block[..., ::-1].copy()) == 0
+    assert lasting_change(block, block, bare, np.roll(bare // 2 + block // 2, 5, axis=0)) == 0
 
 
 def test_the_working_hand_is_the_one_that_touches_next_and_never_jumps():

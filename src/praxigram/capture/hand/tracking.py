@@ -45,7 +45,7 @@ _SAME_HAND = 0.2
 # In seconds, set by judgement.
 _SEARCH_INTERVAL = 0.06
 _LEARNING_INTERVAL = 0.15
-_LONGEST_CARRY = 3.0
+_LONGEST_CARRY, _LONGEST_IDLE_CARRY = 2.0, 0.25
 _REMEMBERED = 0.5
 _LOOK_BACK = 1.0
 _LOOK_BACK_BYTES = 100_000_000
@@ -54,12 +54,15 @@ _LOOK_BACK_BYTES = 100_000_000
 # last depth at most.
 _LEAST_SUPPORT = 0.2
 _DEPTH_JUMP = 0.08
+_IDLE = 0.5
+"""Reduced pixels a frame, which is about the error of the flow."""
 
 _HAND_CROP = 0.24
 """Metres across the crop of an adult's hand."""
 _NETWORK_WIDTH = 640
-_SMALLEST_CROP = 32
-"""Pixels. Enlarged from fewer, an ear passes for a hand."""
+# The least size of a hand's crop, in pixels and as a share of the frame: that of a view 3.5 m wide.
+# One that is several times smaller than the last hand must also have its colour.
+_SMALLEST_CROP, _SMALLEST_SHARE, _SIZE_RATIO = 32, 0.07, 3
 
 
 @dataclass(frozen=True)
@@ -173,7 +176,7 @@ class HandTracker:
         due = time - self._searched >= _SEARCH_INTERVAL or any(map(last.saw, lost))
         if due and sum(map(now.saw, now.hands)) < MOST_HANDS:
             self._searched, new = time, self._search(now, lost)
-        self._learn(now, forced=bool(new))
+        self._learn(now, forced=False)
         for hand in new:
             self._follow_back(hand, now)
         self._recent.append(now)
@@ -188,7 +191,8 @@ class HandTracker:
             worse, better = sorted((hand, other), key=merit)
             if other.track == hand.track or _apart(other.landmarks, hand.landmarks) < _SAME_HAND:
                 return True
-            return not moment.saw(worse) and _leans_on(worse, better, moment)
+            is_proven = moment.saw(worse) and self._sightings[worse.track] >= _FEWEST_SIGHTINGS
+            return not is_proven and _leans_on(worse, better, moment)
 
         rivals = list(filter(competes, moment.hands))
         if not rivals and len(moment.hands) == MOST_HANDS:
@@ -203,8 +207,19 @@ class HandTracker:
 
     def _look(self, moment: Moment, crop: Crop, swapped: bool) -> Sighting:
         found = self._networks.landmarks(moment.detailed(swapped), crop.scaled(moment.zoom))
-        presence = found.presence * (crop_around(found.landmarks).side >= _SMALLEST_CROP)
-        return Sighting(found.landmarks / moment.zoom, presence, found.right)
+        landmarks = found.landmarks / moment.zoom
+        return Sighting(
+            landmarks, found.presence * self._is_plausible(landmarks, moment), found.right
+        )
+
+    def _is_plausible(self, landmarks: Floats, moment: Moment) -> bool:
+        """The network is as sure of a tiny hand in an ear or a knob as of a real one."""
+        side = crop_around(landmarks).side
+        if side < max(_SMALLEST_CROP / moment.zoom, _SMALLEST_SHARE * max(moment.colour.shape)):
+            return False
+        if self._known is None or _SIZE_RATIO * side > crop_around(self._known.landmarks).side:
+            return True
+        return _support(landmarks, moment, math.nan) >= _LEAST_SUPPORT
 
     def _step(self, hand: Tracked, source: Moment, target: Moment) -> Tracked | None:
         """The same hand in the next frame, or in the one before."""
@@ -217,7 +232,11 @@ class HandTracker:
             found = self._refined(target, replace(crop, side=1.5 * crop.side), hand.swapped, _START)
         if found:
             return _tracked(hand.track, found, target, hand.swapped)
-        if moved is None or abs(target.frame.time - hand.seen_at) > _LONGEST_CARRY:
+        unseen = abs(target.frame.time - hand.seen_at)
+        if moved is None or unseen > _LONGEST_CARRY:
+            return None
+        # What lies as still as its surroundings may be a plate or a table of the hand's colour.
+        if unseen > _LONGEST_IDLE_CARRY and _is_idle(hand.landmarks, moved, source, target):
             return None
         if _support(moved, target, _distance(hand.landmarks, source)) < _LEAST_SUPPORT:
             return None
@@ -248,6 +267,7 @@ class HandTracker:
             old = min(near, key=lambda h: _apart(h.landmarks, found.landmarks), default=None)
             hand = _tracked(old.track if old else next(self._numbers), found, now, swapped)
             if self._admit(hand, now):
+                self._learn(now, forced=True)
                 new.append(hand)
                 lost = [h for h in lost if h is not old]
         return new
@@ -283,7 +303,8 @@ class HandTracker:
         """Learn the colour of the hands from along their bones, and of all else from the rest."""
         sure = [hand for hand in now.hands if now.saw(hand) and hand.presence >= _START]
         if sure and (forced or now.frame.time - self._learned >= _LEARNING_INTERVAL):
-            self._learned, self._known, shape = now.frame.time, sure[0], now.colour.shape
+            self._learned, shape = now.frame.time, now.colour.shape
+            self._known = max(sure, key=lambda hand: crop_around(hand.landmarks).side)
             bones = [
                 silhouette(h.landmarks, shape, radius=FINGER_RADIUS / 3, arm=False) for h in sure
             ]
@@ -351,9 +372,9 @@ def _apart(one: Floats, other: Floats) -> float:
     return float(np.linalg.norm(one - other, axis=1).mean() / side)
 
 
-def _leans_on(carried: Tracked, seen: Tracked, moment: Moment) -> bool:
-    """Whether the colour that carries a hand is mostly that of another."""
-    points = _bone_points(carried.landmarks)
+def _leans_on(doubtful: Tracked, seen: Tracked, moment: Moment) -> bool:
+    """Whether the skin under a hand's landmarks is mostly that of another hand."""
+    points = _bone_points(doubtful.landmarks)
     points = points[sample(moment.skin, points) > 0.5]
     other = silhouette(seen.landmarks, moment.colour.shape, radius=2 * FINGER_RADIUS, arm=True)
     return bool(2 * sample(other, points).sum() > len(points))
@@ -369,6 +390,16 @@ def _flow(landmarks: Floats, source: Moment, target: Moment) -> Floats | None:
     points = points[sample(source.skin, points) > 0.5]
     starts, ends = track_points(source.grey, target.grey, points, np.eye(3), levels=3)
     return landmarks + np.median(ends - starts, axis=0) if len(starts) >= 3 else None
+
+
+def _is_idle(landmarks: Floats, moved: Floats, source: Moment, target: Moment) -> bool:
+    """Whether a hand has moved no differently from a ring of points around it."""
+    crop, turns = crop_around(landmarks), np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    ring = crop.centre + crop.side / 2 * np.column_stack([np.cos(turns), np.sin(turns)])
+    ring = ring[sample(source.skin, ring, outside=1) < 0.5]
+    starts, ends = track_points(source.grey, target.grey, ring, np.eye(3), levels=3)
+    around = np.median(ends - starts, axis=0) if len(starts) else np.zeros(2)
+    return math.dist(moved[0] - landmarks[0], around) < _IDLE
 
 
 def _distance(landmarks: Floats, moment: Moment) -> float:

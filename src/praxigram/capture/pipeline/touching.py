@@ -32,6 +32,8 @@ _BEYOND_THE_FRAME = (128, 128, 128)
 # its centre every part of a hand must be.
 _PATCH, _CLEAR = 0.08, 0.05
 _PATCH_PIXELS = 40
+_MOST_UNREST = 0.4
+"""Of the change. In the real clips, objects at rest gave up to 0.23, and a held kettle over 0.8."""
 _ARM_ANGLE = np.radians(45)
 # In seconds: how far from a touch a clear view is sought, and the least and most between two.
 _SOUGHT, _STEADY = 4.0, (0.25, 1.5)
@@ -172,18 +174,27 @@ def _may_cover(landmarks: Floats, tips: Floats, scales: Floats, points: Floats) 
 def lasting_change(*patches: Image) -> float:
     """The share of a spot that differs between two views before a touch and two after it.
 
-    Shadows do not count, nor does what changes anyway, such as a sleeve behind a raised hand.
+    Shadows do not count. It is 0 unless each pair is nearly the same picture, as a surface gives
+    and a sleeve or a kettle in the air does not.
     """
+    side = len(patches[0])
+    middle = np.s_[side // 4 : -side // 4, side // 4 : -side // 4]
 
     def share(one: Image, other: Image) -> float:
-        side = len(one)
         solid = change_from(one, other, np.eye(3), (side, side)).solid
         solid |= change_from(other, one, np.eye(3), (side, side)).solid
-        return float(solid[side // 4 : -side // 4, side // 4 : -side // 4].mean())
+        return float(solid[middle].mean())
+
+    def difference(one: Image, other: Image) -> float:
+        """In the pattern of the light, whatever its level."""
+        return float((one[middle] - other[middle].astype(np.float32)).std(axis=(0, 1)).mean())
 
     before, after = patches[:2], patches[2:]
-    across = min(share(*pair) for pair in product(before, after))
-    return max(across - 2 * max(share(*before), share(*after)), 0.0)
+    across = list(product(before, after))
+    unrest = max(difference(*before), difference(*after))
+    if unrest > _MOST_UNREST * min(difference(*pair) for pair in across):
+        return 0.0
+    return min(share(*pair) for pair in across)
 
 
 def snapshot(colour: Image, centre: Floats) -> bytes:
