@@ -148,10 +148,11 @@ def test_a_large_class_has_bounded_pairs_and_charts():
 
 
 def test_logs_get_the_default_suite_and_its_caveat(trainees):
-    result, means = score_competency(trainees), compute_metrics(trainees).operators
-    expected = means.select("operator", (col("reflexes") + col("precision")) / 2)
+    result, means = score_competency(trainees), compute_metrics(trainees).table
+    handled = (col("effective_responses") + col("prompt_rerouting")) / 2
+    expected = means.group_by("operator").agg(handled.mean())
     assert scores_in(result, "HA") == pytest.approx(dict(expected.rows()))
-    assert list(result.standing.behaviours) == ["MR", "HA", "WR", "FE"]
+    assert list(result.standing.behaviours) == ["MR", "HA", "FE"]
     assert any("no validated test" in finding for finding in result.findings)
 
 

@@ -48,6 +48,41 @@ def test_all_seven_against_a_run_worked_by_hand():
     assert found["precision"] == pytest.approx(((1 / 2 + 0) / 2 + 1 / 3) / 2)
     assert found["reflexes"] == pytest.approx(((0.8 + 0.4) / 2 + 0) / 2)
     assert found["alerts_answered"] == 0.5
+    assert (found["share_found"], found["share_kept"], found["mission_success"]) == (
+        0.75,
+        0.5,
+        0.375,
+    )
+    assert found["effective_responses"] == 1 / 2 * 1 / 2
+    assert found["prompt_rerouting"] == pytest.approx((0.8 + 0) / 2)
+    assert found["fuel_economy"] == 0.75 * 0.375
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 90), st.sampled_from(["alert", "interaction", "waypoint"])),
+        max_size=12,
+    )
+)
+def test_a_response_lasts_until_a_whole_window_passes_with_no_input(events):
+    events = [(5, "alert"), *events]
+    ratings = []
+    for alert in (time for time, kind in events if kind == "alert"):
+        response = []
+        for time, kind in sorted(e for e in events if e[1] != "alert" and e[0] >= alert):
+            if time - (response[-1][0] if response else alert) <= 15:
+                response.append((time, kind))
+        edited = any(kind == "waypoint" for _, kind in response)
+        ratings.append(1 - (response[0][0] - alert) / 15 if edited else None)
+    found = metrics_of(*((time, kind, 1, "add") for time, kind in events), **OUTCOME)
+    rerouted = [rating for rating in ratings if rating is not None]
+    assert found["effective_responses"] == pytest.approx(len(rerouted) / len(ratings) / 2)
+    assert found["prompt_rerouting"] == pytest.approx(sum(rerouted) / len(ratings))
+
+
+def test_a_column_of_the_users_keeps_the_name_of_a_mission_measure():
+    result = compute_metrics(study_of((1, "alert", 1, "add"), **OUTCOME, mission_success=7))
+    assert result.measures.runs["mission_success"].to_list() == [7]
 
 
 def test_both_ends_of_a_window_count_despite_binary_fractions():

@@ -137,11 +137,7 @@ def test_defaults_come_only_from_measures_with_a_better_end():
     assert draw(study_of(records)) is None
     metrics = {name: [0.2, 0.8] for name in ("aggressiveness", "precision", "score", "reflexes")}
     chosen = draw(study_of(records, **metrics)).criteria
-    assert [(c.measure.name, c.value) for c in chosen] == [
-        ("precision", 1),
-        ("score", 1),
-        ("reflexes", 1),
-    ]
+    assert [(c.measure.name, c.value) for c in chosen] == [("score", 1), ("reflexes", 1)]
     flat = {"score": [1, 1], "reflexes": [0, 0]}
     assert draw(study_of(records, **metrics | flat)) is None
     assert draw(study_of(records, response_time=[1, 5])).table["operator"][0] == "a"

@@ -39,10 +39,11 @@ def test_every_brief_compiles_and_is_of_a_finding_that_exists():
 def test_the_answers_the_chart_and_the_table_share_one_ranking(classroom):
     shown, ranked = glance(classroom), classroom["operators"].operators["operator"].to_list()
     assert (shown.answers[0].question, shown.answers[0].view) == ("Who is ahead?", "competency")
-    assert shown.answers[0].text.startswith(ranked[0])
+    clear = classroom["operators"].operators["versus_class"][0] == "above"
+    assert shown.answers[0].text.startswith(ranked[0] if clear else "Nobody")
     assert [row["operator"] for row in shown.chart.spec["data"]["values"]] == ranked
     assert cells(shown.table, "Operator") == ranked
-    assert shown.table.title == "Operators, ranked by overall score"
+    assert shown.table.title.startswith("Operators, ranked by overall score")
 
 
 def test_a_result_without_pages_reaches_the_overview_with_its_answer_and_alert(

@@ -33,7 +33,14 @@ from praxigram.readers import read_references
 from praxigram.study import RUN_KEYS, Finding, Measures, Omission, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.kinds import kinds_of
-from praxigram.study.measure import COUNTS, KNOWN, SEVEN_METRICS, is_metrics_table, measure_of
+from praxigram.study.measure import (
+    COUNTS,
+    KNOWN,
+    MISSION_MEASURES,
+    SEVEN_METRICS,
+    is_metrics_table,
+    measure_of,
+)
 from praxigram.study.measures import beside
 from praxigram.suites import FOR_METRICS, Suite, is_for_metrics, load_suite, suite_of
 from praxigram.suites.loading import suite_files
@@ -299,7 +306,7 @@ class _Inputs:
         if not _column(runs, "targets") or self.metrics is None:
             return None
         own = of(self.metrics.measures, "score")
-        return Entrants(own, True, self._unmeasured) if own["score"].count() else None
+        return Entrants(own, True, self._untold(self.metrics)) if own["score"].count() else None
 
     @cached_property
     def apart(self) -> Finding | None:
@@ -340,8 +347,11 @@ class _Inputs:
         is_default = is_for_metrics(suite)
         finals = self.outcomes.finals if self.outcomes and not is_default else study.runs.clear()
         if metrics:
+            scored = {name for one in suite.measured.values() for name in one.measures}
+            by_mission = any(measure.name in scored for measure in MISSION_MEASURES)
+            metrics = metrics.with_early_ends() if by_mission else metrics
             kept = _without(study.runs.select(RUN_KEYS), _without(metrics.excluded, finals))
-            void, omissions = metrics.measures.false_starts, self._unmeasured
+            void, omissions = metrics.measures.false_starts, self._untold(metrics)
             table = beside(kept, metrics.table)
             measures = Measures.of(study, table, (), false_starts=void, omissions=omissions)
         else:
@@ -376,10 +386,9 @@ class _Inputs:
             return compute_metrics(self.study)
         return self._given
 
-    @property
-    def _unmeasured(self) -> tuple[Omission, ...]:
+    def _untold(self, metrics: MetricsResult) -> tuple[Omission, ...]:
         """What the metrics left out, unless the caller has their result, which says so."""
-        omissions = self.metrics.omissions if self.metrics and not self._given else ()
+        omissions = () if self._given else metrics.omissions
         return tuple(omission for omission in omissions if omission.code != ONLY_SCORED)
 
 

@@ -10,13 +10,13 @@ from polars import col
 from praxigram.errors import InputError
 from praxigram.metrics.custom import Metric, custom_values, require_new_names
 from praxigram.metrics.findings import metric_findings, metric_omissions
-from praxigram.metrics.formulas import OUTCOME_COLUMNS, seven_formulas
+from praxigram.metrics.formulas import OUTCOME_COLUMNS, metric_formulas
 from praxigram.metrics.result import MetricsResult
 from praxigram.metrics.settings import MetricSettings
 from praxigram.metrics.tallies import TIME_SLACK, no_tallies, tally_runs
 from praxigram.study import RUN_KEYS, Measures, Study
 from praxigram.study.columns import plain_name
-from praxigram.study.measure import COUNTS, OUTCOMES, SEVEN_METRICS, Measure
+from praxigram.study.measure import COUNTS, MISSION_MEASURES, OUTCOMES, SEVEN_METRICS, Measure
 from praxigram.study.options import checked
 from praxigram.study.ordering import by_name
 from praxigram.study.overview import overview, steady_mean
@@ -34,6 +34,8 @@ def compute_metrics(
     study: Study, *, extra: Sequence[Metric] = (), **constants: float
 ) -> MetricsResult:
     """Compute the seven metrics of each finished run that lasted long enough and had an alert.
+
+    The mission measures stand beside them, where the runs table has targets and vehicles.
 
     A study's own measures are further columns. With those, a study needs no events, a run needs no
     alert, and a run of the user's own logs no least duration.
@@ -74,7 +76,7 @@ def compute_metrics(
         _require_speeds_in_range(study, settings)
         logged, tallies = study.events.columns, tally_runs(study, settings)
 
-    formulas = seven_formulas(settings, logged)
+    formulas = metric_formulas(settings, logged)
     runs = (
         _run_facts(study, outcomes, tallies)
         .with_columns(
@@ -89,6 +91,12 @@ def compute_metrics(
     )
     excluded = runs.drop_nulls("reason").select(*RUN_KEYS, "reason")
     kept = runs.filter(col("reason").is_null())
+    # A column or a metric of the user's keeps its name.
+    users = {plain_name(name) for name in (*study.runs.columns, *(one.name for one in extra))}
+    mission = [m.name for m in MISSION_MEASURES if m.name not in users and runs[m.name].count()]
+    ended_early = runs.filter(_ended_early(settings)).select(
+        *RUN_KEYS, *(measure.name for measure in described), *mission
+    )
     table = kept.select(
         *RUN_KEYS,
         *(measure.name for measure in described),
@@ -97,7 +105,7 @@ def compute_metrics(
         "duration",
         col("interactions", "alerts").cast(pl.Int64),
         alerts_answered=(col("answered_alerts") / col("alerts")).fill_nan(None),
-    )
+    ).with_columns(kept[name] for name in mission)
     described += [metric.measure for metric in extra]
     false_starts = runs.filter(col("code") == "too_short").select(RUN_KEYS)
     facts = tuple(metric_findings(table, excluded, settings, study))
@@ -115,6 +123,7 @@ def compute_metrics(
     return MetricsResult(
         table=table,
         excluded=excluded,
+        ended_early=ended_early.drop(taken, strict=False),
         operators=_by_operator(table, excluded, measured.described),
         distributions=seen.distributions,
         correlations=seen.correlations,
@@ -203,6 +212,13 @@ def _exclusion(settings: MetricSettings) -> pl.Expr:
         code=pl.coalesce(pl.when(applies).then(pl.lit(code)) for applies, code, _ in cases),
         reason=pl.coalesce(pl.when(applies).then(pl.lit(why)) for applies, _, why in cases),
     )
+
+
+def _ended_early(settings: MetricSettings) -> pl.Expr:
+    """Whether a run is excluded only for being short, though it lost a vehicle or found all."""
+    decided = (col("share_kept") < 1) | (col("share_found") == 1)
+    busy = (col("alerts") >= settings.min_alerts) & (col("interactions") >= settings.min_inputs)
+    return (col("code") == "too_short") & decided & busy
 
 
 def _lacking(fewest: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""The seven formulas, each with the cases in which a run cannot supply it."""
+"""The metrics and the mission measures, each with the cases in which a run cannot supply it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,8 +65,8 @@ def _no_share(part: str, whole: str) -> tuple[tuple[str, pl.Expr], ...]:
     )
 
 
-def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str, Formula]:
-    """Equations 1 to 6 of the paper, and its unnumbered one for Aggressiveness.
+def metric_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str, Formula]:
+    """The paper's equations 1 to 6, its unnumbered one for Aggressiveness, and `MISSION_MEASURES`.
 
     `events` names the columns of the events table.
     """
@@ -77,18 +77,19 @@ def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str,
     unmoded = (col("edits") > 0) & (col("moded_edits") == 0)
     found = col("targets_detected") / col("targets")
     kept = 1 - col("vehicles_lost") / col("vehicles")
+    fuel_left = col("fuel_end") / col("fuel_start")
+    # The flight plan finds some targets by itself, which is no success of whoever only watched.
+    watched = (col("edits") == 0) & ~no_edits[1] & (found < 1)
+    success = pl.when(watched).then(0.0).otherwise(found * kept)
+    no_found = _no_share("targets_detected", "targets")
+    no_kept, no_fuel = _no_share("vehicles_lost", "vehicles"), _no_share("fuel_end", "fuel_start")
     return {
         "agility": Formula(
             _mean_or_zero("speed_sum", "timed_interactions") / settings.max_speed,
             (("the logs record no simulation speed", untimed | ~_logged("speed", events)),),
         ),
-        "consumption": Formula(
-            col("fuel_end") / col("fuel_start"), _no_share("fuel_end", "fuel_start")
-        ),
-        "score": Formula(
-            (found + kept) / 2,
-            _no_share("targets_detected", "targets") + _no_share("vehicles_lost", "vehicles"),
-        ),
+        "consumption": Formula(fuel_left, no_fuel),
+        "score": Formula((found + kept) / 2, no_found + no_kept),
         "attention": Formula(1 - 1 / (1 + col("interactions").sqrt()), (no_inputs,)),
         "aggressiveness": Formula(
             _mean_or_zero("weight_sum", "moded_edits"),
@@ -99,4 +100,12 @@ def seven_formulas(settings: MetricSettings, events: Sequence[str]) -> dict[str,
             (no_edits, no_alert),
         ),
         "reflexes": Formula(col("reflex_sum") / col("alerts"), (no_alert, no_inputs)),
+        "share_found": Formula(found, no_found),
+        "share_kept": Formula(kept, no_kept),
+        "mission_success": Formula(success, no_found + no_kept),
+        "effective_responses": Formula(
+            col("rerouted_alerts") / col("alerts") * kept, (no_edits, no_alert, *no_kept)
+        ),
+        "prompt_rerouting": Formula(col("rerouting_sum") / col("alerts"), (no_edits, no_alert)),
+        "fuel_economy": Formula(fuel_left * success, no_fuel + no_found + no_kept),
     }

@@ -38,6 +38,8 @@ _SUMS = (
     "reflex_sum",
     "answered_alerts",
     "others",
+    "rerouted_alerts",
+    "rerouting_sum",
 )
 
 
@@ -143,6 +145,7 @@ def _tally(
         out[8], out[9], out[10] = _sum_modes(kinds, mode[rows], weights)
         out[11], out[12] = _sum_precision(times, kinds, alert_window)
         out[13], out[14] = _sum_reflexes(times, kinds, response_window)
+        out[16], out[17] = _sum_rerouting(times, kinds, response_window)
 
 
 @subkernel
@@ -226,3 +229,26 @@ def _sum_reflexes(times: Floats, kinds: Codes, window: float) -> tuple[float, in
             delay = elapsed / inside - (times[alert] - times[0])
             total += min(1.0, max(0.0, 1 - delay / window))
     return total, answered
+
+
+@subkernel
+def _sum_rerouting(times: Floats, kinds: Codes, window: float) -> tuple[int, float]:
+    """The number of alerts whose response has an edit, and the sum of how soon those began.
+
+    A response is the inputs after an alert, until `window` passes without one.
+    """
+    rerouted, total, row = 0, 0.0, len(times) - 1
+    next_input, leads_to_edit = np.inf, False
+    for alert in range(len(times) - 1, -1, -1):
+        if kinds[alert] != _ALERT:
+            continue
+        while row >= 0 and times[row] >= times[alert] - TIME_SLACK:
+            if kinds[row] != _ALERT:
+                goes_on = next_input <= times[row] + window + TIME_SLACK
+                leads_to_edit = kinds[row] == _WAYPOINT or (leads_to_edit and goes_on)
+                next_input = times[row]
+            row -= 1
+        if leads_to_edit and next_input <= times[alert] + window + TIME_SLACK:
+            rerouted += 1
+            total += min(1.0, max(0.0, 1 - (next_input - times[alert]) / window))
+    return rerouted, total

@@ -7,7 +7,7 @@ import polars as pl
 from polars import col
 
 from praxigram.study.columns import is_id_name, plain_name
-from praxigram.study.measure import COUNTS, KNOWN, is_metrics_table
+from praxigram.study.measure import COUNTS, KNOWN, MISSION_MEASURES, is_metrics_table
 from praxigram.study.omission import Omission
 from praxigram.study.schema import ANGULAR_SCALE, RUN_KEYS, SCHEMAS
 
@@ -19,7 +19,7 @@ ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format", *ANGULAR_SCALE)
 MOST_CONDITIONS = 6
 """A column with more values than this does not look like the conditions of a study."""
 
-_INGREDIENTS = {*COUNTS, *SCHEMAS["runs"].names("number")}
+_INGREDIENTS = {*COUNTS, *(one.name for one in MISSION_MEASURES), *SCHEMAS["runs"].names("number")}
 _REASONS: dict[Kind, str] = {
     "id": "an id",
     "counter": "a counter",

@@ -32,7 +32,7 @@ class Measure:
         One sentence that tells an operator who is behind in it what to do differently.
     role
         An "outcome" says how well a run went, a "cost" what it took, and a "style" how it was
-        done. Nobody is advised on a style. None if that is not known.
+        done. By default nobody is ranked or advised on a style. None if that is not known.
     ratio
         Its values are above 0, and are best compared as multiples of each other.
     by_tracker
@@ -96,7 +96,7 @@ SEVEN_METRICS = (
         "higher",
         title="Consumption (fuel left)",
         advice="Plan the shortest routes, and do not send two vehicles to one area.",
-        role="cost",
+        role="style",  # Doing nothing uses the least.
     ),
     Measure(
         "score",
@@ -135,7 +135,7 @@ SEVEN_METRICS = (
         "higher",
         title="Precision",
         advice="Plan the routes at the start, and change one only when an alert calls for it.",
-        role="outcome",
+        role="style",  # Doing nothing earns more than most real runs do.
     ),
     Measure(
         "reflexes",
@@ -148,6 +148,72 @@ SEVEN_METRICS = (
         role="outcome",
     ),
 )
+
+MISSION_MEASURES = (
+    Measure(
+        "share_found",
+        "The share of the targets that were found.",
+        "finds the targets",
+        "misses targets",
+        "higher",
+        title="Targets found",
+        advice="Send the nearest vehicle to sweep each search area as soon as it is reported.",
+        role="outcome",
+    ),
+    Measure(
+        "share_kept",
+        "The share of the vehicles that were not lost.",
+        "keeps the fleet",
+        "loses vehicles",
+        "higher",
+        title="Vehicles kept",
+        advice="Send a vehicle out of danger or to refuel before anything else.",
+        role="outcome",
+    ),
+    Measure(
+        "mission_success",
+        "The share of targets found, times the share of vehicles kept. "
+        "It is 0 if a target was missed and no route was ever changed.",
+        "completes missions safely",
+        "fails missions",
+        "higher",
+        title="Mission success",
+        advice="Deal with a vehicle at risk first, and then sweep the open search areas.",
+        role="outcome",
+    ),
+    Measure(
+        "effective_responses",
+        "The share of alerts whose response changed a route, times the share of vehicles kept.",
+        "deals with alerts",
+        "leaves alerts unresolved",
+        "higher",
+        title="Effective responses",
+        advice="At each alert, slow the simulation and change the route of the vehicle at risk. "
+        "Check the new route before speeding up.",
+        role="outcome",
+    ),
+    Measure(
+        "prompt_rerouting",
+        "How soon the response to an alert began. One that changed no route counts as 0.",
+        "replans promptly",
+        "replans late or never",
+        "higher",
+        title="Prompt rerouting",
+        advice="Break off at each alert, and change the route that it calls for.",
+        role="outcome",
+    ),
+    Measure(
+        "fuel_economy",
+        "The share of fuel left, counted only as far as the mission succeeded.",
+        "succeeds on little fuel",
+        "gets little for the fuel",
+        "higher",
+        title="Fuel economy",
+        advice="Complete the mission first. Then shorten the routes, and fly at cruising speed.",
+        role="cost",
+    ),
+)
+"""What came of a UAV mission. They stand beside the seven metrics, and are not profiled."""
 
 OUTCOMES = (
     Measure(
@@ -220,7 +286,7 @@ SKILL = Measure(
 COUNTS = ("duration", "interactions", "alerts", "alerts_answered")
 """The columns that the metrics table carries beside its measures."""
 
-KNOWN = {measure.name: measure for measure in SEVEN_METRICS + OUTCOMES}
+KNOWN = {measure.name: measure for measure in SEVEN_METRICS + MISSION_MEASURES + OUTCOMES}
 
 
 def is_metrics_table(columns: Iterable[str]) -> bool:

@@ -81,6 +81,8 @@ class Behaviour(Checked):
         A sentence for the report.
     tasks
         The tasks that test it. With `measures`, none stands for all.
+    fallback
+        The measures to rest on if no run has any of `measures`.
     weight
         How much it counts in a class's overall score, if it rests on measures.
     """
@@ -89,6 +91,7 @@ class Behaviour(Checked):
     meaning: str = ""
     tasks: tuple[str, ...] = ()
     measures: tuple[str, ...] = ()
+    fallback: tuple[str, ...] = ()
     weight: float = Field(1.0, gt=0, le=1e6)
 
 
@@ -141,7 +144,9 @@ class Suite(Checked):
         for kind, names in (("task", behaviour.tasks), ("measure", behaviour.measures)):
             if len(set(names)) < len(names):
                 raise ValueError(f"the behaviour {code} lists a {kind} twice")
-        if unknown := [name for name in behaviour.measures if name not in self.measures]:
+        if unknown := [
+            n for n in (*behaviour.measures, *behaviour.fallback) if n not in self.measures
+        ]:
             raise ValueError(
                 f"the behaviour {code} lists {quoted(unknown[0])}, which has no baseline and "
                 "target under measures"

@@ -93,8 +93,10 @@ def test_where_lower_is_better_a_high_value_is_the_weakness():
 
 def test_at_most_three_items_and_the_commonest_is_named():
     runs = shifted(class_runs(0), "score", -9, col("operator").is_in(["op0", "op1"]))
-    for measure in ("reflexes", "precision", "consumption"):
-        runs = shifted(runs, measure, -4)
+    other = class_runs(1).select(share_found="score", effective_responses="reflexes")
+    runs = runs.hstack(other)
+    for measure in ("reflexes", *other.columns):
+        runs = shifted(runs, measure, -6)
     result = joined(runs)
     assert result.practice.filter(operator="op0")["rank"].to_list() == [1, 2, 3]
     assert result.findings[-1] == "The commonest thing to practise is Score, for 2 operators."

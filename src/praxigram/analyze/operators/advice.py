@@ -165,11 +165,11 @@ def runs_that_show(
 
 def strengths_of(comparisons: pl.DataFrame) -> pl.DataFrame:
     """operator, the kind and title of their clearest strength, and their clear `strengths`."""
-    # Doing nothing earns a fair Precision, and one quick step says little of anyone.
+    # Any input earns Reflexes, even an abort, and one quick step says little of anyone.
     ahead = comparisons.filter(
         col("verdict") == "ahead",
         col("kind") != "step",
-        (col("kind") != "measure") | (col("name") != "precision"),
+        (col("kind") != "measure") | (col("name") != "reflexes"),
         (col("kind") != "task") | (col("kind") != "competency").all(),
     )
     return (

@@ -19,6 +19,10 @@ from praxigram.tasks import CheckResult, TaskResult
 Kind = TypeVar("Kind", bound=Result)
 Placed = ProfilesResult | AssignResult
 
+# Of the other mission measures, an idle pilot keeps the fleet for a while, and the rest are
+# products that would not say what to change.
+_ADVISED = ("share_found", "effective_responses")
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -73,7 +77,10 @@ class Sources:
     def measures(self) -> Measures | None:
         """The measures of runs to compare operators on. Scores and steps have their own ways."""
         if self.metrics:
-            return self.metrics.measures
+            measures, table = self.metrics.measures, self.metrics.table
+            own = set(self.study.runs.columns)
+            more = [n for n in _ADVISED if n in table and n not in own and table[n].count()]
+            return measures.choose([*measures.names, *more])
         if self.learning and not self.study.has("scores") and not self.skill:
             return self.learning.followed
         if placed := next((result for result in self.placed if not result.basis), None):

@@ -17,7 +17,7 @@ from praxigram.study.kinds import AGENT, kinds_of
 from praxigram.study.measure import KNOWN
 from praxigram.study.measures import SAME_TASK
 from praxigram.study.result import run_names
-from praxigram.suites import Behaviour, MeasureScale, Suite, is_for_metrics
+from praxigram.suites import FOR_METRICS, Behaviour, MeasureScale, Suite, is_for_metrics, load_suite
 from praxigram.wording import listed, named, quoted
 
 _NO_TASK = "(no task)"
@@ -54,9 +54,12 @@ def score_runs(measures: Measures, suite: Suite) -> ScoredRuns:
     """
     runs, unplaced = _placed(measures.runs, suite)
     tasks, wanted = runs[SAME_TASK], suite.measured
-    asked = dict.fromkeys(name for one in wanted.values() for name in one.measures)
-    known = [name for name in asked if name in measures.names and runs[name].count()]
-    used = {code: [name for name in one.measures if name in known] for code, one in wanted.items()}
+
+    def present(names: Sequence[str]) -> list[str]:
+        return [name for name in names if name in measures.names and runs[name].count()]
+
+    used = {code: present(one.measures) or present(one.fallback) for code, one in wanted.items()}
+    known = list(dict.fromkeys(name for names in used.values() for name in names))
     keys = tasks.replace({name: suite.key_of(name) for name in tasks.unique()})
     linear = {name: _linear(runs[name], keys, suite.measures[name], suite) for name in known}
     values = {
@@ -212,14 +215,14 @@ def _off_scale(runs: pl.DataFrame, scaled: Mapping[str, pl.Series]) -> Iterator[
 
 def _not_scored(suite: Suite, known: Sequence[str], scored: Sequence[str]) -> Iterator[Omission]:
     # The default suite covers several simulators, so most logs lack some of its measures.
-    if is_for_metrics(suite):
-        return
-    asked = dict.fromkeys(name for one in suite.measured.values() for name in one.measures)
+    usual = load_suite(FOR_METRICS).behaviours
+    own = {code: one for code, one in suite.measured.items() if one != usual.get(code)}
+    asked = dict.fromkeys(name for one in own.values() for name in one.measures)
     if absent := tuple(name for name in asked if name not in known):
         yield Omission(
             "metric", "the suite asks for it, but no run has it", absent, "not_in_the_runs"
         )
-    if empty := tuple(one.name or c for c, one in suite.measured.items() if c not in scored):
+    if empty := tuple(one.name or c for c, one in own.items() if c not in scored):
         yield Omission(
             "analysis", "no run of this behaviour’s tasks has its measures", empty, "no_runs"
         )

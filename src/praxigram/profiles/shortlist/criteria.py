@@ -10,6 +10,7 @@ from praxigram.numerics.arrays import Floats
 from praxigram.numerics.scaling import central_range
 from praxigram.study import Measure, Measures
 from praxigram.study.columns import plain_name
+from praxigram.study.measure import MISSION_MEASURES, is_metrics_table
 from praxigram.study.requirements import named_measure
 from praxigram.wording import quoted
 
@@ -34,15 +35,22 @@ def given_criteria(given: Mapping[str, float], measures: Measures) -> tuple[Crit
 
 
 def default_criteria(measures: Measures) -> tuple[Criterion, ...]:
-    """Every measure with a better end that most runs have, each with the same weight."""
-    criteria = [
+    """Every measure that most runs have and can be judged on, each with the same weight.
+
+    Where there are mission measures, they take the place of Reflexes, which any input earns.
+    """
+    columns = measures.runs.columns
+    if is_metrics_table(columns) and "prompt_rerouting" in columns:
+        # Vehicles kept is in Score already, and alone it would reward an early abort.
+        mission = (m.name for m in MISSION_MEASURES if m.name in columns and m.name != "share_kept")
+        measures = measures.choose([*(n for n in measures.names if n != "reflexes"), *mission])
+    return tuple(
         Criterion(measure, measure.direction)
         for measure in measures
         for values in [measures.runs[measure.name]]
-        if measure.direction and values.count() >= _FEWEST_PRESENT * len(values)
+        if measure.judged and values.count() >= _FEWEST_PRESENT * len(values)
         if values.min() != values.max()
-    ]
-    return () if precision_alone(criteria) else tuple(criteria)
+    )
 
 
 def precision_alone(criteria: Sequence[Criterion]) -> bool:

@@ -179,9 +179,10 @@ def _why_these(shortlist: Shortlist) -> str:
     if shortlist.by != "overall" or not names & {measure.name for measure in SEVEN_METRICS}:
         return ""
     return sentences(
-        "Score weighs most, as the outcome of the mission." if "score" in names else "",
-        "Precision never ranks anyone alone, since doing nothing earns 0.5.",
-        "Aggressiveness is a style, and is left out.",
+        "The outcome of the mission weighs most." if "score" in names else "",
+        ""
+        if any(not one.judged and one.name in names for one in SEVEN_METRICS)
+        else "Styles are left out, and so is whatever doing nothing would earn.",
     )
 
 
