@@ -1,7 +1,12 @@
-"""Time debriefs in a folder of 1,000 simulated runs. Run `python -m benchmarks.debrief`."""
+"""Time debriefs in a folder of 1,000 simulated runs. Run `python -m benchmarks.debrief`.
 
+With `--audit RUNS`, check every sentence of that many random runs' debriefs against their journals.
+"""
+
+import argparse
 import json
 import time
+from collections import Counter
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -9,9 +14,11 @@ from tempfile import TemporaryDirectory
 from praxigram.live.trainer.debrief import Debriefer
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.live.trainer.reviews import warm_up
-from tests.live.trainer.scripted_runs import record
+from tests.live.trainer.audit import Run, audit
+from tests.live.trainer.scripted_runs import random_class, record
 
 TRAINEES, TRIALS = 50, 20
+RUNS_IN_A_CLASS = 50
 
 
 def fill(folder: Path) -> Logbook:
@@ -30,7 +37,29 @@ def fill(folder: Path) -> Logbook:
     return Logbook(flights.parent)
 
 
-def main() -> None:
+def audit_debriefs(runs: int, seed: int) -> int:
+    """Print each untrue debrief and what was checked, and give the number that were untrue."""
+    seen, untrue = Counter[str](), 0
+    for start in range(0, runs, RUNS_IN_A_CLASS):
+        with TemporaryDirectory() as folder:
+            logbook = Logbook(Path(folder))
+            random_class(logbook, min(RUNS_IN_A_CLASS, runs - start), seed + start)
+            journals = {entry.run: Run(logbook.path(entry.run)) for entry in logbook.entries()}
+            debriefer = Debriefer(logbook)
+            for name, run in journals.items():
+                try:
+                    seen += audit(debriefer.debrief(name), run, journals.values())
+                except (AssertionError, LookupError) as error:
+                    untrue += 1
+                    print(f"Seed {seed + start}, {name}: {error!r}")
+    sentences = [count for rule, count in seen.items() if rule.endswith(".")]
+    print(f"{untrue} of {runs} debriefs were untrue.")
+    print(f"The rest had {sum(sentences):,} sentences of {len(sentences)} kinds.")
+    print("Verdicts:", {rule: count for rule, count in seen.items() if not rule.endswith(".")})
+    return untrue
+
+
+def time_debriefs() -> None:
     """Print the processor time of each mission's first debrief, and of later ones."""
     warm_up(None)
     with TemporaryDirectory() as folder:
@@ -48,4 +77,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--audit", type=int, metavar="RUNS")
+    parser.add_argument("--seed", type=int, default=300_000)
+    options = parser.parse_args()
+    if options.audit:
+        raise SystemExit(bool(audit_debriefs(options.audit, options.seed)))
+    time_debriefs()

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from random import Random
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,8 @@ from praxigram.simulation import simulate_class
 from praxigram.simulation.uav import inputs
 from praxigram.simulation.uav.mission import shipped_missions
 from praxigram.study.measure import SEVEN_METRICS
-from tests.live.trainer.scripted_runs import record
+from tests.live.trainer.audit import Run, audit
+from tests.live.trainer.scripted_runs import careful, heedless, idle, record, write
 
 NAMES = [trait.name for trait in SEVEN_METRICS]
 ME = "<b>me</b>"
@@ -126,6 +128,31 @@ def test_a_run_in_flight_is_not_remembered_as_unfinished(tmp_path):
     assert debriefer.debrief(journal.run)["excluded"] is None
 
 
+def test_a_paused_run_is_measured_afresh_once_it_is_flown_on(tmp_path):
+    logbook = Logbook(tmp_path)
+    debriefer, run = Debriefer(logbook), record(logbook, ME, until=20).run
+    assert debriefer.debrief(run)["excluded"] == "unfinished"
+    journal = logbook.resume(ME, run)
+    journal.apply(inputs.SetSimulationSpeed(500))
+    journal.advance(10_000)
+    debrief = debriefer.debrief(run)
+    assert debrief["excluded"] is None
+    audit(debrief, Run(logbook.path(run)))
+
+
+def test_idle_reckless_and_careful_runs_are_each_better_than_the_last(tmp_path):
+    logbook, mission = Logbook(tmp_path), shipped_missions()[2]
+    pilots = (idle, heedless, careful, idle)
+    runs = [write(logbook, ME, pilot(mission, Random(0))).run for pilot in pilots]
+    debriefs = list(map(Debriefer(logbook).debrief, runs))
+    assert [each["progress"]["change"] for each in debriefs] == [None, "better", "better", "worse"]
+    # The idle pilot loses the fleet too soon for the seven metrics, and still has a result.
+    assert debriefs[0]["excluded"] == "shorter than 20 s"
+    low, middle, high = ([row["value"] for row in each["outcomes"]] for each in debriefs[:3])
+    assert low[0] < middle[0]
+    assert all(a <= b <= c and a < c for a, b, c in zip(low, middle, high, strict=True))
+
+
 def test_an_edited_journal_gets_metrics_but_no_invented_story(copied):
     path = copied.path(copied.entries(ME)[0].run)
     first, rest = path.read_text().split("\n", 1)
@@ -181,10 +208,12 @@ def test_the_page_shows_a_run_and_links_to_its_moments(chromium, copied, table, 
         page.goto(f"{trainer.address}/debrief.html?run={run}")
         expect(page.locator("#who")).to_have_text(f"{ME}, run 3", timeout=30_000)
         shown = page.eval_on_selector_all(
-            "[data-metric]", "rows => rows.map(({dataset}) => [dataset.metric, +dataset.value])"
+            "#metrics > li", "rows => rows.map(({dataset}) => [dataset.metric, +dataset.value])"
         )
         assert dict(shown) == table.filter(run=run).select(NAMES).row(0, named=True)
         expect(page.locator("#metrics .band")).to_have_count(7)
+        expect(page.locator("#outcomes .band")).to_have_count(3)
+        expect(page.locator("#progress")).to_contain_text("last full run of this mission (run 1)")
         expect(page.locator("#alerts > li")).to_have_count(table.filter(run=run)["alerts"].item())
         link = page.locator("#practise a").first.get_attribute("href")
         assert link == f"/replay.html?run={run}&t={max(0, int(advice['time']) - 2)}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -13,6 +14,8 @@ from praxigram.live.trainer.debrief import Debriefer
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.simulation.uav import inputs
 from praxigram.simulation.uav.mission import Mission, shipped_missions
+from tests.live.trainer.audit import Run, audit
+from tests.live.trainer.scripted_runs import random_class, redraw
 
 # At simulation speed 60 a second of play is a minute of the mission, and both UAVs fly 1 km in it.
 KITE = {"name": "Kite", "position": (10, 10), "fuel": 200, "speed": 60, "route": [(190, 10)]}
@@ -25,13 +28,9 @@ ASIDE = AHEAD | {"centre": (50, 50)}
 AREA = {"position": (50, 90), "area": (50, 90), "radius": 10, "start": 10}
 
 
-def redraw(uav, *points):
-    return [inputs.SelectUav(uav), inputs.SetMode("manual"), inputs.ReplacePath(points)]
-
-
 @pytest.fixture
 def fly(tmp_path):
-    """Fly a plan of inputs by second of play, and give the debrief."""
+    """Fly a plan of inputs by second of play, and give the debrief, which must be true."""
 
     def debrief(plan=None, *, until=80, speed=60, **parts):
         plain = {"uavs": [KITE, OWL], "targets": [FAR_TARGET], "stations": [STATION]}
@@ -40,11 +39,14 @@ def fly(tmp_path):
         journal = logbook.start("trainee", mission, simulated=True)
         journal.apply(inputs.SetSimulationSpeed(speed))
         for second, actions in [*(plan or {}).items(), (until, [])]:
-            journal.advance(20 * second - journal.engine.tick)
+            journal.advance(round(20 * second) - journal.engine.tick)
             for action in actions:
                 journal.apply(action)
         journal.close()
-        return Debriefer(logbook).debrief(journal.run)
+        debrief = Debriefer(logbook).debrief(journal.run)
+        runs = [Run(logbook.path(entry.run)) for entry in logbook.entries()]
+        audit(debrief, runs[-1], runs)
+        return debrief
 
     return debrief
 
@@ -63,15 +65,89 @@ def test_an_ignored_fuel_alert_is_traced_to_the_loss(fly):
 
 @pytest.mark.parametrize(
     "actions",
-    [[inputs.SelectUav("Kite")], redraw("Owl", (30, 30)), redraw("Kite", (100, 100))],
-    ids=["a selection", "another UAV to the station", "this UAV elsewhere"],
+    [[inputs.SelectUav("Kite")], redraw("Owl", (30, 30))],
+    ids=["a selection", "another UAV to the station"],
 )
 def test_an_input_that_merely_follows_earns_reflexes_but_is_no_answer(fly, actions):
     debrief = fly({8: actions}, uavs=[THIRSTY, OWL])
     (alert,) = debrief["alerts"]
     assert debrief["metrics"][-1]["value"] == pytest.approx(1 - 3 / 15)
     assert alert["verdict"] == "unanswered"
-    assert "3.0 s later, did not deal with it" in alert["response"]
+    assert alert["response"] == "You did not edit Kite's route."
+
+
+def test_slowing_down_and_three_edits_that_fall_short_are_all_told(fly):
+    edits = {second: redraw("Kite", (190, 10 + second)) for second in (3, 4, 5)}
+    debrief = fly({2.1: [inputs.SetSimulationSpeed(200)], **edits}, dangers=[AHEAD], speed=600)
+    (alert,), (advice,) = debrief["alerts"], debrief["practise"]
+    assert (alert["verdict"], alert["lost"]) == ("tried", ["Kite"])
+    assert alert["response"] == (
+        "After 1.1 s you lowered the simulation speed from 600, going down to 200. "
+        "You edited Kite's route 3 times, starting after 2.0 s, but it was still at risk."
+    )
+    assert "you edited its route 3 times" in advice["happened"]
+    assert advice["do"].startswith("Look along the whole route after each edit.")
+    assert "You rightly lowered the simulation speed to 200" in advice["do"]
+    assert "lower that first" not in advice["do"]
+
+
+def test_speeding_up_again_too_soon_is_told_from_never_slowing_down(fly):
+    plan = {2: [inputs.SetSimulationSpeed(10)], 4: [inputs.SetSimulationSpeed(600)]}
+    advice = fly(plan, dangers=[AHEAD], speed=600)["practise"][0]
+    assert "You raised the simulation speed to 600 before Kite was safe" in advice["do"]
+
+
+def test_coming_back_down_to_the_alerts_speed_is_slowing_down_too(fly):
+    plan = {1.5: [inputs.SetSimulationSpeed(1000)], 2: [inputs.SetSimulationSpeed(600)]}
+    advice = fly(plan, dangers=[AHEAD], speed=600)["practise"][0]
+    assert "You rightly lowered the simulation speed to 600" in advice["do"]
+
+
+def test_an_edit_into_danger_is_named_though_a_later_one_turned_back(fly):
+    below = {"centre": (30, 40), "radius": 20, "start": 10, "end": 70, "warning": 35}
+    plan = {20: redraw("Kite", (30, 40)), 44: redraw("Kite", (30, 5))}
+    (alert,) = fly(plan, dangers=[below])["alerts"]
+    assert alert["verdict"] == "made worse"
+    assert alert["response"].endswith("Your edit at 0:20 led Kite into it.")
+
+
+def test_an_answer_that_a_later_edit_undoes_is_no_answer(fly):
+    plan = {12: redraw("Kite", (20, 60)), 14: redraw("Kite", (50, 10))}
+    (alert,) = fly(plan, dangers=[AHEAD])["alerts"]
+    assert alert["verdict"] == "tried"
+    assert alert["response"].endswith("at risk again. Your edit at 0:14 led Kite into it.")
+
+
+def test_a_uav_that_does_not_get_out_in_time_was_at_risk(fly):
+    debrief = fly(dangers=[AHEAD | {"centre": (20, 10), "radius": 15}])
+    assert debrief["alerts"][0]["verdict"] == "unanswered"
+    assert "Kite was on its way out, but not in time." in debrief["practise"][0]["do"]
+
+
+def test_a_uav_lost_in_the_tick_of_its_warning_is_not_blamed_on_fuel(fly):
+    wall = {"centre": (20.3, 10), "radius": 5, "start": 1, "end": 70, "warning": 1}
+    alert = fly(uavs=[THIRSTY | {"fuel": 65.1}, OWL], dangers=[wall], speed=600)["alerts"][1]
+    assert (alert["situation"], alert["verdict"]) == ("It was lost a moment later.", "no time")
+
+
+def test_overlapping_faults_are_one_outage(fly):
+    faults = [{"uav": "Owl", "start": 5, "end": 20}, {"uav": "Owl", "start": 15, "end": 45}]
+    assert "after 40 minutes" in fly(faults=faults)["alerts"][0]["result"]
+
+
+def test_a_run_is_set_against_the_last_one_that_was_flown_to_its_end(fly):
+    parts = {"targets": [AREA, FAR_TARGET], "dangers": [AHEAD]}
+    safe, searching = redraw("Kite", (10, 50)), redraw("Owl", (50, 90))
+    plans = [{}, {11: safe + searching}, {2: [inputs.Abort()]}, {11: safe}, {11: searching}]
+    progress = [fly(plan, **parts)["progress"] for plan in [*plans, plans[-1]]]
+    assert [(each["change"], each["trial"]) for each in progress] == [
+        *((None, None), ("better", 1), (None, None)),
+        *(("worse", 2), ("mixed", 4), ("same", 5)),
+    ]
+    assert progress[1]["words"] == (
+        "This run was better than your last full run of this mission (run 1), which had "
+        "0 of 2 targets found and 1 of 2 UAVs lost."
+    )
 
 
 def test_the_delay_runs_to_the_edit_that_helped(fly):
@@ -87,7 +163,7 @@ def test_the_delay_runs_to_the_edit_that_helped(fly):
 
 def test_a_station_chosen_too_late_is_told_from_none(fly):
     debrief = fly({50: redraw("Kite", (30, 30))}, uavs=[THIRSTY, OWL])
-    assert (debrief["alerts"][0]["verdict"], debrief["alerts"][0]["lost"]) == ("answered", ["Kite"])
+    assert (debrief["alerts"][0]["verdict"], debrief["alerts"][0]["lost"]) == ("tried", ["Kite"])
     assert "21 km short of the station" in debrief["practise"][0]["happened"]
 
 
@@ -196,6 +272,38 @@ def test_a_run_with_nothing_in_it_is_debriefed(fly):
     assert debrief["practise"][0]["topic"] == "finish"
 
 
+@pytest.fixture(scope="module")
+def flown_at_random(tmp_path_factory):
+    """Each run's debrief, with its journal."""
+    logbook = Logbook(tmp_path_factory.mktemp("random"))
+    random_class(logbook, 40, seed=0)
+    debriefer = Debriefer(logbook)
+    return [(debriefer.debrief(e.run), Run(logbook.path(e.run))) for e in logbook.entries()]
+
+
+def test_every_sentence_of_random_runs_agrees_with_the_journal(flown_at_random):
+    runs = [run for _, run in flown_at_random]
+    seen = sum((audit(debrief, run, runs) for debrief, run in flown_at_random), Counter())
+    assert len(seen) > 70
+    assert all(seen[verdict] for verdict in ("answered", "tried", "unanswered", "no need"))
+
+
+@pytest.mark.parametrize(
+    ("true", "untrue"),
+    [
+        ("was better than", "was worse than"),
+        ("route once", "route twice"),
+        ("had no stop at", "had a stop at"),
+        ('"verdict": "tried"', '"verdict": "unanswered"'),
+        ("You did not edit", "You forgot"),
+    ],
+)
+def test_the_audit_catches_an_untruth(flown_at_random, true, untrue):
+    text, run = next((t, run) for d, run in flown_at_random if true in (t := json.dumps(d)))
+    with pytest.raises(AssertionError):
+        audit(json.loads(text.replace(true, untrue)), run, [run for _, run in flown_at_random])
+
+
 POINTS = st.tuples(st.integers(0, 300), st.integers(0, 200))
 MOVES = st.tuples(st.integers(0, 80), st.integers(0, 3), st.lists(POINTS, max_size=3))
 
@@ -218,6 +326,7 @@ def test_any_flying_is_debriefed_in_full(number, moves, rest):
         journal.advance(rest)
         journal.close()
         debrief = Debriefer(logbook).debrief(journal.run)
+        audit(debrief, Run(logbook.path(journal.run)))
     events = journal.engine.events
     assert [each["time"] for each in debrief["alerts"]] == [
         event.time for event in events if event.kind == "alert"

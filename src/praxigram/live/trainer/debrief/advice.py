@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from praxigram.live.trainer.debrief.alerts import detection_of, fatal_area
-from praxigram.live.trainer.debrief.review import WINDOW, Review
+from praxigram.live.trainer.debrief.review import WINDOW, Review, times
 from praxigram.live.trainer.debrief.routes import nearest_searcher, runs_into, visits, way_to_fuel
 from praxigram.live.trainer.debrief.story import Story, clock, uav_in
 from praxigram.simulation.uav.engine import Event
@@ -68,59 +68,82 @@ def _losses(story: Story, reviews: list[Review]) -> Iterator[Advice]:
 def _ran_dry(story: Story, reviews: list[Review], index: int) -> Advice:
     loss, view = story.events[index], story.views[index]
     name, uav = loss.uav, uav_in(view, loss.uav)
-    warnings = [r.alert for r in reviews if (r.alert.label, r.alert.uav) == ("low fuel", name)]
-    warning = warnings[-1] if warnings else None
+    warnings = [r for r in reviews if (r.alert.label, r.alert.uav) == ("low fuel", name)]
+    warning = warnings[-1].alert if warnings else None
     warned = f"warned of low fuel at {clock(warning.time)} and " if warning else ""
     happened = f"{name} {warned}ran dry at {clock(loss.time)}"
     if not any(station.fuel > 0 for station in view.stations):
         happened += ", when no station had any fuel."
         do = f"Keep {name}'s speed at or below cruising: a faster UAV burns much more an hour."
     elif uav and (way := way_to_fuel(uav, view.stations)) < math.inf:
-        happened += f", {way:.0f} km short of the station on its route."
+        way -= uav.speed * (loss.mission_time - view.mission_time) / (60 * MINUTE)
+        happened += f", {max(way, 0):.0f} km short of the station on its route."
         do = (
-            f"Send {name} sooner, to the nearest station that has fuel, and make that its very "
-            "next waypoint. Keep its speed at cruising, which goes farthest on a tank."
+            f"Make the nearest station that has fuel {name}'s very next waypoint, if need be "
+            "before it warns. Keep its speed at cruising, which goes farthest on a tank."
         )
     else:
-        happened += ", with no fuel stop on its route."
+        happened += ", with no stop at a station with fuel on its route."
         do = "When its fuel runs low, " + _REFUEL.format(name)
-    do += _pace(warning, loss) if warning else ""
+    if warnings and loss in warnings[-1].sequel:
+        happened += _edited(warnings[-1], name)
+        do += _pace(story, warnings[-1].alert, loss)
     return Advice("fuel", "Refuel before the tank runs dry", happened, do, (warning or loss).time)
 
 
 def _destroyed(story: Story, reviews: list[Review], index: int) -> Advice:
-    loss, danger = story.events[index], fatal_area(story, index)
+    loss = story.events[index]
     name = loss.uav
-    alerts = (r.alert for r in reviews if r.alert.label == "danger area" and loss in r.sequel)
-    moment = next(alerts, loss)
-    led_in = [
-        change.event
-        for change in story.changes.values()
-        if change.event.uav == name and change.event.time >= moment.time
-        if runs_into(change.after, danger) and not runs_into(change.before, danger)
-    ]
+    review = next(r for r in reviews if r.alert.label == "danger area" and loss in r.sequel)
+    moment = next((edit for edit in review.led_in if edit.uav == name), review.alert)
     end = f"and {name} was destroyed at {clock(loss.time)}."
-    if led_in:
-        moment = led_in[-1]
+    check = "Look along the whole route after each edit. If it meets a danger area, "
+    if moment is not review.alert:
         happened = f"Your edit at {clock(moment.time)} led {name} into a danger area, {end}"
-        do = "Look along the whole route after each edit. If it meets a danger area, "
+        do = check + _DETOUR.format(name)
     else:
         happened = f"A danger area appeared in {name}'s way at {clock(moment.time)}, {end}"
-        do = "As soon as one appears, "
-    do += _DETOUR.format(name) + _pace(moment, loss)
+        happened += _edited(review, name)
+        then = uav_in(story.views[story.events.index(moment)], name)
+        if name not in review.left or (then and not runs_into(then, fatal_area(story, index))):
+            do = (
+                f"{name} was on its way out, but not in time. Put its next waypoint just outside "
+                "the nearest edge of the circle, and raise its speed."
+            )
+        else:
+            do = check if review.edits_of(name) else "As soon as one appears, "
+            do += _DETOUR.format(name)
+        do += _pace(story, moment, loss)
     return Advice("danger", "Steer round danger areas", happened, do, moment.time)
 
 
-def _pace(warning: Event, harm: Event) -> str:
-    """Say so if the simulation ran too fast for anyone to answer."""
-    seconds = harm.time - warning.time
+def _edited(review: Review, name: str | None) -> str:
+    edits = review.edits_of(name)
+    return f" In between, you edited its route {times(len(edits))}." if edits else ""
+
+
+def _pace(story: Story, warning: Event, harm: Event) -> str:
+    """Say so if the simulation ran too fast for anyone to answer, given what was done about it."""
+    seconds = round(harm.time - warning.time, 2)
     if seconds >= WINDOW or harm.speed == 1:
         return ""
+    between = story.events[story.events.index(warning) : story.events.index(harm)]
+    speeds = [event.speed for event in [warning, *between]]
+    if harm.speed > min(speeds):
+        return (
+            f" You raised the simulation speed to {harm.speed} before {harm.uav} was safe, which "
+            f"left only {seconds:.1f} s in all."
+        )
+    if harm.speed < max(speeds):
+        return (
+            f" You rightly lowered the simulation speed to {harm.speed}, but still had only "
+            f"{seconds:.1f} s, so go lower still."
+        )
     return f" At simulation speed {harm.speed} you had only {seconds:.1f} s, so lower that first."
 
 
 def _missed_targets(story: Story, reviews: list[Review]) -> Iterator[Advice]:
-    if story.last.outcome == "fleet lost":
+    if story.last.outcome in ("fleet lost", None):
         return
     alerts = [review for review in reviews if review.alert.label == "search area"]
     for number, target in enumerate(story.mission.targets):
@@ -131,7 +154,7 @@ def _missed_targets(story: Story, reviews: list[Review]) -> Iterator[Advice]:
         time = alert.time if alert else 0.0
         if story.last.outcome != "time limit" and story.last.play_time - time < WINDOW:
             continue
-        view = story.views[story.events.index(alert)] if alert else story.last
+        view = story.views[story.events.index(alert)] if alert else story.first
         sent = [
             change.after
             for change in story.changes.values()
@@ -153,13 +176,13 @@ def _missed_targets(story: Story, reviews: list[Review]) -> Iterator[Advice]:
 
 
 def _risks(reviews: list[Review]) -> Iterator[Advice]:
-    """Alerts that went unanswered and happened to cost no UAV."""
+    """Alerts that were not dealt with, and happened to cost no UAV."""
     for review in reviews:
-        if review.verdict not in ("unanswered", "partly answered"):
+        if review.verdict not in ("unanswered", "partly answered", "tried") or review.lost:
             continue
         alert, at = review.alert, clock(review.alert.time)
-        if alert.label == "low fuel":
-            happened = f"{alert.uav} warned of low fuel at {at} and was sent to no station."
+        if alert.label == "low fuel" and review.left:
+            happened = f"{alert.uav} warned of low fuel at {at} and was left with no fuel stop."
             do = "At the warning, " + _REFUEL.format(alert.uav)
             yield Advice("fuel", "Answer fuel warnings", happened, do, alert.time)
         elif alert.label == "danger area":
@@ -189,10 +212,16 @@ def _late_answer(reviews: list[Review]) -> Iterator[Advice]:
         f"You answered the {alert.label} alert at {clock(alert.time)} after {review.delay:.1f} s. "
         f"By then {name} had flown on for {waited / MINUTE:.0f} minutes of mission time."
     )
-    do = (
-        f"When an alert comes, lower the simulation speed first, then select {name} and change its "
-        "route. Speed up again afterwards."
-    )
+    if any(each.time <= review.answers[0].time for each in review.slowed):
+        do = (
+            f"You did lower the simulation speed. Keep it low, and change {name}'s route before "
+            "anything else."
+        )
+    else:
+        do = (
+            f"When an alert comes, lower the simulation speed first, then select {name} and change "
+            "its route. Speed up again afterwards."
+        )
     yield Advice("pace", "Buy time when an alert comes", happened, do, alert.time)
 
 
@@ -208,12 +237,14 @@ def _early_stop(story: Story) -> Iterator[Advice]:
         "Stay with the mission until it ends by itself. If nothing seems to happen, raise the "
         "simulation speed to 100 or more, and lower it when an alert comes."
     )
+    if last.outcome is None:
+        do = "A run that breaks off is not held against you. Go back to the missions to fly on."
     yield Advice("finish", "Fly a mission to its end", happened, do, last.play_time)
 
 
 def _fuel_ahead(reviews: list[Review]) -> Iterator[Advice]:
     for review in reviews:
-        if review.alert.label == "low fuel" and review.needed and review.answers:
+        if review.alert.label == "low fuel" and review.needed and review.verdict == "answered":
             name, time = review.alert.uav, review.alert.time
             happened = (
                 f"You dealt with {name}'s fuel, but only once it warned you at {clock(time)}."

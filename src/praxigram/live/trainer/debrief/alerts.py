@@ -1,4 +1,4 @@
-"""Each alert, the edits that dealt with it, and what came of it.
+"""Each alert, the whole response to it, and what came of it.
 
 Reflexes credits any input that follows an alert. Here an edit is an answer only if it changed a
 route in the way that the alert called for.
@@ -19,8 +19,7 @@ from praxigram.live.trainer.debrief.routes import (
 from praxigram.live.trainer.debrief.story import Change, Story, clock, uav_in
 from praxigram.simulation.uav.engine import Event
 from praxigram.simulation.uav.mission import Danger
-from praxigram.simulation.uav.view import View
-from praxigram.simulation.uav.world import MINUTE
+from praxigram.simulation.uav.world import MINUTE, World
 from praxigram.wording import listed
 
 # An edit brings a station nearer if it leaves less than this share of the way.
@@ -43,7 +42,8 @@ def review_alerts(story: Story) -> list[Review]:
             review = _search(story, index, targets.popleft()[1])
         else:
             review = (_fuel if event.label == "low fuel" else _fault)(story, index)
-        review.next_input = _next_input(story, index)
+        review.inputs = _response(story, index, review)
+        review.next_input = _event_at(story, story.find(index, _is_input))
         review.cut_short = _cut_short(story, review)
         reviews.append(review)
     return reviews
@@ -56,43 +56,58 @@ def detection_of(story: Story, number: int) -> Event | None:
 
 
 def _cut_short(story: Story, review: Review) -> bool:
-    """Whether the run stopped so soon that an answer may have been on its way."""
-    ran_its_course = review.sequel or story.last.outcome == "time limit"
-    return not ran_its_course and story.last.play_time - review.alert.time < WINDOW
+    """Whether the run stopped, or its UAV was lost to something else, too soon for an answer."""
+    if review.lost:
+        return False
+    if review.sequel:
+        return review.after(review.sequel[0]) < WINDOW
+    return story.last.outcome != "time limit" and story.last.play_time - review.alert.time < WINDOW
 
 
-def _next_input(story: Story, index: int) -> Event | None:
-    for _, event in story.since(index, math.inf):
-        if event.time - story.events[index].time >= WINDOW:
+def _is_input(event: Event) -> bool:
+    return event.kind in ("interaction", "waypoint")
+
+
+def _event_at(story: Story, index: int) -> Event | None:
+    return story.events[index] if index < len(story.events) else None
+
+
+def _response(story: Story, index: int, review: Review) -> list[Event]:
+    """The inputs up to the first answer.
+
+    If something was left undone, they go on to the last edit that bears on the alert, and then
+    until a whole window passes without one.
+    """
+    inputs = list(filter(_is_input, story.events[index + 1 : review.until]))
+    settled = bool(review.answers) and not review.left
+    bearing = {*review.answers[:1]} if settled else {*review.answers, *review.attempts}
+    count = max((at for at, each in enumerate(inputs, 1) if each in bearing), default=0)
+    while not settled and count < len(inputs):
+        previous = inputs[count - 1] if count else review.alert
+        if round(inputs[count].time - previous.time, 2) > WINDOW:
             break
-        if event.kind in ("interaction", "waypoint"):
-            return event
-    return None
+        count += 1
+    return inputs[:count]
 
 
-def _answers(story: Story, index: int, end: float, helps: Callable[[Change], bool]) -> list[Event]:
+def _answers(edits: list[Change], helps: Callable[[Change], bool]) -> list[Event]:
     first: dict[str | None, Event] = {}
-    for later, event in story.since(index, end):
-        change = story.changes.get(later)
-        if change and event.uav not in first and helps(change):
-            first[event.uav] = event
+    for change in filter(helps, edits):
+        first.setdefault(change.event.uav, change.event)
     return list(first.values())
 
 
-def _to_fuel(alert: Event, view: View) -> Callable[[Change], bool]:
-    """A test of whether an edit sends the alert's UAV to a station."""
-
-    def helps(change: Change) -> bool:
-        before, after = (way_to_fuel(each, view.stations) for each in (change.before, change.after))
-        return change.event.uav == alert.uav and after < _NEARER * before
-
-    return helps
+def _nears_fuel(change: Change) -> bool:
+    before, after = (way_to_fuel(each, change.stations) for each in (change.before, change.after))
+    return after < _NEARER * before
 
 
 def _fuel(story: Story, index: int) -> Review:
     alert, view = story.events[index], story.views[index]
-    later = (event for _, event in story.since(index, math.inf) if event.uav == alert.uav)
-    end = next((event for event in later if event.kind in ("refuel", "loss")), None)
+    until = story.find(index, lambda e: e.uav == alert.uav and e.kind in ("refuel", "loss"))
+    end, name = _event_at(story, until), str(alert.uav)
+    edits = [change for change in story.edits(index, until) if change.event.uav == name]
+    answers = _answers(edits, _nears_fuel)
     uav = uav_in(view, alert.uav)
     on_its_way = uav is not None and way_to_fuel(uav, view.stations) < math.inf
 
@@ -106,15 +121,24 @@ def _fuel(story: Story, index: int) -> Review:
     else:
         result = _lost(end)
     stocked = any(station.fuel > 0 for station in view.stations)
-    situation = "Its route led to a station." if on_its_way else "Its route led to no station."
+    situation = f"Its route had {'a' if on_its_way else 'no'} stop at a station with fuel."
+    if uav is None:
+        situation = "It was lost a moment later."
     fell_short = end is not None and end.label == "out of fuel"
+    needed = stocked and (fell_short or not on_its_way)
+    # An edit that takes the stop away again undoes the answer, unless the UAV refuels all the same.
+    undone = bool(edits) and way_to_fuel(edits[-1].after, edits[-1].stations) == math.inf
+    refuelled = end is not None and end.kind == "refuel"
     return Review(
         alert=alert,
         situation=situation if stocked else "No station had any fuel.",
-        needed=stocked and (fell_short or not on_its_way),
-        answers=_answers(
-            story, index, end.mission_time if end else math.inf, _to_fuel(alert, view)
-        ),
+        needed=needed,
+        until=until,
+        answers=answers,
+        at_risk=[name],
+        attempts=[change.event for change in edits],
+        left=[name] if needed and not refuelled and (undone or not answers) else [],
+        lost=[name] if fell_short else [],
         aim="sent {} to a station",
         result=result,
         sequel=[end] if end else [],
@@ -123,25 +147,41 @@ def _fuel(story: Story, index: int) -> Review:
 
 def _danger(story: Story, index: int, danger: Danger) -> Review:
     end = danger.end * MINUTE
-    at_risk = [uav.name for uav in story.views[index].uavs if runs_into(uav, danger)]
-    answers = _answers(
-        story, index, end, lambda c: runs_into(c.before, danger) and not runs_into(c.after, danger)
-    )
+    until = story.find(index, lambda event: event.mission_time >= end)
+    edits = story.edits(index, until)
+    turns = [c for c in edits if runs_into(c.before, danger) != runs_into(c.after, danger)]
+    last_turn = {change.event.uav: change for change in turns}
+    inward = {c.event.uav: c.event for c in turns if runs_into(c.after, danger)}
+    still_in = {name for name, change in last_turn.items() if runs_into(change.after, danger)}
     losses = [
         event
         for later, event in enumerate(story.events)
         if event.label == "destroyed" and fatal_area(story, later) == danger
     ]
+    lost = [loss.uav for loss in losses]
+    crossing = {uav.name for uav in story.views[index].uavs if runs_into(uav, danger)}
+    # One that was on its way out, and did not get out in time, was at risk too.
+    crossing |= {str(name) for name in lost if name not in last_turn}
+    at_risk = [uav.name for uav in story.mission.uavs if uav.name in crossing]
+    gone = [at for at, e in enumerate(story.events) if e.kind == "loss" and e.uav in crossing]
+    answers = _answers(
+        turns, lambda change: change.event.uav in crossing and not runs_into(change.after, danger)
+    )
     over = "No UAV was lost in it" + ("." if story.last.mission_time >= end else " by the end.")
-    whose = f"the route{'s' * (len(at_risk) > 1)} of {listed(at_risk)}" if at_risk else "no route"
+    whose = f"the route{'s' * (len(at_risk) > 1)} of {listed(at_risk)}"
     return Review(
         alert=story.events[index],
-        situation=f"It lay across {whose}.",
+        situation=f"It lay across {whose}." if at_risk else "No route led into it.",
         needed=bool(at_risk),
+        until=min(until, gone[-1]) if at_risk and len(gone) == len(at_risk) else until,
+        at_risk=at_risk,
+        attempts=[change.event for change in edits if change.event.uav in crossing],
+        led_in=[inward[name] for name in lost if name in inward],
+        lost=lost,
         answers=answers,
         aim="took {} clear of it",
         result=" ".join(map(_lost, losses)) or over,
-        left=[name for name in at_risk if all(answer.uav != name for answer in answers)],
+        left=[name for name in at_risk if name in still_in or name not in last_turn],
         sequel=losses,
     )
 
@@ -167,12 +207,15 @@ def _search(story: Story, index: int, number: int) -> Review:
         new_waypoint = bool(waypoints_in(after, target) - waypoints_in(before, target))
         return new_waypoint or (visits(after, target) and not visits(before, target))
 
+    # A UAV that is already over the target finds it in the instant before the alert.
+    until = story.events.index(found) if found else len(story.events)
     result = f"{found.uav} found the target at {clock(found.time)}." if found else None
     return Review(
         alert=story.events[index],
         situation=f"{listed(bound) or 'No UAV'} had a route through it.",
         needed=found is None,
-        answers=_answers(story, index, found.mission_time if found else math.inf, helps),
+        until=until,
+        answers=_answers(story.edits(index, until), helps),
         aim="sent {} into the area",
         result=result or "The target was not found.",
         sequel=[found] if found else [],
@@ -182,11 +225,8 @@ def _search(story: Story, index: int, number: int) -> Review:
 
 def _fault(story: Story, index: int) -> Review:
     alert, view = story.events[index], story.views[index]
-    end = MINUTE * max(
-        fault.end
-        for fault in story.mission.faults
-        if fault.uav == alert.uav and fault.start * MINUTE <= alert.mission_time
-    )
+    end = World(story.mission).sensor_ready(str(alert.uav), alert.mission_time)
+    until = story.find(index, lambda event: event.mission_time >= end)
     blind, sighted = uav_in(view, alert.uav), [uav for uav in view.uavs if uav.sensor_works]
     unfound = {area.centre for area in view.areas if area.target is None}
     uncovered = [
@@ -197,12 +237,13 @@ def _fault(story: Story, index: int) -> Review:
     ]
 
     def helps(change: Change) -> bool:
+        if not uncovered:
+            return change.event.uav == alert.uav and _nears_fuel(change)
         return change.after.sensor_works and any(
             visits(change.after, each) and not visits(change.before, each) for each in uncovered
         )
 
-    later = (event for _, event in story.since(index, end))
-    if any(event.kind == "loss" and event.uav == alert.uav for event in later):
+    if story.find(index, lambda event: event.kind == "loss" and event.uav == alert.uav) < until:
         result = f"{alert.uav} was lost before its sensor came back."
     elif story.last.mission_time < end:
         result = "The sensor was still out at the end."
@@ -211,11 +252,12 @@ def _fault(story: Story, index: int) -> Review:
         result = f"The sensor came back after {minutes:.0f} minutes of mission time."
     return Review(
         alert=alert,
-        situation="It was the only UAV bound for a search area."
+        situation="No other UAV with a working sensor was bound for its search area."
         if uncovered
         else "No search depended on it.",
         needed=bool(uncovered and sighted),
-        answers=_answers(story, index, end, helps if uncovered else _to_fuel(alert, view)),
+        until=until,
+        answers=_answers(story.edits(index, until), helps),
         aim="sent {} to search in its place" if uncovered else "sent {} to refuel meanwhile",
         result=result,
     )

@@ -1,15 +1,16 @@
-"""A run's seven metrics, against the class and the trainee's own earlier runs."""
+"""A run's result and seven metrics, against the class and the trainee's own earlier runs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from statistics import fmean, quantiles
 from typing import Any, NamedTuple
 
 from praxigram.errors import InputError
 from praxigram.live.trainer.logbook import Entry, Logbook
 from praxigram.metrics import compute_metrics
-from praxigram.study.measure import SEVEN_METRICS
+from praxigram.study.measure import KNOWN, SEVEN_METRICS, Measure
 from praxigram.wording import counted
 
 _RUNS_AT_ONCE = 100
@@ -17,10 +18,23 @@ _RUNS_AT_ONCE = 100
 # With five or more, the quartiles leave out the best and the worst trainee.
 FEWEST_OTHERS = 5
 
+_OUTCOMES = tuple(KNOWN[name] for name in ("share_found", "share_kept", "effective_responses"))
+_NAMES = tuple(measure.name for measure in (*_OUTCOMES, *SEVEN_METRICS))
+_FLOWN_OUT = ("complete", "time limit", "fleet lost")
+_CHANGES = {
+    "better": "This run was better than",
+    "worse": "This run was worse than",
+    "same": "This run had the same result as",
+    "mixed": "This run was better in one way and worse in another than",
+}
+
 
 @dataclass(frozen=True)
 class Measured:
-    """A run's metrics by name, or else the reason why it has none."""
+    """A run's outcomes and metrics by name, and the reason if the metrics exclude it.
+
+    A run that ended early, as by losing its fleet, is excluded and still has its outcomes.
+    """
 
     values: dict[str, float | None] | None = None
     excluded: str | None = None
@@ -35,22 +49,23 @@ class MetricsCache:
 
     def __init__(self, logbook: Logbook) -> None:
         self._logbook = logbook
-        self._known: dict[str, Measured] = {}
+        # By entry, which changes if a paused run is flown on.
+        self._known: dict[Entry, Measured] = {}
 
     def of(self, entries: Sequence[Entry]) -> list[Measured]:
         """Measure these runs, reading only the journals not met before."""
-        stopped = [entry.run for entry in entries if entry.outcome != "flying"]
-        new = [run for run in stopped if run not in self._known]
+        new = [entry for entry in entries if entry.outcome != "flying" and entry not in self._known]
         for start in range(0, len(new), _RUNS_AT_ONCE):
             self._measure(new[start : start + _RUNS_AT_ONCE])
         return [
-            _FLYING if entry.outcome == "flying" else self._known.get(entry.run, UNREADABLE)
+            _FLYING if entry.outcome == "flying" else self._known.get(entry, UNREADABLE)
             for entry in entries
         ]
 
-    def _measure(self, runs: list[str]) -> None:
+    def _measure(self, runs: list[Entry]) -> None:
+        entries = {entry.run: entry for entry in runs}
         try:
-            result = compute_metrics(self._logbook.study(runs))
+            result = compute_metrics(self._logbook.study(list(entries)))
         except (InputError, OSError):
             # One journal that was moved or damaged must not cost the whole class its debriefs.
             if half := len(runs) // 2:
@@ -58,9 +73,13 @@ class MetricsCache:
                 self._measure(runs[half:])
             return
         for row in result.table.iter_rows(named=True):
-            self._known[row["run"]] = Measured({t.name: row[t.name] for t in SEVEN_METRICS})
+            self._known[entries[row["run"]]] = Measured({name: row.get(name) for name in _NAMES})
+        early = {
+            row["run"]: dict.fromkeys(_NAMES) | {one.name: row.get(one.name) for one in _OUTCOMES}
+            for row in result.ended_early.iter_rows(named=True)
+        }
         for run, reason in result.excluded.select("run", "reason").iter_rows():
-            self._known[run] = Measured(excluded=reason)
+            self._known[entries[run]] = Measured(early.get(run), reason)
 
 
 class _Run(NamedTuple):
@@ -77,14 +96,15 @@ class _Group(NamedTuple):
 
 
 def compare(entry: Entry, entries: Sequence[Entry], measures: MetricsCache) -> dict[str, Any]:
-    """The "metrics" of a debrief, and the "comparison" that says what they are set against."""
+    """A debrief's "progress", "outcomes" and "metrics", and the "comparison" that explains them."""
     own = [each for each in entries if each.operator == entry.operator and each.trial < entry.trial]
     others = [each for each in entries if each.operator != entry.operator]
     earlier = _choose(own, entry.task, measures, fewest=1)
     peers = _choose(others, entry.task, measures, fewest=FEWEST_OTHERS)
     values = measures.of([entry])[0].values or {}
-    return {
-        "metrics": [
+
+    def rows(traits: Sequence[Measure]) -> list[dict[str, Any]]:
+        return [
             {
                 "name": trait.name,
                 "title": trait.title,
@@ -100,13 +120,54 @@ def compare(entry: Entry, entries: Sequence[Entry], measures: MetricsCache) -> d
                     if run.values[trait.name] is not None
                 ],
             }
-            for trait in SEVEN_METRICS
-        ],
+            for trait in traits
+        ]
+
+    return {
+        "progress": _progress(entry, own),
+        "outcomes": rows(_OUTCOMES),
+        "metrics": rows(SEVEN_METRICS),
         "comparison": {
             "class": {"scope": peers.scope, "words": _class_words(peers) + _unread(peers)},
             "earlier": {"scope": earlier.scope, "words": _own_words(earlier) + _unread(earlier)},
         },
     }
+
+
+def result_words(entry: Entry) -> str:
+    """What a run found and lost."""
+    found = f"{entry.targets_detected} of {counted(entry.targets, 'target')} found"
+    lost = f"{entry.vehicles_lost} of {counted(entry.vehicles, 'UAV')}"
+    return f"{found} and {lost if entry.vehicles_lost else 'no UAV'} lost"
+
+
+def _progress(entry: Entry, earlier: list[Entry]) -> dict[str, Any]:
+    """The run against the last one that was flown to its end, of this mission if there is one.
+
+    A run that stops early keeps its fleet by stopping, so it is never set against another.
+    """
+    if entry.outcome not in _FLOWN_OUT:
+        words = "This run was not flown to its end, so it is neither better nor worse than another."
+        return {"change": None, "trial": None, "words": words}
+    real = [each for each in earlier if each.outcome in _FLOWN_OUT]
+    if not real:
+        words = "This is the first run that you have flown to its end."
+        return {"change": None, "trial": None, "words": words}
+    last = max(real, key=lambda each: (each.task == entry.task, each.trial))
+    gains = [now - then for now, then in zip(_shares(entry), _shares(last), strict=True)]
+    up, down = max(gains) > 0, min(gains) < 0
+    change = "mixed" if up and down else "better" if up else "worse" if down else "same"
+    which = "of this mission" if last.task == entry.task else "of another mission"
+    words = f"{_CHANGES[change]} your last full run {which} (run {last.trial})"
+    words += f", which had {result_words(last)}."
+    if last.task != entry.task:
+        words += " Missions differ in difficulty."
+    return {"change": change, "trial": last.trial, "words": words}
+
+
+def _shares(entry: Entry) -> tuple[Fraction, Fraction]:
+    lost = Fraction(entry.vehicles_lost, entry.vehicles)
+    return Fraction(entry.targets_detected, entry.targets), 1 - lost
 
 
 def _choose(entries: list[Entry], task: str, measures: MetricsCache, *, fewest: int) -> _Group:

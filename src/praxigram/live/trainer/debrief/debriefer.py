@@ -8,7 +8,7 @@ from praxigram.analyze import assign_profiles
 from praxigram.errors import InputError
 from praxigram.live.trainer.debrief.advice import things_to_practise
 from praxigram.live.trainer.debrief.alerts import review_alerts
-from praxigram.live.trainer.debrief.comparison import MetricsCache, compare
+from praxigram.live.trainer.debrief.comparison import MetricsCache, compare, result_words
 from praxigram.live.trainer.debrief.story import clock, retell
 from praxigram.live.trainer.logbook import Entry, Logbook
 from praxigram.live.trainer.playback import Playback
@@ -18,9 +18,9 @@ from praxigram.profiles import ProfileModel
 from praxigram.simulation.uav.engine import TOP_SPEED
 from praxigram.study import Study
 from praxigram.study.columns import plain_name
-from praxigram.study.measure import COUNTS, SEVEN_METRICS
+from praxigram.study.measure import COUNTS, MISSION_MEASURES, SEVEN_METRICS
 from praxigram.study.options import checked
-from praxigram.wording import counted, listed, quoted, uncapitalised
+from praxigram.wording import listed, quoted, uncapitalised
 
 _ENDINGS = {
     "complete": "You completed the mission in {}",
@@ -31,7 +31,7 @@ _ENDINGS = {
     "flying": "The run is still going after {}",
 }
 
-_MEASURES = {*(trait.name for trait in SEVEN_METRICS), *COUNTS, *OUTCOME_COLUMNS}
+_MEASURES = {*(trait.name for trait in SEVEN_METRICS + MISSION_MEASURES), *COUNTS, *OUTCOME_COLUMNS}
 _CAUTIONS = {
     "weak": "These profiles were only weakly distinct, so take this as a hint.",
     "none": "The runs behind this model had no distinct profiles, so do not judge yourself by it.",
@@ -72,7 +72,7 @@ class Debriefer:
                 raise InputError(f"There is no run {quoted(run)}.")
             (measured,) = self._measures.of([entry])
             profile = None
-            if self._model is not None and measured.values is not None:
+            if self._model is not None and measured.excluded is None:
                 profile = place(self._logbook.study([run]), self._model)
             return {
                 "entry": asdict(entry),
@@ -99,9 +99,7 @@ def _lessons(playback: Playback) -> dict[str, Any]:
 
 def _summary(entry: Entry) -> str:
     ending = _ENDINGS[entry.outcome].format(clock(entry.duration))
-    found = f"{entry.targets_detected} of {counted(entry.targets, 'target')} found"
-    lost = f"{entry.vehicles_lost} of {counted(entry.vehicles, 'UAV')}"
-    return f"{ending}, with {found} and {lost if entry.vehicles_lost else 'no UAV'} lost."
+    return f"{ending}, with {result_words(entry)}."
 
 
 def require_usable(model: ProfileModel) -> None:

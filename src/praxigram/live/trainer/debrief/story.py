@@ -1,23 +1,24 @@
 """A run flown again, to see what was on the screen at each moment that matters."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from praxigram.live.trainer.playback import Playback
 from praxigram.simulation.uav.engine import TICKS_PER_SECOND, Engine, Event
 from praxigram.simulation.uav.inputs import Edit
 from praxigram.simulation.uav.mission import Mission
-from praxigram.simulation.uav.view import UavView, View
+from praxigram.simulation.uav.view import StationView, UavView, View
 
 
 @dataclass(frozen=True)
 class Change:
-    """An edit of a route, with the UAV just before and just after it."""
+    """An edit of a route, with the UAV just before and just after it, and the stations then."""
 
     event: Event
     before: UavView
     after: UavView
+    stations: tuple[StationView, ...]
 
 
 @dataclass(frozen=True)
@@ -30,30 +31,35 @@ class Story:
         The screen just after each alert, and just before each loss.
     changes
         Each edit of a route.
-    last
-        The screen when the record stops.
+    first, last
+        The screen at the start, and when the record stops.
     """
 
     mission: Mission
     events: list[Event]
     views: dict[int, View]
     changes: dict[int, Change]
+    first: View
     last: View
 
-    def since(self, index: int, until: float) -> Iterator[tuple[int, Event]]:
-        """The events after one, up to a mission time."""
-        for later in range(index + 1, len(self.events)):
-            if self.events[later].mission_time > until:
-                return
-            yield later, self.events[later]
+    def find(self, index: int, wanted: Callable[[Event], bool]) -> int:
+        """The place of the first wanted event after one, or else the number of events."""
+        later = range(index + 1, len(self.events))
+        return next((at for at in later if wanted(self.events[at])), len(self.events))
+
+    def edits(self, index: int, until: int) -> list[Change]:
+        """The edits between two events."""
+        return [self.changes[at] for at in range(index + 1, until) if at in self.changes]
 
 
 def retell(playback: Playback) -> Story:
     """Replay a run once, keeping only the views that a debrief needs."""
     engine = Engine(playback.mission)
+    first = engine.view()
+    # A loss is seen half a tick early: after the inputs of the tick before it.
     stops = deque(
         sorted(
-            (max(0, round(event.time * TICKS_PER_SECOND) - (event.kind == "loss")), index)
+            (max(0, round(event.time * TICKS_PER_SECOND) - (event.kind == "loss") / 2), index)
             for index, event in enumerate(playback.events)
             if event.kind in ("alert", "loss")
         )
@@ -63,7 +69,7 @@ def retell(playback: Playback) -> Story:
     def reach(tick: int) -> None:
         while stops and stops[0][0] <= tick:
             stop, index = stops.popleft()
-            engine.advance(stop - engine.tick)
+            engine.advance(int(stop) - engine.tick)
             views[index] = engine.view()
         engine.advance(tick - engine.tick)
 
@@ -71,10 +77,11 @@ def retell(playback: Playback) -> Story:
         reach(tick)
         before = uav_in(engine.view(), engine.selected) if isinstance(action, Edit) else None
         engine.apply(action)
-        if before and (after := uav_in(engine.view(), before.name)):
-            changes[len(engine.events) - 1] = Change(engine.events[-1], before, after)
+        if before and (after := uav_in(view := engine.view(), before.name)):
+            event = playback.events[len(engine.events) - 1]
+            changes[len(engine.events) - 1] = Change(event, before, after, view.stations)
     reach(playback.ticks)
-    return Story(playback.mission, playback.events, views, changes, engine.view())
+    return Story(playback.mission, playback.events, views, changes, first, engine.view())
 
 
 def uav_in(view: View, name: str | None) -> UavView | None:

@@ -19,9 +19,11 @@ function adviceCard(advice) {
 const VERDICTS = {
   answered: ["Answered", "good"],
   "partly answered": ["Partly answered", "warn"],
+  tried: ["Edited, but not enough", "warn"],
+  "made worse": ["An edit led into it", "bad"],
   unanswered: ["Not answered", "bad"],
   "no need": ["Needed no edit", "plain"],
-  "no time": ["Run ended first", "plain"],
+  "no time": ["Over too soon", "plain"],
 };
 
 function alertRow(alert) {
@@ -38,20 +40,24 @@ function alertRow(alert) {
 }
 
 function showAlerts(alerts) {
-  const note = `${counted(alerts.length, "alert")}. Reflexes credits any input that follows an alert. Here, only an edit that did what the alert called for is an answer. Click a time to watch it.`;
+  const note = `${counted(alerts.length, "alert")}. Each is judged by all that you did while it lasted. An answer is an edit that did what the alert called for. Click a time to watch it.`;
   write("alerts-note", alerts.length ? note : "No alert came before the run stopped.");
   $("alerts").replaceChildren(...alerts.map(alertRow));
 }
 
-function showMetrics({ excluded, metrics, comparison }) {
+function showMetrics({ excluded, outcomes, metrics, comparison }) {
+  const counts = outcomes.some((outcome) => outcome.value !== null);
+  $("result").hidden = !counts;
   $("measured").hidden = Boolean(excluded);
   if (excluded) {
-    write("excluded", `This run has no metrics (${excluded}), so it counts in no comparison. The rest of this page still holds.`);
-    return;
+    const effect = counts ? "but its result counts" : "so it counts in no comparison";
+    write("excluded", `This run has no metrics (${excluded}), ${effect}. The rest of this page still holds.`);
   }
+  if (!counts) return;
   write("comparison", `${comparison.class.words} ${comparison.earlier.words}`);
   $("key").replaceChildren(...keyItems(comparison));
-  $("metrics").replaceChildren(...metrics.map(metricRow));
+  $("outcomes").replaceChildren(...outcomes.map(metricRow));
+  if (!excluded) $("metrics").replaceChildren(...metrics.map(metricRow));
 }
 
 function showProfile(profile) {
@@ -67,6 +73,8 @@ function show(debrief) {
   write("heading", `Debrief: ${title(entry.task)}`);
   write("who", `${entry.operator}, run ${entry.trial}`);
   write("summary", debrief.summary);
+  write("progress", debrief.progress.words);
+  $("progress").className = { better: "good", worse: "bad" }[debrief.progress.change] ?? "";
   $("replay").href = runAddress("replay", { run });
   $("again").hidden = instructing();
   write("no-replay", debrief.no_replay ? `There is no advice or review of alerts. ${debrief.no_replay}` : "");
