@@ -189,7 +189,8 @@ def checks(result: CheckResult, analysis: Analysis) -> Iterator[Chart]:
             tip=col("reason").first(),
         )
         rows = rows.sort("value", descending=True, maintain_order=True).head(_MOST_MARKERS)
-        yield Chart(_fitted(bars(rows, Axis("Runs"))), "The commonest mistakes")
+        caption = "Each bar adds up all the tasks." * (result.mistakes["task"].n_unique() > 1)
+        yield Chart(_fitted(bars(rows, Axis("Runs"))), "The commonest mistakes", caption)
 
 
 def tasks(result: TaskResult, analysis: Analysis) -> Iterator[Chart]:
