@@ -1,4 +1,4 @@
-"""Take docs/report.png from the demo's report: `python docs/picture.py DEMO_FOLDER`.
+"""Take the manual's pictures from the demo's reports: `python docs/picture.py DEMO_FOLDER`.
 
 Make the folder first, with `praxigram demo -o DEMO_FOLDER`. This needs Playwright, and Chromium
 on the PATH.
@@ -10,15 +10,18 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+STUDIES = {"class": "uav-class", "agents": "tool-use", "skill": "sewing", "animals": "herding"}
+
 
 def main(demo: Path) -> None:
-    """Photograph the overview of the simulated class of UAV trainees."""
+    """Photograph the overview of each tutorial's study."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.goto((demo / "uav-class/report.html").resolve().as_uri())
-        page.locator("#overview .chart.drawn").wait_for()
-        page.screenshot(path=Path(__file__).with_name("report.png"))
+        for name, folder in STUDIES.items():
+            page = browser.new_page(viewport={"width": 1280, "height": 800})
+            page.goto((demo / folder / "report.html").resolve().as_uri())
+            page.locator("#overview .chart.drawn").wait_for()
+            page.screenshot(path=Path(__file__).parent / "pictures" / f"{name}.png")
         browser.close()
 
 

@@ -1,0 +1,59 @@
+"""Build the manual as a searchable site: `python -m sphinx docs build/site`.
+
+The reference of the commands and of the top level is made here, from the code.
+"""
+
+import inspect
+
+import typer
+
+import praxigram
+from praxigram.cli.app import app
+
+project, release = "Praxigram", praxigram.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+root_doc = "contents"
+myst_heading_anchors = 4
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+default_role = "code"
+html_theme, html_title = "furo", "Praxigram"
+html_show_copyright = html_copy_source = False
+
+
+def _commands():
+    lines = []
+    for name, command in typer.main.get_command(app).commands.items():
+        context = typer.Context(command, info_name=f"praxigram {name}")
+        usage = " ".join(command.get_usage(context).split()[1:])
+        lines += [f"## {name}\n", f"```text\n{usage}\n```\n", f"{inspect.cleandoc(command.help)}\n"]
+        lines.append("| Argument or option | Meaning |\n|---|---|")
+        records = filter(None, (each.get_help_record(context) for each in command.params))
+        lines += (
+            f"| `{flag.replace('|', ', ')}` | {meaning.replace('|', 'or')} |"
+            for flag, meaning in records
+        )
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _python():
+    found = {name: getattr(praxigram, name) for name in praxigram.__all__}
+    lines = []
+    for heading, kind, test in (
+        ("Functions", "function", inspect.isfunction),
+        ("Classes", "class", inspect.isclass),
+    ):
+        entries = (f".. auto{kind}:: praxigram.{name}\n" for name in found if test(found[name]))
+        lines += [f"## {heading}\n", "```{eval-rst}", *entries, "```\n"]
+    return "\n".join(lines)
+
+
+def _fill_in(_app, name, source):
+    if generate := {"reference/commands": _commands, "reference/python": _python}.get(name):
+        source[0] += "\n" + generate()
+
+
+def setup(sphinx):
+    """Have Sphinx complete the two pages of reference as it reads them."""
+    sphinx.connect("source-read", _fill_in)
