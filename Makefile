@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint pins
+.PHONY: demo test lint docs pins
 
 demo: .venv/.installed
 	$(BIN)/praxigram demo -o praxigram-demo
@@ -15,6 +15,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed-dev
+	$(BIN)/python -m sphinx --quiet --fail-on-warning docs build/site
 
 # Needs uv. Keeps the pins that still satisfy pyproject.toml.
 pins:

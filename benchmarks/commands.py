@@ -100,7 +100,8 @@ class Bench:
     def seconds(self, *arguments, program=sys.executable, source=None, repeats=None):
         """The shortest of several runs. With --cpu it is processor time, children included."""
         clock = (lambda: sum(os.times()[2:4])) if self.options.cpu else time.perf_counter
-        env = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+        own = {"PYTHONPATH": str(source), "XDG_CACHE_HOME": f"{source}/cache"}
+        env = os.environ | (own if source else {})
         times = []
         for _ in range(repeats or self.options.repeats):
             start = clock()

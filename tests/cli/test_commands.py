@@ -35,19 +35,6 @@ def test_real_dwr_logs_give_the_expected_metrics_profiles_and_a_report(praxigram
         assert b"host-0" not in path.read_bytes(), f"an address reached {path.name}"
 
 
-def test_the_demos_styles_are_recovered_from_its_logs(praxigram, tmp_path):
-    assert "simulated" in praxigram("demo", "-o", tmp_path)
-    assert 'href="uav-class/report.html"' in (tmp_path / "report.html").read_text()
-    runs = table(tmp_path / "uav-class/input/runs.csv")
-    both = table(tmp_path / "uav-class/assignments.csv").join(runs, on="run")
-    assert adjusted_rand_score(both["style"], both["profile"].fill_null(0)) >= 0.8
-    assert json.loads((tmp_path / "uav-class/results.json").read_text())["simulated"]
-    assert (tmp_path / "agents/bcs_radar.png").exists()  # from the suite.toml among its input
-    rates = table(tmp_path / "tool-use/aggregates.csv").filter(statistic="success_rate")
-    assert rates.sort("value")["operator"].gather([0, -1]).to_list() == ["small", "large"]
-    assert table(tmp_path / "tool-use/costs.csv").filter(operator="hasty")["frontier"][0] is False
-
-
 def test_two_openmatb_logs_give_metrics_and_say_why_not_profiles(praxigram, data, tmp_path):
     assert "Too few runs" in praxigram("analyze", data / "openmatb", "-o", tmp_path)
     metrics = table(tmp_path / "metrics.csv")

@@ -4,7 +4,8 @@ import threading
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from praxigram.files import atomic_path
 from praxigram.report.converter import ConverterStoppedError, converter
@@ -34,17 +35,17 @@ def chart_libraries() -> str:
 def _bundle() -> str:
     """The libraries, from vl-convert.
 
-    Bundling them takes seconds, so the result is kept beside the compiled modules, where that
-    folder can be written.
+    Bundling them takes seconds, so the result is kept in the user's cache folder, where that can be
+    written.
     """
-    kept = Path(__file__).with_name("__pycache__") / f"vega-{version('vl-convert-python')}.js"
+    kept = user_cache_path("praxigram") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
 
     with converter() as convert:
         bundle = str(convert("javascript_bundle"))
     with suppress(OSError):
-        kept.parent.mkdir(exist_ok=True)
+        kept.parent.mkdir(parents=True, exist_ok=True)
         with atomic_path(kept) as draft:
             draft.write_text(bundle, encoding="utf-8")
     return bundle
