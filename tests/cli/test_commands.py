@@ -5,7 +5,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from sklearn.metrics import adjusted_rand_score
 
 from tests.cohorts import SEVEN, three_groups
 
