@@ -1,4 +1,4 @@
-"""What a new user does: install the wheel, run the demo, and follow the README and the tutorials."""
+"""What a new user does: install the wheel, run the demo, and follow the manual."""
 
 import json
 import os
