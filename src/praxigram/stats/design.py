@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, group_sums
 from praxigram.stats.mixed import TINY, Matrix, MixedFit, Ratios, Terms, fit_mixed, linked_levels
@@ -156,7 +156,9 @@ class Design:
 
     def shared_tasks(self, first: Ints, second: Ints) -> Ints:
         """How many tasks each of the `first` operators has in common with each of the `second`."""
-        ran = sparse.csr_array((np.ones_like(self.cell_task), (self.cell_operator, self.cell_task)))
+        ran = scipy.sparse.csr_array(
+            (np.ones_like(self.cell_task), (self.cell_operator, self.cell_task))
+        )
         return np.asarray((ran[first] * ran[second]).sum(axis=1), np.int64)
 
     def residualize(self, values: Floats) -> Floats:
@@ -244,11 +246,13 @@ class Design:
     def _information(self) -> tuple[Floats, Floats]:
         """On the occasions' levels, after allowing for operators, and then for tasks too."""
         level, ones = self.factor[self.task], np.ones(len(self.task))
-        attended = sparse.csr_array((ones, (self.occasion, self.operator)))
+        attended = scipy.sparse.csr_array((ones, (self.occasion, self.operator)))
         shares: Matrix = attended * (1 / self.runs)
         within = np.diag(np.bincount(self.occasion)) - (shares @ attended.T).toarray()
-        done: Matrix = sparse.csr_array((ones, (self.occasion, level)))
-        with_tasks = (done - shares @ sparse.csr_array((ones, (self.operator, level)))).toarray()
+        done: Matrix = scipy.sparse.csr_array((ones, (self.occasion, level)))
+        with_tasks = (
+            done - shares @ scipy.sparse.csr_array((ones, (self.operator, level)))
+        ).toarray()
         return within, within - with_tasks @ self._two_way.factor_covariance @ with_tasks.T
 
     @cached_property

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import helmert
+import scipy
 from scipy.special import ndtri
 
 from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, group_sums
@@ -129,7 +129,7 @@ class Factorial:
 
     def level_slopes(self, factor: int) -> Floats:
         """(levels, coefficients): how far each level's slope a trial lies from the mean slope."""
-        return np.asarray(helmert(self.shape[factor]).T @ self._picking(factor))
+        return np.asarray(scipy.linalg.helmert(self.shape[factor]).T @ self._picking(factor))
 
     def occasions(self) -> Floats:
         """(occasions, coefficients): the class's level at each, less that at the first."""
@@ -158,7 +158,7 @@ class Factorial:
         for at, factor in enumerate(self.factors):
             counts = attendance(self.operator, factor)[repeats].sum(axis=0)
             if counts.min() > 1:
-                columns = helmert(self.shape[at]).T[factor] * centred[:, None]
+                columns = scipy.linalg.helmert(self.shape[at]).T[factor] * centred[:, None]
                 self.sloped += [at] * self._adopt({at: columns}, self.terms.factor)
         if self.sloped and np.bincount(self.operator).max() > 2:
             self.terms = replace(self.terms, slope=centred)
@@ -249,7 +249,10 @@ class FactorialFit:
 
     def test(self, means: Floats, variation: Sequence[Variation]) -> FTest:
         """Whether means, (levels, coefficients), differ; or, with two axes of levels, interact."""
-        basis = np.kron(helmert(means.shape[0]), helmert(means.shape[1]) if means.ndim > 2 else 1)
+        basis = np.kron(
+            scipy.linalg.helmert(means.shape[0]),
+            scipy.linalg.helmert(means.shape[1]) if means.ndim > 2 else 1,
+        )
         weights, axes = basis @ means.reshape(basis.shape[1], -1), means.shape[:-1]
         within = math.prod(n - 1 for n, how in zip(axes, variation, strict=True) if how == "within")
         weights[np.abs(weights) < TINY] = 0

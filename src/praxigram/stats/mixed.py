@@ -9,13 +9,14 @@ doi:10.18637/jss.v067.i01, equation 41). The rows are summed once. Cells and gro
 eliminated in closed form, so a step of the optimiser costs in proportion to the cells.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import linalg, optimize, sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_sums
 from praxigram.stats.inference import Estimate
@@ -62,7 +63,7 @@ class Terms:
     cell: Ints | None = None
     fixed_groups: bool = False
 
-    def only(self, rows: Bools) -> "Terms":
+    def only(self, rows: Bools) -> Terms:
         """The terms of some of the rows."""
         return replace(
             self,
@@ -118,7 +119,7 @@ def fit_mixed(
     ratios: Ratios | None = None,
     most_rows: int | None = None,
     least_variance: float = 0,
-) -> "MixedFit":
+) -> MixedFit:
     """Fit the model. With `ratios`, take those as known, which is generalised least squares.
 
     Past 200 levels of the factor, the ratios are estimated from the 200 most frequent. Past
@@ -150,7 +151,7 @@ def linked_levels(group: Ints, factor: Ints) -> Ints:
     first = np.empty(group.max() + 1, np.int64)
     first[group], levels = factor, int(factor.max()) + 1
     links = _summed(np.ones(len(group)), first[group], factor, (levels, levels))
-    return connected_components(links, directed=False)[1].astype(np.int64)
+    return scipy.sparse.csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
 
 class MixedFit:
@@ -173,7 +174,7 @@ class MixedFit:
         The values less the covariates' and the factor's part.
     """
 
-    def __init__(self, products: "_CrossProducts", ratios: Ratios) -> None:
+    def __init__(self, products: _CrossProducts, ratios: Ratios) -> None:
         self._products, self.ratios = products, ratios
         self.terms, self.df, self.aliased = products.terms, products.df, products.aliased
         information, self._whitening, _ = products.eliminated(ratios)
@@ -192,7 +193,7 @@ class MixedFit:
     def covariance(self) -> Floats:
         """The covariance of the coefficients, over the residual variance."""
         null = self._products.null_projection
-        return np.asarray(linalg.inv(self._information + null, assume_a="pos") - null)
+        return np.asarray(scipy.linalg.inv(self._information + null, assume_a="pos") - null)
 
     @property
     def factor_effects(self) -> Floats:
@@ -336,8 +337,8 @@ class _CrossProducts:
             places = rows * self.levels + self.terms.factor
             counts = np.bincount(places, weights, shape[0] * shape[1]).reshape(shape)
             return np.hstack([dense[:, :-1], counts, dense[:, -1:]])
-        first, last = sparse.csr_array(dense[:, :-1]), sparse.csr_array(dense[:, -1:])
-        return sparse.hstack(
+        first, last = scipy.sparse.csr_array(dense[:, :-1]), scipy.sparse.csr_array(dense[:, -1:])
+        return scipy.sparse.hstack(
             [first, _summed(weights, rows, self.terms.factor, shape), last]
         ).tocsr()
 
@@ -393,8 +394,8 @@ class _CrossProducts:
     def squares(self, ratios: Ratios) -> float:
         """The residual sum of squares of generalised least squares."""
         whole = self.eliminated(ratios)[0]
-        solved = linalg.cho_solve(
-            linalg.cho_factor(whole[:-1, :-1] + self.null_projection), whole[:-1, -1]
+        solved = scipy.linalg.cho_solve(
+            scipy.linalg.cho_factor(whole[:-1, :-1] + self.null_projection), whole[:-1, -1]
         )
         return max(float(whole[-1, -1] - solved @ whole[:-1, -1]), 0)
 
@@ -447,8 +448,8 @@ class _CrossProducts:
         aliased = np.zeros(count, bool)
         if count:
             whole = self.eliminated(Ratios())[0][:-1, :-1] + self.null_projection
-            solved = linalg.cho_solve(
-                linalg.cho_factor(whole[count:, count:]), whole[count:, :count]
+            solved = scipy.linalg.cho_solve(
+                scipy.linalg.cho_factor(whole[count:, count:]), whole[count:, :count]
             )
             left = whole[:count, :count] - whole[:count, count:] @ solved
             for at, squares in enumerate((self.covariates**2).sum(axis=0)):
@@ -482,18 +483,20 @@ def _optimum(products: _CrossProducts) -> Ratios:
         return (products.deviance(ratios_at(point)) - origin) / products.groups
 
     with np.errstate(invalid="ignore"):
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             objective,
             start,
             method="L-BFGS-B",
-            bounds=optimize.Bounds(*bounds.T),
+            bounds=scipy.optimize.Bounds(*bounds.T),
             options={"eps": 1e-6, "ftol": 1e-10, "gtol": 1e-5},
         )
     return ratios_at(found.x)
 
 
-def _summed(values: Floats, rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((values, (rows, columns)), shape=shape)
+def _summed(
+    values: Floats, rows: Ints, columns: Ints, shape: tuple[int, int]
+) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array((values, (rows, columns)), shape=shape)
 
 
 def _dense(matrix: Matrix) -> Floats:

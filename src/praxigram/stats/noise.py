@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
+import scipy
 from scipy.special import digamma, polygamma
 
 from praxigram.stats.arrays import Floats, Ints, codes, group_sums
@@ -323,12 +322,14 @@ def _whitened(series: _Series, rhos: Floats, ratios: Floats) -> tuple[Floats, Fl
         sums = np.array([np.bincount(places.ravel(), (loading * one).ravel()) for one in solved])
         neighbours = (beside * loading * np.roll(loading, 1)).ravel()
         pairs = places.ravel(), np.roll(places, 1, axis=1).ravel()
-        half = sparse.csc_array((neighbours, pairs), shape=(sums.shape[1],) * 2)
+        half = scipy.sparse.csc_array((neighbours, pairs), shape=(sums.shape[1],) * 2)
         own = np.bincount(places.ravel(), (diagonal * loading**2).ravel())
         # All points of the grid are blocks of one sparse system.
-        blocks = sparse.kron(sparse.diags_array(ratios), half + half.T + sparse.diags_array(own))
-        system = (blocks + sparse.eye_array(blocks.shape[0])).tocsc()
-        factors = splu(system, "MMD_AT_PLUS_A", 0, relax=1, panel_size=1)
+        blocks = scipy.sparse.kron(
+            scipy.sparse.diags_array(ratios), half + half.T + scipy.sparse.diags_array(own)
+        )
+        system = (blocks + scipy.sparse.eye_array(blocks.shape[0])).tocsc()
+        factors = scipy.sparse.linalg.splu(system, "MMD_AT_PLUS_A", 0, relax=1, panel_size=1)
         effects = factors.solve(np.tile(sums, len(ratios)).T).T.reshape(3, len(ratios), -1, cells)
         taken = ratios[:, None, None] * sums.reshape(3, 1, -1, cells)[left] * effects[right]
         first_cells = np.minimum.reduceat(cell, starts)

@@ -6,11 +6,13 @@ are estimated within operators, so a task does not look hard because the weak ch
 leaving is no learning. docs/methods/model.md has the formulas.
 """
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
 from praxigram.stats.design import LINE, LOGARITHM, Design
@@ -281,7 +283,7 @@ class OperatorModel:
         return self.centre + (deviations / self.unit).round(12) * self.unit
 
     @cached_property
-    def _shares(self) -> sparse.csr_array:
+    def _shares(self) -> scipy.sparse.csr_array:
         return self._by_level(self._weights)
 
     @cached_property
@@ -302,15 +304,15 @@ class OperatorModel:
     def _residual_variance(self) -> float:
         return self.fit.variance * self.unit**2
 
-    def _by_level(self, weights: Floats) -> sparse.csr_array:
-        return sparse.csr_array((weights, (self.design.operator, self.fit.terms.factor)))
+    def _by_level(self, weights: Floats) -> scipy.sparse.csr_array:
+        return scipy.sparse.csr_array((weights, (self.design.operator, self.fit.terms.factor)))
 
     def _own_variance(self, weights: Floats, *, of_slope: bool = False) -> tuple[Floats, Floats]:
         variance, df = self.noise.variance(weights, of_slope=of_slope)
         return np.where((variance > 0) & self._shows_noise, variance * self.unit**2, np.nan), df
 
     def _estimate(
-        self, value: Floats, shares: sparse.csr_array, *own: tuple[Floats, Floats]
+        self, value: Floats, shares: scipy.sparse.csr_array, *own: tuple[Floats, Floats]
     ) -> Estimate:
         of_tasks = self.fit.factor_variance(shares).clip(0) * self._residual_variance
         return self._combined(value, *own, (of_tasks, self._df))

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize, sparse
 from scipy.special import chdtrc, fdtrc, fdtri
 
 from praxigram.stats.arrays import Floats, Ints, group_means
@@ -185,7 +185,7 @@ class Intraclass:
             if f_ratio(_NEARLY_ONE) >= critical:
                 return 1.0
             return float(
-                optimize.brentq(lambda r: f_ratio(r) - critical, 0, _NEARLY_ONE, xtol=1e-6)
+                scipy.optimize.brentq(lambda r: f_ratio(r) - critical, 0, _NEARLY_ONE, xtol=1e-6)
             )
 
         return [limit(1 - LEVEL / 2), limit(LEVEL / 2)]
@@ -237,7 +237,7 @@ def nominal_alpha(unit: Ints, category: Ints) -> Coefficient:
     >>> round(found.value, 3)
     0.533
     """
-    counts: Matrix = sparse.csr_array((np.ones(len(unit)), (unit, category)))
+    counts: Matrix = scipy.sparse.csr_array((np.ones(len(unit)), (unit, category)))
     sizes, totals = counts.sum(axis=1), counts.sum(axis=0)
     alike = (counts * counts).sum(axis=1)
     clashes = (sizes**2 - alike) / (sizes - 1)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
@@ -43,7 +43,7 @@ class Columns:
 
 def as_numbers(values: ArrayLike, name: str) -> Floats:
     """Read any dense array of real numbers."""
-    if issparse(values):
+    if scipy.sparse.issparse(values):
         raise InputError(f"{name} is sparse. Give a dense array, from its toarray().")
     try:
         given = np.asarray(values)

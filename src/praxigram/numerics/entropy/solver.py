@@ -8,8 +8,7 @@ c_b = -tr(G_b ln G) bounds it from above, wherever it is measured.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.optimize import nnls
+import scipy
 
 from praxigram.numerics.arrays import Floats, Ints
 
@@ -102,8 +101,8 @@ def _newton_step(factor: Floats, sizes: Ints, point: Point) -> Point | None:
 def _bounded_step(system: Floats, slope: Floats, least: Floats) -> Floats:
     """Maximise slope x - x system x / 2 over x >= least, as non-negative least squares."""
     lower = np.linalg.cholesky(system)
-    target = solve_triangular(lower, slope - system @ least, lower=True)
-    return least + nnls(lower.T, target, maxiter=100 * len(least))[0]
+    target = scipy.linalg.solve_triangular(lower, slope - system @ least, lower=True)
+    return least + scipy.optimize.nnls(lower.T, target, maxiter=100 * len(least))[0]
 
 
 def _curvature(point: Point, sizes: Ints) -> Floats:
