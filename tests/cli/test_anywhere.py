@@ -38,6 +38,20 @@ def test_a_windows_code_page_does_not_stop_the_findings(tmp_path):
     assert "模型" in (tmp_path / "out/aggregates.csv").read_text(encoding="utf-8")
 
 
+def test_a_report_is_whole_where_no_cache_can_be_written(tmp_path):
+    scores = pl.DataFrame({"operator": "a", "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]})
+    scores.write_csv(file := tmp_path / "scores.csv")
+    subprocess.run(
+        [sys.executable, "-m", "praxigram", "competency", file, "-o", tmp_path / "out"],
+        env=os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(file)),
+        capture_output=True,
+        check=True,
+    )
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "success rate of 0.67" in page
+    assert "window.vegaEmbed = (holder)" not in page  # The stand-in for the chart libraries.
+
+
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     """A file stands where each cache folder would, which stops even root."""
     (tmp_path / "__pycache__").touch()

@@ -16,6 +16,7 @@ from praxigram.report.charts.theme import THEME
 from praxigram.report.contents import report_title, report_views
 from praxigram.report.overview import SIMULATED, study_name, what_was_read
 from praxigram.report.run_store import run_store
+from praxigram.report.template_cache import TemplateCache
 from praxigram.study.attempts import Attempts
 
 _SCRIPTS = ("address", "saving", "charts", "tables", "runs", "choosing", "page")
@@ -95,6 +96,7 @@ def _asset(name: str) -> str:
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("praxigram.report"),
+        bytecode_cache=TemplateCache(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

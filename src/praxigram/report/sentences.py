@@ -17,6 +17,7 @@ import jinja2
 import jinja2.runtime
 
 from praxigram import wording
+from praxigram.report.template_cache import TemplateCache
 from praxigram.study import Finding, Omission
 from praxigram.study.finding import TEMPLATES
 
@@ -115,12 +116,16 @@ def _roughly(value: float, size: float) -> str:
 
 @cache
 def _compiled(source: str) -> jinja2.Template:
-    return _environment().from_string(" ".join(source.split()))
+    return _environment().get_template(" ".join(source.split()))
 
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda source: source),  # A sentence is its own name.
+        bytecode_cache=TemplateCache(),
+        undefined=jinja2.StrictUndefined,
+    )
     environment.globals |= {
         "part": _part,
         "gap_figures": gap_figures,
