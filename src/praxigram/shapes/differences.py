@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+import scipy
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.pca import principal_components
@@ -135,7 +135,9 @@ def _brown_forsythe(shapes: Floats, groups: Ints, orders: Ints, spreads: Floats)
     sizes, squares = np.bincount(groups), (shapes**2).sum(axis=1)
     members = orders[:, np.argsort(groups)].ravel()
     bounds = np.r_[0, np.tile(sizes, len(orders)).cumsum()]
-    summing = csr_array((np.ones(len(members)), members, bounds), (len(bounds) - 1, len(groups)))
+    summing = scipy.sparse.csr_array(
+        (np.ones(len(members)), members, bounds), (len(bounds) - 1, len(groups))
+    )
     sums = np.asarray(summing @ shapes).reshape(len(orders), len(sizes), -1)
     of_means = (sums**2).sum(axis=2) / sizes
     within = (summing @ squares).reshape(of_means.shape) - of_means

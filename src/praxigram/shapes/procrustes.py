@@ -6,9 +6,7 @@ The methods are those of Dryden and Mardia, Statistical Shape Analysis (2016).
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import orthogonal_procrustes
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
+import scipy
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats, Ints
@@ -103,11 +101,12 @@ def landmark_mirror(points: Floats) -> tuple[Mirror, Floats]:
             "match. Leave out the mirror option."
         )
     mean = consensus(np.concatenate([points, best(points)]))
-    matrix, _ = orthogonal_procrustes(mean[best.partners], mean)
+    matrix, _ = scipy.linalg.orthogonal_procrustes(mean[best.partners], mean)
     return Mirror(best.partners, np.asarray(matrix, np.float64)), mean
 
 
 def _reflected_along(axis: Floats, mean: Floats) -> Mirror:
     matrix = np.eye(len(axis)) - 2 * np.outer(axis, axis)
-    _, partners = linear_sum_assignment(cdist(mean, mean @ matrix, "sqeuclidean"))
+    squares = scipy.spatial.distance.cdist(mean, mean @ matrix, "sqeuclidean")
+    _, partners = scipy.optimize.linear_sum_assignment(squares)
     return Mirror(partners, matrix)

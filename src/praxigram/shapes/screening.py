@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.numerics.pca import principal_components
@@ -72,7 +71,7 @@ def screen(points: Floats, sole: Bools) -> tuple[Floats, list[Fault]]:
     compared = compared[: max(_MOST_COMPARED, far.sum()) : -(-far.sum() // _MOST_COMPARED)]
     smooth = _smooth_changes(reference, aligned[~far])
     for at in np.flatnonzero(far).tolist():
-        nearest = cdist(aligned[at, None], aligned[compared[compared != at]]).min()
+        nearest = np.linalg.norm(aligned[compared[compared != at]] - aligned[at], axis=1).min()
         reason, landmarks = _slip(points[at], reference, distances[at], usual)
         has_likeness = nearest < max(distances[at] / 2, 2 * usual)
         if reason is None and not (sole[at] or has_likeness):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.kernels import kernel, linear_kernel
+from praxigram.numerics.kernels import counted_kernel, linear_kernel
 from praxigram.shapes.tracking.outline import sort_points
 from praxigram.shapes.tracking.trajectory import Placed
 
@@ -146,7 +146,7 @@ def _order(
         values[1, tick] = min(math.sqrt(mx * mx + my * my + mz * mz) / moving[tick], 1.0)
 
 
-@kernel
+@counted_kernel(lambda bounds, *_: int(3 * (np.diff(bounds) ** 2).sum()))
 def _sweep(bounds: Ints, place: Floats, ranked: Floats, squares: Floats) -> None:
     """Sort each tick along its widest axis, and look each way until that axis alone is too far."""
     for tick in range(len(bounds) - 1):
@@ -165,9 +165,13 @@ def _sweep(bounds: Ints, place: Floats, ranked: Floats, squares: Floats) -> None
             i, best = int(ranked[rank, 1]), np.inf
             for way in (-1, 1):
                 other = rank + way
-                while 0 <= other < count and (ranked[other, 0] - ranked[rank, 0]) ** 2 < best:
+                while 0 <= other < count:
+                    apart = ranked[other, 0] - ranked[rank, 0]
+                    if apart * apart >= best:
+                        break
                     j, square = int(ranked[other, 1]), 0.0
                     for axis in range(place.shape[1]):
-                        square += (place[j, axis] - place[i, axis]) ** 2
+                        apart = place[j, axis] - place[i, axis]
+                        square += apart * apart
                     best, other = min(best, square), other + way
             squares[i] = best

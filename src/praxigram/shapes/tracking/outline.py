@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from praxigram.numerics.arrays import Floats, Ints
-from praxigram.numerics.kernels import kernel, subkernel
+from praxigram.numerics.kernels import counted_kernel, subkernel
 
 # A hull thinner than this share of its length is a line, whatever rounding has made of it.
 _FLAT = 1e-9
@@ -22,15 +22,16 @@ def trace_outlines(
     """
     most = int((bounds[:, 1] - bounds[:, 0]).max())
     scratch = np.empty((most, 2)), np.empty((2 * most, 2)), np.empty(2 * most)
-    _trace(places, bounds, centre, facing, outline, area, *scratch)
+    way = np.column_stack([np.cos(facing), np.sin(facing)])
+    _trace(places, bounds, centre, way, outline, area, *scratch)
 
 
-@kernel
+@counted_kernel(lambda places, bounds, *_: 10 * len(places) + 60 * len(bounds))
 def _trace(
     places: Floats,
     bounds: Ints,
     centre: Floats,
-    facing: Floats,
+    way: Floats,
     outline: Floats,
     area: Floats,
     rotated: Floats,
@@ -39,7 +40,7 @@ def _trace(
 ) -> None:
     for frame in range(len(bounds)):
         first, count = bounds[frame, 0], bounds[frame, 1] - bounds[frame, 0]
-        cos, sin = math.cos(facing[frame]), math.sin(facing[frame])
+        cos, sin = way[frame, 0], way[frame, 1]
         middle_x = middle_y = 0.0
         for i in range(count):
             x, y = places[first + i, 0] - centre[frame, 0], places[first + i, 1] - centre[frame, 1]
@@ -49,13 +50,18 @@ def _trace(
         sort_points(rotated, count)
         sides = _convex_hull(rotated, count, hull)
         area[frame] = _measure(hull, sides, along)
-        if area[frame] > _FLAT * along[sides] ** 2:
+        if area[frame] > _FLAT * along[sides] * along[sides]:
             start = _crossing(hull, sides, along, middle_y)
         else:
             area[frame] = 0.0
             sides = _flatten(hull, sides, along)
-            start = math.hypot(middle_x - hull[0, 0], middle_y - hull[0, 1])
+            start = _length(middle_x - hull[0, 0], middle_y - hull[0, 1])
         _resample(hull, sides, along, start, outline[frame])
+
+
+@subkernel
+def _length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
 
 
 @subkernel
@@ -66,7 +72,9 @@ def sort_points(points: Floats, count: int) -> None:
         gap = max(1, gap * 4 // 11)
         for i in range(gap, count):
             x, y, j = points[i, 0], points[i, 1], i
-            while j >= gap and (points[j - gap, 0], points[j - gap, 1]) > (x, y):
+            while j >= gap and (
+                points[j - gap, 0] > x or (points[j - gap, 0] == x and points[j - gap, 1] > y)
+            ):
                 points[j, 0], points[j, 1] = points[j - gap, 0], points[j - gap, 1]
                 j -= gap
             points[j, 0], points[j, 1] = x, y
@@ -97,7 +105,7 @@ def _measure(hull: Floats, sides: int, along: Floats) -> float:
     along[0] = area = 0.0
     for i in range(sides):
         x, y = hull[i + 1, 0] - hull[i, 0], hull[i + 1, 1] - hull[i, 1]
-        along[i + 1] = along[i] + math.sqrt(x * x + y * y)
+        along[i + 1] = along[i] + _length(x, y)
         area += (hull[i, 0] * y - hull[i, 1] * x) / 2
     return area
 
@@ -122,14 +130,14 @@ def _flatten(hull: Floats, sides: int, along: Floats) -> int:
     for _ in range(2):
         x, y, reach = far_x, far_y, -1.0
         for i in range(sides):
-            distance = (hull[i, 0] - x) ** 2 + (hull[i, 1] - y) ** 2
+            distance = _length(hull[i, 0] - x, hull[i, 1] - y)
             if distance > reach:
                 reach, far_x, far_y = distance, hull[i, 0], hull[i, 1]
-    if (far_y, far_x) < (y, x):
+    if far_y < y or (far_y == y and far_x < x):
         x, y, far_x, far_y = far_x, far_y, x, y
     hull[0, 0], hull[0, 1], hull[1, 0], hull[1, 1] = x, y, far_x, far_y
     hull[2, 0], hull[2, 1] = x, y
-    along[1] = math.hypot(far_x - x, far_y - y)
+    along[1] = _length(far_x - x, far_y - y)
     along[2] = 2 * along[1]
     return 2
 

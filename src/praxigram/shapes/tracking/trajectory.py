@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.numerics.kernels import kernel
+from praxigram.numerics.kernels import counted_kernel, linear_kernel
 
 BRIDGED_STEPS = 5
 """A gap is short if it is within this many sampling steps, or within `BRIDGED_SECONDS`."""
@@ -168,7 +168,7 @@ def _joined(samples: Samples, step: float, shortest_limit: float) -> Bools:
     return joined
 
 
-@kernel
+@counted_kernel(lambda rows, *_: 5 * len(rows))
 def _counting_sort(
     rows: Ints,
     who: Ints,
@@ -188,7 +188,7 @@ def _counting_sort(
         origin[slot] = row
 
 
-@kernel
+@linear_kernel
 def _tick(time: Floats, before: Floats, order: Ints, longest: float, ticks: Floats) -> int:
     count, tick = 0, -np.inf
     for row in order:
@@ -198,7 +198,7 @@ def _tick(time: Floats, before: Floats, order: Ints, longest: float, ticks: Floa
     return count
 
 
-@kernel
+@linear_kernel
 def _fill(
     clock: Floats,
     time: Floats,
@@ -326,7 +326,7 @@ def _angles(direction: Floats, stretch: Ints) -> Floats:
     return angles
 
 
-@kernel
+@linear_kernel
 def _ease(jumps: Floats, follows: Bools, count: Ints, offset: Floats) -> None:
     """Cancel each jump of the mean that a change of members causes, then let it in gradually.
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 from polars import col
-from scipy.spatial.distance import cdist
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.report.blocks import Spec
@@ -102,7 +101,8 @@ def label_directions(points: Floats) -> Floats:
     chosen = np.empty_like(points)
     for at, point in enumerate(points):
         taken = np.vstack([np.delete(points, at, axis=0), points[:at] + gap * chosen[:at]])
-        room = np.minimum(cdist(point + gap * ways, taken).min(axis=1), 1.5 * gap)
+        apart = np.linalg.norm((point + gap * ways)[:, None] - taken, axis=2)
+        room = np.minimum(apart.min(axis=1), 1.5 * gap)
         chosen[at] = ways[np.argmax(room + 0.02 * ways @ (point - points.mean(axis=0)))]
     return chosen
 
