@@ -338,6 +338,7 @@ CHECKS = [
     Check(
         forms,
         [
+            Journeys("walking", 4, 55),
             Journeys("walking", 1, 600),
             Journeys("walking", 6, 150),
             Journeys("giving way", 4, 55),

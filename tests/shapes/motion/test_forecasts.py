@@ -111,6 +111,15 @@ def test_the_planted_form_is_chosen_and_no_rival_is_clearly_better(frames, behav
     assert learned.forecast["gain"].min() > -0.02
 
 
+def test_short_clips_of_walkers_who_give_way_are_seldom_forecast_worse_than_by_a_rival():
+    studies = (
+        travelling(shy=1, runs=4, frames=55, jitter=0.005, seed=seed) for seed in range(8, 16)
+    )
+    worst = np.array([learn_motion(one, jobs=1).forecast["gain"].min() for one in studies])
+    assert (worst > -0.02).sum() >= 6
+    assert np.median(worst) > 0
+
+
 def test_a_perfectly_steady_group_is_forecast_exactly():
     velocity = np.repeat([1, 2j, -3], 100)
     centre = velocity * np.tile(0.2 * np.arange(100), 3)

@@ -1,10 +1,10 @@
 """Fit the simulator: the centre to whole roll-outs, and the outline by autoregression."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.pca import principal_components
@@ -40,6 +40,8 @@ _SWITCHED_OFF = {"drag": 1.0, "response": 1.0} | dict.fromkeys(
 )
 
 _MOST_FITTED = 800
+# Of 0.4 and 0.6, this lost less on simulated walkers who ignore the driver, in four runs of 11 s.
+_SHRUNK_WEIGHT = 0.4
 _WALLS = 12
 _TINY = 1e-50
 
@@ -61,12 +63,20 @@ class Fit:
         return episodes.roll(self.course.constants(), self.walls, path)
 
 
-def fit_centre_rule(episodes: Episodes, behaviour: Behaviour, terms: Collection[str] = ()) -> Fit:
+def fit_centre_rule(
+    episodes: Episodes, behaviour: Behaviour, terms: Collection[str] = (), *, shrink: bool = False
+) -> Fit:
     """Find the constants with the least mean centre error at the three horizons.
 
     Each horizon's error counts relative to that of constant velocity. The bounds make any
     result safe: the driver's push ends with its reach, and no velocity can grow without limit.
+
+    With `shrink`, a travelling form is fitted to a weighted mean of the true centres and the
+    slowing form's forecasts. That acts as an average of the two forms, and is still one rule.
     """
+    if shrink and behaviour == "travelling":
+        simple = fit_centre_rule(episodes, "slowing").centres(episodes, episodes.path)
+        episodes = replace(episodes, centres=simple + _SHRUNK_WEIGHT * (episodes.centres - simple))
     walls = _walls(episodes) if BOUNDARY in terms else np.empty((0, 3))
     measured = _measured(episodes)
     if behaviour != "resting":
@@ -93,7 +103,9 @@ def fit_centre_rule(episodes: Episodes, behaviour: Behaviour, terms: Collection[
         return np.ravel(miss / np.sqrt(np.sqrt((miss**2).sum(axis=2, keepdims=True)) + 0.2))
 
     start = (first - low) / (high - low)
-    found = least_squares(residuals, start, bounds=(0, 1), x_scale=start, ftol=1e-3, max_nfev=20)
+    found = scipy.optimize.least_squares(
+        residuals, start, bounds=(0, 1), x_scale=start, ftol=1e-3, max_nfev=20
+    )
     learned = dict(zip(ranges, low + found.x * (high - low), strict=True))
     return Fit(CentreRule(**base.model_dump() | learned), walls)
 

@@ -25,6 +25,17 @@ _TIED, _FAILED = 1.01, 1.1
 # With this share of its speed leading straight from the driver or to it, a group flees or follows.
 _DIRECTED = 0.5
 _LEAST_TERM_GAIN = 0.005
+# On fewer starts than this, held-out errors rank six forms by little more than chance. These three
+# were set on simulated groups in four runs of 11 s, which give 48 starts. Walkers who meet a
+# vehicle have up to 0.7 of their speed leading towards it, and followers 0.9 or more.
+_FEW_STARTS = 100
+_SHRUNK_BAR = 0.04
+_FOLLOWS = 0.8
+
+
+def needs_shrinkage(episodes: Episodes) -> bool:
+    """Whether the tracks are too few to choose a form on, and their direction suggests none."""
+    return len(episodes) < _FEW_STARTS and -_FOLLOWS <= _share_away(episodes) <= _DIRECTED
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,8 @@ class Selection:
         chosen: Behaviour = "steady"
         if not best.all():
             return min(("steady", *_BARS), key=lambda form: self.errors(form, ())[rows].mean())
+        if needs_shrinkage(self.episodes):
+            return self._cautious_behaviour(rows, terms, best)
         labels, held = codes(self.clusters[rows]), self.errors(chosen, ())[rows] / best
         for behaviour, bar in _bars(self.episodes[rows]).items():
             new = self.errors(behaviour, terms if behaviour == "resting" else ())[rows] / best
@@ -85,17 +98,35 @@ class Selection:
                 chosen, held = behaviour, new
         return chosen
 
+    def _cautious_behaviour(self, rows: Bools, terms: tuple[str, ...], best: Floats) -> Behaviour:
+        """The slowing form or the shrunk travelling one, unless that fails and another does not."""
+
+        def relative(form: Behaviour) -> Floats:
+            errors = self.errors(form, terms if form == "resting" else ())
+            return np.asarray(errors[rows].mean(axis=0) / best)
+
+        saved = 1 - _ratio(relative("travelling"), relative("slowing")).mean()
+        chosen: Behaviour = "travelling" if saved > _SHRUNK_BAR else "slowing"
+        for other in ("resting", "following"):
+            if relative(chosen).max() > _FAILED * max(relative(other).max(), 1):
+                chosen = other
+        return chosen
+
+
+def _share_away(episodes: Episodes) -> float:
+    """The share of the group's speed that leads away from the driver, or below 0 towards it."""
+    away = (episodes.velocity * directions(episodes.centre - episodes.driver)).sum()
+    return float(away / (lengths(episodes.velocity).sum() or 1))
+
 
 def _bars(episodes: Episodes) -> dict[Behaviour, float]:
     """The forms to try, in order. The one that the group's direction suggests has no bar."""
-    away = (episodes.velocity * directions(episodes.centre - episodes.driver)).sum()
-    directed = _DIRECTED * lengths(episodes.velocity).sum()
-    bars = dict(_BARS)
-    if away > directed:
+    away, bars = _share_away(episodes), dict(_BARS)
+    if away > _DIRECTED:
         bars["resting"] = 0
         # A driver that chases a group also matches its velocity, and would pass for its leader.
         del bars["following"]
-    elif away < -directed:
+    elif away < -_DIRECTED:
         bars["following"] = 0
         del bars["resting"]
     return bars

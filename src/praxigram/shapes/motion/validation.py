@@ -21,7 +21,7 @@ from praxigram.shapes.motion.episodes import (
     cut_episodes,
 )
 from praxigram.shapes.motion.fitting import fit_centre_rule, fit_outline_rule
-from praxigram.shapes.motion.selection import Choice, Selection
+from praxigram.shapes.motion.selection import Choice, Selection, needs_shrinkage
 from praxigram.shapes.tracking.frames import Frames
 from praxigram.stats.arrays import codes, group_sums
 from praxigram.stats.inference import Estimate, jackknife
@@ -142,7 +142,9 @@ def learn_motion(frames: Frames, *, jobs: int | None = None) -> Motion:
         raise UnlearnableError("motionless")
     folds = make_folds(frames, clock, episodes)
     forecast, choice = validate(episodes, folds, jobs=jobs)
-    fit = fit_centre_rule(episodes, choice.behaviour, choice.terms)
+    fit = fit_centre_rule(
+        episodes, choice.behaviour, choice.terms, shrink=needs_shrinkage(episodes)
+    )
     model = Dynamics(
         course=fit.course,
         form=fit_outline_rule(frames, frames.driver, clock, fit.course),
@@ -221,7 +223,8 @@ def validate(episodes: Episodes, folds: Folds, *, jobs: int | None) -> tuple[pl.
 
     def fold_errors(behaviour: Behaviour, terms: tuple[str, ...], k: int) -> Floats:
         train, test = splits[k]
-        return test.errors(fit_centre_rule(train, behaviour, terms).centres(test, paths[k]))
+        fit = fit_centre_rule(train, behaviour, terms, shrink=needs_shrinkage(episodes))
+        return test.errors(fit.centres(test, paths[k]))
 
     @cache
     def held_out(behaviour: Behaviour, terms: tuple[str, ...]) -> Floats:
