@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
+import praxigram
 from praxigram import Analysis, InputError, Study, read
 from praxigram.report.sections import shape
 from praxigram.shapes import fit_shape, load_shape
@@ -187,6 +188,19 @@ def test_a_handful_of_frames_is_refused(herd):
     tracks = herd.table("tracks").filter(pl.col("time") < 0.9, run="drive-1")
     with pytest.raises(InputError, match=r"have \d usable frames\. A model .* needs 20"):
         fit_shape(Study(tracks=tracks))
+
+
+def test_a_handful_of_frames_is_still_measured_and_reported(tmp_path):
+    corners = enumerate([(0, 0), (3, 0), (3, 3), (0, 3)])
+    rows = [(who, t, x + 2.0 * t, y) for who, (x, y) in corners for t in range(12)]
+    study = Study(tracks=pl.DataFrame(rows, ["id", "time", "x", "y"], orient="row"))
+    praxigram.save(praxigram.analyze_study(study), tmp_path)
+    means = pl.read_csv(next(tmp_path.rglob("group_runs.csv")))
+    assert means["speed", "area", "polarisation"].row(0) == pytest.approx((2, 9, 1))
+    assert "needs 20 usable frames, and the tracks have 11" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+    assert not list(tmp_path.rglob("shape.json"))
 
 
 def test_an_unused_role_is_offered_as_the_driver(herd):

@@ -18,7 +18,7 @@ from praxigram.analyze.summary import summary_of_runs
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.gaze import analyze_gaze, has_gaze
 from praxigram.metrics import MetricsResult, compute_metrics
-from praxigram.shapes import fit_shape
+from praxigram.shapes import fit_or_measure
 from praxigram.skill import SkillResult, assess_skill, summarize_signals
 from praxigram.study import Result, Study
 from praxigram.suites import Suite
@@ -31,7 +31,7 @@ _MOST_RUNS_TO_SUMMARISE = 20
 def _shape(study: Study, seed: int, jobs: int | None) -> Result | None:
     if not study.has("tracks") and not study.has("landmarks"):
         return None
-    return fit_shape(study, driver=likely_driver(study), seed=seed, jobs=jobs)
+    return fit_or_measure(study, driver=likely_driver(study), seed=seed, jobs=jobs)
 
 
 register_analysis("metrics", label="metrics", when=profiles.holds_logs)(compute_metrics)

@@ -49,7 +49,9 @@ def shape(
     """Model how a shape varies, from landmarks or a group's tracks, and how it answers a driver."""
 
     def analyse(study: "praxigram.Study") -> "praxigram.Analysis":
-        result = praxigram.fit_shape(
+        from praxigram.shapes import fit_or_measure  # Loaded only when the command runs.
+
+        result = fit_or_measure(
             study,
             extras=None if extras is None else options.comma_list(extras),
             driver=driver,

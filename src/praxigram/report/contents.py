@@ -52,7 +52,7 @@ from praxigram.report.sections import (
     task,
 )
 from praxigram.report.sections.skill import signals
-from praxigram.shapes import ShapeResult
+from praxigram.shapes import GroupResult, ShapeResult
 from praxigram.skill import SignalsResult, SkillResult
 from praxigram.standards import StandardResult
 from praxigram.study import Result
@@ -171,6 +171,7 @@ _BUILT_IN: dict[type[Result], Page] = {
         order=60,
         label="Shape",
     ),
+    GroupResult: Page(shape.group_sections, "How the group moves", order=60, label="Group"),
     MetricsResult: Page(metrics.sections, order=70, label="Measures"),
     AssignResult: Page(_placed, "Where the new runs belong", glance=glances.placed),
     CheckResult: Page(_checks, "What went wrong in the runs", glance=glances.checks),

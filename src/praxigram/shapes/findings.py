@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from praxigram.numerics.arrays import Floats
 from praxigram.shapes.examples import Examples
 from praxigram.shapes.groups import Response
 from praxigram.shapes.meanings import Meaning
@@ -46,9 +47,10 @@ def size_findings(shares: pl.DataFrame) -> Iterator[Finding]:
         yield Finding("shape.allometry", row, subject=row["term"])
 
 
-def pace_finding(examples: Examples, frames: Frames) -> Finding:
+def pace_finding(speed: Floats, area: Floats, frames: Frames) -> Finding:
     """The median, 10th and 90th percentiles of the speed and area of a group without a driver."""
-    values = {name: np.quantile(examples.values(name), [0.5, 0.1, 0.9]) for name in _RESPONSES}
+    levels = [0.5, 0.1, 0.9]
+    values = {"speed": np.quantile(speed, levels), "area": np.quantile(area, levels)}
     units = {"time_unit": frames.time_unit, "length_unit": frames.length_unit}
     return Finding("shape.pace", values | units, priority=_ANSWER)
 

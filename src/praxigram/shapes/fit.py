@@ -22,7 +22,13 @@ from praxigram.shapes.decomposition import (
 )
 from praxigram.shapes.differences import find_differences
 from praxigram.shapes.examples import Examples, Traits
-from praxigram.shapes.groups import Response, group_examples, measure_response
+from praxigram.shapes.groups import (
+    FEWEST_FRAMES,
+    Response,
+    TooFewFramesError,
+    group_examples,
+    measure_response,
+)
 from praxigram.shapes.links import find_links
 from praxigram.shapes.meanings import Meaning, mode_meanings
 from praxigram.shapes.model import ShapeModel
@@ -136,6 +142,21 @@ class ShapeResult(Result):
         return {"shape.json": self.model.model_dump_json() + "\n"}
 
 
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class GroupResult(Result):
+    """The measures of a tracked group that has too few frames for a model of its shape."""
+
+    name = "shape"
+    title = "The group's motion"
+
+    group: GroupMotion
+    outliers: pl.DataFrame
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables to save, by file name without its ending."""
+        return self.group.tables() | {"outliers": self.outliers}
+
+
 def fit_shape(
     study: Study,
     *,
@@ -215,6 +236,31 @@ def fit_shape(
     return replace(result, settings=settings)
 
 
+def fit_or_measure(study: Study, **options: Any) -> ShapeResult | GroupResult:
+    """Like `fit_shape`, but tracks that are too short for a model give the group's measures."""
+    try:
+        return fit_shape(study, **options)
+    except TooFewFramesError as error:
+        frames = error.frames
+    group = measure_group(frames)
+    counts = {"frames": len(frames.run), "needed": FEWEST_FRAMES}
+    skipped = Omission("analysis", "the frames are too few", ("shape model",), "too_few_frames")
+    return GroupResult(
+        settings={"driver": frames.driver_role, "members": frames.members}
+        | {name: options.get(name) for name in ("fps", "keep_outliers") if name in options},
+        facts=(
+            findings.pace_finding(frames.speed, frames.area, frames),
+            *group.facts,
+            Finding("shape.no_model", counts, priority=Priority.LIMIT),
+            *frames.notes,
+            *(replace(remark, priority=Priority.HINT) for remark in frames.remarks),
+        ),
+        omissions=(*frames.omissions, skipped),
+        group=group,
+        outliers=frames.outliers,
+    )
+
+
 def fit_examples(
     given: Examples, frames: Frames | None, scale: str, *, seed: int = 0, simulated: bool = False
 ) -> ShapeResult:
@@ -236,7 +282,7 @@ def fit_examples(
     if frames and response:
         found += findings.response_findings(response, links, frames)
     elif frames:
-        found.append(findings.pace_finding(given, frames))
+        found.append(findings.pace_finding(given.values("speed"), given.values("area"), frames))
     found += findings.link_findings(meanings, links, driven=response is not None)
     found.append(findings.summary(examples, model))
     numbers = range(1, len(model.modes) + 1)

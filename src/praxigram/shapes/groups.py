@@ -27,9 +27,26 @@ from praxigram.study.result import run_names
 from praxigram.wording import counted, listed
 
 _TIME_BLOCKS = 10
-_FEWEST_FRAMES = 20
+FEWEST_FRAMES = 20
 # The bound of equivalence for the speed away, as a share of the speed. It was set by judgement.
 _NEGLIGIBLE_SPEED = 0.1
+
+
+class TooFewFramesError(InputError):
+    """The `frames` can be measured, but are too few for a model of the group's shape."""
+
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
+        super().__init__(_too_few(len(frames.run)))
+
+
+def _too_few(count: int, columns: Sequence[str] = ()) -> str:
+    return (
+        f"The tracks have {counted(count, 'usable frame')}"
+        + f" with a value for {listed(columns)}" * bool(columns)
+        + f". A model of a group's shape needs {FEWEST_FRAMES}, or its modes would only "
+        "retrace those few moments. Add runs, or longer tracks."
+    )
 
 
 def group_examples(
@@ -51,13 +68,10 @@ def group_examples(
     # A slice, so that as a rule the outlines are not copied.
     kept = slice(None) if usable.all() else usable[frames.run]
     run = frames.run[kept]
-    if len(run) < _FEWEST_FRAMES:
-        raise InputError(
-            f"The tracks have {counted(len(run), 'usable frame')}"
-            + f" with a value for {listed(columns)}" * bool(columns)
-            + f". A model of a group's shape needs {_FEWEST_FRAMES}, or its modes would only "
-            "retrace those few moments. Add runs, or longer tracks."
-        )
+    if len(frames.run) < FEWEST_FRAMES:
+        raise TooFewFramesError(frames)
+    if len(run) < FEWEST_FRAMES:
+        raise InputError(_too_few(len(run), list(columns)))
     known = {name: replace(one, values=one.values[kept]) for name, one in measured.items()}
     known |= {name: column_covariate(name, v[run], per_run=True) for name, v in columns.items()}
     points = frames.outline.shape[1]

@@ -14,7 +14,13 @@ from praxigram.report.sections.shape import (
     specimens,
     tracks,
 )
-from praxigram.shapes import ShapeResult
+from praxigram.shapes import GroupResult, ShapeResult
+
+
+def group_sections(result: GroupResult, analysis: Analysis) -> Iterator[Section]:
+    """What tracks show without a model."""
+    yield from tracks.sections(result)
+    yield from outliers.sections(result)
 
 
 def sections(result: ShapeResult, analysis: Analysis) -> Iterator[Section]:

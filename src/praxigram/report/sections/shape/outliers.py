@@ -21,7 +21,7 @@ from praxigram.report.charts.plots import points
 from praxigram.report.charts.presets.shapes import specimen_plot
 from praxigram.report.formatting import cap_note, sentences, shortened, text_column
 from praxigram.report.sections.shape.modes import drawn
-from praxigram.shapes import ShapeResult
+from praxigram.shapes import GroupResult, ShapeResult
 from praxigram.wording import figure
 
 _MOST_ROWS = 10
@@ -41,10 +41,14 @@ _FOUND = {
 _KEEP = "To take everything as it is, give the option --keep-outliers."
 
 
-def sections(result: ShapeResult) -> Iterator[Section]:
+def sections(result: ShapeResult | GroupResult) -> Iterator[Section]:
     """What was found before fitting, if anything was."""
     if result.outliers.height:
-        blocks = list(_specimens(result) if result.model.alignment else _positions(result.outliers))
+        blocks = list(
+            _specimens(result)
+            if isinstance(result, ShapeResult) and result.model.alignment
+            else _positions(result.outliers)
+        )
         yield Section("outliers", "What the checks found", Place.RESULTS, blocks)
 
 

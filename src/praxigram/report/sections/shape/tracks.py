@@ -28,7 +28,7 @@ from praxigram.report.formatting import (
     shortened,
     text_column,
 )
-from praxigram.shapes import ShapeResult
+from praxigram.shapes import GroupResult, ShapeResult
 from praxigram.shapes.collective import GroupMotion
 from praxigram.shapes.collective.replay import Replay
 from praxigram.study import Measure
@@ -39,7 +39,7 @@ _GRID = 20_000
 _SHARES = ("polarisation", "rotation")
 
 
-def sections(result: ShapeResult) -> Iterator[Section]:
+def sections(result: ShapeResult | GroupResult) -> Iterator[Section]:
     """The sections on a tracked group, if that is what was modelled."""
     if (group := result.group) is not None:
         yield Section("tracks", "How the group moves", Place.RESULTS, list(_tracks(group)))
