@@ -1,5 +1,6 @@
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -109,6 +110,21 @@ def test_a_stream_that_dies_is_reported_and_does_not_hang(tmp_path):
     recording = only(write_recording(tmp_path / "r.db3", range(4), range(130)))
     assert seen(recording) == [(n, n, n) for n in range(4)]
     assert "frames for only 0.10 s of" in recording.problems[-1]
+
+
+def test_playback_has_stopped_before_it_is_freed(tmp_path):
+    """librealsense crashes if a playback is freed while its thread still reads the file."""
+    from praxigram.capture.sources.bag import _playing, _resume
+
+    path = write_recording(tmp_path / "r.db3", range(4), range(30))
+
+    def left_early(_):
+        with _playing(path, rs.stream.depth, _resume) as (pipeline, playback, _):
+            pipeline.try_wait_for_frames(100)
+        return playback.current_status()
+
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(left_early, range(36))) == {rs.playback_status.stopped}
 
 
 @pytest.mark.parametrize("keep", [0, 100, 500_000])

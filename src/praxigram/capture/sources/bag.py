@@ -238,3 +238,6 @@ def _playing(
             while beginning.is_alive():
                 pipeline.try_wait_for_frames(1)
             pipeline.stop()
+            # That only asks the reading thread to stop, and librealsense frees the file's reader
+            # before it joins that thread. Pausing waits until the thread has taken the request.
+            playback.pause()
