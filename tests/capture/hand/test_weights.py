@@ -62,4 +62,20 @@ def test_a_given_folder_may_hold_the_wheel_and_is_never_made_up_for(real, index)
     with pytest.raises(InputError, match="does not hold palm_detection_full"):
         load_weights(index)
     write_wheel(index, real.palm, real.landmarks)
-    assert load_weights(index) == real
+    assert load_weights(index) == load_weights(index / WHEEL) == real
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (None, "There is no folder"),
+        ("hand_landmark_full.tflite", r"full\.tflite is damaged"),
+        ("mediapipe-0.10.30-py3-none-any.whl", r"any\.whl is damaged, or is not from mediapipe"),
+    ],
+)
+def test_a_wrong_folder_is_told_what_is_wrong_and_how_to_get_them(tmp_path, file, message):
+    if file:
+        (tmp_path / "models").mkdir()
+        (tmp_path / "models" / file).write_bytes(b"something else")
+    with pytest.raises(InputError, match=f"{message}.*pip download"):
+        load_weights(tmp_path / "models")
