@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
+from threading import Barrier
 
+import cv2
 import numpy as np
 import polars as pl
 import pytest
@@ -20,7 +23,7 @@ CAMERA = Camera(640, 360, 600, 600, 320, 180)
 
 @pytest.fixture(scope="module")
 def networks():
-    return Networks(load_weights())
+    return Networks(load_weights(), threads=2)
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +42,9 @@ def mediapipe(data):
     return lambda name, frame: table.filter(clip=name, frame=frame, hand=0)["x", "y"].to_numpy()
 
 
-def follow(networks, images):
+def follow(networks, images, pool=None):
     frames = (Frame(n, n / 15, image, None) for n, image in enumerate(images))
-    return [measure_hands(moment) for moment in HandTracker(networks, CAMERA).follow(frames)]
+    return [measure_hands(moment) for moment in HandTracker(networks, CAMERA, pool).follow(frames)]
 
 
 class Blinded:
@@ -132,6 +135,40 @@ def test_a_blue_hand_is_found(networks, clip, mediapipe):
     hands = follow(networks, [image[..., ::-1].copy() for image in clip("coffee", 40, 52)])
     wanted = mediapipe("coffee", 51).mean(axis=0)
     assert min(np.hypot(*(hand.landmarks.mean(axis=0) - wanted)) for hand in hands[-1]) < 10
+
+
+def test_two_hands_go_through_the_networks_at_once_with_the_same_result(networks, clip):
+    images, meeting = clip("coffee", 0, 10), Barrier(2, timeout=60)
+
+    class Meeting:
+        """The networks, in which neither hand of the last frame can finish alone."""
+
+        palms = networks.palms
+
+        def landmarks(self, image, crop):
+            if np.array_equal(image, images[-1]):
+                meeting.wait()
+            return networks.landmarks(image, crop)
+
+    with ThreadPoolExecutor(2) as pool:
+        found = follow(Meeting(), images, pool), follow(networks, images)
+    np.testing.assert_equal(*([[hand.landmarks for hand in hands] for hands in f] for f in found))
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_hand_is_followed_by_a_camera_that_is_turned_and_sways(
+    networks, clip, mediapipe, degrees
+):
+    views = []
+    for n in range(10):
+        view = cv2.getRotationMatrix2D((480, 200), degrees + 12 * np.sin(n / 2), 1.3)
+        view[:, 2] += (-160 + 60 * np.sin(n / 2), 30 * np.cos(n / 2))
+        views.append(view)
+    images = clip("coffee", 50, 60)
+    turned = [cv2.warpAffine(i, view, (640, 360)) for i, view in zip(images, views, strict=True)]
+    for n, (hands, view) in enumerate(zip(follow(networks, turned), views, strict=True)):
+        wanted = view @ (*mediapipe("coffee", 50 + n).mean(axis=0), 1)
+        assert min(np.hypot(*(hand.landmarks.mean(axis=0) - wanted)) for hand in hands) < 20
 
 
 @given(st.integers(0, 1000))

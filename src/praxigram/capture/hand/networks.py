@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from queue import SimpleQueue
 
 import cv2
 import numpy as np
@@ -64,16 +65,12 @@ class Sighting:
 
 
 class Networks:
-    """Both networks, for one thread."""
+    """Both networks, with a copy for each of the `threads` that may use them at once."""
 
-    def __init__(self, weights: Weights) -> None:
-        with _quietly():
-            self._palm, self._landmarks = (
-                Interpreter(model_content=model, num_threads=1)
-                for model in (weights.palm, weights.landmarks)
-            )
-            self._palm.allocate_tensors()
-            self._landmarks.allocate_tensors()
+    def __init__(self, weights: Weights, threads: int = 1) -> None:
+        self._palm, self._landmarks = (
+            _copies(model, threads) for model in (weights.palm, weights.landmarks)
+        )
 
     def palms(self, image: Image, window: Crop, least: float) -> list[tuple[float, Crop]]:
         """The score and the hand's crop for each palm in a window that scores over `least`."""
@@ -147,16 +144,30 @@ def _anchors(stride: int, per_cell: int) -> Floats:
 _ANCHORS = np.vstack([_anchors(8, 2), _anchors(16, 6)])
 
 
+def _copies(model: bytes, count: int) -> SimpleQueue[Interpreter]:
+    idle: SimpleQueue[Interpreter] = SimpleQueue()
+    with _quietly():
+        for _ in range(count):
+            network = Interpreter(model_content=model, num_threads=1)
+            network.allocate_tensors()
+            idle.put(network)
+    return idle
+
+
 def _run(
-    network: Interpreter, image: Image, to_image: Floats, side: int, border: int
+    idle: SimpleQueue[Interpreter], image: Image, to_image: Floats, side: int, border: int
 ) -> list[Floats]:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     crop = cv2.warpAffine(image, to_image, (side, side), flags=flags, borderMode=border)
     rgb = cv2.cvtColor(crop, cv2.COLOR_BGR2RGB) * np.float32(1 / 255)
-    network.set_tensor(network.get_input_details()[0]["index"], rgb[None])
-    network.invoke()
-    outputs = (network.get_tensor(output["index"]) for output in network.get_output_details())
-    return [output.ravel().astype(np.float64) for output in outputs]
+    network = idle.get()
+    try:
+        network.set_tensor(network.get_input_details()[0]["index"], rgb[None])
+        network.invoke()
+        outputs = (network.get_tensor(output["index"]) for output in network.get_output_details())
+        return [output.ravel().astype(np.float64) for output in outputs]
+    finally:
+        idle.put(network)
 
 
 @contextmanager

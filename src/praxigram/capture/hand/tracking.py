@@ -6,10 +6,12 @@ through the frames that they miss, and a new hand is also followed back through 
 
 import math
 from collections import Counter, deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, cycle, islice
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -32,6 +34,9 @@ from praxigram.capture.registration.geometry import track_points
 from praxigram.numerics.arrays import Floats
 
 MOST_HANDS = 2
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 # MediaPipe starts and keeps a hand at 0.5. Here a weaker palm is tried, and in return the landmark
 # network must be surer of it, and see it in several frames.
@@ -126,10 +131,14 @@ class Moment(Reduced):
 
 
 class HandTracker:
-    """Follows the hands of one recording."""
+    """Follows the hands of one recording.
 
-    def __init__(self, networks: Networks, camera: Camera) -> None:
-        self._networks, self._camera = networks, camera
+    The networks take two thirds of capture's time. With a `pool`, a frame's two hands, and the
+    windows of a search, go through them at once. The result is the same.
+    """
+
+    def __init__(self, networks: Networks, camera: Camera, pool: Executor | None = None) -> None:
+        self._networks, self._camera, self._pool = networks, camera, pool
         self._colours = SkinModel()
         self._recent: deque[Moment] = deque()
         self._numbers, self._turns = count(), count()
@@ -158,9 +167,13 @@ class HandTracker:
             _ = moment.skin  # Now, since another thread must not read a model that is learning.
         return moment
 
+    def _each(self, function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+        """Apply a function that changes nothing in the tracker."""
+        return list((self._pool.map if self._pool and len(items) > 1 else map)(function, items))
+
     def _advance(self, now: Moment) -> None:
         last = self._recent[-1] if self._recent else now
-        steps = [(before, self._step(before, last, now)) for before in last.hands]
+        steps = self._each(lambda before: (before, self._step(before, last, now)), last.hands)
         for before, hand in sorted(steps, key=lambda step: not (step[1] and now.saw(step[1]))):
             self._latest[before.track] = before
             if hand is not None and self._admit(hand, now):
@@ -250,10 +263,11 @@ class HandTracker:
             if now.frame.time - hand.seen_at < _REMEMBERED:
                 last = crop_around(hand.landmarks)
                 windows.insert(0, (replace(last, side=2.5 * last.side), hand.swapped))
+        palms = self._each(lambda window: self._palms(now, *window), windows)
         tries = [
             (crop, swapped, _START_UNAIDED if swapped else _START)
-            for window, swapped in windows
-            for crop in self._palms(now, window, swapped)
+            for (_, swapped), crops in zip(windows, palms, strict=True)
+            for crop in crops
         ]
         if self._known and (cut := _cut_by_edge(now, crop_around(self._known.landmarks).side)):
             tries.append((cut[next(self._turns) % len(cut)], self._known.swapped, _START_UNAIDED))

@@ -21,7 +21,7 @@ from praxigram.capture.hand.fingertips import measure_hands, slips
 from praxigram.capture.hand.networks import Networks
 from praxigram.capture.hand.paths import HandLog
 from praxigram.capture.hand.skin import SkinFinder
-from praxigram.capture.hand.tracking import HandTracker
+from praxigram.capture.hand.tracking import MOST_HANDS, HandTracker
 from praxigram.capture.hand.weights import Weights
 from praxigram.capture.pipeline.touching import find_touches
 from praxigram.capture.registration import Locator
@@ -99,7 +99,7 @@ def frames_with_hands(
 ) -> Generator[tuple[Frame, list[Hand]], None, None]:
     """Each frame and the hands in it, by the networks or, without weights, by the skin model.
 
-    With `ahead`, decoding and finding the hands each have a thread.
+    With `ahead`, decoding, tracking and the networks for each hand have threads of their own.
     """
 
     def threaded(items: Generator[Item, None, None]) -> closing[Generator[Item, None, None]]:
@@ -107,9 +107,12 @@ def frames_with_hands(
 
     with threaded(frame for frame in recording.frames()) as frames:
         if weights:
-            with threaded(
-                HandTracker(Networks(weights), recording.camera).follow(frames)
-            ) as moments:
+            networks, pool = (
+                Networks(weights, MOST_HANDS if ahead else 1),
+                ThreadPoolExecutor(MOST_HANDS),
+            )
+            tracker = HandTracker(networks, recording.camera, pool if ahead else None)
+            with pool, threaded(tracker.follow(frames)) as moments:
                 yield from ((each.frame, measure_hands(each)) for each in moments)
             return
         finder = SkinFinder(recording.camera)
