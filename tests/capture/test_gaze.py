@@ -96,6 +96,8 @@ def test_glasses_2_gaze_is_put_on_the_videos_clock(tmp_path, camera, expected):
     lines.append({"ts": 5_900_000, "s": 0, "vts": 200_000})
     recorded(tmp_path, "\n".join(map(json.dumps, lines)), camera, "livedata.json")
     assert time_of_the_jump(tmp_path) == pytest.approx(expected)
+    map_gaze(recording := only(tmp_path), TIMES, STILL)
+    assert ("shifted by -0.700 s" in " ".join(recording.problems)) == (not camera)
 
 
 @pytest.mark.parametrize("told_by", ["info.player.json", "world_timestamps.npy"])

@@ -75,6 +75,8 @@ def _samples(recording: Recording) -> tuple[Floats, Floats, str]:
     samples, space, video_start = reader(recording)
     stated = recording.settings.gaze_offset
     offset = -video_start if stated is None else stated
+    if stated is None and round(offset, 3):
+        recording.note(f"Gaze: its times were shifted by {offset:+.3f} s, onto the video's clock.")
     samples = samples.sort("time", maintain_order=True)
     points = samples.select("gaze_x", "gaze_y").to_numpy(writable=True)
     points[~(np.abs(points) <= FARTHEST).all(axis=1)] = np.nan
