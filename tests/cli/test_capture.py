@@ -66,3 +66,9 @@ def test_without_the_weights_capture_stops_and_skin_needs_none(praxigram, data, 
     command = "capture", data / "video" / "realsense", "--models", tmp_path, "--no-report"
     assert "pip download" in praxigram(*command, "-o", tmp_path / "out", status=2)
     assert "by its colour" in praxigram(*command, "-o", tmp_path / "out", "--hand", "skin")
+
+
+def test_a_table_that_would_be_overwritten_is_refused_before_any_video_is_read(praxigram, tmp_path):
+    for option, table in ("--names", "hotspots.csv"), ("--corrections", "touches.csv"):
+        printed = praxigram("capture", "none", "-o", tmp_path, option, tmp_path / table, status=2)
+        assert "overwritten" in printed

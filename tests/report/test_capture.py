@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 
 import praxigram
@@ -39,4 +41,13 @@ def test_corrections_saved_in_the_report_are_applied_and_kept(open_html, tmp_pat
     assert sorted(saved(again.page).read_text().splitlines()) == sorted(text.splitlines())
     again.page.locator(".touches figure").nth(1).get_by_role("checkbox").check()
     assert capture(saved(again.page))[0].touches["keep"].to_list() == [True, None]
+
+    doubtful = replace(first, snapshots=first.snapshots.with_columns(kept=False))
+    praxigram.save(praxigram.Analysis(first.study, (doubtful,)), tmp_path / "doubtful")
+    page = open_html((tmp_path / "doubtful/report.html").read_text(), at="#touches").page
+    card = page.locator(".touches figure").first
+    card.get_by_role("textbox").fill("dial")
+    assert card.get_by_role("checkbox").is_checked()
+    card.get_by_role("checkbox").uncheck()
+    assert saved(page).read_text().endswith(",no,dial\n")
     assert visit.errors + again.errors + visit.requests == []

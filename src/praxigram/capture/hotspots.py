@@ -1,5 +1,6 @@
 """The hotspots that touches share, their names, and the user's corrections of single touches."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -146,10 +147,14 @@ class Correction:
 
 
 def read_corrections(path: Path) -> list[Correction]:
-    """The rows of a table with run and time, keep or name, and perhaps hand."""
+    """The rows of a table with run and time, keep or name, and perhaps hand.
+
+    A copy of touches.csv does as well, whose start and end stand for the time.
+    """
     table = read_table(path)
     headers = {plain_name(header): header for header in table.frame.columns}
-    if not {"run", "time"} <= headers.keys() or not {"keep", "name"} & headers.keys():
+    clocks = ["time"] if "time" in headers else ["start", "end"]
+    if not {"run", *clocks} <= headers.keys() or not {"keep", "name"} & headers.keys():
         raise InputError(
             f"{path.name} needs the columns run and time, and keep or name. Save it from the "
             "touches in the report."
@@ -159,10 +164,18 @@ def read_corrections(path: Path) -> list[Correction]:
         table.texts(headers[n]) if n in headers else absent for n in ("run", "hand", "keep", "name")
     ]
     corrections = []
+    first, last = (table.numbers(headers[clocks[end]]) for end in (0, -1))
     for row, (time, run, hand, keep, name) in enumerate(
-        zip(table.numbers(headers["time"]), *texts, strict=True)
+        zip((first + last) / 2, *texts, strict=True)
     ):
+        if keep is None and name is None:
+            continue
         place = table.place(row)
+        if name and re.fullmatch(r"hotspot-\d+", name):
+            raise InputError(
+                f"{place}: {quoted(name)} may come to mean another place, since corrections "
+                "renumber the hotspots. Name that hotspot with --names, and use its name here."
+            )
         if run is None or time is None:
             raise InputError(f"{place} needs a run and a time, to say which touch it corrects.")
         if keep is not None and keep.lower() not in _VERDICTS:

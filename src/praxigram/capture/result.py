@@ -106,7 +106,8 @@ def capture_findings(
     if doubtful := recordings["doubtful"].sum():
         yield Finding("capture.doubtful", {"touches": doubtful})
     if touches["keep"].count() or touches["name"].count():
-        verdicts = {"accepted": touches["keep"].sum(), "rejected": (~touches["keep"]).sum()}
+        accepted = steps.filter(col("keep") | (col("confidence") < CONFIDENT)).height
+        verdicts = {"accepted": accepted, "rejected": (~touches["keep"]).sum()}
         yield Finding("capture.corrected", verdicts | {"renamed": steps["name"].count()})
     if runs := recordings.filter("fixed")["run"].to_list():
         yield Finding("capture.fixed_camera", {"runs": runs})

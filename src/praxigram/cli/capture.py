@@ -67,11 +67,15 @@ def capture(
     """Turn video of hands at work at a machine into a study for `skill` and `task`."""
     with working(scheduler):
         # Saving would refuse this too, but only after all the video had been read.
-        if names and names.resolve() == (output / "hotspots.csv").resolve():
-            raise InputError(
-                f"{names} would be overwritten. Rename it, to names.csv for example, and give "
-                "that as --names."
-            )
+        for option, file, table in (
+            ("names", names, "hotspots"),
+            ("corrections", corrections, "touches"),
+        ):
+            if file and file.resolve() == (output / f"{table}.csv").resolve():
+                raise InputError(
+                    f"{file} would be overwritten. Rename it, to {option}.csv for example, and "
+                    f"give that as --{option}."
+                )
         result = praxigram.capture_study(
             recordings,
             surface_map=surface_map,

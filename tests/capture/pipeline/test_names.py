@@ -3,6 +3,7 @@ import pytest
 
 from praxigram import InputError
 from praxigram.capture.hotspots import correct, name_hotspots, read_corrections, read_names
+from praxigram.capture.pipeline.tables import with_hotspots
 
 HOTSPOTS = pl.DataFrame({"hotspot": [1, 2], "x": [100.0, 500.0], "y": [50.0, 50.0]})
 
@@ -76,6 +77,22 @@ def test_a_correction_finds_its_touch_by_run_hand_and_time(corrected):
     )
 
 
+def test_a_copy_of_the_table_of_touches_serves_as_corrections(corrected):
+    text = "run,hand,start,end,keep,name\n007,left,1,2,false,\n007,right,1,2,,\ngone,left,1,2,,\n"
+    assert corrected(text) == ([(False, None), (None, None), (None, None)], [])
+
+
+def test_naming_a_doubtful_touch_accepts_it_unless_it_is_rejected():
+    touches = TOUCHES.with_columns(
+        x=1.0,
+        y=1.0,
+        confidence=0.1,
+        keep=pl.Series([None, False, None]),
+        name=pl.Series(["dial", "dial", None]),
+    )
+    assert with_hotspots(touches, [], 800)[0]["kept"].to_list() == [True, False, False]
+
+
 def test_a_file_without_corrections_changes_nothing(corrected):
     assert corrected("run,hand,time,keep,name\n") == ([(None, None)] * 3, [])
 
@@ -85,6 +102,7 @@ def test_a_file_without_corrections_changes_nothing(corrected):
     [
         ("run,time\nb,1\n", "keep or name"),
         ("run,time,keep\nb,1,maybe\n", "line 2: keep is 'maybe'"),
+        ("run,time,name\nb,1,hotspot-3\n", "corrections renumber the hotspots"),
         ("run,time,keep\nb,,no\n", "line 2 needs a run and a time"),
         ("run,time,keep\nb,1.2,no\nb,1.4,yes\n", "correct the same touch differently"),
     ],

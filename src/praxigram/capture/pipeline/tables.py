@@ -37,7 +37,9 @@ def with_hotspots(
     touches: pl.DataFrame, names: list[Name], map_width: int
 ) -> tuple[pl.DataFrame, pl.DataFrame, list[Omission]]:
     """Corrected touches with `kept`, `hotspot` and `step`, the hotspots, and the unused names."""
-    touches = touches.with_columns(kept=pl.coalesce("keep", col("confidence") >= CONFIDENT))
+    # To name a doubtful touch is to accept it.
+    wanted = (col("confidence") >= CONFIDENT) | col("name").is_not_null()
+    touches = touches.with_columns(kept=pl.coalesce("keep", wanted))
     numbers, hotspots = find_hotspots(touches.filter("kept"), map_width=map_width)
     column = pl.repeat(None, touches.height, dtype=pl.Int64, eager=True)
     touches = touches.with_columns(hotspot=column.scatter(touches["kept"].arg_true(), numbers))

@@ -32,10 +32,15 @@
     const name = element("input", { type: "text", value: touch.name ?? "", placeholder: touch.step ?? "name", ariaLabel: `Step name: ${which}` });
     const said = touch.keep;
     keep.onchange = () => {
-      touch.keep = keep.checked === touch.kept && said === null ? null : keep.checked;
+      touch.keep = keep.checked === touch.kept && said === null && !touch.name ? null : keep.checked;
       changed(true);
     };
-    name.oninput = () => ((touch.name = name.value.trim() || null), changed(true));
+    name.oninput = () => {
+      touch.name = name.value.trim() || null;
+      // To name a doubtful touch is to accept it.
+      if (touch.name && touch.keep === null && !keep.checked) touch.keep = keep.checked = true;
+      changed(true);
+    };
     const picture = element("img", { src: `data:image/jpeg;base64,${touch.jpeg}`, alt: `The touch: ${which}` });
     const caption = element("figcaption", {}, element("label", {}, keep, which), name, `Confidence ${touch.confidence.toFixed(2)}`);
     return element("figure", {}, element("div", {}, picture), caption);
