@@ -116,13 +116,14 @@ def _roughly(value: float, size: float) -> str:
 
 @cache
 def _compiled(source: str) -> jinja2.Template:
-    return _environment().get_template(" ".join(source.split()))
+    return _environment().get_template(" ".join(source.split()).encode().hex())
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda source: source),  # A sentence is its own name.
+        # A sentence is its own name, in hex, since Jinja writes names into its code unescaped.
+        loader=jinja2.FunctionLoader(lambda name: bytes.fromhex(name).decode()),
         bytecode_cache=TemplateCache(),
         undefined=jinja2.StrictUndefined,
     )
