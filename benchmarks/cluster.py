@@ -1,6 +1,6 @@
-"""Measure what a cluster costs: a scheduler and two one-thread workers on this machine.
+"""Measure what a cluster costs and gains, with one-thread workers on this machine.
 
-Run: python benchmarks/cluster.py
+Run: python -m benchmarks.cluster
 """
 
 import logging
@@ -10,6 +10,8 @@ from time import perf_counter, process_time, sleep
 import numpy as np
 from distributed import Client, LocalCluster
 
+import praxigram
+from benchmarks import inputs
 from praxigram.numerics.parallel import on_cluster, parallel_map
 
 
@@ -35,20 +37,34 @@ def measure(name: str, work: Callable[[], object], cpu: Callable[[], float]) -> 
     print(f"{name}: {min(times):.3f} s elapsed, {(cpu() - before) / 5:.3f} s of CPU", flush=True)
 
 
-def main() -> None:
-    """The scheduler runs in this process, so its CPU time is counted with the workers'."""
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            silence_logs=logging.CRITICAL,
-            scheduler_kwargs={"dashboard": False},
-            worker_dashboard_address=None,
-            **loopback,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+def workers(count: int) -> LocalCluster:
+    """A scheduler in this process, so that its CPU time is counted with the workers'."""
+    return LocalCluster(
+        n_workers=count,
+        threads_per_worker=1,
+        silence_logs=logging.CRITICAL,
+        scheduler_kwargs={"dashboard": False},
+        worker_dashboard_address=None,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+    )
+
+
+def gain() -> None:
+    """Time a heavy bootstrap on one worker and on two, after a short one that warms them up."""
+    study, times = praxigram.Study(**inputs.scores(operators=4, tasks=100, seeds=10)), []
+    for count in (1, 2):
+        with workers(count) as cluster, on_cluster(cluster.scheduler_address):
+            for resamples in (2000, 200_000):
+                start = perf_counter()
+                praxigram.score_competency(study, interval="percentile", resamples=resamples)
+            times.append(perf_counter() - start)
+    print(f"One worker {times[0]:.1f} s, two {times[1]:.1f} s: {times[0] / times[1]:.2f} times")
+
+
+def overhead() -> None:
+    """Time the maps that do no work."""
+    with workers(2) as cluster, Client(cluster, set_as_default=False) as client:
 
         def cpu() -> float:
             return process_time() + sum(client.run(process_time).values())
@@ -65,4 +81,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    gain()
+    overhead()
