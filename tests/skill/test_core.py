@@ -12,6 +12,8 @@ from praxigram.simulation import simulate_sewing
 from praxigram.skill import summarize_signals
 from praxigram.skill.features import measure
 from praxigram.skill.measured import feature_measures
+from praxigram.skill.units import find_units
+from praxigram.tasks.sequences import meant_steps
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +105,10 @@ def test_a_grade_that_varies_by_rounding_alone_is_no_grade(study):
 def test_every_finding_and_omission_has_a_code(result):
     assert "text" not in [fact.code for fact in result.facts]
     assert [omission.code for omission in result.omissions] == ["brief_touch"]
+
+
+def test_a_brief_touch_that_capture_vouches_for_is_a_step():
+    steps = {"run": "a", "step": [*"abc"], "x": 1, "y": 1, "start": [0, 2, 4], "end": [1.0, 3, 4.2]}
+    plain, judged = (Study(steps=pl.DataFrame(steps | more)) for more in ({}, {"confidence": 0.9}))
+    assert [find_units(one)[0].height for one in (plain, judged)] == [2, 3]
+    assert [meant_steps(one)[0].height for one in (plain, judged)] == [2, 3]

@@ -100,6 +100,8 @@ def is_brush(steps: pl.DataFrame) -> pl.Series:
     # Rounded, because 1.4 - 1.1 falls short of 0.3 in binary.
     brief = (_END - _START).round(6).is_between(0, SHORTEST_TOUCH, closed="none")
     placed = pl.col("x").is_not_null() & pl.col("y").is_not_null()
+    if "confidence" in steps.columns:  # Capture has judged these touches, or a user has.
+        placed &= pl.col("confidence").is_null()
     return steps.select((brief & placed).fill_null(False)).to_series()
 
 

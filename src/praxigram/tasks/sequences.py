@@ -105,6 +105,7 @@ def ordered_steps(study: Study) -> pl.DataFrame:
         *RUN_KEYS,
         col("step") if "step" in steps.columns else pl.lit(None, pl.String).alias("step"),
         *(col(n) if n in steps.columns else pl.lit(None, pl.Float64).alias(n) for n in _NUMBERS),
+        pl.selectors.by_name("confidence", require_all=False),
         row=pl.int_range(pl.len()),
         run_row=study.run_rows("steps"),
     )
