@@ -1,6 +1,7 @@
 """Guidance sessions in the study folder: resumed, undone, and read as a study."""
 
 import asyncio
+import errno
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from praxigram.live.guidance import guidance_app, stations
 from praxigram.live.guidance.messages import Event
 from praxigram.live.serving import serving
 from praxigram.skill.features.tables import measure
+from praxigram.study.bookkeeping import measure_columns
 from praxigram.tasks.guidance import Guide
 from tests.live.test_server import begin
 from tests.tea import STEPS, tea_model
@@ -188,6 +190,26 @@ def test_what_cannot_be_recorded_is_not_done(client, study):
         assert client.get(session).json()["recent"] == ["fill"]
     aside.rename(journal)
     assert tap(client, session, ["boil"])["recent"] == ["fill", "boil"]
+
+
+def test_a_step_that_does_not_reach_the_disk_is_not_done(client, study, monkeypatch):
+    def failing(_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    session = begin(client)
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", failing)
+        assert send(client, session, "done", "boil").status_code == 507
+    assert tap(client, session, ["fill"])["recent"] == ["fill"]
+    assert praxigram.read(study).table("steps")["step"].to_list() == ["fill"]
+
+
+def test_a_journals_own_columns_are_not_reported_as_left_out(client, study):
+    tap(client, begin(client), ["fill"])
+    runs = praxigram.read(study).runs
+    assert measure_columns(runs) == (["duration"], ())
+    (omission,) = measure_columns(runs.drop("log_format"))[1]
+    assert omission.items == ("started", "outcome")
 
 
 def test_two_servers_never_share_a_folder(client, model_file):

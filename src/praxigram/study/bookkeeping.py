@@ -20,6 +20,8 @@ MOST_CONDITIONS = 6
 """A column with more values than this does not look like the conditions of a study."""
 
 _INGREDIENTS = {*COUNTS, *(one.name for one in MISSION_MEASURES), *SCHEMAS["runs"].names("number")}
+# Praxigram's own records, whose columns started and outcome nobody meant as measures.
+_JOURNALS = ("trainer", "guidance")
 _REASONS: dict[Kind, str] = {
     "id": "an id",
     "counter": "a counter",
@@ -68,6 +70,10 @@ def measure_columns(
     """
     silent = {*ABOUT_THE_RUN, *held_out, *(_INGREDIENTS if is_metrics_table(runs.columns) else ())}
     silent |= {"status"} if runs.schema.get("status") == pl.String else set()
+    if "log_format" in runs.columns and any(
+        name in _JOURNALS for name in runs["log_format"].unique()
+    ):
+        silent |= {"started", "outcome"}
     kinds = {
         name: None if name in stated else kind_of(runs, name)
         for name in runs.columns

@@ -1,21 +1,20 @@
 """The file in which a session writes itself down."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from starlette.exceptions import HTTPException
 
 from praxigram._version import __version__
+from praxigram.live.journal_file import JournalFile
 from praxigram.readers.guidance import FORMAT, VERSION, Header, Line, Record
 
 
 class Journal:
-    """A file that is only added to. What `add` has returned from outlives the process."""
+    """The lines of one session. What `add` has returned from is on disk."""
 
-    def __init__(self, path: Path, header: Header | None = None) -> None:
-        self._path, self._unwritten = path, header
+    def __init__(self, file: JournalFile, header: Header | None = None) -> None:
+        self._file, self._unwritten = file, header
 
     @classmethod
     def new(cls, folder: Path, session: str, operator: str, task: str) -> Self:
@@ -28,17 +27,12 @@ class Journal:
             operator=operator,
             task=task,
         )
-        return cls(folder / f"{session}.jsonl", header)
+        return cls(JournalFile(folder / f"{session}.jsonl"), header)
 
     @classmethod
     def reopen(cls, record: Record) -> Self:
         """Go on with a journal, without the line that a killed server left half written."""
-        whole = record.path.read_bytes().rstrip()
-        with record.path.open("r+b") as file:
-            file.seek(whole.rindex(b"\n") if record.torn else len(whole))
-            file.write(b"\n")
-            file.truncate()
-        return cls(record.path)
+        return cls(JournalFile.reopen(record.path, torn=record.torn))
 
     def add(self, line: Line) -> None:
         """Add all of a line or none of it."""
@@ -47,15 +41,9 @@ class Journal:
         text = "".join(
             part.model_dump_json(exclude_defaults=True, ensure_ascii=True) + "\n" for part in parts
         )
-        size = None
         try:
-            with self._path.open("xb" if self._unwritten else "r+b") as file:
-                size = file.seek(0, os.SEEK_END)
-                file.write(text.encode())
+            self._file.append(text.encode(), sync=True)
         except OSError as error:
-            if size is not None:
-                with suppress(OSError):
-                    os.truncate(self._path, size) if size else self._path.unlink()
             raise HTTPException(
                 507, f"That could not be recorded: {error.strerror}. Check the study folder."
             ) from None

@@ -1,7 +1,5 @@
 """A run that writes itself down as it is flown."""
 
-import errno
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -10,15 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from praxigram.errors import InputError
+from praxigram.live.journal_file import JournalFile
 from praxigram.readers.flights.lines import Contents, Header, Line, encode
-from praxigram.readers.tabular import limits
 from praxigram.simulation.uav.engine import TICKS_PER_SECOND, Engine
 from praxigram.simulation.uav.inputs import Input
 from praxigram.simulation.uav.snapshot import snapshot
 
 PauseCause = Literal["connection lost", "flight stopped", "server stopped"]
-
-_WRITE = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
 class Journal:
@@ -46,43 +42,27 @@ class Journal:
         engine: Engine,
         on_write: Callable[[Line | None, bool], None],
     ) -> None:
-        new = isinstance(record, Header)
         self.run = (record if isinstance(record, Header) else record.header).run
         self.engine = engine
-        self._path = path
         self._on_write = on_write
         self._last: Line | None = None
-        self._events = self._fixes = self._size = 0
+        self._events = self._fixes = 0
         self._failure: OSError | None = None
-        self._folder_synced = os.name != "posix"
-        file = os.open(path, _WRITE | (os.O_CREAT | os.O_EXCL) * new, 0o666)
-        self._file: int | None = file
-        try:
-            if isinstance(record, Header):
-                self._append(file, encode(record))
-            else:
-                self._reopen(file, record)
-        except OSError:
-            if self._file is not None:
-                os.close(file)
-            if new:
-                path.unlink(missing_ok=True)
-            raise
+        self._open = True
+        if isinstance(record, Header):
+            self._file = JournalFile(path)
+            self._file.append(encode(record))
+        else:
+            self._reopen(path, record)
 
     @property
     def _paused(self) -> bool:
         return self._last is not None and self._last.kind == "pause"
 
-    def _reopen(self, file: int, contents: Contents) -> None:
+    def _reopen(self, path: Path, contents: Contents) -> None:
         """Finish what a killed server left undone: a torn line, a tick's events, and the pause."""
-        stopped = datetime.fromtimestamp(os.fstat(file).st_mtime, UTC)
-        data = self._path.read_bytes()
-        if contents.torn:
-            data = data[: data.rstrip().rfind(b"\n") + 1]
-            os.ftruncate(file, len(data))
-        self._size = len(data)
-        if not data.endswith(b"\n"):
-            self._append(file, b"\n")
+        stopped = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        self._file = JournalFile.reopen(path, torn=bool(contents.torn))
         self._last = contents.lines[-1] if contents.lines else None
         self._events = sum(line.is_event for line in contents.lines)
         self._fixes = sum(len(line.fixes) for line in contents.lines)
@@ -117,15 +97,11 @@ class Journal:
 
     def sync(self) -> None:
         """Wait until what is written would outlive a power cut. Safe in a thread, and if closed."""
-        _sync(self._path, _WRITE)
-        if not self._folder_synced:
-            self._folder_synced = True
-            with suppress(OSError):  # Some network drives cannot do this for a folder.
-                _sync(self._path.parent, os.O_RDONLY)
+        self._file.sync()
 
     def pause(self, cause: PauseCause) -> None:
         """Record that the run stands still. The next input or tick records that it goes on."""
-        if self._file is not None and not self._paused:
+        if self._open and not self._paused:
             self._write(kind="pause", label=cause, at=datetime.now(UTC))
 
     def close(self, cause: PauseCause = "connection lost") -> None:
@@ -137,16 +113,16 @@ class Journal:
     def _go_on(self) -> None:
         if self._failure is not None:
             raise OSError(self._failure.errno, self._failure.strerror)
-        if self._file is None and self.engine.outcome is None:
+        if not self._open and self.engine.outcome is None:
             raise InputError("The run was left unfinished. Start another.")
         if self._paused:
             self._write(kind="resume", at=datetime.now(UTC))
 
     def _write(self, action: Input | None = None, **mark: Any) -> None:
-        assert self._file is not None
+        assert self._open
         lines = self._new_lines(action, mark)
         try:
-            self._append(self._file, b"".join(map(encode, lines)))
+            self._file.append(b"".join(map(encode, lines)))
         except OSError as error:
             self._failure = error
             self._release()
@@ -173,33 +149,7 @@ class Journal:
             for number, row in enumerate(rows, self._last.line + 1 if self._last else 2)
         ]
 
-    def _append(self, file: int, data: bytes) -> None:
-        """Add all of the data or none of it."""
-        if self._size + len(data) > limits.MAX_BYTES:
-            raise OSError(errno.EFBIG, "The journal has reached the largest size that can be read")
-        if os.fstat(file).st_nlink == 0:
-            raise OSError(errno.ENOENT, "The journal was deleted or replaced during the run")
-        try:
-            written = 0
-            while written < len(data):
-                written += os.write(file, data[written:])
-        except OSError:
-            with suppress(OSError):  # Nothing follows, so at worst the last line is torn.
-                os.ftruncate(file, self._size)
-            raise
-        self._size += len(data)
-
     def _release(self) -> None:
-        if self._file is not None:
-            file, self._file = self._file, None
+        if self._open:
+            self._open = False
             self._on_write(self._last, False)
-            os.close(file)
-
-
-def _sync(path: Path, flags: int) -> None:
-    # A descriptor of its own, since the journal's may be closed meanwhile.
-    file = os.open(path, flags)
-    try:
-        os.fsync(file)
-    finally:
-        os.close(file)
