@@ -172,11 +172,26 @@ def test_people_and_agents_are_in_one_comparison(trainees, mixed):
     joint, people = competency_results(mixed)
     assert dict(joint.competency["kind"].value_counts().rows()) == {"person": 4, "agent": 2}
     means = mixed.table("scores").group_by("operator").agg(col("score").mean()).rows()
-    means += compute_metrics(trainees).operators["operator", "score"].rows()
+    means += compute_metrics(trainees).table.group_by("operator").agg(col("mission_success").mean()).rows()
     assert scores_in(joint, "all") == pytest.approx(dict(means))
+    assert scores_in(joint, "all")["plan-follower"] == pytest.approx(0)
     assert "(agent)" in joint.findings[0]
     assert_frame_equal(people.competency.drop("kind"), score_competency(trainees).competency)
     assert_frame_equal(mixed.events, trainees.events)
+
+
+@pytest.mark.parametrize(
+    ("unit", "metric"), [("Mission success", "mission_success"), ("Score metric", "score")]
+)
+def test_the_unit_chooses_the_metric_of_logs_and_of_a_metrics_table(trainees, mixed, unit, metric):
+    scores, metrics = (
+        mixed.table("scores").with_columns(unit=pl.lit(unit)),
+        compute_metrics(trainees),
+    )
+    expected = dict(metrics.table.group_by("operator").agg(col(metric).mean()).rows())
+    for tables in (trainees.tables, {"runs": metrics.table}):
+        found = scores_in(score_competency(Study(**tables, scores=scores), resamples=50), "all")
+        assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -188,7 +203,7 @@ def test_people_and_agents_are_in_one_comparison(trainees, mixed):
     ],
     ids=["points", "unstated", "another unit"],
 )
-def test_only_a_table_said_to_hold_the_score_metric_is_joined_with_it(mixed, change, code):
+def test_only_a_table_said_to_hold_a_metric_is_joined_with_it(mixed, change, code):
     scores = mixed.table("scores").with_columns(**change)
     result = score_competency(Study(**{**mixed.tables, "scores": scores}), resamples=50)
     assert set(result.operators) == {"autopilot", "plan-follower"}

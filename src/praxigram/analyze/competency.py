@@ -20,6 +20,7 @@ from praxigram.competency.classes import (
     score_together,
     why_apart,
 )
+from praxigram.competency.classes.joint import stated_metric
 from praxigram.competency.outcomes import Errors, Outcomes, outcomes_of
 from praxigram.competency.scoring.samples import Draws
 from praxigram.competency.scoring.score import Reading, Tasks, score_benchmark, stated_references
@@ -292,7 +293,7 @@ class _Inputs:
 
     @cached_property
     def entrants(self) -> Entrants | None:
-        """The operators outside the scores table, with a score column or else the Score metric."""
+        """The operators outside the scores table, with a score column or else a metric."""
         outside = col("operator").is_not_null() & ~col("operator").is_in(self._tabled)
         runs = self.study.runs.filter(outside)
 
@@ -300,13 +301,14 @@ class _Inputs:
             keys = practised(measures).with_columns(score=measures.runs[name])
             return keys.filter(outside)
 
-        if name := _column(runs, "final_score") or _column(runs, "score"):
-            own = of(Measures.of_table(self.study, [name]), name)
-            return Entrants(own, is_metrics_table(runs.columns))
+        metric = stated_metric(self.study) or "score"
+        measured = metric if is_metrics_table(runs.columns) else None
+        if name := _column(runs, "final_score") or _column(runs, measured or "score"):
+            return Entrants(of(Measures.of_table(self.study, [name]), name), measured)
         if not _column(runs, "targets") or self.metrics is None:
             return None
-        own = of(self.metrics.measures, "score")
-        return Entrants(own, True, self._untold(self.metrics)) if own["score"].count() else None
+        own = of(self.metrics.measures, metric)
+        return Entrants(own, metric, self._untold(self.metrics)) if own["score"].count() else None
 
     @cached_property
     def apart(self) -> Finding | None:

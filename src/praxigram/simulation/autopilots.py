@@ -27,9 +27,9 @@ _SEEDS = 3
 def with_autopilots(study: Study, *, seed: int = 0) -> Study:
     """A simulated class, with a scores table of the `AUTOPILOTS` on the missions that it flew.
 
-    Each flies each mission three times, in the same simulator, and is scored by the formula of the
-    Score metric, as its column unit says. The class's own rows are unchanged, but for a kind column
-    in `runs`.
+    Each flies each mission three times, in the same simulator. Its score is Mission success, as the
+    column unit says, since Score gives 0.5 for doing nothing. The class's own rows are unchanged,
+    but for a kind column in `runs`.
     """
     random, flown = Random(f"autopilots {seed}"), set(study.runs["task"])
     missions = [mission for mission in shipped_missions() if mission.name in flown]
@@ -41,13 +41,14 @@ def with_autopilots(study: Study, *, seed: int = 0) -> Study:
             end["targets_detected"] / end["targets"],
             end["vehicles_lost"] / end["vehicles"],
         )
-        rows.append((str(run), name, mission.name, (found + 1 - lost) / 2))
+        watched = found < 1 and not any(event.kind == "waypoint" for event in engine.events)
+        rows.append((str(run), name, mission.name, 0.0 if watched else found * (1 - lost)))
     scores = pl.DataFrame(rows, [*RUN_KEYS, "score"], orient="row")
     own = scores.select(*RUN_KEYS, simulated=True, kind=pl.lit("agent"))
     runs = pl.concat([study.runs.with_columns(kind=pl.lit("person")), own], how="diagonal")
     tables = {
         **study.tables,
         "runs": runs,
-        "scores": scores.with_columns(unit=pl.lit("Score metric")),
+        "scores": scores.with_columns(unit=pl.lit("Mission success")),
     }
     return Study(omissions=study.omissions, notes=study.notes, files=study.files, **tables)

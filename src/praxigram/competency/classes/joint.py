@@ -25,8 +25,7 @@ from praxigram.study.kinds import AGENT, PERSON
 from praxigram.study.result import run_names
 from praxigram.suites import Suite
 
-SCORE_METRIC = "Score metric"
-"""What the column `unit` of a scores table says, if its scores are that metric."""
+_UNITS = {"mission_success": "mission_success", "score_metric": "score"}
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,12 @@ class Entrants:
     ----------
     runs
         run, operator, task, trial (a count of practice, or null) and score.
-    is_metric
-        The score is the Score metric, not a column of the user's.
+    metric
+        The metric of the logs that the score is, or None for a column of the user's.
     """
 
     runs: pl.DataFrame
-    is_metric: bool
+    metric: str | None
     omissions: tuple[Omission, ...] = ()
 
     def sharing(self, outcomes: Outcomes, suite: Suite | None) -> pl.DataFrame:
@@ -62,18 +61,19 @@ def why_apart(
     """Why the two sets of scores cannot be compared, or None if they can.
 
     Two columns that the user called score are taken as one quantity, unless they plainly differ.
-    That a table holds the Score metric, only the user can say.
+    That a table holds a metric of the logs, only the user can say.
     """
     own = entrants.sharing(outcomes, suite)
     if own.is_empty():
         return Finding("class.apart_no_task", priority=Priority.ANSWER)
-    if entrants.is_metric and not _holds_the_metric(study.table("scores")):
+    if entrants.metric and not stated_metric(study):
         return Finding("class.apart_unit_unknown", priority=Priority.ANSWER)
     theirs = outcomes.finals.filter(col("task").is_in(own["task"].unique().implode()))
     sides = {"own": own["score"], "tabled": theirs["score"]}
     shares = (side.is_between(0, 1).all() and (side % 1 != 0).any() for side in sides.values())
     points = (2 * (side.abs() > 2).sum() > len(side) for side in sides.values())
-    if (entrants.is_metric or any(shares)) and any(points):
+    off_scale = entrants.metric and not theirs["score"].is_between(0, 1).all()
+    if off_scale or (any(shares) and any(points)):
         spans = {name: (side.min(), side.max()) for name, side in sides.items()}
         return Finding("class.apart_other_unit", spans, priority=Priority.ANSWER)
     return None
@@ -91,14 +91,14 @@ def score_together(
     """Compare everyone on the tasks that both sides ran, or the entrants alone on all theirs."""
     finals, omissions = _merged(entrants, outcomes, suite)
     tabled = tuple(outcomes.finals["operator"].unique().sort()) if outcomes else ()
-    assumed = (Finding("class.same_score"),) if outcomes and not entrants.is_metric else ()
+    assumed = (Finding("class.same_score"),) if outcomes and not entrants.metric else ()
     notes, scale = outcomes.notes if outcomes else (), "references"
     if references is None and not (suite and suite.tasks):
-        if not entrants.is_metric:
+        if not entrants.metric:
             merged = Outcomes(finals, None, (), omissions, (*assumed, *notes))
             better = suite.better if suite else "higher"
             return replace(without_scale(merged, draws, better), kinds=kinds, tabled=tabled)
-        scale = "score_metric"
+        scale = entrants.metric
         references = finals.select("task").unique().with_columns(baseline=0.0, target=1.0)
     # A person's run 3 has nothing to do with a baseline agent's seed 3.
     scaled = on_scale(finals, suite, references, seeded=False, omissions=omissions)
@@ -147,7 +147,7 @@ def score_as_benchmark(
     finals = finals.sort("operator", "task", "run").with_columns(steps=pl.lit(None, pl.Int64))
     keys = finals.select(RUN_KEYS).clear()
     failed = outcomes.failed if outcomes else keys.with_columns(status=pl.lit(""), stated=True)
-    assumed = (Finding("class.same_score"),) if outcomes and not entrants.is_metric else ()
+    assumed = (Finding("class.same_score"),) if outcomes and not entrants.metric else ()
     merged = Outcomes(
         finals,
         None,
@@ -163,10 +163,14 @@ def score_as_benchmark(
     return replace(result, tabled=tabled)
 
 
-def _holds_the_metric(scores: pl.DataFrame) -> bool:
+def stated_metric(study: Study) -> str | None:
+    """The metric of the logs that the scores table holds, if its column `unit` names one."""
+    if not study.has("scores"):
+        return None
+    scores = study.table("scores")
     units = (scores[name] for name in scores.columns if plain_name(name) == "unit")
     stated = {plain_name(str(unit)) for column in units for unit in column.drop_nulls().unique()}
-    return stated == {plain_name(SCORE_METRIC)}
+    return _UNITS.get(stated.pop()) if len(stated) == 1 else None
 
 
 def _key(task: str, suite: Suite | None) -> str:
