@@ -125,7 +125,8 @@ class Run:
     """A journal."""
 
     def __init__(self, path):
-        self.header, *lines = map(json.loads, path.read_text().splitlines())
+        self.text = path.read_text()
+        self.header, *lines = map(json.loads, self.text.splitlines())
         self.mission = self.header["mission"]
         self.start = self.header | {"line": 1, "time": 0, "mission_time": 0}
         self.events = [{"uav": None} | line for line in lines if line["kind"] in EVENTS]

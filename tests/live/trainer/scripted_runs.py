@@ -20,14 +20,19 @@ def record(logbook, operator, *, mission=0, seed=0, until=None):
     return write(logbook, operator, fly(shipped_missions()[mission], habits, Random(seed)), until)
 
 
-def write(logbook, operator, flown, until=None):
-    """Record what an engine has flown."""
+def write(logbook, operator, flown, until=None, pauses=()):
+    """Record what an engine has flown. At each tick of `pauses`, close the run and resume it."""
     last = flown.tick if until is None else until
     journal = logbook.start(operator, flown.mission, simulated=True)
-    for tick, action in flown.history:
+    breaks = [(tick, None) for tick in pauses if tick < last]
+    for tick, action in sorted([*breaks, *flown.history], key=lambda step: step[0]):
         if tick <= last:
             journal.advance(tick - journal.engine.tick)
-            journal.apply(action)
+            if action is None:
+                journal.close()
+                journal = logbook.resume(operator, journal.run)
+            else:
+                journal.apply(action)
     if journal.engine.outcome is None:
         journal.advance(last - journal.engine.tick)
     journal.close()
@@ -140,14 +145,17 @@ def _whim(view, random):
 
 
 def random_class(logbook, runs, seed):
-    """Record runs by any pilot, for seven trainees. One in ten breaks off."""
+    """Record runs by any pilot, for seven trainees. One in ten breaks off, and half pause."""
     random = Random(seed)
 
     def styled(mission, random):
         return fly(mission, random.choice(list(STYLES.values())), random)
 
     pilots = [idle, quitter, reckless, heedless, styled, styled, *[erratic] * 5]
-    for _ in range(runs):
+    for number in range(runs):
         flown = random.choice(pilots)(random.choice(shipped_missions()), random)
         until = random.randrange(flown.tick + 1) if random.random() < 0.1 else None
-        write(logbook, f"trainee-{random.randrange(7)}", flown, until)
+        # At an alert or an input, where a pause is likeliest to upset the timing of a response.
+        moments = [round(20 * event.time) for event in flown.events]
+        pauses = Random(number).choices(moments, k=2 * (number % 2))
+        write(logbook, f"trainee-{random.randrange(7)}", flown, until, pauses)

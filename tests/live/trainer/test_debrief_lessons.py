@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from random import Random
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -15,7 +16,7 @@ from praxigram.live.trainer.logbook import Logbook
 from praxigram.simulation.uav import inputs
 from praxigram.simulation.uav.mission import Mission, shipped_missions
 from tests.live.trainer.audit import Run, audit
-from tests.live.trainer.scripted_runs import random_class, redraw
+from tests.live.trainer.scripted_runs import careful, random_class, redraw, write
 
 # At simulation speed 60 a second of play is a minute of the mission, and both UAVs fly 1 km in it.
 KITE = {"name": "Kite", "position": (10, 10), "fuel": 200, "speed": 60, "route": [(190, 10)]}
@@ -272,6 +273,25 @@ def test_a_run_with_nothing_in_it_is_debriefed(fly):
     assert debrief["practise"][0]["topic"] == "finish"
 
 
+@pytest.mark.parametrize("undos", [1, 2])
+def test_an_answer_that_was_undone_is_no_answer(fly, undos):
+    detour = [*redraw("Kite", (20, 40)), *redraw("Kite", (20, 50))]
+    debrief = fly({12: detour, 14: [inputs.UndoEdit()] * undos}, dangers=[AHEAD])
+    (alert,) = debrief["alerts"]
+    assert (alert["verdict"], alert["lost"]) == [("answered", []), ("tried", ["Kite"])][undos - 1]
+
+
+def test_pauses_change_nothing_in_a_debrief(tmp_path):
+    flown, debriefs = careful(shipped_missions()[0], Random(0)), []
+    alerts = [round(20 * event.time) + 1 for event in flown.events if event.kind == "alert"]
+    for pauses in ([], [0, *alerts]):
+        logbook = Logbook(tmp_path / str(len(pauses)))
+        run = write(logbook, "trainee", flown, pauses=pauses).run
+        assert logbook.study().runs["pauses"].item() == len(pauses)
+        debriefs.append(Debriefer(logbook).debrief(run) | {"entry": None})
+    assert debriefs[0] == debriefs[1]
+
+
 @pytest.fixture(scope="module")
 def flown_at_random(tmp_path_factory):
     """Each run's debrief, with its journal."""
@@ -285,6 +305,8 @@ def test_every_sentence_of_random_runs_agrees_with_the_journal(flown_at_random):
     runs = [run for _, run in flown_at_random]
     seen = sum((audit(debrief, run, runs) for debrief, run in flown_at_random), Counter())
     assert len(seen) > 70
+    assert sum('"resume"' in run.text for run in runs) >= 15
+    assert sum(bool(run.of("waypoint", label="undo")) for run in runs) >= 3
     assert all(seen[verdict] for verdict in ("answered", "tried", "unanswered", "no need"))
 
 
