@@ -172,7 +172,12 @@ def test_people_and_agents_are_in_one_comparison(trainees, mixed):
     joint, people = competency_results(mixed)
     assert dict(joint.competency["kind"].value_counts().rows()) == {"person": 4, "agent": 2}
     means = mixed.table("scores").group_by("operator").agg(col("score").mean()).rows()
-    means += compute_metrics(trainees).table.group_by("operator").agg(col("mission_success").mean()).rows()
+    means += (
+        compute_metrics(trainees)
+        .table.group_by("operator")
+        .agg(col("mission_success").mean())
+        .rows()
+    )
     assert scores_in(joint, "all") == pytest.approx(dict(means))
     assert scores_in(joint, "all")["plan-follower"] == pytest.approx(0)
     assert "(agent)" in joint.findings[0]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from praxigram.analyze.class_standard import judge_class
 from praxigram.analyze.measuring import measure_runs
 from praxigram.competency import PerformanceResult
 from praxigram.errors import InputError
@@ -16,7 +17,7 @@ from praxigram.study.columns import plain_name
 from praxigram.study.measure import SKILL
 from praxigram.study.options import checked
 from praxigram.study.requirements import parse_requirement, split_requirement
-from praxigram.study.standard import Standard
+from praxigram.study.standard import ClassStandard, Standard
 from praxigram.suites import Suite
 
 
@@ -39,7 +40,8 @@ def check_standard(
     ----------
     study
         Its runs need an operator, and a trial to put them in order. Its own standard, from
-        study.toml, supplies whichever of the next three is not given.
+        study.toml, supplies whichever of the next three is not given. Without `require`, so does
+        one set on the trainer's page.
     require
         Limits that a run must meet to pass: ``["accuracy >= 80", "seconds < 60"]``. One for a
         single task begins with its name: ``"landing: seconds < 45"``.
@@ -64,13 +66,18 @@ def check_standard(
     worker_count(jobs)
     given = {"require": (require,) if isinstance(require, str) else require or None}
     asked = {**given, "last": last, "per_task": per_task}
-    stated = study.standard.model_dump() if study.standard else {}
+    # A standard of the user's own takes nothing from the one set on the trainer's page.
+    own = None if require and isinstance(study.standard, ClassStandard) else study.standard
+    stated = own.model_dump() if own else {}
     stated |= {name: value for name, value in asked.items() if value is not None}
     if not stated.get("require"):
         raise InputError(
             'There is no standard to check. Give one, as in --require "accuracy>=80" --last 3, or '
             "state it under [standard] in study.toml."
         )
+    if isinstance(own, ClassStandard):
+        changed = checked(ClassStandard, stated, source="The standard")
+        return judge_class(study.runs, changed, seed=seed)
     standard = checked(Standard, stated, source="The standard")
     subjects = [split_requirement(text)[0].rpartition(":")[2] for text in standard.require]
     of_skill = SKILL.name in map(plain_name, subjects) and study.has("steps")

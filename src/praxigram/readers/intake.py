@@ -15,6 +15,7 @@ from praxigram.errors import InputError
 from praxigram.readers import native
 from praxigram.readers.accounts import UNUSED, Account, unused_columns
 from praxigram.readers.eye_trackers import join_steps
+from praxigram.readers.flights.class_settings import with_class_standard
 from praxigram.readers.formats import FORMATS, NATIVE, TENSORBOARD
 from praxigram.readers.merge import merge, overlay
 from praxigram.readers.names import apply_names
@@ -142,6 +143,7 @@ class Intake:
                 standard=found.file.says.standard if found.file else None,
                 areas=found.file.says.areas if found.file else None,
             )
+        study = with_class_standard(study, self._logged, options.paths)
         study, self.measured = with_measures(study, found.file, sorted_out.presets, self.accounts)
         understood = [account for account in self.accounts if account not in sorted_out.puzzles]
         in_use = self.measured | {("runs", factor) for factor in self.options.factors}

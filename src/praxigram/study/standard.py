@@ -21,3 +21,12 @@ class Standard(Checked):
     require: tuple[str, ...]
     last: int = Field(1, ge=1)
     per_task: bool = False
+
+
+class ClassStandard(Standard):
+    """One set on the trainer's page. It is judged on the results of the missions in `tasks`.
+
+    With no `tasks`, those are all that were flown.
+    """
+
+    tasks: tuple[str, ...] = ()

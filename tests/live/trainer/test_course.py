@@ -4,6 +4,7 @@ import html
 import re
 import shutil
 from pathlib import Path
+from random import Random
 
 import pytest
 from playwright.sync_api import expect
@@ -12,13 +13,14 @@ import praxigram
 from praxigram.errors import InputError
 from praxigram.live.trainer import Access
 from praxigram.live.trainer.class_analysis import analyze_class
-from praxigram.live.trainer.course import SETTINGS_FILE, ClassSettings, Course
+from praxigram.live.trainer.course import Course
 from praxigram.live.trainer.logbook import Entry, Logbook
+from praxigram.readers.flights.class_settings import SETTINGS_FILE, ClassSettings
 from praxigram.report.page import render_report
 from praxigram.report.sentences import AT_TERMINAL
 from praxigram.simulation.uav import inputs as do
 from praxigram.simulation.uav.mission import shipped_missions
-from tests.live.trainer.scripted_runs import record
+from tests.live.trainer.scripted_runs import idle, record, write
 
 SAMPLE = Path(__file__).parents[2] / "formats" / "class-1.json"
 COAST, FLOOD = "coast-watch", "flood-plain"
@@ -71,6 +73,39 @@ def test_the_first_format_of_settings_opens_and_a_damaged_one_is_refused(tmp_pat
     (tmp_path / SETTINGS_FILE).write_text("{")
     with pytest.raises(InputError, match="is damaged"):
         Course(tmp_path, shipped_missions())
+
+
+def test_the_commands_hold_a_class_to_the_standard_set_on_the_page(study_folder, tmp_path):
+    book, course = Logbook(study_folder), Course(study_folder, shipped_missions()[:1])
+    record(book, "Ana")
+    false_start(book, "Ana")
+    write(book, "Ben", idle(shipped_missions()[0], Random(0)))
+    assert praxigram.read(study_folder).standard is None
+
+    def statuses(result):
+        return dict(result.operators["operator", "status"].rows())
+
+    standard = {"percent_found": 100, "most_lost": 0}
+    course.change(ClassSettings(standard=standard))
+    study = praxigram.read(study_folder)
+    on_page = {name: one.status for name, one in course.standings(book.entries()).items()}
+    assert on_page == {"Ana": "met", "Ben": "not yet"}
+    assert statuses(praxigram.analyze_study(study, jobs=1)["standard"]) == on_page
+    assert statuses(praxigram.check_standard(study, last=2))["Ana"] == "not yet"
+    assert statuses(praxigram.check_standard(study, "score>=0"))["Ben"] == "met"
+
+    # A mission that nobody has flown is still to be passed.
+    Course(study_folder, shipped_missions()).change(ClassSettings(standard=standard))
+    assert statuses(praxigram.check_standard(praxigram.read(study_folder)))["Ana"] == "not yet"
+
+    record(Logbook(tmp_path / "other"), "Cleo")
+    both = praxigram.read(tmp_path)
+    assert both.standard is None
+    assert any("do not share one pass standard" in note for note in both.notes)
+    (study_folder / "study.toml").write_text('[standard]\nrequire = ["score>=0.5"]\n')
+    stated = praxigram.read(study_folder)
+    assert stated.standard.require == ("score>=0.5",)
+    assert any("in place of" in note for note in stated.notes)
 
 
 def test_bad_settings_change_nothing(trainer):

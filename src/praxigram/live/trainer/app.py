@@ -28,10 +28,11 @@ from praxigram.live.trainer.access import (
 )
 from praxigram.live.trainer.airfield import Airfield
 from praxigram.live.trainer.class_report import ClassReport
-from praxigram.live.trainer.course import ClassSettings, Course, Standing
+from praxigram.live.trainer.course import Course, Standing
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.live.trainer.reviews import Reviews
 from praxigram.profiles.model import ProfileModel
+from praxigram.readers.flights.class_settings import ClassSettings
 from praxigram.simulation.uav.mission import Mission, shipped_missions
 
 # The report has its scripts inline. The sandbox keeps them from the trainer's pages and tokens.

@@ -12,19 +12,20 @@ import polars as pl
 from polars import col
 
 from praxigram.analyze import Analysis, with_operators
+from praxigram.analyze.class_standard import FALSE_START_SECONDS
 from praxigram.analyze.registry import OPTIONS, Plan
 from praxigram.errors import InputError
-from praxigram.live.trainer.course import ClassSettings, judge_class, results_table
-from praxigram.live.trainer.logbook import FALSE_START_SECONDS, Entry, entry_of
+from praxigram.live.trainer.course import runs_of
+from praxigram.live.trainer.logbook import Entry, entry_of
 from praxigram.output.saving import write
 from praxigram.readers import read
+from praxigram.readers.flights.class_settings import ClassSettings
 from praxigram.report.blocks import Block, Chart, Column, Place, Section, Table
 from praxigram.report.charts.base import Axis
 from praxigram.report.charts.rows import bars
 from praxigram.report.contents import Page, register_page
 from praxigram.report.formatting import cap_note, number_column, sentences, text_column
 from praxigram.report.sentences import AT_TERMINAL
-from praxigram.standards import StandardResult
 from praxigram.study import Finding, Omission, Priority, Result, Study
 from praxigram.study.attempts import FAILED
 from praxigram.study.ordering import by_name
@@ -35,7 +36,7 @@ _NOT_YET = (
 )
 _TOTALS = (
     pl.len().alias("runs"),
-    col("targets_detected", "targets", "vehicles_lost", "vehicles").sum(),
+    col("targets_detected", "targets", "vehicles_lost", "vehicles").sum().cast(pl.Int64),
     ((col("targets_detected") == col("targets")) & (col("vehicles_lost") == 0))
     .sum()
     .alias("flawless"),
@@ -63,7 +64,7 @@ class MissionsResult(Result):
 
 def sum_up_missions(entries: Sequence[Entry]) -> MissionsResult:
     """Total the runs that count as results."""
-    if (runs := results_table(entries)).is_empty():
+    if (runs := runs_of(entries)).is_empty():
         raise InputError(
             f"No run counts yet. One must end, and not be aborted in its first "
             f"{FALSE_START_SECONDS:g} seconds."
@@ -84,10 +85,8 @@ def analyze_class(study: Study, settings: ClassSettings) -> Analysis:
     flown = study.runs.filter(log_format="trainer")
     entries = list(map(entry_of, flown.iter_rows(named=True)))
     results: list[Result] = [sum_up_missions(entries)]
-    plan = Plan(study, {**OPTIONS, "jobs": 1})
+    plan = Plan(study.adding(standard=settings.as_standard()), {**OPTIONS, "jobs": 1})
     results += plan.everything()
-    if standard := judge_class(entries, settings, forecast=True):
-        results = [*(one for one in results if not isinstance(one, StandardResult)), standard]
     # An analysis's own refusal names options and columns, where a class can only fly more.
     skipped = [
         one if one.code == FAILED else replace(one, reason=_NOT_YET) for one in plan.attempt.skipped

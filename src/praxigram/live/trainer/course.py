@@ -3,64 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
 
 import polars as pl
-from polars import col
-from pydantic import Field, StringConstraints
 
+from praxigram.analyze.class_standard import judge_class
 from praxigram.errors import InputError
 from praxigram.files import atomic_path
-from praxigram.live.guards import parse_message
 from praxigram.live.trainer.logbook import Entry
+from praxigram.readers.flights.class_settings import SETTINGS_FILE, ClassSettings, read_settings
 from praxigram.simulation.uav.mission import Mission
-from praxigram.standards import StandardResult, judge_standard
 from praxigram.standards.progress import NOT_YET
-from praxigram.study import Measure, Measures, Study
-from praxigram.study.options import Checked
-from praxigram.study.requirements import Requirement
 from praxigram.wording import quoted
-
-SETTINGS_FILE = ".class.json"
-
-_FOUND = Measure(
-    "percent_found",
-    "The percentage of the mission's targets that were found.",
-    "finds the targets",
-    "misses targets",
-    "higher",
-    title="Targets found (%)",
-    advice="Send a UAV through each search area as soon as it is reported.",
-    role="outcome",
-)
-_LOST = Measure(
-    "vehicles_lost",
-    "The UAVs lost to a danger area or an empty tank.",
-    "loses UAVs",
-    "keeps the UAVs flying",
-    "lower",
-    title="UAVs lost",
-    advice="Move routes clear of each danger area at once, and refuel at the first warning.",
-    role="outcome",
-)
-
-
-class PassStandard(Checked):
-    """What each of a trainee's `last` runs must achieve, in `every_mission` set or in any."""
-
-    percent_found: int = Field(ge=1, le=100)
-    most_lost: int = Field(ge=0, le=100)
-    last: int = Field(1, ge=1, le=20)
-    every_mission: bool = True
-
-
-class ClassSettings(Checked):
-    """The instructor's choices. With no `missions`, all that the server was given are offered."""
-
-    version: Literal[1] = 1
-    name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)] = ""
-    missions: tuple[str, ...] | None = Field(default=None, min_length=1)
-    standard: PassStandard | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +52,9 @@ class Course:
         """Take up new settings, once they are on disk."""
         if unknown := [name for name in settings.missions or () if name not in self.available]:
             raise InputError(f"There is no mission {quoted(unknown[0])}. Reload the page.")
+        if settings.standard and not settings.missions:
+            # Whoever reads the folder without this server must know which missions to pass.
+            settings = settings.model_copy(update={"missions": tuple(self.available)})
         with atomic_path(self._file) as draft:
             draft.write_text(settings.model_dump_json(indent=1) + "\n", encoding="utf-8")
         self.settings = settings
@@ -109,7 +65,9 @@ class Course:
         key, standings = self._judged
         if key != (settings, results):
             standings = {}
-            if judged := judge_class(results, settings, forecast=False):
+            standard = settings.as_standard()
+            if standard and any(entry.task in standard.tasks for entry in results):
+                judged = judge_class(runs_of(results), standard, forecast=False)
                 for name, status in judged.operators["operator", "status"].rows():
                     standings[name] = Standing(status)
                 if judged.by_task is not None:
@@ -119,48 +77,6 @@ class Course:
         return standings
 
 
-def read_settings(file: Path) -> ClassSettings:
-    """The saved settings, or the defaults if there is no file."""
-    try:
-        return parse_message(file.read_bytes(), ClassSettings) if file.exists() else ClassSettings()
-    except (InputError, OSError):
-        raise InputError(
-            f"The study's {file.name} is damaged, or from a later Praxigram. Upgrade, or delete it "
-            "and set the class up again on the instructor's page."
-        ) from None
-
-
-def results_table(entries: Sequence[Entry]) -> pl.DataFrame:
-    """The runs that count as results, with the percentage of the targets that each found."""
-    runs = pl.DataFrame([vars(entry) for entry in entries if entry.is_result])
-    if runs.is_empty():
-        return runs
-    runs = runs.cast(
-        dict.fromkeys(("targets", "targets_detected", "vehicles", "vehicles_lost"), pl.Int64)
-    )
-    return runs.with_columns(percent_found=100 * col("targets_detected") / col("targets"))
-
-
-def judge_class(
-    entries: Sequence[Entry], settings: ClassSettings, *, forecast: bool
-) -> StandardResult | None:
-    """Hold the results in the missions set to the pass standard, if there are both."""
-    standard, missions = settings.standard, settings.missions or ()
-    runs = results_table([entry for entry in entries if entry.task in missions])
-    if standard is None or runs.is_empty():
-        return None
-    runs = runs.select("run", "operator", "task", "trial", _FOUND.name, _LOST.name)
-    runs = runs.cast({_LOST.name: pl.Float64})
-    study = Study(runs=runs)
-    needs = [
-        Requirement(_FOUND, ">=", standard.percent_found),
-        Requirement(_LOST, "<=", standard.most_lost),
-    ]
-    return judge_standard(
-        Measures(study, study.runs, (_FOUND, _LOST)),
-        needs,
-        last=standard.last,
-        per_task=standard.every_mission,
-        tasks=missions,
-        forecast=forecast,
-    )
+def runs_of(entries: Sequence[Entry]) -> pl.DataFrame:
+    """The runs that count as results."""
+    return pl.DataFrame([vars(entry) for entry in entries if entry.is_result])

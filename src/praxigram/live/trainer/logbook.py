@@ -12,10 +12,10 @@ from typing import Any
 import polars as pl
 
 from praxigram._version import __version__
+from praxigram.analyze.class_standard import is_result
 from praxigram.errors import InputError
 from praxigram.live.trainer.journal import Journal
 from praxigram.live.trainer.playback import Playback
-from praxigram.metrics import MetricSettings
 from praxigram.readers import flights, read
 from praxigram.readers.flights.gathering import UNFINISHED, gather
 from praxigram.readers.flights.lines import FORMAT, VERSION, Header, Line
@@ -28,7 +28,6 @@ from praxigram.study import Study
 from praxigram.wording import quoted
 
 FLYING = "flying"
-FALSE_START_SECONDS = MetricSettings.model_fields["min_duration"].default
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,8 @@ class Entry:
 
     @property
     def is_result(self) -> bool:
-        """Whether the run has ended, and was no false start: one aborted before it could count."""
-        false_start = self.outcome == "aborted" and self.duration < FALSE_START_SECONDS
-        return self.outcome not in (FLYING, UNFINISHED) and not false_start
+        """Whether the run has ended, and was no false start."""
+        return is_result(self.outcome, self.duration)
 
 
 class Logbook:
