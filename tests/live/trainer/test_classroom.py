@@ -109,6 +109,7 @@ def test_a_trainee_sees_nothing_of_another(classroom):
     for method, path in [
         *(("GET", path) for path in ("class", "class/report", "class/trainee?name=Zenobia")),
         ("POST", "class/report"),
+        ("DELETE", "class/report"),
         ("PUT", "class/settings"),
     ]:
         assert classroom.ask(path, own, method).status_code == 403

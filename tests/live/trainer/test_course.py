@@ -161,6 +161,33 @@ def test_the_instructor_runs_the_class_from_a_tablet(study_folder, start_trainer
     assert "Ana" not in page.content()
 
 
+def test_the_report_is_gone_once_the_instructor_signs_out(study_folder, start_trainer, visit):
+    record(Logbook(study_folder), "Ana", until=40)
+    room = start_trainer(access=Access.create())
+    (study_folder / "report").mkdir()
+    (study_folder / "report" / "report.html").write_text("<head></head><h1>Ana leads</h1>")
+    link = f"{room.address}/instructor.html#{room.access.instructor_key}"
+    player = visit(link, refusals=[401, 404], screen=(1024, 768), touch=True)
+    page = player.page
+    player.press("#report")
+    expect(page.locator("h1")).to_have_text("Ana leads")
+    report = page.url
+    page.go_back()
+    player.press("#sign-out")
+    expect(page.locator("#unlock")).to_be_visible()
+    page.go_forward()
+    expect(page.locator("body")).to_contain_text("There is no such report")
+    assert page.url == report
+
+
+def test_the_instructor_sees_that_the_server_is_gone_wherever_the_page_is(trainer, visit):
+    player = visit(f"{trainer.address}/instructor.html", screen=(390, 600), touch=True)
+    player.press("#setup summary")
+    player.page.locator("#settings button").scroll_into_view_if_needed()
+    player.page.context.set_offline(True)
+    expect(player.page.locator("#offline")).to_be_in_viewport(ratio=1)
+
+
 @pytest.mark.parametrize("trainees", [1, 5])
 def test_the_class_report_tells_of_targets_and_uavs_and_of_no_command(study_folder, trainees):
     book = Logbook(study_folder)

@@ -219,6 +219,9 @@ def test_the_page_shows_a_run_and_links_to_its_moments(chromium, copied, table, 
         assert link == f"/replay.html?run={run}&t={max(0, int(advice['time']) - 2)}"
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
+        told = page.locator("#alerts > li > div:nth-of-type(2) p").all_inner_texts()
+        assert told == [alert["response"] for alert in Debriefer(copied).debrief(run)["alerts"]]
+
         page.goto(f"{trainer.address}/debrief.html?run={unfinished}")
         expect(page.locator("#excluded")).to_contain_text("unfinished")
         expect(page.locator("[data-metric]")).to_have_count(0)

@@ -222,6 +222,7 @@ def test_a_flight_goes_on_after_its_server_is_killed(study_folder, visit):
         player.press("#abort")
         player.press("#confirm-yes")
         expect(page.locator("#again")).to_be_visible()
+        expect(page.locator("#summary")).to_contain_text("You aborted the mission")
     run = recorded(study_folder)
     assert ("pause", "server stopped") in marks(run)
     assert (run.disagreement, run.history[-2][1]) == (None, do.UndoEdit())

@@ -45,6 +45,11 @@ _REPORT_HEADERS = {
     ),
     "referrer-policy": "no-referrer",
 }
+# As in common.js: a page that Back or Forward restores from memory must ask the server again.
+_ASK_AGAIN = (
+    b'<script>addEventListener("pagehide", (e) => e.persisted && document.body.replaceChildren());'
+    b'addEventListener("pageshow", (e) => e.persisted && location.reload())</script>'
+)
 # The event loop gives up the interpreter at every write. While a thread works on a debrief, it
 # would wait the usual 5 ms to get it back each time, which for a class is several ticks.
 _SWITCH_SECONDS = 0.0001
@@ -106,7 +111,7 @@ def trainer_app(
             Route("/api/class", desk.whole_class),
             Route("/api/class/settings", desk.settings, methods=["PUT"]),
             Route("/api/class/trainee", desk.trainee),
-            Route("/api/class/report", desk.report, methods=["GET", "POST"]),
+            Route("/api/class/report", desk.report, methods=["GET", "POST", "DELETE"]),
             Route("/report/{ticket}", desk.report_page),
         ],
         page=Path(__file__).with_name("page"),
@@ -205,6 +210,9 @@ class _Desk:
 
     async def report(self, request: Request) -> Response:
         self._require_instructor(request)
+        if request.method == "DELETE":  # The link stays in the history of whoever signs out.
+            self._ticket = secrets.token_urlsafe(24)
+            return Response(status_code=204)
         report = self.class_report
         # In a thread, as both measure every journal.
         status = await asyncio.to_thread(
@@ -223,7 +231,9 @@ class _Desk:
             page = await asyncio.to_thread(self.class_report.page.read_bytes)
         except OSError:
             raise missing from None
-        return HTMLResponse(page, headers=_REPORT_HEADERS)
+        return HTMLResponse(
+            page.replace(b"<head>", b"<head>" + _ASK_AGAIN, 1), headers=_REPORT_HEADERS
+        )
 
     def _require_instructor(self, request: Request) -> None:
         if not self._auth.instructs(request):

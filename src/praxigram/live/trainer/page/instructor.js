@@ -138,8 +138,13 @@ $("build").onclick = handler(async () => {
   await api("POST", "class/report");
   await refresh();
 });
-$("sign-out").onclick = () => {
+$("sign-out").onclick = async () => {
+  // This ends the report's link. So does a restart, if the server is down.
+  const ended = api("DELETE", "class/report").catch(() => {});
   sessionStorage.clear();
+  clearTimeout(timer);
+  document.body.hidden = true;
+  await ended;
   location.reload();
 };
 whenSaved(refresh);

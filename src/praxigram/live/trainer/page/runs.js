@@ -41,6 +41,6 @@ export async function fetchRun(part) {
   if (!run) throw new Error("This address names no run. Choose one from your list of runs.");
   return api("GET", `runs/${encodeURIComponent(run)}/${part}`).catch((error) => {
     if (error.status !== 401 && error.status !== 404) throw error;
-    throw new Error("This run cannot be shown here. A sign-in holds in one tab only. Join with your name, or open the instructor's page, and choose the run there with an ordinary click.");
+    throw new Error("This run cannot be shown here. Only its trainee and the instructor can see it. Sign in, and open it from the list of runs in that same tab.");
   });
 }
