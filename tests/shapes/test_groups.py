@@ -203,5 +203,15 @@ def test_a_handful_of_frames_is_still_measured_and_reported(tmp_path):
     assert not list(tmp_path.rglob("shape.json"))
 
 
+def test_a_pair_is_given_no_area_and_no_share_of_milling():
+    places = np.random.default_rng(0).normal(size=(60, 2)).cumsum(axis=0)
+    rows = {"id": np.repeat(["a", "b"], 30), "time": np.tile(np.arange(30.0), 2)}
+    tracks = pl.DataFrame(rows | {"x": places[:, 0], "y": places[:, 1]})
+    said = " ".join(fit_shape(Study(tracks=tracks)).findings)
+    assert "covers no area" in said
+    assert "chance alone" in said
+    assert "mills in" not in said
+
+
 def test_an_unused_role_is_offered_as_the_driver(herd):
     assert "--driver dog" in fit_shape(herd).findings[-1]

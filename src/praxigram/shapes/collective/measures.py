@@ -84,6 +84,8 @@ _STATES = {
     "milling": (col("polarisation") < _LOW) & (col("rotation") > _HIGH),
     "swarming": (col("polarisation") < _LOW) & (col("rotation") < _LOW),
 }
+# With random headings, 2 members exceed `_HIGH` polarisation in 55% of frames, and 3 in 32%.
+_FEWEST_FOR_STATES = 4
 # An asymmetry is no lead unless the others do take up the heading. This was set by judgement.
 _LEAST_CORRELATION = 0.1
 
@@ -138,6 +140,9 @@ class GroupMotion:
         if known.height:
             shares = known.select(**{name: state.mean() for name, state in _STATES.items()})
             values = known.median().row(0, named=True) | shares.row(0, named=True)
+            values["few"] = bool(
+                np.median(self.by_frame["members"].to_numpy()) < _FEWEST_FOR_STATES
+            )
             yield Finding("shape.order", values | {"length_unit": self.frames.length_unit})
 
     def _leadership(self) -> Finding:

@@ -78,7 +78,7 @@ def _mean_shape(result: ShapeResult) -> Iterator[Block]:
         )
         caption = f"The mean outline in black, and {shown} frames in blue."
         caption += " Outlines over twice the usual size are not drawn." * bool(strays.any())
-        yield Chart(outline_cloud(shapes, mean), caption, caption, large=True)
+        yield Chart(outline_cloud(shapes, mean), "The group’s outline", caption, large=True)
         if result.remarks:
             yield Note(sentences(*map(str, result.remarks)))
         return
@@ -90,7 +90,12 @@ def _mean_shape(result: ShapeResult) -> Iterator[Block]:
     caption = f"The mean of each landmark in black, and {shown} specimens in blue."
     caption += " The line only guides the eye." * (len(labels) <= MOST_LABELS)
     if model.dimensions == 2:
-        yield Chart(landmark_cloud(shapes, mean, labels, span=span), caption, caption, large=True)
+        yield Chart(
+            landmark_cloud(shapes, mean, labels, span=span),
+            "The aligned specimens",
+            caption,
+            large=True,
+        )
     else:
         clouds = {
             name: landmark_cloud(shapes[..., view], mean[:, view], labels, span=span)
