@@ -40,6 +40,7 @@ COMMANDS = {
     "task": ("learn_task", inputs.steps, {}),
     "check": ("check_runs", inputs.steps, {}),
     "shape": ("fit_shape", inputs.tracks, {}),
+    "gaze": ("analyze_gaze", inputs.signals, {}),
 }
 # The axis that grows tenfold comes first, at its smaller size.
 AXES = {
@@ -61,6 +62,7 @@ AXES = {
         {"length": 20, "runs": 100},
         {"tasks": 10, "runs": 1000},
     ],
+    inputs.signals: [{"samples": 100_000}, {"runs": 30, "samples": 2000}],
     inputs.tracks: [{"frames": 10_000, "animals": 12}, {"animals": 20, "frames": 1000}],
 }
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scale import SEED, cost, generate, show
+from timing import SEED, cost, generate, show
 
 from praxigram.simulation import simulate_herding
 from praxigram.simulation.herding import SHEEP

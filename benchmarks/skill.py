@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-from scale import cost, generate, show
+from timing import cost, generate, show
 
 COPIES = 10
 FILES = ("runs.csv", "steps.csv", "signals.csv.gz")

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import polars as pl
 from polars import col
-from scale import show
+from timing import show
 
 from praxigram import Study
 from praxigram.simulation.sewing import Sewing, simulate_sewing

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scale import show
 from scipy.stats import spearmanr
+from timing import show
 
 from praxigram.skill.measured import Feature, Measured
 from praxigram.skill.score.model import fit_score

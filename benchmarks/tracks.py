@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scale import SEED, show
+from timing import SEED, show
 
 import praxigram
 from praxigram.shapes.specimens import specimen_examples
