@@ -1,7 +1,7 @@
 """Get from rliable the statistics that `praxigram competency` gives for a folder of scores.
 
 benchmarks/commands.py runs this in a Python that has rliable: python rliable_atari.py FOLDER
-The aggregates take 10,000 resamples, as ours do. The rest take 2,000, as in its own examples.
+The aggregates take 10,000 resamples, as ours do. The rest take fewer, or it would run for an hour.
 """
 
 import sys
@@ -30,4 +30,4 @@ pairs = {
 }
 print(library.get_interval_estimates(scores, lambda x: np.array([f(x) for f in FOUR]), reps=10_000))
 print(library.create_performance_profile(scores, np.linspace(0, 8, 81), reps=2000))
-print(library.get_interval_estimates(pairs, metrics.probability_of_improvement, reps=2000))
+print(library.get_interval_estimates(pairs, metrics.probability_of_improvement, reps=200))

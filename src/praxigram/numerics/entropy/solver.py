@@ -100,6 +100,8 @@ def _newton_step(factor: Floats, sizes: Ints, point: Point) -> Point | None:
 
 def _bounded_step(system: Floats, slope: Floats, least: Floats) -> Floats:
     """Maximise slope x - x system x / 2 over x >= least, as non-negative least squares."""
+    if ((free := np.linalg.solve(system, slope)) >= least).all():
+        return np.asarray(free)  # As a rule no bound binds, which spares loading SciPy's solvers.
     lower = np.linalg.cholesky(system)
     target = scipy.linalg.solve_triangular(lower, slope - system @ least, lower=True)
     return least + scipy.optimize.nnls(lower.T, target, maxiter=100 * len(least))[0]
