@@ -137,25 +137,24 @@ class Bench:
 
 
 def small(bench):
-    """About 100 rows, beside importing Polars and NumPy."""
-    bare = bench.seconds(*BARE, repeats=5)
+    """About 100 rows. The imports are timed beside each, since a machine's speed drifts."""
     for name in bench.commands:
-        folder = bench.input(COMMANDS[name][1])
-        yield Row(f"`{name}`, small", bench.command(name, folder), bare, 5)
-        yield Row(f"`{COMMANDS[name][0]}()`, small", bench.function(name, folder), bare, 5)
+        folder, function = bench.input(COMMANDS[name][1]), COMMANDS[name][0]
+        yield Row(f"`{name}`, small", bench.command(name, folder), bench.seconds(*BARE), 5)
+        yield Row(f"`{function}()`, small", bench.function(name, folder), bench.seconds(*BARE), 5)
 
 
 def first(bench):
-    """The same from a copy of the package as pip leaves it: compiled to bytecode, and no more."""
-    bare, source = bench.seconds(*BARE, repeats=5), bench.folder / "installed"
+    """The same from a copy of the package as pip leaves it: compiled to bytecode, with no cache."""
+    fresh, source = bench.folder / "fresh", bench.folder / "installed"
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(praxigram.__file__).parent, fresh / "praxigram", ignore=caches)
+    bench.seconds("-m", "compileall", "-q", fresh, repeats=1)
     for name in bench.commands:
-        shutil.rmtree(source, ignore_errors=True)
-        caches = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(Path(praxigram.__file__).parent, source / "praxigram", ignore=caches)
-        bench.seconds("-m", "compileall", "-q", source, repeats=1)
-        folder = bench.input(COMMANDS[name][1])
-        seconds = bench.command(name, folder, source=source, repeats=1)
-        yield Row(f"`{name}`, first run", seconds, bare, 15)
+        shutil.copytree(fresh, source)
+        seconds = bench.command(name, bench.input(COMMANDS[name][1]), source=source, repeats=1)
+        yield Row(f"`{name}`, first run", seconds, bench.seconds(*BARE, repeats=3), 15)
+        shutil.rmtree(source)
 
 
 def growth(bench):

@@ -60,8 +60,8 @@ def test_dwr_matches_lme4(dwr):
 
 def test_dwrs_ranking_says_that_its_heaviest_weights_are_unreliable(dwr):
     warning = codes(praxigram.score_competency(dwr[0], metrics=dwr[1]))["standing.unreliable"]
-    assert warning["measures"][0]["measure"] == "Score"
-    assert warning["share"] == pytest.approx(0.8)
+    assert warning["measures"][0]["measure"] == "Effective responses"
+    assert warning["share"] == pytest.approx(1)
 
 
 def test_machines_has_lme4s_three_variances(data):

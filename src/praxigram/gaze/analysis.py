@@ -72,6 +72,7 @@ def analyze_gaze(
 
     Examples
     --------
+    >>> import numpy as np
     >>> x = np.repeat([200.0, 700.0], [120, 80])
     >>> samples = {"run": "r", "time": np.arange(200) / 100, "gaze_x": x, "gaze_y": 300.0}
     >>> signals = pl.DataFrame(samples | {"aoi": np.where(x < 500, "map", "fuel")})

@@ -53,7 +53,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     clock.run_to(21 * 20)
     player.press("#abort")
     player.press("#confirm-yes")
-    expect(page.locator("[data-metric]")).to_have_count(7)
+    expect(page.locator("[data-metric]")).to_have_count(7 + 3)  # With the outcomes.
     shown = {
         each.get_attribute("data-metric"): float(each.get_attribute("data-value"))
         for each in page.locator("[data-metric]").all()
@@ -73,7 +73,7 @@ def test_a_mission_flown_by_mouse_is_debriefed_with_the_metrics_of_the_command(
     result = CliRunner().invoke(app, ["metrics", str(trainer.folder), "-o", str(out)])
     assert result.exit_code == 0, result.output
     (row,) = pl.read_csv(out / "metrics.csv").to_dicts()
-    assert shown == pytest.approx({name: row[name] for name in SEVEN}, abs=1e-12)
+    assert shown == pytest.approx({name: row[name] for name in {*SEVEN, *shown}}, abs=1e-12)
     assert (row["operator"], row["alerts_answered"]) == ("Ana", 1)
     assert row["aggressiveness"] == pytest.approx((0.15 + 0.5 + 1 + 0.5) / 4)
 
