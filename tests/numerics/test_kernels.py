@@ -14,6 +14,7 @@ from tests.tasks.helpers import study_of
     [
         (praxigram.compute_metrics, inputs.events(2000, 100, "random")),
         (praxigram.fit_shape, {"tracks": flock(frames=80, animals=4, lead=3)}),
+        (praxigram.analyze_gaze, inputs.signals(1500, 2)),
         (
             praxigram.learn_task,
             {"steps": study_of(["abcde", "acbdbe", "badce", "abde"] * 3).table("steps")},

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from praxigram.numerics.kernels import kernel, subkernel
+from praxigram.numerics.kernels import linear_kernel, subkernel
 from praxigram.numerics.sampling import usual_step
 from praxigram.stats.arrays import Floats, Ints
 
@@ -162,7 +162,7 @@ def _find_saccades(
     return moves[:found], max(limits.peak_speed, multiple * usual) * (span + 0.01)
 
 
-@kernel
+@linear_kernel
 def _velocity(
     time: Floats, x: Floats, y: Floats, bounds: Ints, window: int, step: float, out: Floats
 ) -> None:
@@ -198,7 +198,7 @@ def _median(values: Floats, count: int) -> float:
     return float(middle)
 
 
-@kernel
+@linear_kernel
 def _detrend(velocity: Floats, block: int, stride: int, noise: Floats) -> None:
     """Take the local median off each block's velocity, and note the median speed that is left."""
     size = velocity.shape[1]
@@ -237,7 +237,7 @@ def _edge(velocity: Floats, peak: int, way: int, stop: int, least: float) -> int
     return i
 
 
-@kernel
+@linear_kernel
 def _saccades(
     time: Floats,
     x: Floats,
@@ -285,7 +285,7 @@ def _saccades(
     return found
 
 
-@kernel
+@linear_kernel
 def _mark_saccades(
     time: Floats, x: Floats, y: Floats, moves: Ints, bounds: Ints, step: float, labels: _Labels
 ) -> None:
@@ -368,7 +368,7 @@ def _straight(time: Floats, x: Floats, y: Floats, first: int, stop: int, bend: f
         stop = cut
 
 
-@kernel
+@linear_kernel
 def _mark_pursuit(
     time: Floats, x: Floats, y: Floats, parts: Ints, rule: PursuitRule, bend: float, labels: _Labels
 ) -> None:

@@ -1,5 +1,6 @@
 """One pass over the events, which counts and sums all that the metrics need of each run."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -55,7 +56,12 @@ def tally_runs(study: Study, settings: MetricSettings) -> pl.DataFrame:
     weights = np.array([settings.monitor_weight, settings.add_weight, settings.manual_weight])
     sums = np.zeros((study.runs.height, len(_SUMS)))
     windows = float(settings.alert_window), float(settings.response_window)
-    _tally(order, starts, time, kind, speed, mode, weights, *windows, sums)
+
+    def tally(runs: range) -> None:
+        bounds, own = starts[runs.start : runs.stop + 1], sums[runs.start : runs.stop]
+        _tally(order, bounds, time, kind, speed, mode, weights, *windows, own)
+
+    _in_halves(tally, len(sums))
     return pl.DataFrame(sums, _SUMS, orient="row")
 
 
@@ -94,10 +100,20 @@ def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
     starts, order = np.zeros(runs + 1, np.int64), np.empty(len(run), np.int64)
     backwards = np.zeros(runs, np.bool_)
     _group(run, time, starts, order, backwards)
-    for index in np.flatnonzero(backwards):
-        rows = order[starts[index] : starts[index + 1]]
-        rows[:] = rows[time[rows].argsort(kind="stable")]
+
+    def sort(some: range) -> None:
+        for index in some.start + np.flatnonzero(backwards[some.start : some.stop]):
+            rows = order[starts[index] : starts[index + 1]]
+            rows[:] = rows[time[rows].argsort(kind="stable")]
+
+    _in_halves(sort, runs)
     return order, starts
+
+
+def _in_halves(work: Callable[[range], None], runs: int) -> None:
+    """Work on two threads. Rows out of order make each wait on memory most of the time."""
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, (range(runs // 2), range(runs // 2, runs))))
 
 
 @linear_kernel

@@ -86,8 +86,9 @@ def _mentions(frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Ints]:
     starts = frame.lazy().select(changed).collect(engine="streaming").to_series()
     heads = frame.select(*present, FILE, LINE).filter(starts).lazy()
     mentions = heads.unique(present, keep="first", maintain_order=True).collect(engine="streaming")
-    numbers = mentions.lazy().select(present).with_row_index(_MENTION)
-    found = heads.join(numbers, on=present, how="left", nulls_equal=True, maintain_order="left")
+    keys = ["run"] if mentions["run"].is_unique().all() else present
+    numbers = mentions.lazy().select(keys).with_row_index(_MENTION)
+    found = heads.join(numbers, on=keys, how="left", nulls_equal=True, maintain_order="left")
     of_heads = found.select(_MENTION).collect(engine="streaming").to_series().to_numpy()
     lengths = np.diff(np.flatnonzero(starts.to_numpy()), append=frame.height)
     mentions = _said(mentions).hstack(mentions.select(FILE, LINE)).with_row_index(_MENTION)

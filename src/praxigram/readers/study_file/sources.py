@@ -382,7 +382,7 @@ class _Reader:
             condition = Condition.parse(text)
             if one := self._field(condition.column, fields, self.place / "where"):
                 before, keep = keep, meets(self.stack, one, condition, keep)
-                self._count(f"it fails {quoted(text)}", before & ~keep)
+                self._count(f"it does not meet the condition {quoted(text)}", before & ~keep)
                 self._use(one, "a filter")
                 if not self.job.lenient:
                     texts = texts_of(self.stack, one.cells).alias(one.header)

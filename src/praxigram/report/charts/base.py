@@ -13,6 +13,7 @@ import polars as pl
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.theme import INK, MUTED, RULE, Look, look_at
 from praxigram.report.formatting import label_lines, shortened
+from praxigram.stats.arrays import Floats
 
 IDS = {"operator": "chosen_operators", "task": "chosen_tasks", "run": "chosen_runs"}
 """The fields that the page can choose by, and the param that holds each choice."""
@@ -223,7 +224,7 @@ def position(channel: str, axis: Axis, frame: pl.DataFrame, *fields: str, paddin
             "titleLimit": {"expr": "room-60"},
             **_TITLE_ON_TOP,
         }
-    if high - low > 1 and all((one % 1 == 0).all() for one in columns):
+    if high - low > 1 and all(_is_whole(one.to_numpy()) for one in columns):
         guide |= {} if axis.percent else {"tickMinStep": 1}
     if axis.log and 0 < 100 * low <= high:
         powers = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
@@ -232,6 +233,10 @@ def position(channel: str, axis: Axis, frame: pl.DataFrame, *fields: str, paddin
         guide |= {"labels": False, "grid": False, "domain": bool(axis.title), "domainColor": RULE}
         guide |= {"titleAnchor": "middle"} if channel == "x" else {}
     return at(fields[0]) | {"scale": scale, "axis": guide}
+
+
+def _is_whole(values: Floats) -> bool:
+    return not ((values != np.round(values)) & ~np.isnan(values)).any()
 
 
 _TITLE_ON_TOP = {"titleAngle": 0, "titleAlign": "left", "titleX": 0, "titleY": -9}
@@ -295,7 +300,7 @@ def with_unit(title: str, unit: str) -> str:
 
 def first_of(frame: pl.DataFrame, column: str, most: int, noun: str) -> tuple[pl.DataFrame, str]:
     """The rows of the first `most` names in a column, and a note if that leaves some out."""
-    names = frame[column].unique(maintain_order=True)
+    names = frame[column] if frame.height <= most else frame[column].unique(maintain_order=True)
     if len(names) <= most:
         return frame, ""
     kept = frame.filter(pl.col(column).is_in(names.head(most).implode(), nulls_equal=True))
@@ -335,8 +340,8 @@ def grouped(
     if not present(frame, "group"):
         painted = {"field": "colour", "type": "nominal", "scale": None}
         return frame, {"color": painted} if present(frame, "colour") else {}
-    frame = frame.with_columns(pl.col("group").cast(pl.String))
-    found = dict.fromkeys(frame["group"].drop_nulls().unique(maintain_order=True))
+    groups = frame["group"].cast(pl.String).to_list()
+    found = dict.fromkeys(name for name in groups if name is not None)
     given = {name: look for name, look in (looks or {}).items() if name in found}
     rest = (name for name in found if name not in given)
     given |= {name: look_at(place) for place, name in enumerate(rest, len(given))}
@@ -356,7 +361,13 @@ def grouped(
         }
         for channel in ("color", *channels)
     }
-    return frame.with_columns(pl.col("group").replace(names)), encodings
+    return with_texts(frame, "group", map(names.get, groups)), encodings
+
+
+def with_texts(frame: pl.DataFrame, column: str, texts: Iterable[str | None]) -> pl.DataFrame:
+    """A frame with other texts in a column. A report has hundreds of charts, so no query is run."""
+    new = pl.Series(column, list(texts), pl.String)
+    return frame.clone().replace_column(frame.get_column_index(column), new)
 
 
 def _legend(names: Sequence[str]) -> Spec:

@@ -30,6 +30,7 @@ from praxigram.report.charts.base import (
     present,
     references,
     short_names,
+    with_texts,
 )
 from praxigram.report.charts.theme import BLUE, INK, MUTED, RULE, WASH, WHITE, Look
 from praxigram.report.formatting import decimals_for, number, shortened
@@ -176,9 +177,9 @@ def timeline(
 
 def labelled(frame: pl.DataFrame, column: str) -> pl.DataFrame:
     """Cut a column's names so that no two read the same, and break them into up to three lines."""
-    names = frame[column].cast(pl.String).fill_null("–")
+    names = ["–" if name is None else name for name in frame[column].cast(pl.String).to_list()]
     short = short_names(dict.fromkeys(names), _LONGEST_LABEL)
-    return frame.with_columns(names.replace({name: _broken(one) for name, one in short.items()}))
+    return with_texts(frame, column, map({n: _broken(one) for n, one in short.items()}.get, names))
 
 
 def _broken(text: str) -> str:
@@ -234,7 +235,7 @@ class _Rows:
     ) -> None:
         frame, self._cut = first_of(frame, "label", MOST_ROWS, "rows")
         frame, self._paint = grouped(labelled(frame, "label"), looks, symbolStrokeWidth=0)
-        self.labels = frame["label"].unique(maintain_order=True).to_list()
+        self.labels = list(dict.fromkeys(frame["label"].to_list()))
         self.ink = MUTED if self._paint else BLUE
         texts = [*self.labels, *(frame["note"].drop_nulls() if "note" in frame.columns else [])]
         self._step = max(least, row_height(texts))

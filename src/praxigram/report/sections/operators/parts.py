@@ -1,6 +1,8 @@
 """What each analysis adds to an operator's page."""
 
 from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
 
 import polars as pl
 from polars import col
@@ -49,8 +51,8 @@ def cards(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
 
 def _standing(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
     """The gaps to the others, as a chart."""
-    compared = dossier.rows("comparisons")
-    if compared.is_empty() or (gaps := _worth_drawing(compared.drop_nulls("lead"))).is_empty():
+    compared = dossier.rows("comparisons").rows(named=True)
+    if not (gaps := _worth_drawing([gap for gap in compared if gap["lead"] is not None])):
         return
     rows = [
         Gap(
@@ -58,33 +60,36 @@ def _standing(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
             " against ".join(gap_figures(gap["kind"], gap["own"], gap["others"])),
             *(gap[name] for name in ("lead", "low", "high", "verdict")),
         )
-        for gap in gaps.iter_rows(named=True)
+        for gap in gaps
     ]
-    tasks, total = (table.filter(kind="task").height for table in (gaps, compared))
+    kinds = [gap["kind"] for gap in gaps]
+    tasks, total = kinds.count("task"), sum(gap["kind"] == "task" for gap in compared)
     caption = sentences(
         _AGAINST,
-        "Pace is the time of a typical step, with the pause before it." * ("pace" in gaps["kind"]),
+        "Pace is the time of a typical step, with the pause before it." * ("pace" in kinds),
         f"These are {tasks:,} of the {total:,} tasks, the clearest gaps each way."
-        * (0 < tasks < total and "competency" not in gaps["kind"]),
+        * (0 < tasks < total and "competency" not in kinds),
     )
     chart = Chart(gap_plot(rows), f"{dossier.name} against the others on the same tasks.", caption)
     yield Card("Against the others", "", [chart])
 
 
-def _worth_drawing(gaps: pl.DataFrame) -> pl.DataFrame:
+def _worth_drawing(gaps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def of(kind: str, *, behind: bool = False) -> list[dict[str, Any]]:
+        return [g for g in gaps if g["kind"] == kind and (g["verdict"] == "behind" or not behind)]
+
     # A model's own runs give one count of mistakes a task, and two or three of those say little.
-    vague = (col("kind") == "slips") & (col("runs") < _FEWEST_COUNTS) & (col("verdict") != "behind")
-    whole = gaps.filter(~col("kind").is_in(["step", "task"]), ~vague)
-    if whole.height > _MOST_GAPS:
-        whole = whole.sort("lead").head(_MOST_GAPS)
-    steps = gaps.filter(col("kind") == "step", col("verdict") == "behind").sort("p")
-    tasks = gaps.filter(kind="task").sort("lead")
-    if "competency" in gaps["kind"]:
-        clear = gaps.filter(kind="competency", verdict="behind").height
-        tasks = tasks.filter(verdict="behind").head(0 if clear else _MOST_STEPS)
-    elif tasks.height > _MOST_GAPS:
-        tasks = pl.concat([tasks.head(_MOST_GAPS // 2), tasks.tail(_MOST_GAPS // 2)])
-    return pl.concat([whole, steps.head(_MOST_STEPS), tasks])
+    vague = [g for g in of("slips") if g["runs"] < _FEWEST_COUNTS and g["verdict"] != "behind"]
+    whole = [gap for gap in gaps if gap["kind"] not in ("step", "task") and gap not in vague]
+    if len(whole) > _MOST_GAPS:
+        whole = sorted(whole, key=itemgetter("lead"))[:_MOST_GAPS]
+    steps = sorted(of("step", behind=True), key=itemgetter("p"))
+    tasks = sorted(of("task", behind=bool(of("competency"))), key=itemgetter("lead"))
+    if of("competency"):
+        tasks = [] if of("competency", behind=True) else tasks[:_MOST_STEPS]
+    elif len(tasks) > _MOST_GAPS:
+        tasks = tasks[: _MOST_GAPS // 2] + tasks[-_MOST_GAPS // 2 :]
+    return [*whole, *steps[:_MOST_STEPS], *tasks]
 
 
 def _competencies(cohort: Cohort, dossier: Dossier) -> Iterator[Card]:
