@@ -143,7 +143,7 @@ _BUILT_IN: dict[type[Result], Page] = {
     ),
     OperatorsResult: Page(operators.sections, glance=glances.operators, order=20),
     PerformanceResult: Page(
-        performance.sections, pictures=performance.pictures, glance=glances.performance, order=30
+        performance.sections, pictures=performance.pictures, glance=glances.performance, order=45
     ),
     LearningResult: Page(
         learning.sections,
