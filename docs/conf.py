@@ -12,7 +12,6 @@ from praxigram.cli.app import app
 
 project, release = "Praxigram", praxigram.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-root_doc = "contents"
 myst_heading_anchors = 4
 autodoc_typehints = "none"
 napoleon_use_ivar = True

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from random import Random
 
@@ -122,7 +123,7 @@ def test_a_silent_page_stops_the_clock_and_gives_way_to_another(trainer, monkeyp
     with trainer.flight(token, until=3) as silent:
         run = silent.until("started")["run"]
         while trainer.ask("me", token).json()["runs"][0]["outcome"] == "flying":
-            pass
+            time.sleep(0.1)  # Faster asking would meet the server's limit on requests.
         with trainer.flight(token, None, resume=run, until=0) as second:
             assert second.until("tick")["tick"] == 3
             assert "another tab" in silent.until("error")["error"]
