@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from praxigram.stats.arrays import Floats, Ints, codes, group_means, group_sums
+from praxigram.stats.arrays import Floats, Ints, codes, group_means, group_sums, ratio
 from praxigram.stats.design import MOST_TASKS
 from praxigram.stats.inference import Estimate, jackknife
 from praxigram.stats.mixed import Ratios, Terms, fit_mixed, linked_levels
@@ -73,12 +73,6 @@ def columns_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
         if name in table:
             values[:, at] = table[name].cast(pl.Float64).to_numpy()
     return np.where(np.isfinite(values), values, np.nan)
-
-
-def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
-    """Divide where the divisor is positive."""
-    out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)
-    return np.asarray(np.divide(above, below, out=out, where=below > 0))
 
 
 def known(values: Floats) -> Floats:

@@ -8,8 +8,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from praxigram.skill.groups import ratio
-from praxigram.stats.arrays import Floats, group_sums
+from praxigram.stats.arrays import Floats, group_sums, ratio
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission, Study
 from praxigram.study.measure import Direction
 from praxigram.study.schema import HANDS

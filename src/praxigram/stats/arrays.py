@@ -78,3 +78,9 @@ def mid_ranks(values: Floats) -> Floats:
         np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, "right") - 1
     )
     return np.where(np.isnan(values), np.nan, ranks / 2)
+
+
+def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
+    """Divide where the divisor is positive."""
+    out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)
+    return np.asarray(np.divide(above, below, out=out, where=below > 0))

@@ -9,7 +9,7 @@ from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.motion.dynamics import Behaviour, directions, lengths
 from praxigram.shapes.motion.episodes import Episodes
 from praxigram.shapes.motion.fitting import BOUNDARY, DRIVER_VELOCITY
-from praxigram.stats.arrays import codes, group_sums
+from praxigram.stats.arrays import codes, group_sums, ratio
 
 # The share of the error that a form must save to replace a simpler one. Beyond 0, it must also save
 # one standard error. These and the next two were set on simulated groups of one to six runs.
@@ -71,7 +71,7 @@ class Selection:
         labels, plain = codes(self.clusters[rows]), self.errors("resting", ())[rows]
         gains, kept = {}, []
         for term in (DRIVER_VELOCITY, BOUNDARY):
-            saved = _ratio(plain - self.errors("resting", (term,))[rows], plain.mean(axis=0))
+            saved = ratio(plain - self.errors("resting", (term,))[rows], plain.mean(axis=0), 0)
             gains[term], error = _clustered_mean(saved.mean(axis=1), labels)
             if gains[term] > max(error, _LEAST_TERM_GAIN):
                 kept.append(term)
@@ -105,7 +105,7 @@ class Selection:
             errors = self.errors(form, terms if form == "resting" else ())
             return np.asarray(errors[rows].mean(axis=0) / best)
 
-        saved = 1 - _ratio(relative("travelling"), relative("slowing")).mean()
+        saved = 1 - ratio(relative("travelling"), relative("slowing"), 0).mean()
         chosen: Behaviour = "travelling" if saved > _SHRUNK_BAR else "slowing"
         for other in ("resting", "following"):
             if relative(chosen).max() > _FAILED * max(relative(other).max(), 1):
@@ -135,7 +135,3 @@ def _bars(episodes: Episodes) -> dict[Behaviour, float]:
 def _clustered_mean(values: Floats, labels: Ints) -> tuple[float, float]:
     error = np.linalg.norm(group_sums(values - values.mean(), labels)) / len(values)
     return float(values.mean()), float(error)
-
-
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0))

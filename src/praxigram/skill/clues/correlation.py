@@ -15,9 +15,8 @@ from praxigram.skill.groups import (
     clustered_p,
     correlation_interval,
     known,
-    ratio,
 )
-from praxigram.stats.arrays import Floats, Ints, group_sums
+from praxigram.stats.arrays import Floats, Ints, group_sums, ratio
 from praxigram.stats.inference import permutation_p
 
 _ROUNDING = 1e-10

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from praxigram.skill.groups import Groups, average, columns_of, known, numbered, ratio
-from praxigram.stats.arrays import Bools, Floats, Ints, without_rounding_error
+from praxigram.skill.groups import Groups, average, columns_of, known, numbered
+from praxigram.stats.arrays import Bools, Floats, Ints, ratio, without_rounding_error
 
 CONFOUNDED_SHARE = 0.25
 """Trial and task are confounded when the task explains this much of the order of the trials."""

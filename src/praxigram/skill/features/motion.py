@@ -9,8 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from praxigram.skill.features.loops import LAG
 from praxigram.skill.features.tracks import Track
-from praxigram.skill.groups import ratio
-from praxigram.stats.arrays import Bools, Floats
+from praxigram.stats.arrays import Bools, Floats, ratio
 
 TREMOR_BAND = (3.5, 12.5)
 """In Hz: the usual 4 to 12 Hz of tremor, with half a band's width on either side."""

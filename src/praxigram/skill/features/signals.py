@@ -14,10 +14,9 @@ from praxigram.skill.features import formulas, tracks
 from praxigram.skill.features.formulas import approach_times, gaze_leads
 from praxigram.skill.features.quality import Examined, Whole, examine
 from praxigram.skill.features.tracks import SURFACE, UNKNOWN, Aligned, Recorded
-from praxigram.skill.groups import ratio
 from praxigram.skill.measured import AXES, GAZE_SEEN, OF_UNITS, PERIODS, SEEN
 from praxigram.skill.units import FINISH
-from praxigram.stats.arrays import Floats
+from praxigram.stats.arrays import Floats, ratio
 from praxigram.study import Finding, Omission, Priority
 from praxigram.wording import named
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from praxigram.skill.groups import FEWEST_PEOPLE, centred, correlation_interval, ratio
+from praxigram.skill.groups import FEWEST_PEOPLE, centred, correlation_interval
 from praxigram.skill.score.standardising import Design
 from praxigram.skill.score.weights import Standard, task_ranks
-from praxigram.stats.arrays import Bools, Floats, Ints, group_sums
+from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, ratio
 from praxigram.stats.inference import Estimate, jackknife
 from praxigram.study import Finding, Priority
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from praxigram.skill.groups import FEWEST_PEOPLE, centred, ratio
+from praxigram.skill.groups import FEWEST_PEOPLE, centred
 from praxigram.skill.score.agreement import agreement_of, difference, left_out_correlations
 from praxigram.skill.score.standardising import Design
 from praxigram.skill.score.weights import Standard, correlations, criterion, learn_weights
-from praxigram.stats.arrays import Bools, Floats, Ints
+from praxigram.stats.arrays import Bools, Floats, Ints, ratio
 
 UNDONE_SCORE = -2.0
 """What the share of a task that an unfinished run leaves undone counts as."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from praxigram.skill.groups import centred, columns_of, known_counts, known_means, numbered, ratio
+from praxigram.skill.groups import centred, columns_of, known_counts, known_means, numbered
 from praxigram.skill.measured import FEWEST_WEARERS, TOTAL_DURATION, Feature, Measured, run_means
-from praxigram.stats.arrays import Bools, Floats, Ints, group_sums
+from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, ratio
 
 CUT_SHORT = 0.3
 """The share of its task's usual length that a run must lack to count as unfinished.

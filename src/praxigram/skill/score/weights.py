@@ -10,10 +10,10 @@ import polars as pl
 import scipy
 from scipy.special import expit
 
-from praxigram.skill.groups import Groups, centred, ratio
+from praxigram.skill.groups import Groups, centred
 from praxigram.skill.measured import Feature, Measured
 from praxigram.skill.score.standardising import Design
-from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, without_rounding_error
+from praxigram.stats.arrays import Bools, Floats, Ints, group_sums, ratio, without_rounding_error
 
 # Trials teach nothing unless at least this share of runs is off their task's commonest trial.
 _LEAST_VARIED = 0.2
