@@ -1,10 +1,17 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Writing a file so that it appears whole or not at all, and where to keep what can be remade."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from platformdirs import user_cache_path
+
+
+def user_cache() -> Path:
+    """Praxigram's folder in the user's cache. It may not exist, or be writable."""
+    return user_cache_path("praxigram", appauthor=False)
 
 
 @contextmanager

@@ -5,9 +5,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 
-from platformdirs import user_cache_path
-
-from praxigram.files import atomic_path
+from praxigram.files import atomic_path, user_cache
 from praxigram.report.converter import ConverterStoppedError, converter
 
 _BUNDLING = threading.Lock()
@@ -38,7 +36,7 @@ def _bundle() -> str:
     Bundling them takes seconds, so the result is kept in the user's cache folder, where that can be
     written.
     """
-    kept = user_cache_path("praxigram") / f"vega-{version('vl-convert-python')}.js"
+    kept = user_cache() / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
 

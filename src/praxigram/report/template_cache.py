@@ -4,16 +4,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from jinja2.bccache import Bucket, FileSystemBytecodeCache
-from platformdirs import user_cache_path
 
 from praxigram._version import __version__
+from praxigram.files import user_cache
 
 
 class TemplateCache(FileSystemBytecodeCache):
     """Jinja's cache, which is passed over where it cannot be read or written."""
 
     def __init__(self) -> None:
-        super().__init__(str(user_cache_path("praxigram") / f"templates-{__version__}"))
+        super().__init__(str(user_cache() / f"templates-{__version__}"))
 
     def load_bytecode(self, bucket: Bucket) -> None:
         """Fill the bucket, if its template was compiled before."""

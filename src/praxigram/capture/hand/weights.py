@@ -17,10 +17,8 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from praxigram.errors import InputError
-from praxigram.files import atomic_path
+from praxigram.files import atomic_path, user_cache
 
 VERSION = "0.10.21"
 SHA256 = {
@@ -54,7 +52,7 @@ class Weights:
 
 def cache_folder() -> Path:
     """Where fetched weights are kept."""
-    return user_cache_path("praxigram", appauthor=False) / f"mediapipe-{VERSION}"
+    return user_cache() / f"mediapipe-{VERSION}"
 
 
 def load_weights(folder: Path | None = None) -> Weights:
