@@ -86,8 +86,8 @@ def main() -> None:
     # On Windows a pipe or a file has a code page, which lacks most of what a name may hold.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    # Imports make half a million objects that all live on. Searching them for cycles again and
-    # again, and once more at the exit, took a fifth of a short command's time.
+    # All that imports make lives on, so searching it for cycles again and again, and once more
+    # at the exit, is lost time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     app(prog_name="praxigram")
