@@ -7,14 +7,18 @@ import sys
 import polars as pl
 
 
+def competency(folder, operator="a"):
+    """The command that scores one operator's four passes in six tasks, into the subfolder out."""
+    scores = {"operator": operator, "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]}
+    pl.DataFrame(scores).write_csv(file := folder / "scores.csv")
+    return [sys.executable, "-m", "praxigram", "competency", file, "-o", folder / "out"]
+
+
 def test_a_closed_pipe_costs_neither_the_results_nor_the_status(tmp_path):
-    scores = pl.DataFrame({"operator": "a", "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]})
-    scores.write_csv(tmp_path / "scores.csv")
     reader, writer = os.pipe()
     os.close(reader)
-    command = ["competency", tmp_path / "scores.csv", "-o", tmp_path / "out", "--no-report"]
     done = subprocess.run(
-        [sys.executable, "-m", "praxigram", *command],
+        [*competency(tmp_path), "--no-report"],
         stdout=writer,
         stderr=subprocess.PIPE,
         check=False,
@@ -25,11 +29,8 @@ def test_a_closed_pipe_costs_neither_the_results_nor_the_status(tmp_path):
 
 
 def test_a_windows_code_page_does_not_stop_the_findings(tmp_path):
-    scores = pl.DataFrame({"operator": "模型", "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]})
-    scores.write_csv(tmp_path / "scores.csv")
-    command = ["competency", tmp_path / "scores.csv", "-o", tmp_path / "out", "--no-report"]
     done = subprocess.run(
-        [sys.executable, "-m", "praxigram", *command],
+        [*competency(tmp_path, "模型"), "--no-report"],
         env=os.environ | {"PYTHONIOENCODING": "cp1252"},
         capture_output=True,
         check=True,
@@ -39,11 +40,9 @@ def test_a_windows_code_page_does_not_stop_the_findings(tmp_path):
 
 
 def test_a_report_is_whole_where_no_cache_can_be_written(tmp_path):
-    scores = pl.DataFrame({"operator": "a", "task": list("uvwxyz"), "score": [0, 1, 1, 0, 1, 1]})
-    scores.write_csv(file := tmp_path / "scores.csv")
     subprocess.run(
-        [sys.executable, "-m", "praxigram", "competency", file, "-o", tmp_path / "out"],
-        env=os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(file)),
+        competency(tmp_path),
+        env=os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "scores.csv")),
         capture_output=True,
         check=True,
     )
