@@ -103,16 +103,16 @@ class CentreRule(Checked):
         return np.array(list(self.model_dump().values()))
 
 
-def travel(constants: Floats, walls: Floats, starts: Floats, paths: Floats) -> Floats:
-    """Roll n groups along the driver's `paths` (n, steps, 2).
+def travel(constants: Floats, walls: Floats, states: Floats, paths: Floats) -> Floats:
+    """Roll n groups along the driver's `paths` (steps, 2, n), and give their centres likewise.
 
-    `starts` (n, 10) holds the centre, velocity, surge, cruise and driver of each. Each row of
-    `walls` holds an outward normal, and how far along it the boundary lies. The result
-    (n, steps, 8) holds the first four after each step.
+    `states` (10, n) holds the centre, velocity, surge, cruise and driver of each, and the first
+    four are moved on in place. Each row of `walls` holds an outward normal, and how far along it
+    the boundary lies.
     """
-    states = np.empty((*paths.shape[:2], 8))
-    _travel(constants, walls, np.ascontiguousarray(starts), np.ascontiguousarray(paths), states)
-    return states
+    centres = np.empty(paths.shape)
+    _travel(constants, walls, states, np.ascontiguousarray(paths), centres)
+    return centres
 
 
 def first_surge(constants: Floats, velocity: Floats, trend: Floats) -> Floats:
@@ -134,49 +134,59 @@ def influence(distance: Floats, reach: float) -> Floats:
 
 @kernel
 def _travel(
-    constants: Floats, walls: Floats, starts: Floats, paths: Floats, states: Floats
+    constants: Floats, walls: Floats, states: Floats, paths: Floats, centres: Floats
 ) -> None:
+    # Each inner loop runs over the groups and has few arrays, so that it compiles to SIMD.
     drag, response, _, push, startle, steer, reach, rush, brake = constants[:9]
     step, core, margin, top_speed, driver_speed = constants[9:14]
     adapt, settle, pace, caution, match, pull, gap = constants[16:]
-    for i in range(len(starts)):
-        x, y, vx, vy, sx, sy, cx, cy, last_x, last_y = starts[i]
-        for k in range(paths.shape[1]):
-            driver_x, driver_y = paths[i, k, 0], paths[i, k, 1]
-            square = (x - driver_x) ** 2 + (y - driver_y) ** 2
+    x, y, vx, vy, sx, sy = states[0], states[1], states[2], states[3], states[4], states[5]
+    cx, cy, last_x, last_y = states[6], states[7], states[8], states[9]
+    groups = range(len(x))
+    for k in range(len(paths)):
+        driver_x, driver_y = paths[k, 0], paths[k, 1]
+        for i in groups:
+            a, b = cx[i] + adapt * (vx[i] - cx[i]), cy[i] + adapt * (vy[i] - cy[i])
+            if settle > 0:
+                kept = pace / ((1 - settle) * pace + settle * math.sqrt(a * a + b * b) + _TINY)
+                a, b = kept * a, kept * b
+            cx[i], cy[i] = a, b
+        for i in groups:
+            away_x, away_y, u, v = x[i] - driver_x[i], y[i] - driver_y[i], vx[i], vy[i]
+            square = away_x**2 + away_y**2
             felt = max(1 - square / reach**2, 0.0) ** 2
             soft = 1 / math.sqrt(square + core**2)
-            ux, uy = (x - driver_x) * soft, (y - driver_y) * soft
-            dx, dy = (driver_x - last_x) / step, (driver_y - last_y) / step
+            ux, uy = away_x * soft, away_y * soft
+            dx, dy = (driver_x[i] - last_x[i]) / step, (driver_y[i] - last_y[i]) / step
             approach = dx * ux + dy * uy
             gain = felt * (push + startle * felt**3 + rush * min(max(approach, 0.0), driver_speed))
-            cx, cy = cx + adapt * (vx - cx), cy + adapt * (vy - cy)
-            if settle > 0:
-                kept = pace / ((1 - settle) * pace + settle * math.sqrt(cx * cx + cy * cy) + _TINY)
-                cx, cy = kept * cx, kept * cy
-            wish_x, wish_y = (1 - caution * felt) * cx, (1 - caution * felt) * cy
+            wish_x, wish_y = (1 - caution * felt) * cx[i], (1 - caution * felt) * cy[i]
             if match > 0 or pull > 0:
                 taken = match * min(driver_speed / (math.sqrt(dx * dx + dy * dy) + _TINY), 1.0)
                 drawn = min(pull * (1 / soft - gap), 2 * top_speed)
                 wish_x, wish_y = wish_x + taken * dx - drawn * ux, wish_y + taken * dy - drawn * uy
-            sx += response * (gain * ux + drag * wish_x - sx)
-            sy += response * (gain * uy + drag * wish_y - sy)
-            sideways = steer * felt * (vy * ux - vx * uy)
-            vx, vy = (1 - drag) * (vx + sideways * uy) + sx, (1 - drag) * (vy - sideways * ux) + sy
-            for w in range(len(walls)):
-                near = 1 - (walls[w, 2] - x * walls[w, 0] - y * walls[w, 1]) / margin
-                if near > 0:
-                    lost = brake * min(near, 1.0) * max(vx * walls[w, 0] + vy * walls[w, 1], 0.0)
-                    vx, vy = vx - lost * walls[w, 0], vy - lost * walls[w, 1]
-            most = max(top_speed**2, cx * cx + cy * cy)
-            if vx * vx + vy * vy > most:
-                cut = math.sqrt(most / (vx * vx + vy * vy))
-                vx, vy = vx * cut, vy * cut
-            x, y = x + step * vx, y + step * vy
-            last_x, last_y = driver_x, driver_y
-            states[i, k, 0], states[i, k, 1], states[i, k, 2] = x, y, vx
-            states[i, k, 3], states[i, k, 4], states[i, k, 5] = vy, sx, sy
-            states[i, k, 6], states[i, k, 7] = cx, cy
+            a = sx[i] + response * (gain * ux + drag * wish_x - sx[i])
+            b = sy[i] + response * (gain * uy + drag * wish_y - sy[i])
+            sideways = steer * felt * (v * ux - u * uy)
+            vx[i], vy[i] = (
+                (1 - drag) * (u + sideways * uy) + a,
+                (1 - drag) * (v - sideways * ux) + b,
+            )
+            sx[i], sy[i] = a, b
+        for w in range(len(walls)):
+            out_x, out_y, side = walls[w, 0], walls[w, 1], walls[w, 2]
+            for i in groups:
+                near = min(max(1 - (side - x[i] * out_x - y[i] * out_y) / margin, 0.0), 1.0)
+                lost = brake * near * max(vx[i] * out_x + vy[i] * out_y, 0.0)
+                vx[i], vy[i] = vx[i] - lost * out_x, vy[i] - lost * out_y
+        for i in groups:
+            most, square = max(top_speed**2, cx[i] ** 2 + cy[i] ** 2), vx[i] ** 2 + vy[i] ** 2
+            cut = math.sqrt(most / square) if square > most else 1.0
+            u, v = vx[i] * cut, vy[i] * cut
+            vx[i], vy[i], x[i], y[i] = u, v, x[i] + step * u, y[i] + step * v
+        for i in groups:
+            centres[k, 0, i], centres[k, 1, i] = x[i], y[i]
+        last_x, last_y = driver_x, driver_y
 
 
 class Mode(Checked):
@@ -379,12 +389,12 @@ class Dynamics(Checked):
     def step(self, state: State, driver: ArrayLike) -> State:
         """The state `course.step` later, when the driver has moved to `driver` (x, y)."""
         course, chaser = self.course, _points("driver", driver)
-        start = np.concatenate(
+        moved = np.concatenate(
             [state.centre, state.velocity, state.surge, state.cruise, state.driver]
         )
         walls = np.array(self.walls, dtype=float).reshape(-1, 3)
-        moved = travel(course.constants(), walls, start[None], chaser[None, None])
-        centre, velocity, surge, cruise = moved.reshape(4, 2)
+        travel(course.constants(), walls, moved[:, None], chaser[None, :, None])
+        centre, velocity, surge, cruise, _ = moved.reshape(5, 2)
 
         away, facing = centre - chaser, state.facing
         if math.hypot(*away) < course.reach:

@@ -1,6 +1,7 @@
 """Short pieces of the tracks: what was known at a moment, and what happened next."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -66,10 +67,22 @@ class Episodes:
 
     def roll(self, constants: Floats, walls: Floats, path: Floats) -> Floats:
         """Where each group goes, (n, STEPS, 2), under a `CentreRule` if the driver takes `path`."""
-        surge = first_surge(constants, self.velocity, self.trend)
-        cruise = first_cruise(constants, self.velocity, self.trend)
-        starts = np.hstack([self.centre, self.velocity, surge, cruise, self.driver])
-        return travel(constants, walls, starts, path)[..., :2]
+        return self.rolling(walls, path)(constants).transpose(2, 0, 1)
+
+    def rolling(self, walls: Floats, path: Floats) -> Callable[[Floats], Floats]:
+        """`roll` as a function of the constants alone, with its values laid out (STEPS, 2, n)."""
+        centre, velocity, trend, driver, paths = (
+            np.ascontiguousarray(np.moveaxis(values, 0, -1))
+            for values in (self.centre, self.velocity, self.trend, self.driver, path)
+        )
+
+        def centres(constants: Floats) -> Floats:
+            surge = first_surge(constants, velocity, trend)
+            cruise = first_cruise(constants, velocity, trend)
+            states = np.concatenate([centre, velocity, surge, cruise, driver])
+            return travel(constants, walls, states, paths)
+
+        return centres
 
     def errors(self, centres: Floats) -> Floats:
         """How far forecasts (n, STEPS, 2) miss at each horizon: (n, horizons)."""

@@ -94,13 +94,14 @@ def fit_centre_rule(
     truth, constants = some.centres[:, HORIZONS - 1], base.constants()
     coasting = some.centre[:, None] + some.velocity[:, None] * (some.step * HORIZONS)[:, None]
     least = 1e-3 * base.top_speed * some.step * HORIZONS
-    usual = np.maximum(lengths(coasting - truth).mean(axis=0), least)[:, None]
+    usual = np.maximum(lengths(coasting - truth).mean(axis=0), least)[:, None, None]
+    rolled, truth = some.rolling(walls, some.path), np.moveaxis(truth, 0, -1).copy()
 
     def residuals(shares: Floats) -> Floats:
         constants[free] = low + shares * (high - low)
-        miss = (some.roll(constants, walls, some.path)[:, HORIZONS - 1] - truth) / usual
+        miss = (rolled(constants)[HORIZONS - 1] - truth) / usual
         # The squares of these add up to the distances, rounded off near zero.
-        return np.ravel(miss / np.sqrt(np.sqrt((miss**2).sum(axis=2, keepdims=True)) + 0.2))
+        return np.ravel(miss / np.sqrt(np.sqrt((miss**2).sum(axis=1, keepdims=True)) + 0.2))
 
     start = (first - low) / (high - low)
     found = scipy.optimize.least_squares(
