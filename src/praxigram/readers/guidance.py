@@ -1,25 +1,24 @@
 """The journals that `praxigram guide` keeps for its sessions. `docs/logs.md` has the format."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AwareDatetime
 
 from praxigram.errors import InputError
+from praxigram.readers.journals import Id, Name, Numbered, Opening, read_lines
 from praxigram.readers.protocol import Reading, ReadOptions
-from praxigram.readers.tabular import peek, read_text
+from praxigram.readers.tabular import peek
 from praxigram.study.omission import Omission
 
 FORMAT = "praxigram guidance"
 VERSION = 1
 
-Name = Annotated[str, Field(min_length=1)]
 Kind = Literal["started", "ended", "done", "finish", "restart", "undo", "describe", "close"]
 
 # A later line gives away a journal whose first is damaged, which must not pass for a table.
@@ -32,23 +31,16 @@ _RUNS = {
 _STEPS = {"run": pl.String, "step": pl.String, "start": pl.Float64, "end": pl.Float64}
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Header(_Part):
+class Header(Opening):
     """The first line: whose session it is."""
 
-    format: str
-    version: int
-    praxigram: str
-    session: str = Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")
+    session: Id
     operator: Name
     task: Name
 
 
-class Line(_Part):
-    """Something that happened in a session. Its number, `line`, shows up a lost or repeated one.
+class Line(Numbered):
+    """Something that happened in a session.
 
     Attributes
     ----------
@@ -62,7 +54,6 @@ class Line(_Part):
         Whether it added a step to the run, and whether the run was over after it.
     """
 
-    line: int
     at: AwareDatetime
     clock: float
     event: Kind
@@ -109,36 +100,14 @@ def standing(lines: Iterable[Line]) -> list[Line]:
 
 def read_journal(path: Path) -> Record:
     """Read and check one journal. Only its last line may be damaged, by being cut short."""
-    first, *texts = read_text(path).rstrip().split("\n")
-    lines: list[Line] = []
-    header = _header(path, first)
-    for number, text in enumerate(texts, 2):
-        try:
-            line = Line.model_validate_json(text)
-        except ValidationError as error:
-            if number > len(texts) and error.errors()[0]["type"] == "json_invalid":
-                return Record(path, header, lines, torn=True)
-            raise _damaged(path, number) from error
-        if line.line != number or (number == 2 and line.event != "restart"):
-            raise _damaged(path, number)
-        lines.append(line)
-    return Record(path, header, lines, torn=False)
+    header, lines, torn = read_lines(
+        path, Header, Line, name=FORMAT, version=VERSION, follows=_follows
+    )
+    return Record(path, header, lines, torn=torn is not None)
 
 
-def _header(path: Path, text: str) -> Header:
-    try:
-        match fields := json.loads(text):
-            case {"version": int(version)} if version > VERSION:
-                later = f"{path.name} has format version {version}, from a later Praxigram."
-            case _:
-                return Header.model_validate(fields)
-    except (ValueError, RecursionError) as error:
-        raise _damaged(path, 1) from error
-    raise InputError(f"{later} Upgrade.")
-
-
-def _damaged(path: Path, number: int) -> InputError:
-    return InputError(f"{path.name} is damaged at line {number}. Restore it from a copy.")
+def _follows(before: Line | None, line: Line) -> bool:
+    return before is not None or line.event == "restart"
 
 
 def gather(

@@ -1,4 +1,4 @@
-"""Open a saved model."""
+"""Open a saved model, and check the version of any saved file."""
 
 import json
 from pathlib import Path
@@ -26,9 +26,14 @@ def read_model(file: Path, kind: type[Model], *, made_by: str, file_name: str) -
         case [{"format": name, "version": int(version)} as document] if (
             name == fields["format"].default
         ):
-            if version > fields["version"].default:
-                raise InputError(
-                    f"{file.name} has format version {version}, from a later Praxigram. Upgrade."
-                )
+            check_version(file, version, fields["version"].default)
             return checked(kind, document, source=f"{file.name} cannot be used")
     raise InputError(f"{file.name} is not a model that this command takes. {remedy}")
+
+
+def check_version(file: Path, version: int, latest: int) -> None:
+    """Refuse a saved file whose format is newer than any that this release knows."""
+    if version > latest:
+        raise InputError(
+            f"{file.name} has format version {version}, from a later Praxigram. Upgrade."
+        )

@@ -5,6 +5,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from io import BytesIO
 from itertools import compress
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from praxigram.readers.folder_names import folders_of, stem
 from praxigram.readers.monitor import WINDOW, layout, run_tables
 from praxigram.readers.protocol import Reading, ReadOptions
 from praxigram.readers.tabular.content import read_bytes
+from praxigram.readers.tabular.varints import read_varint
 from praxigram.study.omission import Omission
 from praxigram.wording import counted, listed, quoted
 
@@ -164,26 +166,16 @@ def _scalars(record: bytes) -> Iterator[tuple[str, tuple[int, float]]]:
 
 def _fields(message: int | bytes | None) -> Iterator[tuple[int, int | bytes]]:
     """The number and value of each field of a Protocol Buffers message."""
-    at = 0
-    while isinstance(message, bytes) and at < len(message):
-        key, at = _varint(message, at)
-        number, wire_type = divmod(key, 8)
+    if not isinstance(message, bytes):
+        return
+    stream, length = BytesIO(message), len(message)
+    while stream.tell() < length:
+        number, wire_type = divmod(read_varint(stream), 8)
         if wire_type == 0:
-            value, at = _varint(message, at)
-            yield number, value
+            yield number, read_varint(stream)
         else:
-            size, at = _varint(message, at) if wire_type == 2 else (8 if wire_type == 1 else 4, at)
-            yield number, message[at : at + size]
-            at += size
-
-
-def _varint(data: bytes, at: int) -> tuple[int, int]:
-    value = 0
-    for place in range(10):
-        value |= (data[at + place] & 0x7F) << 7 * place
-        if data[at + place] < 0x80:
-            return value, at + place + 1
-    raise ValueError("endless number")
+            size = read_varint(stream) if wire_type == 2 else 8 if wire_type == 1 else 4
+            yield number, stream.read(min(size, length))
 
 
 def _checksums(rows: NDArray[np.uint8]) -> NDArray[np.uint32]:

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from praxigram._version import __version__
 from praxigram.live.journal_file import JournalFile
 from praxigram.readers.guidance import FORMAT, VERSION, Header, Line, Record
+from praxigram.readers.journals import encode
 
 
 class Journal:
@@ -37,12 +38,8 @@ class Journal:
     def add(self, line: Line) -> None:
         """Add all of a line or none of it."""
         parts = [self._unwritten, line] if self._unwritten else [line]
-        # In ASCII, so that no cut can fall inside a character.
-        text = "".join(
-            part.model_dump_json(exclude_defaults=True, ensure_ascii=True) + "\n" for part in parts
-        )
         try:
-            self._file.append(text.encode(), sync=True)
+            self._file.append(b"".join(map(encode, parts)), sync=True)
         except OSError as error:
             raise HTTPException(
                 507, f"That could not be recorded: {error.strerror}. Check the study folder."

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from praxigram.errors import InputError
 from praxigram.live.journal_file import JournalFile
-from praxigram.readers.flights.lines import Contents, Header, Line, encode
+from praxigram.readers.flights.lines import Contents, Header, Line
+from praxigram.readers.journals import encode
 from praxigram.simulation.uav.engine import TICKS_PER_SECOND, Engine
 from praxigram.simulation.uav.inputs import Input
 from praxigram.simulation.uav.snapshot import snapshot

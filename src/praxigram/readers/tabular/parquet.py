@@ -9,6 +9,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.readers.tabular import layout, limits
 from praxigram.readers.tabular.table import Table
+from praxigram.readers.tabular.varints import read_varint
 from praxigram.study.columns import literal_name
 
 MAGIC = b"PAR1"
@@ -69,7 +70,7 @@ def _struct(stream: io.BytesIO) -> dict[int, Any]:
     fields, number = {}, 0
     while head := stream.read(1)[0]:
         step, kind = divmod(head, 16)
-        number = number + step if step else _varint(stream) // 2
+        number = number + step if step else read_varint(stream) // 2
         fields[number] = kind == 1 if kind < 3 else _value(stream, kind)
     return fields
 
@@ -79,25 +80,15 @@ def _value(stream: io.BytesIO, kind: int) -> Any:
         case 1 | 2 | 3:
             return stream.read(1)[0]
         case 4 | 5 | 6:
-            return _varint(stream) // 2  # The lowest bit is the sign, and sizes have none.
+            return read_varint(stream) // 2  # The lowest bit is the sign, and sizes have none.
         case 7 | 8:
-            return stream.read(8 if kind == 7 else _varint(stream) % 2**32)
+            return stream.read(8 if kind == 7 else read_varint(stream) % 2**32)
         case 9 | 10:
             count, inner = divmod(stream.read(1)[0], 16)
-            count = count if count < 15 else _varint(stream)
+            count = count if count < 15 else read_varint(stream)
             if count > len(stream.getvalue()):
                 raise ValueError("a list is longer than the footer")
             return [_value(stream, inner) for _ in range(count)]
         case 12:
             return _struct(stream)
     raise ValueError(f"there is no type {kind}")
-
-
-def _varint(stream: io.BytesIO) -> int:
-    number = 0
-    for shift in range(0, 70, 7):
-        byte = stream.read(1)[0]
-        number |= byte % 128 << shift
-        if byte < 128:
-            return number
-    raise ValueError("a number has no end")
