@@ -11,6 +11,7 @@ from scipy import stats
 
 import praxigram
 from praxigram import InputError, Study, compare_conditions
+from praxigram.compare.factors import Factor, goes_with
 
 
 def study_of(**columns):
@@ -313,3 +314,18 @@ def test_pass_and_fail_in_words_are_a_measure_and_the_largest_gap_is_named():
     assert "exam is 80 percentage points higher in “c” than in “a”" in result.findings[0]
     assert "2 other pairs" in result.findings[0]
     assert not result.omissions
+
+
+@pytest.mark.parametrize(
+    ("cells", "named"),
+    [
+        ([[2, 0, 0], [0, 2, 2]], True),  # It determines the factor, though p is over 0.01.
+        ([[16, 4], [4, 16]], True),
+        ([[15, 5], [5, 15]], False),  # V is 0.5 before the correction, and 0.48 after it.
+        ([[5, 1], [1, 5]], False),  # V is large, but so few operators can show that by chance.
+    ],
+)
+def test_a_column_goes_with_a_factor_that_it_determines_or_is_strongly_linked_to(cells, named):
+    level, site = (np.repeat(axis.ravel(), np.ravel(cells)) for axis in np.indices(np.shape(cells)))
+    factor = Factor("arm", ["0", "1"], pl.Series(level))
+    assert goes_with(pl.Series(range(len(level))), factor, pl.Series(site)) == named

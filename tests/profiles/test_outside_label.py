@@ -5,13 +5,10 @@ from scipy import stats
 
 from praxigram import Study, find_profiles, read
 from praxigram.errors import InputError
-from praxigram.profiles.outside_label import (
-    clustered_mean,
-    cramers_v,
-    relate_label,
-    variance_explained,
-)
+from praxigram.profiles.outside_label import relate_label
 from praxigram.simulation import simulate_class
+from praxigram.stats.association import cramers_v, variance_explained
+from praxigram.stats.inference import clustered_mean
 
 QUICK = {"algorithms": ["kmeans"], "k": [3]}
 

@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 from scipy.stats import spearmanr, ttest_1samp
 
 from praxigram.shapes.examples import Clusters, column_covariate
-from praxigram.shapes.links import clustered_mean, clusters_of_mean, find_links
+from praxigram.shapes.links import clusters_of_mean, find_links, mean_over_clusters
 
 TRIALS = Clusters(np.arange(800) // 100, "trial")
 BLOCKS = Clusters(np.arange(800) // 80, "time block", runs=np.zeros(800, int))
@@ -64,6 +64,6 @@ def test_the_mean_of_a_few_equal_runs_has_students_interval():
     run = np.arange(800) // 200
     values = np.random.default_rng(0).normal(size=800) + run
     clusters = clusters_of_mean(values, run >= 0, Clusters(BLOCKS.numbers, "time block", run))
-    mean = clustered_mean(values, clusters)
+    mean = mean_over_clusters(values, clusters)
     expected = ttest_1samp(values.reshape(4, -1).mean(axis=1), 0).confidence_interval()
     assert (mean.low, mean.high) == pytest.approx(expected)

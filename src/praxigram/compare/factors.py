@@ -6,23 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from polars import col
-from scipy.special import chdtrc
 
 from praxigram.errors import InputError
+from praxigram.stats.association import cramers_v
 from praxigram.study import Measures
-from praxigram.study.bookkeeping import ABOUT_THE_RUN, MOST_CONDITIONS
+from praxigram.study.bookkeeping import ABOUT_THE_RUN, GROUP_WORDS, MOST_CONDITIONS
 from praxigram.study.columns import is_id_name, plain_name
-from praxigram.study.ordering import natural_order
+from praxigram.study.ordering import BASELINES, natural_order
 from praxigram.study.values import as_text
 from praxigram.wording import listed, quoted
 
 MOST_LEVELS = 20
 
 _FEWEST_PEOPLE = 5
-_CONDITION_WORDS = {
-    *("arm", "cohort", "cond", "condition", "congruency", "congruent", "expertise", "group"),
-    *("intervention", "treatment"),
-}
+# The further words can also name a measure, so they alone do not set a column of numbers aside.
+_CONDITION_WORDS = GROUP_WORDS | {"cohort", "congruency", "congruent", "expertise", "intervention"}
 _OUTCOME_WORDS = {
     *("answer", "comment", "comments", "correct", "error", "failed", "key", "keys", "note"),
     *("notes", "outcome", "pass", "passed", "profile", "reason", "response", "result", "status"),
@@ -30,7 +28,8 @@ _OUTCOME_WORDS = {
 }
 # Others are set against these, which come first in this order.
 _FIRST_LEVELS = (
-    *("baseline", "before", "pre", "pretest", "control", "placebo", "sham", "none", "no", "off"),
+    *BASELINES,
+    *("control", "placebo", "sham", "none", "no", "off"),
     *("false", "novice", "beginner", "easy", "low", "intermediate", "medium"),
 )
 # Cohen's large association, and a level at which a few columns seldom show one by chance.
@@ -103,15 +102,14 @@ def goes_with(operator: pl.Series, factor: Factor, other: pl.Series) -> bool:
     """Whether another column tells much of the factor's level, with each operator counted once."""
     table = pl.DataFrame({"who": operator, "level": factor.codes, "other": _text(other)})
     table = table.drop_nulls().unique().select(col("level", "other").rank("dense") - 1)
-    if min(table["level"].n_unique(), table["other"].n_unique()) < 2:
+    level, kind = (table[name].cast(pl.Int64).to_numpy() for name in ("level", "other"))
+    sizes = table["level"].n_unique(), table["other"].n_unique()
+    if min(sizes) < 2:
         return False
-    counts = np.zeros(np.add(table.max().row(0), 1))
-    np.add.at(counts, tuple(table.to_numpy().T), 1)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    chi_square = ((counts - expected) ** 2 / expected).sum()
-    strength = np.sqrt(chi_square / counts.sum() / (min(counts.shape) - 1))
-    p = chdtrc(np.prod(np.subtract(counts.shape, 1)), chi_square)
-    return bool(strength > 0.999 or (strength >= _LEAST_CRAMERS_V and p < _LEVEL_OF_A_CONFOUND))
+    if table.n_unique() == max(sizes):  # One of the two determines the other.
+        return True
+    link = cramers_v(kind, level, np.arange(table.height))
+    return bool(link and link.strength >= _LEAST_CRAMERS_V and link.p_value < _LEVEL_OF_A_CONFOUND)
 
 
 def people_columns(runs: pl.DataFrame, factors: list[str]) -> list[str]:

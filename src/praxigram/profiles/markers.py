@@ -11,7 +11,7 @@ from polars import col
 
 from praxigram.estimates import fit_runs
 from praxigram.profiles.features import Features, owner_numbers
-from praxigram.profiles.outside_label import read_label, variance_explained
+from praxigram.profiles.outside_label import read_label
 from praxigram.stats.arrays import (
     Floats,
     Ints,
@@ -20,6 +20,7 @@ from praxigram.stats.arrays import (
     mid_ranks,
     without_rounding_error,
 )
+from praxigram.stats.association import variance_explained
 from praxigram.stats.inference import LEVEL, Estimate, adjust
 from praxigram.study import Finding, Measure, Priority
 from praxigram.study.bookkeeping import is_result_name

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import scipy
 from polars import col
 
 from praxigram.errors import InputError
 from praxigram.profiles.features import owner_numbers
-from praxigram.stats.arrays import Floats, Ints, codes, group_sums
-from praxigram.stats.inference import LEVEL, Estimate, jackknife
+from praxigram.stats.arrays import Ints, codes
+from praxigram.stats.association import Association, cramers_v, variance_explained
+from praxigram.stats.inference import LEVEL, Estimate, clustered_mean
 from praxigram.study import Finding, Measures, Omission
 from praxigram.study.columns import plain_name
 from praxigram.study.ordering import natural_order
@@ -22,13 +21,6 @@ from praxigram.wording import quoted
 
 _MOST_VALUES = 20
 _BANDS = 8
-
-
-class Association(NamedTuple):
-    """A strength from 0 to 1, corrected for chance, and the p-value of there being none."""
-
-    strength: float
-    p_value: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -158,11 +150,11 @@ def _counts(runs: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
 def _means(profiled: pl.DataFrame, operators: Ints) -> pl.DataFrame:
     values, profiles = profiled["value"].cast(pl.Float64).to_numpy(), profiled["profile"].to_numpy()
     sizes = profiled.group_by("profile", "name").len("runs").sort("profile")
-    found = [
-        clustered_mean(values[profiles == profile], operators[profiles == profile])
-        for profile in sizes["profile"]
-    ]
+    members = (profiles == profile for profile in sizes["profile"])
+    found = [clustered_mean(values[own], operators[own]) for own in members]
     mean, error, df = np.array([(one.value, one.error, one.df) for one in found]).T
+    # Values that never differ say nothing of their spread.
+    df[[not np.ptp(values[profiles == profile]) for profile in sizes["profile"]]] = np.nan
     # A few skewed values mostly understate their spread, so none counts as less than the pooled.
     pooled = np.nansum(df * (df + 1) * error**2) / max(np.nansum(df), 1)
     means = Estimate.of(mean, np.maximum(error, np.sqrt(pooled / (df + 1))), df)
@@ -185,88 +177,3 @@ def _finding(
     lowest, *_, highest = means.sort("mean", "profile").select("profile", "mean").to_dicts()
     ends = {"lowest": lowest, "highest": highest}
     return Finding("profiles.label_explained", values | ends, subject=name)
-
-
-def variance_explained(values: Floats, profiles: Ints, operators: Ints) -> Association | None:
-    """The share of variance between profiles, less what chance gives. None if it cannot be told.
-
-    With one run for each operator this is Kelley's epsilon squared, tested by the usual F.
-    Otherwise the runs are divided by a design effect (Rao and Scott, 1981). Profiles and operators
-    are numbered from 0 without gaps.
-    """
-    centred = values - values.mean()
-    total, moves = float(centred @ centred), int(profiles.max())
-    if not moves or not np.ptp(values):
-        return None
-    likeness = _likeness(_between(centred, operators) / total, operators)
-    freedom = (len(values) - 1) / _design_effect(likeness, profiles, operators)
-    if freedom <= moves:
-        return None
-    share, chance = min(_between(centred, profiles) / total, 1.0), moves / freedom
-    p_value = scipy.special.betaincc(moves / 2, (freedom - moves) / 2, share)
-    return Association(max((share - chance) / (1 - chance), 0.0), float(p_value))
-
-
-def cramers_v(categories: Ints, profiles: Ints, operators: Ints) -> Association | None:
-    """Cramér's V with Bergsma's correction for bias. None if it cannot be told."""
-    runs, moves = len(profiles), np.array([profiles.max(), categories.max()])
-    if not moves.all():
-        return None
-    likeness = _likeness(_phi_squared(operators, categories) / moves[1], operators)
-    freedom = (runs - 1) / _design_effect(likeness, profiles, operators)
-    room = (moves - moves**2 / freedom).min()
-    if room <= 0:
-        return None
-    phi_squared = _phi_squared(profiles, categories)
-    strength = np.sqrt(np.clip((phi_squared - moves.prod() / freedom) / room, 0, 1))
-    return Association(
-        float(strength), float(scipy.special.chdtrc(moves.prod(), phi_squared * freedom))
-    )
-
-
-def clustered_mean(values: Floats, operators: Ints) -> Estimate:
-    """A mean over runs, with its error by the jackknife over operators.
-
-    One operator, or values that never differ, give no interval.
-    """
-    mean, who = values.mean(), codes(operators)
-    if not who.any() or not np.ptp(values):
-        return Estimate.of(mean, np.nan, np.nan)
-    return jackknife(mean, group_sums(mean - values, who) / (len(values) - np.bincount(who)))
-
-
-def _between(centred: Floats, groups: Ints) -> float:
-    return float((np.bincount(groups, centred) ** 2 / np.bincount(groups)).sum())
-
-
-def _cells(rows: Ints, columns: Ints) -> tuple[Ints, Ints, Floats]:
-    width = columns.max() + 1
-    cells, counts = np.unique(rows * width + columns, return_counts=True)
-    return cells // width, cells % width, counts.astype(np.float64)
-
-
-def _phi_squared(rows: Ints, columns: Ints) -> float:
-    row, column, counts = _cells(rows, columns)
-    return float((counts**2 / np.bincount(rows)[row] / np.bincount(columns)[column]).sum() - 1)
-
-
-def _likeness(share: float, operators: Ints) -> float:
-    """The label's correlation within operators, from the share of its variance between them.
-
-    It is raised by one standard error (Fisher's), since too low a figure makes false claims.
-    """
-    runs, people = len(operators), int(operators.max()) + 1
-    if people in (1, runs):
-        return 0.0
-    icc = float(np.clip(1 - (1 - share) * (runs - 1) / (runs - people), 0, 1))
-    each = max(runs / people, 2)
-    error = (1 - icc) * (1 + (each - 1) * icc) * (2 / (each * (each - 1) * (people - 1))) ** 0.5
-    return float(min(icc + error, 1))
-
-
-def _design_effect(likeness: float, profiles: Ints, operators: Ints) -> float:
-    """How many times more the profiles differ by chance than they would with independent runs."""
-    profile, _, counts = _cells(profiles, operators)
-    together = (counts**2 / np.bincount(profiles)[profile]).sum()
-    overall = (np.bincount(operators) ** 2).sum() / len(operators)
-    return max(float(1 - likeness + likeness * (together - overall) / profiles.max()), 1.0)

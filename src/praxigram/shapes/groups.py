@@ -17,7 +17,7 @@ from praxigram.shapes.examples import (
     chosen_names,
     column_covariate,
 )
-from praxigram.shapes.links import FEWEST_CLUSTERS, clustered_mean, clusters_of_mean
+from praxigram.shapes.links import FEWEST_CLUSTERS, clusters_of_mean, mean_over_clusters
 from praxigram.shapes.motion.dynamics import directions
 from praxigram.shapes.procrustes import outline_mirror
 from praxigram.shapes.tracking.frames import Frames
@@ -194,7 +194,7 @@ def measure_response(examples: Examples) -> Response | None:
         if (inside := band == number).any()
     ]
     if clusters := clusters_of_mean(examples.away, band == 0, examples.clusters):
-        mean = clustered_mean(examples.away[band == 0], clusters)
+        mean = mean_over_clusters(examples.away[band == 0], clusters)
         interval = float(mean.low), float(mean.high)
         return Response(pl.DataFrame(rows), interval, clusters.count, clusters.noun)
     return Response(pl.DataFrame(rows))

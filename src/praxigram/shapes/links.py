@@ -12,8 +12,8 @@ import polars as pl
 from polars import col
 
 from praxigram.shapes.examples import Clusters, Covariate
-from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means, group_sums
-from praxigram.stats.inference import LEVEL, Estimate, jackknife
+from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_means
+from praxigram.stats.inference import LEVEL, Estimate, clustered_mean, jackknife, left_out_means
 
 FEWEST_CLUSTERS = 5
 NEGLIGIBLE = 0.2
@@ -87,24 +87,18 @@ def clusters_of_mean(values: Floats, chosen: Bools, clusters: Clusters) -> Clust
     return Clusters(np.arange(len(ranks)) * blocks // len(ranks), clusters.noun)
 
 
-def clustered_mean(values: Floats, clusters: Clusters) -> Estimate:
+def mean_over_clusters(values: Floats, clusters: Clusters) -> Estimate:
     """The mean and its jackknife error, with Kish's effective number of unequal clusters."""
-    mean = jackknife(values.mean(), _left_out_means(values, clusters.numbers))
+    mean = clustered_mean(values, clusters.numbers)
     effective = len(values) ** 2 / (np.bincount(clusters.numbers) ** 2.0).sum()
     return Estimate.of(mean.value, mean.error, max(effective - 1, 1))
-
-
-def _left_out_means(values: Floats, cluster: Ints) -> Floats:
-    """(clusters,): the mean without each cluster in turn."""
-    sums = values.sum() - group_sums(values, cluster)
-    return np.asarray(sums / (len(values) - np.bincount(cluster)))
 
 
 def _fisher_z(a: Floats, b: Floats, cluster: Ints) -> Estimate | None:
     """The correlation of two standardised series, on Fisher's scale."""
     if cluster.max() + 1 < FEWEST_CLUSTERS:
         return None
-    mean_a, mean_b, aa, bb, ab = (_left_out_means(v, cluster) for v in (a, b, a * a, b * b, a * b))
+    mean_a, mean_b, aa, bb, ab = (left_out_means(v, cluster) for v in (a, b, a * a, b * b, a * b))
     variances = (aa - mean_a**2) * (bb - mean_b**2)
     if variances.min() < 1e-9:
         return None

@@ -84,3 +84,12 @@ def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
     """Divide where the divisor is positive."""
     out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)
     return np.asarray(np.divide(above, below, out=out, where=below > 0))
+
+
+def lengths(vectors: Floats) -> Floats:
+    """The Euclidean length of each vector (..., dimensions), sooner than `np.linalg.norm` gives it.
+
+    >>> lengths(np.array([[3.0, 4], [0, 2]])).tolist()
+    [5.0, 2.0]
+    """
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from praxigram.stats.arrays import Bools, Floats
+from praxigram.stats.arrays import Bools, Floats, Ints, codes, group_sums
 
 LEVEL = 0.05
 """The level of every test, and one less the confidence of every interval."""
@@ -148,6 +148,20 @@ def jackknife(value: ArrayLike, left_out: Floats) -> Estimate:
     """
     df = len(left_out) - 1
     return Estimate.of(value, np.sqrt(df * left_out.var(axis=0)), df)
+
+
+def left_out_means(values: Floats, cluster: Ints) -> Floats:
+    """(clusters,): the mean without each cluster in turn. They are numbered from 0 without gaps."""
+    sums = values.sum() - group_sums(values, cluster)
+    return np.asarray(sums / (len(values) - np.bincount(cluster)))
+
+
+def clustered_mean(values: Floats, cluster: Ints) -> Estimate:
+    """A mean, with its error by the jackknife over clusters. One cluster gives no interval."""
+    mean, own = values.mean(), codes(cluster)
+    if not own.any():
+        return Estimate.of(mean, np.nan, np.nan)
+    return jackknife(mean, left_out_means(values - mean, own))
 
 
 def permutation_p(observed: ArrayLike, shuffled: Floats) -> Floats:

@@ -19,6 +19,12 @@ ABOUT_THE_RUN = (*RUN_KEYS, "trial", "simulated", "log_format", *ANGULAR_SCALE)
 MOST_CONDITIONS = 6
 """A column with more values than this does not look like the conditions of a study."""
 
+GROUP_WORDS = {"arm", "cond", "condition", "group", "treatment"}
+"""Words for a column that says which condition a run was in."""
+
+UNIX_TIMES = (9.4e8, 2.21e9)
+"""The years 2000 and 2040, in seconds since 1970."""
+
 _INGREDIENTS = {*COUNTS, *(one.name for one in MISSION_MEASURES), *SCHEMAS["runs"].names("number")}
 # Praxigram's own records, whose columns started and outcome nobody meant as measures.
 _JOURNALS = ("trainer", "guidance")
@@ -39,10 +45,9 @@ _RESULT_WORDS = {
     *("marks", "reward", "return"),
 }
 _OUTCOME_WORDS = {"grade", "score", "rank", "position", "place"}
-_GROUP_WORDS = {"arm", "cond", "condition", "group", "treatment"}
 _YEAR_WORDS = {"year", "yr", "cohort", "season"}
-# Unix time from 2000 to 2040, in seconds. A study's runs lie within ten years of each other.
-_EPOCH_RANGE, _LONGEST_STUDY = (9.4e8, 2.21e9), 3.2e8
+# A study's runs lie within ten years of each other.
+_LONGEST_STUDY = 3.2e8
 
 
 def is_result_name(name: str) -> bool:
@@ -119,7 +124,7 @@ def _kind_of_numbers(table: pl.DataFrame, words: list[str]) -> Kind | None:
         return "id"
     if (
         whole
-        and words[-1] in _GROUP_WORDS
+        and words[-1] in GROUP_WORDS
         and len(words) < 3
         and values.n_unique() <= MOST_CONDITIONS
     ):
@@ -133,7 +138,7 @@ def _is_clock(table: pl.DataFrame, words: list[str]) -> bool:
     if words[-1] in _CLOCK_WORDS or (_YEAR_WORDS & set(words) and 1900 <= low <= high <= 2100):
         return True
     unix = any(
-        _EPOCH_RANGE[0] < low / unit <= high / unit < _EPOCH_RANGE[1]
+        UNIX_TIMES[0] < low / unit <= high / unit < UNIX_TIMES[1]
         and (high - low) / unit < _LONGEST_STUDY
         for unit in (1, 1e3, 1e6, 1e9)
     )

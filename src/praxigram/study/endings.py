@@ -5,7 +5,7 @@ from polars import col
 
 from praxigram.study.omission import Omission
 from praxigram.study.result import run_names
-from praxigram.study.spellings import plain_words
+from praxigram.study.spellings import VERDICTS, plain_words
 from praxigram.study.study import Study
 
 ERROR, TIMEOUT = "error", "timeout"
@@ -40,8 +40,8 @@ def says_failed(words: pl.Series) -> pl.Series:
     >>> says_failed(pl.Series(["Pass", "timed out", "no", "B"])).to_list()
     [False, True, True, None]
     """
-    meanings = dict.fromkeys((*_FAULTS, *_FAILED, "no", "false"), True)
-    meanings |= dict.fromkeys((*_PASSED, "yes", "true"), False)
+    meanings = dict.fromkeys((*_FAULTS, *_FAILED, *(bad for _, bad in VERDICTS)), True)
+    meanings |= dict.fromkeys((*_PASSED, *(good for good, _ in VERDICTS)), False)
     failed = _WORD.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
     return words.to_frame("status").select(failed).to_series()
 

@@ -18,6 +18,7 @@ from praxigram.study.measure import Measure, measure_of
 from praxigram.study.omission import Omission
 from praxigram.study.origin import with_origin
 from praxigram.study.schema import RUN_KEYS
+from praxigram.study.spellings import VERDICTS
 from praxigram.study.study import Study
 from praxigram.study.trials import count_trials
 from praxigram.study.values import as_numbers, as_text, plain_frame, without_huge
@@ -25,11 +26,6 @@ from praxigram.wording import listed, quoted
 
 Value = TypeVar("Value")
 Compute = TypeVar("Compute", bound=Callable[[Study], Any])
-
-_VERDICTS = (
-    *(("pass", "fail"), ("passed", "failed"), ("success", "failure"), ("correct", "incorrect")),
-    *(("yes", "no"), ("y", "n"), ("true", "false")),
-)
 
 SAME_TASK = "__task__"
 """A column of `Measures.runs` that says which runs share a task, where a suite joins spellings."""
@@ -281,7 +277,7 @@ def as_verdicts(column: pl.Series) -> pl.Series | None:
     if column.dtype != pl.String or not column.count():
         return None
     said = column.str.strip_chars().str.to_lowercase().replace("", None)
-    for good, bad in _VERDICTS:
+    for good, bad in VERDICTS:
         if said.drop_nulls().is_in([good, bad]).all():
             return (said == good).cast(pl.Float64)
     return None

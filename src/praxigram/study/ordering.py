@@ -4,11 +4,14 @@ import re
 
 import polars as pl
 
+BASELINES = ("baseline", "before", "pre", "pretest")
+"""Names of the occasion that comes before all others."""
+
 # The names of occasions, from the earliest to the latest.
 _STAGES = [
     re.compile(rf"\b(?:{words})\b")
     for words in (
-        "pre(?:test|training|intervention)?|baseline|before|initial|first",
+        "|".join((*BASELINES, "pretraining", "preintervention", "initial", "first")),
         "mid(?:test|term)?|middle|during|training|practice|acquisition|trial|block|second",
         "post(?:test|training|intervention)?|after|immediate|third",
         "fourth",

@@ -1,4 +1,4 @@
-"""Names that were typed in more than one way."""
+"""Names and answers that were typed in more than one way."""
 
 from collections.abc import Iterator, Mapping
 from unicodedata import normalize
@@ -7,6 +7,19 @@ import polars as pl
 
 from praxigram.study.origin import FILE
 from praxigram.wording import listed, quoted
+
+VERDICTS = (
+    *(("pass", "fail"), ("passed", "failed"), ("success", "failure"), ("correct", "incorrect")),
+    *(("yes", "no"), ("y", "n"), ("true", "false")),
+)
+"""The pairs of words that stand for 1 and 0, even in a column of which nothing else is known."""
+
+TRUTHS = {
+    word: digit
+    for pair in (*VERDICTS, ("t", "f"), ("correct", "wrong"))
+    for word, digit in zip(pair, "10", strict=True)
+}
+"""The digit for each such word, in a column that should hold numbers."""
 
 _NAMES = {"runs": ("operator", "task"), "steps": ("step",), "tracks": ("role",)}
 _EXCEPT = {

@@ -9,11 +9,12 @@ import polars as pl
 
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.readers.evidence.words import TICK_WORDS
-from praxigram.readers.study_file.cells import TRUTHS, date_format, epoch_unit, header_unit
+from praxigram.readers.study_file.cells import date_format, epoch_unit, header_unit
 from praxigram.readers.study_file.fields import texts_of
 from praxigram.readers.study_file.language import SECONDS
 from praxigram.readers.tabular import Table, spelling
 from praxigram.study.columns import plain_name
+from praxigram.study.spellings import TRUTHS
 
 HEAD_ROWS = 20_000
 """How many of the first rows are looked at."""

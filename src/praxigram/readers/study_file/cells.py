@@ -12,18 +12,15 @@ from praxigram.readers.study_file.conditions import Condition
 from praxigram.readers.study_file.fields import Field, texts_of
 from praxigram.readers.study_file.language import SECONDS, Place
 from praxigram.readers.tabular import Table, spelling, times
+from praxigram.study.bookkeeping import UNIX_TIMES
 from praxigram.study.schema import Column
+from praxigram.study.spellings import TRUTHS
 from praxigram.wording import did_you_mean, quoted
 
 MOMENTS = ("time", "start", "end")
 """The native columns that say when."""
 
 LENGTHS = ("duration", "rt")
-
-TRUTHS = {
-    **dict.fromkeys(("true", "yes", "correct", "t", "y"), "1"),
-    **dict.fromkeys(("false", "no", "incorrect", "wrong", "f", "n"), "0"),
-}
 
 _UNIT = re.compile(r"(?:[(\[_ .]|(?<=[a-z])(?=[A-Z]))([a-zA-Zµμ]+)[)\]]?$")
 _YEAR_FIRST = r"^(\d{4})[/.](\d\d)[/.](\d\d)\b"
@@ -33,8 +30,6 @@ _YEAR_LAST = (
 )
 # A spreadsheet's count of days, from 2000 to 2040.
 _SERIAL = (36_526, 51_136)
-# Unix time from 2000 to 2040, in seconds.
-_EPOCH = (9.4e8, 2.21e9)
 _HOUR, _HEAD = 3_600, 100
 
 
@@ -84,7 +79,9 @@ def epoch_unit(values: pl.Series) -> str | None:
     middle = values.median()
     if not isinstance(middle, int | float):
         return None
-    fits = (u for u in ("s", "ms", "us", "ns") if _EPOCH[0] < middle * SECONDS[u] < _EPOCH[1])
+    fits = (
+        u for u in ("s", "ms", "us", "ns") if UNIX_TIMES[0] < middle * SECONDS[u] < UNIX_TIMES[1]
+    )
     return next(fits, None)
 
 
@@ -155,7 +152,7 @@ def typed_cells(
     factor = SECONDS[unit] if isinstance(unit, str) else unit or 1.0
     # Dividing by 1,000 gives the nearest float to the decimal, and multiplying by 0.001 does not.
     values = values / round(1 / factor) if isinstance(unit, str) and factor < 1 else values * factor
-    return values, name in MOMENTS and (values > _EPOCH[0]).sum() > values.count() / 2
+    return values, name in MOMENTS and (values > UNIX_TIMES[0]).sum() > values.count() / 2
 
 
 def _dates_form(table: Table, field: Field) -> str | None:

@@ -8,7 +8,6 @@ import polars as pl
 from polars import col
 
 from praxigram.readers.accounts import Account
-from praxigram.readers.study_file.cells import TRUTHS
 from praxigram.readers.study_file.conditions import Condition
 from praxigram.readers.study_file.fields import matching
 from praxigram.readers.study_file.kinds import (
@@ -34,6 +33,7 @@ from praxigram.readers.tabular import spelling
 from praxigram.study import Measure, Omission, Study
 from praxigram.study.columns import literal_name, plain_name
 from praxigram.study.schema import RUN_KEYS, SCHEMAS
+from praxigram.study.spellings import TRUTHS
 from praxigram.wording import did_you_mean, listed, nearest, quoted
 
 MOST_COUNTED = 20

@@ -11,6 +11,7 @@ import polars as pl
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.shapes.tracking.trajectory import BRIDGED_STEPS, Samples
+from praxigram.stats.arrays import lengths
 
 FOUND = {"row": pl.Int64, "time": pl.Float64, "reason": pl.String, "distance": pl.Float64}
 
@@ -50,9 +51,9 @@ def without_jumps(samples: Samples, *, in_metres: bool) -> tuple[Samples, pl.Dat
         return samples, None
     spikes, track = _spikes(seen, speed, step, limit)
     centre, reach = _group_at(seen, spikes)
-    offsets, apart = (_lengths(seen.place[spikes] - one) for one in (track, centre))
+    offsets, apart = (lengths(seen.place[spikes] - one) for one in (track, centre))
     # A fix that is with the group is right, even if those around it are not.
-    wild = (apart > reach) | (_lengths(track - centre) <= reach)
+    wild = (apart > reach) | (lengths(track - centre) <= reach)
     if in_metres:
         wild &= (apart > reach) | (offsets > _TRIP_SPEED * step)
     spikes, offsets = spikes[wild], offsets[wild]
@@ -69,7 +70,7 @@ def without_jumps(samples: Samples, *, in_metres: bool) -> tuple[Samples, pl.Dat
     breaks[at[jumps]] = True
     found += [
         _found(seen, strays, "wild_fix", offsets),
-        _found(seen, jumps, "jump", _lengths(seen.place[jumps] - seen.place[jumps - 1])),
+        _found(seen, jumps, "jump", lengths(seen.place[jumps] - seen.place[jumps - 1])),
     ]
     return replace(samples, place=place, breaks=breaks), pl.concat(found)
 
@@ -80,10 +81,6 @@ def _found(seen: Samples, at: Ints, reason: str, distance: Floats) -> pl.DataFra
     )
 
 
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
-
-
 def _speeds(seen: Samples, step: float) -> Floats:
     """The speed at which each fix was reached, and NaN for an individual's first.
 
@@ -91,7 +88,7 @@ def _speeds(seen: Samples, step: float) -> Floats:
     """
     speed = np.full(len(seen.time), np.nan)
     np.divide(
-        _lengths(np.diff(seen.place, axis=0)),
+        lengths(np.diff(seen.place, axis=0)),
         np.maximum(np.diff(seen.time), step),
         out=speed[1:],
         where=seen.who[1:] == seen.who[:-1],
@@ -134,7 +131,7 @@ def _spikes(seen: Samples, speed: Floats, step: float, limit: float) -> tuple[In
     at = np.flatnonzero(np.repeat(brief, sizes))
     # A running median follows a dash from one place to another, and not one there and back.
     track = np.median(seen.place[_windows(seen.who, at)], axis=1)
-    offsets = _lengths(seen.place[at] - track)
+    offsets = lengths(seen.place[at] - track)
     edges = np.where(sudden, np.r_[speed, np.nan], np.nan)[bounds]
     jump = np.fmin(edges[:-1], edges[1:])
     wild = offsets > np.maximum(limit, np.repeat(jump[brief], sizes[brief]) / 2) * step
@@ -158,7 +155,7 @@ def _strays(seen: Samples, jumps: Ints) -> tuple[Ints, Floats, Bools]:
     """
     # Each end is set against the group on its own side of the jump, which all may have made.
     (earlier, reach), (later, _) = _group_at(seen, jumps - 1, before=True), _group_at(seen, jumps)
-    before, after = _lengths(seen.place[jumps - 1] - earlier), _lengths(seen.place[jumps] - later)
+    before, after = lengths(seen.place[jumps - 1] - earlier), lengths(seen.place[jumps] - later)
     far = np.maximum(before, after)
     explained = far > np.maximum(reach, 2 * np.minimum(before, after))
     starts = np.union1d(np.flatnonzero(np.diff(seen.who, prepend=-1)), jumps)
@@ -182,4 +179,4 @@ def _group_at(seen: Samples, at: Ints, *, before: bool = False) -> tuple[Floats,
     start -= width * before
     group = seen.place[order[np.clip(start, 0, len(order) - width)[:, None] + np.arange(width)]]
     centre = np.median(group, axis=1)
-    return centre, _FAR_FROM_GROUP * np.median(_lengths(group - centre[:, None]), axis=1)
+    return centre, _FAR_FROM_GROUP * np.median(lengths(group - centre[:, None]), axis=1)

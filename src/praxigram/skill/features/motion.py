@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from praxigram.skill.features.loops import LAG
 from praxigram.skill.features.tracks import Track
-from praxigram.stats.arrays import Bools, Floats, ratio
+from praxigram.stats.arrays import Bools, Floats, lengths, ratio
 
 TREMOR_BAND = (3.5, 12.5)
 """In Hz: the usual 4 to 12 Hz of tremor, with half a band's width on either side."""
@@ -60,13 +60,13 @@ class Motion:
     @cached_property
     def speed(self) -> Floats:
         """Of each sample."""
-        return _lengths(self.velocity)
+        return lengths(self.velocity.T)
 
     @cached_property
     def active(self) -> Floats:
         """The seconds so far at each sample of the track, without the pauses."""
         gaps, usual = np.diff(self.track.time), self.speed[self.seen].mean()
-        still = _lengths(np.diff(self.track.points)) < _PAUSED * usual * gaps
+        still = lengths(np.diff(self.track.points).T) < _PAUSED * usual * gaps
         paused = still & (gaps > max(_SHORTEST_PAUSE, self.track.longest_step))
         paused |= np.diff(np.searchsorted(self.track.resumed, self.track.time, "right")) > 0
         return np.append(0, np.cumsum(gaps * ~paused))
@@ -76,7 +76,7 @@ class Motion:
         """For each wholly seen stretch of `LAG` seconds: its middle, net speed and mean speed."""
         width = max(round(LAG / self.step), 2)
         whole = self._whole(width)
-        net = _lengths(_moving_mean(self.velocity, width))
+        net = lengths(_moving_mean(self.velocity, width).T)
         middle = self.time[width // 2 :][: len(whole)]
         return middle[whole], net[whole], _moving_mean(self.speed, width)[whole]
 
@@ -230,10 +230,6 @@ def coordination(left: Motion, right: Motion) -> float:
     if speeds.shape[1] * left.step < _WINDOW or (speeds.std(1) <= 1e-6 * speeds.mean(1)).any():
         return np.nan
     return float(np.corrcoef(speeds)[0, 1])
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt((vectors**2).sum(axis=0)))
 
 
 def _totals(values: Floats) -> Floats:
