@@ -8,13 +8,15 @@ from scipy.special import ndtr
 
 from benchmarks.calibration.harness import Check, coverage, false_claim, power
 from benchmarks.calibration.noise import NOISES
+from praxigram.numerics.mixture.space import Table
 from praxigram.profiles.dimensions import main_dimensions
 from praxigram.profiles.evidence import Units
 from praxigram.profiles.features import Features, choose_scaling
-from praxigram.profiles.grouping import has_profiles
+from praxigram.profiles.grouping import select_mixture
 from praxigram.profiles.markers import find_markers
 from praxigram.profiles.outside_label import relate_label
 from praxigram.profiles.paths import trace_paths
+from praxigram.profiles.settings import USUAL_K
 from praxigram.study import Measure
 
 
@@ -86,8 +88,9 @@ def _features(runs, values):
 def verdict(cohort, rng):
     values, operator = cohort.draw(rng)
     scaling, _ = choose_scaling(_features(_runs(operator), values), "auto")
-    found = has_profiles(scaling.apply(values), Units(operator, "operators"))
-    yield (power if cohort.gap else false_claim)("There are profiles", found)
+    points, units = scaling.apply(values), Units(operator, "operators").of(np.arange(len(values)))
+    chosen = select_mixture(Table(points, units.weights(points)), units, USUAL_K)[1]
+    yield (power if cohort.gap else false_claim)("There are profiles", chosen.k > 1)
 
 
 def dimensions(cohort, rng):

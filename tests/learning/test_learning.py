@@ -13,11 +13,11 @@ from praxigram.analyze.learning import fit_learning
 from praxigram.competency import summarize_performance
 from praxigram.errors import InputError
 from praxigram.metrics import Metric, compute_metrics
-from praxigram.report.page import render_sections
 from praxigram.report.sections.learning import sections
 from praxigram.stats import trends
 from praxigram.study import Study
 from praxigram.study.trials import count_trials
+from tests.pages import render_sections
 
 TRIAL = col("trial")
 PLATEAU = 3 - 3 * (-(TRIAL - 1) / 1.5).exp()

@@ -2,8 +2,8 @@ import httpx
 import pytest
 
 from praxigram.live.guidance import guidance_app
-from praxigram.live.serving import serving
 from tests.browser import chromium  # noqa: F401
+from tests.servers import serving
 from tests.tea import tea_model
 
 

@@ -12,9 +12,9 @@ from playwright.sync_api import expect as expect_within
 
 import praxigram
 from praxigram.live.guidance import guidance_app
-from praxigram.live.serving import serving
 from tests.live.test_notes import PICTURES
 from tests.live.test_server import begin
+from tests.servers import serving
 from tests.tea import STEPS
 
 SIZES = {"phone": (360, 640), "tablet": (1024, 768)}

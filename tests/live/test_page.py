@@ -8,10 +8,10 @@ from polars import col
 
 from praxigram import Study
 from praxigram.live.guidance import guidance_app, stations
-from praxigram.live.serving import serving
 from praxigram.simulation import simulate_sewing
 from praxigram.tasks.learn import learn_task
 from tests.live.test_classroom_page import PATIENCE, expect
+from tests.servers import serving
 
 TASK = "sew a corner"
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"

@@ -16,11 +16,11 @@ import praxigram
 from praxigram.errors import InputError
 from praxigram.live.guidance import guidance_app, stations
 from praxigram.live.guidance.messages import Event
-from praxigram.live.serving import serving
 from praxigram.skill.features.tables import measure
 from praxigram.study.bookkeeping import measure_columns
 from praxigram.tasks.guidance import Guide
 from tests.live.test_server import begin
+from tests.servers import serving
 from tests.tea import STEPS, tea_model
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "guidance-1.jsonl"

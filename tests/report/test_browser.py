@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from praxigram import Analysis, Study
 from praxigram.report.blocks import Column, Place, Section, Table
-from praxigram.report.page import render_report, render_sections
+from praxigram.report.page import render_report
+from tests.pages import render_sections
 from tests.report.flaws import access_faults, flaws
 from tests.report.studies import AWKWARD_MEASURES, AWKWARD_OPERATORS, table_analysis, whole_report
 

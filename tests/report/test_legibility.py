@@ -6,11 +6,12 @@ import pytest
 from praxigram.analyze import analyze_study
 from praxigram.report.blocks import Chart, Details, Paragraph, Picker, Place, Section
 from praxigram.report.charts.diagram import layer
-from praxigram.report.page import render_report, render_sections
+from praxigram.report.page import render_report
 from praxigram.simulation import simulate_agents, simulate_herding
 from praxigram.simulation.agents import SUITE_FILE
 from praxigram.simulation.sewing import simulate_sewing
 from praxigram.study import Study
+from tests.pages import render_sections
 from tests.report.flaws import flaws, overview_faults
 
 

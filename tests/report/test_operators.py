@@ -5,11 +5,11 @@ import polars as pl
 
 from praxigram.analyze import Analysis
 from praxigram.analyze.operators import join_operators
-from praxigram.report.page import render_sections
 from praxigram.report.sections import operators
 from praxigram.study import Study
 from praxigram.study.overview import overview
 from tests.analyze.operators.classes import as_metrics, class_runs, shifted
+from tests.pages import render_sections
 
 
 def pages(study, results):

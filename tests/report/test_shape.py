@@ -7,10 +7,10 @@ import pytest
 
 from praxigram import Analysis, Study
 from praxigram.report.blocks import Cards, Chart
-from praxigram.report.page import render_sections
 from praxigram.report.sections import shape
 from praxigram.report.sections.shape import specimens
 from praxigram.shapes import fit_shape
+from tests.pages import render_sections
 from tests.report.drawn import Drawn
 from tests.shapes.flocks import flock
 from tests.specimens import growing, landmark_table

@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 from praxigram.report.blocks import Card, Cards, Details, Place, Section, Widget
-from praxigram.report.page import render_sections
 from praxigram.report.sections.simulator import sections
 from praxigram.shapes.motion import Dynamics, learn_motion
 from praxigram.shapes.tracking import group_frames
 from praxigram.simulation import simulate_herding
+from tests.pages import render_sections
 from tests.shapes.motion.groups import following
 
 AWKWARD_ROLE = "</script><b>&"

@@ -14,9 +14,9 @@ from playwright.sync_api import expect
 import praxigram
 from praxigram.competency import score_competency
 from praxigram.report.blocks import Column, Place, Section, Table
-from praxigram.report.page import render_sections
 from praxigram.simulation import simulate_agents
 from praxigram.simulation.agents import SUITE_FILE
+from tests.pages import render_sections
 from tests.report.studies import AWKWARD_OPERATORS, log_analysis
 
 NAMES = [*AWKWARD_OPERATORS, "[a]_b & 50% #1 $x^2$ ~\\", "*Zoë|“x”…"]

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Thread
 from time import monotonic
 from typing import Any
 
@@ -57,23 +56,6 @@ def serve(app: Starlette, *, host: str = HOST, port: int, ready: Callable[..., N
     with _unlocking(app), _listen(host, port) as listener, suppress(KeyboardInterrupt):
         ready(*_addresses(listener))
         _server(app, listener).run([listener])
-
-
-@contextmanager
-def serving(app: Starlette, *, port: int = 0) -> Iterator[str]:
-    """Serve on loopback in the background for the length of a block, and give the address.
-
-    Port 0 is any free one.
-    """
-    with _unlocking(app), _listen(HOST, port) as listener:
-        server, address = _server(app, listener), _addresses(listener)[0]
-        thread = Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield address
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @contextmanager

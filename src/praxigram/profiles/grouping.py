@@ -36,7 +36,7 @@ from praxigram.profiles.evidence import (
 )
 from praxigram.profiles.features import owner_numbers
 from praxigram.profiles.paper_rule import PaperChoice, choose_by_paper
-from praxigram.profiles.settings import USUAL_K, ProfileSettings
+from praxigram.profiles.settings import ProfileSettings
 from praxigram.stats.arrays import Floats, Ints, codes
 
 Shape = Literal["round", "upright", "tilted"]
@@ -150,12 +150,6 @@ def group_points(
     )
 
 
-def has_profiles(points: Floats, units: Units) -> bool:
-    """Whether the default selection would find profiles, without the work of describing them."""
-    units = units.of(np.arange(len(points)))
-    return _select(Table(points, units.weights(points)), units, USUAL_K)[1].k > 1
-
-
 @dataclass(frozen=True)
 class _Choice:
     """Groups of a table's rows, with the fit that stands for them in the tests."""
@@ -211,10 +205,10 @@ def _by_mixture(
     table: Table, runs: pl.DataFrame, units: Units, copies: Floats, settings: ProfileSettings
 ) -> _Choice:
     ks = settings.ks
-    fits, fit, groups, evidence = _select(table, units, ks)
+    fits, fit, groups, evidence = select_mixture(table, units, ks)
     found_first = np.append(groups, STRAY)[_labels(table, fit)]
     if smooth := table.dithered(found_first, np.random.default_rng([settings.seed, 4])):
-        fits, fit, groups, evidence = _select(smooth, units, ks)
+        fits, fit, groups, evidence = select_mixture(smooth, units, ks)
     if groups.max() > 1 and runs["operator"].count() and runs["task"].n_unique() > 1:
         across = _across_tasks(runs, np.append(groups, STRAY)[_labels(table, fit)])
         groups = across[groups] if across.any() and across.max() + 1 in ks else groups
@@ -233,7 +227,7 @@ def _by_mixture(
     return _Choice(labels, fit.cloud.transform, mixture, fit, evidence, replicates, stages)
 
 
-def _select(
+def select_mixture(
     table: Table, units: Units, ks: Sequence[int]
 ) -> tuple[dict[int, Fit], Fit, Ints, Margins | None]:
     """The best fit of each size, the chosen one, the group of each component, and the margins."""

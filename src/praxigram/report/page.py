@@ -10,7 +10,7 @@ import jinja2
 
 from praxigram._version import __version__
 from praxigram.analyze import Analysis
-from praxigram.report.blocks import Section, View, Widget
+from praxigram.report.blocks import View, Widget
 from praxigram.report.bundle import vega_bundle
 from praxigram.report.charts.theme import THEME
 from praxigram.report.contents import report_title, report_views
@@ -40,7 +40,7 @@ def render_report(
     """
     attempt = attempt or Attempts()
     store = attempt("pages for the runs", partial(run_store, analysis))
-    return _render_views(
+    return render_views(
         report_views(analysis, attempt, store, saved),
         study=study_name(analysis),
         question=report_title(analysis),
@@ -50,13 +50,8 @@ def render_report(
     )
 
 
-def render_sections(sections: Sequence[Section]) -> str:
-    """Set some sections in a page of their own, as its one view."""
-    views = [View("report", "Report", sections=sections)]
-    return _render_views(views, study="", question="Report", read="", simulated=None, runs="")
-
-
-def _render_views(views: Sequence[View], **content: object) -> str:
+def render_views(views: Sequence[View], **content: object) -> str:
+    """Set views in a page, with the scripts that their blocks need."""
     kinds = {block.kind for view in views for block in view.blocks if isinstance(block, Widget)}
     own = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     vega = f"(() => {{{vega_bundle()}\n}})();"  # Its short names would otherwise be global.

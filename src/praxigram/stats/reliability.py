@@ -82,7 +82,7 @@ class Intraclass:
     def __init__(self, values: Floats, design: Design) -> None:
         self.design, self._y = design, values[design.order]
         self._between_df = len(design.runs) - 1 - int(design.component.max())
-        self.bends = self.steady = False
+        self.steady = False
         self.estimable = self._between_df >= FEWEST_OPERATORS - 1
         self.estimable &= len(design.tasks) <= MOST_TASKS
         if not self.estimable:
@@ -94,7 +94,7 @@ class Intraclass:
             curve = [elapsed, practice(elapsed), practice(elapsed, -1)]
             bent = self._within_operators(curve)
             if _f_test(self._within, bent) < _LEVEL_FOR_A_TERM:
-                self._trend, self._within, self.bends = curve, bent, True
+                self._trend, self._within = curve, bent
         self.estimable = self._within.df >= _FEWEST_DF
         self.steady = self.estimable and self._within.exact
 

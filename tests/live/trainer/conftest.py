@@ -5,9 +5,9 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from praxigram.live.serving import serving
 from praxigram.live.trainer import Access, flying, trainer_app
 from tests.live.trainer.player import Clock, Player
+from tests.servers import serving
 from tests.trainer import Trainer
 
 

@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from praxigram.cli.app import app
-from praxigram.live.serving import serving
 from praxigram.live.trainer import trainer_app
 from praxigram.simulation.uav.mission import MOST_WAYPOINTS, shipped_missions
 from tests.live.trainer.player import WAYPOINTS, recorded
+from tests.servers import serving
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>bold</b>"
 SEVEN = {"agility", "consumption", "score", "attention", "aggressiveness", "precision", "reflexes"}

@@ -16,7 +16,6 @@ from playwright.sync_api import expect
 
 import praxigram
 from praxigram.errors import InputError
-from praxigram.live.serving import serving
 from praxigram.live.trainer import Access, airfield, flying, trainer_app
 from praxigram.live.trainer.logbook import Logbook
 from praxigram.live.trainer.playback import Playback
@@ -26,6 +25,7 @@ from praxigram.simulation.uav.scripted.operator import fly
 from praxigram.simulation.uav.scripted.styles import STYLES
 from tests.live.trainer.player import WAYPOINTS, recorded
 from tests.live.trainer.scripted_runs import record
+from tests.servers import serving
 
 FORMATS = Path(__file__).parents[2] / "formats"
 SET_HIDDEN = """(value) => {

@@ -25,7 +25,7 @@ PALETTE = (
 )
 HEAT = ("#fffbe6", "#fdc45a", "#e8590c", "#8a1c0a")
 DIVERGING = ("#e08a4a", "#f7f7f5", "#5aa2d0")
-BLUE, AMBER, GREEN, PINK, SKY, ORANGE, INDIGO, OLIVE = (colour for colour, _ in PALETTE)
+BLUE, AMBER, GREEN, PINK, SKY, ORANGE, INDIGO = (colour for colour, _ in PALETTE[:7])
 
 _DASHES = ((), (7, 3), (2, 2), (9, 3, 2, 3), (4, 6))
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right")
