@@ -80,12 +80,10 @@ def measure_runs(
     if (columns is None and _is_about_gaze(study)) or (has_gaze(study) and lacks(measures, named)):
         measures, withheld = _with_gaze(measures, gaze, named)
     if columns is not None or also:
-        measures = replace(
-            measures.choose([*(measures.names if columns is None else columns), *also]),
-            omissions=tuple(
-                one for one in measures.omissions if columns is None or one.code == "broke_off"
-            ),
-        )
+        chosen = measures.choose([*(measures.names if columns is None else columns), *also])
+        told = dict.fromkeys((*measures.omissions, *chosen.omissions))
+        kept = (one for one in told if columns is None or one.code in ("broke_off", "tiny_value"))
+        measures = replace(chosen, omissions=tuple(kept))
     if withheld:
         measures = replace(measures, omissions=(*measures.omissions, *withheld))
     ends = {plain_name(name): one.better for name, one in (suite.measures if suite else {}).items()}

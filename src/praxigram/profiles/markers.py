@@ -25,6 +25,7 @@ from praxigram.stats.inference import LEVEL, Estimate, adjust
 from praxigram.study import Finding, Measure, Priority
 from praxigram.study.bookkeeping import is_result_name
 from praxigram.study.columns import plain_name
+from praxigram.study.measures import without_tiny
 
 _OUTCOME = re.compile(r"league|rank|rating|grade|level|class|label|outcome|expert|passed|tier")
 # With fewer, no order of the operators is rare enough to reach the level.
@@ -85,7 +86,7 @@ def find_markers(features: Features, label: str | None) -> Markers | None:
         return None
     runs, values = features.runs, features.values[:, others]
     if label:
-        judged = read_label(runs[label])
+        judged = without_tiny(read_label(runs[label]), runs)[0]
     else:
         judged = pl.Series(features.values[:, features.names.index(target.name)]).fill_nan(None)
     owners = owner_numbers(runs)

@@ -14,6 +14,7 @@ from praxigram.stats.association import Association, cramers_v, variance_explain
 from praxigram.stats.inference import LEVEL, Estimate, clustered_mean
 from praxigram.study import Finding, Measures, Omission
 from praxigram.study.columns import plain_name
+from praxigram.study.measures import without_tiny
 from praxigram.study.ordering import natural_order
 from praxigram.study.result import run_names
 from praxigram.study.values import as_ordinal, as_text, without_huge
@@ -87,7 +88,8 @@ def relate_label(
     noun
         What to call a profile.
     """
-    runs = assignments.select("run", "operator", "task", "profile", "name", value=read_label(label))
+    value, tiny = without_tiny(read_label(label), assignments)
+    runs = assignments.select("run", "operator", "task", "profile", "name", value=value)
     lacking = runs.filter(col("value").is_null())
     runs = runs.drop_nulls("value")
     counts, values = _counts(runs)
@@ -111,7 +113,7 @@ def relate_label(
         association=association,
         unlabelled=lacking.height,
         facts=(_finding(label.name, association, means, noun, lacking.height),),
-        omissions=tuple(omissions) if lacking.height else (),
+        omissions=(*(omissions if lacking.height else ()), *tiny),
     )
 
 

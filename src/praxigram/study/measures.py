@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
 
 from praxigram.errors import InputError
@@ -17,11 +18,12 @@ from praxigram.study.endings import without_crashes
 from praxigram.study.measure import Measure, measure_of
 from praxigram.study.omission import Omission
 from praxigram.study.origin import with_origin
+from praxigram.study.result import run_names
 from praxigram.study.schema import RUN_KEYS
 from praxigram.study.spellings import VERDICTS
 from praxigram.study.study import Study
 from praxigram.study.trials import count_trials
-from praxigram.study.values import as_numbers, as_text, plain_frame, without_huge
+from praxigram.study.values import SMALLEST_VALUE, as_numbers, as_text, plain_frame, without_huge
 from praxigram.wording import listed, quoted
 
 Value = TypeVar("Value")
@@ -41,7 +43,7 @@ class Measures:
     ----------
     runs
         run, operator, task, whatever else the study says of the runs, and a column of floats for
-        each measure. A value that is missing or infinite is null.
+        each measure. A value that is missing or infinite is null, and one within 1e-30 of 0 is 0.
     basis
         What was measured: "runs" for a table's own columns, or "metrics", "scores", "skill
         features" or "recordings".
@@ -80,7 +82,7 @@ class Measures:
             table = beside(table, study.runs[[*RUN_KEYS, *others]])
         described += tuple(m for m in study.own_measures if m not in described and m.name in table)
         table = table.with_columns(_numbers(study, table[one.name]) for one in described)
-        return cls(study, table, described, **more)._with_registered()
+        return cls(study, table, described, **more)._without_tiny(described)._with_registered()
 
     @classmethod
     def of_table(
@@ -138,7 +140,7 @@ class Measures:
             ),
             omissions=tuple(one for one in self.omissions if one.kind != "column"),
         )
-        return chosen._sharing(self)
+        return chosen._without_tiny(one for one in chosen if one.name not in known)._sharing(self)
 
     def describing(self, *measures: Measure) -> "Measures":
         """The same values, with these meanings in place of those of the same names."""
@@ -153,7 +155,7 @@ class Measures:
             self,
             runs=beside(self.runs.drop(names, strict=False), more),
             described=(*(one for one in self if one.name not in names), *measures),
-        )
+        )._without_tiny(measures)
 
     @cached_property
     def practice(self) -> pl.Series:
@@ -184,6 +186,15 @@ class Measures:
     def _sharing(self, other: "Measures") -> "Measures":
         object.__setattr__(self, "_memo", other._memo)
         return self
+
+    def _without_tiny(self, new: Iterable[Measure]) -> "Measures":
+        measures = self
+        for measure in new:
+            values, told = without_tiny(self.runs[measure.name], self.runs)
+            if told:
+                runs, omissions = measures.runs.with_columns(values), measures.omissions + told
+                measures = replace(measures, runs=runs, omissions=omissions)
+        return measures
 
     def _with_registered(self) -> "Measures":
         measures, attempt = self, Attempts()
@@ -281,6 +292,21 @@ def as_verdicts(column: pl.Series) -> pl.Series | None:
         if said.drop_nulls().is_in([good, bad]).all():
             return (said == good).cast(pl.Float64)
     return None
+
+
+def without_tiny(values: pl.Series, runs: pl.DataFrame) -> tuple[pl.Series, tuple[Omission, ...]]:
+    """The runs' values, with 0 for each within `SMALLEST_VALUE` of it, and the record of that."""
+    if values.dtype != pl.Float64:
+        return values, ()
+    size = np.abs(values.to_numpy())
+    if not len(rows := np.flatnonzero((size > 0) & (size < SMALLEST_VALUE))):
+        return values, ()
+    reason = (
+        f"{quoted(values.name)} is within {SMALLEST_VALUE:g} of 0, so taken as 0; "
+        "give logarithms to tell such values apart"
+    )
+    told = Omission("value", reason, run_names(runs[rows]), "tiny_value")
+    return values.clone().scatter(rows, 0.0), (told,)
 
 
 def _numbers(study: Study, column: pl.Series) -> pl.Series:

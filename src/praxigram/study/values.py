@@ -14,6 +14,9 @@ LARGEST_VALUE = 1e30
 Below this, the tenth power of a value is still a float, so no analysis needs a limit of its own.
 """
 
+SMALLEST_VALUE = 1 / LARGEST_VALUE
+"""A measure nearer to 0 is analysed as 0. The powers that an analysis takes would underflow."""
+
 
 def as_polars(frame: Any, table: str) -> pl.DataFrame:
     """Take a Polars or pandas frame. A named pandas index becomes columns."""
