@@ -8,15 +8,14 @@ Each command runs in a fresh process and writes its report. See docs/benchmarks/
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import praxigram
 from benchmarks import inputs
+from benchmarks.timing import run
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE / "../../shared/data"
@@ -101,15 +100,12 @@ class Bench:
 
     def seconds(self, *arguments, program=sys.executable, source=None, repeats=None):
         """The shortest of several runs. With --cpu it is processor time, children included."""
-        clock = (lambda: sum(os.times()[2:4])) if self.options.cpu else time.perf_counter
         own = {"PYTHONPATH": str(source), "XDG_CACHE_HOME": f"{source}/cache"}
         env = os.environ | (own if source else {})
-        times = []
-        for _ in range(repeats or self.options.repeats):
-            start = clock()
-            subprocess.run([program, *arguments], stdout=subprocess.DEVNULL, check=True, env=env)
-            times.append(clock() - start)
-        return min(times)
+        costs = [
+            run(program, *arguments, env=env)[0] for _ in range(repeats or self.options.repeats)
+        ]
+        return min(cost.cpu if self.options.cpu else cost.wall for cost in costs)
 
     def command(self, name, folder, *more, **how):
         options = [f"--{key}={value}" for key, value in COMMANDS[name][2].items()]

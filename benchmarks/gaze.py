@@ -1,6 +1,6 @@
 """The gaze detector's agreement with expert coders, its speed, and the steadiness of the measures.
 
-    python benchmarks/gaze.py DATA [agreement] [speed] [scale] [steadiness]
+    python -m benchmarks.gaze DATA [agreement] [speed] [scale] [steadiness]
 
 DATA is the folder of reference data. `agreement` and `speed` include REMoDNaV and pymovements
 where they are installed. Times are the processor's, and the best of several tries.
@@ -9,7 +9,6 @@ where they are installed. Times are the processor's, and the best of several tri
 import itertools
 import logging
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +21,7 @@ import polars as pl
 from polars import col
 
 import praxigram
+from benchmarks.timing import best
 from praxigram.gaze.detection import BLINK, FIXATION, PURSUIT, SACCADE, PursuitRule, detect_events
 
 CODES = {"fixation": (FIXATION, 1), "saccade": (SACCADE, 2), "pursuit": (PURSUIT, 4)}
@@ -168,12 +168,7 @@ def agreement(data: Path) -> None:
 
 def seconds(work: Callable[[], object], tries: int = 5) -> float:
     work()
-    taken = []
-    for _ in range(tries):
-        start = time.process_time()
-        work()
-        taken.append(time.process_time() - start)
-    return min(taken)
+    return best(work, tries)
 
 
 def detect(trial: Trial) -> None:

@@ -8,12 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import praxigram
+from benchmarks.timing import best
 from praxigram.stats.arrays import codes
 from praxigram.stats.mixed import Terms, fit_mixed
 
@@ -56,15 +58,6 @@ def fit(runs: pl.DataFrame) -> list[float]:
     ]
 
 
-def timed(work) -> float:
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript", help="an R that has lme4")
@@ -87,7 +80,7 @@ def main() -> int:
     print(f"lme4 takes {lme4:.2f} s for 100,000 runs")
     missed = False
     for name, work in works.items():
-        first, second = (timed(lambda runs=runs, work=work: work(runs)) for runs in (small, large))
+        first, second = (best(partial(work, runs), 3, time.perf_counter) for runs in (small, large))
         print(
             f"{name}: {first:.2f} s, {lme4 / first:.1f} times as fast. "
             f"A million runs take {second:.2f} s, {second / first:.1f} times as long"

@@ -1,9 +1,9 @@
 """Time the reading of many small files, and of XES, Inspect's and EyeLink's files beside peers.
 
-    python benchmarks/reading.py files [--repeats 3]
-    python benchmarks/reading.py xes SEPSIS.csv --peer PYTHON [--repeats 3]
-    python benchmarks/reading.py inspect FOLDER --peer PYTHON [--repeats 3]
-    python benchmarks/reading.py eyelink TRIALS.asc --peer PYTHON [--repeats 3]
+    python -m benchmarks.reading files [--repeats 3]
+    python -m benchmarks.reading xes SEPSIS.csv --peer PYTHON [--repeats 3]
+    python -m benchmarks.reading inspect FOLDER --peer PYTHON [--repeats 3]
+    python -m benchmarks.reading eyelink TRIALS.asc --peer PYTHON [--repeats 3]
 
 Each timing is of a fresh process. PYTHON is that of a separate environment with pm4py, which is
 under the AGPL, with inspect-ai or with pymovements. A log is made in FOLDER unless it has one.
@@ -12,11 +12,8 @@ Needs a Unix system.
 
 import argparse
 import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +22,8 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import polars as pl
 
-SEED = 0
+from benchmarks.timing import SEED, Cost, run, show
+
 FILES = (1_000, 10_000)
 ROWS = 50
 COPIES = (1, 10)
@@ -87,18 +85,9 @@ class Timing(NamedTuple):
     rows: int
 
 
-def run(*command: object) -> tuple[Seconds, str]:
-    """Run a program to its end. Gives its time and what it printed."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    output = subprocess.check_output([*map(str, command)], stderr=subprocess.DEVNULL, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Seconds(time.perf_counter() - start, cpu), output
-
-
-def least(times: list[Seconds]) -> Seconds:
+def least(times: list[Seconds] | list[Cost]) -> Seconds:
     """The least of each kind of time."""
-    return Seconds(*map(min, zip(*times, strict=True)))
+    return Seconds(min(one.wall for one in times), min(one.cpu for one in times))
 
 
 def time_call(repeats: int, python: str, imports: str, call: str, path: Path) -> Timing:
@@ -120,11 +109,6 @@ def time_command(repeats: int, folder: Path) -> Seconds:
     """Time `praxigram metrics`, with its report."""
     command = (sys.executable, "-m", "praxigram", "metrics", folder, "-o")
     return least([run(*command, f"{folder}-out-{n}")[0] for n in range(repeats)])
-
-
-def show(*cells: object) -> None:
-    """Print one row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def simulated_events(runs: int) -> pl.DataFrame:

@@ -1,29 +1,24 @@
-"""Reliability beside lme4, forecasts on real runs that are held out, and the growth of both.
+"""Reliability beside lme4, and forecasts on real runs that are held out.
 
     python -m benchmarks.standards lme4 DATA [--rscript Rscript]
     python -m benchmarks.standards forecasts DATA
-    python -m benchmarks.standards growth
 
 DATA is the folder of reference data.
 """
 
 import argparse
 import subprocess
-import sys
 import tempfile
-import time
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from polars import col
 
 import praxigram
 from benchmarks.calibration.standards import held_out
-from benchmarks.reading import run, show
+from benchmarks.timing import show
 
-SIZES, MEASURES, RUNS_EACH = (10_000, 100_000), 50, 10
 SHARES_PASSING = (0.25, 0.5, 0.75)
 
 
@@ -95,40 +90,11 @@ def forecasts(options):
         show(name, table.height, *(f"{share:.1%}" for share in figures[:4]), figures[4])
 
 
-def simulated(size):
-    """Operators of ten runs on four tasks, who learn in each of the measures."""
-    rng, (who, trial) = np.random.default_rng(0), np.divmod(np.arange(size), RUNS_EACH)
-    task = rng.integers(4, size=size)
-    values = rng.normal(size=(size // RUNS_EACH, MEASURES))[who] + rng.normal(size=(size, MEASURES))
-    values += (np.log1p(trial) + task / 2)[:, None]
-    runs = pl.DataFrame({"operator": who, "task": task, "trial": trial + 1})
-    return runs.with_row_index("run").hstack(
-        pl.DataFrame(values.round(3), [f"m{n}" for n in range(MEASURES)])
-    )
-
-
-def growth(_):
-    """Time both commands, without their reports."""
-    commands = (["reliability"], ["standard", "--require=m0>=2", "--require=m1>=1", "--last=3"])
-    with tempfile.TemporaryDirectory() as scratch:
-        for size in SIZES:
-            simulated(size).write_csv(Path(scratch, f"{size}.csv"))
-        for command in commands:
-            small, large = (
-                run(
-                    *(sys.executable, "-m", "praxigram", *command, Path(scratch, f"{size}.csv")),
-                    *("--no-report", "-o", Path(scratch, str(time.time_ns()))),
-                )[0].cpu
-                for size in SIZES
-            )
-            show(command[0], f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    benchmarks = {one.__name__: one for one in (lme4, forecasts, growth)}
+    benchmarks = {one.__name__: one for one in (lme4, forecasts)}
     parser.add_argument("benchmark", choices=benchmarks)
-    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("data", type=Path)
     parser.add_argument("--rscript", default="Rscript")
     options = parser.parse_args()
     benchmarks[options.benchmark](options)

@@ -7,11 +7,10 @@ verdict on every case, and the two take turns. See docs/methods/task-checks.md.
 """
 
 import argparse
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
+
+from timing import run
 
 OURS = """
 import sys, time, praxigram
@@ -33,15 +32,9 @@ print(len(pm4py.conformance_diagnostics_token_based_replay(log, *net)), time.pro
 
 def timed(*command: object) -> tuple[float, float, float, int]:
     """Wall seconds, CPU seconds, CPU seconds after the imports, and the cases that were checked."""
-    began = time.perf_counter()
-    arguments = list(map(str, command))
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"This failed: {arguments[0]} -c ...")
+    spent, output = run(*command)
     cases, work = output.split()[-2:]
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, float(work), int(cases)
+    return spent.wall, spent.cpu, float(work), int(cases)
 
 
 def main() -> None:

@@ -10,14 +10,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import best
 
 from praxigram.numerics.arrays import Floats
 from praxigram.profiles.validation import validate
@@ -72,16 +71,6 @@ def scaled(points: Floats) -> Floats:
     return (points - points.min(axis=0)) / np.ptp(points, axis=0)
 
 
-def best_time(work: Callable[[], object], repeats: int) -> float:
-    """The least processor seconds, over all threads, that `work` takes."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def output_of(command: list[str], **environment: str) -> str:
     return subprocess.check_output(command, env=os.environ | environment, text=True)
 
@@ -98,7 +87,7 @@ def time_sizes(players: Floats, repeats: int) -> None:
     simulated = rng.choice(scaled(players), 1_000_000) + rng.normal(0, 0.01, (1_000_000, 7))
     validate(players[:150])
     for points in [*(scaled(players[:n]) for n in (150, 1000, 2000, len(players))), simulated]:
-        seconds = best_time(partial(validate, points), repeats)
+        seconds = best(partial(validate, points), repeats)
         tracemalloc.start()
         validate(points)
         megabytes = tracemalloc.get_traced_memory()[1] / 1e6
@@ -112,7 +101,7 @@ def compare_with_script(points: Floats, repeats: int) -> None:
         return
     from validate_script import validate_with_peers
 
-    theirs = best_time(partial(validate_with_peers, points), min(repeats, 3))
+    theirs = best(partial(validate_with_peers, points), min(repeats, 3))
     report("The three-algorithm script", theirs, points, repeats)
     table = validate(points, algorithms=["agnes"])
     gap = np.abs(validate_with_peers(points)["agnes"] - table[:, 2:-1].to_numpy()).max()
@@ -132,7 +121,7 @@ def compare_with_clvalid(points: Floats, repeats: int, rscript: str) -> None:
 
 
 def report(peer: str, theirs: float, points: Floats, repeats: int) -> None:
-    ours = best_time(partial(validate, points), repeats)
+    ours = best(partial(validate, points), repeats)
     print(
         f"{peer} on {len(points):,} rows: {theirs:.2f} s; "
         f"validate: {ours:.3f} s, {theirs / ours:.1f} times as fast"
