@@ -1,8 +1,9 @@
-"""Writing a file so that it appears whole or not at all, and where to keep what can be remade."""
+"""Writing a file whole or not at all, telling files apart, and the user's cache."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,3 +27,28 @@ def atomic_path(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+def as_on_disk(name: str) -> str:
+    """A key that is equal for names that macOS or Windows would take for one."""
+    # Windows compares in upper case, which joins a few letters that case folding keeps apart.
+    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).upper().casefold())
+
+
+class FileSet:
+    """Some files, which are found under any spelling that their disk takes for theirs."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._by_name: dict[str, list[Path]] = {}
+        for path in paths:
+            self._by_name.setdefault(as_on_disk(path.name), []).append(path)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_name)
+
+    def __contains__(self, path: Path) -> bool:
+        for own in self._by_name.get(as_on_disk(path.name), ()):
+            with suppress(OSError):
+                if own == path or own.samefile(path):
+                    return True
+        return False

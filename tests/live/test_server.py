@@ -1,11 +1,15 @@
 import json
+import mimetypes
 
+import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from praxigram.live.guidance import stations
+from praxigram.live.guidance.app import guidance_app
 from praxigram.tasks.guidance import advice
+from tests.servers import serving
 
 
 def begin(client, operator="trainee-01", **stated):
@@ -157,3 +161,10 @@ def test_sessions_are_bounded_and_only_abandoned_ones_make_room(client, monkeypa
     with watch(client, watched):
         assert client.post("/api/sessions", json={"operator": "c"}).status_code == 201
     assert [client.get(session).status_code for session in (watched, idle)] == [200, 404]
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(model_file):
+    mimetypes.add_type("text/plain", ".js")
+    with serving(guidance_app(model_file)) as address:
+        answer = httpx.get(f"{address}/main.js", trust_env=False)
+    assert answer.headers["content-type"].startswith("text/javascript")

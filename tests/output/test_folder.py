@@ -155,3 +155,19 @@ def test_writers_at_the_same_time_lose_nothing(tmp_path):
     with ThreadPoolExecutor(len(writers)) as pool:
         list(pool.map(write, writers))
     assert sorted(contents(tmp_path / "out").values()) == writers
+
+
+def test_an_input_is_known_under_another_letter_case(tmp_path):
+    (tmp_path / "A.csv").write_text("mine")
+    if not (tmp_path / "a.csv").exists():  # A second name stands in for a disk that ignores case.
+        (tmp_path / "a.csv").hardlink_to(tmp_path / "A.csv")
+    with pytest.raises(InputError, match="is an input"):
+        publish(tmp_path, {"a.csv": b"1"}, made_by=["x"], inputs=[tmp_path / "A.csv"])
+
+
+def test_a_result_whose_name_changes_case_is_set_aside_once(tmp_path):
+    publish(tmp_path, {"Pong.csv": b"1"}, made_by=["x"])
+    if not (tmp_path / "pong.csv").exists():
+        (tmp_path / "pong.csv").hardlink_to(tmp_path / "Pong.csv")
+    publish(tmp_path, {"pong.csv": b"2"}, made_by=["x"])
+    assert contents(tmp_path) == {"earlier/Pong.csv": "1", "pong.csv": "2"}

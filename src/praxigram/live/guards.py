@@ -1,5 +1,6 @@
 """What every local app needs so that other sites, bad messages and floods cannot harm it."""
 
+import mimetypes
 import re
 from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
@@ -21,6 +22,15 @@ from praxigram.errors import InputError
 from praxigram.study.options import Model, checked
 
 MOST_MESSAGE_BYTES = 64 * 1024
+
+# On Windows, Python takes these from the registry, where other programs often leave text/plain. A
+# browser then refuses the page's scripts and styles.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
 
 _MOST_SENDERS = 10_000  # five times the trainees that a study may have
 _LOCAL_NAMES = ("127.0.0.1", "localhost")
@@ -81,6 +91,8 @@ def local_app(
     It answers at 127.0.0.1 and localhost. Given `names`, it also answers at those and at any IP
     address, so that other machines can reach it.
     """
+    for suffix, kind in _MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     handlers = dict.fromkeys((InputError, HTTPException, ClientDisconnect), _explain)
     routes = [
         *routes,

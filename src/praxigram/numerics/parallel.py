@@ -39,10 +39,16 @@ class Outcome(NamedTuple):
     error: BaseException | None = None
 
 
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def worker_count(jobs: int | None) -> int:
     """The number of workers on this machine that `jobs` asks for. None and -1 mean one per core."""
     if jobs is None or jobs == -1:
-        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return _cores()
     if jobs < 1:
         raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
     return jobs

@@ -7,17 +7,18 @@ the renaming is undone, so the folder holds either all the old results or all th
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock
 
 from praxigram._version import __version__
 from praxigram.errors import InputError
+from praxigram.files import FileSet
 from praxigram.output.ledger import LEDGER, RECORD, Ledger, digest, open_ledger
 from praxigram.study.schema import SCHEMAS
 from praxigram.suites import FILE_NAME
@@ -107,15 +108,18 @@ def _publish(
     new = {name: data for name, data in files.items() if name not in inputs}
     outdated = [n for n in pending if n in ledger.entries and not ledger.in_the_way(n, "")]
     stale = sorted(ledger.entries.keys() - {*files, *kept, *outdated})
-    in_the_way = [name for name in new if ledger.in_the_way(name, digests[name])]
+    # Where letter case is ignored, a stale file may hold a new one's place until it is moved.
+    leaving = FileSet(folder / name for name in stale)
+    taken = [name for name in (*new, LEDGER) if folder / name not in leaving]
+    in_the_way = [name for name in new if name in taken and ledger.in_the_way(name, digests[name])]
     aside = _places_aside(folder, [*stale, *in_the_way])
     new[LEDGER] = ledger.text(kept, digests)
 
-    with tempfile.TemporaryDirectory(prefix=".praxigram-", dir=folder) as scratch:
+    with _scratch(folder) as scratch:
         staged = {name: Path(scratch, str(number)) for number, name in enumerate(new)}
         for name, data in new.items():
             _write(staged[name], data)
-        replaced = [name for name in new if name not in aside and (folder / name).exists()]
+        replaced = [name for name in taken if name not in aside and (folder / name).exists()]
         _rename_all(
             [
                 *((folder / name, place) for name, place in aside.items()),
@@ -128,6 +132,16 @@ def _publish(
         with suppress(OSError):
             emptied.rmdir()
     return list(aside.values())
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """Not one of `tempfile`'s: on Windows, files made there stay closed to others once moved."""
+    (scratch := folder / f".praxigram-{uuid4().hex[:8]}").mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _write(path: Path, data: bytes | Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pydantic
 
+from praxigram.files import FileSet
 from praxigram.study.options import Checked
 
 LEDGER = ".praxigram-files.json"
@@ -47,8 +48,8 @@ class Ledger:
     folder: Path
     entries: Mapping[str, Entry]
     stamp: Entry
-    inputs: frozenset[Path]
-    models: frozenset[Path]
+    inputs: FileSet
+    models: FileSet
 
     def is_input(self, name: str) -> bool:
         """Whether the command read the file of this name."""
@@ -122,7 +123,7 @@ def open_ledger(
         made_from=digest(ascii(state).encode()),
         source=digest(ascii(place).encode()),
     )
-    return Ledger(folder, present, stamp, data, frozenset(path.resolve() for path in models))
+    return Ledger(folder, present, stamp, FileSet(data), FileSet(path.resolve() for path in models))
 
 
 def digest(data: bytes | Path) -> str:

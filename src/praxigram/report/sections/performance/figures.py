@@ -17,6 +17,7 @@ from praxigram.competency.performance.runs import (
     OUTPUT_TOKENS,
     rate_of,
 )
+from praxigram.files import as_on_disk
 from praxigram.report.blocks import Spec
 from praxigram.report.charts.base import Axis, Entry, printable, titled
 from praxigram.report.charts.plots import lines, points
@@ -246,9 +247,9 @@ def file_stems(tasks: Iterable[str]) -> dict[str, str]:
     numbers = count(2)
     for task in sorted(tasks, key=lambda task: (_safe(task) != task, task)):
         stem = _safe(task)
-        while _as_on_disk(stem) in taken:
+        while as_on_disk(stem) in taken:
             stem = f"{_safe(task)}-{next(numbers)}"
-        taken.add(_as_on_disk(stem))
+        taken.add(as_on_disk(stem))
         stems[task] = stem
     return stems
 
@@ -256,11 +257,6 @@ def file_stems(tasks: Iterable[str]) -> dict[str, str]:
 def _safe(task: str) -> str:
     words = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", task)).lstrip("_-")
     return words.encode()[:_LONGEST_STEM].decode(errors="ignore") or "task"
-
-
-def _as_on_disk(name: str) -> str:
-    # Windows compares in upper case, which joins a few letters that case folding keeps apart.
-    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).upper().casefold())
 
 
 def _drawn(figure: Figure, title: str) -> Spec:
