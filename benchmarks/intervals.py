@@ -1,6 +1,8 @@
 """Time the bootstrap beside rliable, and set the coverage of its two intervals side by side.
 
-See docs/benchmarks/intervals.md.
+Run: python -m benchmarks.intervals [--rliable PYTHON]
+
+PYTHON has rliable, which needs `pandas<3`. docs/benchmarks has the figures.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python benchmarks/skill_quality.py [--studies 10]
 
-It prints the tables of docs/methods/skill-score.md and skill-steps.md. Each study is simulated and
+It prints the figures on skill in docs/benchmarks/accuracy.md. Each study is simulated and
 measured once for each kind of recording, and serves both.
 """
 

@@ -2,7 +2,7 @@
 
     python benchmarks/task_alarms.py DATA
 
-DATA is a folder with cooking/ and assembly/. See docs/methods/task-checks.md.
+DATA is a folder with cooking/ and assembly/. See docs/benchmarks/accuracy.md.
 """
 
 import argparse

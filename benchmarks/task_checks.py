@@ -1,4 +1,4 @@
-"""Print the figures of docs/methods/task-checks.md.
+"""Score the next step and the flags of order on real runs. See docs/benchmarks/accuracy.md.
 
     python benchmarks/task_checks.py DATA
 

@@ -1,6 +1,6 @@
 """Score learned task orders against true ones.
 
-See docs/methods/task-order.md.
+See docs/benchmarks/accuracy.md.
 """
 
 import argparse

@@ -3,7 +3,7 @@
     python benchmarks/task_peers.py SEPSIS.csv --peer PYTHON
 
 PYTHON is an interpreter that has pm4py. Each side is one whole process, from its imports to a
-verdict on every case, and the two take turns. See docs/methods/task-checks.md.
+verdict on every case, and the two take turns. See docs/benchmarks/speed.md.
 """
 
 import argparse

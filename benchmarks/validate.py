@@ -1,6 +1,8 @@
 """Time `validate` beside R's clValid and beside a scikit-learn, SciPy and kmedoids script.
 
-See docs/benchmarks/validate.md. A peer that is not installed is skipped, and said to be.
+Run: python benchmarks/validate.py [--rscript PATH]
+
+R needs clValid and kohonen. A peer that is not installed is skipped, and said to be.
 """
 
 import argparse

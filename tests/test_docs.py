@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, and the commands that it shows exist."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 from urllib.parse import unquote
@@ -12,9 +13,10 @@ from praxigram.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+COMMANDS = typer.main.get_command(app).commands
 OPTIONS = {
     name: {"-h", "--help", *(flag for option in command.params for flag in option.opts)}
-    for name, command in typer.main.get_command(app).commands.items()
+    for name, command in COMMANDS.items()
 }
 
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -93,10 +95,14 @@ def test_the_index_leads_to_every_page_and_example():
     assert {path.resolve() for path in wanted} - {file for _, file, _ in links(index)} == set()
 
 
-def test_every_option_is_documented():
-    words = set(re.findall(r"--?[a-z][a-z-]*", " ".join(map(text_of, PAGES))))
-    flags = {flag for flags in OPTIONS.values() for flag in flags if flag.startswith("--")}
-    assert flags - words - {"--help"} == set()
+def test_the_generated_reference_explains_every_option():
+    reference = runpy.run_path(str(ROOT / "docs" / "conf.py"))["_commands"]()
+    sections = dict(part.split("\n", 1) for part in reference.split("## ")[1:])
+    assert sections.keys() == OPTIONS.keys()
+    for name, command in COMMANDS.items():
+        explained = " ".join(re.findall(r"^\| `(-.*?)` \| \w", sections[name], re.MULTILINE))
+        flags = {flag for option in command.params if not option.hidden for flag in option.opts}
+        assert {flag for flag in flags if flag[0] == "-"} <= set(re.split(",? ", explained)), name
 
 
 def test_planted_faults_are_found(tmp_path):

@@ -46,7 +46,7 @@ _MEANS = _schema("measure factor level series", "mean low high", operators=int, 
 class ComparisonResult(Result):
     """How each measure differs between the levels of some factors.
 
-    docs/compare.md describes the columns of each table.
+    docs/compare.md explains the main columns.
 
     Attributes
     ----------

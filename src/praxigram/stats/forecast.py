@@ -3,7 +3,7 @@
 Operators have levels and slopes about the class's, along a curve of practice that they share, and
 their noise carries over from one run to the next. A few trials fix none of that well, and least of
 all the curve's shape beyond them. So the joint posterior is worked out on a grid, and each draw of
-the future takes its own point. docs/methods/standard.md has the formulas.
+the future takes its own point. docs/methods/learning.md has the formulas.
 """
 
 from collections.abc import Iterator, Sequence

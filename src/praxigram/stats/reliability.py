@@ -1,6 +1,6 @@
 """Intraclass correlations of operators' runs, and the agreement of raters.
 
-docs/methods/reliability.md has the formulas.
+docs/reliability.md has the method.
 """
 
 from dataclasses import dataclass, replace

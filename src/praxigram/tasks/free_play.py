@@ -38,8 +38,7 @@ def simulator_tasks(study: Study) -> set[str]:
 def is_free_play(runs: TaskRuns) -> bool:
     """Whether inputs recur, and the runs show none of the three signs of a procedure.
 
-    The signs are milestones, runs that are alike, and a cycle. docs/methods/task-events.md has the
-    limits.
+    The signs are milestones, runs that are alike, and a cycle.
 
     >>> is_free_play(TaskRuns.of(["abacbcab", "cbcbab", "bacacabcbc"]))
     True

@@ -70,7 +70,7 @@ def choose_prototypes(
     polars.DataFrame
         index (into `runs`), run, operator, rank (from 1), steps (a list of names), votes (null
         if only the global features were used), unessential, distance, missing (as defined in
-        docs/methods/task-prototypes.md); and what was used: basis (in words), features and
+        docs/methods/task-models.md); and what was used: basis (in words), features and
         hotspots (lists); and ties, how many other runs are just as good.
 
     Examples

@@ -116,7 +116,7 @@ def join_operators(
     """Gather what the results say of each operator, and find what each should practise next.
 
     An operator is advised where they miss a standard, and where they are behind the others who did
-    the same tasks, by more than noise and by enough to matter. docs/operators.md gives the rules.
+    the same tasks, by more than noise and by enough to matter. docs/methods/model.md has the rules.
 
     Parameters
     ----------

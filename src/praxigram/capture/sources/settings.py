@@ -88,7 +88,7 @@ def _centring(points: Floats) -> Floats:
 
 
 class Settings(Checked):
-    """The keys of `camera.toml`, which `docs/capture-input.md` explains."""
+    """The keys of `camera.toml`, which `docs/capture.md` explains."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 

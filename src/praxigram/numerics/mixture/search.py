@@ -22,7 +22,7 @@ DECISIVE = 5.0
 """The log Bayes factor from which Kass and Raftery (1995) call evidence very strong."""
 
 # Student's degrees of freedom, and the points for each dimension at which a component's own shape
-# counts for half. On the development tables of docs/benchmarks/profiles.md, 8 to 16 did about
+# counts for half. On the development tables of docs/benchmarks/accuracy.md, 8 to 16 did about
 # equally well for the first, and 2.5 to 3 for the second.
 _TAILS, _OWN_SHAPE = 10.0, 3.0
 _ROUND = Family(False, 0, False, SHARED, False, NORMAL)

@@ -1,7 +1,7 @@
 """AGNES: agglomerative clustering with average linkage, by the nearest-neighbour chain.
 
 SciPy's `linkage` gives the same clusters, but slows the whole of `praxigram profile` on thousands
-of rows. docs/benchmarks/validate.md has the figures.
+of rows. On SkillCraft's 3,395, it took 16.9 s and 504 MB, against 14.5 s and 400 MB.
 """
 
 import math

@@ -40,7 +40,7 @@ class Clues:
     Attributes
     ----------
     features
-        One row per feature, the best clue first. docs/methods/skill-clues.md defines the columns.
+        One row per feature, the best clue first. docs/methods/skill.md has the definitions.
     standard
         What stood for skill.
     repeated

@@ -97,7 +97,7 @@ class Scores:
 def score_skill(measured: Measured, *, seed: int = 0) -> Scores:
     """Score the skill of each run and unit, check the score, and fit learning curves.
 
-    The method is in docs/methods/skill-score.md. Time and memory grow with units times features.
+    The method is in docs/methods/skill.md. Time and memory grow with units times features.
 
     Parameters
     ----------

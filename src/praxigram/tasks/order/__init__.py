@@ -1,4 +1,4 @@
-"""Which step must come before which. See docs/methods/task-order.md."""
+"""Which step must come before which. See docs/methods/task-models.md."""
 
 from praxigram.tasks.order.learn import learn_order
 from praxigram.tasks.order.model import END, START, Edge, Noise, Order, edge_table
