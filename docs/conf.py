@@ -4,6 +4,7 @@ The reference of the commands and of the top level is made here, from the code.
 """
 
 import inspect
+import re
 
 import typer
 
@@ -16,8 +17,17 @@ myst_heading_anchors = 4
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 default_role = "code"
+smartquotes_action = "q"  # Dashes stay as they are, since options begin with two.
 html_theme, html_title = "furo", "Praxigram"
 html_show_copyright = html_copy_source = False
+
+# The methods and properties that are meant for users.
+_MEMBERS = {
+    "Analysis": "by_name, findings, headlines, failed, suggestions",
+    "Priority": "ALERT, ANSWER, DETAIL, LIMIT, HINT",
+    "Result": "findings, tables, figures",
+    "Study": "runs, events, table, tables, has, omissions, notes, files, summary, simulated",
+}
 
 
 def _commands():
@@ -28,12 +38,16 @@ def _commands():
         lines += [f"## {name}\n", f"```text\n{usage}\n```\n", f"{inspect.cleandoc(command.help)}\n"]
         lines.append("| Argument or option | Meaning |\n|---|---|")
         records = filter(None, (each.get_help_record(context) for each in command.params))
-        lines += (
-            f"| `{flag.replace('|', ', ')}` | {meaning.replace('|', 'or')} |"
-            for flag, meaning in records
-        )
+        for flag, meaning in records:
+            shown = re.sub(r" <(list\[Path\]|path)>", "", flag).replace("|", ", ")
+            lines.append(f"| `{shown}` | {meaning.replace('|', 'or')} |")
         lines.append("")
     return "\n".join(lines)
+
+
+def _entry(kind, name):
+    members = f"   :members: {_MEMBERS[name]}\n   :undoc-members:\n" if name in _MEMBERS else ""
+    return f".. auto{kind}:: praxigram.{name}\n{members}"
 
 
 def _python():
@@ -43,7 +57,7 @@ def _python():
         ("Functions", "function", inspect.isfunction),
         ("Classes", "class", inspect.isclass),
     ):
-        entries = (f".. auto{kind}:: praxigram.{name}\n" for name in found if test(found[name]))
+        entries = (_entry(kind, name) for name in found if test(found[name]))
         lines += [f"## {heading}\n", "```{eval-rst}", *entries, "```\n"]
     return "\n".join(lines)
 
