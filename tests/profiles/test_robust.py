@@ -142,3 +142,17 @@ def test_the_levels_of_a_count_and_of_what_follows_from_it_are_no_profiles(seed)
     derived = {"rate": hits / 8, "merit": hits / 8 * (1 - seconds / 15)}
     runs = pl.DataFrame({"run": range(90), "hits": hits, "seconds": seconds, **derived})
     assert find_profiles(runs).evidence.verdict == "none"
+
+
+def test_a_long_table_is_fitted_whole_though_its_candidates_come_from_a_sample():
+    generator = np.random.default_rng(0)
+    truth = np.sort(generator.choice(3, 3000, p=[0.7, 0.28, 0.02]))
+    values = 9 * np.eye(3)[truth] + generator.normal(size=(3000, 3))
+    values[::300, 0] = np.nan
+    one, two = (find_profiles(as_study(values), jobs=jobs) for jobs in (1, 2))
+    assert recovery(truth, one.assignments["profile"]) > 0.98
+    assert one.profiles.height == 3
+    assert one.figures()["fitted_runs"] == 3000
+    assert one.candidates.height == 30
+    assert one.paper_sizes is None
+    assert one.mixtures.fits.equals(two.mixtures.fits)

@@ -14,7 +14,7 @@ Criteria = Annotated[
     list[str] | None,
     typer.Option(
         metavar="A=WEIGHT,B=WEIGHT",
-        show_default="measures with a known better end",
+        show_default="the overall score, or else measures with a known better end",
         help="Rank by these standardised measures. A weight is negative where lower is better.",
     ),
 ]

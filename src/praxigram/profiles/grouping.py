@@ -44,6 +44,8 @@ Shape = Literal["round", "upright", "tilted"]
 # Removing each column in turn costs their square, so past this many the default selection, which
 # only shows the paper's candidates, makes them of the principal components.
 _MOST_COLUMNS_FOR_CANDIDATES = 30
+# They cost the square of the rows too. clValid asks before it takes more than this many.
+_MOST_ROWS_FOR_CANDIDATES = 600
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Grouping:
         The points that the groups were fitted to and tested on.
     paper_sizes
         The sizes of the groups that the paper's rule would make of those. None if the candidates
-        are not exactly the paper's, because gaps were filled or the columns were reduced.
+        are not exactly the paper's, because gaps were filled, or the rows or columns reduced.
     """
 
     labels: Ints
@@ -102,14 +104,16 @@ def group_points(
     """
     by_paper = settings.selection == "paper"
     rows = np.flatnonzero(~np.isnan(points).any(axis=1)) if by_paper else np.arange(len(points))
-    rows = rows[validation.sample_rows(len(rows), settings.seed)]
+    rows = rows[validation.sample_rows(len(rows), settings.seed, validation.SAMPLE_ROWS)]
     units = units.of(rows)
     table = Table(points[rows], units.weights(points[rows]))
-    exact = by_paper or not (
+    plain = by_paper or not (
         np.isnan(points).any() or points.shape[1] > _MOST_COLUMNS_FOR_CANDIDATES
     )
+    most = len(rows) if by_paper else _MOST_ROWS_FOR_CANDIDATES
+    tried = validation.sample_rows(len(rows), settings.seed, most)
     candidates = validation.fit_candidates(
-        table.points if exact else table.cloud().points,
+        (table.points if plain else table.cloud().points)[tried],
         algorithms=settings.algorithms,
         ks=settings.candidate_ks,
         seed=settings.seed,
@@ -132,7 +136,7 @@ def group_points(
     labels = np.append(rank, STRAY)[labels]
     replicates = [one.renumbered(rank) for one in choice.replicates]
     apart = separation(choice.fit.cloud, labels[rows])
-    closest = paper.index if by_paper else _closest_candidate(candidates, labels[rows])
+    closest = paper.index if by_paper else _closest_candidate(candidates, labels[rows[tried]])
     sizes = sorted(np.bincount(candidates.labels[paper.index]).tolist(), reverse=True)
     return Grouping(
         labels=labels,
@@ -145,7 +149,7 @@ def group_points(
         rows=rows,
         candidates=candidates.table.with_columns(selected=pl.int_range(pl.len()) == closest),
         paper=paper,
-        paper_sizes=tuple(sizes) if exact else None,
+        paper_sizes=tuple(sizes) if plain and len(tried) == len(rows) else None,
         mixtures=choice.mixtures,
     )
 
@@ -205,10 +209,10 @@ def _by_mixture(
     table: Table, runs: pl.DataFrame, units: Units, copies: Floats, settings: ProfileSettings
 ) -> _Choice:
     ks = settings.ks
-    fits, fit, groups, evidence = select_mixture(table, units, ks)
+    fits, fit, groups, evidence = select_mixture(table, units, ks, settings.jobs)
     found_first = np.append(groups, STRAY)[_labels(table, fit)]
     if smooth := table.dithered(found_first, np.random.default_rng([settings.seed, 4])):
-        fits, fit, groups, evidence = select_mixture(smooth, units, ks)
+        fits, fit, groups, evidence = select_mixture(smooth, units, ks, settings.jobs)
     if groups.max() > 1 and runs["operator"].count() and runs["task"].n_unique() > 1:
         across = _across_tasks(runs, np.append(groups, STRAY)[_labels(table, fit)])
         groups = across[groups] if across.any() and across.max() + 1 in ks else groups
@@ -228,12 +232,12 @@ def _by_mixture(
 
 
 def select_mixture(
-    table: Table, units: Units, ks: Sequence[int]
+    table: Table, units: Units, ks: Sequence[int], jobs: int | None = 1
 ) -> tuple[dict[int, Fit], Fit, Ints, Margins | None]:
     """The best fit of each size, the chosen one, the group of each component, and the margins."""
     # Operators who each make a group of their own are no kinds of operator.
     most = max(units.count // 2, min(ks))
-    fits = search(table, [k for k in ks if k <= most])
+    fits = search(table, [k for k in ks if k <= most], jobs)
     fits = {k: fit for k, fit in fits.items() if k == 1 or _all_hold_runs(table, fit)}
     if 1 not in ks and not any(k in ks for k in fits):
         forced = divide(fits[1].cloud, min(ks))

@@ -52,7 +52,7 @@ class ProfilesResult(Result):
         The runs on their first two principal components.
     paper, paper_sizes
         The stages of the paper's selection, and the sizes of the profiles that it makes. None
-        if gaps or many measures kept the candidates from being exactly the paper's.
+        if gaps or a large table kept the candidates from being exactly the paper's.
     mixtures
         The stages of the default selection, or None if the paper's was asked for.
     dimensions

@@ -95,7 +95,7 @@ def fit_candidates(
             f"The table has {counted(len(table), 'row')}, too few for {min(counts)} clusters. "
             f"Give at least {min(counts) + 1} rows."
         )
-    rows = sample_rows(len(table), seed)
+    rows = sample_rows(len(table), seed, SAMPLE_ROWS)
     table = table[rows]
     fits = _fit_tables(table, names, counts, seed, jobs)
     labels = fits[0]
@@ -131,13 +131,13 @@ def validate(
     return table.with_columns(selected=pl.int_range(pl.len()) == choose_by_paper(table).index)
 
 
-def sample_rows(n: int, seed: int) -> Ints:
-    """All n rows, or past `SAMPLE_ROWS` a seeded sample of that many, ascending."""
-    if n <= SAMPLE_ROWS:
+def sample_rows(n: int, seed: int, most: int) -> Ints:
+    """All n rows, or past `most` a seeded sample of that many, ascending."""
+    if n <= most:
         return np.arange(n)
     # A child generator shares no numbers with those of the algorithms.
     (rng,) = np.random.default_rng(seed).spawn(1)
-    return np.sort(rng.choice(n, SAMPLE_ROWS, replace=False))
+    return np.sort(rng.choice(n, most, replace=False))
 
 
 def _fit_tables(

@@ -121,6 +121,7 @@ class Batch:
         self.volumes = np.ones(starts.shape[:2])
         self.stray_share = np.full(len(starts), _STRAY_SHARES[1])
         self.most_share = np.full(len(starts), _STRAY_SHARES[2])
+        self.likelihood: Floats = np.full(len(starts), -np.inf)
         self.precisions: Floats | None = None
         self._rows, self._columns = np.triu_indices(self.d)
         self._term = np.zeros((self.d, self.d), np.int64)
@@ -129,13 +130,14 @@ class Batch:
 
     def run(self, rounds: int) -> "Batch":
         """Take this many rounds, or fewer if all the fits settle, and score the fits."""
-        before = np.full(len(self.families), -np.inf)
         for _ in range(rounds):
+            before = self.likelihood
             self._maximise()
             self._expect()
-            if np.abs(self.likelihood - before).max() < _SETTLED * self.cloud.weights.sum():
+            self.gain = self.likelihood - before
+            self.settled = np.abs(self.gain) < _SETTLED * self.cloud.weights.sum()
+            if self.settled.all():
                 break
-            before = self.likelihood
         self._score()
         return self
 
@@ -143,7 +145,7 @@ class Batch:
         """Go on with only these fits. They must be run again before they are read."""
         for name in (
             *("families", "weights", "memberships", "t_weights"),
-            *("volumes", "stray_share", "most_share", "precisions"),
+            *("volumes", "stray_share", "most_share", "precisions", "likelihood"),
         ):
             setattr(self, name, getattr(self, name)[which])
         return self

@@ -1,6 +1,7 @@
 """Find the best mixture for each number of components, choose among them, and refit resamples."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -16,6 +17,7 @@ from praxigram.numerics.mixture.fitting import (
     memberships,
 )
 from praxigram.numerics.mixture.space import Cloud, Table
+from praxigram.numerics.parallel import parallel_map
 from praxigram.stats.arrays import Floats, Ints
 
 DECISIVE = 5.0
@@ -58,10 +60,14 @@ _SCOUTS = (
 _FIRST_ROUNDS, _LEADERS, _MORE_ROUNDS = 3, 3, 15
 # The search stops when this many more components have not helped.
 _PATIENCE = 3
+# Gaps in a smaller share of the cells are too few for their filling to decide the family.
+_FEW_GAPS = 0.01
+# With fewer points than this, a fit mostly holds the GIL, and threads gain nothing.
+_FEW_POINTS = 1000
 _CELLS_AT_ONCE = 2**20
 
 
-def search(table: Table, ks: Collection[int]) -> dict[int, Fit]:
+def search(table: Table, ks: Collection[int], jobs: int | None = 1) -> dict[int, Fit]:
     """The best fit for each number of components from 1, as far as is needed to choose from `ks`.
 
     The starts are Ward's trees, the splits of the best fit with one component fewer, and the merges
@@ -70,8 +76,9 @@ def search(table: Table, ks: Collection[int]) -> dict[int, Fit]:
     """
     transform = table.unskewing()
     last = refine(table.cloud(transform), np.ones((1, 1, len(table.points))))
-    fits, trees = {1: last}, _ward_trees(last.cloud)
-    for k in range(2, min(max(ks), len(table.points) // FEWEST_POINTS) + 1):
+    fits, trees, n = {1: last}, _ward_trees(last.cloud.standard), len(table.points)
+    jobs = jobs if n > _FEW_POINTS else 1
+    for k in range(2, min(max(ks), n // FEWEST_POINTS) + 1):
         cuts = [_cut(tree, k) for tree in trees]
         starts = np.array([*cuts, *_splits(last)])
         last = _settle(table, refine(last.cloud, _scout(last.cloud, starts, k)))
@@ -86,10 +93,9 @@ def search(table: Table, ks: Collection[int]) -> dict[int, Fit]:
         confirmed = table.unskewing(labels).curvature * transform.curvature > 0
         for kept in np.unique([confirmed, confirmed & False], axis=0):
             if kept.sum() < np.count_nonzero(transform.curvature):
-                plainer = table.cloud(transform.only(kept))
-                for k, fit in fits.items():
-                    rival = _settle(table, refine(plainer, fit.memberships[None]))
-                    fits[k] = max(fit, rival, key=attrgetter("icl"))
+                again = partial(_challenge, table, table.cloud(transform.only(kept)))
+                found = parallel_map(again, list(fits.values()), jobs=jobs)
+                fits = dict(zip(fits, found, strict=True))
     for k in range(len(fits) - 1, 1, -1):
         fits[k] = _by_merging(table, fits[k + 1], fits[k])
     return {k: fit for k, fit in fits.items() if np.isfinite(fit.icl)}
@@ -106,8 +112,12 @@ def choose(fits: Sequence[Fit]) -> Fit:
     return fits[int(np.where(icl >= icl.max() - DECISIVE, bic, -np.inf).argmax())]
 
 
-def refine(cloud: Cloud, starts: Floats) -> Fit:
-    """The best mixture of any family, from these memberships (starts, k, n)."""
+def refine(cloud: Cloud, starts: Floats, to_beat: float = -np.inf) -> Fit:
+    """The best mixture of any family, from these memberships (starts, k, n).
+
+    A fit is given up once it could not come near the leader, or the ICL `to_beat`, even if each
+    further round gained as much as its last, and its components ceased to overlap.
+    """
     families = [
         family
         for family in (_FAMILIES if starts.shape[1] > 1 else _FOR_ONE)
@@ -115,8 +125,22 @@ def refine(cloud: Cloud, starts: Floats) -> Fit:
         if cloud.transform.axes is None or not family.by_column
     ]
     batch = Batch(cloud, np.repeat(starts, len(families), axis=0), families * len(starts))
-    leaders = np.argsort(-batch.run(_FIRST_ROUNDS).icl, kind="stable")[: 2 * _LEADERS]
-    return batch.keep(leaders).run(_MORE_ROUNDS).best()
+    for left in range(_MORE_ROUNDS, -1, -_FIRST_ROUNDS):
+        leaders = np.argsort(-batch.run(_FIRST_ROUNDS).icl, kind="stable")[: 2 * _LEADERS]
+        hopes = (batch.bic + left * np.abs(batch.gain))[leaders]
+        leaders = leaders[hopes >= max(batch.icl.max(), to_beat) - DECISIVE]
+        if not left or not len(leaders) or batch.settled[leaders].all():
+            break
+        batch.keep(leaders)
+    return batch.best()
+
+
+def _challenge(table: Table, cloud: Cloud, known: Fit, start: Fit | None = None) -> Fit:
+    """`known`, unless a better fit is found in this cloud, from its memberships or another's."""
+    # Filling many gaps afresh can gain more than any round shows.
+    to_beat = known.icl if cloud.missing < _FEW_GAPS else -np.inf
+    rival = refine(cloud, (start or known).memberships[None], to_beat)
+    return max(known, _settle(table, rival), key=attrgetter("icl"))
 
 
 def divide(cloud: Cloud, k: int) -> Fit:
@@ -171,25 +195,28 @@ def _by_merging(table: Table, larger: Fit, known: Fit) -> Fit:
     found = batch.run(2 * _FIRST_ROUNDS).best()
     if found.icl < known.icl - DECISIVE:
         return known
-    found = _settle(table, refine(found.cloud, found.memberships[None]))
-    return max(known, found, key=attrgetter("icl"))
+    return _challenge(table, found.cloud, known, found)
 
 
 def _settle(table: Table, fit: Fit) -> Fit:
     """Fill the table's gaps by the fit itself, and fit again."""
     transform = fit.cloud.transform
-    for _ in range(2 * (transform.axes is None and np.isnan(table.points).any())):
+    if transform.axes is not None or not fit.cloud.missing:
+        return fit
+    if fit.cloud.missing < _FEW_GAPS:
+        batch = Batch(table.cloud(transform, fit.mixture), fit.memberships[None], [fit.family])
+        return batch.run(_MORE_ROUNDS).best()
+    for _ in range(2):
         fit = refine(table.cloud(transform, fit.mixture), fit.memberships[None])
     return fit
 
 
-def _ward_trees(cloud: Cloud) -> list[Floats]:
+def _ward_trees(points: Floats) -> list[Floats]:
     """On the points as they are, half whitened (Scrucca and Raftery, 2015) and whitened."""
     from scipy.cluster.hierarchy import linkage  # Slow to import.
 
-    # Wild points would each take a branch.
-    points = cloud.standard.clip(-1, 1)
-    directions, lengths = _whitened(points)
+    # Wild points would each take a branch. Trees of a subset would miss small groups.
+    directions, lengths = _whitened(points.clip(-1, 1))
     return [linkage(directions * lengths**power, "ward") for power in (1, 0.5, 0)]
 
 

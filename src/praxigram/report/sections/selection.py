@@ -158,8 +158,8 @@ def _papers_choice(result: ProfilesResult) -> str:
     winner = _name(*result.candidates.select("algorithm", "k").row(result.paper.index))
     if (sizes := result.paper_sizes) is None:
         return (
-            f"Of these, {_PAPER} picks {winner}. Gaps were filled or the measures were reduced "
-            "first, so --selection paper, which does neither, may differ."
+            f"Of these, {_PAPER} picks {winner}. They were made after gaps were filled or a large "
+            "table was reduced, so --selection paper may differ."
         )
     tiny = sum(size < FEWEST_POINTS for size in sizes)
     return sentences(
