@@ -17,22 +17,21 @@ if TYPE_CHECKING:
         analyze_gaze,
         analyze_study,
         assess_reliability,
-        assess_skill,
         assign_profiles,
-        check_runs,
         check_standard,
         compare_conditions,
         compute_metrics,
         find_profiles,
         fit_learning,
         fit_model,
-        fit_shape,
-        learn_task,
         measure_runs,
         save,
         score_competency,
         summarize_performance,
     )
+    from praxigram.api.shapes import fit_shape
+    from praxigram.api.skill import assess_skill
+    from praxigram.api.tasks import check_runs, learn_task
     from praxigram.capture import capture_study
     from praxigram.metrics import Metric
     from praxigram.numerics.parallel import on_cluster
@@ -95,8 +94,12 @@ _HOMES = {
     "Priority": "study",
     "Result": "study",
     "Study": "study",
+    "assess_skill": "api.skill",
     "capture_study": "capture",
+    "check_runs": "api.tasks",
     "describe": "readers",
+    "fit_shape": "api.shapes",
+    "learn_task": "api.tasks",
     "on_cluster": "numerics.parallel",
     "read": "readers",
     "register_analysis": "analyze",

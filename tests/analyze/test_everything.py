@@ -10,7 +10,6 @@ import pytest
 import praxigram
 from praxigram import InputError, Study
 from praxigram.analyze import everything
-from praxigram.report import contents
 from praxigram.report.page import render_report
 from praxigram.simulation import simulate_class
 from praxigram.simulation.autopilots import with_autopilots
@@ -78,7 +77,7 @@ def test_a_fault_in_one_analysis_or_its_pages_does_not_cost_the_others(flights, 
     with pytest.warns(RuntimeWarning, match="No learning curves"):
         analysis = praxigram.analyze_study(flights)
     assert {"metrics", "profiles", "operators"} <= set(analysis.by_name)
-    monkeypatch.setattr(contents.shortlist, "sections", broken)
+    monkeypatch.setattr("praxigram.report.sections.shortlist.sections", broken)
     with pytest.warns(RuntimeWarning, match="Profiles"):
         page = render_report(analysis)
     assert page.count("ZeroDivisionError: planted") >= 2

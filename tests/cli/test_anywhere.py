@@ -74,3 +74,15 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
         check=True,
     )
     assert done.stdout == "False 12 True\n"
+
+
+def test_a_command_imports_no_large_analysis_that_it_does_not_use(tmp_path):
+    python, *command = competency(tmp_path)
+    done = subprocess.run(
+        [python, "-X", "importtime", *command], capture_output=True, text=True, check=True
+    )
+    names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    packages = {".".join(name.split(".")[:2]) for name in names}
+    assert "praxigram.competency" in packages
+    large = {f"praxigram.{name}" for name in ("capture", "profiles", "shapes", "skill", "tasks")}
+    assert packages & {*large, "numba.core", "scipy.stats"} == set()

@@ -1,9 +1,11 @@
 """Praxigram's own analyses, registered as a plug-in's would be, in the order of their results."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from praxigram.analyze import profiles
 from praxigram.analyze.comparison import compare_if_allowed
@@ -18,11 +20,11 @@ from praxigram.analyze.summary import summary_of_runs
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.gaze import analyze_gaze, has_gaze
 from praxigram.metrics import MetricsResult, compute_metrics
-from praxigram.shapes import fit_or_measure
-from praxigram.skill import SkillResult, assess_skill, summarize_signals
 from praxigram.study import Result, Study
 from praxigram.suites import Suite
-from praxigram.tasks import events_allow_tasks, learn_task
+
+if TYPE_CHECKING:
+    from praxigram.skill import SkillResult
 
 _MOST_RUNS_TO_SUMMARISE = 20
 
@@ -31,6 +33,8 @@ _MOST_RUNS_TO_SUMMARISE = 20
 def _shape(study: Study, seed: int, jobs: int | None) -> Result | None:
     if not study.has("tracks") and not study.has("landmarks"):
         return None
+    from praxigram.shapes import fit_or_measure
+
     return fit_or_measure(study, driver=likely_driver(study), seed=seed, jobs=jobs)
 
 
@@ -67,11 +71,17 @@ def _allows_skill(study: Study) -> bool:
     return (timed or has_hands(study)) and not (study.has("events") or study.has("scores"))
 
 
-register_analysis("skill", label="skill results", when=_allows_skill)(assess_skill)
+@register_analysis("skill", label="skill results", when=_allows_skill)
+def _skill(study: Study, seed: int, jobs: int | None) -> Result:
+    from praxigram.skill import assess_skill
+
+    return assess_skill(study, seed=seed, jobs=jobs)
 
 
 @register_analysis("tasks", label="task models", needs=["steps"])
 def _tasks(study: Study, seed: int, jobs: int | None, skill: SkillResult | None = None) -> Result:
+    from praxigram.tasks import learn_task
+
     return learn_task(study, skill=skill or False, seed=seed, jobs=jobs)
 
 
@@ -79,6 +89,8 @@ def _tasks(study: Study, seed: int, jobs: int | None, skill: SkillResult | None 
 def _signals(study: Study, skill: SkillResult | None = None) -> Result | None:
     if skill and skill.recordings:  # Its findings are among those of skill.
         return replace(skill.recordings, facts=(), omissions=())
+    from praxigram.skill import summarize_signals
+
     return None if study.has("steps") else summarize_signals(study)
 
 
@@ -137,6 +149,10 @@ register_analysis("standard", label="results of the standard", when=lambda study
 
 @register_analysis("tasks_from_events", label="task models from labelled events")
 def _tasks_from_events(study: Study, seed: int, jobs: int | None) -> Result | None:
+    if not study.has("events"):
+        return None
+    from praxigram.tasks import events_allow_tasks, learn_task
+
     return learn_task(study, seed=seed, jobs=jobs) if events_allow_tasks(study) else None
 
 

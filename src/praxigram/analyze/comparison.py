@@ -1,9 +1,12 @@
 """Comparisons by condition, of logs, scores, timed steps or a table of numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.measuring import measure_runs
@@ -13,13 +16,15 @@ from praxigram.errors import InputError
 from praxigram.gaze import GazeResult
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
-from praxigram.shapes import ShapeResult
-from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
 from praxigram.study.attempts import Attempts
 from praxigram.study.bookkeeping import ABOUT_THE_RUN
 from praxigram.study.measures import as_verdicts
 from praxigram.suites import Suite
+
+if TYPE_CHECKING:
+    from praxigram.shapes import ShapeResult
+    from praxigram.skill import SkillResult
 
 # Each further column that is chosen costs the others some of their power.
 _MOST_CHOSEN = 2

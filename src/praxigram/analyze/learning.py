@@ -1,8 +1,11 @@
 """Learning curves from logs, scores, timed steps or a table of numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,12 +16,14 @@ from praxigram.gaze import GazeResult
 from praxigram.learning import LearningResult, learn_curves
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
-from praxigram.skill import SkillResult
 from praxigram.study import Measures, Study
 from praxigram.study.kinds import agents_of
 from praxigram.study.measure import Direction
 from praxigram.suites import Suite
 from praxigram.wording import quoted
+
+if TYPE_CHECKING:
+    from praxigram.skill import SkillResult
 
 
 def fit_learning(

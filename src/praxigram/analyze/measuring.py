@@ -1,8 +1,11 @@
 """All the measures of a study's runs, from whichever results supply them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -11,12 +14,6 @@ from praxigram.errors import InputError
 from praxigram.gaze import GazeResult, analyze_gaze, has_areas, has_gaze, is_gaze_measure
 from praxigram.gaze.measures import withheld_omissions
 from praxigram.metrics import MetricsResult, compute_metrics
-from praxigram.shapes import ShapeResult
-from praxigram.shapes.collective import GROUP_MEASURES, measure_group
-from praxigram.shapes.tracking import group_frames
-from praxigram.skill import SkillResult, summarize_signals
-from praxigram.skill.features import measure
-from praxigram.skill.measured import OF_HANDS, OF_UNITS, TOTAL_PATH, feature_measures
 from praxigram.study import RUN_KEYS, Measure, Measures, Omission, Study
 from praxigram.study.bookkeeping import measure_columns
 from praxigram.study.columns import plain_name
@@ -26,6 +23,10 @@ from praxigram.study.measures import beside
 from praxigram.study.schema import HANDS
 from praxigram.suites import Suite, suite_of
 from praxigram.wording import listed
+
+if TYPE_CHECKING:
+    from praxigram.shapes import ShapeResult
+    from praxigram.skill import SkillResult
 
 _DRIVERS = {"driver", "dog", "sheepdog", "robot", "predator", "pursuer"}
 
@@ -157,10 +158,15 @@ def with_group(
     A column of the user's own wins over a measure of the same name.
     """
     study, asked = measures.study, set(map(plain_name, named))
+    if not study.has("tracks"):
+        return measures
+    from praxigram.shapes.collective import GROUP_MEASURES, measure_group
+    from praxigram.shapes.tracking import group_frames
+
     everything = default and not any(map(study.has, ("steps", "events", "scores")))
     taken = set(map(plain_name, measures.runs.columns))
     wanted = {m.name for m in GROUP_MEASURES if everything or asked & {m.name, plain_name(m.title)}}
-    if not wanted - taken or not study.has("tracks"):
+    if not wanted - taken:
         return measures
     if (group := shape.group if shape else None) is None:
         try:
@@ -186,13 +192,19 @@ def _with_movement(
     Beside steps, a hand without a side is measured step by step, and must be named.
     """
     study, wanted = measures.study, set(map(plain_name, named))
+    if not study.has("signals"):
+        return measures
+    from praxigram.skill import summarize_signals
+    from praxigram.skill.features import measure
+    from praxigram.skill.measured import OF_HANDS, OF_UNITS, TOTAL_PATH, feature_measures
+
     steps = study.has("steps")
     sided = any(study.meets([f"signals.{side}_x"]) for side in ("left", "right"))
     if default and (sided or (has_hands(study) and not steps)):
         wanted |= {feature.name for feature in OF_HANDS}
     known = {f.name for f in (*OF_UNITS, *OF_HANDS, TOTAL_PATH)}
     wanted = (wanted & known) - set(map(plain_name, measures.runs.columns))
-    if not wanted or not study.has("signals"):
+    if not wanted:
         return measures
     lost: tuple[Omission, ...] = ()
     if skill:

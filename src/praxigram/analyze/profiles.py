@@ -1,9 +1,11 @@
 """Choose the measures to profile a study by, and find its profiles or place its runs in some."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from praxigram.analyze.competency import class_overall
 from praxigram.analyze.measuring import lacks, with_group
@@ -11,25 +13,14 @@ from praxigram.analyze.scored_runs import score_measures
 from praxigram.errors import InputError
 from praxigram.gaze import analyze_gaze, has_areas, has_gaze, is_gaze_measure
 from praxigram.metrics import MetricSettings, MetricsResult, compute_metrics
-from praxigram.profiles import (
-    AssignResult,
-    ProfileModel,
-    ProfileOptions,
-    ProfilesResult,
-    assign_runs,
-    load_profiles,
-    profile_measures,
-)
-from praxigram.profiles.features import choose_features, named_measures
-from praxigram.profiles.within_tasks import can_compare
-from praxigram.skill import summarize_signals
-from praxigram.skill.features import measure
-from praxigram.skill.measured import feature_measures
 from praxigram.study import Finding, Measures, Priority, Study
 from praxigram.study.columns import plain_name
 from praxigram.study.options import checked
 from praxigram.suites import Suite
 from praxigram.wording import listed, quoted
+
+if TYPE_CHECKING:
+    from praxigram.profiles import AssignResult, ProfileModel, ProfileOptions, ProfilesResult
 
 BASES = ("runs", "metrics", "gaze", "scores", "skill")
 
@@ -95,6 +86,8 @@ def find_profiles(
     jobs
         The number of threads, by default one per core. It never changes the result.
     """
+    from praxigram.profiles import profile_measures
+
     if basis is None:
         basis = "metrics" if metrics else choose_basis(study, options.get("columns"))
     if basis not in BASES:
@@ -135,7 +128,10 @@ def profiles_if_allowed(
 
     Of the `columns` that were named for a whole study, those that are among these measures count.
     """
-    known = {plain_name(name) for measure in measures for name in (measure.name, measure.title)}
+    from praxigram.profiles import profile_measures
+    from praxigram.profiles.within_tasks import can_compare
+
+    known = {plain_name(name) for one in measures for name in (one.name, one.title)}
     named = [name for name in options.get("columns") or () if plain_name(name) in known]
     if not (named if options.get("columns") else can_compare(measures, FEWEST_RUNS)):
         return None
@@ -157,6 +153,8 @@ def choose_basis(study: Study, columns: Sequence[str] | None = None) -> str:
         if columns and _are_of_gaze(study, columns):
             return "gaze"
         other = "gaze" if not columns and has_areas(study) and not study.has("steps") else other
+    from praxigram.profiles.features import choose_features, named_measures
+
     try:
         measures = _of_table(study, columns, None)
         measures = named_measures(measures, columns or measures.names)
@@ -186,6 +184,8 @@ def assign_profiles(
         The study's metrics, if the profiles rest on some of your own. Otherwise logs are
         measured with the constants that the model was made with.
     """
+    from praxigram.profiles import ProfileModel, assign_runs, load_profiles
+
     if not isinstance(model, ProfileModel):
         model = load_profiles(model)
     if model.basis:
@@ -235,6 +235,10 @@ def _within_tasks(
     """The measures of a basis whose own result is not reported, with all that was left out."""
     if basis == "scores":
         return score_measures(study, suite=suite)
+    from praxigram.skill import summarize_signals
+    from praxigram.skill.features import measure
+    from praxigram.skill.measured import feature_measures
+
     if basis == "skill features":
         return feature_measures(measure(study, jobs=jobs), study)
     summary = summarize_signals(study)

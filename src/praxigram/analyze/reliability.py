@@ -1,7 +1,10 @@
 """The reliability of the measures of logs, scores, timed steps or a table."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from praxigram.analyze.measuring import may_have_measures, measure_runs
 from praxigram.competency import PerformanceResult
@@ -10,10 +13,12 @@ from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
 from praxigram.reliability import ReliabilityResult, estimate_reliability
 from praxigram.reliability.raters import has_ratings
-from praxigram.skill import SkillResult
 from praxigram.stats.operators import FEWEST_OPERATORS
 from praxigram.study import Study
 from praxigram.suites import Suite
+
+if TYPE_CHECKING:
+    from praxigram.skill import SkillResult
 
 
 def assess_reliability(

@@ -8,12 +8,12 @@ from polars import col
 
 from praxigram.competency import PerformanceResult, summarize_performance
 from praxigram.competency.performance.runs import CALLS, INPUT_TOKENS, OUTPUT_TOKENS
-from praxigram.profiles.within_tasks import TASK
 from praxigram.study import RUN_KEYS, Measure, Measures, Omission, Study
 from praxigram.study.bookkeeping import ABOUT_THE_RUN, kind_of
 from praxigram.study.columns import plain_name
 from praxigram.study.measures import beside
 from praxigram.study.result import run_names
+from praxigram.study.schema import SAME_TASK
 from praxigram.suites import Suite, suite_of
 
 
@@ -91,7 +91,7 @@ def score_measures(
     tasks = runs["task"].unique().drop_nulls()
     spelt = {task: chosen.name_of(task) for task in tasks if chosen and chosen.task(task)}
     runs, idle = _without_baselines(
-        runs.with_columns(col("task").replace(spelt).alias(TASK)), chosen
+        runs.with_columns(col("task").replace(spelt).alias(SAME_TASK)), chosen
     )
     return Measures.of(study, runs, described, basis="scores", omissions=(*lost, *idle))
 

@@ -1,7 +1,10 @@
 """A standard on the measures of logs, scores, timed steps or a table."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from praxigram.analyze.class_standard import judge_class
 from praxigram.analyze.measuring import measure_runs
@@ -10,7 +13,6 @@ from praxigram.errors import InputError
 from praxigram.gaze import has_gaze, is_gaze_measure
 from praxigram.metrics import MetricsResult
 from praxigram.numerics.parallel import worker_count
-from praxigram.skill import SkillResult, assess_skill
 from praxigram.standards import StandardResult, judge_standard
 from praxigram.study import Study
 from praxigram.study.columns import plain_name
@@ -19,6 +21,9 @@ from praxigram.study.options import checked
 from praxigram.study.requirements import parse_requirement, split_requirement
 from praxigram.study.standard import ClassStandard, Standard
 from praxigram.suites import Suite
+
+if TYPE_CHECKING:
+    from praxigram.skill import SkillResult
 
 
 def check_standard(
@@ -82,6 +87,8 @@ def check_standard(
     subjects = [split_requirement(text)[0].rpartition(":")[2] for text in standard.require]
     of_skill = SKILL.name in map(plain_name, subjects) and study.has("steps")
     if of_skill and SKILL.name not in map(plain_name, study.runs.columns):
+        from praxigram.skill import assess_skill
+
         skill = skill or assess_skill(study, seed=seed, jobs=jobs)
     measures = measure_runs(
         study,

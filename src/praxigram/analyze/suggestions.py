@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
+from praxigram.analyze import kinds
 from praxigram.analyze.analysis import Analysis
 from praxigram.analyze.measuring import has_hands
 from praxigram.compare import condition_columns
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.scoring.result import RateStanding
 from praxigram.metrics import MetricsResult
-from praxigram.profiles import ProfilesResult
-from praxigram.shapes import ShapeResult
-from praxigram.skill import SkillResult
 from praxigram.study import Finding
 
 _METRIC_COLUMNS = {
@@ -82,8 +80,8 @@ def _for_events(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _for_runs(analysis: Analysis) -> Iterator[Finding]:
-    study, profiles = analysis.study, analysis.first(ProfilesResult)
-    of_people = bool(analysis.first(SkillResult) or (profiles and not profiles.basis))
+    study, profiles = analysis.study, kinds.PROFILES.first(analysis.results)
+    of_people = bool(kinds.SKILL.first(analysis.results) or (profiles and not profiles.basis))
     if not of_people and not study.has("events"):
         return
     if not study.meets(["runs.operator"]):
@@ -95,11 +93,13 @@ def _for_runs(analysis: Analysis) -> Iterator[Finding]:
         and not study.meets(["runs.grade"])
         and not (profiles and profiles.settings["label"])
     ):
-        yield Finding("suggestion.grade", {"skill": analysis.first(SkillResult) is not None})
+        yield Finding(
+            "suggestion.grade", {"skill": kinds.SKILL.first(analysis.results) is not None}
+        )
 
 
 def _for_tracks(analysis: Analysis) -> Iterator[Finding]:
-    shape, study = analysis.first(ShapeResult), analysis.study
+    shape, study = kinds.SHAPE.first(analysis.results), analysis.study
     if not shape or analysis.is_aside(shape) or not study.has("tracks"):
         return
     if not shape.settings.get("driver"):

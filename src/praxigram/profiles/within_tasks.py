@@ -22,6 +22,7 @@ from praxigram.study import Measure, Measures, Omission
 from praxigram.study.measures import MEASURES
 from praxigram.study.options import Checked
 from praxigram.study.result import run_names
+from praxigram.study.schema import SAME_TASK
 from praxigram.wording import listed, quoted
 
 Basis = Literal["scores", "skill features", "recordings"]
@@ -29,8 +30,6 @@ Unit = Literal["ratio", "deviation"]
 Number = Annotated[float, Field(ge=-1e250, le=1e250)]
 Positive = Annotated[float, Field(ge=1e-250, le=1e250)]
 
-TASK = "__task__"
-"""A column of the runs that, if it is there, spells each task in one way."""
 
 FEWEST_IN_A_TASK = 4
 """With fewer runs, standard scores pile up at two values, and noise would look like two kinds."""
@@ -177,7 +176,7 @@ def _usual_measures(measures: Measures) -> tuple[list[Measure], dict[str, str]]:
 
 def _task_key(runs: pl.DataFrame, *, by_tracker: bool) -> pl.Expr:
     """What the runs that are compared with each other share."""
-    task = col(TASK if TASK in runs.columns else "task").fill_null("")
+    task = col(SAME_TASK if SAME_TASK in runs.columns else "task").fill_null("")
     if by_tracker and "tracker" in runs.columns:
         return pl.concat_str(task, pl.format("({})", "tracker"), separator=" ", ignore_nulls=True)
     return task

@@ -1,192 +1,22 @@
 """Which views a report has, which sections stand in each, and in what order."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
 
 from praxigram.analyze import Analysis
-from praxigram.analyze.operators import OperatorsResult
-from praxigram.capture import CaptureResult
-from praxigram.compare import ComparisonResult
-from praxigram.competency import CompetencyResult, PerformanceResult
-from praxigram.gaze import GazeResult
-from praxigram.learning import LearningResult
-from praxigram.metrics import MetricsResult
-from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.registry import Registry
-from praxigram.reliability import ReliabilityResult
-from praxigram.report.blocks import Block, Chart, Place, Section, Spec, Table, View, within
+from praxigram.report.blocks import Block, Chart, Place, Section, Spec, View, within
 from praxigram.report.overview import Offer, overview
-from praxigram.report.roster import roster_of
+from praxigram.report.pages import Page, page_of
 from praxigram.report.run_store import RunStore
-from praxigram.report.sections import (
-    appendix,
-    assignments,
-    capture,
-    checks,
-    compare,
-    competency,
-    findings,
-    folder,
-    folding,
-    gaze,
-    generic,
-    glances,
-    glossary,
-    learning,
-    metrics,
-    operators,
-    outcomes,
-    outside_label,
-    paths,
-    performance,
-    profiles,
-    reliability,
-    runs,
-    shape,
-    shortlist,
-    skill,
-    standard,
-    strays,
-    task,
-)
-from praxigram.report.sections.skill import signals
-from praxigram.shapes import GroupResult, ShapeResult
-from praxigram.skill import SignalsResult, SkillResult
-from praxigram.standards import StandardResult
+from praxigram.report.sections import appendix, findings, folder, folding, glossary, runs
 from praxigram.study import Result
 from praxigram.study.attempts import Attempts
-from praxigram.tasks import CheckResult, TaskResult
-
-
-def _profiles_and_uses(result: ProfilesResult, analysis: Analysis) -> Iterable[Section]:
-    own = [*profiles.sections(result, analysis), *outside_label.sections(result)]
-    for section in (*own, *paths.sections(result)):
-        # Groups that are no profiles describe the runs, and must not lead the reader's way.
-        behind = result.evidence.verdict == "none" and result.profiles.height > 1
-        behind &= section.place == Place.RESULTS and section.id != "markers"
-        yield replace(section, place=Place.CROSSED) if behind and not result.basis else section
-    yield from shortlist.sections(result)
-    yield from _strays(result, analysis)
-
-
-def _placed(result: AssignResult, analysis: Analysis) -> Iterable[Section]:
-    return [*assignments.sections(result, analysis), *_strays(result, analysis)]
-
-
-def _tasks(result: TaskResult, analysis: Analysis) -> Iterable[Section]:
-    return [*outcomes.failure_sections(result), *task.sections(result, analysis)]
-
-
-def _task_glance(result: TaskResult, analysis: Analysis) -> Iterable[Chart]:
-    return [*outcomes.glance(result), *glances.tasks(result, analysis)]
-
-
-def _checks(result: CheckResult, analysis: Analysis) -> Iterable[Section]:
-    return [*outcomes.risk_sections(result), *checks.sections(result, analysis)]
-
-
-def _strays(result: Result, analysis: Analysis) -> Iterable[Section]:
-    roster = None if result.basis else roster_of(analysis)
-    return strays.sections(roster) if roster else ()
-
-
-class Page(NamedTuple):
-    """How one kind of result is shown. It gets a view, which opens with its findings.
-
-    Attributes
-    ----------
-    sections
-        Turns a result into sections. It may look at the other results.
-    question
-        The title of a report that has only this result.
-    pictures
-        The charts to save as PNG files too, by file name.
-    glance
-        Offers the overview charts and tables in plain words, the best first. If no result offers
-        a chart, the overview takes the first one of their sections.
-    order
-        Where its view stands in the navigation, and its answers in the overview. Lower is earlier.
-    label
-        Its view's name, if that is not the result's title.
-    """
-
-    sections: Callable[[Any, Analysis], Iterable[Section]] = generic.sections
-    question: str = "How the operators did"
-    pictures: Callable[[Any], dict[str, Spec]] = lambda _: {}
-    glance: Callable[[Any, Analysis], Iterable[Chart | Table]] = lambda *_: ()
-    order: int = 25
-    label: str = ""
-
-
-PAGES: Registry[Page] = Registry("page")
-
-
-def register_page(kind: type[Result], page: Page) -> None:
-    """Give a class of results pages of its own, in place of its plain charts and tables."""
-    PAGES.add(f"{kind.__module__}.{kind.__qualname__}", page, owner=page.sections.__module__)
-
-
-def _page(result: Result) -> Page:
-    return PAGES.get(f"{type(result).__module__}.{type(result).__qualname__}", Page())
-
-
-_RECORDINGS = "What the recordings show"
-_BUILT_IN: dict[type[Result], Page] = {
-    CompetencyResult: Page(
-        competency.sections, "What each operator is good at", competency.pictures, order=10
-    ),
-    SkillResult: Page(skill.sections, "Who is skilled, and which steps are hard", order=10),
-    ComparisonResult: Page(
-        compare.sections, "What made a difference", glance=compare.glance, order=15
-    ),
-    OperatorsResult: Page(operators.sections, glance=glances.operators, order=20),
-    PerformanceResult: Page(
-        performance.sections, pictures=performance.pictures, glance=glances.performance, order=45
-    ),
-    LearningResult: Page(
-        learning.sections,
-        "How the operators change with practice",
-        glance=glances.learning,
-        order=30,
-    ),
-    StandardResult: Page(
-        standard.sections, "Who meets the standard", glance=standard.glance, order=15
-    ),
-    ReliabilityResult: Page(
-        reliability.sections,
-        "How far the measures can be trusted",
-        glance=reliability.glance,
-        order=55,
-    ),
-    TaskResult: Page(_tasks, "How the work is done", glance=_task_glance, order=40, label="Tasks"),
-    ProfilesResult: Page(
-        _profiles_and_uses, "What kinds of operator there are", glance=glances.profiles, order=50
-    ),
-    ShapeResult: Page(
-        shape.sections,
-        "The shape, and what changes it",
-        glance=glances.shape,
-        order=60,
-        label="Shape",
-    ),
-    GroupResult: Page(shape.group_sections, "How the group moves", order=60, label="Group"),
-    MetricsResult: Page(metrics.sections, order=70, label="Measures"),
-    AssignResult: Page(_placed, "Where the new runs belong", glance=glances.placed),
-    CheckResult: Page(_checks, "What went wrong in the runs", glance=glances.checks),
-    GazeResult: Page(gaze.sections, "Where people looked, and how", glance=gaze.glance, order=22),
-    SignalsResult: Page(signals.sections, _RECORDINGS),
-    CaptureResult: Page(capture.sections, _RECORDINGS),
-}
-for _kind, _shown in _BUILT_IN.items():
-    register_page(_kind, _shown)
 
 
 def report_title(analysis: Analysis) -> str:
     """The question that the report answers."""
     asked = analysis.asked
-    return (_page(asked[0]) if len(asked) == 1 else Page()).question
+    return (page_of(asked[0]) if len(asked) == 1 else Page()).question
 
 
 def picture_charts(analysis: Analysis) -> dict[str, Spec]:
@@ -194,7 +24,7 @@ def picture_charts(analysis: Analysis) -> dict[str, Spec]:
     return {
         analysis.folder(result) + name: chart
         for result in analysis.results
-        for name, chart in _page(result).pictures(result).items()
+        for name, chart in page_of(result).pictures(result).items()
     }
 
 
@@ -242,12 +72,12 @@ def _by_importance(analysis: Analysis) -> list[Result]:
     alone = analysis.asked if len(analysis.asked) == 1 else []
     return sorted(
         analysis.results,
-        key=lambda one: (one not in alone, bool(analysis.folder(one)), _page(one).order),
+        key=lambda one: (one not in alone, bool(analysis.folder(one)), page_of(one).order),
     )
 
 
 def _views(result: Result, own: Sequence[Section], analysis: Analysis) -> Iterator[View]:
-    label = result.heading if analysis.folder(result) else _page(result).label or result.title
+    label = result.heading if analysis.folder(result) else page_of(result).label or result.title
     name = f"{result.name}-{result.basis_slug}" if analysis.folder(result) else result.name
     kept = sorted((one for one in own if one.place <= Place.METHOD), key=lambda one: one.place)
     last = max(kept[0].place, Place.CROSSED) if kept else Place.CROSSED
@@ -261,12 +91,12 @@ def _offer(result: Result, home: str, own: Sequence[Section], analysis: Analysis
     blocks = within([block for one in general for block in one.blocks])
     first = next((block for block in blocks if isinstance(block, Chart)), None)
     ids = {section.id for section in own}
-    return Offer(result, home, ids, list(_page(result).glance(result, analysis)), first)
+    return Offer(result, home, ids, list(page_of(result).glance(result, analysis)), first)
 
 
 def result_sections(result: Result, analysis: Analysis) -> list[Section]:
     """The sections that one result adds to the report."""
-    draw = _page(result).sections
+    draw = page_of(result).sections
     if not analysis.is_secondary(result):
         return list(draw(result, analysis))
     own = list(draw(result, Analysis(analysis.study, (result,))))

@@ -1,13 +1,14 @@
 """One table of the runs, with what every result says of them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from praxigram.analyze import Analysis
+from praxigram.analyze import Analysis, kinds
 from praxigram.metrics import MetricsResult
-from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.blocks import Badge, Column, Key
 from praxigram.report.charts.base import with_unit
 from praxigram.report.charts.presets.measures import Box
@@ -20,6 +21,9 @@ from praxigram.report.formatting import (
 )
 from praxigram.study import RUN_KEYS
 from praxigram.study.measure import Measure
+
+if TYPE_CHECKING:
+    from praxigram.profiles import AssignResult, ProfilesResult
 
 MOST_COLUMNS = 20
 
@@ -141,7 +145,7 @@ def roster_of(analysis: Analysis) -> Roster | None:
     """Join the metrics and the profiles, found or saved, of which either may be absent."""
     own = [result for result in analysis.results if not result.basis]
     metrics = analysis.first(MetricsResult)
-    placed = next((r for r in own if isinstance(r, ProfilesResult | AssignResult)), None)
+    placed = kinds.PLACED.first(own)
     names = {one.profile: one.name for one in placed.model.profiles} if placed else {}
     names = names if len(names) > 1 else {}
     distinct = not placed or placed.model.verdict != "none"
@@ -194,7 +198,7 @@ def _keys(table: pl.DataFrame) -> pl.DataFrame:
 
 def _places(placed: ProfilesResult | AssignResult) -> pl.DataFrame:
     assignments = placed.assignments
-    if isinstance(placed, AssignResult):
+    if kinds.ASSIGNED.holds(placed):
         assignments = assignments.hstack(placed.misfits)
     places = assignments.select(
         "profile",

@@ -10,17 +10,14 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from praxigram.analyze import Analysis
+from praxigram.analyze import Analysis, kinds
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.competency import PerformanceResult
 from praxigram.metrics import MetricsResult
-from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.formatting import clock_times, decimals_for, shortened
 from praxigram.report.roster import roster_of
-from praxigram.skill import SkillResult
 from praxigram.study import RUN_KEYS, Study
 from praxigram.study.columns import plain_name
-from praxigram.tasks import CheckResult
 
 # Packed, a figure takes about 3 bytes of the page, and a mark of a timeline about 6.
 _MOST_CELLS = 650_000
@@ -92,14 +89,14 @@ def _tables(analysis: Analysis) -> Iterator[tuple[pl.DataFrame, dict[str, str]]]
     yield own, _titled(own, "trial")
     sureness = []
     for result in analysis.results:
-        if isinstance(result, ProfilesResult | AssignResult) and result.model.verdict != "none":
+        if kinds.PLACED.holds(result) and result.model.verdict != "none":
             names = {one.profile: f"{one.profile}. {one.name}" for one in result.model.profiles}
             profile = col("profile").replace_strict(names, default="Fits no profile")
             yield result.assignments.with_columns(profile), {"profile": "Profile"}
             sureness.append((result.assignments, _titled(result.assignments, *_SURENESS)))
-    if skill := analysis.first(SkillResult):
+    if skill := kinds.SKILL.first(analysis.results):
         yield skill.scores.runs, {"skill": "Skill", "reasons": "Why that skill"}
-    if checks := analysis.first(CheckResult):
+    if checks := kinds.CHECKS.first(analysis.results):
         yield checks.runs, _titled(checks.runs, "mistakes", "risk", "steps")
     if performance := analysis.first(PerformanceResult):
         costs = (name for name in performance.runs.columns if name.startswith("cumulative_"))

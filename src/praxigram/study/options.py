@@ -12,7 +12,9 @@ from praxigram.wording import listed, quoted
 class Checked(pydantic.BaseModel):
     """Values that are checked once and never change. A misspelt name is an error."""
 
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
 
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)

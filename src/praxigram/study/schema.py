@@ -7,6 +7,12 @@ from typing import Literal
 RUN_KEYS = ("run", "operator", "task")
 """The columns that together identify a run."""
 
+UNNAMED_TASK = "task"
+"""What a task is called if the runs name none."""
+
+SAME_TASK = "__task__"
+"""A column of the runs that, if it is there, spells each task in one way."""
+
 UNLABELLED = "(no label)"
 """The name of a step that has a time but no label. Something was done, and it may be any step."""
 

@@ -14,6 +14,7 @@ from praxigram.errors import InputError
 from praxigram.skill.units import SHORTEST_TOUCH, is_brush
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Result, Study
 from praxigram.study.result import run_names
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.tasks.events import (
     BASIS,
     as_steps,
@@ -30,7 +31,7 @@ from praxigram.tasks.mistakes import MISTAKE, Slip, commonest, find_slips, slip_
 from praxigram.tasks.model import TaskBook, TaskModel, load_tasks
 from praxigram.tasks.outcomes.failures import RISK, run_risks
 from praxigram.tasks.outcomes.findings import risk_findings, with_outcomes_used
-from praxigram.tasks.sequences import UNNAMED_TASK, ordered_steps
+from praxigram.tasks.sequences import ordered_steps
 from praxigram.tasks.steps import Timing
 from praxigram.wording import listed, quoted
 

@@ -17,13 +17,8 @@ from praxigram.stats.arrays import Floats, Ints
 from praxigram.stats.inference import LEVEL, permutation_p
 from praxigram.study import RUN_KEYS, Finding, Omission, Priority, Study
 from praxigram.study.result import run_names
-from praxigram.tasks.sequences import (
-    MOST_STEP_NAMES,
-    UNNAMED_TASK,
-    TaskRuns,
-    runs_by_task,
-    split_tasks,
-)
+from praxigram.study.schema import UNNAMED_TASK
+from praxigram.tasks.sequences import MOST_STEP_NAMES, TaskRuns, runs_by_task, split_tasks
 
 BASIS = "labelled events"
 MOST_INPUTS = 200_000

@@ -11,7 +11,8 @@ from polars import col
 from rapidfuzz.distance import Levenshtein
 
 from praxigram.study import Study
-from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
+from praxigram.study.schema import UNNAMED_TASK
+from praxigram.tasks.sequences import TaskRuns
 from praxigram.tasks.states import States
 from praxigram.tasks.states.model import MOST_SUCCESSORS, State
 

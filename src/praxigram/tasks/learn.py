@@ -14,6 +14,7 @@ from praxigram.numerics.parallel import parallel_map
 from praxigram.skill import SkillResult, assess_skill
 from praxigram.study import Omission, Study
 from praxigram.study.options import checked
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.tasks.events import BASIS, alert_responses, training_runs
 from praxigram.tasks.findings import task_findings
 from praxigram.tasks.free_play import is_free_play, learn_chain, simulator_tasks
@@ -28,7 +29,7 @@ from praxigram.tasks.outcomes.findings import failure_findings, verdict_findings
 from praxigram.tasks.outcomes.patterns import find_patterns
 from praxigram.tasks.outcomes.verdicts import judge_runs
 from praxigram.tasks.prototypes import PrototypeOptions, choose_prototypes, manual_scores
-from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns, unlabelled_places
+from praxigram.tasks.sequences import TaskRuns, unlabelled_places
 from praxigram.tasks.states import align, learn_states, state_table, transition_table, variant_table
 from praxigram.tasks.steps import describe_steps, learn_routine
 from praxigram.tasks.tolerance import calibrate

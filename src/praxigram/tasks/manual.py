@@ -14,6 +14,7 @@ from praxigram.numerics.arrays import Bools
 from praxigram.readers.manual import manual_of_lines, read_manual
 from praxigram.study import Omission
 from praxigram.study.options import Checked, checked
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.study.spellings import plain_word
 from praxigram.study.values import as_polars, as_text
 from praxigram.tasks.order.model import (
@@ -24,7 +25,7 @@ from praxigram.tasks.order.model import (
     transitive_closure,
     transitive_reduction,
 )
-from praxigram.tasks.sequences import MOST_STEP_NAMES, UNNAMED_TASK
+from praxigram.tasks.sequences import MOST_STEP_NAMES
 from praxigram.tasks.steps import LONGEST_TRACE, MOST_TRACES, Step
 from praxigram.wording import listed, quoted
 

@@ -22,8 +22,9 @@ from praxigram.skill import SkillResult
 from praxigram.skill.clues import CHANCE, Clues, leading
 from praxigram.stats.arrays import without_rounding_error
 from praxigram.study.options import Checked
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.tasks.manual import Manual
-from praxigram.tasks.sequences import UNNAMED_TASK, TaskRuns
+from praxigram.tasks.sequences import TaskRuns
 from praxigram.wording import counted
 
 POOL = 5

@@ -13,11 +13,8 @@ from praxigram.skill.hotspots import name_hotspots
 from praxigram.skill.units import accidental, brief_touches, in_step_order, labelled
 from praxigram.study import RUN_KEYS, Omission, Study
 from praxigram.study.ordering import natural_order
-from praxigram.study.schema import UNLABELLED
+from praxigram.study.schema import UNLABELLED, UNNAMED_TASK
 from praxigram.wording import quoted
-
-UNNAMED_TASK = "task"
-"""What a task is called if the runs name none."""
 
 MOST_STEP_NAMES = 2_000
 

@@ -11,7 +11,7 @@ from praxigram.standards import StandardResult
 from praxigram.standards.progress import SHORTFALLS
 from praxigram.stats.inference import LEVEL
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Priority, Study
-from praxigram.tasks.sequences import UNNAMED_TASK
+from praxigram.study.schema import UNNAMED_TASK
 
 MOST_ITEMS = 3
 

@@ -1,7 +1,10 @@
 """Each operator against the others who did the same tasks: in measures, scores, pace and steps."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,13 +15,15 @@ from praxigram.competency.scoring.result import RateStanding, Standing
 from praxigram.estimates import Fitted, fit_measure, fit_runs
 from praxigram.estimates.fitting import practised
 from praxigram.estimates.reliability import reliabilities
-from praxigram.skill import SkillResult
 from praxigram.stats.arrays import Floats, Ints, group_means, group_sums
 from praxigram.stats.inference import LEVEL, Estimate, adjust
 from praxigram.stats.reliability import spearman_brown
 from praxigram.study import RUN_KEYS, Measures, Study
 from praxigram.study.measures import beside
 from praxigram.suites import Suite
+
+if TYPE_CHECKING:
+    from praxigram.skill import SkillResult
 
 GAPS = pl.Schema(
     dict.fromkeys(("operator", "kind", "name", "title"), pl.String)

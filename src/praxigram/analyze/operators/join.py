@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from praxigram.analyze import kinds
 from praxigram.analyze.competency import class_overall
 from praxigram.analyze.operators import advice
 from praxigram.analyze.operators.comparisons import (
@@ -26,7 +27,6 @@ from praxigram.errors import InputError
 from praxigram.estimates import standing_of
 from praxigram.estimates.fitting import practised
 from praxigram.estimates.standing import STANDING, who_is_ahead
-from praxigram.profiles import ProfilesResult
 from praxigram.stats.trends import CHANGED, DECLINING, IMPROVED, MOVED, NO_CHANGE
 from praxigram.study import RUN_KEYS, Finding, Measure, Result, Study
 from praxigram.study.measure import SKILL
@@ -221,7 +221,7 @@ def _ranking(
             return "wins", pl.DataFrame({"operator": result.operators, "rank": places}), ()
     if sources.skill and sources.skill.scores.operators.height:
         return "skill", sources.skill.scores.standing.select(columns), ()
-    shortlists = (one.shortlist for one in sources.placed if isinstance(one, ProfilesResult))
+    shortlists = (one.shortlist for one in sources.placed if kinds.PROFILES.holds(one))
     by, standing = "", None
     if shortlist := next(filter(None, shortlists), None):
         by, standing = "overall" if shortlist.by == "overall" else "merit", shortlist.standing

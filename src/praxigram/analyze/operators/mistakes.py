@@ -1,6 +1,9 @@
 """Each operator's mistakes, against how often the others make them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -19,9 +22,10 @@ from praxigram.analyze.operators.sources import Sources
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.stats.inference import adjust
 from praxigram.study import RUN_KEYS, Study
-from praxigram.tasks import CheckResult, TaskResult
-from praxigram.tasks.mistakes import some_runs
-from praxigram.tasks.sequences import UNNAMED_TASK
+from praxigram.study.schema import UNNAMED_TASK
+
+if TYPE_CHECKING:
+    from praxigram.tasks import CheckResult, TaskResult
 
 MISTAKES = pl.Schema(
     dict.fromkeys(("operator", "task", "step", "what", "reason"), pl.String)
@@ -62,6 +66,8 @@ def mistakes_of(study: Study, sources: Sources) -> tuple[pl.DataFrame, list[Comp
 
 def _checked(checks: CheckResult) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Who made what mistake, who did how many runs of a task, and the mistakes in each run."""
+    from praxigram.tasks.mistakes import some_runs
+
     runs = checks.runs.drop_nulls("mistakes").with_columns(_TASK)
     done = runs.group_by(_WHO).agg(done=pl.len().cast(pl.Int64))
     made = (

@@ -1,23 +1,28 @@
 """The results that have something to say of operators, found among whatever there is."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from praxigram.analyze import kinds
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.competency.scoring.result import Standing
 from praxigram.learning import LearningResult
 from praxigram.metrics import MetricsResult
-from praxigram.profiles import AssignResult, ProfilesResult
-from praxigram.skill import SkillResult
 from praxigram.standards import StandardResult
 from praxigram.study import RUN_KEYS, Measures, Result, Study
 from praxigram.suites.loading import FOR_METRICS
-from praxigram.tasks import CheckResult, TaskResult
 
+if TYPE_CHECKING:
+    from praxigram.profiles import AssignResult, ProfilesResult
+    from praxigram.skill import SkillResult
+    from praxigram.tasks import CheckResult, TaskResult
+
+Placed: TypeAlias = "ProfilesResult | AssignResult"
 Kind = TypeVar("Kind", bound=Result)
-Placed = ProfilesResult | AssignResult
 
 # Of the other mission measures, an idle pilot keeps the fleet for a while, and the rest are
 # products that would not say what to change.
@@ -51,19 +56,19 @@ class Sources:
     standard: StandardResult | None
 
     @classmethod
-    def among(cls, study: Study, results: Sequence[Result]) -> "Sources":
+    def among(cls, study: Study, results: Sequence[Result]) -> Sources:
         """Sort the results by kind."""
         own = [result for result in results if not result.basis]
         return cls(
             study=study,
             metrics=_first(results, MetricsResult),
-            placed=tuple(result for result in results if isinstance(result, Placed)),
+            placed=tuple(filter(kinds.PLACED.holds, results)),
             competencies=tuple(r for r in results if isinstance(r, CompetencyResult)),
             benchmark=_first([r for r in results if r.basis != "metrics"], CompetencyResult),
             performance=_first(results, PerformanceResult),
-            skill=_first(results, SkillResult),
-            tasks=_first(own, TaskResult),
-            checks=_first(results, CheckResult),
+            skill=kinds.SKILL.first(results),
+            tasks=kinds.TASKS.first(own),
+            checks=kinds.CHECKS.first(results),
             learning=_first(results, LearningResult),
             standard=_first(results, StandardResult),
         )

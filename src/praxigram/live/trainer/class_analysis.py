@@ -23,8 +23,8 @@ from praxigram.readers.flights.class_settings import ClassSettings
 from praxigram.report.blocks import Block, Chart, Column, Place, Section, Table
 from praxigram.report.charts.base import Axis
 from praxigram.report.charts.rows import bars
-from praxigram.report.contents import Page, register_page
 from praxigram.report.formatting import cap_note, number_column, sentences, text_column
+from praxigram.report.pages import Page, register_page
 from praxigram.report.sentences import AT_TERMINAL
 from praxigram.study import Finding, Omission, Priority, Result, Study
 from praxigram.study.attempts import FAILED

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from praxigram.profiles import AssignResult, ProfilesResult
+from praxigram.analyze import kinds
 from praxigram.report.blocks import Block, Bullets, Details, Verdict
 from praxigram.study import Finding, Priority, Result
 from praxigram.wording import counted
@@ -15,7 +15,7 @@ _FEWEST_SHOWN, _MOST_SHOWN = 2, 4
 def opening(result: Result) -> Iterator[Block]:
     """A result's answers, with its other findings folded away unless that would hide only one."""
     facts = list(result.facts)
-    if isinstance(result, ProfilesResult | AssignResult):
+    if kinds.PLACED.holds(result):
         level = result.model.verdict
         judged = Finding("assignments.verdict", {"verdict": level})
         # Placing runs in clear profiles is the one case that has no finding on the verdict.

@@ -1,6 +1,9 @@
 """The charts and tables that the results offer to the overview. They use no technical word."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 from polars import col
@@ -9,7 +12,6 @@ from praxigram.analyze import Analysis
 from praxigram.analyze.operators import OperatorsResult
 from praxigram.competency import CompetencyResult, PerformanceResult
 from praxigram.learning import LearningResult
-from praxigram.profiles import AssignResult, ProfilesResult
 from praxigram.report.blocks import Chart, Column, Spec, Table
 from praxigram.report.charts.base import Axis, Reference, short_names, with_unit
 from praxigram.report.charts.plots import lines
@@ -31,10 +33,13 @@ from praxigram.report.formatting import (
 )
 from praxigram.report.roster import roster_of
 from praxigram.report.sections.operators.table import RANKINGS, key_figures
-from praxigram.shapes import ShapeResult
 from praxigram.stats.trends import CHANGED
-from praxigram.tasks import CheckResult, TaskResult
 from praxigram.wording import figure, listed, percent
+
+if TYPE_CHECKING:
+    from praxigram.profiles import AssignResult, ProfilesResult
+    from praxigram.shapes import ShapeResult
+    from praxigram.tasks import CheckResult, TaskResult
 
 _MOST_ROWS, _MOST_MARKERS = 26, 10
 _HEIGHTS = (170, 440)  # Of the plot. A taller one would not leave the overview on one screen.

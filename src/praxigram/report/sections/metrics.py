@@ -1,12 +1,14 @@
 """Each measure's spread, and the correlations between measures."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from praxigram.analyze import Analysis
 from praxigram.metrics import MetricsResult
-from praxigram.profiles import ProfilesResult
 from praxigram.report.blocks import (
     Block,
     Card,
@@ -26,6 +28,9 @@ from praxigram.report.formatting import number, number_column, sentences
 from praxigram.report.roster import Spread, measures_of
 from praxigram.study.overview import REDUNDANT_ABOVE
 from praxigram.wording import counted
+
+if TYPE_CHECKING:
+    from praxigram.profiles import ProfilesResult
 
 _MOST_BOXES = 24
 _MOST_IN_MATRIX = 20

@@ -10,11 +10,11 @@ from polars import col
 
 from praxigram.study import Study
 from praxigram.study.endings import faults_of
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.tasks.events import TrainingRuns
 from praxigram.tasks.outcomes.model import LONGEST_RECORD, MOST_RECORDS, Outcomes, Record
 from praxigram.tasks.outcomes.risk import RiskModel
 from praxigram.tasks.outcomes.ways import as_way
-from praxigram.tasks.sequences import UNNAMED_TASK
 
 # These bound the work. The tasks share the runs and the steps, but each may have the fewest runs.
 _STUDIED_RUNS, _STUDIED_STEPS, _STUDIED_OF_TASK = 20_000, 2_000_000, 300_000

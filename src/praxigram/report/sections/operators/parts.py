@@ -24,7 +24,7 @@ from praxigram.report.formatting import (
 from praxigram.report.sections.operators.dossiers import Cohort, Dossier
 from praxigram.report.sentences import gap_figures
 from praxigram.stats.trends import NO_CHANGE
-from praxigram.tasks.sequences import UNNAMED_TASK
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.wording import counted, figure, listed, named, percent
 
 _MOST_GAPS, _MOST_STEPS, _MOST_MISTAKES, _MOST_BEHAVIOURS, _MOST_PROFILES = 10, 4, 5, 12, 6

@@ -7,8 +7,8 @@ from praxigram.report.blocks import Block, Note, Paragraph, Picker, Place, Secti
 from praxigram.report.formatting import cap_note, sentences, shortened
 from praxigram.report.sections.task import inputs, lists, order, states
 from praxigram.report.sections.task.view import TaskView
+from praxigram.study.schema import UNNAMED_TASK
 from praxigram.tasks.model import TaskResult
-from praxigram.tasks.sequences import UNNAMED_TASK
 from praxigram.wording import counted, named
 
 _MOST_TASKS = 30
