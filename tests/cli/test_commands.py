@@ -29,7 +29,6 @@ def test_real_dwr_logs_give_the_expected_metrics_profiles_and_a_report(praxigram
     found = expected.select("run").join(metrics, on="run", maintain_order="left")
     assert found[SEVEN].to_numpy() == pytest.approx(expected[SEVEN].to_numpy(), abs=1e-9)
     assert metrics.height + table(tmp_path / "excluded.csv").height == 253
-    assert table(tmp_path / "candidates.csv").height == 30
     for path in filter(Path.is_file, tmp_path.rglob("*")):
         assert b"host-0" not in path.read_bytes(), f"an address reached {path.name}"
 

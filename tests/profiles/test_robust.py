@@ -32,7 +32,7 @@ def test_the_papers_selection_stays_exact_and_is_shown_beside_the_default(with_s
     paper = find_profiles(as_study(values), selection="paper")
     assert paper.candidates.equals(validate(values))
     assert not paper.assignments["profile"].has_nulls()
-    assert robust.paper_sizes == tuple(paper.profiles["size"])
+    assert robust.paper.sizes == tuple(paper.profiles["size"])
 
 
 def test_a_wild_value_costs_only_its_own_run():
@@ -154,5 +154,5 @@ def test_a_long_table_is_fitted_whole_though_its_candidates_come_from_a_sample()
     assert one.profiles.height == 3
     assert one.figures()["fitted_runs"] == 3000
     assert one.candidates.height == 30
-    assert one.paper_sizes is None
+    assert one.paper.sizes is None
     assert one.mixtures.fits.equals(two.mixtures.fits)

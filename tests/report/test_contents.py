@@ -98,7 +98,7 @@ def test_with_no_valid_run_each_operator_still_sees_why():
 def test_a_radar_needs_three_measures(measures, blocks):
     analysis = table_analysis(list("abc")[:measures])
     assert {len(card.blocks) for card in block(analysis, "profiles", Cards).cards} == {blocks}
-    assert "Step 4" in whole_report(analysis)
+    assert "The best mixture for each number of groups" in whole_report(analysis)
 
 
 def test_each_run_is_stored_with_its_own_metrics_and_profile(classroom):

@@ -114,13 +114,18 @@ def test_the_map_of_many_runs_is_a_sample_and_says_so(planted):
     assert "2,000 of the 5,000 runs" in block(many, "evidence", Chart).caption
 
 
-def test_the_robust_selection_folds_the_papers_steps_away(planted):
+def test_the_robust_selection_shows_the_papers_steps_on_request(planted, monkeypatch):
+    assert "paper’s rule" not in texts(planted, "selection", Heading)
+    assert "candidates" not in planted.by_name["profiles"].tables()
+    planted = profiled(planted_study(), algorithms="all")
+    assert planted.by_name["profiles"].tables()["candidates"]["algorithm"].n_unique() == 5
     assert "3 (chosen)" in [
         getattr(c, "text", c) for c in cells(block(planted, "selection", Table), "Groups")
     ]
     assert "Step 1" not in texts(planted, "selection", Heading)
     assert block(planted, "selection", Details).blocks[0].text.startswith("Step 1")
-    tiny = texts(with_result(planted, "profiles", paper_sizes=(90, 2, 1)), "selection", Paragraph)
+    monkeypatch.setattr("praxigram.profiles.paper_run.PaperRun.sizes", (90, 2, 1))
+    tiny = texts(planted, "selection", Paragraph)
     assert "of 90, 2 and 1 runs. That makes 2 groups of only one or two runs" in tiny
 
 

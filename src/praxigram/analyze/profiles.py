@@ -64,7 +64,9 @@ def find_profiles(
         "robust" fits mixtures and sets stray runs apart. "paper" is the
         rule of Rodríguez-Fernández, Menéndez and Camacho.
     algorithms
-        For the paper's candidates: any of "kmeans", "pam", "som", "sota" and "agnes", or all.
+        For the paper's candidates: any of "kmeans", "pam", "som", "sota" and "agnes", or "all",
+        which is the paper's own choice. The default selection saves and shows those candidates only
+        if this is given.
     k
         The numbers of profiles to try. By default 1 to 8, or 3 to 8 for the paper's rule. Without
         1, the runs are divided even if they have no profiles.

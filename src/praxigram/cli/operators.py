@@ -73,8 +73,12 @@ def profile(
         ),
     ] = "robust",
     algorithms: Annotated[
-        str, typer.Option(metavar="A,B", help="The algorithms of the paper's candidates.")
-    ] = "kmeans,pam,som,sota,agnes",
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Make the paper's candidates with these: kmeans, pam, som, sota, agnes, or all.",
+        ),
+    ] = None,
     k: Annotated[
         str | None,
         typer.Option(
@@ -114,7 +118,7 @@ def profile(
             columns=chosen,
             scale=scale.lower(),
             selection=selection.lower(),
-            algorithms=options.comma_list(algorithms.lower()),
+            algorithms=None if algorithms is None else options.comma_list(algorithms.lower()),
             label=label,
             criteria=shortlisting.named_numbers(criteria, "--criteria"),
             ideal=shortlisting.named_numbers(ideal, "--ideal"),

@@ -1,7 +1,7 @@
 """From scaled points to groups, by either selection."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal
 
@@ -35,17 +35,11 @@ from praxigram.profiles.evidence import (
     replicate,
 )
 from praxigram.profiles.features import owner_numbers
-from praxigram.profiles.paper_rule import PaperChoice, choose_by_paper
+from praxigram.profiles.paper_run import PaperRun
 from praxigram.profiles.settings import ProfileSettings
 from praxigram.stats.arrays import Floats, Ints, codes
 
 Shape = Literal["round", "upright", "tilted"]
-
-# Removing each column in turn costs their square, so past this many the default selection, which
-# only shows the paper's candidates, makes them of the principal components.
-_MOST_COLUMNS_FOR_CANDIDATES = 30
-# They cost the square of the rows too. clValid asks before it takes more than this many.
-_MOST_ROWS_FOR_CANDIDATES = 600
 
 
 @dataclass(frozen=True)
@@ -77,9 +71,6 @@ class Grouping:
         From the points to the space of the mixture.
     rows
         The points that the groups were fitted to and tested on.
-    paper_sizes
-        The sizes of the groups that the paper's rule would make of those. None if the candidates
-        are not exactly the paper's, because gaps were filled, or the rows or columns reduced.
     """
 
     labels: Ints
@@ -89,9 +80,7 @@ class Grouping:
     mixture: Mixture
     evidence: Evidence
     rows: Ints
-    candidates: pl.DataFrame
-    paper: PaperChoice
-    paper_sizes: tuple[int, ...] | None
+    paper: PaperRun
     mixtures: Mixtures | None
 
 
@@ -107,22 +96,10 @@ def group_points(
     rows = rows[validation.sample_rows(len(rows), settings.seed, validation.SAMPLE_ROWS)]
     units = units.of(rows)
     table = Table(points[rows], units.weights(points[rows]))
-    plain = by_paper or not (
-        np.isnan(points).any() or points.shape[1] > _MOST_COLUMNS_FOR_CANDIDATES
-    )
-    most = len(rows) if by_paper else _MOST_ROWS_FOR_CANDIDATES
-    tried = validation.sample_rows(len(rows), settings.seed, most)
-    candidates = validation.fit_candidates(
-        (table.points if plain else table.cloud().points)[tried],
-        algorithms=settings.algorithms,
-        ks=settings.candidate_ks,
-        seed=settings.seed,
-        jobs=settings.jobs,
-    )
-    paper = choose_by_paper(candidates.table)
     copies = units.resamples(np.random.default_rng([settings.seed, 2]))
+    paper = PaperRun(table, settings)
     if by_paper:
-        choice = _by_paper(table, candidates, paper.index, copies, settings)
+        choice = _by_paper(table, paper.fitted, paper.choice.index, copies, settings)
     else:
         choice = _by_mixture(table, runs.select("operator", "task")[rows], units, copies, settings)
 
@@ -136,8 +113,6 @@ def group_points(
     labels = np.append(rank, STRAY)[labels]
     replicates = [one.renumbered(rank) for one in choice.replicates]
     apart = separation(choice.fit.cloud, labels[rows])
-    closest = paper.index if by_paper else _closest_candidate(candidates, labels[rows[tried]])
-    sizes = sorted(np.bincount(candidates.labels[paper.index]).tolist(), reverse=True)
     return Grouping(
         labels=labels,
         nearest=rank[nearest],
@@ -147,9 +122,7 @@ def group_points(
         mixture=choice.mixture.regrouped(rank[choice.mixture.groups]),
         evidence=judge(choice.margins, apart, replicates, units),
         rows=rows,
-        candidates=candidates.table.with_columns(selected=pl.int_range(pl.len()) == closest),
-        paper=paper,
-        paper_sizes=tuple(sizes) if plain and len(tried) == len(rows) else None,
+        paper=paper if by_paper else replace(paper, groups=labels[rows]),
         mixtures=choice.mixtures,
     )
 
@@ -310,17 +283,3 @@ def _fit_table(table: Table, fits: dict[int, Fit], chosen: Fit) -> pl.DataFrame:
         }
 
     return pl.DataFrame(map(row, fits.values()))
-
-
-def _closest_candidate(candidates: validation.Candidates, labels: Ints) -> int:
-    """The valid candidate with as many groups that shares the most points with `labels`."""
-    k = labels.max() + 1
-
-    def likeness(row: int) -> tuple[bool, bool, int]:
-        theirs = candidates.labels[row]
-        shared = overlaps(labels, theirs, k, theirs.max() + 1)[:-1, :-1]
-        valid = candidates.table["silhouette"][row] is not None
-        agreeing = shared.max(axis=0).sum() + shared.max(axis=1).sum()
-        return valid, candidates.table["k"][row] == k, agreeing
-
-    return max(range(candidates.table.height), key=likeness)

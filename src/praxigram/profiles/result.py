@@ -12,7 +12,7 @@ from praxigram.profiles.grouping import Mixtures
 from praxigram.profiles.markers import Markers
 from praxigram.profiles.model import ProfileModel
 from praxigram.profiles.outside_label import OutsideLabel
-from praxigram.profiles.paper_rule import PaperChoice
+from praxigram.profiles.paper_run import PaperRun
 from praxigram.profiles.paths import Paths
 from praxigram.profiles.portraits import Contrasts
 from praxigram.profiles.shortlist import Shortlist
@@ -44,15 +44,12 @@ class ProfilesResult(Result):
     operators
         operator, runs, main_profile, the number of their runs in each profile, as profile_1
         and so on, and strays. Empty if no run has an operator.
-    candidates
-        algorithm, k, the eight validation measures, and selected.
     evidence
         The verdict, and the tests behind it.
     map
         The runs on their first two principal components.
-    paper, paper_sizes
-        The stages of the paper's selection, and the sizes of the profiles that it makes. None
-        if gaps or a large table kept the candidates from being exactly the paper's.
+    paper
+        The paper's candidates, and the stages of its selection.
     mixtures
         The stages of the default selection, or None if the paper's was asked for.
     dimensions
@@ -80,11 +77,9 @@ class ProfilesResult(Result):
     assignments: pl.DataFrame
     values: pl.DataFrame
     operators: pl.DataFrame
-    candidates: pl.DataFrame
     evidence: Evidence
     map: RunMap
-    paper: PaperChoice
-    paper_sizes: tuple[int, ...] | None
+    paper: PaperRun
     mixtures: Mixtures | None
     dimensions: Dimensions
     markers: Markers | None
@@ -96,6 +91,14 @@ class ProfilesResult(Result):
     measures: tuple[Measure, ...]
     method: tuple[Finding, ...]
     model: ProfileModel
+
+    @property
+    def candidates(self) -> pl.DataFrame:
+        """The paper's candidates: algorithm, k, the eight validation measures, and selected.
+
+        The default selection does not need them, and makes them when they are first asked for.
+        """
+        return self.paper.candidates
 
     @property
     def noun(self) -> str:
@@ -115,8 +118,11 @@ class ProfilesResult(Result):
             "profiles": self.profiles.hstack(centres),
             "assignments": self.assignments,
             "operator_profiles": self.operators,
-            "candidates": self.candidates,
-            "rankings": self.paper.rankings,
+            **(
+                {"candidates": self.candidates, "rankings": self.paper.choice.rankings}
+                if self.paper.wanted
+                else {}
+            ),
             "dimensions": self.dimensions.table(self.values.columns),
             **(
                 {"run_dimensions": self.assignments.select(RUN_KEYS).hstack(scores)}
@@ -129,7 +135,10 @@ class ProfilesResult(Result):
 
     def figures(self) -> dict[str, Any]:
         """The verdict and its figures."""
-        paper = self.candidates.row(self.paper.index, named=True)
+        paper = None
+        if self.paper.wanted:
+            algorithm = self.candidates["algorithm"][self.paper.choice.index]
+            paper = {"algorithm": algorithm, "sizes": self.paper.sizes}
         weakest = min(self.evidence.margins or [math.nan])
         return {
             "verdict": self.evidence.verdict,
@@ -141,7 +150,7 @@ class ProfilesResult(Result):
             "stability": self.profiles["stability"].to_list(),
             "resampled": self.evidence.resampled,
             "fitted_runs": self.map.points.height,
-            "paper_choice": {"algorithm": paper["algorithm"], "sizes": self.paper_sizes},
+            "paper_choice": paper,
         }
 
     def documents(self) -> dict[str, str]:

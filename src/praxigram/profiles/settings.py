@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypedDict
 from pydantic import Field, field_validator
 
 from praxigram.profiles.algorithms import ALGORITHMS
+from praxigram.profiles.algorithms.registry import checked_algorithms
 from praxigram.profiles.shortlist.ranking import RECENT_RUNS
 from praxigram.study.options import Checked
 
@@ -20,7 +21,7 @@ class ProfileOptions(TypedDict, total=False):
     columns: Sequence[str] | None
     scale: str
     selection: str
-    algorithms: Sequence[str]
+    algorithms: Sequence[str] | None
     k: Iterable[int] | None
     criteria: Mapping[str, float] | None
     ideal: Mapping[str, float] | None
@@ -38,7 +39,7 @@ class ProfileSettings(Checked):
     columns: tuple[str, ...] | None = None
     scale: str = "auto"
     selection: Literal["robust", "paper"] = "robust"
-    algorithms: tuple[str, ...] = tuple(ALGORITHMS)
+    algorithms: tuple[str, ...] | None = None
     k: tuple[Annotated[int, Field(ge=1, le=MOST_PROFILES)], ...] | None = Field(None, min_length=1)
     criteria: dict[str, float] | None = None
     ideal: dict[str, Annotated[float, Field(gt=-1e100, lt=1e100)]] | None = None
@@ -61,7 +62,14 @@ class ProfileSettings(Checked):
         """The numbers of groups in the paper's candidates, which cannot have just one."""
         return tuple(k for k in self.k or PAPER_K if k > 1) or (2,)
 
-    @field_validator("require", mode="before")
+    @field_validator("algorithms")
+    @classmethod
+    def _known(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if names is None:
+            return None
+        return ALGORITHMS if names == ("all",) else tuple(checked_algorithms(names))
+
+    @field_validator("algorithms", "require", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return (value,) if isinstance(value, str) else value

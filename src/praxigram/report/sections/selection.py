@@ -69,8 +69,23 @@ _CHECKS = {
 
 
 def sections(result: ProfilesResult) -> Iterator[Section]:
-    """The stages of the selection, those of the paper's rule, and every candidate."""
-    candidates, paper = result.candidates, result.paper
+    """The stages of the selection and, if they were asked for, the paper's rule and candidates."""
+    blocks: list[Block] = []
+    if result.mixtures is not None:
+        blocks += [
+            Paragraph(sentences(*map(str, result.method))),
+            *_mixtures(result.mixtures, result.settings["k"], result.profiles.height),
+        ]
+    if result.paper.wanted:
+        blocks += _paper(result)
+    title = (
+        f"How the {result.noun}s were chosen" if result.profiles.height > 1 else "What was tried"
+    )
+    yield Section("selection", title, Place.METHOD, blocks)
+
+
+def _paper(result: ProfilesResult) -> Iterator[Block]:
+    candidates, paper = result.candidates, result.paper.choice
     grouped = (
         f"The runs were grouped in {counted(candidates.height, 'way')}. Each such candidate is a "
         "method and a number of groups."
@@ -81,28 +96,18 @@ def sections(result: ProfilesResult) -> Iterator[Section]:
         *_variances(paper),
         *_winner(paper, candidates),
     ]
-    blocks: list[Block]
     if result.mixtures is None:
         picked = f"The winner was picked by {_PAPER}, in four steps."
-        blocks = [Paragraph(sentences(grouped, picked, *map(str, result.method))), *steps]
+        yield Paragraph(sentences(grouped, picked, *map(str, result.method)))
+        yield from steps
     else:
-        blocks = [
-            Paragraph(sentences(*map(str, result.method))),
-            *_mixtures(result.mixtures, result.settings["k"], result.profiles.height),
-            Heading("What the paper’s rule would have chosen"),
-            Paragraph(sentences(grouped, _papers_choice(result))),
-            Details("The paper’s rule, in four steps", steps),
-        ]
+        yield Heading("What the paper’s rule would have chosen")
+        yield Paragraph(sentences(grouped, _papers_choice(result)))
+        yield Details("The paper’s rule, in four steps", steps)
     methods = [_METHODS[name] for name in candidates["algorithm"].unique(maintain_order=True)]
     table = _candidates(candidates, robust=result.mixtures is not None)
-    blocks += [
-        Details("All the candidates", [table, Terms(list(_CHECKS.values()))]),
-        Details("What the methods do", [Terms(methods)]),
-    ]
-    title = (
-        f"How the {result.noun}s were chosen" if result.profiles.height > 1 else "What was tried"
-    )
-    yield Section("selection", title, Place.METHOD, blocks)
+    yield Details("All the candidates", [table, Terms(list(_CHECKS.values()))])
+    yield Details("What the methods do", [Terms(methods)])
 
 
 def _mixtures(mixtures: Mixtures, asked: list[int], profiles: int) -> Iterator[Block]:
@@ -155,11 +160,11 @@ def _mixtures(mixtures: Mixtures, asked: list[int], profiles: int) -> Iterator[B
 
 
 def _papers_choice(result: ProfilesResult) -> str:
-    winner = _name(*result.candidates.select("algorithm", "k").row(result.paper.index))
-    if (sizes := result.paper_sizes) is None:
+    winner = _name(*result.candidates.select("algorithm", "k").row(result.paper.choice.index))
+    if (sizes := result.paper.sizes) is None:
         return (
-            f"Of these, {_PAPER} picks {winner}. They were made after gaps were filled or a large "
-            "table was reduced, so --selection paper may differ."
+            f"Of these, {_PAPER} picks {winner}. They were made after gaps were filled or many "
+            "measures were reduced, so --selection paper may differ."
         )
     tiny = sum(size < FEWEST_POINTS for size in sizes)
     return sentences(
