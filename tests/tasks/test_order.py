@@ -58,7 +58,7 @@ def test_replay_of_a_chain_matches_counts_by_hand(run, choices, held, slips):
     chain = ~np.tri(4, dtype=bool)
     # Once a is put off, it is a second choice at each of the next two turns.
     choices *= 4 if run[-1] == 0 else 1
-    tally = Likelihood(sample_of([run])).tally(chain)[:, 0]
+    tally = Likelihood(sample_of([run])).tally(chain[None])[:, 0, 0]
     assert tally == pytest.approx([math.log(choices), held, slips])
 
 

@@ -4,9 +4,8 @@ A run takes its next step evenly from those whose prerequisites are done. Now an
 and takes one of the others. A careful run hardly ever does; a careless run, at a rate to be found.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -47,8 +46,11 @@ _SCORE_WORK = 400_000
 _CLIMB_WORK = 400_000_000
 _OVERHEAD_WORK = 60_000
 _LEAST_GAIN = 1e-6
+_CELLS_AT_ONCE = 2**18
 
-_Move = Callable[[Bools], Bools]
+# The moves: let two neighbours come in either order, and keep all else; delete an edge, and all
+# that it implied; let a step feed the successors of the step that it fed; add an edge.
+_FREE, _CUT, _POSTPONE, _ADD = range(4)
 
 
 def learn_order(
@@ -147,17 +149,17 @@ class Likelihood:
         if_complete = np.clip(0.8 * np.average(skipping, weights=sample.counts), 0.02, 0.5)
         self.prior = Rates(_SLIP, np.array([if_complete, _CARELESS_IF_SKIPPING]))
 
-    def score(self, closed: Bools, rates: Rates) -> float:
-        """The log-likelihood of the runs, plus the log-prior of the rates."""
-        choices, held, slips = self.tally(closed)
+    def scores(self, graphs: Bools, rates: Rates) -> Floats:
+        """For each graph, the log-likelihood of the runs plus the log-prior of the rates."""
+        choices, held, slips = self.tally(graphs)
         runs = np.logaddexp(*self._by_kind(held, slips, rates)) - choices
         prior = _SLIP_WEIGHT * _log_beta(rates.slip, _SLIP)
         prior += _CARELESS_WEIGHT * _log_beta(rates.careless, self.prior.careless)
-        return float((runs * self._counts).sum()) + prior
+        return np.asarray((runs * self._counts).sum(axis=1) + prior)
 
     def fit(self, closed: Bools) -> tuple[Rates, Noise]:
         """The rates that suit a graph best, by expectation-maximisation, and their summary."""
-        _, held, slips = self.tally(closed)
+        _, held, slips = self.tally(closed[None])[:, 0]
         rates, runs = self.prior, np.bincount(self._skipping, self._counts, 2)
         for _ in range(_EM_ITERATIONS):
             careful, careless = self._by_kind(held, slips, rates)
@@ -177,12 +179,13 @@ class Likelihood:
         share = float(weights.sum() / runs.sum())
         return rates, Noise(careless=round(share, 3), slip=round(rates.slip, 3))
 
-    def tally(self, closed: Bools) -> Floats:
-        """(3, orders): the summed log of the number of choices; chances to slip let pass; slips."""
-        tallies = np.zeros((3, len(self._counts)))
-        work = np.zeros((3, len(closed)), np.int64)
-        _tally(self._codes, self._bounds, closed.T.copy(), self._logs, work, tallies)
-        return tallies
+    def tally(self, graphs: Bools) -> Floats:
+        """(3, graphs, orders): the summed log of the choices; chances to slip let pass; slips."""
+        tallies = np.zeros((len(graphs), 3, len(self._counts)))
+        work = np.zeros((3, graphs.shape[1]), np.int64)
+        for needs, out in zip(graphs.mT.copy(), tallies, strict=True):
+            _tally(self._codes, self._bounds, needs, self._logs, work, out)
+        return tallies.swapaxes(0, 1)
 
     def _by_kind(self, held: Floats, slips: Floats, rates: Rates) -> tuple[Floats, Floats]:
         careful = held * np.log1p(-_CAREFUL_SLIP) + slips * np.log(_CAREFUL_SLIP)
@@ -264,65 +267,50 @@ def _hill_climb(
 ) -> tuple[float, Bools]:
     """Improve the graph and the noise in turn, until neither moves or `tries` graphs are scored."""
 
-    def score(graph: Bools, rates: Rates) -> float:
-        edges = transitive_reduction(graph)
-        if graph.diagonal().any() or (edges & ~possible).any():
-            return -np.inf
-        return likelihood.score(graph, rates) - _FORK_COST * int(np.abs(edges.sum(1) - 1).sum())
+    def scores(graphs: Bools) -> Floats:
+        edges = transitive_reduction(graphs)
+        valid = ~(graphs.diagonal(0, 1, 2).any(1) | (edges & ~possible).any((1, 2)))
+        found = np.full(len(graphs), -np.inf)
+        forks = np.abs(edges[valid].sum(2) - 1).sum(1)
+        found[valid] = likelihood.scores(graphs[valid], rates) - _FORK_COST * forks
+        return found
 
     rates, fitted = likelihood.prior, False
-    best = score(closed, rates)
+    (best,) = scores(closed[None])
     while tries > 0:
-        moves = list(_moves(closed, possible))[:tries]
+        moves = _moves(closed, possible)[:tries]
         tries -= len(moves) + 1
-        gains = np.array([score(move(closed), rates) for move in moves]) - best
+        blocks = np.array_split(moves, 1 + len(moves) * closed.size // _CELLS_AT_ONCE)
+        gains = np.concatenate([scores(_moved(closed, some)) for some in blocks]) - best
         helpful = np.argsort(-gains.round(6), kind="stable")[: np.sum(gains > _LEAST_GAIN)]
         # The best move goes first. The others are kept if they still help after it.
         for index in helpful:
-            changed = moves[index](closed)
-            if (value := score(changed, rates)) > best + _LEAST_GAIN:
-                closed, best = changed, value
+            changed = _moved(closed, moves[index, None])
+            if (value := scores(changed)[0]) > best + _LEAST_GAIN:
+                closed, best = changed[0], value
         if len(helpful):
             fitted = False
         elif fitted:
             break
         else:
             rates, fitted = likelihood.fit(closed)[0], True
-            best = score(closed, rates)
+            (best,) = scores(closed[None])
     return best, closed
 
 
-def _moves(closed: Bools, possible: Bools) -> Iterator[_Move]:
-    for before, after in np.argwhere(transitive_reduction(closed)).tolist():
-        for move in (_free, _cut, _postpone):
-            yield partial(move, before, after)
-    for before, after in np.argwhere(possible & ~closed & ~closed.T).tolist():
-        yield partial(_add, before, after)
+def _moves(closed: Bools, possible: Bools) -> Ints:
+    """A row for each move: its kind, and the steps before and after."""
+    edges = np.argwhere(transitive_reduction(closed))
+    unordered = np.argwhere(possible & ~closed & ~closed.T)
+    kinds = np.r_[np.tile([_FREE, _CUT, _POSTPONE], len(edges)), np.full(len(unordered), _ADD)]
+    return np.column_stack([kinds, np.r_[edges.repeat(3, axis=0), unordered]])
 
 
-def _free(before: int, after: int, closed: Bools) -> Bools:
-    """Let two neighbours come in either order, and keep all else."""
-    graph = closed.copy()
-    graph[before, after] = False
-    return transitive_closure(graph)
-
-
-def _cut(before: int, after: int, closed: Bools) -> Bools:
-    """Delete an edge, and all that it implied."""
-    graph = transitive_reduction(closed)
-    graph[before, after] = False
-    return transitive_closure(graph)
-
-
-def _postpone(before: int, after: int, closed: Bools) -> Bools:
-    """Let a step feed the successors of the step that it fed."""
-    graph = transitive_reduction(closed)
-    graph[before] |= graph[after]
-    graph[before, after] = False
-    return transitive_closure(graph)
-
-
-def _add(before: int, after: int, closed: Bools) -> Bools:
-    graph = closed.copy()
-    graph[before, after] = True
-    return transitive_closure(graph)
+def _moved(closed: Bools, moves: Ints) -> Bools:
+    """The closed graph that each move leads to."""
+    (kind, before, after), each = moves.T, np.arange(len(moves))
+    reduced = (kind == _CUT) | (kind == _POSTPONE)
+    graphs = np.where(reduced[:, None, None], transitive_reduction(closed), closed)
+    graphs[each, before] |= graphs[each, after] & (kind == _POSTPONE)[:, None]
+    graphs[each, before, after] = kind == _ADD
+    return transitive_closure(graphs)
