@@ -33,7 +33,7 @@ from distributed.versions import VersionMismatchWarning
 from numpy.lib.array_utils import byte_bounds
 
 from praxigram.errors import ClusterError, InputError
-from praxigram.numerics.parallel import POLL_SECONDS, Outcome, in_turn, on_one_thread
+from praxigram.numerics.parallel import POLL_SECONDS, Outcome, in_turn, on_threads
 from praxigram.numerics.progress import watched
 from praxigram.wording import listed, quoted
 
@@ -216,7 +216,7 @@ def _run_batch(versions: Versions, limit: tuple[str, int], function: bytes, batc
         return state is None or state.state == "cancelled"
 
     outcomes: list[Outcome] = []
-    with _slots(*limit), on_one_thread(), watched(is_cancelled, lambda: None):
+    with _slots(*limit), on_threads(1), watched(is_cancelled, lambda: None):
         each = in_turn(pickle.loads(function), items, first)
         try:
             outcomes.extend(each)

@@ -154,13 +154,30 @@ def on_cluster(address: str) -> Iterator[None]:
 
 
 @contextmanager
-def on_one_thread() -> Iterator[None]:
-    """Keep the block's maps to one thread, as befits a worker that was given just that."""
-    token = _most_threads.set(1)
+def on_threads(jobs: int | None) -> Iterator[None]:
+    """Keep the block's maps to the threads that `jobs` asks for, or to an outer block's fewer."""
+    token = _most_threads.set(min(worker_count(jobs), _most_threads.get()))
     try:
         yield
     finally:
         _most_threads.reset(token)
+
+
+def thread_map(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+    """Like `parallel_map`, for parts of one calculation that are too brief to send to a cluster.
+
+    They may write to separate places of a shared array. `on_threads` says how many run at once.
+    """
+
+    def alone(item: Item) -> Value:
+        with on_threads(1):
+            return function(item)
+
+    token = _cluster.set(None)
+    try:
+        return parallel_map(alone if len(items) > 1 else function, items)
+    finally:
+        _cluster.reset(token)
 
 
 def _until_earliest_error(outcomes: Iterator[Outcome]) -> Iterator[Outcome]:

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from praxigram.errors import InputError
 from praxigram.estimates import Overall
+from praxigram.numerics.parallel import on_threads
 from praxigram.numerics.scaling import Scaling
 from praxigram.profiles import findings
 from praxigram.profiles.dimensions import main_dimensions, map_runs
@@ -77,7 +78,7 @@ def profile_measures(
     points = scaling.apply(features.values)
     units = _sampling_units(features.runs, by_pairs=measures.basis == "scores")
     # The matrices are small, and BLAS's threads would spend more time waiting than working.
-    with threadpool_limits(1, user_api="blas"):
+    with threadpool_limits(1, user_api="blas"), on_threads(settings.jobs):
         grouping = group_points(points, features.runs, units, settings)
     portraits = portray(features, grouping)
     assignments, noun = portraits.assignments, noun_for(grouping.evidence.verdict)

@@ -182,10 +182,10 @@ def _by_mixture(
     table: Table, runs: pl.DataFrame, units: Units, copies: Floats, settings: ProfileSettings
 ) -> _Choice:
     ks = settings.ks
-    fits, fit, groups, evidence = select_mixture(table, units, ks, settings.jobs)
+    fits, fit, groups, evidence = select_mixture(table, units, ks)
     found_first = np.append(groups, STRAY)[_labels(table, fit)]
     if smooth := table.dithered(found_first, np.random.default_rng([settings.seed, 4])):
-        fits, fit, groups, evidence = select_mixture(smooth, units, ks, settings.jobs)
+        fits, fit, groups, evidence = select_mixture(smooth, units, ks)
     if groups.max() > 1 and runs["operator"].count() and runs["task"].n_unique() > 1:
         across = _across_tasks(runs, np.append(groups, STRAY)[_labels(table, fit)])
         groups = across[groups] if across.any() and across.max() + 1 in ks else groups
@@ -205,12 +205,12 @@ def _by_mixture(
 
 
 def select_mixture(
-    table: Table, units: Units, ks: Sequence[int], jobs: int | None = 1
+    table: Table, units: Units, ks: Sequence[int]
 ) -> tuple[dict[int, Fit], Fit, Ints, Margins | None]:
     """The best fit of each size, the chosen one, the group of each component, and the margins."""
     # Operators who each make a group of their own are no kinds of operator.
     most = max(units.count // 2, min(ks))
-    fits = search(table, [k for k in ks if k <= most], jobs)
+    fits = search(table, [k for k in ks if k <= most])
     fits = {k: fit for k, fit in fits.items() if k == 1 or _all_hold_runs(table, fit)}
     if 1 not in ks and not any(k in ks for k in fits):
         forced = divide(fits[1].cloud, min(ks))

@@ -8,7 +8,9 @@ EII to its VVV, and a small group never has to pay for a whole matrix of its own
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ import scipy
 
 from praxigram.numerics.mixture.density import Mixture, log_t_height
 from praxigram.numerics.mixture.space import Cloud, box_side
+from praxigram.numerics.parallel import thread_map
 from praxigram.stats.arrays import Floats, Ints
 
 FEWEST_POINTS = 3
@@ -31,6 +34,8 @@ _STRAY_SHARES = (0.005, 0.03, 0.1)  # least, first and greatest
 # A component's volume is drawn towards the common one, as if by this many more points.
 _VOLUME_PRIOR = 2
 _EMPTY = 1e-9
+# In multiplications a round. With less, a batch mostly holds the GIL, and threads gain nothing.
+_WORK_OF_A_THREAD = 10_000_000
 
 
 class Family(NamedTuple):
@@ -100,10 +105,20 @@ def memberships(labels: Ints, k: int) -> Floats:
     return np.asarray(labels[..., None, :] == np.arange(k)[:, None], np.float64)
 
 
+@cache
+def _terms(d: int) -> tuple[Ints, Ints, Ints]:
+    """The two columns of each product among a cloud's moments, and (d, d) the place of each."""
+    rows, columns = np.triu_indices(d)
+    places = np.zeros((d, d), np.int64)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows)) + d + 1
+    return rows, columns, places
+
+
 class Batch:
     """Mixtures of k components in the making: one from each start (k, n), in its own family.
 
-    A round takes O(n k d² + k d³) time for each, and O(n k) memory.
+    A round takes O(n k d² + k d³) time for each, and O(n k) memory. Every array that a batch
+    holds has a row for each fit, so a large batch can be run in parts, on threads.
 
     Parameters
     ----------
@@ -123,13 +138,23 @@ class Batch:
         self.most_share = np.full(len(starts), _STRAY_SHARES[2])
         self.likelihood: Floats = np.full(len(starts), -np.inf)
         self.precisions: Floats | None = None
-        self._rows, self._columns = np.triu_indices(self.d)
-        self._term = np.zeros((self.d, self.d), np.int64)
-        places = np.arange(len(self._rows)) + self.d + 1
-        self._term[self._rows, self._columns] = self._term[self._columns, self._rows] = places
 
     def run(self, rounds: int) -> "Batch":
         """Take this many rounds, or fewer if all the fits settle, and score the fits."""
+        fits, work = len(self.families), self.memberships.size * (self.cloud.moments.shape[1] + 40)
+        parts = min(
+            fits, 4 if work > 8 * _WORK_OF_A_THREAD else 2 if work > _WORK_OF_A_THREAD else 1
+        )
+        if parts == 1:
+            return self._run(rounds)
+        shares = np.array_split(np.arange(fits), parts)
+        done = thread_map(lambda some: copy(self).keep(some)._run(rounds), shares)
+        for name, value in vars(done[0]).items():
+            if isinstance(value, np.ndarray):
+                setattr(self, name, np.concatenate([getattr(part, name) for part in done]))
+        return self
+
+    def _run(self, rounds: int) -> "Batch":
         for _ in range(rounds):
             before = self.likelihood
             self._maximise()
@@ -147,7 +172,8 @@ class Batch:
             *("families", "weights", "memberships", "t_weights"),
             *("volumes", "stray_share", "most_share", "precisions", "likelihood"),
         ):
-            setattr(self, name, getattr(self, name)[which])
+            if (value := getattr(self, name)) is not None:
+                setattr(self, name, value[which])
         return self
 
     def best(self) -> Fit:
@@ -184,7 +210,7 @@ class Batch:
         self.sizes = self.memberships.sum(axis=2) + _EMPTY
         self.centres = sums[..., 1 : d + 1] / (sums[..., :1] + _EMPTY)
         self.scatters = (
-            sums[..., self._term] - sums[..., 1 : d + 1, None] * self.centres[..., None, :]
+            sums[..., _terms(d)[2]] - sums[..., 1 : d + 1, None] * self.centres[..., None, :]
         )
         self.prior_df = np.where(upright, prior, prior * d + 1)[:, None]
         for _ in range(1 if self.precisions is not None else 2):
@@ -237,12 +263,13 @@ class Batch:
         assert self.precisions is not None
         d, shape, tails = self.d, self.memberships.shape, self.families[:, -1, None, None]
         pulls = (self.precisions @ self.centres[..., None])[..., 0]
-        twice = 2.0 - (self._rows == self._columns)
+        rows, columns, _ = _terms(d)
+        twice = 2.0 - (rows == columns)
         coefficients = np.concatenate(
             [
                 (pulls * self.centres).sum(axis=2, keepdims=True) + tails,
                 -2 * pulls,
-                self.precisions[..., self._rows, self._columns] * twice,
+                self.precisions[..., rows, columns] * twice,
             ],
             axis=2,
         )

@@ -17,7 +17,7 @@ from praxigram.numerics.mixture.fitting import (
     memberships,
 )
 from praxigram.numerics.mixture.space import Cloud, Table
-from praxigram.numerics.parallel import parallel_map
+from praxigram.numerics.parallel import thread_map
 from praxigram.stats.arrays import Floats, Ints
 
 DECISIVE = 5.0
@@ -67,7 +67,7 @@ _FEW_POINTS = 1000
 _CELLS_AT_ONCE = 2**20
 
 
-def search(table: Table, ks: Collection[int], jobs: int | None = 1) -> dict[int, Fit]:
+def search(table: Table, ks: Collection[int]) -> dict[int, Fit]:
     """The best fit for each number of components from 1, as far as is needed to choose from `ks`.
 
     The starts are Ward's trees, the splits of the best fit with one component fewer, and the merges
@@ -77,7 +77,7 @@ def search(table: Table, ks: Collection[int], jobs: int | None = 1) -> dict[int,
     transform = table.unskewing()
     last = refine(table.cloud(transform), np.ones((1, 1, len(table.points))))
     fits, trees, n = {1: last}, _ward_trees(last.cloud.standard), len(table.points)
-    jobs = jobs if n > _FEW_POINTS else 1
+    each = thread_map if n > _FEW_POINTS else map
     for k in range(2, min(max(ks), n // FEWEST_POINTS) + 1):
         cuts = [_cut(tree, k) for tree in trees]
         starts = np.array([*cuts, *_splits(last)])
@@ -94,7 +94,7 @@ def search(table: Table, ks: Collection[int], jobs: int | None = 1) -> dict[int,
         for kept in np.unique([confirmed, confirmed & False], axis=0):
             if kept.sum() < np.count_nonzero(transform.curvature):
                 again = partial(_challenge, table, table.cloud(transform.only(kept)))
-                found = parallel_map(again, list(fits.values()), jobs=jobs)
+                found = each(again, list(fits.values()))
                 fits = dict(zip(fits, found, strict=True))
     for k in range(len(fits) - 1, 1, -1):
         fits[k] = _by_merging(table, fits[k + 1], fits[k])
@@ -217,7 +217,7 @@ def _ward_trees(points: Floats) -> list[Floats]:
 
     # Wild points would each take a branch. Trees of a subset would miss small groups.
     directions, lengths = _whitened(points.clip(-1, 1))
-    return [linkage(directions * lengths**power, "ward") for power in (1, 0.5, 0)]
+    return thread_map(lambda power: linkage(directions * lengths**power, "ward"), (1, 0.5, 0))
 
 
 def _cut(tree: Floats, k: int) -> Ints:
