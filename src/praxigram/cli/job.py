@@ -55,7 +55,8 @@ class Job:
         `prefer` is the table that a file is taken for when its name does not say. `factors` are
         columns whose levels are to be runs of their own, where they vary within one.
         """
-        with self._preparing(pictures=prefer == "scores"), working(self.scheduler):
+        with self._preparing() as warm_up, working(self.scheduler):
+            warm_up(prefer == "scores")
             from praxigram.numerics.progress import stage
             from praxigram.readers import read
 
@@ -72,6 +73,7 @@ class Job:
                     prefer=prefer,
                     jobs=self.jobs,
                 )
+            warm_up(prefer is None and study.has("scores"))
             say([f"Input: {study.summary}", ""])
             with stage("Analysing"), _pointing_elsewhere(study, prefer):
                 analysis = analyse(study)
@@ -87,18 +89,23 @@ class Job:
             raise typer.Exit(1)
 
     @contextmanager
-    def _preparing(self, *, pictures: bool) -> Iterator[None]:
-        """Have other processes get ready to draw, while this one imports, reads and analyses."""
+    def _preparing(self) -> Iterator[Callable[[bool], None]]:
+        """Have other processes get ready to draw, while this one imports, reads and analyses.
+
+        The block calls what it is given with whether it expects pictures.
+        """
         from praxigram.report.bundle import chart_libraries
         from praxigram.report.converter import starting_early
+
+        def warm_up(pictures: bool) -> None:
+            if pictures and not self.no_report:
+                stack.enter_context(starting_early())
 
         with ExitStack() as stack:
             if not self.no_report:
                 # A failure is met again, and reported, when the page asks for them.
                 stack.enter_context(ThreadPoolExecutor(1)).submit(chart_libraries)
-                if pictures:
-                    stack.enter_context(starting_early())
-            yield
+            yield warm_up
 
 
 def with_job(command: Callable[..., None]) -> Callable[..., None]:

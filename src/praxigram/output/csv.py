@@ -1,5 +1,6 @@
 """CSV files that a spreadsheet opens safely."""
 
+import csv
 import io
 
 import polars as pl
@@ -17,14 +18,13 @@ def csv_bytes(table: pl.DataFrame) -> bytes:
     '=1+1
     -2.50±0.10
     """
-    # The header goes as a row of its own, where an empty name is an empty cell and not "".
-    names = _guarded(pl.Series(table.columns, dtype=pl.String)).replace("", None)
-    header = [names.slice(place, 1) for place in range(table.width)]
+    header, text = io.StringIO(), io.BytesIO()
+    csv.writer(header).writerow(_guarded(pl.Series(table.columns, dtype=pl.String)))
+    text.write(header.getvalue().removesuffix("\r\n").encode() + b"\n" * bool(table.width))
     body = [_guarded(column) if column.dtype == pl.String else column for column in table]
-    text = io.BytesIO()
-    for columns in (header, body):
-        numbered = {str(place): column for place, column in enumerate(columns)}
-        pl.DataFrame(numbered).write_csv(text, include_header=False)
+    pl.DataFrame({str(at): one for at, one in enumerate(body)}).write_csv(
+        text, include_header=False
+    )
     return text.getvalue()
 
 

@@ -172,14 +172,15 @@ def values(frame: pl.DataFrame, *, packing: Sequence[str] = ()) -> Spec:
 def rounded(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the digits that a chart can show, and no number that JSON cannot hold."""
 
-    def trimmed(column: pl.Series) -> pl.Expr:
+    def trimmed(column: pl.Series) -> pl.Series:
         low, high = extent(column)
         shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
-        own = pl.lit(column).cast(pl.Float64)
-        digits = min(_DIGITS + max(math.ceil(shared), 0), 17)
-        return pl.when(own.is_finite()).then(own.round_sig_figs(digits))
+        own = column.cast(pl.Float64)
+        if not (finite := own.is_finite()).all():
+            own = own.set(~finite, None)
+        return own.round_sig_figs(min(_DIGITS + max(math.ceil(shared), 0), 17))
 
-    return frame.with_columns(trimmed(column) for column in frame if column.dtype.is_float())
+    return pl.DataFrame([trimmed(one) if one.dtype.is_float() else one for one in frame])
 
 
 def extent(*columns: Iterable[float | None]) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from praxigram.report.blocks import Spec
@@ -69,6 +70,7 @@ def text_width(text: str) -> float:
     return 12 * sum(map(_letter_width, text))
 
 
+@cache
 def _letter_width(letter: str) -> float:
     if letter in "MWmw…@%" or unicodedata.east_asian_width(letter) in "WF":
         return 1
@@ -85,9 +87,10 @@ def wrapped(text: str, pixels: float) -> list[str]:
     """
     text = shortened(" ".join(text.split()))
     letters = max(int(pixels / 4), 1)
-    while letters > 1 and any(text_width(one) > pixels for one in textwrap.wrap(text, letters)):
-        letters -= 1
     lines = textwrap.wrap(text, letters) or [""]
+    while letters > 1 and any(text_width(one) > pixels for one in lines):
+        letters = max(*map(len, lines), 2) - 1
+        lines = textwrap.wrap(text, letters)
     if len(lines) > _MOST_LINES:
         return wrapped(shortened(text, sum(map(len, lines[:_MOST_LINES])) - 2), pixels)
     return lines

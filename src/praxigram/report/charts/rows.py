@@ -164,12 +164,12 @@ def timeline(
     """A bar from each `start` to its `end`, or a tick for an event that has no end."""
     rows = _Rows(frame, looks)
     x = position("x", axis, rows.frame, "start", "end")
-    lasting = (rows.frame["end"] > rows.frame["start"]).fill_null(False)
+    lasting = rows.frame["end"] > rows.frame["start"]
     layers = []
     if lasting.any():
         spans = rows.layer({"type": "bar", "size": 12}, x=x, x2={"field": "end"})
         layers.append(spans | {"transform": [{"filter": "datum.end>datum.start"}]})
-    if not (layers and lasting.all()):
+    if not layers or lasting.sum() < len(lasting):
         ticks = rows.layer({"type": "tick", "size": 14, "thickness": 2, "opacity": 1}, x=x)
         layers.append(ticks | {"transform": [{"filter": "!(datum.end>datum.start)"}]})
     return rows.chart(layers, [], marked)

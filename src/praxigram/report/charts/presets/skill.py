@@ -9,7 +9,7 @@ from polars import col
 
 from praxigram.numerics.arrays import Floats
 from praxigram.report.blocks import Spec
-from praxigram.report.charts.base import Axis, Reference, titled
+from praxigram.report.charts.base import Axis, Reference, extent, titled
 from praxigram.report.charts.grids import Shading, heatmap, surface
 from praxigram.report.charts.plots import in_panels, lines, overlay, panels
 from praxigram.report.charts.rows import timeline
@@ -46,16 +46,21 @@ Curve = tuple[str, str, str, Sequence[tuple[int, float]]]
 
 def unit_timeline(units: pl.DataFrame) -> Spec:
     """A row for each unit, with a bar for each of its periods whose two ends are known."""
-    origin = units.select(pl.min_horizontal("begin", "start", "end").min()).item() or 0
+    origin = extent(units["begin"], units["start"], units["end"])[0]
     bars = [
-        (f"{unit['unit']}. {unit['step'] or ''}", name, a - origin, b - origin, f"{b - a:,.2f} s")
+        (
+            f"{unit['unit']}. {unit['step'] or ''}",
+            name,
+            round(a - origin, 2),
+            round(b - origin, 2),
+            f"{b - a:,.2f} s",
+        )
         for unit in units.iter_rows(named=True)
         for name, a, b in _periods(unit)
         if a is not None and b is not None
     ]
     schema = {"label": str, "group": str, "start": float, "end": float, "tip": str}
     frame = pl.DataFrame(bars, schema, orient="row")
-    frame = frame.with_columns(col("start", "end").round(2))
     return timeline(frame, Axis("Time into the run (s)", zero=True), looks=_PERIODS)
 
 

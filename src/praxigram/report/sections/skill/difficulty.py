@@ -1,5 +1,6 @@
 """Which steps are hard, and whether practice helps."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -135,19 +136,20 @@ def _task(
 def _courses(
     steps: pl.DataFrame, curves: pl.DataFrame, scale: tuple[float, float] | None, cut: str
 ) -> Iterator[Card]:
+    points: dict[str | None, list[tuple[int, float]]] = defaultdict(list)
+    for step, attempt, value in curves.select("step", "attempt", "value").rows():
+        points[step].append((attempt, value))
     for basis, title in (("ratings", "Rated difficulty"), ("behaviour", "Effort")):
         own = steps.filter(pl.col("basis") == basis)
         found: list[Curve] = [
-            (shortened(str(step)), kind, _COLOURS.get(kind, MUTED), points.rows())
+            (shortened(str(step)), kind, _COLOURS.get(kind, MUTED), points[step])
             for step, kind in own.select("step", "kind").rows()
-            if (
-                points := curves.filter(pl.col("step").eq_missing(step)).select("attempt", "value")
-            ).height
+            if step in points
         ]
         if not found:
             continue
         threshold = own["threshold"][0]
-        values = [value for *_, points in found for _, value in points]
+        values = [value for *_, course in found for _, value in course]
         ends = scale if scale and basis == "ratings" else (1, threshold, *values)
         spec = step_curves(found, Axis(title, extent(ends)), threshold)
         chart = Chart(spec, f"{title} of each step over trials.", cut)
