@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from praxigram.metrics.settings import MetricSettings
 from praxigram.numerics.arrays import Floats, Ints
 from praxigram.numerics.kernels import linear_kernel, subkernel
+from praxigram.numerics.parallel import thread_map
 from praxigram.study import Study
 
 Codes = NDArray[np.uint8]
@@ -112,8 +113,7 @@ def order_by_run(run: Ints, time: Floats, runs: int) -> tuple[Ints, Ints]:
 
 def _in_halves(work: Callable[[range], None], runs: int) -> None:
     """Work on two threads. Rows out of order make each wait on memory most of the time."""
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work, (range(runs // 2), range(runs // 2, runs))))
+    thread_map(work, (range(runs // 2), range(runs // 2, runs)))
 
 
 @linear_kernel
@@ -125,12 +125,12 @@ def _group(
         starts[index + 1] += 1
     for index in range(len(backwards)):
         starts[index + 1] += starts[index]
-    free = starts.copy()
+    free, last = starts.copy(), np.zeros(len(backwards))
     for row in range(len(run)):
         index = run[row]
-        if free[index] > starts[index] and time[row] < time[order[free[index] - 1]]:
+        if free[index] > starts[index] and time[row] < last[index]:
             backwards[index] = True
-        order[free[index]] = row
+        order[free[index]], last[index] = row, time[row]
         free[index] += 1
 
 

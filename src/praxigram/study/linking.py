@@ -84,15 +84,21 @@ def _mentions(frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Ints]:
     present = [name for name in _SAID if name in frame.columns]
     changed = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in present)
     starts = frame.lazy().select(changed).collect(engine="streaming").to_series()
-    heads = frame.select(*present, FILE, LINE).filter(starts).lazy()
-    mentions = heads.unique(present, keep="first", maintain_order=True).collect(engine="streaming")
+    heads = frame.lazy().with_columns(starts.alias(_MENTION)).with_row_index(_ROW).filter(_MENTION)
+    firsts = (
+        heads.group_by(present).agg(pl.col(_ROW).min()).collect(engine="streaming")[_ROW].sort()
+    )
+    said = frame.lazy().with_row_index(_ROW).filter(pl.col(_ROW).is_in(firsts.implode()))
+    mentions = said.select(*present, FILE, LINE).collect(engine="streaming")
     keys = ["run"] if mentions["run"].is_unique().all() else present
     numbers = mentions.lazy().select(keys).with_row_index(_MENTION)
-    found = heads.join(numbers, on=keys, how="left", nulls_equal=True, maintain_order="left")
-    of_heads = found.select(_MENTION).collect(engine="streaming").to_series().to_numpy()
-    lengths = np.diff(np.flatnonzero(starts.to_numpy()), append=frame.height)
+    found = heads.select(keys).join(
+        numbers, on=keys, how="left", nulls_equal=True, maintain_order="left"
+    )
+    of_heads = found.select(_MENTION).collect(engine="streaming").to_series()
+    lengths = starts.arg_true().extend_constant(frame.height, 1).diff(null_behavior="drop")
     mentions = _said(mentions).hstack(mentions.select(FILE, LINE)).with_row_index(_MENTION)
-    return mentions, of_heads.astype(np.int64), lengths
+    return mentions, of_heads.to_numpy(), lengths.to_numpy()
 
 
 def _link_group(

@@ -167,9 +167,17 @@ class Table:
             return False
         if len(self.parts) == 1 and spelling.marks_shown(cells.head(_SAMPLE)).sum() > 0:
             return False
-        if not cells.str.contains(".", literal=True).any():
-            return False
-        return bool(self._separated(";").any() or (self._file_marks < 0).any())
+
+        def dotted() -> bool:
+            return cells.str.contains(".", literal=True).any()
+
+        def with_commas() -> bool:
+            return bool(self._separated(";").any() or (self._file_marks < 0).any())
+
+        # The first looks at this whole column, and the second at a sample of every column.
+        if len(cells) > 100 * _SAMPLE * self.frame.width:
+            return with_commas() and dotted()
+        return dotted() and with_commas()
 
     def _separated(self, separator: str | None) -> NDArray[np.bool_]:
         return np.array([part.separator == separator for part in self.parts])
