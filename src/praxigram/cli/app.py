@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -90,4 +91,6 @@ def main() -> None:
     # at the exit, is lost time.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # The analyses have threads of their own, and small matrices. OpenBLAS's threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app(prog_name="praxigram")

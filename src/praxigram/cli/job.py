@@ -55,7 +55,7 @@ class Job:
         `prefer` is the table that a file is taken for when its name does not say. `factors` are
         columns whose levels are to be runs of their own, where they vary within one.
         """
-        with self._preparing() as warm_up, working(self.scheduler):
+        with self._preparing() as warm_up, working(self.scheduler, self.jobs):
             warm_up(prefer == "scores")
             from praxigram.numerics.progress import stage
             from praxigram.readers import read

@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from praxigram.errors import ClusterError, FailureError, InputError
 
@@ -32,20 +30,34 @@ def say(lines: Iterable[str], *, error: bool = False) -> None:
 
 
 @contextmanager
-def working(scheduler: str | None = None) -> Iterator[None]:
+def working(scheduler: str | None = None, jobs: int | None = None) -> Iterator[None]:
     """Show the progress of the block's work, and end with status 2 if its input is bad."""
-    from praxigram.numerics.parallel import on_cluster
+    from praxigram.numerics.parallel import on_cluster, on_threads
+
+    try:
+        workers = on_cluster(scheduler) if scheduler else nullcontext()
+        bars = _progress_bars() if sys.stderr.isatty() else nullcontext()
+        with bars, workers, on_threads(jobs) if jobs else nullcontext():
+            yield
+    except (InputError, ClusterError, FailureError) as error:
+        say([f"Error: {error}"], error=True)
+        raise typer.Exit(1 if isinstance(error, FailureError) else 2) from None
+
+
+@contextmanager
+def _progress_bars() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     from praxigram.numerics.progress import listening
 
-    console = Console(stderr=True)
     bars = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
         TimeElapsedColumn(),
-        console=console,
+        console=Console(stderr=True),
         transient=True,
-        disable=not console.is_terminal,
         redirect_stdout=False,
     )
 
@@ -57,9 +69,5 @@ def working(scheduler: str | None = None) -> Iterator[None]:
         finally:
             bars.remove_task(task)
 
-    try:
-        with bars, listening(show), on_cluster(scheduler) if scheduler else nullcontext():
-            yield
-    except (InputError, ClusterError, FailureError) as error:
-        say([f"Error: {error}"], error=True)
-        raise typer.Exit(1 if isinstance(error, FailureError) else 2) from None
+    with bars, listening(show):
+        yield

@@ -10,7 +10,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.gaze.detection import MAX_FILLED_GAP, stretches
 from praxigram.numerics.sampling import ALL_TIME, Clock, Loss, distinct_rows, usual_step
-from praxigram.stats.arrays import Bools, Floats, Ints
+from praxigram.stats.arrays import Bools, Floats, Ints, sorted_quantiles
 from praxigram.study import Study
 from praxigram.study.schema import ANGULAR_SCALE
 from praxigram.wording import did_you_mean, quoted
@@ -274,7 +274,7 @@ class Recordings:
                 pooled.setdefault(frames[run], []).append(points)
         assumed = {}
         for frame, parts in pooled.items():
-            low, high = np.quantile(np.hstack(parts), (0.05, 0.95), axis=1)
+            low, high = sorted_quantiles(np.hstack(parts), (0.05, 0.95))
             assumed[frame] = ASSUMED_SPREAD / (float(np.hypot(*(high - low))) or 1.0)
         return frames, assumed
 

@@ -149,7 +149,8 @@ class Clock:
         held, time = held[rows], time[rows]
         if len(steps := np.diff(time)) >= _STEADY:
             # Rows between two of the channel's own beats belong to another sensor.
-            own = np.quantile(steps[:: len(steps) // 1000 * 2 + 1], 0.1, method="lower")
+            some = np.sort(steps[:: len(steps) // 1000 * 2 + 1])
+            own = some[(len(some) - 1) // 10]
             held[:-1] = np.where(steps <= _SKIPPED * own, steps, held[:-1])
         gaps = (np.append(time, total) - np.append(0, time + held)).round(6)
         worst = int(gaps.argmax())

@@ -65,18 +65,13 @@ def gap_figures(kind: str, own: float, others: float) -> tuple[str, str]:
     return (f"{own:.3g}", f"{others:.3g}") if shown[0] == shown[1] else shown
 
 
+@cache
 def built_in_templates(analysis: str) -> Mapping[str, str]:
     """The templates of one file in `findings`, by name."""
-    return _built_in().get(analysis, {})
-
-
-@cache
-def _built_in() -> dict[str, dict[str, str]]:
-    return {
-        file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8"))
-        for file in files("praxigram.report").joinpath("findings").iterdir()
-        if file.name.endswith(".toml")
-    }
+    for file in files("praxigram.report").joinpath("findings").iterdir():
+        if file.name == f"{analysis}.toml":
+            return tomllib.loads(file.read_text(encoding="utf-8"))
+    return {}
 
 
 def _render(code: str, values: Mapping[str, Any]) -> str:

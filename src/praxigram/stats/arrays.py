@@ -1,5 +1,7 @@
 """Array types, and sums over the levels of a factor."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -92,4 +94,16 @@ def lengths(vectors: Floats) -> Floats:
     >>> lengths(np.array([[3.0, 4], [0, 2]])).tolist()
     [5.0, 2.0]
     """
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
+    return np.asarray(np.sqrt(sum(vectors[..., at] ** 2 for at in range(vectors.shape[-1]))))
+
+
+def sorted_quantiles(rows: Floats, levels: Sequence[float]) -> Floats:
+    """What `np.quantile` gives for each row, (levels, rows), but sooner. It sorts them in place.
+
+    >>> sorted_quantiles(np.array([[3.0, 1, 2], [0, 10, 20]]), [0.25, 0.5]).tolist()
+    [[1.5, 5.0], [2.0, 10.0]]
+    """
+    rows.sort()
+    places = np.multiply(levels, rows.shape[1] - 1)
+    below, above = rows[:, np.floor(places).astype(int)], rows[:, np.ceil(places).astype(int)]
+    return np.asarray((below + (above - below) * (places % 1)).T)

@@ -10,7 +10,7 @@ from praxigram.numerics.bootstrap.statistics import Statistic, Strata
 from praxigram.numerics.kernels import kernel
 from praxigram.numerics.parallel import parallel_each
 from praxigram.numerics.seeds import check_seed
-from praxigram.stats.arrays import Floats, Ints
+from praxigram.stats.arrays import Floats, Ints, sorted_quantiles
 from praxigram.stats.inference import LEVEL
 from praxigram.wording import listed, quoted
 
@@ -74,7 +74,7 @@ def quantiles(
         rows = slice(start, min(start + step, outputs))
         held = np.empty((rows.stop - start, draws["resamples"]))
         _resample(prepare(rows), operators, held, draws, rescaled)
-        found[:, rows] = _sorted_quantiles(held, levels)
+        found[:, rows] = sorted_quantiles(held, levels)
         del held
     return found
 
@@ -101,14 +101,6 @@ def _resample(
         held[:, batch * size : (batch + 1) * size] = values
 
     parallel_each(resampled, range(batches), hold, jobs=draws["jobs"])
-
-
-def _sorted_quantiles(held: Floats, levels: Sequence[float]) -> Floats:
-    """What np.quantile gives for each row, but sorting in place, which is faster."""
-    held.sort()
-    places = np.multiply(levels, held.shape[1] - 1)
-    below, above = held[:, np.floor(places).astype(int)], held[:, np.ceil(places).astype(int)]
-    return np.asarray((below + (above - below) * (places % 1)).T)
 
 
 @kernel

@@ -173,11 +173,12 @@ def rounded(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the digits that a chart can show, and no number that JSON cannot hold."""
 
     def trimmed(column: pl.Series) -> pl.Series:
-        low, high = extent(column)
-        shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
         own = column.cast(pl.Float64)
-        if not (finite := own.is_finite()).all():
-            own = own.set(~finite, None)
+        finite = np.isfinite(numbers := own.to_numpy())
+        low, high = _ends(numbers[finite])
+        shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
+        if np.count_nonzero(finite) < own.count():
+            own = own.set(pl.Series(~finite), None)
         return own.round_sig_figs(min(_DIGITS + max(math.ceil(shared), 0), 17))
 
     return pl.DataFrame([trimmed(one) if one.dtype.is_float() else one for one in frame])
@@ -187,7 +188,10 @@ def extent(*columns: Iterable[float | None]) -> tuple[float, float]:
     """The lowest and the highest of some values, or 0 and 0 if there are none."""
     series = (pl.Series(column, dtype=pl.Float64, strict=False) for column in columns)
     every = np.concatenate([column.to_numpy() for column in series])
-    known = every[np.isfinite(every)]
+    return _ends(every[np.isfinite(every)])
+
+
+def _ends(known: Floats) -> tuple[float, float]:
     return (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
 
 

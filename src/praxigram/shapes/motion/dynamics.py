@@ -15,6 +15,7 @@ from pydantic import Field, model_validator
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Floats
 from praxigram.numerics.kernels import kernel
+from praxigram.stats.arrays import lengths
 from praxigram.study.options import Checked
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -274,11 +275,6 @@ def predictors(
     felt = influence(lengths(away), course.reach)
     own = rotated(velocity / course.top_speed, -facing)
     return np.stack([np.ones_like(felt), felt, own[..., 0], own[..., 1], lengths(own)], axis=-1)
-
-
-def lengths(vectors: Floats) -> Floats:
-    """The length of each vector (..., 2)."""
-    return np.hypot(vectors[..., 0], vectors[..., 1])
 
 
 def directions(vectors: Floats) -> Floats:

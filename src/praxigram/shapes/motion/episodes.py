@@ -8,8 +8,9 @@ import numpy as np
 
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.shapes.motion.dynamics import first_cruise, first_surge, lengths, travel
+from praxigram.shapes.motion.dynamics import first_cruise, first_surge, travel
 from praxigram.shapes.tracking.frames import Frames
+from praxigram.stats.arrays import lengths
 
 HORIZONS = np.array([5, 10, 25])
 """In steps. A step is 0.2 s where the tracks allow, which makes these 1, 2 and 5 s."""

@@ -13,11 +13,11 @@ from praxigram.shapes.motion.dynamics import (
     CentreRule,
     Mode,
     OutlineRule,
-    lengths,
     predictors,
 )
 from praxigram.shapes.motion.episodes import HORIZONS, STEPS, Clock, Episodes, evenly_spaced
 from praxigram.shapes.tracking.frames import Frames
+from praxigram.stats.arrays import lengths
 
 DRIVER_VELOCITY = "driver_velocity"
 BOUNDARY = "boundary"

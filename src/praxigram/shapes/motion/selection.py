@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from praxigram.numerics.arrays import Bools, Floats, Ints
-from praxigram.shapes.motion.dynamics import Behaviour, directions, lengths
+from praxigram.shapes.motion.dynamics import Behaviour, directions
 from praxigram.shapes.motion.episodes import Episodes
 from praxigram.shapes.motion.fitting import BOUNDARY, DRIVER_VELOCITY
-from praxigram.stats.arrays import codes, group_sums, ratio
+from praxigram.stats.arrays import codes, group_sums, lengths, ratio
 
 # The share of the error that a form must save to replace a simpler one. Beyond 0, it must also save
 # one standard error. These and the next two were set on simulated groups of one to six runs.

@@ -11,7 +11,7 @@ import polars as pl
 from praxigram.errors import InputError
 from praxigram.numerics.arrays import Bools, Floats, Ints
 from praxigram.numerics.parallel import parallel_map
-from praxigram.shapes.motion.dynamics import Behaviour, Dynamics, directions, influence, lengths
+from praxigram.shapes.motion.dynamics import Behaviour, Dynamics, directions, influence
 from praxigram.shapes.motion.episodes import (
     HORIZONS,
     STEPS,
@@ -23,7 +23,7 @@ from praxigram.shapes.motion.episodes import (
 from praxigram.shapes.motion.fitting import fit_centre_rule, fit_outline_rule
 from praxigram.shapes.motion.selection import Choice, Selection, needs_shrinkage
 from praxigram.shapes.tracking.frames import Frames
-from praxigram.stats.arrays import codes, group_sums
+from praxigram.stats.arrays import codes, group_sums, lengths
 from praxigram.stats.inference import Estimate, jackknife
 from praxigram.study import Finding, Omission
 from praxigram.study.result import run_names

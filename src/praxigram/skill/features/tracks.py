@@ -9,7 +9,7 @@ import polars as pl
 
 from praxigram.numerics.sampling import Clock, distinct_rows, on_one_clock
 from praxigram.skill.features.loops import LAG, TOLERANCE, nearest
-from praxigram.stats.arrays import Bools, Floats, Ints
+from praxigram.stats.arrays import Bools, Floats, Ints, lengths, sorted_quantiles
 from praxigram.study import Finding, Priority, Study
 from praxigram.study.schema import HANDS
 
@@ -130,13 +130,13 @@ class Samples:
         """The valid samples of gaze that miss the surface, so that their place means nothing."""
         valid, points = self.valid("gaze"), np.array(self.channels["gaze"])
         away = valid & self.other_surface
-        if (own := points[:, valid & ~away]).size:
-            low, middle, high = np.quantile(own, (0.05, 0.5, 0.95), axis=1)[..., None]
+        if (own := points.compress(valid & ~away, axis=1)).size:
+            low, middle, high = sorted_quantiles(own, (0.05, 0.5, 0.95))[..., None]
             # A surface's own coordinates run from 0 to 1.
             if self.on_surface and (np.abs(middle - 0.5) <= 0.5).all():
                 away |= valid & (np.abs(points - 0.5) > 0.5).any(axis=0)
             elif width := float(np.hypot(*(high - low))[0]):
-                away |= valid & (np.hypot(*(points - middle)) > _FAR_OUT * width)
+                away |= valid & (lengths((points - middle).T) > _FAR_OUT * width)
         return away
 
     def clock(self, span: Floats) -> tuple[Clock, Bools]:

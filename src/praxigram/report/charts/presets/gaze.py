@@ -67,7 +67,7 @@ def scan_path(events: pl.DataFrame, outlines: Outlines) -> Spec:
         frame.drop("n"),
         Axis("x", (low[0], high[0])),
         Axis("y", (low[1], high[1])),
-        looks={name: _LOOKS[name] for name in _LOOKS if name in frame["group"]},
+        looks={name: _LOOKS[name] for name in _LOOKS if name in frame["group"].to_list()},
         equal=True,
         under=[overlay(frame.select("x", "y"), "line", color=GREY, strokeWidth=1)],
         over=[*_drawn(outlines), overlay(ends, "text", color=INK, fontWeight="bold", dy=-15)],
