@@ -273,6 +273,15 @@ def check_losses(cluster, monkeypatch):
             parallel_map(abs, range(4))
 
 
+def test_maps_that_end_early_leave_the_connection_whole(tmp_path, caplog):
+    with running(tmp_path, workers=2, threads=4) as cluster, on_cluster(cluster.address):
+        for _ in range(100):
+            with pytest.raises(ZeroDivisionError):
+                parallel_map(lambda number: 1 / number, range(64))
+        assert parallel_map(abs, [-1, 2]) == [1, 2]
+    assert "never retrieved" not in caplog.text
+
+
 def test_jobs_limits_the_items_at_once_in_a_worker_of_many_threads(tmp_path):
     def alone(_):
         busy.touch(exist_ok=False)

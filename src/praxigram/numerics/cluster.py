@@ -89,11 +89,12 @@ class Cluster:
             return await request()
 
         pending: set[Future[Any]] = set()
+        monitor = None
         try:
             with self._explained():
                 loop = self._client.loop.asyncio_loop
                 for request in (*requests, self._monitor):
-                    pending.add(asyncio.run_coroutine_threadsafe(awaited(request), loop))
+                    pending.add(monitor := asyncio.run_coroutine_threadsafe(awaited(request), loop))
             while len(pending) > 1:
                 with self._explained():
                     done, pending = wait(pending, POLL_SECONDS, FIRST_COMPLETED)
@@ -101,7 +102,9 @@ class Cluster:
                 yield from answers
         finally:
             with suppress(RuntimeError):  # The client has closed itself.
-                for each in pending:
+                # Dask fetches results together, and one cancelled fetch would fail all later ones.
+                # They end anyway when their tasks are released.
+                for each in pending & {monitor} if release else pending:
                     each.cancel()
                 for task in release:
                     task.release()
