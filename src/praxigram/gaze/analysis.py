@@ -27,6 +27,7 @@ from praxigram.gaze.looks import Looks, find_looks, find_visits
 from praxigram.gaze.measures import MEASURES, Value
 from praxigram.gaze.recordings import Gaze, Recording, Recordings, has_gaze
 from praxigram.gaze.result import GazeResult, findings
+from praxigram.numerics.kernels import expect
 from praxigram.numerics.parallel import worker_count
 from praxigram.stats.arrays import Floats
 from praxigram.study import RUN_KEYS, Measure, Measures, Omission, Study
@@ -87,6 +88,7 @@ def analyze_gaze(
     # Nothing says to which stretch of a restarted clock the tracker's own events belong.
     recordings = Recordings(study, whole_runs=events == "tracker")
     found = _Found(study, recordings, own_events=events == "tracker")
+    expect(3 * study.table("signals").height if study.has("signals") else 0)
     for recording in recordings:
         found.add(recording)
     if not found.quality:

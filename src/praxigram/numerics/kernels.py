@@ -82,6 +82,12 @@ def counted_kernel(
     return lambda function: _LinearKernel(function, work)
 
 
+def expect(elements: int) -> None:
+    """Say that many small calls of kernels will visit this much, so that none need run slowly."""
+    if elements > _LinearKernel.elements_left:
+        _LinearKernel.elements_left = 0
+
+
 def _elements(*arguments: object) -> int:
     return sum(one.size for one in arguments if isinstance(one, np.ndarray))
 

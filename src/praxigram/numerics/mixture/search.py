@@ -178,8 +178,8 @@ def _scout(cloud: Cloud, starts: Ints, k: int) -> Floats:
     leaders = order[:, :_LEADERS] + count * np.arange(scouts)[:, None]
     scores = batch.keep(leaders.ravel()).run(_MORE_ROUNDS).icl.reshape(leaders.shape)
     best = batch.memberships[scores.argmax(axis=1) + leaders.shape[1] * np.arange(scouts)]
-    distinct = np.unique(best.argmax(axis=1), axis=0, return_index=True)[1]
-    return np.asarray(best[np.sort(distinct)] / cloud.weights)
+    partitions = [labels.tobytes() for labels in best.argmax(axis=1)]
+    return np.asarray(best[sorted(set(map(partitions.index, partitions)))] / cloud.weights)
 
 
 def _by_merging(table: Table, larger: Fit, known: Fit) -> Fit:

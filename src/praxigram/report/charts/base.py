@@ -1,7 +1,7 @@
 """What every form of chart is built from: its data, axes, legends, size and links to the page."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
@@ -154,44 +154,39 @@ def values(frame: pl.DataFrame, *, packing: Sequence[str] = ()) -> Spec:
 
     Rows that differ only in the columns of `packing` become one with lists, for Vega to flatten.
     """
-    rows = rounded(frame)
-    if ids := [name for name in IDS if name in rows.columns]:
-        rows = rows.with_columns(pl.col(ids).cast(pl.String))
-    if packing and (keys := [name for name in rows.columns if name not in packing]):
-        rows = rows.group_by(keys, maintain_order=True).all()
-    elif packing:
-        rows = rows.select(pl.all().implode())
-    return {
-        "values": [
-            {name: value for name, value in row.items() if value is not None}
-            for row in rows.iter_rows(named=True)
+    columns = {column.name: _cells(column) for column in frame}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if packing:
+        alike = defaultdict(list)
+        for row in rows:
+            alike[tuple(cell for name, cell in row.items() if name not in packing)].append(row)
+        rows = [
+            own[0] | {name: [row[name] for row in own] for name in packing}
+            for own in alike.values()
         ]
+    return {
+        "values": [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
     }
 
 
-def rounded(frame: pl.DataFrame) -> pl.DataFrame:
+def _cells(column: pl.Series) -> list[Any]:
     """Keep the digits that a chart can show, and no number that JSON cannot hold."""
-
-    def trimmed(column: pl.Series) -> pl.Series:
-        own = column.cast(pl.Float64)
-        finite = np.isfinite(numbers := own.to_numpy())
-        low, high = _ends(numbers[finite])
-        shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
-        if np.count_nonzero(finite) < own.count():
-            own = own.set(pl.Series(~finite), None)
-        return own.round_sig_figs(min(_DIGITS + max(math.ceil(shared), 0), 17))
-
-    return pl.DataFrame([trimmed(one) if one.dtype.is_float() else one for one in frame])
+    if not column.dtype.is_float():
+        return (column.cast(pl.String) if column.name in IDS else column).to_list()
+    low, high = extent(column)
+    shared = math.log10(max(-low, high) / (high - low)) if 0 < high - low < math.inf else 0
+    form = f".{min(_DIGITS + max(math.ceil(shared), 0), 17)}g"
+    return [
+        None if cell is None or not math.isfinite(cell) else float(format(cell, form))
+        for cell in column.to_list()
+    ]
 
 
 def extent(*columns: Iterable[float | None]) -> tuple[float, float]:
     """The lowest and the highest of some values, or 0 and 0 if there are none."""
     series = (pl.Series(column, dtype=pl.Float64, strict=False) for column in columns)
     every = np.concatenate([column.to_numpy() for column in series])
-    return _ends(every[np.isfinite(every)])
-
-
-def _ends(known: Floats) -> tuple[float, float]:
+    known = every[np.isfinite(every)]
     return (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
 
 
