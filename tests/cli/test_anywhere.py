@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import polars as pl
+import pytest
 
 
 def competency(folder, operator="a"):
@@ -26,6 +28,23 @@ def test_a_closed_pipe_costs_neither_the_results_nor_the_status(tmp_path):
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
     assert (tmp_path / "out/aggregates.csv").exists()
+
+
+def test_at_a_terminal_the_first_line_does_not_follow_a_progress_bar(tmp_path):
+    pty = pytest.importorskip("pty")
+    screen, terminal = pty.openpty()
+    command, shown = [*competency(tmp_path), "--no-report"], b""
+    env = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=env):
+        os.close(terminal)
+        with suppress(OSError):  # Linux ends a terminal's output so.
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    before, found, _ = shown.partition(b"Input:")
+    assert found
+    assert b"Reading" in before
+    assert b"Reading" not in before.rpartition(b"\x1b[2K")[2]  # That code erases the line.
 
 
 def test_a_windows_code_page_does_not_stop_the_findings(tmp_path):

@@ -39,13 +39,14 @@ def test_skill_compares_experts_with_novices(praxigram, tmp_path, column):
     assert row["effect_size"] < -3
 
 
-def test_the_compared_column_is_not_called_unused(praxigram, tmp_path):
+@pytest.mark.parametrize("command", [("compare", "--by", "arm"), ("analyze",)])
+def test_the_compared_column_is_not_called_unused(praxigram, tmp_path, command):
     events = inputs.events(2000, 100)["events"]
     runs = events.select("run", "operator", "task").unique(maintain_order=True)
     events.write_csv(tmp_path / "events.csv")
     runs.with_columns(arm=pl.Series(["a", "b"] * runs.height)[: runs.height]).write_csv(
         tmp_path / "runs.csv"
     )
-    said = praxigram("compare", tmp_path, "--by", "arm", "-o", tmp_path / "out", "--no-report")
+    said = praxigram(*command, tmp_path, "-o", tmp_path / "out", "--no-report")
     assert "By arm" in said
     assert "used by no analysis" not in said

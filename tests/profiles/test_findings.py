@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from praxigram import Study, find_profiles
+from praxigram import InputError, Study, find_profiles
 from praxigram.numerics.mixture.rivals import Margins
 from praxigram.numerics.mixture.separation import Separation
 from praxigram.profiles.evidence import Evidence
@@ -81,3 +81,14 @@ def test_the_verdict_gives_its_own_reasons(verdict, gap, margin, stability, oper
     )
     sentence = str(judged(profiles, evidence))
     assert {reason for reason, words in REASONS.items() if words in sentence} == reasons
+
+
+def test_one_group_on_request_is_no_verdict_on_the_runs():
+    values = 12 * np.eye(3)[TRIAL] + np.random.default_rng(0).normal(size=(36, 3))
+    study = Study(runs=pl.DataFrame(values, ["a", "b", "c"], orient="row").with_row_index("run"))
+    said = " ".join(find_profiles(study, k=[1]).findings)
+    assert "Only one group was asked for. Another number may give" in said
+    assert "by degree" not in said
+    assert "standard deviations apart on average." in find_profiles(study).findings[0]
+    with pytest.raises(InputError, match=r"^Unknown algorithm: 'kmean'.* or give all\.$"):
+        find_profiles(study, algorithms="kmean")

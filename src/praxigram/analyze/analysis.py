@@ -109,7 +109,24 @@ class Analysis:
     @property
     def omissions(self) -> tuple[Omission, ...]:
         """What was left out before any result was drawn. Each result has its own besides."""
-        return (*self.skipped, *self.study.omissions)
+        return (*self.skipped, *self.input_omissions)
+
+    @property
+    def input_omissions(self) -> tuple[Omission, ...]:
+        """What was left out of the input, but for the columns that a result was then divided by."""
+        used = [
+            name
+            for result in self.results
+            if result.name in ("compare", "profiles")
+            for name in result.settings.get("by") or [result.settings.get("label")]
+        ]
+        left = (
+            replace(one, items=tuple(name for name in one.items if name not in used))
+            if one.code == "unused_column"
+            else one
+            for one in self.study.omissions
+        )
+        return tuple(one for one in left if one.items or one.code != "unused_column")
 
     @property
     def findings(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Options that several commands share, and the parsing of their text."""
 
+import csv
 import os
 import re
 from pathlib import Path
@@ -120,8 +121,13 @@ def column_choices(given: list[str] | None) -> dict[str, str]:
 
 
 def comma_list(text: str) -> list[str]:
-    """Split "a, b" into its items."""
-    return [item.strip() for item in text.split(",") if item.strip()]
+    """Split "a, b" into its items. One that holds a comma stands in double quotes, as in CSV.
+
+    >>> comma_list('time, "weight, kg",')
+    ['time', 'weight, kg']
+    """
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [item.strip() for row in rows for item in row if item.strip()]
 
 
 def pairs(items: list[str], option: str, example: str) -> dict[str, str]:

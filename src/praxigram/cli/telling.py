@@ -50,7 +50,7 @@ def _notes(analysis: "Analysis") -> Iterator[str]:
 
     yield from analysis.notes
     yield from (f"No {name}. {each.reason}" for each in analysis.skipped for name in each.items)
-    yield from (str(each) for each in analysis.study.omissions if each.code != NOT_DATA)
+    yield from (str(each) for each in analysis.input_omissions if each.code != NOT_DATA)
     several, told = len(analysis.results) > 1, set()
     for result in analysis.reading_order:
         if analysis.is_secondary(result) or analysis.is_aside(result):

@@ -68,6 +68,8 @@ def _progress_bars() -> Iterator[None]:
             yield partial(bars.advance, task)
         finally:
             bars.remove_task(task)
+            if not bars.tasks:
+                bars.refresh()  # What is printed next must find the line empty.
 
     with bars, listening(show):
         yield

@@ -94,6 +94,7 @@ def _means(rows: pl.DataFrame, omnibus: pl.Series, factor: dict[str, Any]) -> It
             "compare.no_difference",
             {
                 "measures": rest["measure"].unique(maintain_order=True),
+                "others": bool(clear.height or somewhere),
                 "nearest": rest.select(*_PAIR, "detectable").row(0, named=True),
             },
             subject=name,

@@ -61,6 +61,7 @@ def profile_measures(
     """
     relative = measures.basis in ASPECTS
     settings = checked(ProfileSettings, options, source="The profile options")
+    algorithms = settings.candidate_algorithms
     if relative and settings.selection == "paper" and settings.k is None:
         # Three profiles at least is the paper's rule for its own metrics, and no fact about these.
         settings = settings.model_copy(update={"k": (2, *PAPER_K)})
@@ -133,7 +134,8 @@ def profile_measures(
         model=_model(measures, features.names, yardsticks, scaling, portraits, grouping),
         basis=measures.basis if relative else "",
         settings=settings.model_dump(mode="json")
-        | {"columns": features.names, "label": label, "k": list(settings.ks)},
+        | {"columns": features.names, "label": label, "k": list(settings.ks)}
+        | {"algorithms": algorithms if grouping.paper.wanted else None},
         facts=tuple(facts),
         omissions=(*features.omissions, *(one for use in uses for one in use.omissions)),
     )

@@ -34,6 +34,8 @@ def profile_findings(
     profiles, runs, evidence = portraits.profiles, portraits.assignments, grouping.evidence
     real, relative = evidence.verdict != "none", features.measures[0].relative
     judged = verdict(profiles, evidence)
+    if set(ks) == {1}:
+        judged = replace(judged, values={**judged.values, "one_asked": True})
     if real and relative:
         # A summary may show only the first finding, so that one says what the profiles are.
         yield _kinds(portraits, evidence)

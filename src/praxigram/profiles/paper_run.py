@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from praxigram.numerics.mixture.space import Table
-from praxigram.profiles.algorithms import ALGORITHMS
 from praxigram.profiles.evidence import overlaps
 from praxigram.profiles.paper_rule import PaperChoice, choose_by_paper
 from praxigram.profiles.settings import ProfileSettings
@@ -44,7 +43,7 @@ class PaperRun:
         """Every algorithm at every k."""
         return fit_candidates(
             self.table.points if self.exact else self.table.cloud().points,
-            algorithms=self.settings.algorithms or ALGORITHMS,
+            algorithms=self.settings.candidate_algorithms,
             ks=self.settings.candidate_ks,
             seed=self.settings.seed,
             jobs=self.settings.jobs,

@@ -58,16 +58,14 @@ class ProfileSettings(Checked):
         return self.k or USUAL_K
 
     @property
+    def candidate_algorithms(self) -> list[str]:
+        """The algorithms of the paper's candidates."""
+        return checked_algorithms(ALGORITHMS if self.algorithms is None else self.algorithms)
+
+    @property
     def candidate_ks(self) -> tuple[int, ...]:
         """The numbers of groups in the paper's candidates, which cannot have just one."""
         return tuple(k for k in self.k or PAPER_K if k > 1) or (2,)
-
-    @field_validator("algorithms")
-    @classmethod
-    def _known(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        if names is None:
-            return None
-        return ALGORITHMS if names == ("all",) else tuple(checked_algorithms(names))
 
     @field_validator("algorithms", "require", mode="before")
     @classmethod

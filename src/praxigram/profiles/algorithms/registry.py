@@ -50,7 +50,9 @@ def cluster(array: ArrayLike, *, algorithm: str, ks: int | Iterable[int], seed: 
     >>> cluster([[0], [1], [10], [11], [30]], algorithm="pam", ks=[2, 3]).tolist()
     [[0, 0, 0, 0, 1], [0, 0, 1, 1, 2]]
     """
-    (name,) = checked_algorithms(algorithm)
+    name, *more = checked_algorithms(algorithm)
+    if more:
+        raise InputError(f"Give one algorithm: {listed(ALGORITHMS, last='or')}.")
     check_seed(seed)
     return partition(Space(checked_points(array)), name, checked_ks(ks), seed=seed)
 
@@ -68,11 +70,12 @@ def partition(
 def checked_algorithms(algorithms: str | Iterable[str]) -> list[str]:
     """The known algorithms that `algorithms` names, in any letter case, each once."""
     given = [algorithms] if isinstance(algorithms, str) else list(algorithms)
-    names = list(dict.fromkeys(str(name).strip().lower() for name in given))
+    plain = [str(name).strip().lower() for name in given]
+    names = list(dict.fromkeys(n for one in plain for n in (ALGORITHMS if one == "all" else [one])))
     unknown = [quoted(name) for name in names if name not in _REGISTRY]
     if unknown or not names:
         problem = f"Unknown algorithm: {listed(unknown)}" if names else "No algorithm was given"
-        raise InputError(f"{problem}. Choose from {listed(ALGORITHMS)}.")
+        raise InputError(f"{problem}. Choose from {listed(ALGORITHMS)}, or give all.")
     return names
 
 

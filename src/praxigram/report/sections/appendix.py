@@ -35,8 +35,8 @@ _SETTINGS = {
     "columns": "Measures compared",
     "scale": "How the measures are put on one scale",
     "selection": "Rule that picks the winner",
-    "algorithms": "Grouping methods tried",
-    "k": "Numbers of groups tried",
+    "algorithms": "Methods of the paper’s candidates",
+    "k": "Numbers of groups allowed",
     "criteria": "Weights of the measures in the shortlist",
     "ideal": "Ideal profile for the shortlist",
     "require": "Requirements",
@@ -83,7 +83,7 @@ def sections(analysis: Analysis, asides: Sequence[Block]) -> Iterator[Section]:
 
 
 def _left_out(analysis: Analysis) -> Iterator[Block]:
-    groups = [("From the input", analysis.study.omissions)]
+    groups = [("From the input", analysis.input_omissions)]
     groups += [(result.heading, result.omissions) for result in analysis.results]
     if not any(omissions for _, omissions in groups):
         yield Paragraph("Nothing was left out.")

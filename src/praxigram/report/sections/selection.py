@@ -154,7 +154,7 @@ def _mixtures(mixtures: Mixtures, asked: list[int], profiles: int) -> Iterator[B
     note = (
         "Fit is that score (ICL), counted from the chosen mixture’s, and higher is better. Among "
         "those within 5 of the best, the next column (BIC) decides. Several groups must also beat "
-        f"one, and each needs {FEWEST_POINTS} runs."
+        f"one, and each needs {FEWEST_POINTS} runs. The search ends once more groups do not help."
     )
     yield Table("The best mixture for each number of groups", columns, note)
 
@@ -166,9 +166,10 @@ def _papers_choice(result: ProfilesResult) -> str:
             f"Of these, {_PAPER} picks {winner}. They were made after gaps were filled or many "
             "measures were reduced, so --selection paper may differ."
         )
+    whole = result.candidates["algorithm"].n_unique() == len(_METHODS)
     tiny = sum(size < FEWEST_POINTS for size in sizes)
     return sentences(
-        f"{'With --selection paper' if AT_TERMINAL.get() else 'Of these'}, "
+        f"{'With --selection paper' if AT_TERMINAL.get() and whole else 'Of these'}, "
         f"{_PAPER} would have picked {winner}, of "
         f"{listed((f'{size:,}' for size in sizes), most=20)} runs.",
         f"That makes {counted(tiny, 'group')} of only one or two runs, which are more likely "
