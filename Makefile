@@ -7,8 +7,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/.installed
 	$(BIN)/praxigram demo -o praxigram-demo
 
+# The tests already use every core, so OpenBLAS's threads would only compete with them.
 test: .venv/.installed-dev
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
