@@ -90,15 +90,16 @@ def _means(rows: pl.DataFrame, omnibus: pl.Series, factor: dict[str, Any]) -> It
         priority = Priority.DETAIL if clear.height else Priority.ANSWER
         yield Finding("compare.somewhere", {"measures": somewhere}, subject=name, priority=priority)
     if rest.height:
+        others = bool(clear.height or somewhere)
         yield Finding(
             "compare.no_difference",
             {
                 "measures": rest["measure"].unique(maintain_order=True),
-                "others": bool(clear.height or somewhere),
+                "others": others,
                 "nearest": rest.select(*_PAIR, "detectable").row(0, named=True),
             },
             subject=name,
-            priority=Priority.DETAIL if clear.height or somewhere else Priority.ANSWER,
+            priority=Priority.DETAIL if others else Priority.ANSWER,
         )
 
 

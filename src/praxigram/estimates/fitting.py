@@ -15,7 +15,7 @@ from praxigram.stats.design import MOST_TASKS, Design
 from praxigram.stats.operators import OperatorModel
 from praxigram.stats.ranks import Ranking
 from praxigram.study import Measures
-from praxigram.study.measures import SAME_TASK
+from praxigram.study.schema import SAME_TASK
 
 
 @dataclass(frozen=True, eq=False)

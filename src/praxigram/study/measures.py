@@ -29,9 +29,6 @@ from praxigram.wording import listed, quoted
 Value = TypeVar("Value")
 Compute = TypeVar("Compute", bound=Callable[[Study], Any])
 
-SAME_TASK = "__task__"
-"""A column of `Measures.runs` that says which runs share a task, where a suite joins spellings."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Measures:

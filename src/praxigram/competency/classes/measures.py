@@ -15,8 +15,8 @@ from praxigram.estimates.standing import OVERALL
 from praxigram.study import RUN_KEYS, Finding, Measure, Measures, Omission, Priority
 from praxigram.study.kinds import AGENT, kinds_of
 from praxigram.study.measure import KNOWN
-from praxigram.study.measures import SAME_TASK
 from praxigram.study.result import run_names
+from praxigram.study.schema import SAME_TASK
 from praxigram.suites import FOR_METRICS, Behaviour, MeasureScale, Suite, is_for_metrics, load_suite
 from praxigram.wording import listed, named, quoted
 

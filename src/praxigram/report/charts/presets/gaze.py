@@ -63,11 +63,12 @@ def scan_path(events: pl.DataFrame, outlines: Outlines) -> Spec:
     corners = np.vstack([frame.select("x", "y").to_numpy(), *(c for _, c in outlines)])
     low, high = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     ends = frame[[0, -1]].select("x", "y", text=pl.Series(["first", "last"])).head(frame.height)
+    kinds = set(frame["group"])
     spec = points(
         frame.drop("n"),
         Axis("x", (low[0], high[0])),
         Axis("y", (low[1], high[1])),
-        looks={name: _LOOKS[name] for name in _LOOKS if name in frame["group"].to_list()},
+        looks={name: _LOOKS[name] for name in _LOOKS if name in kinds},
         equal=True,
         under=[overlay(frame.select("x", "y"), "line", color=GREY, strokeWidth=1)],
         over=[*_drawn(outlines), overlay(ends, "text", color=INK, fontWeight="bold", dy=-15)],
